@@ -1,0 +1,59 @@
+PYTHON  ?= python3
+FILE    ?= examples/prism.txt
+CELLS   ?= opamp
+MACHINE ?= torus:8x8
+MESH    ?= 128x128
+
+BIN := .venv/bin
+
+# Recipes read these from the environment, so that a file's name is never run as a command.
+override FILE := $(value FILE)
+export FILE CELLS MACHINE MESH
+
+.PHONY: help spice verilog test test-slow lint bench clean ngspice iverilog
+.DEFAULT_GOAL := help
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' Makefile
+
+spice: .venv/.installed ngspice ## Solve FILE=... as a circuit in ngspice [CELLS=opamp|ideal]
+	$(BIN)/foveate spice --cells "$$CELLS" -o build/spice -- "$$FILE"
+
+verilog: .venv/.installed ## Write the switching fabric [MACHINE=torus:8x8 MESH=128x128]
+	$(BIN)/foveate verilog --machine "$$MACHINE" --mesh "$$MESH" -o build/verilog
+
+test: .venv/.developer ngspice iverilog ## Run the tests
+	$(BIN)/pytest -n auto -m "not slow"
+
+test-slow: .venv/.developer ngspice iverilog ## Run the long tests
+	$(BIN)/pytest -n auto -m slow
+
+lint: .venv/.developer ## Check style, types and the direction of imports
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.developer ngspice ## Measure the published figures [ONLY=name FOVEATE_DATA=folder]
+	$(BIN)/python -m benchmarks $(ONLY)
+
+clean: ## Remove everything generated but .venv
+	rm -rf build dist
+
+ngspice iverilog:
+	@command -v $@ >/dev/null || sh scripts/install-package $@
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+	    { echo "Foveate needs Python 3.11 or later: run make PYTHON=/path/to/python3"; exit 1; }
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || \
+	    sh scripts/install-package "$$($(PYTHON) -c 'import sys; print("python3.%d-venv" % sys.version_info[1])')"
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+.venv/.developer: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	@touch $@ .venv/.installed

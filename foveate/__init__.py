@@ -1,0 +1,1 @@
+"""Compile an optimisation problem into analog hardware that solves it."""

@@ -1,0 +1,30 @@
+"""The `foveate` command. Each subcommand loads its back end only when it runs."""
+
+from typing import Any
+
+import click
+
+from foveate_model.errors import FoveateError, ToolError
+
+BAD_INPUT = 2
+TOOL_FAILED = 3
+INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    """Turns the errors raised on purpose into a message and an exit status."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except FoveateError as error:
+            click.echo(f"Error: {error}", err=True)
+            ctx.exit(TOOL_FAILED if isinstance(error, ToolError) else BAD_INPUT)
+        except KeyboardInterrupt:
+            ctx.exit(INTERRUPTED)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="foveate")
+def main() -> None:
+    """Compile an optimisation problem into analog hardware that solves it."""

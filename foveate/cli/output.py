@@ -1,0 +1,49 @@
+"""What every command prints: progress on standard error, and the result as text or JSON."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Protocol
+
+import click
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+
+
+def folder_option(*, default: str | None) -> Callable[[Any], Any]:
+    return click.option(
+        "-o",
+        "--output",
+        "folder",
+        type=click.Path(file_okay=False, path_type=Path),
+        default=default,
+        show_default=True,
+        metavar="DIR",
+        help="Folder for the results.",
+    )
+
+
+class Printable(Protocol):
+    def __str__(self) -> str: ...
+    def to_json(self) -> str: ...
+
+
+def show(result: Printable, as_json: bool) -> None:
+    click.echo(result.to_json().rstrip() if as_json else str(result))
+
+
+@contextmanager
+def progress_bars() -> Iterator[Callable[[str, float], None]]:
+    """Yield a `Progress` that draws one bar at a time, on a terminal and for long work only."""
+    from tqdm import tqdm
+
+    layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}"
+    with tqdm(
+        total=1.0, delay=0.5, leave=False, disable=None, bar_format=layout, miniters=0
+    ) as bar:
+
+        def report(work: str, fraction: float) -> None:
+            bar.set_description_str(work, refresh=False)
+            bar.update(min(fraction, 1.0) - bar.n)
+
+        yield report

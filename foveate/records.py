@@ -1,0 +1,13 @@
+"""The JSON form that every command's result shares."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+FORMAT_VERSION = 1
+
+
+def to_json(fields: Mapping[str, Any]) -> str:
+    """One line of strict JSON, with the format's version first and arrays as lists."""
+    record = {"format_version": FORMAT_VERSION, **fields}
+    return json.dumps(record, allow_nan=False, default=lambda array: array.tolist()) + "\n"

@@ -1,0 +1,1 @@
+"""The switching fabric in Amaranth, and its Verilog."""

@@ -1,0 +1,1 @@
+"""What the back ends share: expressions, clocked objectives, problems and machines."""

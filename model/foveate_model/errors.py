@@ -1,0 +1,13 @@
+"""The errors that users see. Each message names the cause, the offending value and the remedy."""
+
+
+class FoveateError(Exception):
+    """Base of the errors that Foveate raises on purpose."""
+
+
+class InputError(FoveateError, ValueError):
+    """A file, an option or an objective is wrong."""
+
+
+class ToolError(FoveateError, RuntimeError):
+    """An outside tool is missing or failed."""

@@ -1,0 +1,24 @@
+"""Writing results whole or not at all."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from foveate_model.errors import InputError
+
+
+@contextmanager
+def staged(folder: Path) -> Iterator[Path]:
+    """Yield a scratch folder whose files move into `folder` only if the block succeeds."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".staging-") as scratch:
+            yield Path(scratch)
+            # The JSON summary goes last: whoever finds it can rely on the files it names.
+            for file in sorted(Path(scratch).iterdir(), key=lambda file: file.suffix == ".json"):
+                file.replace(folder / file.name)
+    except OSError as error:
+        raise InputError(
+            f"{folder}: cannot write there ({error.strerror or error}); choose another folder"
+        ) from error

@@ -1,0 +1,1 @@
+"""Lowering of networks to circuits, and running them in ngspice."""

@@ -1,0 +1,1 @@
+"""Behavioural simulation of networks and machines."""

@@ -1,0 +1,39 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+
+ROOT = Path(__file__).parent.parent
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public benchmark files, which is not part of the project."""
+    folder = Path(os.environ.get("FOVEATE_DATA", ROOT.parent / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip(f"no benchmark files in {folder}: name their folder in FOVEATE_DATA")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def examples():
+    return ROOT / "examples"
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Run a `foveate` command line. With --json, the printed object is the result's `record`."""
+    from foveate.cli import main
+
+    def run(*arguments):
+        result = CliRunner().invoke(main, [str(word) for word in arguments], catch_exceptions=False)
+        result.record = json.loads(result.stdout) if result.stdout.startswith("{") else None
+        return result
+
+    return run
