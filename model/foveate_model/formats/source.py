@@ -1,0 +1,55 @@
+"""A file's bytes, unpacked and within the size limit."""
+
+import gzip
+import io
+import re
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from foveate_model.errors import InputError
+
+MAX_BYTES = 2**28
+
+
+@dataclass(frozen=True)
+class Source:
+    """`pick` is the k of `FILE#k`, which chooses one of a file's problems."""
+
+    path: Path
+    content: bytes
+    pick: int | None
+
+    @classmethod
+    def load(cls, name: str | Path) -> Self:
+        path, pick = Path(name), None
+        try:
+            if (numbered := re.fullmatch(r"(.+)#(-?\d{1,9})", str(name))) and not path.exists():
+                path, pick = Path(numbered[1]), int(numbered[2])
+            with path.open("rb") as file:
+                content = _bounded(file, path)
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}: name a file that can be read") from None
+        if content.startswith(b"\x1f\x8b"):
+            try:
+                content = _bounded(gzip.GzipFile(fileobj=io.BytesIO(content)), path)
+            except (OSError, EOFError, zlib.error) as error:
+                raise InputError(f"{path}: damaged gzip data ({error}): fetch it again") from None
+        if not content:
+            raise InputError(f"{path}: the file is empty: name one that holds a problem")
+        return cls(path, content, pick)
+
+    @property
+    def suffix(self) -> str:
+        """In lower case, and ignoring `.gz`."""
+        return Path(self.path.name.lower().removesuffix(".gz")).suffix
+
+
+def _bounded(file: io.BufferedIOBase, path: Path) -> bytes:
+    content = file.read(MAX_BYTES + 1)
+    if len(content) > MAX_BYTES:
+        raise InputError(
+            f"{path}: it holds more than the limit of {MAX_BYTES >> 20} MiB: use a smaller problem"
+        )
+    return content

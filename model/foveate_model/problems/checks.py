@@ -1,0 +1,103 @@
+"""Turn what a user passes from Python into a problem's data, or say what is wrong with it."""
+
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from foveate_model.errors import InputError
+
+Numbers: TypeAlias = NDArray[Any]
+"""int64 where every number is whole, so that scores are exact; float64 otherwise."""
+
+Matrix = TypeVar("Matrix", Numbers, sparse.csr_array)
+
+MAX_MAGNITUDE = 2**53  # from here on a float64 skips integers
+MAX_VARIABLES = 2**24
+MAX_PERMUTATION = 2**12  # a permutation of n items takes n² variables
+
+
+def numbers(values: Any, what: str) -> Numbers:
+    """A copy of an array of real, finite numbers."""
+    try:
+        array = np.asarray(values.toarray() if sparse.issparse(values) else values)
+        if np.iscomplexobj(array):
+            raise TypeError("it is complex")
+        array = array.astype(np.float64)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{what} must be an array of real numbers: {error}") from None
+    unusable = array[~(np.abs(array) < MAX_MAGNITUDE)]
+    if unusable.size:
+        raise InputError(f"{what} must be finite and below 2^53 in size, not {unusable[0]}")
+    return array.astype(np.int64) if np.all(array == np.rint(array)) else array
+
+
+def non_negative(value: float, what: str) -> float:
+    number = numbers(value, what)
+    if number.ndim or number < 0:
+        raise InputError(f"{what} must be one number, 0 or more, not {value}")
+    return float(number)
+
+
+def check_size(size: int, limit: int, what: str) -> None:
+    if size > limit:
+        raise InputError(f"{size:,} {what} are past the limit of {limit:,}: use a smaller problem")
+
+
+def dense_square(matrix: Any, what: str) -> Numbers:
+    """A square matrix over the items of a permutation."""
+    return numbers(_square(matrix, what, MAX_PERMUTATION), what)
+
+
+def sparse_square(matrix: Any, what: str) -> sparse.csr_array:
+    """A square matrix with sorted indices, no repeats and no stored zeros."""
+    result = sparse.csr_array(_square(matrix, what, MAX_VARIABLES), copy=True)
+    result.data = numbers(result.data, what)
+    result.sum_duplicates()
+    result.eliminate_zeros()
+    return result
+
+
+def _square(matrix: Any, what: str, limit: int) -> Any:
+    if not sparse.issparse(matrix):
+        matrix = numbers(matrix, what)
+    if matrix.shape == (0,):
+        return matrix.reshape(0, 0)
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+        raise InputError(f"{what} must be a square matrix, not one of shape {matrix.shape}")
+    check_size(matrix.shape[0], limit, f"rows of {what}")
+    return matrix
+
+
+def undirected(matrix: Matrix, what: str) -> Matrix:
+    """The same matrix, once it is known to be symmetric with a zero diagonal."""
+    rows, columns = (matrix != matrix.T).nonzero()
+    if rows.size:
+        i, j = rows[0], columns[0]
+        raise InputError(
+            f"{what} must be symmetric, but [{i}, {j}] is {matrix[i, j]} and [{j}, {i}] is "
+            f"{matrix[j, i]}: give both the same value"
+        )
+    loops = np.flatnonzero(matrix.diagonal())
+    if loops.size:
+        i = loops[0]
+        raise InputError(
+            f"{what} must have a zero diagonal, but [{i}, {i}] is {matrix[i, i]}: "
+            "remove the self-loop"
+        )
+    return matrix
+
+
+def adjacency(graph: Any, weight: str | None) -> sparse.csr_array:
+    """A networkx graph's weights, in the order of `graph.nodes`. Parallel edges add."""
+    import networkx
+
+    if not isinstance(graph, networkx.Graph):
+        raise InputError(f"expected a networkx graph, not a {type(graph).__name__}")
+    if not graph:
+        return sparse.csr_array((0, 0))
+    try:
+        return networkx.to_scipy_sparse_array(graph, weight=weight, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"every edge's {weight!r} must be a real number: {error}") from None

@@ -1,0 +1,61 @@
+"""The Ising problem: the best Σᵢ<ⱼ Jᵢⱼsᵢsⱼ + Σᵢ hᵢsᵢ over s in {−1, +1}ⁿ."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import csr_array, triu
+
+from foveate_model.errors import InputError
+from foveate_model.instance import Sense
+from foveate_model.problems.checks import Numbers, adjacency, numbers, sparse_square, undirected
+from foveate_model.problems.scoring import as_bits, exact_sum
+from foveate_model.problems.spins import SpinInstance
+from foveate_model.types import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Ising(SpinInstance):
+    """`couplings` is J, symmetric with a zero diagonal, and `fields` is h."""
+
+    couplings: csr_array
+    fields: Numbers
+    maximize: bool = False
+
+    @classmethod
+    def from_matrix(cls, couplings: Any, fields: Any = None, *, maximize: bool = False) -> Self:
+        couplings = undirected(sparse_square(couplings, "the couplings"), "the couplings")
+        size = couplings.shape[0]
+        fields = numbers(np.zeros(size) if fields is None else fields, "the fields")
+        if fields.shape != (size,):
+            raise InputError(f"{size} spins need {size} fields, not shape {fields.shape}")
+        return cls(couplings, fields, maximize)
+
+    @classmethod
+    def from_graph(
+        cls,
+        graph: Any,
+        fields: Any = None,
+        weight: str | None = "weight",
+        *,
+        maximize: bool = False,
+    ) -> Self:
+        """From a networkx graph, in the order of its nodes. An edge with no weight has 1."""
+        return cls.from_matrix(adjacency(graph, weight), fields, maximize=maximize)
+
+    @property
+    def sense(self) -> Sense:
+        return "max" if self.maximize else "min"
+
+    @property
+    def size(self) -> int:
+        return len(self.fields)
+
+    def spin_glass(self) -> tuple[csr_array, Floats]:
+        sign = -1.0 if self.maximize else 1.0
+        return sign * self.couplings, sign * self.fields
+
+    def score(self, solution: Any) -> float:
+        s = np.where(as_bits(solution, (self.size,)), 1, -1)
+        pairs = triu(self.couplings)
+        return exact_sum(pairs.data * s[pairs.row] * s[pairs.col], self.fields * s)

@@ -1,0 +1,45 @@
+"""Max-Cut: split a graph's vertices in two, so that the edges between the sides weigh most."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import csr_array, triu
+
+from foveate_model.instance import Sense
+from foveate_model.problems.checks import adjacency, sparse_square, undirected
+from foveate_model.problems.scoring import as_bits, exact_sum
+from foveate_model.problems.spins import SpinInstance
+from foveate_model.types import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class MaxCut(SpinInstance):
+    """`weights` is symmetric with a zero diagonal. Weights may be negative."""
+
+    weights: csr_array
+
+    @classmethod
+    def from_matrix(cls, weights: Any) -> Self:
+        return cls(undirected(sparse_square(weights, "the weights"), "the weights"))
+
+    @classmethod
+    def from_graph(cls, graph: Any, weight: str | None = "weight") -> Self:
+        """From a networkx graph, in the order of its nodes. An edge with no weight has 1."""
+        return cls.from_matrix(adjacency(graph, weight))
+
+    @property
+    def sense(self) -> Sense:
+        return "max"
+
+    @property
+    def size(self) -> int:
+        return int(self.weights.shape[0])
+
+    def spin_glass(self) -> tuple[csr_array, Floats]:
+        return self.weights.astype(np.float64), np.zeros(self.size)
+
+    def score(self, solution: Any) -> float:
+        side = as_bits(solution, (self.size,))
+        edges = triu(self.weights)
+        return exact_sum(edges.data[side[edges.row] != side[edges.col]])

@@ -1,0 +1,73 @@
+"""The weak membrane: minimise Σ(f − d)² + λΣ(fᵢ − fⱼ)²(1 − lᵢⱼ) + μΣlᵢⱼ over 4-neighbour pairs."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from foveate_model.errors import InputError
+from foveate_model.instance import Instance, Sense
+from foveate_model.problems.checks import Numbers, non_negative, numbers
+from foveate_model.problems.grey import grey_levels, noise_level, two_means
+from foveate_model.problems.scoring import above, as_bits, exact_sum
+from foveate_model.types import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Membrane(Instance):
+    """`image` is d, `smoothness` is λ and `line_cost` is μ.
+
+    The variables are the surface "f" and the 0/1 lines "lx", between columns, and "ly", between
+    rows. A solution holds them as `surface`, `lines_x` and `lines_y`.
+    """
+
+    image: Floats
+    smoothness: float
+    line_cost: float
+
+    @classmethod
+    def from_image(
+        cls, image: Any, smoothness: float | None = None, line_cost: float | None = None
+    ) -> Self:
+        """From rows of grey levels in 0…1, which also give the defaults."""
+        image = grey_levels(image)
+        dark, light = two_means(image)
+        contrast, noise = light - dark, noise_level(image)
+        if smoothness is None:
+            # The membrane averages over about √λ pixels: one if the image is clean, four at most.
+            smoothness = min(1 + 10 * noise / contrast, 4.0) ** 2
+        smoothness = non_negative(smoothness, "the smoothness")
+        if line_cost is None:
+            # Bending over a long step of height h costs λh²/√(1 + 4λ) for each pixel of its length.
+            lowest_edge = max(contrast / 2, 3 * noise)
+            line_cost = smoothness * lowest_edge**2 / math.sqrt(1 + 4 * smoothness)
+        return cls(image, smoothness, non_negative(line_cost, "the line cost"))
+
+    @property
+    def sense(self) -> Sense:
+        return "min"
+
+    def decode(self, outputs: Mapping[str, Floats]) -> dict[str, Numbers] | None:
+        surface = np.array(outputs["f"], dtype=np.float64)
+        if not np.isfinite(surface).all():
+            return None
+        height, width = self.image.shape
+        return {
+            "surface": surface,
+            "lines_x": above(outputs["lx"] if width > 1 else np.empty((height, 0)), 0.5),
+            "lines_y": above(outputs["ly"] if height > 1 else np.empty((0, width)), 0.5),
+        }
+
+    def score(self, solution: Any) -> float:
+        surface = numbers(solution["surface"], "the surface")
+        if surface.shape != self.image.shape:
+            raise InputError(f"the surface must have shape {self.image.shape}, not {surface.shape}")
+        terms = [(surface - self.image) ** 2]
+        for name, axis in (("lines_x", 1), ("lines_y", 0)):
+            steps = np.diff(surface, axis=axis)
+            if steps.size:
+                broken = as_bits(solution[name], steps.shape)
+                terms.append(np.where(broken, self.line_cost, self.smoothness * steps**2))
+        return exact_sum(*terms)
