@@ -4,10 +4,10 @@ import io
 import warnings
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from foveate_model.errors import InputError
-from foveate_model.formats.source import Source
+from foveate_model.formats.source import Source, naming
 from foveate_model.problems.checks import MAX_VARIABLES, check_size
 from foveate_model.problems.grey import grey_levels
 from foveate_model.types import Floats
@@ -17,24 +17,30 @@ _KINDS = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "PPM", "WEBP")
 
 def read_grey(source: Source) -> Floats:
     """The image as a viewer shows it: upright, and over white where it is transparent."""
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # of odd metadata, and of sizes that are refused here
-            with Image.open(io.BytesIO(source.content), formats=_KINDS) as image:
-                check_size(image.width * image.height, MAX_VARIABLES, "pixels")
-                # A camera's MPO file is one photograph followed by its previews.
-                if getattr(image, "is_animated", False) and image.format != "MPO":
-                    raise InputError("it holds several frames: save the one to solve by itself")
-                return grey_levels(_levels(image))
-    except InputError as error:
-        fault = str(error)
-    except Image.DecompressionBombError:
-        fault = f"it is past the limit of {MAX_VARIABLES:,} pixels: scale it down"
-    except Image.UnidentifiedImageError:
-        fault = f"it is damaged, or is none of {', '.join(_KINDS)}: save it again as PNG"
-    except (OSError, ValueError, SyntaxError, EOFError, TypeError, IndexError) as error:
-        fault = f"the image is damaged ({error}): save it again"
-    raise InputError(f"{source.path}: {fault}")
+    with naming(source.path), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # of odd metadata, and of sizes that are refused here
+        try:
+            return grey_levels(_levels(_checked_image(source.content)))
+        except InputError:
+            raise
+        except Image.DecompressionBombError:
+            fault = f"it is past the limit of {MAX_VARIABLES:,} pixels: scale it down"
+        except UnidentifiedImageError:
+            fault = f"it is damaged, or is none of {', '.join(_KINDS)}: save it again as PNG"
+        except (OSError, ValueError, SyntaxError, EOFError, TypeError, LookupError) as error:
+            fault = f"the image is damaged ({error}): save it again"
+        raise InputError(fault)
+
+
+def _checked_image(content: bytes) -> Image.Image:
+    image = Image.open(io.BytesIO(content), formats=_KINDS)
+    check_size(image.width * image.height, MAX_VARIABLES, "pixels")
+    image.verify()  # the checksums, which decoding skips; it leaves the image unusable
+    image = Image.open(io.BytesIO(content), formats=_KINDS)
+    # A camera's MPO file is one photograph followed by its previews.
+    if getattr(image, "is_animated", False) and image.format != "MPO":
+        raise InputError("it holds several frames: save the one to solve by itself")
+    return image
 
 
 def _levels(image: Image.Image) -> Floats:

@@ -1,18 +1,13 @@
 """The names that options take. It imports nothing, so that `--help` stays fast."""
 
+# The first three say which problem a matrix stands for. Its layout shows in the file itself.
 FORMATS = (
     "maxcut",
-    "edges",
     "ising",
-    "mtx",
-    "mtx-qubo",
-    "mtx-ising",
-    "qbsolv",
+    "qubo",
+    "edges",
     "biqmac",
     "orlib",
-    "coo",
-    "coo-qubo",
-    "coo-ising",
     "tsplib",
     "points",
     "qaplib",

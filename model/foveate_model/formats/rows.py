@@ -1,6 +1,5 @@
-"""The tokeniser of every text format: lines into cells, cells into numbers, and errors by line."""
+"""What every text format is read through: a file's lines, their numbers, and errors by line."""
 
-import csv
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -11,47 +10,24 @@ from typing import Self
 import numpy as np
 
 from foveate_model.errors import InputError
+from foveate_model.formats.cells import (
+    PADDING,
+    delimiter,
+    is_number,
+    quoted,
+    split,
+    with_decimal_points,
+)
 from foveate_model.formats.source import Source
 from foveate_model.problems.checks import MAX_MAGNITUDE
 from foveate_model.types import Bools, Floats, Ints
 
 MAX_LINES = 2**24
 
-_BLOCK = 4096  # rows given to numpy at once; only a block that it refuses is read cell by cell
-_PADDING = " \t,;\"'"
+_BLOCK = 1024  # rows given to numpy at once; only a block that it refuses is read cell by cell
 _COMMENT_MARKS = ("#", "%", "//")
-_DECIMAL = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]+)?"
-_NUMBER = re.compile(rf"{_DECIMAL}|[-+]?(?:nan|inf|infinity)", re.IGNORECASE)
-_SPACED_NUMBERS = re.compile(rf"(?<![^\s,;]){_DECIMAL} +{_DECIMAL}(?![^\s,;])", re.IGNORECASE)
 _END_COMMENT = re.compile(r"\s(?:#|//).*")
 _LOOKALIKES = {"\r\n": "\n", "\r": "\n", "\N{MINUS SIGN}": "-", "\N{NO-BREAK SPACE}": " "}
-
-
-def is_number(cell: str) -> bool:
-    return _NUMBER.fullmatch(cell) is not None
-
-
-def quoted(text: str) -> str:
-    """Enough of a line or a cell to find it by."""
-    return repr(text if len(text) <= 40 else text[:40] + "…")
-
-
-def _delimiter(line: str) -> str | None:
-    """The mark between a line's cells. None is white space."""
-    mark = next((mark for mark in ";\t," if mark in line), None)
-    return None if mark is None or _SPACED_NUMBERS.search(line) else mark
-
-
-def _split(line: str) -> list[str]:
-    mark = _delimiter(line)
-    if '"' in line and len(line) < csv.field_size_limit():
-        spaced = line if mark else line.replace("\t", " ")
-        cells = next(csv.reader([spaced], delimiter=mark or " ", skipinitialspace=True))
-    else:
-        cells = line.split(mark)
-    cells = [cell.strip(_PADDING) for cell in cells]
-    # Tabs and spaces also line columns up, so only a comma or a semicolon can mark an empty cell.
-    return cells if mark in (",", ";") else [cell for cell in cells if cell]
 
 
 @dataclass(frozen=True)
@@ -61,32 +37,34 @@ class Rows:
     path: Path
     lines: list[str]
     line_numbers: Ints
-    comments: list[str]
+    comments: dict[int, str]  # by line number
 
     @classmethod
     def of(cls, source: Source) -> Self:
         path = source.path
-        try:
-            text = source.content.decode("utf-8-sig")
-        except UnicodeDecodeError as error:
-            line = error.object.count(b"\n", 0, error.start) + 1
-            raise InputError(
-                f"{path}:{line}: byte {error.object[error.start]:#x} is not UTF-8 text: "
-                "save the file as plain text in UTF-8"
-            ) from None
+        # Only names and comments can hold other than ASCII, and no result depends on those.
+        text = source.content.decode("utf-8-sig", errors="replace")
         if "\0" in text:
-            raise InputError(f"{path}: it holds NUL bytes: save the file as plain text in UTF-8")
+            raise InputError(f"{path}: it is not UTF-8 text: save it as plain text in UTF-8")
         for lookalike, plain in _LOOKALIKES.items():
             text = text.replace(lookalike, plain)
         if text.count("\n") > MAX_LINES:
             raise InputError(
                 f"{path}: past the limit of {MAX_LINES:,} lines: use a smaller problem"
             )
-        lines = [line.strip() for line in text.split("\n")]
-        starts = [line.lstrip(_PADDING) for line in lines]
-        is_comment = [start.startswith(_COMMENT_MARKS) for start in starts]
-        rows = cls(path, lines, np.arange(1, len(lines) + 1), list(compress(starts, is_comment)))
-        return rows.where(np.fromiter(map(bool, starts), np.bool_) & ~np.array(is_comment))
+        lines = text.split("\n")
+        starts = [line.lstrip(PADDING).rstrip() for line in lines]
+        comments = {
+            number: start
+            for number, start in enumerate(starts, 1)
+            if start.startswith(_COMMENT_MARKS)
+        }
+        is_kept = np.fromiter(map(bool, starts), np.bool_)
+        is_kept[[number - 1 for number in comments]] = False
+        kept = list(compress(lines, is_kept.tolist()))
+        if "," in text:
+            kept = with_decimal_points(kept)
+        return cls(path, kept, np.flatnonzero(is_kept) + 1, comments)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -94,7 +72,8 @@ class Rows:
     def __getitem__(self, span: slice) -> Self:
         return replace(self, lines=self.lines[span], line_numbers=self.line_numbers[span])
 
-    def where(self, keep: Bools) -> Self:
+    def where(self, keep: Bools | list[bool]) -> Self:
+        keep = np.asarray(keep, dtype=np.bool_)
         lines = list(compress(self.lines, keep.tolist()))
         return replace(self, lines=lines, line_numbers=self.line_numbers[keep])
 
@@ -109,26 +88,40 @@ class Rows:
             row = int(faulty.argmax())
             raise self.error(row, message(row))
 
-    def cells(self, row: int) -> list[str]:
-        """A row's cells, each in its column, the empty ones too."""
-        return _split(self.lines[row])
+    def shown(self, row: int) -> str:
+        return quoted(self.lines[row].strip())
 
     def words(self, row: int) -> list[str]:
-        """A row's cells, without the empty ones at either end or a closing comment."""
-        return _split(_END_COMMENT.sub("", self.lines[row]).strip(" \t,;"))
+        """A row's cells, without a closing comment or the empty ones at either end."""
+        line = _END_COMMENT.sub("", self.lines[row]).strip()
+        mark = delimiter(line)
+        cells = split(line, mark)
+        filled = [column for column, cell in enumerate(cells) if cell]
+        # Tabs and spaces also line columns up, so they cannot mark an empty cell.
+        if mark in (None, "\t") or not filled:
+            return [cells[column] for column in filled]
+        return cells[filled[0] : filled[-1] + 1]
+
+    def width(self, row: int) -> int:
+        """The number of words in a row, or 0 past the end."""
+        return len(self.words(row)) if row < len(self) else 0
 
     def is_text(self, row: int) -> bool:
         """Whether a row is a title or column names, rather than numbers with a slip in them."""
-        words = [word for word in self.words(row) if word]
+        words = self.words(row)
+        if not any(is_number(word) or any(map(str.isdigit, word)) for word in words):
+            return True
         worded = [not is_number(word) and any(map(str.isalpha, word)) for word in words]
-        return not any(map(str.isdigit, self.lines[row])) or worded[0] or sum(worded) > 1
+        return worded[0] or sum(worded) > 1
+
+    def titles(self) -> Self:
+        """The rows before the first row of numbers."""
+        return self[: next((row for row in range(len(self)) if not self.is_text(row)), len(self))]
 
     def after_titles(self) -> Self:
         """From the first row of numbers on, without the "c" comments of the DIMACS tradition."""
-        start = next((row for row in range(len(self)) if not self.is_text(row)), len(self))
-        rest = self[start:]
-        is_data = [line[0] not in "cC" or line[1:2].isalnum() for line in rest.lines]
-        return rest.where(np.array(is_data, dtype=np.bool_))
+        rest = self[len(self.titles()) :]
+        return rest.where([line.lstrip(PADDING)[0] not in "cC" for line in rest.lines])
 
     def number(self, row: int, cell: str) -> float:
         if is_number(cell):
@@ -159,12 +152,21 @@ class Rows:
             )
         return int(value)
 
+    def check_count(self, promised: int, found: int, what: str) -> None:
+        """Hold the header, which is the first of these rows, to its word."""
+        if found != promised:
+            remedy = "the file may be cut short; if not, " if found < promised else ""
+            raise self.error(
+                0, f"the header calls for {promised} {what}, but {found} follow: {remedy}correct it"
+            )
+
     def table(self, layout: str) -> Floats:
         """The numbers of rows that are all laid out alike, such as "i j w"."""
         width = len(layout.split())
         blocks = [np.empty((0, width))]
-        for block, values in self._blocks():
-            if values is None or values.shape[1] != width:
+        for block, lines, mark in self._blocks():
+            values = _plain_numbers(lines, mark)
+            if values is None or values.shape != (len(block), width):
                 values = np.array([block._laid_out(row, layout) for row in range(len(block))])
             blocks.append(values)
         return np.concatenate(blocks)
@@ -172,11 +174,17 @@ class Rows:
     def stream(self) -> Floats:
         """Every number in order, wherever the lines break."""
         blocks = [np.empty(0)]
-        for block, values in self._blocks():
+        for block, lines, mark in self._blocks():
+            values = _plain_numbers([(mark or " ").join(lines)], mark)
             if values is None:
                 values = np.concatenate([block._numbers(row) for row in range(len(block))])
             blocks.append(values.ravel())
         return np.concatenate(blocks)
+
+    def row_of(self, position: int) -> int:
+        """The row that holds the number at a position in `stream`."""
+        ends = np.cumsum([self.width(row) for row in range(len(self))])
+        return int(np.searchsorted(ends, position, side="right"))
 
     def _numbers(self, row: int) -> list[float]:
         return [self.number(row, word) for word in self.words(row)]
@@ -186,22 +194,23 @@ class Rows:
         if len(values) != len(layout.split()):
             raise self.error(
                 row,
-                f"expected '{layout}', not {quoted(self.lines[row])}: "
+                f"expected '{layout}', not {self.shown(row)}: "
                 "correct the line, or name another --format",
             )
         return values
 
-    def _blocks(self) -> Iterator[tuple[Self, Floats | None]]:
-        """Each block of rows, with its numbers if they form a plain table."""
+    def _blocks(self) -> Iterator[tuple[Self, list[str], str | None]]:
         for start in range(0, len(self), _BLOCK):
             block = self[start : start + _BLOCK]
-            lines = [line.strip(",;") for line in block.lines]
-            try:
-                values = np.loadtxt(
-                    lines, delimiter=_delimiter(lines[0]), quotechar='"', comments=None, ndmin=2
-                )
-            except ValueError:
-                yield block, None
-            else:
-                is_plain = len(values) == len(block) and np.all(np.abs(values) < MAX_MAGNITUDE)
-                yield block, values if is_plain else None
+            lines = [line.strip(" \t,;") for line in block.lines]
+            mark = delimiter(lines[0])
+            yield block, lines, None if mark == "\t" else mark
+
+
+def _plain_numbers(lines: list[str], mark: str | None) -> Floats | None:
+    """The fast way, for lines that form a table of usable numbers and nothing else."""
+    try:
+        values = np.loadtxt(lines, delimiter=mark, quotechar='"', comments=None, ndmin=2)
+    except ValueError:
+        return None
+    return values if np.all(np.abs(values) < MAX_MAGNITUDE) else None

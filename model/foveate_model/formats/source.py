@@ -4,6 +4,8 @@ import gzip
 import io
 import re
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -44,6 +46,15 @@ class Source:
     def suffix(self) -> str:
         """In lower case, and ignoring `.gz`."""
         return Path(self.path.name.lower().removesuffix(".gz")).suffix
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Name the file in the errors of code that knows only its numbers."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
 
 
 def _bounded(file: io.BufferedIOBase, path: Path) -> bytes:

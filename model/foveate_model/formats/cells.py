@@ -1,0 +1,52 @@
+"""Split a line of text into cells, as people and spreadsheets write them."""
+
+import csv
+import re
+
+PADDING = " \t,;\"'"
+
+_DECIMAL = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]+)?"
+_NUMBER = re.compile(rf"{_DECIMAL}|[-+]?(?:nan|inf|infinity)", re.IGNORECASE)
+_SPACED_NUMBERS = re.compile(rf"(?<![^\s,;]){_DECIMAL} +{_DECIMAL}(?![^\s,;])", re.IGNORECASE)
+_QUOTED = re.compile(r'"[^"]*"')
+_INNER_COMMA = re.compile(r",(?<=\d,)(?=\d)")
+_NOT_THOUSANDS = re.compile(r"\d,(?!\d{3}\b)\d|\d{4},\d|\b0,\d")
+_NOT_DECIMAL_COMMAS = re.compile(r"\d\.\d|,\d+,\d")
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell) is not None
+
+
+def quoted(text: str) -> str:
+    """Enough of a line or a cell to find it by."""
+    return repr(text if len(text) <= 40 else text[:40] + "…")
+
+
+def delimiter(line: str) -> str | None:
+    """The mark between a line's cells. None is white space."""
+    line = _QUOTED.sub("_", line)
+    mark = next((mark for mark in ";\t,|" if mark in line), None)
+    return None if mark is None or _SPACED_NUMBERS.search(line) else mark
+
+
+def split(line: str, mark: str | None) -> list[str]:
+    """A line's cells, each in its column, the empty ones too."""
+    if '"' in line and len(line) < csv.field_size_limit():
+        spaced = line if mark else line.replace("\t", " ").strip()
+        cells = next(csv.reader([spaced], delimiter=mark or " ", skipinitialspace=True))
+    else:
+        cells = line.split(mark)
+    return [cell.strip().strip(PADDING) for cell in cells]
+
+
+def with_decimal_points(lines: list[str]) -> list[str]:
+    """Turn `1,5;2` into `1.5;2`, if the lines show that their commas can be nothing else."""
+    tabular = "\n".join(filter(_has_other_columns, lines))
+    if not _NOT_THOUSANDS.search(tabular) or _NOT_DECIMAL_COMMAS.search(tabular):
+        return lines
+    return [_INNER_COMMA.sub(".", line) if _has_other_columns(line) else line for line in lines]
+
+
+def _has_other_columns(line: str) -> bool:
+    return ";" in line or "\t" in line

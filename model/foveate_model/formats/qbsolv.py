@@ -1,0 +1,32 @@
+"""qbsolv's .qubo: "p qubo topology maxNodes nNodes nCouplers", then rows "i j w" from 0."""
+
+import numpy as np
+
+from foveate_model.formats.edge_lists import uncounted_body
+from foveate_model.formats.entries import Entries
+from foveate_model.formats.rows import MAX_LINES, Rows
+from foveate_model.problems.checks import MAX_VARIABLES
+from foveate_model.problems.qubo import Qubo
+
+PROGRAM_LINE = "p qubo 0 maxNodes nNodes nCouplers"
+
+
+def program_row(rows: Rows) -> int | None:
+    titles = rows.titles()
+    starts = ([word.lower() for word in titles.words(row)[:2]] for row in range(len(titles)))
+    return next((row for row, start in enumerate(starts) if start == ["p", "qubo"]), None)
+
+
+def read_qbsolv(rows: Rows) -> Qubo:
+    """`rows` starts at the program line."""
+    words = rows.words(0)
+    if len(words) != 6 or words[2].lower() not in ("0", "unconstrained"):
+        raise rows.error(0, f"expected '{PROGRAM_LINE}', not {rows.shown(0)}: correct the line")
+    size = rows.count(0, words[3], "nodes", MAX_VARIABLES)
+    nodes = rows.count(0, words[4], "diagonal rows", MAX_LINES)
+    couplers = rows.count(0, words[5], "couplers", MAX_LINES)
+    terms = Entries.read(uncounted_body(rows[1:]), size, first=0).without_repeats()
+    on_diagonal = int(np.count_nonzero(terms.i == terms.j))
+    rows.check_count(nodes, on_diagonal, "diagonal rows")
+    rows.check_count(couplers, len(terms.i) - on_diagonal, "couplers")
+    return Qubo.from_matrix(terms.matrix())
