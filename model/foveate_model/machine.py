@@ -1,0 +1,195 @@
+"""The description of a machine that all back ends share: sizes, word widths and clock timing."""
+
+import math
+import re
+from dataclasses import dataclass, field
+from typing import Self
+
+from foveate_model.errors import InputError
+
+MAX_NEURONS = 1 << 20
+MAX_TORUS_SIDE = 1 << 10
+MAX_MESH_SIDE = 1 << 16
+MAX_WORD_BITS = 32
+MAX_CLOCKS = 1 << 24
+
+DEFAULT_MESH = "128x128"
+
+# For each kind of machine, the name and the limit of each number after its colon.
+_SIZES: dict[str, dict[str, int]] = {
+    "full": {},
+    "virtual": {"number of neurons": MAX_NEURONS},
+    "torus": {"width": MAX_TORUS_SIDE, "height": MAX_TORUS_SIDE},
+    "crossbar": {"number of neurons": MAX_NEURONS},
+}
+
+
+def require_count(what: str, value: int, most: int | None = None) -> None:
+    """Refuse anything but a whole number from 1 to `most`."""
+    if type(value) is not int or value < 1 or (most is not None and value > most):
+        bounds = "of at least 1" if most is None else f"from 1 to {most}"
+        raise InputError(f"{what} is {value!r}; give a whole number {bounds}")
+
+
+def index_bits(count: int) -> int:
+    """The width of a word that numbers `count` things. Verilog has no empty words."""
+    return max(1, (count - 1).bit_length())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Words:
+    """The widths of the fabric's numbers."""
+
+    score_bits: int = 16
+
+    def __post_init__(self) -> None:
+        require_count("the number of score bits", self.score_bits, MAX_WORD_BITS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Timing:
+    """In fabric clocks: how long the array runs in a visit, and the gap between two phases."""
+
+    relax_clocks: int = 64
+    dead_clocks: int = 2
+
+    def __post_init__(self) -> None:
+        require_count("the number of relax clocks", self.relax_clocks, MAX_CLOCKS)
+        require_count("the number of dead clocks", self.dead_clocks, MAX_CLOCKS)
+
+
+@dataclass(frozen=True)
+class Mesh:
+    """The grid of virtual neurons that a torus pages over. `periodic` names the axes that wrap."""
+
+    width: int
+    height: int
+    periodic: str = ""
+
+    def __post_init__(self) -> None:
+        if self.periodic not in ("", "x", "y", "xy"):
+            raise InputError(f"the periodic axes are {self.periodic!r}; give x, y or xy")
+        for axis, side, length in (("x", "width", self.width), ("y", "height", self.height)):
+            require_count(f"the mesh's {side}", length, MAX_MESH_SIDE)
+            if length == 1 and axis in self.periodic:
+                raise InputError(
+                    f"a periodic {side} of 1 would link each neuron to itself; leave {axis} open"
+                )
+
+    @classmethod
+    def parse(cls, text: str, periodic: str = "") -> Self:
+        """Read `WxH`."""
+        shape = _parse_shape(text)
+        if shape is None or len(shape) != 2:
+            raise InputError(f"the mesh {text!r} is not a size; write WxH, such as 128x128")
+        return cls(shape[0], shape[1], periodic.lower())
+
+    def __str__(self) -> str:
+        edges = f"periodic in {' and '.join(self.periodic)}" if self.periodic else "open"
+        return f"{self.width}x{self.height} mesh, {edges}"
+
+
+@dataclass(frozen=True)
+class Axis:
+    """One direction of a torus: a ring of `cells` under a line of `neurons`.
+
+    Neuron n always lives in cell n mod `cells`. The window is the run of neurons that the cells
+    hold, and its origin is the first of them.
+    """
+
+    cells: int
+    neurons: int
+    periodic: bool
+
+    @property
+    def span(self) -> int:
+        """The window's length. Cells beyond it are surplus."""
+        return min(self.cells, self.neurons)
+
+    @property
+    def seamless(self) -> bool:
+        """Whether the ring of cells is exactly the ring of neurons."""
+        return self.periodic and self.neurons == self.cells
+
+    @property
+    def wraps(self) -> bool:
+        """Whether the window can lie across the mesh's edge with no two neurons in one cell."""
+        return self.periodic and self.neurons > self.cells and self.neurons % self.cells == 0
+
+    @property
+    def last_origin(self) -> int:
+        return self.neurons - (1 if self.wraps else self.span)
+
+    @property
+    def cell_bits(self) -> int:
+        return index_bits(self.cells)
+
+    @property
+    def neuron_bits(self) -> int:
+        return index_bits(self.neurons)
+
+
+@dataclass(frozen=True)
+class Machine:
+    """An array of physical neurons and the fabric that serves it.
+
+    `shape` is () for `full`, (N,) for `virtual` and `crossbar`, and (W, H) for `torus`.
+    """
+
+    kind: str
+    shape: tuple[int, ...] = ()
+    mesh: Mesh | None = field(default=None, kw_only=True)
+    words: Words = field(default=Words(), kw_only=True)
+    timing: Timing = field(default=Timing(), kw_only=True)
+
+    def __post_init__(self) -> None:
+        sizes = _SIZES.get(self.kind)
+        if sizes is None or len(sizes) != len(self.shape):
+            raise _no_such_machine(str(self))
+        for (name, most), size in zip(sizes.items(), self.shape, strict=True):
+            require_count(f"the {name} of {self}", size, most)
+        if self.mesh is not None and self.kind != "torus":
+            raise InputError(f"{self} does not page over a mesh; drop the mesh or use torus:WxH")
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """Read `full`, `virtual:N`, `torus:WxH` or `crossbar:N`."""
+        name, colon, size = text.partition(":")
+        kind = name.strip().lower()
+        shape = _parse_shape(size) if colon else ()
+        if shape is None or kind not in _SIZES or len(shape) != len(_SIZES[kind]):
+            raise _no_such_machine(text)
+        return cls(kind, shape)
+
+    def __str__(self) -> str:
+        return f"{self.kind}:{'x'.join(map(str, self.shape))}" if self.shape else self.kind
+
+    @property
+    def neurons(self) -> int | None:
+        """The number of physical neurons, or None where the problem sets it."""
+        return math.prod(self.shape) if self.shape else None
+
+    @property
+    def axes(self) -> tuple[Axis, Axis]:
+        """The x and y axes of a torus over its mesh."""
+        if self.mesh is None:
+            raise InputError(f"{self} has no mesh; give a torus:WxH and the mesh it pages over")
+        width, height = self.shape
+        return (
+            Axis(width, self.mesh.width, "x" in self.mesh.periodic),
+            Axis(height, self.mesh.height, "y" in self.mesh.periodic),
+        )
+
+
+def _parse_shape(text: str) -> tuple[int, ...] | None:
+    sizes = [size.strip() for size in re.split("[xX×]", text)]
+    if all(re.fullmatch("-?[0-9]{1,30}", size) for size in sizes):
+        return tuple(map(int, sizes))
+    return None
+
+
+def _no_such_machine(text: str) -> InputError:
+    return InputError(
+        f"{text!r} is not a machine; write full, virtual:N, torus:WxH or crossbar:N, "
+        "such as torus:8x8"
+    )

@@ -1,0 +1,98 @@
+from dataclasses import FrozenInstanceError
+
+import pytest
+
+from foveate_model.array_port import array_port
+from foveate_model.errors import InputError
+from foveate_model.machine import Axis, Machine, Mesh, Timing, Words, index_bits
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "neurons"),
+    [
+        ("full", "full", None),
+        ("virtual:12", "virtual:12", 12),
+        ("crossbar:16", "crossbar:16", 16),
+        ("torus:3x5", "torus:3x5", 15),
+        (" Torus: 3 X 5 ", "torus:3x5", 15),
+        ("torus:3×5", "torus:3x5", 15),
+    ],
+)
+def test_a_machine_is_read_and_written_back(text, name, neurons):
+    machine = Machine.parse(text)
+    assert (str(machine), machine.neurons) == (name, neurons)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["", "ring:4", "torus", "torus:", "torus:8", "torus:2x2x2", "torus:1.5x2", "full:4", "full:"],
+)
+def test_anything_else_is_refused_with_the_forms_that_work(text):
+    with pytest.raises(InputError, match="is not a machine; write full, virtual:N") as error:
+        Machine.parse(text)
+    assert repr(text) in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("build", "message"),
+    [
+        (lambda: Machine.parse("torus:0x8"), "width of torus:0x8 is 0; .* from 1 to 1024"),
+        (lambda: Machine.parse("torus:8x1025"), "height of torus:8x1025 is 1025"),
+        (lambda: Machine.parse("crossbar:-1"), "neurons of crossbar:-1 is -1"),
+        (lambda: Machine("torus", (2.0, 2)), r"is 2\.0; give a whole number"),
+        (lambda: Machine("torus", (2,)), "'torus:2' is not a machine"),
+        (lambda: Machine("full", mesh=Mesh(2, 2)), "full does not page over a mesh"),
+        (lambda: Machine("torus", (2, 2)).axes, "torus:2x2 has no mesh"),
+        (lambda: Mesh.parse("128"), "'128' is not a size"),
+        (lambda: Mesh.parse("4x65537"), "height is 65537; .* from 1 to 65536"),
+        (lambda: Mesh.parse("4x4", "z"), "axes are 'z'"),
+        (lambda: Mesh.parse("4x1", "y"), "periodic height of 1"),
+        (lambda: Words(score_bits=33), "score bits is 33"),
+        (lambda: Timing(dead_clocks=0), "dead clocks is 0"),
+        (lambda: Timing(relax_clocks=True), "relax clocks is True"),
+        (lambda: array_port(Machine("full")), "full has no array port"),
+    ],
+)
+def test_an_error_gives_the_offending_value(build, message):
+    with pytest.raises(InputError, match=message):
+        build()
+
+
+def test_a_machine_is_frozen():
+    with pytest.raises(FrozenInstanceError):
+        Machine.parse("full").timing.dead_clocks = 0
+
+
+def test_axes_pair_each_side_of_the_array_with_the_meshs():
+    machine = Machine("torus", (3, 5), mesh=Mesh(8, 100, "y"))
+    assert machine.axes == (Axis(3, 8, False), Axis(5, 100, True))
+
+
+@pytest.mark.parametrize(
+    ("neurons", "periodic", "span", "last_origin", "seamless"),
+    [
+        (128, False, 8, 120, False),
+        (128, True, 8, 127, False),
+        (100, True, 8, 92, False),
+        (8, True, 8, 0, True),
+        (8, False, 8, 0, False),
+        (4, True, 4, 0, False),
+    ],
+)
+def test_the_window_of_eight_cells(neurons, periodic, span, last_origin, seamless):
+    axis = Axis(8, neurons, periodic)
+    assert (axis.span, axis.last_origin, axis.seamless) == (span, last_origin, seamless)
+
+
+def test_an_index_has_at_least_one_bit():
+    assert [index_bits(count) for count in (1, 2, 3, 4, 5, 128, 129)] == [1, 1, 2, 2, 3, 7, 8]
+
+
+def test_the_array_port_keeps_its_names():
+    assert {pin.name: pin.width for pin in array_port(Machine("torus", (3, 5)))} == {
+        "array_run": 1,
+        "array_column_enable": 3,
+        "array_row_enable": 5,
+        "array_column_join": 3,
+        "array_row_join": 5,
+    }
