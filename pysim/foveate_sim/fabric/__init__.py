@@ -1,0 +1,1 @@
+"""Bit-exact models of the switching fabric, against which its Verilog is checked."""
