@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from foveate.cli.verilog import verilog
 from foveate_model.errors import FoveateError, ToolError
 
 BAD_INPUT = 2
@@ -28,3 +29,6 @@ class _Commands(click.Group):
 @click.version_option(package_name="foveate")
 def main() -> None:
     """Compile an optimisation problem into analog hardware that solves it."""
+
+
+main.add_command(verilog)
