@@ -7,7 +7,7 @@ from amaranth.lib.data import StructLayout, View
 from amaranth.lib.wiring import In, Out
 
 from foveate_hdl.component import Component
-from foveate_model.machine import require_count
+from foveate_model.quantities import require_count
 
 
 class KWinners(Component):

@@ -6,7 +6,8 @@ from amaranth import Module, Signal
 from amaranth.lib.wiring import In, Out
 
 from foveate_hdl.component import Component
-from foveate_model.machine import index_bits, require_count
+from foveate_model.machine import index_bits
+from foveate_model.quantities import require_count
 
 
 class PhaseGenerator(Component):

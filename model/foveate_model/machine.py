@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from foveate_model.errors import InputError
+from foveate_model.quantities import require_count
 
 MAX_NEURONS = 1 << 20
 MAX_TORUS_SIDE = 1 << 10
@@ -24,13 +25,6 @@ _SIZES: dict[str, dict[str, int]] = {
 }
 
 
-def require_count(what: str, value: int, most: int | None = None) -> None:
-    """Refuse anything but a whole number from 1 to `most`."""
-    if type(value) is not int or value < 1 or (most is not None and value > most):
-        bounds = "of at least 1" if most is None else f"from 1 to {most}"
-        raise InputError(f"{what} is {value!r}; give a whole number {bounds}")
-
-
 def index_bits(count: int) -> int:
     """The width of a word that numbers `count` things. Verilog has no empty words."""
     return max(1, (count - 1).bit_length())
@@ -43,7 +37,7 @@ class Words:
     score_bits: int = 16
 
     def __post_init__(self) -> None:
-        require_count("the number of score bits", self.score_bits, MAX_WORD_BITS)
+        require_count("the number of score bits", self.score_bits, most=MAX_WORD_BITS)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,8 +48,8 @@ class Timing:
     dead_clocks: int = 2
 
     def __post_init__(self) -> None:
-        require_count("the number of relax clocks", self.relax_clocks, MAX_CLOCKS)
-        require_count("the number of dead clocks", self.dead_clocks, MAX_CLOCKS)
+        require_count("the number of relax clocks", self.relax_clocks, most=MAX_CLOCKS)
+        require_count("the number of dead clocks", self.dead_clocks, most=MAX_CLOCKS)
 
 
 @dataclass(frozen=True)
@@ -70,7 +64,7 @@ class Mesh:
         if self.periodic not in ("", "x", "y", "xy"):
             raise InputError(f"the periodic axes are {self.periodic!r}; give x, y or xy")
         for axis, side, length in (("x", "width", self.width), ("y", "height", self.height)):
-            require_count(f"the mesh's {side}", length, MAX_MESH_SIDE)
+            require_count(f"the mesh's {side}", length, most=MAX_MESH_SIDE)
             if length == 1 and axis in self.periodic:
                 raise InputError(
                     f"a periodic {side} of 1 would link each neuron to itself; leave {axis} open"
@@ -147,7 +141,7 @@ class Machine:
         if sizes is None or len(sizes) != len(self.shape):
             raise _no_such_machine(str(self))
         for (name, most), size in zip(sizes.items(), self.shape, strict=True):
-            require_count(f"the {name} of {self}", size, most)
+            require_count(f"the {name} of {self}", size, most=most)
         if self.mesh is not None and self.kind != "torus":
             raise InputError(f"{self} does not page over a mesh; drop the mesh or use torus:WxH")
 

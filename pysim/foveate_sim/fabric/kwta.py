@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Sequence
 
-from foveate_model.machine import require_count
+from foveate_model.quantities import require_count
 
 
 def winners(scores: Sequence[int], k: int) -> list[int]:

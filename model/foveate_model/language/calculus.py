@@ -1,0 +1,97 @@
+"""Differentiation. A gradient is an expression like any other, so it can stand in an objective."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Literal
+
+from foveate_model.errors import InputError
+from foveate_model.language import algebra, graph, maps, notation
+from foveate_model.language.expr import Expr
+from foveate_model.language.functions import FUNCTIONS
+from foveate_model.language.operations import (
+    Apply,
+    Gain,
+    Linear,
+    Output,
+    Product,
+    Reading,
+    Sum,
+    When,
+)
+from foveate_model.language.variable import Variable
+
+
+def gradients(objective: Expr) -> dict[Variable, Expr]:
+    """∂objective/∂v for each free variable, by one pass backwards through the graph."""
+    if objective.shape:
+        raise InputError(f"{objective} has shape {objective.shape}; sum it to a scalar first")
+    nodes = graph.walk([objective])
+    moving: set[bytes] = set()
+    for node in nodes:
+        if isinstance(node.operation, Output) or any(x.key in moving for x in node.operands):
+            moving.add(node.key)
+
+    pulls: dict[bytes, list[Expr]] = defaultdict(list)
+    pulls[objective.key].append(algebra.constant(1.0))
+    found = {}
+    for node in reversed(nodes):
+        if node.key in moving:
+            pull = algebra.add(*((1.0, part) for part in pulls.pop(node.key)))
+            if isinstance(node.operation, Output):
+                found[node.operation.variable] = pull
+            for operand, part in zip(node.operands, _chain_rule(node, pull), strict=False):
+                pulls[operand.key].append(part)
+    return dict(reversed(found.items()))
+
+
+def _chain_rule(node: Expr, pull: Expr) -> Iterator[Expr]:
+    """The objective's derivative by each operand, given its derivative by the node."""
+    operands = node.operands
+    match node.operation:
+        case Sum(weights):
+            yield from (weight * pull for weight in weights)
+        case Product():
+            yield from (pull * operands[1], pull * operands[0])
+        case Apply(function):
+            notation.require_circuit(node)
+            yield pull * FUNCTIONS[function].derivative(operands[0], node)
+        case Linear():
+            yield maps.linear(node.operation.transposed, pull, operands[0].shape)
+        case When():
+            yield pull * (operands[1] - 0.5).apply("step")
+        case _:
+            yield pull.reshape(operands[0].shape)
+
+
+def _gradient(objective: Expr, variable: Variable) -> Expr:
+    gradient = gradients(algebra.expression(objective)).get(variable)
+    return algebra.constant(0.0, variable.shape) if gradient is None else gradient
+
+
+def grad(objective: Expr, x: Expr) -> Expr:
+    """∂objective/∂x, without x's potential. Held and sensed values have no gradient."""
+    name = notation.name_of(objective)
+    return _gradient(objective, x._variable("grad")).named(f"∇{name}")
+
+
+def score(objective: Expr, x: Expr, kind: Literal["rate", "step"] = "rate") -> Expr:
+    """How much each neuron of x stands to lower the energy: zero at rest, and negative otherwise.
+
+    `rate` is the paper's E;ᵢ = −g′(uᵢ)·E,ᵢ², and `step` is −|E,ᵢ|·|g(uᵢ − E,ᵢ) − vᵢ|, which does
+    not starve a saturated neuron. E,ᵢ includes the potential. A score has no gradient.
+    """
+    variable = x._variable("score")
+    v = Expr(Reading(variable, held=False), (), x.shape)
+    u = Expr(Reading(variable, held=False, state=True), (), x.shape)
+    gain = variable.own_gain(Expr(Gain(), (), ()))
+    force = _gradient(graph.uncontrolled(objective), variable).sensed
+    if variable.leaks:
+        force = force + u
+    if kind == "rate":
+        value = -(gain * variable.potential.slope(v)) * force**2
+    elif kind == "step":
+        # g rises, so the step always opposes the force and their product needs no absolute value.
+        value = force * (variable.potential.output(gain * (u - force)) - v)
+    else:
+        raise InputError(f"the kind of score is {kind!r}; give 'rate' or 'step'")
+    return algebra.expression(value).named(f"{notation.name_of(objective)};")

@@ -1,0 +1,132 @@
+"""Clocked objectives: cycles of phases, which may nest."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from numbers import Number
+from typing import Any
+
+from foveate_model.errors import InputError
+from foveate_model.language import notation
+from foveate_model.language.expr import Expr
+from foveate_model.quantities import require_count, require_positive
+
+# Long enough for a transient term to settle to within 5e-5 of its step.
+DEFAULT_DURATION = 10.0
+
+
+@dataclass(frozen=True, eq=False)
+class Phase:
+    """`winners` is an expression, and how many of its entries should end the phase above ½."""
+
+    objective: Expr
+    name: str | None
+    duration: float
+    winners: tuple[Expr, int] | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Clocked:
+    """The paper's E₁ ⊕ E₂ ⊕ …, made by `phase`, `clocked` and `^`.
+
+    `energy` is the objective that a whole cycle is meant to lower, where there is one.
+    """
+
+    parts: tuple[Phase | Clocked, ...]
+    repeat: int = 1
+    energy: Expr | None = None
+
+    def phases(self) -> list[Phase]:
+        """Each phase once, in the order of first use."""
+        nested = ([part] if isinstance(part, Phase) else part.phases() for part in self.parts)
+        return list(dict.fromkeys(phase for phases in nested for phase in phases))
+
+    def cycle(self) -> Iterator[Phase]:
+        """The phases of one cycle, as the clocks run them."""
+        for _ in range(self.repeat):
+            for part in self.parts:
+                yield from [part] if isinstance(part, Phase) else part.cycle()
+
+    def cycle_length(self) -> int:
+        lengths = (1 if isinstance(part, Phase) else part.cycle_length() for part in self.parts)
+        return self.repeat * sum(lengths)
+
+    def __xor__(self, other: Any) -> Clocked:
+        return then(self, other)
+
+    def __repr__(self) -> str:
+        return "\n".join(self._rows(self._printer(notation.TEXT)))
+
+    def _repr_latex_(self) -> str:
+        rows = r" \\ ".join(self._rows(self._printer(notation.LATEX)))
+        return rf"$$\begin{{aligned}} {rows} \end{{aligned}}$$"
+
+    def _printer(self, style: notation.Style) -> notation.Printer:
+        return notation.Printer(style, [phase.objective for phase in self.phases()])
+
+    def _rows(self, printer: notation.Printer) -> list[str]:
+        return printer.clocked_sum(self._terms(printer))
+
+    def _terms(self, printer: notation.Printer) -> list[tuple[str, str]]:
+        """Each phase's formula and its caption, with brackets round a repeated run of them."""
+        terms = []
+        for part in self.parts:
+            if isinstance(part, Phase):
+                terms.append((printer.expression(part.objective), part.name or ""))
+            else:
+                terms += part._terms(printer)
+        if self.repeat > 1:
+            terms[0] = f"({terms[0][0]}", terms[0][1]
+            terms[-1] = printer.style.repeat.format(terms[-1][0], self.repeat), terms[-1][1]
+        return terms
+
+
+def phase(
+    objective: Expr,
+    name: str | None = None,
+    *,
+    duration: float = DEFAULT_DURATION,
+    winners: tuple[Expr, int] | None = None,
+) -> Clocked:
+    """One clock phase, in which the variables that are not held relax for `duration` τ.
+
+    With `winners=(x, k)`, a run reports each time the phase ends without k entries of x above ½.
+    """
+    title = "a phase" if name is None else f"the phase {name!r}"
+    if not isinstance(objective, Expr):
+        raise InputError(f"{title} is {objective!r:.60}, so nothing is free; give an expression")
+    if winners is not None:
+        winners = (
+            winners[0].sensed,
+            require_count(f"the number of winners of {title}", winners[1], least=0),
+        )
+    duration = require_positive(f"the duration of {title}", duration)
+    return Clocked((Phase(objective, None if name is None else str(name), duration, winners),))
+
+
+def clocked(
+    *parts: Expr | Clocked,
+    repeat: int = 1,
+    duration: float = DEFAULT_DURATION,
+    energy: Expr | None = None,
+) -> Clocked:
+    """The clocked sum of `parts`, run `repeat` times. A bare expression lasts for `duration` τ.
+
+    `energy` is the objective that the cycle serves: runs report it, and may stop by it.
+    """
+    if not parts:
+        raise InputError("a clocked sum has no phases; give it at least one")
+    sums = [part if isinstance(part, Clocked) else phase(part, duration=duration) for part in parts]
+    if energy is None:
+        energy = next((part.energy for part in reversed(sums) if part.energy is not None), None)
+    elif not isinstance(energy, Expr) or energy.shape:
+        raise InputError(f"the energy is {energy!r:.60}; give a scalar expression")
+    flat = tuple(inner for part in sums for inner in (part.parts if part.repeat == 1 else [part]))
+    return Clocked(flat, require_count("the repeat count", repeat), energy)
+
+
+def then(first: Expr | Clocked, second: Any) -> Clocked:
+    if isinstance(second, Number):
+        raise InputError(f"^ is the clocked sum ⊕; write ** {second} for a power")
+    return clocked(first, second)

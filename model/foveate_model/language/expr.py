@@ -1,0 +1,233 @@
+"""An expression: an array that is written as in numpy, and kept as a graph of operations."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from math import prod
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from foveate_model.errors import InputError
+from foveate_model.language import algebra, graph, maps, notation
+from foveate_model.language.operations import (
+    AtRate,
+    Control,
+    Named,
+    Operation,
+    Output,
+    Product,
+    When,
+    digest,
+    identity,
+)
+from foveate_model.language.variable import Variable
+from foveate_model.types import Floats, Shape
+
+if TYPE_CHECKING:
+    from foveate_model.language.clocked import Clocked
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Expr:
+    """Made by `spin` and its kin, and combined with + - * / ** @, indexing and numpy's functions.
+
+    Two expressions with the same `key` compute the same thing, so it is computed once.
+    """
+
+    operation: Operation
+    operands: tuple[Expr, ...]
+    shape: Shape
+    key: bytes = field(init=False)
+
+    def __post_init__(self) -> None:
+        keys = [operand.key for operand in self.operands]
+        if isinstance(self.operation, Product):
+            keys.sort()
+        key = digest(type(self.operation).__name__, identity(self.operation), keys, self.shape)
+        object.__setattr__(self, "key", key)
+
+    @property
+    def size(self) -> int:
+        return prod(self.shape)
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def held(self) -> Expr:
+        """The paper's x̄: the value at the start of the phase, with no gradient."""
+        return graph.readings(self, held=True)
+
+    @property
+    def sensed(self) -> Expr:
+        """The present value, with no gradient: it drives other neurons and feels nothing back."""
+        return graph.readings(self, held=False)
+
+    def when(self, gate: Any) -> Expr:
+        """The paper's x{χ}: free where `gate` was above ½ at the start of the phase."""
+        return self._controlled(When(), "gate", algebra.expression(gate).held)
+
+    def at_rate(self, rate: Any) -> Expr:
+        """The 1987 paper's attention: the speed of each neuron is multiplied by `rate`."""
+        return self._controlled(AtRate(), "rate", algebra.expression(rate).sensed)
+
+    def _controlled(self, operation: Control, role: str, control: Expr) -> Expr:
+        self._variable(f"a {role}")
+        if not algebra.broadcasts(control.shape, self.shape):
+            raise InputError(
+                f"the {role} of {self} has shape {control.shape}; give it the shape {self.shape}"
+            )
+        return Expr(operation, (self, maps.broadcast(control, self.shape)), self.shape)
+
+    def _variable(self, use: str) -> Variable:
+        """The variable that this stands for, gated or not."""
+        node = self
+        while isinstance(node.operation, Control):
+            node = node.operands[0]
+        if not isinstance(node.operation, Output):
+            raise InputError(f"{use} needs a whole variable, and {self} is not one")
+        return node.operation.variable
+
+    def subs(self, replacements: Mapping[Expr, Any]) -> Expr:
+        """The paper's E[…]: this expression, with variables replaced where they are not held."""
+        return graph.substitute(self, replacements)
+
+    def named(self, name: str) -> Expr:
+        """The same expression, which prints as `name`."""
+        return Expr(Named(str(name)), (self, *graph.arguments(self)), self.shape)
+
+    def apply(self, function: str) -> Expr:
+        """An elementwise function from the table, by name."""
+        return algebra.apply(function, self)
+
+    def evaluate(self, outputs: Mapping[str, Any], gain: float = 1.0) -> Floats:
+        """The value at these outputs, given by variable name. Held values equal present ones."""
+        return graph.evaluate(self, outputs, gain)
+
+    def sum(self, axis: int | tuple[int, ...] | None = None, keepdims: bool = False) -> Expr:
+        return maps.total(self, axis, keepdims)
+
+    def reshape(self, *shape: Any) -> Expr:
+        return maps.reshape(self, shape)
+
+    def roll(self, shift: int, axis: int | None = None) -> Expr:
+        return maps.rearrange(self, lambda a: np.roll(a, shift, axis), "roll", f"{shift}, {axis}")
+
+    def diff(self, axis: int = -1) -> Expr:
+        return maps.difference(self, axis)
+
+    @property
+    def T(self) -> Expr:
+        return maps.rearrange(self, np.transpose, "transpose")
+
+    def __getitem__(self, index: Any) -> Expr:
+        return maps.rearrange(self, lambda a: a[index], "index", notation.index_text(index))
+
+    def __iter__(self) -> Iterator[Expr]:
+        if not self.shape:
+            raise TypeError(f"{self} is a scalar, and has no entries to go through")
+        return (self[row] for row in range(self.shape[0]))
+
+    def __add__(self, other: Any) -> Expr:
+        return algebra.add((1.0, self), (1.0, other))
+
+    def __radd__(self, other: Any) -> Expr:
+        return algebra.add((1.0, other), (1.0, self))
+
+    def __sub__(self, other: Any) -> Expr:
+        return algebra.add((1.0, self), (-1.0, other))
+
+    def __rsub__(self, other: Any) -> Expr:
+        return algebra.add((1.0, other), (-1.0, self))
+
+    def __neg__(self) -> Expr:
+        return algebra.add((-1.0, self))
+
+    def __pos__(self) -> Expr:
+        return self
+
+    def __abs__(self) -> Expr:
+        return self.apply("relu") + (-self).apply("relu")
+
+    def __mul__(self, other: Any) -> Expr:
+        return algebra.multiply(self, other)
+
+    def __rmul__(self, other: Any) -> Expr:
+        return algebra.multiply(other, self)
+
+    def __truediv__(self, other: Any) -> Expr:
+        return self * algebra.apply("reciprocal", other)
+
+    def __rtruediv__(self, other: Any) -> Expr:
+        return algebra.multiply(other, self.apply("reciprocal"))
+
+    def __pow__(self, exponent: float) -> Expr:
+        return algebra.power(self, exponent)
+
+    def __matmul__(self, other: Any) -> Expr:
+        return maps.matmul(self, other)
+
+    def __rmatmul__(self, other: Any) -> Expr:
+        return maps.matmul(other, self)
+
+    def __xor__(self, other: Any) -> Clocked:
+        """The paper's ⊕. Like it, `^` binds more loosely than `+`."""
+        from foveate_model.language.clocked import then
+
+        return then(self, other)
+
+    def __bool__(self) -> bool:
+        raise InputError(f"{self} has no value until it runs; choose with `when` or `step`")
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        name = ufunc.__name__
+        if method == "__call__" and not options:
+            if name in _UFUNCS:
+                return _UFUNCS[name](*inputs)
+            if len(inputs) == 1:
+                return self.apply(name)
+        raise InputError(notation.no_circuit(f"numpy's {name} of {self}"))
+
+    def __array_function__(self, function: Any, types: Any, arguments: Any, options: Any) -> Any:
+        if function.__name__ not in _ARRAY_FUNCTIONS:
+            raise InputError(notation.no_circuit(f"numpy's {function.__name__} of {self}"))
+        return _ARRAY_FUNCTIONS[function.__name__](*arguments, **options)
+
+    def __repr__(self) -> str:
+        return notation.Printer(notation.TEXT, [self]).expression(self)
+
+    def _repr_latex_(self) -> str:
+        return f"${notation.Printer(notation.LATEX, [self]).expression(self)}$"
+
+
+def _on_expressions(function: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda first, *rest: function(algebra.expression(first), *rest)
+
+
+_UFUNCS: dict[str, Callable[..., Any]] = {
+    "add": _on_expressions(operator.add),
+    "subtract": _on_expressions(operator.sub),
+    "multiply": _on_expressions(operator.mul),
+    "divide": _on_expressions(operator.truediv),
+    "power": _on_expressions(operator.pow),
+    "matmul": lambda a, b: maps.matmul(a, b),
+    "negative": operator.neg,
+    "absolute": operator.abs,
+    "square": lambda x: x * x,
+    "maximum": lambda a, b: algebra.apply("relu", a - b) + b,
+    "minimum": lambda a, b: a - algebra.apply("relu", a - b),
+}
+
+_ARRAY_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "sum": Expr.sum,
+    "roll": Expr.roll,
+    "reshape": Expr.reshape,
+    "transpose": lambda x: x.T,
+    "dot": lambda a, b: maps.matmul(a, b),
+    "outer": lambda a, b: algebra.expression(a).reshape(-1, 1) * algebra.expression(b).reshape(-1),
+    "diff": lambda x, *, axis=-1: x.diff(axis),
+}

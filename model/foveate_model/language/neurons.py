@@ -1,0 +1,114 @@
+"""The kinds of neuron that an objective's variables are made of."""
+
+from math import prod
+from numbers import Integral
+from typing import Any, TypedDict, Unpack
+
+from foveate_model.errors import InputError
+from foveate_model.language import algebra
+from foveate_model.language.expr import Expr
+from foveate_model.language.operations import Output
+from foveate_model.language.variable import POTENTIALS, Variable
+from foveate_model.quantities import require_non_negative, require_positive
+from foveate_model.types import Shape
+
+MAX_NEURONS = 50_000_000
+
+
+class Settings(TypedDict, total=False):
+    """What every kind of neuron takes by keyword."""
+
+    gain: float | None
+    """Fixed, instead of following the schedule."""
+    tau: float
+    """The time constant."""
+    initial: Any
+    """The starting output. By default the state starts at zero."""
+    jitter: float
+    """The standard deviation of a seeded disturbance to the starting gain·u."""
+    noisy: bool
+    """Whether the schedule's noise is injected."""
+    ascends: bool
+    """Whether it climbs the objective, as a Lagrange multiplier does."""
+    limit: float | None
+    """The largest |u| that a circuit must hold. By default a trial run finds it."""
+
+
+def spin(name: str, shape: int | Shape = (), **settings: Unpack[Settings]) -> Expr:
+    """Neurons with v = tanh(gain·u), between −1 and 1."""
+    return _neurons("spin", name, shape, **settings)
+
+
+def binary(name: str, shape: int | Shape = (), **settings: Unpack[Settings]) -> Expr:
+    """Neurons with v = (1 + tanh(gain·u))/2, between 0 and 1."""
+    return _neurons("binary", name, shape, **settings)
+
+
+def exponential(name: str, shape: int | Shape = (), **settings: Unpack[Settings]) -> Expr:
+    """Neurons with v = exp(gain·u)."""
+    return _neurons("exponential", name, shape, **settings)
+
+
+def linear(name: str, shape: int | Shape = (), **settings: Unpack[Settings]) -> Expr:
+    """Plain integrators: v = u, with no potential and so no leak."""
+    if settings.get("gain", 1) != 1:
+        raise InputError(f"the linear variable {name} has no gain; scale it in the objective")
+    defaults: Settings = {"gain": 1.0, "jitter": 0.0}
+    return _neurons("linear", name, shape, **(defaults | settings))
+
+
+def multiplier(name: str, shape: int | Shape = (), **settings: Unpack[Settings]) -> Expr:
+    """Lagrange multipliers: linear neurons that ascend, and take no noise."""
+    defaults: Settings = {"ascends": True, "noisy": False}
+    return linear(name, shape, **(defaults | settings))
+
+
+def _neurons(
+    kind: str,
+    name: str,
+    shape: Any,
+    *,
+    gain: float | None = None,
+    tau: float = 1.0,
+    initial: Any = None,
+    jitter: float = 0.01,
+    noisy: bool = True,
+    ascends: bool = False,
+    limit: float | None = None,
+) -> Expr:
+    if not isinstance(name, str) or not name.strip():
+        raise InputError(f"a variable needs a name first, as in {kind}('x', 8), not {name!r}")
+    shape = _shape(name, shape)
+    potential = POTENTIALS[kind]
+    start = algebra.finite(potential.output(algebra.finite(0)) if initial is None else initial)
+    if not algebra.broadcasts(start.shape, shape):
+        raise InputError(f"{name} has shape {shape}, but its initial value has {start.shape}")
+    strays = start[(start < potential.low) | (start > potential.high)]
+    if strays.size:
+        raise InputError(
+            f"{name} cannot start at {strays[0]:g}; "
+            f"a {kind} output lies between {potential.low:g} and {potential.high:g}"
+        )
+    variable = Variable(
+        name=name,
+        shape=shape,
+        kind=kind,
+        gain=None if gain is None else require_positive(f"the gain of {name}", gain),
+        tau=require_positive(f"the tau of {name}", tau),
+        initial=start,
+        jitter=require_non_negative(f"the jitter of {name}", jitter),
+        noisy=bool(noisy),
+        ascends=bool(ascends),
+        limit=None if limit is None else require_positive(f"the limit of {name}", limit),
+    )
+    return Expr(Output(variable), (), shape)
+
+
+def _shape(name: str, shape: Any) -> Shape:
+    lengths = tuple(shape) if isinstance(shape, tuple | list) else (shape,)
+    if not all(isinstance(length, Integral) and int(length) >= 0 for length in lengths):
+        raise InputError(f"the shape of {name} is {shape!r}; give whole numbers, such as (4, 4)")
+    sizes = tuple(map(int, lengths))
+    if prod(sizes) > MAX_NEURONS:
+        raise InputError(f"{name} has {prod(sizes):,} neurons, and the limit is {MAX_NEURONS:,}")
+    return sizes

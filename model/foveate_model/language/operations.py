@@ -1,0 +1,148 @@
+"""The operations that expressions are made of. Each has one numpy meaning and one circuit."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import csr_array, eye_array, issparse, kron
+
+from foveate_model.language.variable import Variable
+from foveate_model.types import Floats
+
+
+def digest(*parts: Any) -> bytes:
+    """A fingerprint of arrays and of plain values."""
+    total = hashlib.blake2b(digest_size=16)
+    for part in parts:
+        is_array = isinstance(part, np.ndarray)
+        total.update(repr((part.shape, part.dtype) if is_array else part).encode())
+        if is_array:
+            total.update(part.tobytes())
+    return total.digest()
+
+
+@dataclass(frozen=True, eq=False)
+class Constant:
+    """`value` has the expression's shape, or no axes if it is the same everywhere."""
+
+    value: Floats
+
+
+@dataclass(frozen=True)
+class Output:
+    """A variable's v. It has a gradient, and makes the variable free in its phase."""
+
+    variable: Variable
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A variable's v or its `state` u, with no gradient: live, or `held` as the phase began."""
+
+    variable: Variable
+    held: bool
+    state: bool = False
+
+
+@dataclass(frozen=True)
+class Gain:
+    """The schedule's gain."""
+
+
+@dataclass(frozen=True)
+class When:
+    """Its first operand, which is free only where the second was above ½."""
+
+
+@dataclass(frozen=True)
+class AtRate:
+    """Its first operand, whose speed is multiplied by the second."""
+
+
+@dataclass(frozen=True)
+class Sum:
+    weights: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Product:
+    """The elementwise product of two operands."""
+
+
+@dataclass(frozen=True)
+class Apply:
+    function: str
+
+
+@dataclass(frozen=True)
+class Reshape:
+    """The same entries in the same order."""
+
+
+@dataclass(frozen=True)
+class Named:
+    """Its first operand, which prints as `name` with the other operands as its arguments."""
+
+    name: str
+
+
+@dataclass(frozen=True, eq=False)
+class Linear:
+    """`matrix` times the middle axis of an operand seen as (before, columns, after).
+
+    One of these along each axis makes a Kronecker product, which is never multiplied out.
+    `notation` is the kind of map and its detail, for printing alone.
+    """
+
+    matrix: Floats | csr_array
+    before: int = 1
+    after: int = 1
+    notation: tuple[str, str] = ("left", "")
+
+    def __call__(self, x: Floats) -> Floats:
+        rows, columns = self.matrix.shape
+        if self.before == 1:
+            return np.asarray(self.matrix @ x.reshape(columns, self.after))
+        if self.after == 1:
+            return np.asarray(self.matrix @ x.reshape(self.before, columns).T).T
+        stacked = np.moveaxis(x.reshape(self.before, columns, self.after), 1, 0)
+        result = self.matrix @ stacked.reshape(columns, self.before * self.after)
+        return np.moveaxis(result.reshape(rows, self.before, self.after), 0, 1)
+
+    @cached_property
+    def transposed(self) -> Self:
+        matrix = csr_array(self.matrix.T) if issparse(self.matrix) else self.matrix.T.copy()
+        return replace(self, matrix=matrix, notation=("left" if self.before == 1 else "right", ""))
+
+    def flattened(self) -> csr_array:
+        """The map on the flattened operand, as a circuit wires it."""
+        inner = kron(csr_array(self.matrix), eye_array(self.after), format="csr")
+        return csr_array(kron(eye_array(self.before), inner, format="csr"))
+
+    @cached_property
+    def fingerprint(self) -> bytes:
+        m: Any = self.matrix
+        if not issparse(m):
+            return digest(m)
+        return digest(m.shape, m.data, m.indices.astype(np.int64), m.indptr.astype(np.int64))
+
+
+Leaf = Constant | Output | Reading | Gain
+Control = When | AtRate
+Operation = Leaf | Control | Sum | Product | Apply | Linear | Reshape | Named
+
+
+def identity(operation: Operation) -> Any:
+    """What makes two operations compute the same thing."""
+    match operation:
+        case Constant(value):
+            return digest(value)
+        case Output(variable):
+            return id(variable)
+        case Reading(variable, held, state):
+            return id(variable), held, state
+        case Linear(_, before, after):
+            return operation.fingerprint, before, after
+    return operation
