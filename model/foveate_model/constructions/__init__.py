@@ -1,0 +1,1 @@
+"""The papers' constructions, each a few lines of the language."""

@@ -1,0 +1,115 @@
+"""Attention written as objectives: a second network decides which neurons of the first may move."""
+
+from typing import Literal
+
+import numpy as np
+
+from foveate_model.errors import InputError
+from foveate_model.language.calculus import score
+from foveate_model.language.clocked import DEFAULT_DURATION, Clocked, clocked, phase
+from foveate_model.language.expr import Expr
+from foveate_model.language.neurons import binary, multiplier, spin
+from foveate_model.quantities import require_count, require_positive
+
+Form = Literal["penalty", "multiplier", "barrier", "effective-barrier"]
+
+_CONTROL_GAIN = 8.0
+# With a self-excitation of 1, a bid of ½ or more would keep a loser partly on.
+_HIGHEST_BID = 0.4
+
+
+def k_winners(
+    x: Expr, k: float, form: Form = "penalty", *, strength: float = 1.0, name: str = ""
+) -> Expr:
+    """A term that holds Σx to k, in one of the four forms of Part II, eq. 27.
+
+    Two forms add ascending neurons, σ and λ. `name` is appended to theirs, to tell several apart.
+    """
+    e, c = x.sum() - k, require_positive("the strength", strength)
+    # σ stands for a function of e, so it must be quicker than all the neurons that it restrains.
+    quick = 1 / max(x.size, 10)
+    match form:
+        case "penalty":
+            return c / 2 * e**2
+        case "multiplier":
+            sigma = multiplier(f"σ{name}", tau=quick * c)
+            return multiplier(f"λ{name}", tau=4.0) * e + c * e * sigma - c / 2 * sigma**2
+        case "barrier":
+            return c * e.apply("logcosh")
+        case "effective-barrier":
+            sigma = spin(f"σ{name}", gain=1 / c, tau=quick, jitter=0, noisy=False, ascends=True)
+            return c * e * sigma
+    raise InputError(
+        f"the form is {form!r}; give penalty, multiplier, barrier or effective-barrier"
+    )
+
+
+def three_phase_attention(
+    energy: Expr,
+    x: Expr,
+    k: int,
+    *,
+    form: Form = "penalty",
+    score_kind: Literal["rate", "step"] = "rate",
+    score_scale: float = 1.0,
+    choose_duration: float = DEFAULT_DURATION,
+    duration: float = DEFAULT_DURATION,
+) -> Clocked:
+    """Part II, eq. 65: an analog kWTA ξ chooses k neurons, χ makes that digital, and they relax.
+
+    Scores are squashed into the kWTA's range, which resolves those up to about `score_scale` best.
+    """
+    k = require_count(f"the size of the focus on {x}", k, most=x.size - 1)
+    share = k / x.size
+    xi = binary("ξ", x.shape, gain=_CONTROL_GAIN, initial=share, jitter=0, noisy=False)
+    chi = binary("χ", x.shape, gain=_CONTROL_GAIN, jitter=0, noisy=False)
+    scores = score(energy, x, score_kind).held / require_positive("the score scale", score_scale)
+    # Each ξ excites itself, so that a small lead grows into a clear one.
+    contest = (xi * _HIGHEST_BID * scores.apply("tanh") + xi * (1 - xi) / 2).sum()
+    strength = 1.0 if form in ("penalty", "multiplier") else 1.5
+    # While the focus relaxes, ξ forgets the last contest and returns to a level start.
+    level = np.arctanh(1 - 2 * share) / _CONTROL_GAIN * xi.sum()
+    return clocked(
+        phase(
+            contest + k_winners(xi, k, form, strength=strength), "choose", duration=choose_duration
+        ),
+        phase(-(chi * (xi.held - 0.5)).sum(), "restore", duration=3.0, winners=(chi, k)),
+        phase(energy.subs({x: x.when(chi)}) + level, "relax", duration=duration),
+        energy=energy,
+    )
+
+
+def rate_attention(
+    energy: Expr,
+    x: Expr,
+    a: float,
+    *,
+    windows: bool = False,
+    benefit: float = 500.0,
+    cost: float = 0.3,
+    contrast: float = 0.5,
+    rho: float = 0.5,
+    gain: float = 10.0,
+    duration: float = DEFAULT_DURATION,
+) -> Clocked:
+    """Mjolsness 1987, eqs. 3–9: rates r, about `a` of them near 1, set the speed of each neuron.
+
+    `benefit`, `cost`, `contrast` and `gain` are the paper's Â, B̂, Ĉ and ĝ₀. With `windows`, a
+    matrix x has r = r_row·r_column, and those few neurons run at full speed (eqs. 15 and 16).
+    """
+    share = min(require_positive("the size of the focus", a) / x.size, 0.5)
+    tau = 1 / require_positive("rho", rho)
+    if not windows:
+        r = binary("r", x.shape, gain=gain, tau=tau, initial=share, jitter=0, noisy=False)
+        r = r.at_rate(r)
+    elif x.ndim == 2:
+        rows, columns = (
+            binary(name, length, gain=gain, tau=tau, initial=share**0.5, jitter=0, noisy=False)
+            for name, length in zip(("r_row", "r_column"), x.shape, strict=True)
+        )
+        r = rows.reshape(-1, 1) * columns
+    else:
+        raise InputError(f"windows need rows and columns, and {x} has shape {x.shape}")
+    focus = (benefit * r * score(energy, x) - contrast * r**2).sum() + cost / 2 * (r.sum() - a) ** 2
+    objective = energy.subs({x: x.at_rate(r)}) + focus
+    return clocked(phase(objective, "attend", duration=duration), energy=energy)

@@ -1,0 +1,33 @@
+"""The network that solves each kind of instance, with a schedule scaled from its own data."""
+
+from foveate_model.formulations import images, permutations, spins
+from foveate_model.instance import Instance
+from foveate_model.language.clocked import Clocked
+from foveate_model.language.expr import Expr
+from foveate_model.problem import Problem
+from foveate_model.problems.membrane import Membrane
+from foveate_model.problems.qap import Qap
+from foveate_model.problems.segmentation import TwoLabel
+from foveate_model.problems.spins import SpinInstance
+from foveate_model.problems.tsp import Tsp
+
+Solvable = Problem | Instance | Clocked | Expr
+
+
+def formulate(source: Solvable) -> Problem:
+    match source:
+        case Problem():
+            return source
+        case SpinInstance():
+            return spins.spin_glass(source)
+        case TwoLabel():
+            return images.two_label(source)
+        case Membrane():
+            return images.weak_membrane(source)
+        case Tsp():
+            return permutations.tour(source)
+        case Qap():
+            return permutations.assignment(source)
+        case Instance():
+            raise NotImplementedError(f"no network is known for a {type(source).__name__}")
+    return Problem(source)

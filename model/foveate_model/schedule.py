@@ -1,0 +1,69 @@
+"""How gain and injected noise vary over a run. Both are constant within a cycle."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from foveate_model.errors import InputError
+from foveate_model.quantities import require_count, require_non_negative, require_positive
+from foveate_model.types import Floats
+
+MAX_CYCLES = 10_000_000
+_ROUNDING = 1e-6
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """`gain` and `noise` are one value, or several spread evenly from the first cycle to the last.
+
+    Between them the gain moves geometrically and the noise linearly. Each sample of noise is held
+    for `noise_hold` τ.
+    """
+
+    cycles: int = 10
+    gain: float | Sequence[float] = 1.0
+    noise: float | Sequence[float] = 0.0
+    noise_hold: float = 1.0
+
+    def __post_init__(self) -> None:
+        checked = {
+            "cycles": require_count("the number of cycles", self.cycles, most=MAX_CYCLES),
+            "gain": _knots("gain", self.gain, require_positive),
+            "noise": _knots("noise", self.noise, require_non_negative),
+            "noise_hold": require_positive("the noise's hold time", self.noise_hold),
+        }
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+
+    def gains(self) -> Floats:
+        """The gain in each cycle."""
+        return np.exp(self._spread(np.log(self.gain)))
+
+    def noises(self) -> Floats:
+        """The noise's σ in each cycle."""
+        return self._spread(np.asarray(self.noise))
+
+    def noise_slot(self, start: float, end: float) -> int:
+        """The number of the sample of noise that lasts through a span with no jump in it."""
+        return math.floor((start + end) / 2 / self.noise_hold)
+
+    def noise_jumps(self, start: float, end: float) -> list[float]:
+        """When the noise changes within a span. A jump that rounding moved off an end is not."""
+        first = math.floor(start / self.noise_hold + _ROUNDING) + 1
+        last = math.ceil(end / self.noise_hold - _ROUNDING)
+        return [slot * self.noise_hold for slot in range(first, last)]
+
+    def _spread(self, knots: Floats) -> Floats:
+        # A run of one cycle takes the last values, which are those that an answer is read at.
+        cycles = np.linspace(1, 0, self.cycles)[::-1]
+        return np.interp(cycles, np.linspace(0, 1, len(knots)), knots)
+
+
+def _knots(what: str, values: Any, check: Callable[[str, Any], float]) -> tuple[float, ...]:
+    knots = tuple(check(f"the {what}", value) for value in np.ravel(values).tolist())
+    if not knots:
+        raise InputError(f"the {what} has no values; give at least one")
+    return knots
