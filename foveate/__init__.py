@@ -1,1 +1,88 @@
-"""Compile an optimisation problem into analog hardware that solves it."""
+"""Compile an optimisation problem into analog hardware that solves it.
+
+Each name loads on first use, so that the command line starts at once.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from foveate import hdl, spice
+    from foveate.problems import ising, matching, maxcut, membrane, qap, qubo, segmentation, tsp
+    from foveate.reading import read
+    from foveate.solving import solve
+    from foveate_model.constructions.attention import (
+        k_winners,
+        rate_attention,
+        three_phase_attention,
+    )
+    from foveate_model.constructions.descent import blocks, line_minimization, projection
+    from foveate_model.errors import FoveateError, InputError, ToolError
+    from foveate_model.language.calculus import grad, score
+    from foveate_model.language.clocked import clocked, phase
+    from foveate_model.language.neurons import binary, exponential, linear, multiplier, spin
+    from foveate_model.problem import Problem
+    from foveate_model.schedule import Schedule
+
+__all__ = [
+    "FoveateError",
+    "InputError",
+    "Problem",
+    "Schedule",
+    "ToolError",
+    "binary",
+    "blocks",
+    "clocked",
+    "exponential",
+    "grad",
+    "hdl",
+    "ising",
+    "k_winners",
+    "line_minimization",
+    "linear",
+    "matching",
+    "maxcut",
+    "membrane",
+    "multiplier",
+    "phase",
+    "projection",
+    "qap",
+    "qubo",
+    "rate_attention",
+    "read",
+    "score",
+    "segmentation",
+    "solve",
+    "spice",
+    "spin",
+    "three_phase_attention",
+    "tsp",
+]
+
+_HOMES = (
+    "foveate_model.errors",
+    "foveate_model.schedule",
+    "foveate_model.problem",
+    "foveate_model.language.neurons",
+    "foveate_model.language.calculus",
+    "foveate_model.language.clocked",
+    "foveate_model.constructions.descent",
+    "foveate_model.constructions.attention",
+    "foveate.problems",
+    "foveate.reading",
+    "foveate.solving",
+)
+
+
+def __getattr__(name: str) -> Any:
+    if name in ("hdl", "spice"):
+        return import_module(f"foveate.{name}")
+    if name in __all__:
+        for module in map(import_module, _HOMES):
+            if getattr(vars(module).get(name), "__module__", None) == module.__name__:
+                return vars(module)[name]
+    raise AttributeError(f"module 'foveate' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -4,12 +4,10 @@ from typing import Any
 
 import click
 
+from foveate.cli.output import BAD_INPUT, INTERRUPTED, TOOL_FAILED
+from foveate.cli.solve import solve
 from foveate.cli.verilog import verilog
 from foveate_model.errors import FoveateError, ToolError
-
-BAD_INPUT = 2
-TOOL_FAILED = 3
-INTERRUPTED = 130
 
 
 class _Commands(click.Group):
@@ -31,4 +29,5 @@ def main() -> None:
     """Compile an optimisation problem into analog hardware that solves it."""
 
 
+main.add_command(solve)
 main.add_command(verilog)

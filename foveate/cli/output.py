@@ -7,6 +7,12 @@ from typing import Any, Protocol
 
 import click
 
+# Exit statuses. NOT_MET is a cross-check that disagrees, or a run with no feasible answer.
+NOT_MET = 1
+BAD_INPUT = 2
+TOOL_FAILED = 3
+INTERRUPTED = 130
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
 

@@ -1,0 +1,63 @@
+"""The argument and options of every command that reads a problem."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import click
+
+from foveate_model.formats.names import FORMATS, IMAGE_MODELS
+
+
+def _two_numbers(context: click.Context, option: click.Parameter, text: str | None) -> Any:
+    if text is None:
+        return None
+    try:
+        first, second = map(float, text.split(","))
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not two numbers; write 0.25,0.65") from None
+    return first, second
+
+
+_READ_OPTIONS: dict[str, dict[str, Any]] = {
+    "format": {
+        "type": click.Choice(FORMATS, case_sensitive=False),
+        "metavar": "NAME",
+        "help": f"Where name and content leave it open: {', '.join(FORMATS)}.",
+    },
+    "maximize": {"is_flag": True, "help": "Maximise a QUBO whose file states no sense."},
+    "image_model": {
+        "type": click.Choice(IMAGE_MODELS, case_sensitive=False),
+        "help": "How to segment an image.  [default: two-label]",
+    },
+    "means": {"callback": _two_numbers, "metavar": "A,B", "help": "The two labels' grey levels."},
+    "smoothness": {"type": float, "metavar": "L", "help": "The cost of neighbours that differ."},
+    "line_cost": {"type": float, "metavar": "M", "help": "The cost of a break in the membrane."},
+}
+
+
+def reads_problem(command: Callable[..., None]) -> Callable[..., None]:
+    """Add FILE and its options. The command gets the problem first, then `seed` and `cycles`."""
+
+    @wraps(command)
+    def run(file: str, **options: Any) -> None:
+        from foveate.reading import load
+
+        problem = load(file, **{name: options.pop(name) for name in _READ_OPTIONS})
+        command(problem, **options)
+
+    parameters = [
+        click.argument("file"),
+        *(
+            click.option(f"--{name.replace('_', '-')}", **how)
+            for name, how in _READ_OPTIONS.items()
+        ),
+        click.option("--seed", default=0, show_default=True, help="Seeds the start and the noise."),
+        click.option(
+            "--cycles", type=int, help="Stretch the schedule over this many clock cycles."
+        ),
+    ]
+    decorated: Callable[..., None] = run
+    for parameter in reversed(parameters):
+        decorated = parameter(decorated)
+    return decorated

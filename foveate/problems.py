@@ -1,0 +1,70 @@
+"""Standard problems from data in memory. Each comes with its network and its schedule."""
+
+from typing import Any
+
+from foveate_model.errors import InputError
+from foveate_model.formulations import formulate, permutations
+from foveate_model.problem import Problem
+from foveate_model.problems.ising import Ising
+from foveate_model.problems.maxcut import MaxCut
+from foveate_model.problems.membrane import Membrane
+from foveate_model.problems.qap import GraphMatching, Qap
+from foveate_model.problems.qubo import Qubo
+from foveate_model.problems.segmentation import TwoLabel
+from foveate_model.problems.tsp import Tsp
+
+
+def _is_graph(value: Any) -> bool:
+    return hasattr(value, "adj")
+
+
+def maxcut(graph: Any) -> Problem:
+    """The heaviest cut of a networkx graph, or of a symmetric numpy or scipy matrix of weights."""
+    return formulate(MaxCut.from_graph(graph) if _is_graph(graph) else MaxCut.from_matrix(graph))
+
+
+def ising(couplings: Any, fields: Any = None, *, maximize: bool = False) -> Problem:
+    """The least Σᵢ<ⱼ Jᵢⱼsᵢsⱼ + Σᵢ hᵢsᵢ. J is a networkx graph or a symmetric matrix."""
+    make = Ising.from_graph if _is_graph(couplings) else Ising.from_matrix
+    return formulate(make(couplings, fields, maximize=maximize))
+
+
+def qubo(matrix: Any, *, maximize: bool = False) -> Problem:
+    """The least xᵀQx over x in {0, 1}ⁿ. Every entry of Q counts once."""
+    return formulate(Qubo.from_matrix(matrix, maximize=maximize))
+
+
+def tsp(points: Any = None, *, distances: Any = None, constraints: str = "multipliers") -> Problem:
+    """The shortest tour of `points`, or by a symmetric matrix of `distances`.
+
+    The network keeps to a tour by Lagrange "multipliers", or by Hopfield and Tank's "penalty".
+    """
+    if points is None and distances is None:
+        raise InputError("a tour needs cities; give their points or their distances")
+    instance = (
+        Tsp.from_points(points) if distances is None else Tsp.from_distances(distances, points)
+    )
+    return permutations.tour(instance, constraints)
+
+
+def qap(a: Any, b: Any) -> Problem:
+    """The permutation p with the least Σᵢⱼ a[i, j]·b[p(i), p(j)]."""
+    return formulate(Qap.from_matrices(a, b))
+
+
+def matching(first: Any, second: Any) -> Problem:
+    """The greatest overlap of two networkx graphs, or of two adjacency matrices."""
+    make = GraphMatching.from_graphs if _is_graph(first) else GraphMatching.from_matrices
+    return formulate(make(first, second))
+
+
+def segmentation(image: Any, *, means: Any = None, smoothness: float | None = None) -> Problem:
+    """Two labels for rows of grey levels in 0…1. The defaults come from the image."""
+    return formulate(TwoLabel.from_image(image, means, smoothness))
+
+
+def membrane(
+    image: Any, *, smoothness: float | None = None, line_cost: float | None = None
+) -> Problem:
+    """A smooth surface, broken by lines, for rows of grey levels in 0…1."""
+    return formulate(Membrane.from_image(image, smoothness, line_cost))

@@ -1,0 +1,61 @@
+"""Problems that users write in Python, named as `script.py:name`."""
+
+import re
+import runpy
+import sys
+import traceback
+from contextlib import redirect_stdout
+from pathlib import Path
+
+from foveate_model.errors import FoveateError, InputError
+from foveate_model.language.clocked import Clocked
+from foveate_model.language.expr import Expr
+from foveate_model.problem import Problem
+
+Written = Problem | Clocked | Expr
+
+
+def is_script(source: str) -> bool:
+    return _parts(source) is not None
+
+
+def _parts(source: str) -> re.Match[str] | None:
+    return re.fullmatch(
+        r"(?P<path>.*\.py)(?::(?P<name>[^:/\\]*))?", source, re.DOTALL | re.IGNORECASE
+    )
+
+
+def load(source: str) -> Written:
+    """Run the script, and take what it names: an objective, or a function that returns one."""
+    parts = _parts(source)
+    if parts is None or not Path(parts["path"]).is_file():
+        raise InputError(f"{source}: there is no such script; check the path")
+    path, name = parts["path"], parts["name"]
+    # As when Python runs it, the script can import its neighbours.
+    sys.path.insert(0, folder := str(Path(path).resolve().parent))
+    try:
+        # What it prints must not spoil the JSON on standard output.
+        with redirect_stdout(sys.stderr):
+            names = runpy.run_path(path)
+            value = names.get(name)
+            value = value() if callable(value) else value
+    except (Exception, SystemExit) as error:
+        raise InputError(_explained(path, error)) from error
+    finally:
+        sys.path.remove(folder)
+    if not isinstance(value, Written):
+        found = [key for key, item in names.items() if isinstance(item, Problem | Clocked)]
+        found = found or [key for key, x in names.items() if isinstance(x, Expr) and not x.shape]
+        remedy = " or ".join(f"{path}:{key}" for key in found) or f"{path}:name, and define it"
+        fault = (
+            f"{name} is not a problem or an objective there" if name else "no objective is named"
+        )
+        raise InputError(f"{path}: {fault}; write {remedy}")
+    return value
+
+
+def _explained(path: str, error: BaseException) -> str:
+    lines = [at.lineno for at in traceback.extract_tb(error.__traceback__) if at.filename == path]
+    where = f"{path}, line {lines[-1]}" if lines else path
+    kind = "" if isinstance(error, FoveateError) else f"{type(error).__name__}: "
+    return f"{where}: {kind}{error}"

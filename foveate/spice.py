@@ -1,0 +1,1 @@
+"""Circuits: write a deck, run it in ngspice, and check it against the model."""

@@ -1,0 +1,147 @@
+"""The reference integrator: any clocked objective, straight from its equations of motion.
+
+For each free neuron, with v = g(gain·u),
+
+    τ·du/dt = rate·(−∂E/∂v − u + σ·ξ)
+
+An ascending neuron has +∂E/∂v, a linear one has no −u, and every other neuron stands still.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from scipy.integrate import RK45
+
+from foveate_model.errors import InputError
+from foveate_model.language.algebra import constant
+from foveate_model.language.graph import Program
+from foveate_model.network import Interval, Stage
+from foveate_model.noise import Noise
+from foveate_model.problem import Problem
+from foveate_model.types import Floats
+
+RUNAWAY_STATE = 1e12
+MOST_STEPS_PER_TAU = 20_000
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """The states at some times of one interval, from its start to its end."""
+
+    interval: Interval
+    times: Floats
+    states: Floats
+
+
+class Reference:
+    """`updates` counts the neuron steps taken so far."""
+
+    def __init__(self, problem: Problem, noise: Noise, tolerance: float = 1e-7) -> None:
+        self.problem, self.noise, self.tolerance = problem, noise, tolerance
+        self.network = problem.network
+        self.updates = 0
+        self._programs = {stage: _programs(stage) for stage in self.network.stages}
+
+    def run(self, samples: int = 2, start: Floats | None = None) -> Iterator[Stretch]:
+        """Go through the schedule, keeping `samples` evenly spaced states of each interval."""
+        problem, network = self.problem, self.network
+        first_gain = problem.schedule.gains()[0]
+        u = before = network.initial_state(first_gain, self.noise) if start is None else start
+        for done, interval in enumerate(network.intervals(problem.schedule), start=1):
+            times = np.linspace(interval.start, interval.end, samples)
+            states = self.advance(interval, times, u, held=u)
+            yield Stretch(interval, times, states)
+            u = states[-1]
+            if problem.cycle_cost is not None and done % len(network.cycle) == 0:
+                change = problem.energy(u, interval.gain) - problem.energy(before, interval.gain)
+                if not problem.cycle_cost + change < 0:
+                    return
+                before = u
+
+    def advance(self, interval: Interval, times: Floats, u: Floats, held: Floats) -> Floats:
+        """The states at `times`, from u at the first. The interval began in the state `held`."""
+        states = np.tile(u, (len(times), 1))
+        for start, end, noise in self._steady_noise(interval, times[0], times[-1]):
+            velocity = self._velocity(interval, held, noise)
+            with np.errstate(all="ignore"):
+                self._require_finite(interval, velocity(start, u))
+                solver = RK45(
+                    velocity, start, u, end, rtol=self.tolerance, atol=self.tolerance / 100
+                )
+                steps = 0
+                while solver.status == "running" and u.size:
+                    solver.step()
+                    steps += 1
+                    self._require_progress(interval, solver, steps / (1 + solver.t - start))
+                    first, last = np.searchsorted(times, [solver.t_old, solver.t], side="right")
+                    if first < last:
+                        states[first:last] = solver.dense_output()(times[first:last]).T
+            u = solver.y
+            self.updates += steps * u.size
+        return states
+
+    def _velocity(
+        self, interval: Interval, held: Floats, noise: Floats
+    ) -> Callable[[float, Floats], Floats]:
+        network, motions = self.network, interval.stage.motions
+        forces, gates = self._programs[interval.stage]
+        is_free = [gate > 0.5 for gate in network.evaluate(gates, held, held, interval.gain)]
+
+        def velocity(time: float, u: Floats) -> Floats:
+            values = network.evaluate(forces, u, held, interval.gain)
+            du = np.zeros_like(u)
+            for motion, gradient, rate, free in zip(
+                motions, values[::2], values[1::2], is_free, strict=True
+            ):
+                variable, place = motion.variable, network.slices[motion.variable]
+                drive = gradient.ravel() if variable.ascends else -gradient.ravel()
+                if variable.leaks:
+                    drive = drive - u[place]
+                if variable.noisy and interval.noise:
+                    drive = drive + interval.noise * noise[place]
+                du[place] = np.where(free.ravel(), rate.ravel() * drive / variable.tau, 0.0)
+            return du
+
+        return velocity
+
+    def _steady_noise(
+        self, interval: Interval, start: float, end: float
+    ) -> Iterator[tuple[float, float, Floats]]:
+        """Cut a span wherever the noise changes, so that no step straddles a jump."""
+        schedule = self.problem.schedule
+        jumps = schedule.noise_jumps(start, end) if interval.noise else []
+        for left, right in pairwise([start, *jumps, end]):
+            yield (
+                left,
+                right,
+                self.noise.sample(self.network.size, schedule.noise_slot(left, right)),
+            )
+
+    def _require_finite(self, interval: Interval, velocity: Floats) -> None:
+        if not np.isfinite(velocity).all():
+            neuron = self.network.label(int(np.argmin(np.isfinite(velocity))))
+            raise InputError(
+                f"{interval}: the force on {neuron} is not finite; "
+                "keep the arguments of log, sqrt and division above 0"
+            )
+
+    def _require_progress(self, interval: Interval, solver: RK45, steps_per_tau: float) -> None:
+        if np.abs(solver.y).max() > RUNAWAY_STATE:
+            culprit, fault = np.abs(solver.y).argmax(), "grows without bound"
+            remedy = "give the objective a minimum"
+        elif solver.status == "failed" or steps_per_tau > MOST_STEPS_PER_TAU:
+            culprit, fault = np.abs(solver.f).argmax(), "changes too fast to follow"
+            remedy = "give the objective a smooth minimum, or lower its weights or the gain"
+        else:
+            return
+        raise InputError(f"{interval}: {self.network.label(int(culprit))} {fault}; {remedy}")
+
+
+def _programs(stage: Stage) -> tuple[Program, Program]:
+    """One that gives each free variable's gradient and rate, and one that gives the gates."""
+    one = constant(1.0)
+    forces = [(m.gradient, one if m.rate is None else m.rate) for m in stage.motions]
+    gates = [one if motion.gate is None else motion.gate for motion in stage.motions]
+    return Program([x for pair in forces for x in pair]), Program(gates)
