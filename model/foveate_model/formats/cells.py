@@ -26,6 +26,8 @@ def quoted(text: str) -> str:
 def delimiter(line: str) -> str | None:
     """The mark between a line's cells. None is white space."""
     line = _QUOTED.sub("_", line)
+    if ";" in line.strip(PADDING):
+        return ";"
     mark = next((mark for mark in ";\t,|" if mark in line), None)
     return None if mark is None or _SPACED_NUMBERS.search(line) else mark
 

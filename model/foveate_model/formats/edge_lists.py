@@ -1,10 +1,9 @@
 """Edge lists: "n m" and then m rows "i j w", counted from 1, and the formats built on them."""
 
-import re
-
 import numpy as np
 
 from foveate_model.formats.cells import is_number
+from foveate_model.formats.columns import heading, in_order
 from foveate_model.formats.entries import Entries, ising_of
 from foveate_model.formats.rows import MAX_LINES, Rows
 from foveate_model.problems.checks import MAX_PERMUTATION, MAX_VARIABLES
@@ -13,35 +12,25 @@ from foveate_model.problems.maxcut import MaxCut
 from foveate_model.problems.qap import GraphMatching
 from foveate_model.problems.qubo import Qubo
 
-_END_NAMES = (
-    {"source", "target"},
-    {"src", "dst"},
-    {"from", "to"},
-    {"u", "v"},
-    {"i", "j"},
-    {"node1", "node2"},
-)
-_WEIGHT_NAMES = {"w", "weight", "value", "cost", "bias"}
-
 
 def read_maxcut(rows: Rows) -> MaxCut:
-    (edges,) = _edge_lists(rows.after_titles(), 1)
+    (edges,) = _edge_lists(rows.body, 1, are_graphs=True)
     edges.without_loops("name --format biqmac for a QUBO or --format ising for a field")
     return MaxCut.from_matrix(edges.mirrored())
 
 
 def read_ising(rows: Rows) -> Ising:
-    (terms,) = _edge_lists(rows.after_titles(), 1)
+    (terms,) = _edge_lists(rows.body, 1)
     return ising_of(terms.mirrored())
 
 
 def read_biqmac(rows: Rows) -> Qubo:
-    (terms,) = _edge_lists(rows.after_titles(), 1)
+    (terms,) = _edge_lists(rows.body, 1)
     return Qubo.from_matrix(terms.mirrored())
 
 
 def read_orlib(rows: Rows, pick: int | None) -> Qubo:
-    rows = rows.after_titles()
+    rows = rows.body
     if rows.width(0) != 1:
         raise rows.error(
             0 if rows else None,
@@ -60,31 +49,30 @@ def read_orlib(rows: Rows, pick: int | None) -> Qubo:
 
 
 def read_matching(rows: Rows) -> GraphMatching:
-    first, second = _edge_lists(rows.after_titles(), 2, MAX_PERMUTATION)
+    first, second = _edge_lists(rows.body, 2, MAX_PERMUTATION, are_graphs=True)
     return GraphMatching.from_matrices(first.mirrored(), second.mirrored())
 
 
 def read_bare_edges(rows: Rows) -> MaxCut:
     """A graph with no header. Its vertices count from 0 if one is numbered 0, else from 1."""
     body = uncounted_body(rows)
-    if not body:
+    if not body and not (rows and heading(rows[-1:])):
         raise rows.error(None, "it has no row 'i j' or 'i j w': number the vertices")
     edges = Entries.read(body, None, first=0, weighted=body.width(0) != 2)
     edges.without_repeats().without_loops("name --format qubo or --format ising")
-    first = int(np.minimum(edges.i, edges.j).min() > 0)
+    first = int(bool(body) and np.minimum(edges.i, edges.j).min() > 0)
     return MaxCut.from_matrix(edges.mirrored()[first:, first:])
 
 
 def uncounted_body(rows: Rows) -> Rows:
     """The entries of a file with no count, which could not show that one was taken for a title."""
-    titles, body = rows.titles(), rows.after_titles()
+    titles, body = rows.titles, rows.body
     for row in range(len(titles)):
         words = titles.words(row)
         is_like_an_entry = len(words) == body.width(0) or not body
         if is_like_an_entry and any(map(is_number, words)) and words[0].lower() != "c":
             titles[row : row + 1].stream()  # raises at the cell that is not a number
-        _check_column_order(titles, row)
-    return body
+    return in_order(titles, body)
 
 
 def has_header(body: Rows) -> bool:
@@ -94,34 +82,21 @@ def has_header(body: Rows) -> bool:
     if body.width(0) != 3:
         return False
     # Some copies of the G-set have a third number here. As an edge it would skip vertex numbers.
-    size, length, _ = body[:1].stream()
-    return bool(length == len(body) - 1 and length > size + 1 > 2)
+    if not all(map(is_number, body.words(0))):
+        return False
+    size, length, _ = map(float, body.words(0))
+    return length == len(body) - 1 and length > size + 1 > 2
 
 
-def names_ends(rows: Rows, row: int) -> bool:
-    """Whether a row names the two ends of an edge among its columns."""
-    names = _column_names(rows, row)
-    return len(names) <= 4 and any(ends <= set(names) for ends in _END_NAMES)
+def counts_its_rows(body: Rows) -> bool:
+    """Whether the first row is a header "n m" with exactly m rows after it."""
+    return body.width(0) == 2 and body.words(0)[1] == str(len(body) - 1)
 
 
-def _column_names(rows: Rows, row: int) -> list[str]:
-    return [re.sub(r"[\W_]", "", word.lower()) for word in rows.words(row)]
-
-
-def _check_column_order(rows: Rows, row: int) -> None:
-    names = _column_names(rows, row)
-    if names_ends(rows, row):
-        is_in_order = set(names[:2]) in _END_NAMES
-    else:
-        is_in_order = len(names) != 3 or not set(names[:2]) & _WEIGHT_NAMES
-    if not is_in_order:
-        raise rows.error(
-            row, f"the columns are {rows.shown(row)}: put the two ends first, and then the weight"
-        )
-
-
-def _edge_lists(rows: Rows, count: int, limit: int = MAX_VARIABLES) -> list[Entries]:
-    """Exactly `count` edge lists, one after another."""
+def _edge_lists(
+    rows: Rows, count: int, limit: int = MAX_VARIABLES, *, are_graphs: bool = False
+) -> list[Entries]:
+    """Exactly `count` edge lists, one after another. Only graphs may omit their weights."""
     lists: list[Entries] = []
     start = 0
     while len(lists) < count:
@@ -143,11 +118,11 @@ def _edge_lists(rows: Rows, count: int, limit: int = MAX_VARIABLES) -> list[Entr
         size = header.count(0, header.words(0)[0], "nodes", limit)
         length = header.count(0, header.words(0)[1], "rows", MAX_LINES)
         start += 1
-        if start < len(rows) and not any(map(is_number, rows.words(start))):
-            _check_column_order(rows, start)
-            start += 1
-        body = rows[start : None if len(lists) == count - 1 else start + length]
-        entries = Entries.read(body, size, first=1, weighted=body.width(0) != 2)
+        has_names = start < len(rows) and not any(map(is_number, rows.words(start)))
+        names = rows[start : start + has_names]
+        start += has_names
+        body = in_order(names, rows[start : None if len(lists) == count - 1 else start + length])
+        entries = Entries.read(body, size, first=1, weighted=not are_graphs or body.width(0) != 2)
         header.check_count(length, len(body), "rows")
         lists.append(entries.without_repeats())
         start += length

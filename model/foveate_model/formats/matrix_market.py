@@ -1,4 +1,4 @@
-"""Matrix Market's real matrices. scipy's reader can name neither a faulty value nor its line."""
+"""Matrix Market's real matrices. scipy's reader is not used: it takes `1,5` for 1 in silence."""
 
 import re
 
@@ -28,7 +28,7 @@ def banner_line(rows: Rows) -> int | None:
 def read_matrix_market(rows: Rows, line: int, problem: str | None) -> MaxCut | Ising | Qubo:
     """`line` is the banner's. With no `problem` named, the matrix must be plainly a graph's."""
     banner = rows.comments[line]
-    kind = _USABLE.fullmatch(" ".join(re.findall(r"[a-z-]+", banner.lower())))
+    kind = _USABLE.match(" ".join(re.findall(r"[a-z-]+", banner.lower())))
     if kind is None:
         raise InputError(
             f"{rows.path}:{line}: a matrix of kind {quoted(_BANNER.sub('', banner).strip())} "
@@ -36,7 +36,7 @@ def read_matrix_market(rows: Rows, line: int, problem: str | None) -> MaxCut | I
         )
     layout, field, symmetry = kind.groups()
     is_general = symmetry == "general"
-    entries = _entries(rows.after_titles(), layout, field != "pattern", is_general)
+    entries = _entries(rows.body, layout, field != "pattern", is_general)
     matrix = entries.matrix() if is_general else entries.mirrored()
     if problem == "qubo":
         return Qubo.from_matrix(matrix)

@@ -3,11 +3,13 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import compress, count
 from typing import Self
 
 import numpy as np
 
 from foveate_model.formats.cells import delimiter, is_number, split
+from foveate_model.formats.columns import LABEL_NAMES
 from foveate_model.formats.rows import Rows
 from foveate_model.formats.source import naming
 from foveate_model.problems.checks import MAX_PERMUTATION, check_size
@@ -21,13 +23,14 @@ _AXIS_OF = {
 }
 _FRAMES = (("x", "y", "z"), ("x", "y"), ("lon", "lat"))
 _SUMMARY = re.compile(r"(grand |sub)?totals?:?|sum|mean|average", re.IGNORECASE)
+_VALUE_OR_BLANK = re.compile(r".*\d.*|#.*|[-+]?(n/?a|nan|null|none|inf\w*|\?|)", re.IGNORECASE)
 _MEAN_EARTH_RADIUS = 6371.0088  # km
 _SAMPLE = 100  # rows that settle the delimiter
 
 
 @dataclass(frozen=True)
 class _Sheet:
-    """`names` is the row of column names, if there is one, and `axes` is what it names."""
+    """`names` is the row that may name the columns, and `axes` holds the coordinates it names."""
 
     body: Rows
     mark: str | None
@@ -38,7 +41,8 @@ class _Sheet:
     def of(cls, rows: Rows) -> Self:
         marks = Counter(map(delimiter, reversed(rows.lines[-_SAMPLE:])))
         mark = marks.most_common(1)[0][0] if marks else None
-        start = next((row for row in range(len(rows)) if not _is_title(rows, row, mark)), len(rows))
+        holds_numbers = (any(map(is_number, split(line, mark))) for line in rows.titles.lines)
+        start = next(compress(count(), holds_numbers), len(rows.titles))
         body = rows[start:]
         # numpy.savetxt writes the column names as a comment.
         above = {
@@ -50,8 +54,11 @@ class _Sheet:
             names = split(above[line], mark)
             is_prose = mark is None and bool(body) and len(names) > body.width(0)
             if not is_prose and (axes := _axes(names)):
-                return cls(body, mark, names, axes)
-        return cls(body, mark, [], {})
+                columns = [column for found in axes.values() for column in found]
+                under = rows.where(rows.line_numbers > line)
+                has_units = len(under) > 1 and _is_units(split(under.lines[0], mark), columns)
+                return cls(under[has_units:], mark, names, axes)
+        return cls(body, mark, split(rows.lines[start - 1], mark) if start else [], {})
 
 
 def names_axes(rows: Rows) -> bool:
@@ -64,15 +71,19 @@ def read_points(rows: Rows) -> Tsp:
     body = sheet.body
     with naming(rows.path):
         check_size(len(body), MAX_PERMUTATION, "cities")
-    if not body and not sheet.axes:
-        raise rows.error(None, "it has no row 'x,y': add them, or name another --format")
+    if not body and (rows.comments or not sheet.axes):
+        raise rows.error(
+            None, "it has no row 'x,y' outside its comments: add them, or name another --format"
+        )
     table = [split(line, sheet.mark) for line in body.lines]
     for axis, columns in sheet.axes.items():
         if len(columns) > 1:
             both = " and ".join(repr(sheet.names[column]) for column in columns)
             raise rows.error(None, f"the columns {both} could each be {axis}: rename one")
-    _check_rows(body, table, _filled_width(sheet.names or table[0]))
-    columns = [column for (column,) in sheet.axes.values()] or _unnamed_columns(body, table)
+    widths = Counter(map(_filled_width, [sheet.names] if sheet.axes else reversed(table)))
+    width = widths.most_common(1)[0][0]
+    _check_rows(body, table, width)
+    columns = [column for (column,) in sheet.axes.values()] or _unnamed_columns(sheet, table, width)
     points = np.array(
         [[body.number(row, cells[column]) for column in columns] for row, cells in enumerate(table)]
     ).reshape(len(body), len(columns))
@@ -82,16 +93,23 @@ def read_points(rows: Rows) -> Tsp:
         return Tsp.from_points(points)
 
 
-def _is_title(rows: Rows, row: int, mark: str | None) -> bool:
-    return rows.is_text(row) and not any(map(is_number, split(rows.lines[row], mark)))
+def _is_units(cells: list[str], columns: list[int]) -> bool:
+    """Whether a row under the names continues them, and is not a city that lacks its place."""
+    return all(
+        column < len(cells) and not _VALUE_OR_BLANK.fullmatch(cells[column]) for column in columns
+    )
+
+
+def _axis(name: str) -> str | None:
+    axes = {_AXIS_OF[word] for word in re.findall("[a-z]+", name.lower()) if word in _AXIS_OF}
+    return axes.pop() if len(axes) == 1 else None
 
 
 def _axes(names: list[str]) -> dict[str, list[int]]:
     columns: dict[str, list[int]] = {}
     for column, name in enumerate(names):
-        axes = {_AXIS_OF[word] for word in re.findall("[a-z]+", name.lower()) if word in _AXIS_OF}
-        if len(axes) == 1:
-            columns.setdefault(axes.pop(), []).append(column)
+        if axis := _axis(name):
+            columns.setdefault(axis, []).append(column)
     frame = next((frame for frame in _FRAMES if set(frame) <= set(columns)), ())
     return {axis: columns[axis] for axis in frame}
 
@@ -112,18 +130,19 @@ def _check_rows(body: Rows, table: list[list[str]], width: int) -> None:
         raise body.error(-1, f"{body.shown(-1)} is a summary and not a city: remove the line")
 
 
-def _unnamed_columns(body: Rows, table: list[list[str]]) -> list[int]:
+def _unnamed_columns(sheet: _Sheet, table: list[list[str]], width: int) -> list[int]:
     """The columns of x and y: the only two that hold numbers, apart from a count of the rows."""
+    body = sheet.body
     columns = [
-        column
-        for column in range(_filled_width(table[0]))
-        if any(is_number(cells[column]) for cells in table)
+        column for column in range(width) if any(is_number(cells[column]) for cells in table)
     ]
     if len(columns) == 3 and len(table) > 2:
         labels = [body.number(row, cells[columns[0]]) for row, cells in enumerate(table)]
         if labels[0] in (0, 1) and np.all(np.diff(labels) == 1):
             columns = columns[1:]
-    if len(columns) != 2:
+    names = [sheet.names[column].lower() for column in columns if len(sheet.names) >= width]
+    lacks_an_axis = len(set(map(_axis, names))) > 1 or (sheet.mark and LABEL_NAMES & set(names))
+    if len(columns) != 2 or lacks_an_axis:
         raise body.error(
             0,
             f"cannot tell the coordinates in {body.shown(0)}: "

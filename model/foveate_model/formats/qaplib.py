@@ -7,7 +7,7 @@ from foveate_model.problems.qap import Qap
 
 
 def read_qaplib(rows: Rows) -> Qap:
-    rows = rows.after_titles()
+    rows = rows.body
     if not rows:
         raise rows.error(None, "it has no numbers: give n and two n×n matrices")
     size = rows.count(0, rows.words(0)[0], "facilities", MAX_PERMUTATION)

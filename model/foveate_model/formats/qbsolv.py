@@ -12,7 +12,7 @@ PROGRAM_LINE = "p qubo 0 maxNodes nNodes nCouplers"
 
 
 def program_row(rows: Rows) -> int | None:
-    titles = rows.titles()
+    titles = rows.titles
     starts = ([word.lower() for word in titles.words(row)[:2]] for row in range(len(titles)))
     return next((row for row, start in enumerate(starts) if start == ["p", "qubo"]), None)
 
@@ -25,7 +25,8 @@ def read_qbsolv(rows: Rows) -> Qubo:
     size = rows.count(0, words[3], "nodes", MAX_VARIABLES)
     nodes = rows.count(0, words[4], "diagonal rows", MAX_LINES)
     couplers = rows.count(0, words[5], "couplers", MAX_LINES)
-    terms = Entries.read(uncounted_body(rows[1:]), size, first=0).without_repeats()
+    body = rows.where([not line.startswith(("c", "C")) for line in rows.lines])[1:]
+    terms = Entries.read(uncounted_body(body), size, first=0).without_repeats()
     on_diagonal = int(np.count_nonzero(terms.i == terms.j))
     rows.check_count(nodes, on_diagonal, "diagonal rows")
     rows.check_count(couplers, len(terms.i) - on_diagonal, "couplers")

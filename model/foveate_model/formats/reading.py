@@ -89,7 +89,7 @@ def _read_image(file: Source, options: ReadOptions) -> Instance:
 def _read_qubo(rows: Rows) -> Qubo:
     if (start := qbsolv.program_row(rows)) is not None:
         return qbsolv.read_qbsolv(rows[start:])
-    if edge_lists.has_header(body := rows.after_titles()):
+    if edge_lists.has_header(body := rows.body):
         raise body.error(
             0,
             f"under the header {body.shown(0)} a pair could count once or twice: "
@@ -99,7 +99,7 @@ def _read_qubo(rows: Rows) -> Qubo:
 
 
 def _read_ising(rows: Rows) -> Ising:
-    body = rows.after_titles()
+    body = rows.body
     if coo.declared_format(rows) is None and (body.width(0) == 2 or edge_lists.has_header(body)):
         return edge_lists.read_ising(rows)
     return ising_of(coo.read_terms(rows).mirrored())

@@ -7,6 +7,7 @@ import numpy as np
 from foveate_model.errors import InputError
 from foveate_model.formats import coo, edge_lists, matrix_market, points, qbsolv, tsplib
 from foveate_model.formats.cells import is_number
+from foveate_model.formats.columns import heading
 from foveate_model.formats.names import FORMATS
 from foveate_model.formats.rows import Rows
 from foveate_model.formats.source import Source
@@ -56,18 +57,22 @@ def infer_format(rows: Rows, suffix: str) -> str:
             f"a {suffix} file needs the line '{_HEADER_OF_SUFFIX[suffix]}' before its numbers: "
             "add it, or name the --format",
         )
-    titles, body = rows.titles(), rows.after_titles()
+    titles, body = rows.titles, rows.body
+    if body and body.is_text(0):  # more prose than any title
+        body = body[:0]
     if suffix == ".coo":
         raise _ambiguous(body, "qubo", "ising")
     if points.names_axes(rows):
         return "points"
+    if heading(titles) and not (edge_lists.has_header(body) and edge_lists.counts_its_rows(body)):
+        return "edges"
+    is_sheet = suffix in _SHEET_SUFFIXES
+    if is_sheet and max(map(body.width, range(3))) <= 2 and not _could_be_entries(body):
+        return "points"
     if body.width(0) == 1 and len(body) > 1:
         return _after_one_number(body, suffix)
-    is_sheet = suffix in _SHEET_SUFFIXES
-    if edge_lists.has_header(body) and not (is_sheet and len(body) == 1):
+    if edge_lists.has_header(body):
         return "matching" if _has_second_graph(body) else "maxcut"
-    if body and titles and edge_lists.names_ends(titles, len(titles) - 1):
-        return "edges"
     if is_sheet and not _could_be_entries(body):
         return "points"
     if body.width(0) == 2:
@@ -102,8 +107,7 @@ def _has_second_graph(body: Rows) -> bool:
     length = body.words(0)[1]
     if not is_number(length) or not 0 <= float(length) < len(body):
         return False
-    rest = body[1 + int(float(length)) :].after_titles()
-    return rest.width(0) == 2 and rest.words(0)[1] == str(len(rest) - 1)
+    return edge_lists.counts_its_rows(body[1 + int(float(length)) :].body)
 
 
 def _could_be_entries(body: Rows) -> bool:
@@ -114,7 +118,7 @@ def _could_be_entries(body: Rows) -> bool:
     ends = body.table("x y" if width == 2 else "i j w")[:, :2]
     if np.any(ends < 0) or np.any(ends != np.rint(ends)):
         return False
-    if width == 3 or (ends[0, 1] == len(ends) - 1 and ends[1:].max(initial=0) <= ends[0, 0]):
+    if width == 3 or (edge_lists.counts_its_rows(body) and ends[1:].max(initial=0) <= ends[0, 0]):
         return True
     vertices = np.unique(ends)
     skips_none = vertices[0] <= 1 and vertices[-1] - vertices[0] == len(vertices) - 1

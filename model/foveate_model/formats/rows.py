@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import compress
 from pathlib import Path
 from typing import Self
@@ -23,10 +24,15 @@ from foveate_model.problems.checks import MAX_MAGNITUDE
 from foveate_model.types import Bools, Floats, Ints
 
 MAX_LINES = 2**24
+EMPTY_CELL = "a cell is empty: fill it in"
 
+_MAX_TITLES = 10_000  # so that a long file of prose is refused at once
 _BLOCK = 1024  # rows given to numpy at once; only a block that it refuses is read cell by cell
-_COMMENT_MARKS = ("#", "%", "//")
-_END_COMMENT = re.compile(r"\s(?:#|//).*")
+_COMMENT_MARKS = ("#", "%", "//", "```")
+_SPREADSHEET_ERROR = re.compile(r"#(?:N/A|NAME\?|[A-Z/0]+!|#+(?=[,;\t]\s*-?\d))")
+_C_COMMENT = re.compile(r"[\s\"]*[cC]\b")
+_END_COMMENT = re.compile(rf"\s(?!{_SPREADSHEET_ERROR.pattern})(?:#|//).*")
+_QUOTED_LINE = re.compile(r'"([^"]*)"[,;]*')  # pasted into one cell of a spreadsheet
 _LOOKALIKES = {"\r\n": "\n", "\r": "\n", "\N{MINUS SIGN}": "-", "\N{NO-BREAK SPACE}": " "}
 
 
@@ -57,7 +63,7 @@ class Rows:
         comments = {
             number: start
             for number, start in enumerate(starts, 1)
-            if start.startswith(_COMMENT_MARKS)
+            if start.startswith(_COMMENT_MARKS) and not _SPREADSHEET_ERROR.match(start)
         }
         is_kept = np.fromiter(map(bool, starts), np.bool_)
         is_kept[[number - 1 for number in comments]] = False
@@ -94,6 +100,8 @@ class Rows:
     def words(self, row: int) -> list[str]:
         """A row's cells, without a closing comment or the empty ones at either end."""
         line = _END_COMMENT.sub("", self.lines[row]).strip()
+        if whole := _QUOTED_LINE.fullmatch(line):
+            line = whole[1]
         mark = delimiter(line)
         cells = split(line, mark)
         filled = [column for column, cell in enumerate(cells) if cell]
@@ -114,14 +122,22 @@ class Rows:
         worded = [not is_number(word) and any(map(str.isalpha, word)) for word in words]
         return worded[0] or sum(worded) > 1
 
+    @cached_property
     def titles(self) -> Self:
         """The rows before the first row of numbers."""
-        return self[: next((row for row in range(len(self)) if not self.is_text(row)), len(self))]
+        rows = (row for row, line in enumerate(self.lines) if not _C_COMMENT.match(line))
+        ends = (
+            row for seen, row in enumerate(rows) if seen == _MAX_TITLES or not self.is_text(row)
+        )
+        return self[: next(ends, len(self))]
 
-    def after_titles(self) -> Self:
+    @cached_property
+    def body(self) -> Self:
         """From the first row of numbers on, without the "c" comments of the DIMACS tradition."""
-        rest = self[len(self.titles()) :]
-        return rest.where([line.lstrip(PADDING)[0] not in "cC" for line in rest.lines])
+        rest = self[len(self.titles) :]
+        return rest.where(
+            [not (("c" in line or "C" in line) and _C_COMMENT.match(line)) for line in rest.lines]
+        )
 
     def number(self, row: int, cell: str) -> float:
         if is_number(cell):
@@ -129,8 +145,8 @@ class Rows:
                 return value
             fault = f"{quoted(cell)} is out of range: use a finite number below 2^53 in size"
         elif not cell:
-            fault = "a cell is empty: fill it in"
-        elif re.fullmatch(r"[-+]?[\d.]*,[\d,.]+(e[-+]?\d+)?", cell, re.IGNORECASE):
+            fault = EMPTY_CELL
+        elif re.fullmatch(r"[-+]?[\d.]*[, '][\d,.' ]+(e[-+]?\d+)?", cell, re.IGNORECASE):
             fault = (
                 f"{quoted(cell)} has a decimal comma or a thousands separator: "
                 "write numbers like 1234.5"

@@ -39,7 +39,7 @@ _LAYOUTS: dict[str, Callable[[Ints, Ints], Bools]] = {
 
 
 def has_keywords(rows: Rows) -> bool:
-    matches = filter(None, map(_KEYWORD.match, rows.titles().lines))
+    matches = filter(None, map(_KEYWORD.match, rows.titles.lines))
     return any(
         match[1].upper() in ("EDGE_WEIGHT_TYPE", "TOUR_SECTION", *_SECTIONS) for match in matches
     )
@@ -92,7 +92,7 @@ class _Parts:
         for key, span in self.spans.items():
             if key not in used and (key == "SCALE" or key.endswith("_SECTION")):
                 raise span.error(0, f"{key} cannot apply to this problem: remove it")
-        if "EOF" in self.spans and (rest := self.spans["EOF"].after_titles()):
+        if "EOF" in self.spans and (rest := self.spans["EOF"].body):
             raise rest.error(0, f"{rest.shown(0)} comes after EOF: move it or remove it")
 
 
