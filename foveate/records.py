@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import is_dataclass
 from typing import Any
 
 FORMAT_VERSION = 1
@@ -10,4 +11,8 @@ FORMAT_VERSION = 1
 def to_json(fields: Mapping[str, Any]) -> str:
     """One line of strict JSON, with the format's version first and arrays as lists."""
     record = {"format_version": FORMAT_VERSION, **fields}
-    return json.dumps(record, allow_nan=False, default=lambda array: array.tolist()) + "\n"
+    return json.dumps(record, allow_nan=False, default=_plain) + "\n"
+
+
+def _plain(value: Any) -> Any:
+    return vars(value) if is_dataclass(value) else value.tolist()

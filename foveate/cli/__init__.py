@@ -6,6 +6,7 @@ import click
 
 from foveate.cli.output import BAD_INPUT, INTERRUPTED, TOOL_FAILED
 from foveate.cli.solve import solve
+from foveate.cli.spice import check, spice
 from foveate.cli.verilog import verilog
 from foveate_model.errors import FoveateError, ToolError
 
@@ -30,4 +31,6 @@ def main() -> None:
 
 
 main.add_command(solve)
+main.add_command(spice)
+main.add_command(check)
 main.add_command(verilog)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 CELLS = ("ideal", "opamp")
+DEFAULT_TIMEOUT = 1800.0
+"""The seconds that a circuit simulator may take."""
 
 
 @dataclass(frozen=True, kw_only=True)

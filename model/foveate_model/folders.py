@@ -1,7 +1,7 @@
 """Writing results whole or not at all."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -9,12 +9,17 @@ from foveate_model.errors import InputError
 
 
 @contextmanager
-def staged(folder: Path) -> Iterator[Path]:
-    """Yield a scratch folder whose files move into `folder` only if the block succeeds."""
+def staged(folder: Path, outdates: Iterable[str] = ()) -> Iterator[Path]:
+    """Yield a scratch folder whose files move into `folder` only if the block succeeds.
+
+    The files named in `outdates` describe what is replaced, and are removed then.
+    """
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder, prefix=".staging-") as scratch:
             yield Path(scratch)
+            for name in outdates:
+                (folder / name).unlink(missing_ok=True)
             # The JSON summary goes last: whoever finds it can rely on the files it names.
             for file in sorted(Path(scratch).iterdir(), key=lambda file: file.suffix == ".json"):
                 file.replace(folder / file.name)

@@ -64,6 +64,15 @@ class Interval:
         return f"{self.stage} of cycle {self.cycle + 1}"
 
 
+@dataclass(frozen=True)
+class Stretch:
+    """The states at some times of one interval, from its start to its end."""
+
+    interval: Interval
+    times: Floats
+    states: Floats
+
+
 class Network:
     """The neurons of all variables lie in one state vector u, in the order of first use."""
 

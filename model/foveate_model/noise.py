@@ -17,6 +17,7 @@ MULTIPLIERS = (0x7FEB352D, 0x846CA68B)
 # The sum of four uniform bytes is bell-shaped and bounded, and cheap in SIMD lanes.
 BYTE_SUM_MEAN = 510.0
 BYTE_SUM_DEVIATION = math.sqrt(4 * (256**2 - 1) / 12)
+LARGEST_SAMPLE = BYTE_SUM_MEAN / BYTE_SUM_DEVIATION
 
 START_SLOT = 2**32 - 1
 """The slot whose noise disturbs the starting state."""

@@ -54,9 +54,9 @@ class Problem:
     def sense(self) -> Sense:
         return "min" if self.instance is None else self.instance.sense
 
-    def answer(self, u: Floats, gain: float) -> Answer:
-        """Decode a final state."""
-        outputs = self.network.by_name(self.network.all_outputs(u, gain))
+    def answer(self, u: Floats, gain: float, v: Floats | None = None) -> Answer:
+        """Decode a final state. A circuit gives its own outputs v."""
+        outputs = self.network.by_name(self.network.all_outputs(u, gain) if v is None else v)
         if self.instance is not None:
             return self.instance.answer(outputs)
         with np.errstate(all="ignore"):

@@ -8,7 +8,6 @@ An ascending neuron has +∂E/∂v, a linear one has no −u, and every other ne
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -17,22 +16,13 @@ from scipy.integrate import RK45
 from foveate_model.errors import InputError
 from foveate_model.language.algebra import constant
 from foveate_model.language.graph import Program
-from foveate_model.network import Interval, Stage
+from foveate_model.network import Interval, Stage, Stretch
 from foveate_model.noise import Noise
 from foveate_model.problem import Problem
 from foveate_model.types import Floats
 
 RUNAWAY_STATE = 1e12
 MOST_STEPS_PER_TAU = 20_000
-
-
-@dataclass(frozen=True)
-class Stretch:
-    """The states at some times of one interval, from its start to its end."""
-
-    interval: Interval
-    times: Floats
-    states: Floats
 
 
 class Reference:

@@ -87,6 +87,17 @@ def readings(root: Expr, *, held: bool) -> Expr:
     return rewrite(uncontrolled(root), read)
 
 
+def unheld(root: Expr) -> Expr:
+    """The live value that a held one was sampled from."""
+
+    def release(node: Expr) -> Expr:
+        if isinstance(node.operation, Reading):
+            return replace(node, operation=replace(node.operation, held=False))
+        return node
+
+    return rewrite(root, release)
+
+
 def substitute(root: Expr, replacements: Mapping[Expr, Any]) -> Expr:
     values = {}
     for old, new in replacements.items():

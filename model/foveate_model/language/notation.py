@@ -161,7 +161,8 @@ class Printer:
                 name = style.held(name) if held else name
                 return f"u({name})" if state else name, _ATOM
             case When():
-                gate = self.expression(graph.rewrite(node.operands[1], _unheld))
+                # A gate is always held, so the paper writes it with no bar.
+                gate = self.expression(graph.unheld(node.operands[1]))
                 return style.gate.format(operands[0][0], gate), _ATOM
             case AtRate():
                 return style.rate.format(operands[0][0], operands[1][0]), _ATOM
@@ -241,13 +242,6 @@ def _name(node: Expr) -> str:
 
 def _is_square(node: Expr) -> bool:
     return isinstance(node.operation, Product) and node.operands[0].key == node.operands[1].key
-
-
-def _unheld(node: Expr) -> Expr:
-    """A gate is always held, so the paper writes it with no bar."""
-    if not isinstance(node.operation, Reading):
-        return node
-    return type(node)(Reading(node.operation.variable, False, node.operation.state), (), node.shape)
 
 
 def name_of(objective: Expr) -> str:

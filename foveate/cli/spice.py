@@ -1,0 +1,58 @@
+"""`foveate spice` and `foveate check`: run a circuit in ngspice, against the model."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from foveate.cli.inputs import reads_problem
+from foveate.cli.output import NOT_MET, folder_option, json_option, progress_bars, show
+from foveate_model.devices import CELLS, DEFAULT_TIMEOUT
+
+if TYPE_CHECKING:
+    from foveate.spice import SpiceResult
+
+_timeout_option = click.option(
+    "--timeout", default=DEFAULT_TIMEOUT, metavar="SECONDS", show_default=True, help="The time limit for ngspice."
+)
+
+
+@click.command()
+@reads_problem
+@click.option(
+    "--cells",
+    type=click.Choice(CELLS, case_sensitive=False),
+    default="opamp",
+    show_default=True,
+    help="Perfect parts, or op-amps and switches with their limits.",
+)
+@click.option("--tau", type=float, metavar="SECONDS", help="The time constant.  [default: 1e-4, or as the op-amps need]")
+@_timeout_option
+@folder_option(default="build/spice")
+@json_option
+def spice(problem: Any, as_json: bool, **options: Any) -> None:
+    """Solve FILE, or script.py:name, as a circuit in ngspice."""
+    from foveate.spice import run
+
+    with progress_bars() as progress:
+        result = run(problem, progress=progress, **options)
+    _report(result, as_json)
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@_timeout_option
+@json_option
+def check(folder: Path, timeout: float, as_json: bool) -> None:
+    """Run DIR's deck again, with your edits, against the model."""
+    from foveate import spice
+
+    with progress_bars() as progress:
+        result = spice.check(folder, timeout=timeout, progress=progress)
+    _report(result, as_json)
+
+
+def _report(result: "SpiceResult", as_json: bool) -> None:
+    show(result, as_json)
+    if not (result.agrees and result.feasible):
+        raise SystemExit(NOT_MET)

@@ -1,0 +1,98 @@
+"""A circuit against the model, phase by phase.
+
+These networks amplify tiny differences at a bifurcation, so only short spans are judged: the model
+restarts from the circuit's state at each phase, and after each τ of the phase's free variables.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+
+from foveate_model.errors import InputError
+from foveate_model.network import Stretch
+from foveate_model.types import Floats
+from foveate_sim.reference import Reference
+from foveate_spice.probes import Measurement
+
+TOLERANCES = {"ideal": 1e-4, "opamp": 1e-2}
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    """Where the circuit first left the model. Phases and cycles count from 1."""
+
+    neuron: str
+    phase: int
+    phase_name: str | None
+    cycle: int
+
+    def __str__(self) -> str:
+        name = f" ({self.phase_name})" if self.phase_name else ""
+        return f"neuron {self.neuron} in phase {self.phase}{name} of cycle {self.cycle}"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """At each of the circuit's points in an interval: the model's state, and the worst error."""
+
+    measured: Measurement
+    model: Floats
+    errors: Floats
+
+
+@dataclass
+class CrossCheck:
+    """`swings` has a row for the neurons' states and one for their outputs."""
+
+    reference: Reference
+    swings: Floats
+    tolerance: float
+    max_error: float = field(default=0.0, init=False)
+    drift: float = field(default=0.0, init=False)
+    disagreement: Disagreement | None = field(default=None, init=False)
+
+    def compare(self, measured: Measurement) -> Comparison:
+        network, interval = self.reference.network, measured.interval
+        model = self._follow(measured)
+        errors = np.abs(model - measured.states) / self.swings[0]
+        # In the dead time the gain moves on to its next value, so only u is judged there.
+        outputs = np.abs(network.all_outputs(model, interval.gain) - measured.outputs)
+        errors = np.maximum(errors, outputs / self.swings[1] * measured.in_phase[:, None])
+
+        worst = errors.max(axis=1, initial=0)
+        self.max_error = max(self.max_error, float(worst.max()))
+        if self.disagreement is None and self.max_error > self.tolerance:
+            # The first to stray is the cause, and those that it drives follow.
+            neuron = network.label(int(errors[np.argmax(worst > self.tolerance)].argmax()))
+            stage = interval.stage
+            self.disagreement = Disagreement(neuron, stage.number, stage.phase.name, interval.cycle + 1)
+        return Comparison(measured, model, worst)
+
+    def note_drift(self, measured: Measurement, free_running: Stretch) -> None:
+        """How far the outputs end from those of a model that was never restarted."""
+        network, gain = self.reference.network, measured.interval.gain
+        circuit, model = (network.all_outputs(x.states[-1], gain) for x in (measured, free_running))
+        self.drift = max(self.drift, float((np.abs(circuit - model) / self.swings[1]).max(initial=0)))
+
+    def _follow(self, measured: Measurement) -> Floats:
+        model = measured.states.copy()
+        for first, last in pairwise([*_restarts(measured), len(model) - 1]):
+            times, start = measured.times[first : last + 1], measured.states[first]
+            try:
+                states = self.reference.advance(measured.interval, times, start, measured.states[0])
+            except InputError:
+                # A faulty circuit can reach states that the model has no meaning for.
+                if self.disagreement is None:
+                    raise
+            else:
+                model[first + 1 : last + 1] = states[1:]
+        return model
+
+
+def _restarts(measured: Measurement) -> Iterator[int]:
+    times, interval, point = measured.times, measured.interval, 0
+    while point < len(times) and times[point] < interval.end - 1e-3 * interval.stage.tau or not point:
+        yield point
+        point = int(np.searchsorted(times, times[point] + interval.stage.tau))

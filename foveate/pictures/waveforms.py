@@ -1,0 +1,91 @@
+"""The picture of a cross-check: clocks, the circuit's outputs over the model's, energy and error."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from foveate.crosscheck import Comparison, CrossCheck
+from foveate_model.language.variable import Variable
+from foveate_model.problem import Problem
+from foveate_model.types import Floats
+from foveate_spice.ngspice import Waveforms
+from foveate_spice.probes import Probes
+
+_POINTS = 2000
+_MOST_VARIABLES = 6
+_MOST_NEURONS = 16
+_MOST_CLOCKS = 12
+_MODEL: dict[str, Any] = {"color": "0.75", "linewidth": 3.5}
+
+
+class WaveformPicture:
+    """Keeps a few points of each interval, so that a long run takes no more memory to draw."""
+
+    def __init__(self, problem: Problem, probes: Probes, waveforms: Waveforms) -> None:
+        self._problem, self._probes, self._waveforms = problem, probes, waveforms
+        self._stride = max(1, len(waveforms.times) // _POINTS)
+        self._traces: dict[str, list[Floats]] = defaultdict(list)
+
+    def add(self, comparison: Comparison) -> None:
+        measured, gain = comparison.measured, comparison.measured.interval.gain
+        points = np.flatnonzero(measured.in_phase)
+        points = np.union1d(points[:: self._stride], points[-1:])
+        states, energy = (measured.states[points], comparison.model[points]), self._problem.energy
+        with np.errstate(all="ignore"):
+            energies = [[energy(u, gain, measured.states[0]) for u in side] for side in states]
+        for name, values in {
+            "time": measured.seconds[points] * 1e3,
+            "circuit": measured.outputs[points],
+            "model": self._problem.network.all_outputs(states[1], gain),
+            "energy": np.transpose(energies),
+            "error": np.maximum.reduceat(comparison.errors, points),
+        }.items():
+            self._traces[name].append(values)
+
+    def save(self, path: Path, verdict: CrossCheck) -> None:
+        traces = {name: np.concatenate(parts) for name, parts in self._traces.items()}
+        variables = [x for x in self._problem.network.variables if x.size][:_MOST_VARIABLES]
+        heights = [0.5 + 0.15 * len(self._probes.clocks[:_MOST_CLOCKS]), *[2] * len(variables), 1.4, 1.4]
+        figure = Figure(figsize=(10, 0.9 + sum(heights)), layout="constrained")
+        clocks, *outputs, energy, error = figure.subplots(len(heights), sharex=True, height_ratios=heights)
+
+        self._draw_clocks(clocks)
+        for axes, variable in zip(outputs, variables, strict=True):
+            self._draw_outputs(axes, variable, traces)
+        energy.plot(traces["time"], traces["energy"][:, 1], **_MODEL)
+        energy.plot(traces["time"], traces["energy"][:, 0], linewidth=1)
+        energy.set_ylabel("energy")
+        error.semilogy(traces["time"], np.maximum(traces["error"], verdict.tolerance * 1e-5), linewidth=0.8)
+        error.axhline(verdict.tolerance, color="tab:red", linestyle="--", label="tolerance")
+        error.set(ylabel="largest error\n(of full swing)", xlabel="time (ms)")
+        error.set_xlim(0, self._waveforms.times[-1] * 1e3)
+
+        fault = verdict.disagreement
+        title = "agrees with the model" if fault is None else f"leaves the model at {fault}"
+        figure.suptitle(f"The circuit {title}", parse_math=False)
+        keys = [Line2D([], [], linewidth=1), Line2D([], [], **_MODEL), error.lines[-1]]
+        figure.legend(keys, ["circuit", "model", "tolerance"], loc="outside lower center", ncols=3, frameon=False)
+        figure.savefig(path, dpi=110)
+
+    def _draw_clocks(self, axes: Axes) -> None:
+        names = self._probes.clocks[:_MOST_CLOCKS]
+        levels = self._waveforms.volts(names) * 0.7 - np.arange(len(names))
+        axes.plot(self._waveforms.times * 1e3, levels, color="0.2", linewidth=0.7)
+        stages = self._problem.network.stages[:_MOST_CLOCKS]
+        labels = [(stage.phase.name or f"phase {stage.number}")[:24] for stage in stages]
+        axes.set_yticks(0.35 - np.arange(len(names)), labels, parse_math=False)
+
+    def _draw_outputs(self, axes: Axes, variable: Variable, traces: dict[str, Floats]) -> None:
+        place = self._problem.network.slices[variable]
+        # Taken evenly by final value, the neurons shown include the rare ones that end up on.
+        ranked = place.start + np.argsort(traces["circuit"][-1, place], kind="stable")
+        shown = ranked[np.linspace(0, variable.size - 1, min(variable.size, _MOST_NEURONS), dtype=int)]
+        axes.plot(traces["time"], traces["model"][:, shown], **_MODEL)
+        axes.plot(traces["time"], traces["circuit"][:, shown], linewidth=0.9)
+        share = f"\n({len(shown)} of {variable.size})" if len(shown) < variable.size else ""
+        axes.set_ylabel(f"{variable.name[:24]}{share}", parse_math=False)

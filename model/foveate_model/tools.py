@@ -1,0 +1,70 @@
+"""Running an outside tool: with no shell, with a time limit, and never outliving this process."""
+
+import ctypes
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from foveate_model.errors import ToolError
+
+_POLL_SECONDS = 0.25
+_PR_SET_PDEATHSIG = 1
+
+
+def find_tool(name: str) -> str:
+    path = shutil.which(name)
+    if path is None:
+        raise ToolError(f"{name} is not on PATH; install it, as with `sudo apt-get install {name}`")
+    return str(Path(path).absolute())
+
+
+def run_tool(
+    command: Sequence[str],
+    *,
+    folder: Path,
+    log: Path,
+    timeout: float,
+    environment: Mapping[str, str] | None = None,
+    while_waiting: Callable[[], None] = lambda: None,
+) -> int:
+    """Run `command` in `folder`, with all that it prints in `log`. Return its exit status."""
+    name, *arguments = command
+    executable, deadline = find_tool(name), time.monotonic() + timeout
+    with log.open("wb") as output:
+        try:
+            process = subprocess.Popen(
+                [executable, *arguments],
+                cwd=folder,
+                env={**os.environ, **(environment or {})},
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=subprocess.STDOUT,
+                process_group=0,
+                preexec_fn=_death_with_parent(),
+            )
+        except OSError as error:
+            raise ToolError(f"{executable} cannot start ({error.strerror}); reinstall it") from error
+    try:
+        while (left := deadline - time.monotonic()) > 0:
+            with suppress(subprocess.TimeoutExpired):
+                return process.wait(min(left, _POLL_SECONDS))
+            while_waiting()
+        raise ToolError(f"{name} did not finish in {timeout:g} s; raise --timeout")
+    finally:
+        if process.poll() is None:
+            os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+
+
+def _death_with_parent() -> Callable[[], object] | None:
+    """Linux can kill a child when its parent dies, even by a signal that runs no clean-up."""
+    if sys.platform != "linux":
+        return None
+    prctl = ctypes.CDLL(None).prctl
+    return lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)

@@ -1,0 +1,159 @@
+"""The subcircuits that decks are built from. A behavioural source is one cell's transfer function."""
+
+import math
+from collections.abc import Iterable
+
+from PySpice.Spice.Netlist import SubCircuit
+
+from foveate_model.devices import Devices
+from foveate_spice.names import comment
+
+_IDEAL_GAIN = 1e9
+_IDEAL_SWITCH_OHMS = 1e-3
+_OPEN_SWITCH_OHMS = 1e13
+_HOLD_FARADS = 1e-9
+_TRANSCONDUCTANCE = 1e-3
+
+# Outside its phase a shaper may see any voltage, so each formula is finite everywhere.
+SHAPERS = {
+    "tanh": "tanh(X)",
+    "logcosh": "(abs(X) + ln((1 + exp(-2*abs(X)))/2))",
+    "exp": "exp(min(X, 40))",
+    "log": "ln(max(X, 1e-12))",
+    "reciprocal": "X/(X*X + 1e-18)",
+    "sqrt": "sqrt(max(X, 1e-12))",
+    "sin": "sin(X)",
+    "cos": "cos(X)",
+    "relu": "max(X, 0)",
+    "step": "(X > 0 ? 1 : 0)",
+}
+_GAIN_STAGES = {"spin": "tanh(X)", "binary": "(1 + tanh(X))/2", "exponential": SHAPERS["exp"]}
+
+
+def number(value: float) -> str:
+    """Plain digits: SPICE reads unit suffixes in its own way."""
+    return f"{value:.12g}"
+
+
+class Library:
+    """The cells for one choice of parts. Pins are inputs first, then the output, then controls."""
+
+    def __init__(self, cells: str, devices: Devices) -> None:
+        self._is_ideal = cells == "ideal"
+        self._devices = devices
+
+    def definitions(self, used: Iterable[str]) -> str:
+        """The text of these cells and of the cells inside them."""
+        cells = [
+            self._opamp(),
+            self._switch(),
+            self._clamp(),
+            self._integrator(),
+            *map(self._neuron, ("linear", *_GAIN_STAGES)),
+            self._amplifier(),
+            self._inverter(),
+            self._multiplier(),
+            *map(self._shaper, SHAPERS),
+            self._hold(),
+            self._latch(),
+        ]
+        needed = set(used)
+        for cell in reversed(cells):
+            if cell.name in needed:
+                needed |= {part.subcircuit_name for part in cell.elements if part.PREFIX == "X"}
+        return "\n".join(str(cell) for cell in cells if cell.name in needed)
+
+    def _limited(self, formula: str) -> str:
+        rail = number(self._devices.rail)
+        return formula if self._is_ideal else f"max(-{rail}, min({rail}, {formula}))"
+
+    def _opamp(self) -> SubCircuit:
+        if self._is_ideal:
+            cell = _cell("An ideal op-amp.", "opamp", "plus minus out", v0=0)
+            cell.VCVS("gain", "out", 0, "plus", "minus", number(_IDEAL_GAIN))
+            return cell
+        devices = self._devices
+        cell = _cell("An op-amp with one pole, starting at v0.", "opamp", "plus minus out", v0=0)
+        cell.VCCS("input", 0, "pole", "plus", "minus", number(_TRANSCONDUCTANCE))
+        cell.R("gain", "pole", 0, number(devices.opamp_gain / _TRANSCONDUCTANCE))
+        farads = _TRANSCONDUCTANCE / (2 * math.pi * devices.opamp_bandwidth)
+        cell.C("pole", "pole", 0, number(farads), raw_spice="ic={v0}")
+        # Limiting the pole and not the output lets it leave a rail at once.
+        cell.B("rails", "pole", 0, i=f"v(pole) - {self._limited('v(pole)')}")
+        cell.VCVS("output", "out", 0, "pole", 0, 1)
+        return cell
+
+    def _switch(self) -> SubCircuit:
+        cell = _cell("Closed while v(high) - v(low) exceeds vt.", "switch", "a b high low", vt=0.5)
+        closed = _IDEAL_SWITCH_OHMS if self._is_ideal else self._devices.switch_resistance
+        cell.S("contact", "a", "b", "high", "low", model="contact")
+        cell.model("contact", "sw", vt="{vt}", ron=number(closed), roff=number(_OPEN_SWITCH_OHMS))
+        return cell
+
+    def _clamp(self) -> SubCircuit:
+        purpose = "Passes a phase's currents while its clock is high, and else grounds them."
+        cell = _cell(purpose, "clamp", "input out clock")
+        cell.X("series", "switch", "input", "out", "clock", 0)
+        cell.X("shunt", "switch", "input", 0, 0, "clock", vt=-0.5)
+        return cell
+
+    def _integrator(self) -> SubCircuit:
+        cell = _cell("c*du/dt is minus the current in.", "integrator", "input u", c=1e-8, u0=0)
+        cell.X("opamp", "opamp", 0, "input", "u", v0="{u0}")
+        cell.C("state", "u", "input", "{c}", raw_spice="ic={u0}")
+        return cell
+
+    def _neuron(self, kind: str) -> SubCircuit:
+        name = f"{kind}_neuron"
+        if kind == "linear":
+            cell = _cell("A neuron whose output is its state.", name, "input u", c=1e-8, u0=0)
+        else:
+            purpose = "A neuron: an integrator, and a gain stage that the gain pin steers."
+            cell = _cell(purpose, name, "input u v gain", c=1e-8, u0=0, kin=1, kout=1)
+            formula = "kout*" + _GAIN_STAGES[kind].replace("X", "kin*v(gain)*v(u)")
+            cell.B("stage", "v", 0, v=self._limited(formula) if kind == "exponential" else formula)
+        cell.X("integrator", "integrator", "input", "u", c="{c}", u0="{u0}")
+        return cell
+
+    def _amplifier(self) -> SubCircuit:
+        cell = _cell("Minus the current in, times the unit resistor.", "amplifier", "input out")
+        cell.X("opamp", "opamp", 0, "input", "out")
+        cell.R("feedback", "out", "input", number(self._devices.resistance))
+        return cell
+
+    def _inverter(self) -> SubCircuit:
+        cell = _cell("Minus its input, for the weights of the other sign.", "inverter", "input out")
+        cell.R("input", "input", "sum", number(self._devices.resistance))
+        cell.X("amplifier", "amplifier", "sum", "out")
+        return cell
+
+    def _multiplier(self) -> SubCircuit:
+        cell = _cell("A four-quadrant multiplier.", "multiplier", "a b out", k=1)
+        cell.B("product", "out", 0, v=self._limited("k*v(a)*v(b)"))
+        return cell
+
+    def _shaper(self, function: str) -> SubCircuit:
+        cell = _cell(f"kout*{function}(kin*input).", f"{function}_shaper", "input out", kin=1, kout=1)
+        formula = "kout*" + SHAPERS[function].replace("X", "(kin*v(input))")
+        cell.B("shape", "out", 0, v=self._limited(formula))
+        return cell
+
+    def _hold(self) -> SubCircuit:
+        cell = _cell("Follows its input while the clock is low.", "hold", "input out clock")
+        cell.X("track", "switch", "input", "store", 0, "clock", vt=-0.5)
+        cell.C("store", "store", 0, number(_HOLD_FARADS))
+        cell.X("buffer", "opamp", "store", "out", "out")
+        return cell
+
+    def _latch(self) -> SubCircuit:
+        purpose = "The clock, if the input lay beyond the threshold when it rose."
+        cell = _cell(purpose, "latch", "input out clock", threshold=0.5, side=1)
+        cell.X("hold", "hold", "input", "held", "clock")
+        cell.B("compare", "out", 0, v="side*(v(held) - threshold) > 0 ? v(clock) : 0")
+        return cell
+
+
+def _cell(purpose: str, name: str, pins: str, **defaults: float) -> SubCircuit:
+    cell = SubCircuit(name, *pins.split(), **defaults)
+    cell.raw_spice = comment(purpose)
+    return cell

@@ -1,0 +1,216 @@
+"""From a block diagram to a deck that runs by itself under `ngspice -b`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+from PySpice.Spice.Netlist import Netlist
+
+from foveate_model.devices import Devices
+from foveate_model.network import Interval
+from foveate_model.noise import Noise
+from foveate_model.problem import Problem
+from foveate_model.types import Floats
+from foveate_spice.cells import Library, number
+from foveate_spice.diagram import (
+    ONE,
+    Amplifier,
+    Diagram,
+    Hold,
+    Inputs,
+    Latch,
+    Multiplier,
+    Neuron,
+    Shaper,
+    Wire,
+    round_up,
+)
+from foveate_spice.names import comment
+from foveate_spice.timing import Clocking, Waveform
+
+# A closed switch is in series with all of a neuron's weights, which past this sum are scaled up.
+_HEAVIEST_LOAD = 10.0
+_LONGEST_STEP = 0.05
+_OPTIONS = {
+    "ideal": "reltol=1e-6 trtol=1",
+    "opamp": "reltol=1e-5",
+}
+
+
+@dataclass(frozen=True)
+class Design:
+    """Everything that a deck is written from."""
+
+    problem: Problem
+    diagram: Diagram
+    intervals: Sequence[Interval]
+    start: Floats
+    noise: Noise
+    clocking: Clocking
+    cells: str
+    devices: Devices
+
+
+def clock_node(phase: int) -> str:
+    return f"clock{phase}"
+
+
+def write_deck(design: Design) -> str:
+    writer = _Writer(design)
+    network = [*writer.neurons(), *writer.cells(), *writer.inverters()]
+    sections = [
+        *_header(design),
+        _heading("Cells"),
+        Library(design.cells, design.devices).definitions(writer.used),
+        *network,
+        _heading("Stimulus"),
+        _stimulus(design),
+        _heading("Analysis"),
+        *_analysis(design),
+        ".end",
+    ]
+    return "\n".join(sections) + "\n"
+
+
+class _Writer:
+    """Writes the network block by block, and notes the cells and inverters that it calls for."""
+
+    def __init__(self, design: Design) -> None:
+        self._design = design
+        self.used: set[str] = set()
+        self._inverted: dict[Wire, None] = {}
+
+    def neurons(self) -> Iterator[str]:
+        pairs = zip(self._design.diagram.neurons, self._design.start, strict=True)
+        for variable, group in groupby(pairs, key=lambda pair: pair[0].variable):
+            members = list(group)
+            first = members[0][0]
+            loads = (sum(map(abs, x.inputs.values())) for neuron, _ in members for x in neuron.drives)
+            ohms = self._design.devices.resistance * round_up(max([_HEAVIEST_LOAD, *loads]) / _HEAVIEST_LOAD)
+            yield _heading(f"Variable {variable.name}: {variable.kind} neurons")
+            yield comment(
+                f"One volt is {number(first.state.scale)} of u and {number(first.output.scale)} "
+                f"of v. A weight w on a voltage is a resistor of {number(ohms)}/|w| ohms."
+            )
+            for neuron, u in members:
+                yield self._neuron(neuron, u, ohms)
+
+    def _neuron(self, neuron: Neuron, u: float, ohms: float) -> str:
+        design, variable, name = self._design, neuron.variable, neuron.name
+        block = Netlist()
+        block.raw_spice = "\n" + comment(f"Neuron {neuron.state.meaning}")
+        pins = [f"{name}_in", neuron.state.name]
+        values = {"c": variable.tau * design.clocking.tau / ohms, "u0": u / neuron.state.scale}
+        if variable.leaks:
+            gain = design.diagram.gain if variable.gain is None else ONE
+            pins += [neuron.output.name, gain.name]
+            values["kin"] = variable.own_gain(gain.scale) * neuron.state.scale
+            values["kout"] = 1 / neuron.output.scale
+        self._place(block, f"{name}_neuron", f"{variable.kind}_neuron", pins, **values)
+        for drive in neuron.drives:
+            junction = f"{name}_phase{drive.stage.number}"
+            clock = clock_node(drive.stage.number) if drive.latch is None else drive.latch.name
+            self._place(block, f"{junction}_clamp", "clamp", [junction, f"{name}_in", clock])
+            roles = {neuron.noise: "noise", ONE: "bias"}
+            roles |= {neuron.state: "leak"} if variable.leaks else {}
+            self._weigh(block, junction, drive.inputs, ohms, roles)
+        return str(block).rstrip()
+
+    def cells(self) -> Iterator[str]:
+        block = Netlist()
+        for wire in self._design.diagram.cells():
+            cell, name = wire.cell, wire.name
+            pins = [source.name for source in cell.inputs] + [name] if cell else []
+            match cell:
+                case Amplifier(inputs):
+                    self._place(block, name, "amplifier", [f"{name}_junction", name])
+                    ohms = self._design.devices.resistance
+                    self._weigh(block, f"{name}_junction", inputs, ohms, {ONE: "bias"})
+                case Multiplier(_, factor):
+                    self._place(block, name, "multiplier", pins, k=factor)
+                case Shaper(_, function, before, after):
+                    self._place(block, name, f"{function}_shaper", pins, kin=before, kout=after)
+                case Hold():
+                    self._place(block, name, "hold", [*pins, clock_node(wire.phase)])
+                case Latch(_, threshold, side):
+                    pins.append(clock_node(wire.phase))
+                    self._place(block, name, "latch", pins, threshold=threshold, side=side)
+        if block.elements:
+            yield _heading("Sums, products, functions and holds, named by kind, phase and number")
+            yield str(block).rstrip()
+
+    def inverters(self) -> Iterator[str]:
+        block = Netlist()
+        for wire in self._inverted:
+            self._place(block, _negative(wire), "inverter", [wire.name, _negative(wire)])
+        if block.elements:
+            yield _heading("Inverters")
+            yield str(block).rstrip()
+
+    def _place(self, block: Any, name: str, cell: str, pins: list[str], **values: float) -> None:
+        self.used.add(cell)
+        block.X(name, cell, *pins, **{key: number(value) for key, value in values.items()})
+
+    def _weigh(
+        self, block: Any, junction: str, inputs: Inputs, ohms: float, roles: dict[Any, str]
+    ) -> None:
+        for wire, weight in inputs.items():
+            if weight < 0 and wire is not ONE:
+                self._inverted[wire] = None
+            role = roles.get(wire, f"weight_{wire.name}")
+            source = wire.name if weight > 0 else _negative(wire)
+            block.R(f"{junction}_{role}", source, junction, number(ohms / abs(weight)))
+
+
+def _negative(wire: Wire) -> str:
+    return f"{wire.name}_negated"
+
+
+def _heading(text: str) -> str:
+    return "\n" + comment(f"==== {text} ====")
+
+
+def _header(design: Design) -> Iterator[str]:
+    network, clocking = design.problem.network, design.clocking
+    yield f"Foveate: {network.size} neurons, {design.cells} cells, seed {design.noise.seed}"
+    yield comment("Run it with `ngspice -b`. After an edit, compare it with `foveate check`.")
+    yield comment(f"One tau is {number(clocking.tau)} s, and phases are {number(clocking.dead_time)} s apart.")
+    for stage in network.stages:
+        yield comment(f"{clock_node(stage.number)} is {stage}, for {stage.phase.duration:g} tau:")
+        yield comment(f"    {stage.phase.objective}")
+
+
+def _stimulus(design: Design) -> str:
+    clocking, intervals, diagram = design.clocking, design.intervals, design.diagram
+    block = Netlist()
+    block.raw_spice = comment(f"One volt on the gain line is a gain of {number(diagram.gain.scale)}.")
+    block.V(ONE.name, ONE.name, 0, 1)
+    block.V(_negative(ONE), _negative(ONE), 0, -1)
+    block.V("gain", diagram.gain.name, 0, _pwl(clocking.gain(intervals, diagram.gain.scale)))
+    for stage in design.problem.network.stages:
+        block.V(clock_node(stage.number), clock_node(stage.number), 0, _pwl(clocking.clock(intervals, stage)))
+    noises = clocking.noise(intervals, design.problem.schedule, design.noise, len(diagram.neurons))
+    for neuron, corners in zip(diagram.neurons, noises, strict=True):
+        if (wire := neuron.noise) is not None:
+            block.V(wire.name, wire.name, 0, _pwl([(t, level / wire.scale) for t, level in corners]))
+    return str(block).rstrip()
+
+
+def _pwl(corners: Waveform) -> str:
+    pairs = [f"{time:.15g} {volts:.9g}" for time, volts in corners]
+    return "pwl(" + "\n+ ".join(" ".join(pairs[k : k + 4]) for k in range(0, len(pairs), 4)) + ")"
+
+
+def _analysis(design: Design) -> Iterator[str]:
+    clocking = design.clocking
+    end, step = clocking.end(design.intervals), number(_LONGEST_STEP * clocking.tau)
+    yield f".options {_OPTIONS[design.cells]} minbreak={number(clocking.edge / 100)}"
+    yield f".tran {step} {end:.15g} 0 {step} uic"
+    clocks = [clock_node(stage.number) for stage in design.problem.network.stages]
+    nodes = [f"v({name})" for name in clocks + [wire.name for wire in design.diagram.signals()]]
+    for k in range(0, len(nodes), 6):
+        yield ".save " + " ".join(nodes[k : k + 6])
+    for neuron in design.diagram.neurons:
+        moment = number(end - clocking.dead_time / 2)
+        yield f".meas tran {neuron.name}_final find v({neuron.output.name}) at={moment}"

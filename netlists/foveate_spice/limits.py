@@ -1,0 +1,27 @@
+"""The largest circuits that are worth giving to ngspice. Its LU steps grow faster than the mesh."""
+
+from foveate_model.errors import InputError
+from foveate_model.problem import Problem
+
+MAX_NEURONS = 5_000
+MAX_NEURON_TAUS = 500_000
+MAX_PHASES = 20_000
+
+
+def require_simulable(problem: Problem) -> None:
+    network, schedule = problem.network, problem.schedule
+    if network.size > MAX_NEURONS:
+        raise InputError(
+            f"the network has {network.size:,} neurons, and a deck takes {MAX_NEURONS:,}; "
+            "use `foveate solve`, or a smaller problem"
+        )
+    phases = schedule.cycles * len(network.cycle)
+    duration = schedule.cycles * sum(stage.phase.duration for stage in network.cycle)
+    # A clock edge or a jump in the noise costs about as many points as a τ does.
+    length = max(duration, phases, duration / schedule.noise_hold if schedule.noises().any() else 0)
+    most = min(MAX_PHASES, MAX_NEURON_TAUS // max(network.size, 1))
+    if length > most:
+        raise InputError(
+            f"the run has {length:,.0f} τ, phases or noise samples, and a deck of {network.size:,} "
+            f"neurons takes {most:,}; lower --cycles"
+        )

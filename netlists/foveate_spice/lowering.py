@@ -1,0 +1,269 @@
+"""From a network to a block diagram, with every signal scaled to fit the rails.
+
+Each entry of an expression becomes a `Form`: a weighted sum of wires, which costs nothing until it
+reaches a summing node. A trial run of the model tells how large each signal gets.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from scipy.sparse import issparse
+
+from foveate_model.errors import InputError
+from foveate_model.language import graph
+from foveate_model.language.expr import Expr
+from foveate_model.language.functions import FUNCTIONS
+from foveate_model.language.operations import Apply, Constant, Gain, Linear, Product, Reading, Sum
+from foveate_model.network import Motion, Network, Stage, Stretch
+from foveate_model.noise import LARGEST_SAMPLE
+from foveate_model.types import Floats
+from foveate_spice.diagram import (
+    ONE,
+    Amplifier,
+    Cell,
+    Diagram,
+    Drive,
+    Hold,
+    Latch,
+    Multiplier,
+    Neuron,
+    Shaper,
+    Wire,
+    scale_for,
+)
+from foveate_spice.neurons import make_neurons
+
+MAX_CONNECTIONS = 1_000_000
+
+Form = dict[Wire, float]
+"""The weight on each wire's value. The weight on `ONE` is the constant term."""
+
+
+def lower(network: Network, trial: Sequence[Stretch], rail: float) -> Diagram:
+    gain = Wire("gain", scale_for(max(s.interval.gain for s in trial), rail), "the gain")
+    neurons, swings = make_neurons(network, trial, rail)
+    speed = 0.0
+    for stage in network.stages:
+        stretches = [stretch for stretch in trial if stretch.interval.stage is stage]
+        phase = _PhaseCircuit(network, stage, stretches, neurons, gain, rail)
+        for motion in stage.motions:
+            rates = phase.connect(motion)
+            speed = max(speed, (rates / swings[1, network.slices[motion.variable]]).max(initial=0))
+    return Diagram(neurons, gain, swings, speed)
+
+
+class _PhaseCircuit:
+    """Builds the cells of one phase, and follows each wire's value through the trial run."""
+
+    def __init__(
+        self,
+        network: Network,
+        stage: Stage,
+        trial: Sequence[Stretch],
+        neurons: Sequence[Neuron],
+        gain: Wire,
+        rail: float,
+    ) -> None:
+        self._network, self._stage, self._gain, self._rail = network, stage, gain, rail
+        self._neurons = {variable: neurons[place] for variable, place in network.slices.items()}
+        self._moving = {motion.variable for motion in stage.motions}
+        self._now = np.concatenate([stretch.states for stretch in trial]).T
+        lengths = [len(stretch.times) for stretch in trial]
+        self._held = np.repeat([stretch.states[0] for stretch in trial], lengths, axis=0).T
+        self._gains = np.repeat([stretch.interval.gain for stretch in trial], lengths)
+        self._noises = np.repeat([stretch.interval.noise for stretch in trial], lengths)
+        self._values: dict[Wire, Floats] = {ONE: np.ones(sum(lengths)), gain: self._gains}
+        self._forms: dict[bytes, list[Form]] = {}
+        self._buffers: dict[frozenset[tuple[Wire, float]], Wire] = {}
+        self._holds: dict[str, Wire] = {}
+        self._counts: Counter[str] = Counter()
+        self._purpose = ""
+
+    def connect(self, motion: Motion) -> Floats:
+        """Drive one variable's neurons. Return the greatest speed of each one's output."""
+        variable = motion.variable
+        self._purpose = f"a term of the force on {variable.name}"
+        neurons = self._neurons[variable]
+        states = self._read(Reading(variable, held=False, state=True))
+        # The integrator inverts, so its input is minus the right-hand side.
+        sign = -1.0 if variable.ascends else 1.0
+        forces = [
+            _combine([(sign, gradient), (float(variable.leaks), state), (-1.0, self._noise(neuron))])
+            for neuron, gradient, state in zip(neurons, self._lower(motion.gradient), states, strict=True)
+        ]
+        if motion.rate is not None:
+            forces = self._multiply(self._lower(motion.rate), forces)
+        switches = [True] * len(neurons) if motion.gate is None else self._latch(motion.gate)
+
+        speeds = np.zeros(len(neurons))
+        v = variable.output(self._now[self._network.slices[variable]], self._gains)
+        slopes = np.broadcast_to(variable.own_gain(self._gains) * variable.potential.slope(v), v.shape)
+        for k, (neuron, force, switch) in enumerate(zip(neurons, forces, switches, strict=True)):
+            if switch and force:
+                inputs = {x: weight * x.scale / neuron.state.scale for x, weight in force.items()}
+                latch = switch if isinstance(switch, Wire) else None
+                neuron.drives.append(Drive(self._stage, inputs, latch))
+                speeds[k] = _peak([slopes[k] * self._value(force)]) / variable.tau
+        return speeds
+
+    def _noise(self, neuron: Neuron) -> Form:
+        if neuron.noise is None:
+            return {}
+        # Only its size matters here, so it stands at its largest.
+        self._values[neuron.noise] = LARGEST_SAMPLE * self._noises
+        return {neuron.noise: 1.0}
+
+    def _lower(self, root: Expr) -> list[Form]:
+        for node in graph.walk([root], into=lambda node: node.key not in self._forms):
+            if node.key not in self._forms:
+                self._forms[node.key] = self._lower_one(node, [self._forms[x.key] for x in node.operands])
+        return self._forms[root.key]
+
+    def _lower_one(self, node: Expr, operands: list[list[Form]]) -> list[Form]:
+        match node.operation:
+            case Constant(value):
+                return [_constant(x) for x in np.broadcast_to(value, node.shape).ravel().tolist()]
+            case Gain():
+                return [{self._gain: 1.0}]
+            case Reading():
+                return self._read(node.operation)
+            case Sum(weights):
+                rows = zip(*operands, strict=True)
+                return [_combine(zip(weights, terms, strict=True)) for terms in rows]
+            case Product():
+                return self._multiply(*operands)
+            case Apply(function):
+                return self._shape(function, operands[0])
+            case Linear():
+                return self._map(node.operation, operands[0])
+        return operands[0]
+
+    def _read(self, reading: Reading) -> list[Form]:
+        variable = reading.variable
+        u = (self._held if reading.held else self._now)[self._network.slices[variable]]
+        values = u if reading.state else variable.output(u, self._gains)
+        wires = [x.state if reading.state else x.output for x in self._neurons[variable]]
+        # A neuron that is clamped through the phase already holds its own value.
+        if reading.held and variable in self._moving:
+            number = self._stage.number
+            holds = (Wire(f"{x.name}_held{number}", x.scale, x.meaning, number, Hold((x,))) for x in wires)
+            wires = [self._holds.setdefault(hold.name, hold) for hold in holds]
+        self._values.update(zip(wires, values, strict=True))
+        return [{wire: 1.0} for wire in wires]
+
+    def _map(self, operation: Linear, forms: list[Form]) -> list[Form]:
+        entries = operation.matrix.nnz if issparse(operation.matrix) else operation.matrix.size  # type: ignore[union-attr]
+        if (connections := entries * operation.before * operation.after) > MAX_CONNECTIONS:
+            raise InputError(
+                f"{self._stage}: {self._purpose} needs {connections:,} resistors, and a deck takes "
+                f"{MAX_CONNECTIONS:,}; use `foveate solve`, or a smaller problem"
+            )
+        matrix = operation.flattened()
+        matrix.eliminate_zeros()
+        # A sum of m wires that is used k times costs k·m resistors, or k + m + 1 and an op-amp.
+        uses = np.bincount(matrix.indices, minlength=len(forms))
+        shared = [j for j, k in enumerate(uses) if k * len(forms[j]) > k + len(forms[j]) + 1]
+        buffered = dict(zip(shared, self._wires([forms[j] for j in shared]), strict=True))
+        forms = [dict([buffered[j]]) if j in buffered else form for j, form in enumerate(forms)]
+        rows = matrix.tolil()
+        return [
+            _combine((weight, forms[j]) for weight, j in zip(weights, columns, strict=True))
+            for weights, columns in zip(rows.data, rows.rows, strict=True)
+        ]
+
+    def _multiply(self, left: list[Form], right: list[Form]) -> list[Form]:
+        result: list[Form] = []
+        varying = []
+        for k, (a, b) in enumerate(zip(left, right, strict=True)):
+            factor, other = (a, b) if _is_constant(a) else (b, a)
+            result.append(_combine([(factor.get(ONE, 0.0), other)]))
+            if not _is_constant(factor):
+                varying.append(k)
+        firsts, seconds = (self._wires([forms[k] for k in varying]) for forms in (left, right))
+        pairs = list(zip(firsts, seconds, strict=True))
+        values = [p * self._values[a] * q * self._values[b] for (a, p), (b, q) in pairs]
+        scale = scale_for(_peak(values), self._rail)
+        for k, ((a, p), (b, q)), value in zip(varying, pairs, values, strict=True):
+            factor_on_volts = p * a.scale * q * b.scale / scale
+            cell = Multiplier((a, b), abs(factor_on_volts))
+            result[k] = {self._add("product", scale * np.sign(factor_on_volts), cell, value): 1.0}
+        return result
+
+    def _shape(self, function: str, forms: list[Form]) -> list[Form]:
+        with np.errstate(all="ignore"):
+            values = [FUNCTIONS[function].numpy(self._value(form)) for form in forms]
+        result = [_constant(float(value[0])) for value in values]
+        varying = [k for k, form in enumerate(forms) if not _is_constant(form)]
+        scale = scale_for(_peak(values[k] for k in varying), self._rail)
+        for k, (x, weight) in zip(varying, self._wires([forms[k] for k in varying]), strict=True):
+            cell = Shaper((x,), function, weight * x.scale, 1 / scale)
+            result[k] = {self._add(function, scale, cell, values[k]): 1.0}
+        return result
+
+    def _latch(self, gate: Expr) -> list[Wire | bool]:
+        """For each neuron, a latch; or whether it is free, where the gate is constant."""
+        forms = self._lower(graph.unheld(gate))
+        switches: list[Wire | bool] = [form.get(ONE, 0.0) > 0.5 for form in forms]
+        varying = [k for k, form in enumerate(forms) if not _is_constant(form)]
+        signals = [{x: w for x, w in forms[k].items() if x is not ONE} for k in varying]
+        latches: dict[Latch, Wire] = {}
+        for k, (x, weight) in zip(varying, self._wires(signals), strict=True):
+            threshold = (0.5 - forms[k].get(ONE, 0.0)) / (weight * x.scale)
+            cell = Latch((x,), threshold, np.sign(weight * x.scale))
+            if cell not in latches:
+                latches[cell] = self._add("gate", 1.0, cell, self._values[ONE])
+            switches[k] = latches[cell]
+        return switches
+
+    def _wires(self, forms: list[Form]) -> list[tuple[Wire, float]]:
+        """Each form as a multiple of one wire, which for a sum takes an amplifier."""
+        sums = {frozenset(form.items()): form for form in forms if len(form) > 1}
+        values = {key: self._value(form) for key, form in sums.items() if key not in self._buffers}
+        # Where terms cancel, the sum gets no more gain than its terms have: it would only be slow.
+        terms = (abs(w * x.scale) * self._rail / 5 for key in values for x, w in sums[key].items())
+        size = scale_for(max([_peak(values.values()), *terms]), self._rail)
+        for key, value in values.items():
+            weights = {x: weight * x.scale for x, weight in sums[key].items()}
+            # Take the polarity that leaves fewer inputs in need of an inverter.
+            leaning = sum(np.sign(weight) for x, weight in weights.items() if x is not ONE)
+            scale = size if leaning < 0 else -size
+            cell = Amplifier({x: -weight / scale for x, weight in weights.items()})
+            self._buffers[key] = self._add("sum", scale, cell, value)
+        return [
+            (self._buffers[frozenset(form.items())], 1.0) if len(form) > 1 else next(iter(form.items()))
+            for form in forms
+        ]
+
+    def _add(self, kind: str, scale: float, cell: Cell, values: Floats) -> Wire:
+        self._counts[kind] += 1
+        name = f"{kind}{self._stage.number}_{self._counts[kind]}"
+        wire = Wire(name, float(scale), self._purpose, self._stage.number, cell)
+        self._values[wire] = values
+        return wire
+
+    def _value(self, form: Form) -> Floats:
+        terms = (weight * self._values[wire] for wire, weight in form.items())
+        return sum(terms, np.zeros_like(self._gains))
+
+
+def _constant(value: float) -> Form:
+    return {ONE: value} if value else {}
+
+
+def _is_constant(form: Form) -> bool:
+    return form.keys() <= {ONE}
+
+
+def _combine(terms: Iterable[tuple[float, Form]]) -> Form:
+    total: Form = defaultdict(float)
+    for outer, form in terms:
+        for wire, inner in form.items():
+            total[wire] += outer * inner
+    # What is left of terms that cancel is rounding, and not worth a resistor.
+    least = 1e-13 * max(map(abs, total.values()), default=0.0)
+    return {wire: weight for wire, weight in total.items() if abs(weight) > least}
+
+
+def _peak(values: Iterable[Floats]) -> float:
+    return max((float(np.abs(x[np.isfinite(x)]).max(initial=0)) for x in values), default=0.0)

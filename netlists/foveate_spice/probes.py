@@ -1,0 +1,84 @@
+"""The node map: where a deck's voltages are, and what they mean in the model."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from foveate_model.network import Interval, Stretch
+from foveate_model.types import Bools, Floats
+from foveate_spice.deck import Design, clock_node
+from foveate_spice.ngspice import Waveforms
+from foveate_spice.timing import Clocking
+
+
+@dataclass(frozen=True)
+class Measurement(Stretch):
+    """One interval of a circuit, and the dead time after it, in which `times` stand still."""
+
+    outputs: Floats
+    seconds: Floats
+    in_phase: Bools
+    rows: slice
+
+
+@dataclass(frozen=True)
+class Probes:
+    """For each neuron: its nodes, and in two rows, for u and for v, their scales and full swings.
+
+    `signals` gives the name, phase and meaning of every saved wire. A run folder stores these.
+    """
+
+    states: Sequence[str]
+    outputs: Sequence[str]
+    scales: Floats
+    swings: Floats
+    signals: Sequence[tuple[str, int, str]]
+    clocks: Sequence[str]
+    tau: float
+    dead_time: float
+
+    @classmethod
+    def of(cls, design: Design) -> Self:
+        neurons, clocking = design.diagram.neurons, design.clocking
+        return cls(
+            states=[neuron.state.name for neuron in neurons],
+            outputs=[neuron.output.name for neuron in neurons],
+            scales=np.reshape([(x.state.scale, x.output.scale) for x in neurons], (-1, 2)).T,
+            swings=design.diagram.swings,
+            signals=[(wire.name, wire.phase, wire.meaning) for wire in design.diagram.signals()],
+            clocks=[clock_node(stage.number) for stage in design.problem.network.stages],
+            tau=clocking.tau,
+            dead_time=clocking.dead_time,
+        )
+
+    @property
+    def clocking(self) -> Clocking:
+        return Clocking(self.tau, self.dead_time)
+
+    def measure(self, waveforms: Waveforms, intervals: Sequence[Interval]) -> Iterator[Measurement]:
+        """Each interval, from the last point before its clock rises to the next such point."""
+        rises = [self.clocking.seconds(k, interval.start) for k, interval in enumerate(intervals)]
+        before = np.searchsorted(waveforms.times, np.subtract(rises, self.clocking.edge / 4)) - 1
+        firsts = [*np.maximum(before, 0), len(waveforms.times) - 1]
+        for k, (interval, rise) in enumerate(zip(intervals, rises, strict=True)):
+            rows = slice(firsts[k], firsts[k + 1] + 1)
+            seconds = waveforms.times[rows]
+            times = interval.start + (seconds - rise) / self.tau
+            yield Measurement(
+                interval,
+                np.clip(times, interval.start, interval.end),
+                waveforms.volts(self.states, rows) * self.scales[0],
+                waveforms.volts(self.outputs, rows) * self.scales[1],
+                seconds,
+                times <= interval.end,
+                rows,
+            )
+
+    def at_rails(self, waveforms: Waveforms, measured: Measurement, rail: float) -> str | None:
+        """The meaning of the first signal that reaches a rail while its phase runs, if any does."""
+        phases = (0, measured.interval.stage.number)
+        live = {x: meaning for x, phase, meaning in self.signals if phase in phases and waveforms.has(x)}
+        hits = np.argwhere(np.abs(waveforms.volts(live, measured.rows)[measured.in_phase]) >= rail)
+        return list(live.values())[hits[0, 1]] if hits.size else None
