@@ -20,7 +20,7 @@ def spin_glass(instance: SpinInstance) -> Problem:
     couplings, fields = instance.spin_glass()
     typical_field = np.sqrt((np.sum(couplings.data**2) + fields @ fields) / max(len(fields), 1))
     # In these units the spins first leave zero at a gain of 1.
-    unit = max(-_lowest_eigenvalue(couplings), typical_field) or 1.0
+    unit = max(-lowest_eigenvalue(couplings), typical_field) or 1.0
     schedule = Schedule(cycles=50, gain=(1, 10), noise=(0.3 * typical_field / unit, 0))
     return Problem(two_phases(couplings / unit, fields / unit), schedule, instance=instance)
 
@@ -29,13 +29,15 @@ def two_phases(couplings: csr_array, fields: Floats) -> Clocked:
     """½sᵀJs + hᵀs, relaxed on even and odd places in turn: on a mesh, a checkerboard."""
     s = spin("s", fields.shape)
     flat = s.reshape(-1)
-    energy = flat @ (couplings @ flat) / 2 + fields.ravel() @ flat
+    energy = flat @ (couplings @ flat) / 2
+    if fields.any():
+        energy += fields.ravel() @ flat
     is_odd = sum(np.indices(fields.shape, sparse=True)) % 2 == 1
     parts = {"even": s.when(~is_odd)} | ({"odd": s.when(is_odd)} if s.size > 1 else {})
     return blocks(energy, parts, duration=1.0)
 
 
-def _lowest_eigenvalue(matrix: csr_array) -> float:
+def lowest_eigenvalue(matrix: csr_array) -> float:
     """A few Lanczos steps: a scale needs two digits, and ARPACK would take longer than a solve."""
     if not matrix.nnz:
         return 0.0
