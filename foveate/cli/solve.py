@@ -10,6 +10,15 @@ from foveate.cli.output import NOT_MET, folder_option, json_option, progress_bar
 
 @click.command()
 @reads_problem
+@click.option("--time", type=float, metavar="SECONDS", help="Search for this long, and no longer.")
+@click.option("--threads", type=int, metavar="N", help="[default: one for each core]")
+@click.option(
+    "--stepper",
+    type=click.Choice(["coarse", "circuit", "reference"], case_sensitive=False),
+    help="Solve fast, follow the hardware, or integrate any objective.  [default: coarse]",
+)
+@click.option("--steps", type=int, metavar="N", help="Steps in each replica's run.")
+@click.option("--replicas", type=int, metavar="N", help="Runs to take the best of.")
 @folder_option(default=None)
 @json_option
 def solve(problem: Any, as_json: bool, **options: Any) -> None:

@@ -1,0 +1,70 @@
+"""Foveate as a dimod sampler. It needs the optional extra: `pip install 'foveate[dimod]'`."""
+
+from typing import Any
+
+import dimod
+import numpy as np
+from scipy.sparse import coo_array
+
+from foveate_model.formulations import formulate
+from foveate_model.noise import Noise
+from foveate_model.problems.ising import Ising
+from foveate_model.quantities import require_count
+from foveate_sim.search import Search, thread_count
+from foveate_sim.steppers import choose_stepper
+from foveate_sim.steppers.base import MAX_REPLICAS, MAX_STEPS
+
+__all__ = ["Sampler"]
+
+
+class Sampler(dimod.Sampler):
+    """Each read is the last state of one replica of the model's network."""
+
+    @property
+    def parameters(self) -> dict[str, list[str]]:
+        return {name: [] for name in ("num_reads", "num_sweeps", "seed", "stepper", "threads")}
+
+    @property
+    def properties(self) -> dict[str, Any]:
+        return {}
+
+    def sample(
+        self,
+        bqm: dimod.BinaryQuadraticModel,
+        *,
+        num_reads: int | None = None,
+        num_sweeps: int | None = None,
+        seed: int | None = None,
+        stepper: str | None = None,
+        threads: int | None = None,
+        **unknown: Any,
+    ) -> dimod.SampleSet:
+        """`num_reads` and `num_sweeps` are `solve`'s replicas and steps.
+
+        Without a `seed` each call draws its own, as dimod's users expect. `info` records it.
+        """
+        self.remove_unknown_kwargs(**unknown)
+        seed = int(np.random.default_rng().integers(2**63)) if seed is None else Noise(seed).seed
+        if num_reads is not None:
+            require_count("num_reads", num_reads, most=MAX_REPLICAS)
+        if num_sweeps is not None:
+            require_count("num_sweeps", num_sweeps, most=MAX_STEPS)
+        labels = list(bqm.variables)
+        chosen = choose_stepper(formulate(_ising(bqm, labels)), stepper, steps=num_sweeps)
+        length = (num_sweeps if chosen.name == "coarse" else None) or chosen.usual_length
+        search = Search(chosen, seed, thread_count(threads))
+        is_up = [
+            done.batch.state(lane) > 0
+            for wave in search.waves(length, num_reads or chosen.usual_replicas(length))
+            for done in wave
+            for lane in range(len(done.costs))
+        ]
+        samples = np.where(is_up, 1, min(bqm.vartype.value)).astype(np.int8)
+        return dimod.SampleSet.from_samples_bqm((samples, labels), bqm, info={"seed": seed})
+
+
+def _ising(bqm: dimod.BinaryQuadraticModel, labels: list[Any]) -> Ising:
+    spins = bqm.change_vartype(dimod.SPIN, inplace=False)
+    fields, (rows, columns, weights), _ = spins.to_numpy_vectors(labels)
+    pairs = coo_array((weights.astype(np.float64), (rows, columns)), shape=(len(labels),) * 2)
+    return Ising.from_matrix(pairs + pairs.T, fields)

@@ -1,0 +1,53 @@
+"""What the recognisers ask of a network's equations of motion."""
+
+import numpy as np
+
+from foveate_model.language import graph
+from foveate_model.language.expr import Expr
+from foveate_model.language.operations import Gain, Named
+from foveate_model.language.variable import Variable
+from foveate_model.network import Motion, Network
+from foveate_model.types import Bools
+
+
+class Unrecognised(Exception):
+    """The network lacks the structure that was looked for. The message says why."""
+
+
+def free_neurons(motion: Motion) -> Bools:
+    """Which of the variable's neurons move in the phase, where that never changes."""
+    name, gate = motion.variable.name, motion.gate
+    if motion.rate is not None:
+        raise Unrecognised(f"{name} has a rate")
+    if gate is None:
+        return np.ones(motion.variable.size, dtype=np.bool_)
+    if graph.variables([gate]) or any(isinstance(x.operation, Gain) for x in graph.walk([gate])):
+        raise Unrecognised(f"the gate of {name} changes as it runs")
+    return gate.evaluate({}).ravel() > 0.5
+
+
+def common_gradients(network: Network) -> dict[Variable, Expr]:
+    """Each variable's gradient, where the phases only take turns at moving every neuron by it."""
+    gradients: dict[Variable, Expr] = {}
+    moves = np.zeros(network.size, dtype=np.bool_)
+    for stage in network.stages:
+        for motion in stage.motions:
+            variable = motion.variable
+            moves[network.slices[variable]] |= free_neurons(motion)
+            if gradients.setdefault(variable, motion.gradient).key != motion.gradient.key:
+                raise Unrecognised(f"{variable.name} follows different objectives in its phases")
+    if not moves.all():
+        raise Unrecognised(f"{network.label(int(moves.argmin()))} is never free")
+    return gradients
+
+
+def require_annealed(variable: Variable, *kinds: str) -> None:
+    if variable.kind not in kinds:
+        raise Unrecognised(f"{variable.name} is {variable.kind}, not {' or '.join(kinds)}")
+    if variable.gain is not None:
+        raise Unrecognised(f"{variable.name} has a fixed gain")
+
+
+def inputs(node: Expr) -> tuple[Expr, ...]:
+    """The operands that a node's value depends on: a name's arguments are only for printing."""
+    return node.operands[:1] if isinstance(node.operation, Named) else node.operands

@@ -1,0 +1,78 @@
+"""Quadratic objectives over spin or binary neurons, sparse or dense."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from foveate_model.network import Network
+from foveate_model.structure.mesh import Mesh, find_mesh
+from foveate_model.structure.motions import Unrecognised, common_gradients, require_annealed
+from foveate_model.structure.wiring import Board
+from foveate_model.types import Floats
+
+MAX_EXPANDED_WEIGHTS = 2**25
+
+
+@dataclass(frozen=True, eq=False)
+class Quadratic:
+    """The objective at the corners s in {−1, +1}ᴺ is ½sᵀJs + hᵀs + a constant.
+
+    `couplings` is J, with a zero diagonal, and `fields` is h. A binary neuron has v = (1 + s)/2.
+    """
+
+    couplings: csr_array
+    fields: Floats
+
+    def mesh(self) -> Mesh | None:
+        """The row-major grid that holds every coupling, if there is one."""
+        return find_mesh(self.couplings)
+
+
+def quadratic(network: Network) -> Quadratic:
+    for variable in network.variables:
+        require_annealed(variable, "spin", "binary")
+    hessian, bias = _affine_gradient(network)
+    is_binary = np.repeat(
+        [x.kind == "binary" for x in network.variables], [x.size for x in network.variables]
+    )
+    swing, middle = np.where(is_binary, 0.5, 1.0), np.where(is_binary, 0.5, 0.0)
+    fields = swing * (hessian @ middle + bias)
+    rows = np.repeat(np.arange(network.size), np.diff(hessian.indptr))
+    hessian.data *= swing[rows] * swing[hessian.indices] * (rows != hessian.indices)
+    hessian.eliminate_zeros()
+    _require_symmetric(hessian)
+    return Quadratic(hessian, fields)
+
+
+def _affine_gradient(network: Network) -> tuple[csr_array, Floats]:
+    """H and b of the gradient Hv + b, in which a held output counts as a live one."""
+    gradients = common_gradients(network)
+    board = Board(network, gradients.values())
+    sums = vstack([board.sums[gradients[x].key] for x in network.variables], format="csr")
+    weights, factors = board.nodes()
+    if np.any(factors != board.one):
+        raise Unrecognised("it is not quadratic")
+    sums.resize(network.size, weights.shape[1])
+    while sums.indices.max(initial=0) > board.one:
+        sums = _through_nodes(sums, weights)
+    n = network.size
+    return sums[:, :n] + sums[:, n : 2 * n], sums[:, board.one : board.one + 1].sum(axis=1)
+
+
+def _through_nodes(sums: csr_array, weights: csr_array) -> csr_array:
+    """Replace each node by the sum that it carries."""
+    first_node = weights.shape[1] - weights.shape[0]
+    direct, indirect = sums[:, :first_node], sums[:, first_node:]
+    if np.diff(weights.indptr)[indirect.indices].sum() > MAX_EXPANDED_WEIGHTS:
+        raise Unrecognised(f"its sums multiply out to more than {MAX_EXPANDED_WEIGHTS:,} weights")
+    direct.resize(sums.shape)
+    return direct + indirect @ weights
+
+
+def _require_symmetric(couplings: csr_array) -> None:
+    """A sensed or held output can drive a neuron that does not drive it back."""
+    probe = np.sin(np.arange(1.0, couplings.shape[0] + 1) ** 2)
+    scale = np.abs(couplings.data).max(initial=0.0)
+    if np.abs(couplings @ probe - probe @ couplings).max(initial=0.0) > 1e-9 * scale:
+        raise Unrecognised("its neurons descend no common energy")

@@ -1,0 +1,155 @@
+"""Polynomial gradients as a circuit computes them: by summing nodes, some with a multiplier.
+
+A network of N neurons has these signals, in order: the N outputs, the N outputs as they were held
+at the start of the phase, the constant 1, and the nodes. A node is a weighted sum of earlier
+signals, times one more. Sums of sums stay apart, so a constraint never becomes a dense matrix.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from foveate_model.language import graph
+from foveate_model.language.expr import Expr
+from foveate_model.language.operations import (
+    Constant,
+    Linear,
+    Named,
+    Product,
+    Reading,
+    Reshape,
+    Sum,
+)
+from foveate_model.network import Network, Stage
+from foveate_model.structure.motions import Unrecognised, free_neurons, inputs
+from foveate_model.types import Ints
+
+MAX_WEIGHTS = 2**28
+
+
+@dataclass(frozen=True, eq=False)
+class StageWiring:
+    """The `nodes` to evaluate, in order; the free `neurons`; and the signals of their gradients."""
+
+    nodes: Ints
+    neurons: Ints
+    gradients: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Wiring:
+    """`weights` has a row for each node, and `factors` the signal that multiplies its sum."""
+
+    weights: csr_array
+    factors: Ints
+    stages: dict[Stage, StageWiring]
+
+    @property
+    def first_node(self) -> int:
+        """The signal of node 0. The constant 1 comes just before it."""
+        return int(self.weights.shape[1] - self.weights.shape[0])
+
+
+def wire(network: Network) -> Wiring:
+    roots = [motion.gradient for stage in network.stages for motion in stage.motions]
+    board = Board(network, roots)
+    free = {}
+    for stage in network.stages:
+        masks = [(motion, free_neurons(motion)) for motion in stage.motions]
+        neurons = [network.slices[m.variable].start + np.flatnonzero(mask) for m, mask in masks]
+        gradients = [board.signals(motion.gradient)[mask] for motion, mask in masks]
+        free[stage] = np.concatenate(neurons), np.concatenate(gradients)
+    weights, factors = board.nodes()
+    stages = {
+        stage: StageWiring(_feeding(weights, factors, gradients), neurons, gradients)
+        for stage, (neurons, gradients) in free.items()
+    }
+    return Wiring(weights, factors, stages)
+
+
+class Board:
+    """Wires expressions, each as a matrix over the signals. It adds a node only where it must."""
+
+    def __init__(self, network: Network, roots: Iterable[Expr]) -> None:
+        expressions = graph.walk(roots)
+        self._network = network
+        self.one = 2 * network.size
+        self._next = self.one + 1
+        self._width = self._next + 2 * sum(x.size for x in expressions)
+        self._blocks: list[tuple[csr_array, Ints]] = []
+        self._signals: dict[bytes, Ints] = {}
+        self.sums: dict[bytes, csr_array] = {}
+        for expression in expressions:
+            self.sums[expression.key] = self._sum(expression)
+
+    def signals(self, x: Expr) -> Ints:
+        """The nodes that carry an expression."""
+        if x.key not in self._signals:
+            self._signals[x.key] = self._add_nodes(self.sums[x.key], np.full(x.size, self.one))
+        return self._signals[x.key]
+
+    def nodes(self) -> tuple[csr_array, Ints]:
+        """The weights and the factors of the nodes so far."""
+        blocks = [(csr_array((0, self._width)), np.empty(0, dtype=np.int64)), *self._blocks]
+        weights = vstack([block for block, _ in blocks], format="csr")
+        weights.resize(weights.shape[0], self._next)
+        return weights, np.concatenate([factors for _, factors in blocks])
+
+    def _sum(self, x: Expr) -> csr_array:
+        operands = [self.sums[operand.key] for operand in inputs(x)]
+        match x.operation:
+            case Constant(value):
+                return self._picks(np.full(x.size, self.one), np.broadcast_to(value, x.shape))
+            case Reading(variable, held, state=False):
+                start = self._network.slices[variable].start + held * self._network.size
+                return self._picks(start + np.arange(x.size))
+            case Sum(weights):
+                terms = [weight * term for weight, term in zip(weights, operands, strict=True)]
+                return sum(terms[1:], terms[0])
+            case Linear():
+                return self._mapped(x.operation, x.operands[0])
+            case Product():
+                return self._product(*x.operands)
+            case Reshape() | Named():
+                return operands[0]
+        raise Unrecognised(f"{x} is not a polynomial in the outputs")
+
+    def _mapped(self, linear: Linear, x: Expr) -> csr_array:
+        if linear.matrix.size * linear.before * linear.after > MAX_WEIGHTS:
+            raise Unrecognised(f"it has more than {MAX_WEIGHTS:,} weights")
+        operand = self.sums[x.key]
+        if np.diff(operand.indptr).max(initial=0) > 1:
+            operand = self._picks(self.signals(x))
+        return linear.flattened() @ operand
+
+    def _product(self, a: Expr, b: Expr) -> csr_array:
+        for factor, other in ((a, b), (b, a)):
+            if isinstance(factor.operation, Constant):
+                scale = np.broadcast_to(factor.operation.value, factor.shape).reshape(-1, 1)
+                return csr_array(self.sums[other.key] * scale)
+        return self._picks(self._add_nodes(self.sums[a.key], self.signals(b)))
+
+    def _add_nodes(self, weights: csr_array, factors: Ints) -> Ints:
+        self._blocks.append((weights, factors))
+        self._next += len(factors)
+        return np.arange(self._next - len(factors), self._next)
+
+    def _picks(self, signals: Ints, weights: np.ndarray | None = None) -> csr_array:
+        """A matrix with one entry in each row."""
+        data = np.ones(len(signals)) if weights is None else weights.flatten()
+        return csr_array(
+            (data, signals, np.arange(len(signals) + 1)), shape=(len(signals), self._width)
+        )
+
+
+def _feeding(weights: csr_array, factors: Ints, signals: Ints) -> Ints:
+    """The nodes that some signals depend on, themselves included."""
+    first_node = weights.shape[1] - weights.shape[0]
+    needed = np.zeros(weights.shape[1], dtype=np.bool_)
+    while (nodes := np.unique(signals[signals >= first_node]) - first_node).size:
+        needed[first_node + nodes] = True
+        signals = np.concatenate([weights[nodes].indices, factors[nodes]])
+        signals = signals[~needed[signals]]
+    return np.flatnonzero(needed[first_node:])

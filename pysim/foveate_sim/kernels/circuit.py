@@ -1,0 +1,160 @@
+"""A wired network's equations of motion, by Bogacki and Shampine's third-order Runge–Kutta pair."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from foveate_sim.kernels.lanes import (
+    Lanes,
+    Singles,
+    Words,
+    absolute,
+    exp,
+    inlined,
+    kernel,
+    largest,
+    load,
+    logistic,
+    maximum,
+    spread,
+    store,
+)
+from foveate_sim.kernels.sparse import Rows, weighted_sum
+
+KINDS = ("spin", "binary", "exponential", "linear")
+_SPIN, _BINARY, _EXPONENTIAL, _LINEAR = range(len(KINDS))
+
+
+class Neurons(NamedTuple):
+    """τ·du/dt = ±gradient − u + σξ as three coefficients. A gain of 0 follows the schedule."""
+
+    signals: Words
+    kinds: Words
+    gains: Singles
+    on_gradient: Singles
+    on_state: Singles
+    on_noise: Singles
+
+
+class Phase(NamedTuple):
+    """The free neurons, the signals of their gradients, and the nodes that those need."""
+
+    neurons: Neurons
+    gradients: Words
+    nodes: Words
+
+
+class Work(NamedTuple):
+    """Rows for a phase's free neurons."""
+
+    u: Singles
+    xi: Singles
+    trial: Singles
+    first: Singles
+    second: Singles
+    third: Singles
+    last: Singles
+
+
+@inlined
+def _gain(neurons: Neurons, k: int, scheduled: float) -> float:
+    own: float = neurons.gains[k]
+    return own if own else scheduled
+
+
+@kernel
+def set_outputs(neurons: Neurons, gain: float, u: Singles, signals: Singles) -> None:
+    for k in range(len(neurons.kinds)):
+        kind, v = neurons.kinds[k], _gain(neurons, k, gain) * load(u, k)
+        if kind == _SPIN:
+            v = 2 * logistic(2 * v) - 1
+        elif kind == _BINARY:
+            v = logistic(2 * v)
+        elif kind == _EXPONENTIAL:
+            v = exp(v)
+        store(signals, neurons.signals[k], v)
+
+
+@kernel
+def _velocity(
+    wiring: tuple[Rows, Words, Singles],
+    phase: Phase,
+    levels: tuple[float, float],
+    u: Singles,
+    xi: Singles,
+    du: Singles,
+) -> None:
+    (weights, factors, signals), neurons, (gain, noise) = wiring, phase.neurons, levels
+    set_outputs(neurons, gain, u, signals)
+    first_node = len(signals) - len(factors)
+    for k in range(len(phase.nodes)):
+        node = phase.nodes[k]
+        total = weighted_sum(weights, node, signals)
+        store(signals, first_node + node, total * load(signals, factors[node]))
+    for k in range(len(phase.gradients)):
+        pull = load(neurons.on_gradient, k) * load(signals, phase.gradients[k])
+        kick = load(neurons.on_noise, k) * noise * load(xi, k)
+        store(du, k, pull + load(neurons.on_state, k) * load(u, k) + kick)
+
+
+@inlined
+def _error(phase: Phase, gain: float, h: float, work: Work) -> float:
+    """The largest in gain·u, relative where that is large. It is NaN if any state is."""
+    worst = poison = spread(0.0)
+    for k in range(len(phase.gradients)):
+        slopes: Lanes = (
+            load(work.second, k) * (1 / 12)
+            + load(work.third, k) * (1 / 9)
+            - load(work.first, k) * (5 / 72)
+            - load(work.last, k) * (1 / 8)
+        )
+        scale = 1 / _gain(phase.neurons, k, gain) + absolute(load(work.trial, k))
+        worst = maximum(worst, absolute(slopes) / scale)
+        poison += slopes * 0
+    error: float = h * largest(worst) if largest(poison) == 0 else np.nan
+    return error
+
+
+@kernel
+def integrate(
+    wiring: tuple[Rows, Words, Singles],
+    phase: Phase,
+    levels: tuple[float, float],
+    duration: float,
+    h: float,
+    tolerance: float,
+    most_steps: int,
+    work: Work,
+) -> tuple[float, float, int]:
+    """Move `work.u` under steady noise. Gives the time left, the next h and the steps tried.
+
+    With a tolerance of 0 every step is h long.
+    """
+    u, xi, trial, first, second, third, last = work
+    count, steps = len(phase.gradients), 0
+    _velocity(wiring, phase, levels, u, xi, first)
+    while duration > 0 and steps < most_steps:
+        dt = duration if duration < h * 1.001 else h
+        for k in range(count):
+            store(trial, k, load(u, k) + dt / 2 * load(first, k))
+        _velocity(wiring, phase, levels, trial, xi, second)
+        for k in range(count):
+            store(trial, k, load(u, k) + 3 * dt / 4 * load(second, k))
+        _velocity(wiring, phase, levels, trial, xi, third)
+        for k in range(count):
+            slope = 2 * load(first, k) + 3 * load(second, k) + 4 * load(third, k)
+            store(trial, k, load(u, k) + dt / 9 * slope)
+        _velocity(wiring, phase, levels, trial, xi, last)
+        steps += 1
+        if tolerance:
+            excess = _error(phase, levels[0], dt, work) / tolerance
+            if not excess <= 1:
+                h = dt * (0.85 / np.cbrt(excess) if excess < 75 else 0.2)
+                continue
+            if dt >= h:
+                h = dt * min(0.85 / np.cbrt(excess), 3.0)
+        for k in range(count):
+            store(u, k, load(trial, k))
+            store(first, k, load(last, k))
+        duration -= dt
+    return duration, h, steps

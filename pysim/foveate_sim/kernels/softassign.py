@@ -1,0 +1,147 @@
+"""Exponential neurons on a square, whose multipliers settle between steps (Sinkhorn's scaling).
+
+A square is stored row by row, with the lanes as its last axis.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from foveate_sim.kernels.lanes import (
+    Lanes,
+    Singles,
+    Words,
+    along,
+    exp,
+    inlined,
+    kernel,
+    load,
+    maximum,
+    spread,
+    store,
+)
+from foveate_sim.kernels.noise import draw, stream
+from foveate_sim.kernels.sparse import Rows
+
+SPARE_ROWS = 3
+"""Past its end a square needs room for a last block of four columns."""
+
+
+class Recipe(NamedTuple):
+    """Knots for each lane. A step is `length` τ long, and ends with `scalings` of Sinkhorn's."""
+
+    log_gain: Singles
+    feedback: Singles
+    noise: Singles
+    length: float
+    scalings: int
+
+
+class Square(NamedTuple):
+    """A batch's state. v = exp(gain·(u + the row's multiplier + the column's))."""
+
+    u: Singles
+    v: Singles
+    column_multipliers: Singles
+    column_scales: Singles
+    row_scales: Singles
+    forces: Singles
+    work: Singles
+
+
+@inlined
+def _add_transposed_product(rows: Rows, first: int, n: int, x: Singles, total: Singles) -> None:
+    """total += (M·x)ᵀ, where M is the n rows from `first`. Four columns share each weight."""
+    starts, columns, weights = rows
+    for j in range(0, n, 4):
+        for i in range(n):
+            a = b = c = d = spread(0.0)
+            for k in range(np.int64(starts[first + i]), np.int64(starts[first + i + 1])):
+                weight, place = load(weights, k), columns[np.uint64(k)] * n + j
+                a += weight * load(x, place)
+                b += weight * load(x, place + 1)
+                c += weight * load(x, place + 2)
+                d += weight * load(x, place + 3)
+            place = j * n + i
+            store(total, place, load(total, place) + a)
+            store(total, place + n, load(total, place + n) + b)
+            store(total, place + 2 * n, load(total, place + 2 * n) + c)
+            store(total, place + 3 * n, load(total, place + 3 * n) + d)
+
+
+@inlined
+def _fill(array: Singles, value: float) -> None:
+    for k in range(len(array)):
+        store(array, k, spread(value))
+
+
+@inlined
+def _find_forces(factors: Rows, n: int, square: Square) -> None:
+    """Σ L·v·Rᵀ. `factors` stacks them, each L above its R."""
+    _fill(square.forces, 0.0)
+    for first in range(0, len(factors.starts) - 1, 2 * n):
+        _fill(square.work, 0.0)
+        _add_transposed_product(factors, first, n, square.v, square.work)
+        _add_transposed_product(factors, first + n, n, square.work, square.forces)
+
+
+@inlined
+def _exponentiate(n: int, gain: Lanes, square: Square) -> None:
+    """The largest output of each row becomes 1, so that none overflows."""
+    u, multipliers = square.u, square.column_multipliers
+    for row in range(0, n * n, n):
+        top = spread(-np.inf)
+        for j in range(n):
+            top = maximum(top, load(u, row + j) + load(multipliers, j))
+        for j in range(n):
+            store(square.v, row + j, exp(gain * (load(u, row + j) + load(multipliers, j) - top)))
+
+
+@inlined
+def _settle_multipliers(n: int, gain: Lanes, scalings: int, square: Square) -> None:
+    v, rows, columns, sums = square.v, square.row_scales, square.column_scales, square.work[:n]
+    _fill(columns, 1.0)
+    for _ in range(scalings):
+        _fill(sums, 0.0)
+        for i in range(n):
+            total = spread(0.0)
+            for j in range(n):
+                total += load(v, i * n + j) * load(columns, j)
+            scale = 1 / total
+            store(rows, i, scale)
+            for j in range(n):
+                store(sums, j, load(sums, j) + load(v, i * n + j) * scale)
+        for j in range(n):
+            store(columns, j, 1 / load(sums, j))
+    for i in range(n):
+        for j in range(n):
+            store(v, i * n + j, load(v, i * n + j) * (load(rows, i) * load(columns, j)))
+    for j in range(n):
+        # The next step starts from here, so a bounded stand-in for the logarithm will do.
+        logarithm = 2 * (load(columns, j) - 1) / (load(columns, j) + 1)
+        store(square.column_multipliers, j, load(square.column_multipliers, j) + logarithm / gain)
+
+
+@kernel
+def anneal(
+    factors: Rows,
+    bias: Singles,
+    recipe: Recipe,
+    keys: Words,
+    span: tuple[int, int, int],
+    square: Square,
+) -> None:
+    """Take the steps from `span[0]` up to `span[1]`, of `span[2]` in all."""
+    n, u = len(square.row_scales), square.u
+    for step in range(span[0], span[1]):
+        progress = (step + 1) / span[2]
+        gain = exp(along(recipe.log_gain, progress))
+        feedback, noise = along(recipe.feedback, progress), along(recipe.noise, progress)
+        _find_forces(factors, n, square)
+        state = stream(keys, step)
+        for k in range(n * n):
+            state, xi = draw(state)
+            drive = feedback * load(square.v, k) - load(square.forces, k) - load(bias, k)
+            store(u, k, load(u, k) + recipe.length * (drive + noise * xi - load(u, k)))
+        _exponentiate(n, gain, square)
+        _settle_multipliers(n, gain, recipe.scalings, square)

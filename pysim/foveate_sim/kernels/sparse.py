@@ -1,0 +1,53 @@
+"""Sparse matrices as the kernels read them."""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from foveate_model.types import Floats
+from foveate_sim.kernels.lanes import LANES, Lanes, Singles, Words, inlined, load, spread, zeros
+
+Mismatch: TypeAlias = Callable[[int, csr_array], Floats]
+"""Given a replica's number and the nominal matrix, the `data` of that replica's own matrix."""
+
+
+class Rows(NamedTuple):
+    """Compressed rows. `weights` is flat, or has the lanes as a second axis if they differ."""
+
+    starts: Words
+    columns: Words
+    weights: Singles
+
+
+def rows_of(matrix: csr_array) -> Rows:
+    return Rows(
+        matrix.indptr.astype(np.uint32),
+        matrix.indices.astype(np.uint32),
+        matrix.data.astype(np.float32),
+    )
+
+
+def lane_weights(matrix: csr_array, mismatch: Mismatch, first: int) -> Singles:
+    """The weights of the batch that starts with replica `first`."""
+    weights = zeros(matrix.nnz)
+    for lane in range(LANES):
+        weights[:, lane] = mismatch(first + lane, matrix)
+    return weights
+
+
+@inlined
+def weighted_sum(rows: Rows, row: int, signals: Singles) -> Lanes:
+    starts, columns, weights = rows
+    # An unsigned index spares numba its test for a negative one.
+    k, end = np.int64(starts[np.uint64(row)]), np.int64(starts[np.uint64(row + 1)])
+    # Two sums, so that an addition need not wait for the one before.
+    first = second = spread(0.0)
+    while k + 1 < end:
+        first += load(weights, k) * load(signals, columns[np.uint64(k)])
+        second += load(weights, k + 1) * load(signals, columns[np.uint64(k + 1)])
+        k += 2
+    if k < end:
+        first += load(weights, k) * load(signals, columns[np.uint64(k)])
+    return first + second

@@ -1,0 +1,57 @@
+"""Spins with a piecewise-linear sigmoid, stepped in place, one after another."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from foveate_model.types import Ints
+from foveate_sim.kernels.lanes import Singles, Words, along, clip, exp, kernel, load, spread, store
+from foveate_sim.kernels.noise import draw, stream
+from foveate_sim.kernels.sparse import Rows, weighted_sum
+
+_HARD_GAIN = 1e9
+
+
+class Recipe(NamedTuple):
+    """Knots for each lane, of the step v ← clip(carry·v − gain·∂E/∂v + noise·ξ)."""
+
+    carry: Singles
+    log_gain: Singles
+    noise: Singles
+
+
+@kernel
+def anneal(
+    couplings: Rows,
+    fields: Singles,
+    recipe: Recipe,
+    keys: Words,
+    span: tuple[int, int, int],
+    v: Singles,
+) -> None:
+    """Take the steps from `span[0]` up to `span[1]`, of `span[2]` in all."""
+    annealing = span[2] - min(1 + span[2] // 16, 12)
+    for step in range(span[0], span[1]):
+        # The last steps have no noise and a hard gain, so each neuron ends at a limit.
+        carry, gain, noise = spread(1.0), spread(_HARD_GAIN), spread(0.0)
+        if step < annealing:
+            progress = step / annealing
+            carry, noise = along(recipe.carry, progress), along(recipe.noise, progress)
+            gain = exp(along(recipe.log_gain, progress))
+        state = stream(keys, step)
+        for i in range(len(fields)):
+            state, xi = draw(state)
+            gradient = weighted_sum(couplings, i, v) + load(fields, i)
+            store(v, i, clip(carry * load(v, i) + noise * xi - gain * gradient, -1.0, 1.0))
+
+
+@kernel
+def colour(couplings: Rows, colours: Ints, taken_by: Ints) -> None:
+    """Give each neuron the first colour that no earlier neighbour has. Both arrays start at −1."""
+    for i in range(len(colours)):
+        for k in range(np.int64(couplings.starts[i]), np.int64(couplings.starts[i + 1])):
+            if couplings.columns[k] < i:
+                taken_by[colours[couplings.columns[k]]] = i
+        colours[i] = 0
+        while taken_by[colours[i]] == i:
+            colours[i] += 1

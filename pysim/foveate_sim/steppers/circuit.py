@@ -1,0 +1,151 @@
+"""The circuit stepper: the problem's own phases, schedule and noise, in compiled lanes."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from foveate_model.errors import InputError
+from foveate_model.network import Interval, Network
+from foveate_model.problem import Problem
+from foveate_model.structure import Wiring
+from foveate_model.types import Floats, Ints
+from foveate_sim.kernels import circuit
+from foveate_sim.kernels.lanes import LANES, Singles, zeros
+from foveate_sim.kernels.noise import lane_keys, lane_noises, sample_noise
+from foveate_sim.kernels.sparse import Mismatch, lane_weights, rows_of
+from foveate_sim.reference import MOST_STEPS_PER_TAU, RUNAWAY_STATE
+from foveate_sim.steppers.base import SLICE_WORK, Batch, Report, Stepper, answer_cost
+
+TOLERANCE = 1e-3
+"""Of one step's error in gain·u, relative where that is above 1, in the worst neuron and lane."""
+_FIRST_STEP = 0.05
+
+
+class CircuitStepper(Stepper):
+    """With `steps`, the run is cut into about so many equal ones. Otherwise the error sets them."""
+
+    name = "circuit"
+
+    def __init__(
+        self,
+        problem: Problem,
+        wiring: Wiring,
+        steps: int | None = None,
+        mismatch: Mismatch | None = None,
+    ) -> None:
+        super().__init__(problem)
+        self.wiring, self.steps, self._mismatch = wiring, steps, mismatch
+        self.usual_length = self.useful_length = problem.schedule.cycles
+        self.neurons = _neurons(problem.network)
+        self.phases = {
+            stage: circuit.Phase(
+                circuit.Neurons(*(column[wired.neurons] for column in self.neurons)),
+                wired.gradients.astype(np.uint32),
+                wired.nodes.astype(np.uint32),
+            )
+            for stage, wired in wiring.stages.items()
+        }
+        self._rows, self._factors = rows_of(wiring.weights), wiring.factors.astype(np.uint32)
+
+    def start(self, seed: int, first: int, length: int) -> "CircuitBatch":
+        rows = self._rows
+        if self._mismatch is not None:
+            rows = rows._replace(weights=lane_weights(self.wiring.weights, self._mismatch, first))
+        signals = zeros(self.wiring.weights.shape[1])
+        signals[self.wiring.first_node - 1] = 1.0
+        return CircuitBatch(self, seed, first, length, (rows, self._factors, signals))
+
+
+class CircuitBatch(Batch):
+    def __init__(
+        self, stepper: CircuitStepper, seed: int, first: int, cycles: int, wiring: Any
+    ) -> None:
+        self._stepper, self._wiring, self._keys = stepper, wiring, lane_keys(seed, first)
+        self._network = network = stepper.problem.network
+        self._schedule = replace(stepper.problem.schedule, cycles=cycles)
+        self._duration = cycles * sum(stage.phase.duration for stage in network.cycle)
+        self.gain = float(self._schedule.gains()[0])
+        self._u = zeros(network.size)
+        for lane, noise in enumerate(lane_noises(seed, first)):
+            self._u[:, lane] = network.initial_state(self.gain, noise)
+        self._scratch = zeros(len(circuit.Work._fields), network.size)
+        self._step = dict.fromkeys(network.stages, _FIRST_STEP)
+
+    def advance(self, slices: int = 1) -> Iterator[float]:
+        signals, size = self._wiring[2], self._network.size
+        for interval in self._network.intervals(self._schedule):
+            self.gain = interval.gain
+            circuit.set_outputs(self._stepper.neurons, self.gain, self._u, signals)
+            signals[size : 2 * size] = signals[:size]
+            spans = self._schedule.noise_spans(interval.start, interval.end, interval.noise)
+            for start, end in spans:
+                for time in self._integrate(interval, start, end):
+                    yield time / self._duration
+
+    def _integrate(self, interval: Interval, start: float, end: float) -> Iterator[float]:
+        """Go through a span of steady noise, and yield the times reached."""
+        stepper, stage = self._stepper, interval.stage
+        phase, work = stepper.phases[stage], circuit.Work(*self._scratch)
+        free = phase.neurons.signals
+        u = self._u.take(free, axis=0, out=work.u[: len(free)])
+        sample_noise(self._keys, self._schedule.noise_slot(start, end), free, work.xi)
+        left, h, tolerance = end - start, self._step[stage], TOLERANCE
+        if stepper.steps is not None:
+            h, tolerance = left / math.ceil(stepper.steps * left / self._duration - 1e-6), 0.0
+        stride = max(SLICE_WORK // (3 * stepper.wiring.weights.nnz + 100 * len(free) + 1000), 1)
+        levels, tried = (interval.gain, interval.noise), 0
+        while left > 0:
+            left, h, steps = circuit.integrate(
+                self._wiring, phase, levels, left, h, tolerance, stride, work
+            )
+            self._u[free] = u
+            self.updates += steps * len(free)
+            tried += steps
+            is_stuck = bool(tolerance) and tried > MOST_STEPS_PER_TAU * (1 + end - start - left)
+            self._require_progress(interval, free, u, is_stuck)
+            yield end - left
+        self._step[stage] = h
+
+    def _require_progress(self, interval: Interval, free: Ints, u: Singles, is_stuck: bool) -> None:
+        if is_stuck or not np.abs(u).max(initial=0) < RUNAWAY_STATE:
+            neuron = self._network.label(int(free[np.abs(u).argmax() // LANES]))
+            remedy = "lower its weights" if self._stepper.steps is None else "take more steps"
+            raise InputError(
+                f"{interval}: {neuron} grows without bound, or changes too fast to follow; "
+                f"give the objective a minimum, or {remedy}"
+            )
+
+    def state(self, lane: int) -> Floats:
+        return self._u[:, lane].astype(np.float64)
+
+    def energies(self) -> Floats:
+        objective = self._stepper.problem.energy.objective
+        return np.array([objective(self.state(lane), self.gain) for lane in range(LANES)])
+
+    def costs(self) -> Floats:
+        problem = self._stepper.problem
+        return np.array(
+            [answer_cost(problem, self.state(lane), self.gain) for lane in range(LANES)]
+        )
+
+    def report(self) -> Report:
+        return Report(self._stepper.steps, self._schedule.cycles)
+
+
+def _neurons(network: Network) -> circuit.Neurons:
+    variables = network.variables
+
+    def each(values: list[Any], dtype: Any = np.float32) -> Any:
+        return np.repeat(np.array(values, dtype=dtype), [x.size for x in variables])
+
+    return circuit.Neurons(
+        signals=np.arange(network.size, dtype=np.uint32),
+        kinds=each([circuit.KINDS.index(x.kind) for x in variables], np.uint32),
+        gains=each([x.own_gain(0.0) for x in variables]),
+        on_gradient=each([(1 if x.ascends else -1) / x.tau for x in variables]),
+        on_state=each([-x.leaks / x.tau for x in variables]),
+        on_noise=each([x.noisy / x.tau for x in variables]),
+    )

@@ -1,0 +1,132 @@
+"""The coarse stepper for permutations: softassign, with a recipe drawn for each replica."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from foveate_model.noise import mix
+from foveate_model.problem import Problem
+from foveate_model.structure.permutation import Permutation
+from foveate_model.types import Floats
+from foveate_sim.kernels import softassign
+from foveate_sim.kernels.lanes import LANES, Words, zeros
+from foveate_sim.kernels.noise import lane_keys
+from foveate_sim.kernels.sparse import rows_of
+from foveate_sim.steppers.base import CoarseBatch, CoarseStepper
+
+# No one recipe suits all data. These are the ranges of a level's first value and of its last.
+_GAIN = (0.8, 4.0), (8.0, 40.0)
+_FEEDBACK = (0.08, 0.8), (0.25, 1.5)
+_NOISE = (0.05, 1.0), (0.01, 0.15)
+_FINISH = 60.0, 3.0, 0.01
+_KNOTS = 11
+
+_STEP_LENGTH = 0.5
+_SCALINGS = 5
+_WORK_OF_A_NEURON = 40
+
+
+class SoftassignStepper(CoarseStepper):
+    """Gain, feedback and noise are in the `unit` of the forces that a random permutation feels."""
+
+    def __init__(self, problem: Problem, permutation: Permutation) -> None:
+        super().__init__(problem)
+        self.permutation, self.side = permutation, len(permutation.bias)
+        self.unit = _typical_force(permutation) or 1.0
+        factors = [np.empty((0, self.side))]
+        for left, right in permutation.maps:
+            largest = np.abs(left).max()
+            factors += [left / largest, right * largest / self.unit]
+        self.factors = rows_of(csr_array(np.vstack(factors)))
+        self.bias = (_centred(permutation.bias) / self.unit).ravel().astype(np.float32)
+        self.work = self.side * (len(self.factors.weights) + _WORK_OF_A_NEURON * self.side)
+        self.usual_length = 300
+        self.useful_length = 1000
+
+    def start(self, seed: int, first: int, length: int) -> "SoftassignBatch":
+        keys = lane_keys(seed, first)
+        return SoftassignBatch(self, keys, length, _drawn_recipes(keys))
+
+
+class SoftassignBatch(CoarseBatch):
+    stepper: SoftassignStepper
+
+    def __init__(
+        self,
+        stepper: SoftassignStepper,
+        keys: Words,
+        steps: int,
+        recipe: softassign.Recipe,
+    ) -> None:
+        super().__init__(stepper, steps)
+        self._recipe, self._keys, n = recipe, keys, stepper.side
+        room = n * (n + softassign.SPARE_ROWS) + softassign.SPARE_ROWS
+        self._square = softassign.Square(*map(zeros, (room, room, n, n, n, room, room)))
+        self._square.v[: n * n] = 1 / max(n, 1)
+
+    def _take(self, span: tuple[int, int, int]) -> None:
+        stepper = self.stepper
+        if stepper.side:
+            softassign.anneal(
+                stepper.factors, stepper.bias, self._recipe, self._keys, span, self._square
+            )
+
+    def outputs(self) -> Floats:
+        """V for each lane, along the first axis."""
+        n = self.stepper.side
+        return self._square.v[: n * n].T.reshape(LANES, n, n).astype(np.float64)
+
+    def state(self, lane: int) -> Floats:
+        """The multipliers are left at zero, which hardly matters once the sums are 1."""
+        network, square = self.stepper.problem.network, self.stepper.permutation.variable
+        u = np.zeros(network.size)
+        u[network.slices[square]] = square.state(self.outputs()[lane].ravel(), self.gain)
+        return u
+
+    def energies(self) -> Floats:
+        return self._objective(self.outputs())
+
+    def costs(self) -> Floats:
+        chosen = (self.outputs() > 0.5).astype(np.float64)
+        is_valid = np.all(chosen.sum(axis=1) == 1, axis=1) & np.all(chosen.sum(axis=2) == 1, axis=1)
+        return np.where(is_valid, self._objective(chosen), np.inf)
+
+    def _objective(self, v: Floats) -> Floats:
+        permutation = self.stepper.permutation
+        values: Floats = np.sum(v * (permutation.coupled(v) / 2 + permutation.bias), axis=(1, 2))
+        return values
+
+
+def _drawn_recipes(keys: Words) -> softassign.Recipe:
+    """Each level moves geometrically between drawn ends, then turns to drive V to a corner."""
+    low, high = np.moveaxis(np.log([_GAIN, _FEEDBACK, _NOISE]), -1, 0)
+    draws = mix(keys + np.arange(low.size)[:, None]).reshape(*low.shape, LANES) / 2**32
+    ends = low[..., None] + (high - low)[..., None] * draws
+    log_gain, log_feedback, log_noise = np.linspace(ends[:, 0], ends[:, 1], _KNOTS, axis=1)
+    gain, feedback, noise = _FINISH
+    return softassign.Recipe(
+        np.vstack([log_gain, np.full(LANES, np.log(gain))], dtype=np.float32),
+        np.vstack([np.exp(log_feedback), np.full(LANES, feedback)], dtype=np.float32),
+        np.vstack([np.exp(log_noise), np.full(LANES, noise)], dtype=np.float32),
+        _STEP_LENGTH,
+        _SCALINGS,
+    )
+
+
+def _centred(square: Floats) -> Floats:
+    """What is left of some forces once the multipliers have taken up each line's mean."""
+    if not square.size:
+        return square
+    square = square - square.mean(axis=0)
+    centred: Floats = square - square.mean(axis=1, keepdims=True)
+    return centred
+
+
+def _typical_force(permutation: Permutation) -> float:
+    """The root mean square of the centred gradient, over neurons and over all permutations."""
+    n = len(permutation.bias)
+    if n < 2:
+        return 0.0
+    maps = [(_centred(left), _centred(right)) for left, right in permutation.maps]
+    varying = sum(np.sum(a * c) * np.sum(b * d) for a, b in maps for c, d in maps) / (n - 1)
+    steady = _centred(permutation.coupled(np.full((n, n), 1 / n)) + permutation.bias)
+    return float(np.sqrt(abs(varying) + np.sum(steady**2)) / n)
