@@ -115,7 +115,7 @@ def run(
     trial = _trial(problem, noise, progress)
     diagram = lower(problem.network, trial, devices.rail)
     intervals = [stretch.interval for stretch in trial]
-    clocking = choose_clocking(diagram, devices, tau)
+    clocking = choose_clocking(diagram, intervals, problem.schedule, devices, cells, tau)
     design = Design(problem, diagram, intervals, trial[0].states[0], noise, clocking, cells, devices)
     stored = _Run(problem, noise.seed, cells, devices, len(trial), Probes.of(design))
     with staged(folder, outdates=_FAILURE_FILES + _CHECK_FILES) as scratch:

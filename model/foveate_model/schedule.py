@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -50,11 +51,12 @@ class Schedule:
         """The number of the sample of noise that lasts through a span with no jump in it."""
         return math.floor((start + end) / 2 / self.noise_hold)
 
-    def noise_jumps(self, start: float, end: float) -> list[float]:
-        """When the noise changes within a span. A jump that rounding moved off an end is not."""
+    def noise_spans(self, start: float, end: float, noise: float) -> list[tuple[float, float]]:
+        """A span, cut wherever noise of this size changes, but not a rounding error from an end."""
         first = math.floor(start / self.noise_hold + _ROUNDING) + 1
         last = math.ceil(end / self.noise_hold - _ROUNDING)
-        return [slot * self.noise_hold for slot in range(first, last)]
+        jumps = [slot * self.noise_hold for slot in range(first, last)] if noise else []
+        return list(pairwise([start, *jumps, end]))
 
     def _spread(self, knots: Floats) -> Floats:
         # A run of one cycle takes the last values, which are those that an answer is read at.

@@ -8,11 +8,12 @@ from PySpice.Spice.Netlist import SubCircuit
 from foveate_model.devices import Devices
 from foveate_spice.names import comment
 
-_IDEAL_GAIN = 1e9
+# A voltage gain as large as this makes would drown ngspice's short steps in rounding.
+_IDEAL_TRANSCONDUCTANCE = 1e5
 _IDEAL_SWITCH_OHMS = 1e-3
 _OPEN_SWITCH_OHMS = 1e13
 _HOLD_FARADS = 1e-9
-_TRANSCONDUCTANCE = 1e-3
+_TRANSCONDUCTANCE = 1e-6
 
 # Outside its phase a shaper may see any voltage, so each formula is finite everywhere.
 SHAPERS = {
@@ -52,6 +53,7 @@ class Library:
             *map(self._neuron, ("linear", *_GAIN_STAGES)),
             self._amplifier(),
             self._inverter(),
+            self._complement(),
             self._multiplier(),
             *map(self._shaper, SHAPERS),
             self._hold(),
@@ -69,8 +71,8 @@ class Library:
 
     def _opamp(self) -> SubCircuit:
         if self._is_ideal:
-            cell = _cell("An ideal op-amp.", "opamp", "plus minus out", v0=0)
-            cell.VCVS("gain", "out", 0, "plus", "minus", number(_IDEAL_GAIN))
+            cell = _cell("An ideal op-amp: it gives whatever current levels its inputs.", "opamp", "plus minus out", v0=0)
+            cell.VCCS("gain", 0, "out", "plus", "minus", number(_IDEAL_TRANSCONDUCTANCE))
             return cell
         devices = self._devices
         cell = _cell("An op-amp with one pole, starting at v0.", "opamp", "plus minus out", v0=0)
@@ -125,6 +127,12 @@ class Library:
         cell = _cell("Minus its input, for the weights of the other sign.", "inverter", "input out")
         cell.R("input", "input", "sum", number(self._devices.resistance))
         cell.X("amplifier", "amplifier", "sum", "out")
+        return cell
+
+    def _complement(self) -> SubCircuit:
+        purpose = "The other output of a sigmoid stage, which is a differential pair."
+        cell = _cell(purpose, "complement", "v out")
+        cell.VCVS("mirror", "out", 0, "v", 0, -1)
         return cell
 
     def _multiplier(self) -> SubCircuit:

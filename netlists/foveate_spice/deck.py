@@ -8,6 +8,8 @@ from typing import Any
 from PySpice.Spice.Netlist import Netlist
 
 from foveate_model.devices import Devices
+from foveate_model.language.notation import TEXT, Printer
+from foveate_model.language.variable import Variable
 from foveate_model.network import Interval
 from foveate_model.noise import Noise
 from foveate_model.problem import Problem
@@ -29,12 +31,11 @@ from foveate_spice.diagram import (
 from foveate_spice.names import comment
 from foveate_spice.timing import Clocking, Waveform
 
-# A closed switch is in series with all of a neuron's weights, which past this sum are scaled up.
 _HEAVIEST_LOAD = 10.0
-_LONGEST_STEP = 0.05
+_LONGEST_STEP = {"ideal": 0.05, "opamp": 0.1}
 _OPTIONS = {
-    "ideal": "reltol=1e-6 trtol=1",
-    "opamp": "reltol=1e-5",
+    "ideal": "reltol=1e-7 trtol=1",
+    "opamp": "reltol=1e-5 trtol=1 method=gear",
 }
 
 
@@ -50,6 +51,12 @@ class Design:
     clocking: Clocking
     cells: str
     devices: Devices
+
+    def unit_ohms(self, variable: Variable) -> float:
+        """A weight of 1. It is raised for heavy loads, which all pass through one closed switch."""
+        drives = (x for neuron in self.diagram.neurons if neuron.variable is variable for x in neuron.drives)
+        load = max((sum(map(abs, drive.inputs.values())) for drive in drives), default=0.0)
+        return self.devices.resistance * round_up(max(load / _HEAVIEST_LOAD, 1.0))
 
 
 def clock_node(phase: int) -> str:
@@ -86,8 +93,7 @@ class _Writer:
         for variable, group in groupby(pairs, key=lambda pair: pair[0].variable):
             members = list(group)
             first = members[0][0]
-            loads = (sum(map(abs, x.inputs.values())) for neuron, _ in members for x in neuron.drives)
-            ohms = self._design.devices.resistance * round_up(max([_HEAVIEST_LOAD, *loads]) / _HEAVIEST_LOAD)
+            ohms = self._design.unit_ohms(variable)
             yield _heading(f"Variable {variable.name}: {variable.kind} neurons")
             yield comment(
                 f"One volt is {number(first.state.scale)} of u and {number(first.output.scale)} "
@@ -142,10 +148,12 @@ class _Writer:
 
     def inverters(self) -> Iterator[str]:
         block = Netlist()
+        sigmoids = {x.output for x in self._design.diagram.neurons if x.variable.is_sigmoid}
         for wire in self._inverted:
-            self._place(block, _negative(wire), "inverter", [wire.name, _negative(wire)])
+            cell = "complement" if wire in sigmoids else "inverter"
+            self._place(block, _negative(wire), cell, [wire.name, _negative(wire)])
         if block.elements:
-            yield _heading("Inverters")
+            yield _heading("Negated signals, for the negative weights")
             yield str(block).rstrip()
 
     def _place(self, block: Any, name: str, cell: str, pins: list[str], **values: float) -> None:
@@ -176,9 +184,10 @@ def _header(design: Design) -> Iterator[str]:
     yield f"Foveate: {network.size} neurons, {design.cells} cells, seed {design.noise.seed}"
     yield comment("Run it with `ngspice -b`. After an edit, compare it with `foveate check`.")
     yield comment(f"One tau is {number(clocking.tau)} s, and phases are {number(clocking.dead_time)} s apart.")
+    printer = Printer(TEXT, [stage.phase.objective for stage in network.stages])
     for stage in network.stages:
         yield comment(f"{clock_node(stage.number)} is {stage}, for {stage.phase.duration:g} tau:")
-        yield comment(f"    {stage.phase.objective}")
+        yield comment(f"    {printer.expression(stage.phase.objective)}")
 
 
 def _stimulus(design: Design) -> str:
@@ -204,8 +213,11 @@ def _pwl(corners: Waveform) -> str:
 
 def _analysis(design: Design) -> Iterator[str]:
     clocking = design.clocking
-    end, step = clocking.end(design.intervals), number(_LONGEST_STEP * clocking.tau)
-    yield f".options {_OPTIONS[design.cells]} minbreak={number(clocking.edge / 100)}"
+    end, step = clocking.end(design.intervals), number(_LONGEST_STEP[design.cells] * clocking.tau)
+    # Errors in charge count against that of an integrator at 0.1 V, however near zero it is.
+    variables = design.problem.network.variables
+    charge = 0.1 * min(x.tau * clocking.tau / design.unit_ohms(x) for x in variables)
+    yield f".options {_OPTIONS[design.cells]} chgtol={charge:.3g} minbreak={clocking.edge / 100:.3g}"
     yield f".tran {step} {end:.15g} 0 {step} uic"
     clocks = [clock_node(stage.number) for stage in design.problem.network.stages]
     nodes = [f"v({name})" for name in clocks + [wire.name for wire in design.diagram.signals()]]

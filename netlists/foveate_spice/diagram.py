@@ -11,7 +11,7 @@ from foveate_model.network import Stage
 from foveate_model.types import Floats
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Wire:
     """A node whose voltage, times `scale`, is a value of the model.
 
@@ -95,7 +95,7 @@ class Neuron:
 
 @dataclass(frozen=True)
 class Diagram:
-    """`speed` is the fastest that any output moved in the trial run, in full swings a τ.
+    """`speed` is the fastest that any neuron moved in the trial run, in full swings a τ.
 
     `swings` holds the full swing of each neuron's state, and then of each one's output.
     """

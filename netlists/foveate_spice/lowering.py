@@ -33,6 +33,7 @@ from foveate_spice.diagram import (
     scale_for,
 )
 from foveate_spice.neurons import make_neurons
+from foveate_spice.polarity import save_inverters
 
 MAX_CONNECTIONS = 1_000_000
 
@@ -48,9 +49,11 @@ def lower(network: Network, trial: Sequence[Stretch], rail: float) -> Diagram:
         stretches = [stretch for stretch in trial if stretch.interval.stage is stage]
         phase = _PhaseCircuit(network, stage, stretches, neurons, gain, rail)
         for motion in stage.motions:
-            rates = phase.connect(motion)
-            speed = max(speed, (rates / swings[1, network.slices[motion.variable]]).max(initial=0))
-    return Diagram(neurons, gain, swings, speed)
+            speeds = phase.connect(motion) / swings[:, network.slices[motion.variable]]
+            speed = max(speed, speeds.max(initial=0))
+    diagram = Diagram(neurons, gain, swings, speed)
+    save_inverters(diagram)
+    return diagram
 
 
 class _PhaseCircuit:
@@ -81,7 +84,7 @@ class _PhaseCircuit:
         self._purpose = ""
 
     def connect(self, motion: Motion) -> Floats:
-        """Drive one variable's neurons. Return the greatest speed of each one's output."""
+        """Drive one variable's neurons. Return the top speeds of their states and outputs."""
         variable = motion.variable
         self._purpose = f"a term of the force on {variable.name}"
         neurons = self._neurons[variable]
@@ -96,7 +99,7 @@ class _PhaseCircuit:
             forces = self._multiply(self._lower(motion.rate), forces)
         switches = [True] * len(neurons) if motion.gate is None else self._latch(motion.gate)
 
-        speeds = np.zeros(len(neurons))
+        speeds = np.zeros((2, len(neurons)))
         v = variable.output(self._now[self._network.slices[variable]], self._gains)
         slopes = np.broadcast_to(variable.own_gain(self._gains) * variable.potential.slope(v), v.shape)
         for k, (neuron, force, switch) in enumerate(zip(neurons, forces, switches, strict=True)):
@@ -104,7 +107,8 @@ class _PhaseCircuit:
                 inputs = {x: weight * x.scale / neuron.state.scale for x, weight in force.items()}
                 latch = switch if isinstance(switch, Wire) else None
                 neuron.drives.append(Drive(self._stage, inputs, latch))
-                speeds[k] = _peak([slopes[k] * self._value(force)]) / variable.tau
+                du = self._value(force) / variable.tau
+                speeds[:, k] = _peak([du]), _peak([slopes[k] * du])
         return speeds
 
     def _noise(self, neuron: Neuron) -> Form:
@@ -185,9 +189,8 @@ class _PhaseCircuit:
         values = [p * self._values[a] * q * self._values[b] for (a, p), (b, q) in pairs]
         scale = scale_for(_peak(values), self._rail)
         for k, ((a, p), (b, q)), value in zip(varying, pairs, values, strict=True):
-            factor_on_volts = p * a.scale * q * b.scale / scale
-            cell = Multiplier((a, b), abs(factor_on_volts))
-            result[k] = {self._add("product", scale * np.sign(factor_on_volts), cell, value): 1.0}
+            cell = Multiplier((a, b), p * a.scale * q * b.scale / scale)
+            result[k] = {self._add("product", scale, cell, value): 1.0}
         return result
 
     def _shape(self, function: str, forms: list[Form]) -> list[Form]:

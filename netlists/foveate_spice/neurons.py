@@ -28,9 +28,8 @@ def make_neurons(
         state_peak, output_peak = _peaks(variable, place, trial)
         state_scale = scale_for(state_peak, rail) if variable.limit is None else variable.limit / rail
         span = variable.potential.high - variable.potential.low
-        is_sigmoid = np.isfinite(span)
-        output_scale = scale_for(1.0 if is_sigmoid else output_peak, rail)
-        swings[:, place] = [[2 * state_peak], [span if is_sigmoid else 2 * output_peak]]
+        output_scale = scale_for(1.0 if variable.is_sigmoid else output_peak, rail)
+        swings[:, place] = [[2 * state_peak], [span if variable.is_sigmoid else 2 * output_peak]]
 
         for element, index in enumerate(np.ndindex(variable.shape)):
             name, label = "_".join(map(str, (stem, *index))), variable.label(element)

@@ -38,6 +38,7 @@ class Probes:
     clocks: Sequence[str]
     tau: float
     dead_time: float
+    edge: float
 
     @classmethod
     def of(cls, design: Design) -> Self:
@@ -51,16 +52,17 @@ class Probes:
             clocks=[clock_node(stage.number) for stage in design.problem.network.stages],
             tau=clocking.tau,
             dead_time=clocking.dead_time,
+            edge=clocking.edge,
         )
 
     @property
     def clocking(self) -> Clocking:
-        return Clocking(self.tau, self.dead_time)
+        return Clocking(self.tau, self.dead_time, self.edge)
 
     def measure(self, waveforms: Waveforms, intervals: Sequence[Interval]) -> Iterator[Measurement]:
         """Each interval, from the last point before its clock rises to the next such point."""
         rises = [self.clocking.seconds(k, interval.start) for k, interval in enumerate(intervals)]
-        before = np.searchsorted(waveforms.times, np.subtract(rises, self.clocking.edge / 4)) - 1
+        before = np.searchsorted(waveforms.times, np.subtract(rises, 0.499 * self.edge)) - 1
         firsts = [*np.maximum(before, 0), len(waveforms.times) - 1]
         for k, (interval, rise) in enumerate(zip(intervals, rises, strict=True)):
             rows = slice(firsts[k], firsts[k + 1] + 1)
@@ -72,7 +74,7 @@ class Probes:
                 waveforms.volts(self.states, rows) * self.scales[0],
                 waveforms.volts(self.outputs, rows) * self.scales[1],
                 seconds,
-                times <= interval.end,
+                times <= interval.end - 0.499 * self.edge / self.tau,
                 rows,
             )
 

@@ -14,13 +14,12 @@ from foveate_model.schedule import Schedule
 from foveate_model.types import Floats
 from foveate_spice.diagram import Amplifier, Diagram, Inputs, Wire, round_up
 
-# In τ.
-_EDGE = 1e-6
-_LEAST_DEAD_TIME = 0.01
-
+_LEAST_DEAD_TAUS = 0.01
 # The share of full swing that a signal may move while it passes through the op-amps.
 _LAG_BUDGET = 2e-3
 _SETTLING_LAGS = 20
+# The same during a clock edge. A sharper edge than this would only cost ngspice more steps.
+_EDGE_BUDGET = {"ideal": 1e-4, "opamp": 2e-3}
 
 Waveform = list[tuple[float, float]]
 """The corners of a piecewise linear source, as seconds and volts."""
@@ -32,10 +31,7 @@ class Clocking:
 
     tau: float
     dead_time: float
-
-    @property
-    def edge(self) -> float:
-        return _EDGE * self.tau
+    edge: float
 
     def seconds(self, position: int, time: float) -> float:
         """The circuit's time at the model's `time`, in the interval at this position in the run."""
@@ -49,12 +45,11 @@ class Clocking:
         for position, interval in enumerate(intervals):
             if interval.stage is stage:
                 rise, fall = (self.seconds(position, t) for t in (interval.start, interval.end))
-                half = self.edge / 2
-                corners += [(rise - half, 0), (rise + half, 1), (fall - half, 1), (fall + half, 0)]
+                corners += zip((*self._around(rise), *self._around(fall)), (0, 1, 1, 0), strict=True)
         return corners
 
     def gain(self, intervals: Sequence[Interval], scale: float) -> Waveform:
-        changes = [self._early_in_dead_time(k, interval) for k, interval in enumerate(intervals)]
+        changes = [self._last_fall(k, interval) for k, interval in enumerate(intervals)]
         return _steps(changes, [interval.gain / scale for interval in intervals])
 
     def noise(
@@ -63,18 +58,18 @@ class Clocking:
         """σ·ξ for each neuron in turn, in the model's units."""
         changes, levels = [], []
         for position, interval in enumerate(intervals):
-            jumps = schedule.noise_jumps(interval.start, interval.end) if interval.noise else []
-            changes.append(self._early_in_dead_time(position, interval))
-            moments = (self.seconds(position, jump) for jump in jumps)
-            changes += [(moment - self.edge / 2, moment + self.edge / 2) for moment in moments]
-            for span in pairwise([interval.start, *jumps, interval.end]):
-                levels.append(interval.noise * noise.sample(neurons, schedule.noise_slot(*span)))
+            spans = schedule.noise_spans(interval.start, interval.end, interval.noise)
+            changes.append(self._last_fall(position, interval))
+            changes += [self._around(self.seconds(position, start)) for start, _ in spans[1:]]
+            levels += [interval.noise * noise.sample(neurons, schedule.noise_slot(*x)) for x in spans]
         return (_steps(changes, column) for column in np.transpose(levels))
 
-    def _early_in_dead_time(self, position: int, interval: Interval) -> tuple[float, float]:
-        """When a level changes for this interval, leaving time to settle before it is sampled."""
-        last_fall = self.seconds(position - 1, interval.start)
-        return last_fall + self.edge / 2, last_fall + self.dead_time / 4
+    def _last_fall(self, position: int, interval: Interval) -> tuple[float, float]:
+        """Levels change as the previous clock falls, so they have settled when they are sampled."""
+        return self._around(self.seconds(position - 1, interval.start))
+
+    def _around(self, moment: float) -> tuple[float, float]:
+        return moment - self.edge / 2, moment + self.edge / 2
 
 
 def _steps(changes: Sequence[tuple[float, float]], levels: Sequence[float] | Floats) -> Waveform:
@@ -85,7 +80,7 @@ def _steps(changes: Sequence[tuple[float, float]], levels: Sequence[float] | Flo
     return corners
 
 
-def choose_clocking(diagram: Diagram, devices: Devices, tau: float | None) -> Clocking:
+def choose_clocking(diagram: Diagram, intervals: Sequence[Interval], schedule: Schedule, devices: Devices, cells: str, tau: float | None) -> Clocking:
     """Slow the circuit from the devices' own τ, unless one is given, until its op-amps keep up."""
     lags: dict[Wire, float] = {}
 
@@ -111,7 +106,11 @@ def choose_clocking(diagram: Diagram, devices: Devices, tau: float | None) -> Cl
     )
     if tau is None:
         tau = max(devices.tau, round_up(max(lag * diagram.speed, stretch) / _LAG_BUDGET))
-    return Clocking(tau, max(_LEAST_DEAD_TIME * tau, round_up(_SETTLING_LAGS * lag)))
+    dead_time = max(_LEAST_DEAD_TAUS * tau, round_up(_SETTLING_LAGS * lag))
+    spans = (span for x in intervals for span in schedule.noise_spans(x.start, x.end, x.noise))
+    shortest = min(end - start for start, end in spans)
+    edge = tau * min(_EDGE_BUDGET[cells] / round_up(max(diagram.speed, 1.0)), shortest / 10)
+    return Clocking(tau, dead_time, edge)
 
 
 def _noise_gain(inputs: Inputs) -> float:

@@ -8,7 +8,6 @@ An ascending neuron has +∂E/∂v, a linear one has no −u, and every other ne
 """
 
 from collections.abc import Callable, Iterator
-from itertools import pairwise
 
 import numpy as np
 from scipy.integrate import RK45
@@ -101,8 +100,7 @@ class Reference:
     ) -> Iterator[tuple[float, float, Floats]]:
         """Cut a span wherever the noise changes, so that no step straddles a jump."""
         schedule = self.problem.schedule
-        jumps = schedule.noise_jumps(start, end) if interval.noise else []
-        for left, right in pairwise([start, *jumps, end]):
+        for left, right in schedule.noise_spans(start, end, interval.noise):
             yield (
                 left,
                 right,

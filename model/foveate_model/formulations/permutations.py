@@ -21,7 +21,7 @@ _MEAN_DISTANCE = 0.52
 
 def tour_length(v: Expr, distances: Floats) -> Expr:
     """Σ D[a,c]·V[a,b]·V[c,b+1], as one map across cities and one across days."""
-    return (v * (distances @ (v.roll(1, axis=1) + v.roll(-1, axis=1)))).sum() / 2
+    return (v * (distances @ v.roll(1, axis=1))).sum()
 
 
 def line_errors(v: Expr) -> tuple[Expr, Expr]:

@@ -69,6 +69,10 @@ class Variable:
         """Whether the energy includes φ(v), whose derivative u is the leak."""
         return self.potential.integral is not None
 
+    @property
+    def is_sigmoid(self) -> bool:
+        return self.kind in ("spin", "binary")
+
     def own_gain(self, scheduled: Any) -> Any:
         return scheduled if self.gain is None else self.gain
 
