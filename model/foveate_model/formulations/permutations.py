@@ -33,6 +33,9 @@ def tour(instance: Tsp, constraints: str = "multipliers") -> Problem:
     n = instance.size
     distances = instance.distances.astype(np.float64)
     mean = np.abs(distances).sum() / max(n * (n - 1), 1)
+    if n <= 3:
+        # All tours are equal, and their length would only hold the neurons back from a corner.
+        distances[:] = 0
     v = _square(n)
     return _permutation(
         instance, v, tour_length(v, distances * _MEAN_DISTANCE / (mean or 1)), constraints
@@ -42,7 +45,7 @@ def tour(instance: Tsp, constraints: str = "multipliers") -> Problem:
 def assignment(instance: Qap, constraints: str = "multipliers") -> Problem:
     a, b = instance.cost_matrices()
     v = _square(instance.size)
-    unit = np.linalg.norm(a - a.mean(), 2) * np.linalg.norm(b - b.mean(), 2)
+    unit = np.linalg.norm(a - a.mean(), 2) * np.linalg.norm(b - b.mean(), 2) if a.size else 0
     return _permutation(instance, v, (v * (a @ v @ b.T)).sum() / (unit or 1), constraints)
 
 
