@@ -5,11 +5,13 @@ import os
 import platform
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from typing import Any, TypeVar
 
+from foveate.solving import SolveResult, solve
 from foveate_model.formats.reading import ReadOptions, read_instance
 
 ROOT = Path(__file__).parent.parent
@@ -55,6 +57,17 @@ def published(prefix: str) -> dict[str, tuple[str, float]]:
     with (data_folder() / "optima.csv").open(newline="") as table:
         rows = [row for row in csv.DictReader(table) if row["file"].startswith(prefix)]
     return {row["file"]: (row["sense"], float(row["value"])) for row in rows}
+
+
+def solves(problem: Any, seeds: Iterable[int] = SEEDS, **options: Any) -> list[SolveResult]:
+    """One result for each seed, on one thread."""
+    return [solve(problem, seed=seed, threads=1, **options) for seed in seeds]
+
+
+def median_solve(problem: Any, **options: Any) -> tuple[float, float]:
+    """The median value and seconds over the seeds, for a problem that is always feasible."""
+    values, seconds = zip(*((x.value, x.seconds) for x in solves(problem, **options)), strict=True)
+    return median(values), median(seconds)
 
 
 def timed(work: Callable[..., T], *arguments: Any, **options: Any) -> tuple[T, float]:

@@ -1,8 +1,7 @@
-"""Foveate as a dimod sampler. It needs the optional extra: `pip install 'foveate[dimod]'`."""
+"""Foveate as a dimod sampler. It needs the optional extra `dimod`."""
 
 from typing import Any
 
-import dimod
 import numpy as np
 from scipy.sparse import coo_array
 
@@ -14,10 +13,15 @@ from foveate_sim.search import Search, thread_count
 from foveate_sim.steppers import choose_stepper
 from foveate_sim.steppers.base import MAX_REPLICAS, MAX_STEPS
 
+try:
+    import dimod
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError("the sampler needs dimod: pip install 'foveate[dimod]'") from error
+
 __all__ = ["Sampler"]
 
 
-class Sampler(dimod.Sampler):
+class Sampler(dimod.Sampler):  # type: ignore[misc]
     """Each read is the last state of one replica of the model's network."""
 
     @property

@@ -6,6 +6,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -17,9 +18,11 @@ from foveate_sim.steppers.base import Batch, Report, Stepper
 TRACE_POINTS = 50
 MAX_THREADS = 1024
 
-# Shares of the time that is left: how much shows the pace, and how much a run is planned to fill.
-_TRIAL_SHARE = 0.03
-_PLANNED_SHARE = 0.9
+# Shares of the time that is left.
+_TRIAL_SHARE = 0.03  # shows a run's pace
+_UNGUARDED_SHARE = 0.4  # is risked with no answer to fall back on
+_BRIEF_SHARE = 0.04
+_PLANNED_SHARE = 0.92
 
 
 def thread_count(threads: int | None) -> int:
@@ -57,13 +60,12 @@ class Best:
 
 
 class _TooSlow(Exception):
-    def __init__(self, seconds_needed: float) -> None:
-        self.seconds_needed = seconds_needed
+    """A wave would end too late."""
 
 
 @dataclass
 class Search:
-    """Nothing that it finds depends on the number of threads. `updates` counts all its work."""
+    """Nothing that it finds depends on the number of threads. `updates` counts its finished work."""
 
     stepper: Stepper
     seed: int
@@ -75,42 +77,57 @@ class Search:
 
     def run(self, length: int, replicas: int) -> Best:
         for wave in self.waves(length, replicas):
-            best = self._keep(wave, length)
-        return best
+            self._keep(wave, length)
+        assert self._best is not None
+        return self._best
 
     def run_within(
         self, clock: Callable[[], float], deadline: float, length: int, replicas: int | None
     ) -> Best:
-        """As many replicas as there is time for, with `length` cut down until one batch fits.
+        """As many replicas as there is time for, with `length` cut down until one wave fits.
 
-        A run cannot be cut short, since its schedule is spread over its length. So one that falls
-        behind starts again, shorter. Only the shortest of all may pass the deadline.
+        A run cannot be cut short, since its schedule is spread over its length: one that falls
+        behind is dropped. So a run that needs most of the time comes after a brief one, which
+        measures the pace and is there to fall back on. Only the shortest may pass the deadline.
         """
-        began = clock()
+
+        def fitted(share: float) -> int:
+            return max(min(int(share * (deadline - clock()) / pace), length), 1)
+
+        pace = self._attempt(clock, deadline, length, replicas)
+        while self._best is None:
+            one_wave = min(replicas or self._width, self._width)
+            brief = min(fitted(_BRIEF_SHARE), math.ceil(length / 4))
+            pace = self._attempt(clock, deadline, brief, one_wave)
+            while self._best and (longer := fitted(_PLANNED_SHARE)) > 1.5 * self._best.length:
+                pace = self._attempt(clock, deadline, longer, replicas)
+        return self._best
+
+    def _attempt(
+        self, clock: Callable[[], float], deadline: float, length: int, replicas: int | None
+    ) -> float:
+        """Run waves while they fit. Gives the seconds that the last took for a unit of length."""
+        began, needed = clock(), 0.0
 
         def watch(_: int, fraction: float) -> None:
-            now = clock()
-            spent = now - began
+            nonlocal needed
+            now, allowed = clock(), deadline - began
             self.progress("solving", now / deadline if deadline > now else 1.0)
-            if self._best is None and (length == 1 or fraction == 1):
-                return
-            if spent > _TRIAL_SHARE * (deadline - began) and began + spent / fraction > deadline:
-                raise _TooSlow(spent / fraction)
+            needed = (now - began) / fraction
+            if self._best is None:
+                if length == 1:
+                    return
+                allowed *= _UNGUARDED_SHARE
+            if fraction < 1 and now - began > _TRIAL_SHARE * allowed and needed > allowed:
+                raise _TooSlow
 
-        while True:
-            try:
-                for wave in self.waves(length, replicas, watch):
-                    best = self._keep(wave, length)
-                    needed, began = clock() - began, clock()
-                    if began + needed > deadline:
-                        break
-                return best
-            except _TooSlow as slow:
-                if self._best is not None:
-                    return self._best
-                began = clock()
-                share = _PLANNED_SHARE * (deadline - began) / slow.seconds_needed
-                length = max(math.floor(length * share), 1)
+        with suppress(_TooSlow):
+            for wave in self.waves(length, replicas, watch):
+                self._keep(wave, length)
+                needed, began = clock() - began, clock()
+                if began + needed > deadline:
+                    break
+        return max(needed, 1e-9) / length
 
     def waves(
         self, length: int, replicas: int | None, watch: Callable[[int, float], None] | None = None
@@ -120,8 +137,7 @@ class Search:
         This thread runs the first of each wave, so that it hears Ctrl-C and tells the others.
         """
         lanes, stop = self.stepper.lanes, threading.Event()
-        end = replicas or math.inf
-        width = lanes * (self.threads if self.stepper.is_compiled else 1)
+        end, width = replicas or math.inf, self._width
 
         def show(first: int, fraction: float) -> None:
             self.progress("solving", (first + fraction * min(width, end - first)) / end)
@@ -142,6 +158,11 @@ class Search:
             finally:
                 stop.set()
 
+    @property
+    def _width(self) -> int:
+        """The replicas in a wave. Only compiled code gains from threads."""
+        return self.stepper.lanes * (self.threads if self.stepper.is_compiled else 1)
+
     def _finish(
         self, first: int, end: float, length: int, watch: Callable[[int, float], None]
     ) -> Finished:
@@ -154,7 +175,9 @@ class Search:
                 trace.append((fraction, batch.energies()[:lanes]))
         return Finished(first, batch, batch.costs()[:lanes], trace)
 
-    def _keep(self, wave: list[Finished], length: int) -> Best:
+    def _keep(self, wave: list[Finished], length: int) -> None:
+        if self._best is not None and self._best.length != length:
+            self._best = None
         for done in wave:
             batch, lane = done.batch, int(np.argmin(done.costs))
             self.updates += batch.updates * len(done.costs)
@@ -162,5 +185,3 @@ class Search:
                 cost, state = done.costs[lane], batch.state(lane)
                 self._best = Best(cost, length, state, batch.gain, lane, done.trace, batch.report())
             self._best.replicas = done.first + len(done.costs)
-        assert self._best is not None
-        return self._best

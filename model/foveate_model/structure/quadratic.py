@@ -39,7 +39,9 @@ def quadratic(network: Network) -> Quadratic:
     swing, middle = np.where(is_binary, 0.5, 1.0), np.where(is_binary, 0.5, 0.0)
     fields = swing * (hessian @ middle + bias)
     rows = np.repeat(np.arange(network.size), np.diff(hessian.indptr))
-    hessian.data *= swing[rows] * swing[hessian.indices] * (rows != hessian.indices)
+    hessian.data[rows == hessian.indices] = 0
+    if is_binary.any():
+        hessian.data *= swing[rows] * swing[hessian.indices]
     hessian.eliminate_zeros()
     _require_symmetric(hessian)
     return Quadratic(hessian, fields)
@@ -57,7 +59,12 @@ def _affine_gradient(network: Network) -> tuple[csr_array, Floats]:
     while sums.indices.max(initial=0) > board.one:
         sums = _through_nodes(sums, weights)
     n = network.size
-    return sums[:, :n] + sums[:, n : 2 * n], sums[:, board.one : board.one + 1].sum(axis=1)
+    sums.indices[sums.indices >= n] -= n
+    sums.resize(n, n + 1)
+    bias = sums @ (np.arange(n + 1) == n)
+    sums.resize(n, n)
+    sums.sum_duplicates()
+    return sums, bias
 
 
 def _through_nodes(sums: csr_array, weights: csr_array) -> csr_array:

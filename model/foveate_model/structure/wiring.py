@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array, get_index_dtype, vstack
 
 from foveate_model.language import graph
 from foveate_model.language.expr import Expr
@@ -24,14 +24,14 @@ from foveate_model.language.operations import (
 )
 from foveate_model.network import Network, Stage
 from foveate_model.structure.motions import Unrecognised, free_neurons, inputs
-from foveate_model.types import Ints
+from foveate_model.types import Floats, Ints
 
-MAX_WEIGHTS = 2**28
+MAX_COPIED_WEIGHTS = 2**26
 
 
 @dataclass(frozen=True, eq=False)
 class StageWiring:
-    """The `nodes` to evaluate, in order; the free `neurons`; and the signals of their gradients."""
+    """The `nodes` to evaluate; the free `neurons`; and the signals of their gradients."""
 
     nodes: Ints
     neurons: Ints
@@ -40,10 +40,14 @@ class StageWiring:
 
 @dataclass(frozen=True, eq=False)
 class Wiring:
-    """`weights` has a row for each node, and `factors` the signal that multiplies its sum."""
+    """`weights` has a row for each node, and `factors` the signal that multiplies its sum.
+
+    A node depends only on those of lower `layers`.
+    """
 
     weights: csr_array
     factors: Ints
+    layers: Ints
     stages: dict[Stage, StageWiring]
 
     @property
@@ -66,7 +70,7 @@ def wire(network: Network) -> Wiring:
         stage: StageWiring(_feeding(weights, factors, gradients), neurons, gradients)
         for stage, (neurons, gradients) in free.items()
     }
-    return Wiring(weights, factors, stages)
+    return Wiring(weights, factors, board.layers(), stages)
 
 
 class Board:
@@ -97,6 +101,9 @@ class Board:
         weights.resize(weights.shape[0], self._next)
         return weights, np.concatenate([factors for _, factors in blocks])
 
+    def layers(self) -> Ints:
+        return np.repeat(np.arange(len(self._blocks)), [len(block[1]) for block in self._blocks])
+
     def _sum(self, x: Expr) -> csr_array:
         operands = [self.sums[operand.key] for operand in inputs(x)]
         match x.operation:
@@ -117,12 +124,16 @@ class Board:
         raise Unrecognised(f"{x} is not a polynomial in the outputs")
 
     def _mapped(self, linear: Linear, x: Expr) -> csr_array:
-        if linear.matrix.size * linear.before * linear.after > MAX_WEIGHTS:
-            raise Unrecognised(f"it has more than {MAX_WEIGHTS:,} weights")
+        copies = linear.before * linear.after
+        if linear.matrix.size * (copies - 1) > MAX_COPIED_WEIGHTS:
+            raise Unrecognised(f"one of its maps needs more than {MAX_COPIED_WEIGHTS:,} weights")
         operand = self.sums[x.key]
-        if np.diff(operand.indptr).max(initial=0) > 1:
+        if np.any(np.diff(operand.indptr) != 1):
             operand = self._picks(self.signals(x))
-        return linear.flattened() @ operand
+        # With one signal in each row of the operand, the product only renames and scales columns.
+        matrix = csr_array(linear.matrix) if copies == 1 else linear.flattened()
+        weights = matrix.data * operand.data[matrix.indices]
+        return self._matrix(weights, operand.indices[matrix.indices], matrix.indptr)
 
     def _product(self, a: Expr, b: Expr) -> csr_array:
         for factor, other in ((a, b), (b, a)):
@@ -136,20 +147,24 @@ class Board:
         self._next += len(factors)
         return np.arange(self._next - len(factors), self._next)
 
-    def _picks(self, signals: Ints, weights: np.ndarray | None = None) -> csr_array:
+    def _picks(self, signals: Ints, weights: Floats | None = None) -> csr_array:
         """A matrix with one entry in each row."""
         data = np.ones(len(signals)) if weights is None else weights.flatten()
-        return csr_array(
-            (data, signals, np.arange(len(signals) + 1)), shape=(len(signals), self._width)
-        )
+        return self._matrix(data, signals, np.arange(len(signals) + 1))
+
+    def _matrix(self, weights: Floats, signals: Ints, starts: Ints) -> csr_array:
+        index = get_index_dtype(maxval=max(self._width, len(signals)))
+        parts = weights, signals.astype(index, copy=False), starts.astype(index)
+        return csr_array(parts, shape=(len(starts) - 1, self._width))
 
 
 def _feeding(weights: csr_array, factors: Ints, signals: Ints) -> Ints:
     """The nodes that some signals depend on, themselves included."""
     first_node = weights.shape[1] - weights.shape[0]
     needed = np.zeros(weights.shape[1], dtype=np.bool_)
-    while (nodes := np.unique(signals[signals >= first_node]) - first_node).size:
-        needed[first_node + nodes] = True
-        signals = np.concatenate([weights[nodes].indices, factors[nodes]])
-        signals = signals[~needed[signals]]
-    return np.flatnonzero(needed[first_node:])
+    needed[signals] = True
+    nodes = np.empty(0, dtype=np.int64)
+    while len(found := np.flatnonzero(needed[first_node:])) > len(nodes):
+        nodes = found
+        needed[weights[nodes].indices] = needed[factors[nodes]] = True
+    return nodes

@@ -37,11 +37,15 @@ class Neurons(NamedTuple):
 
 
 class Phase(NamedTuple):
-    """The free neurons, the signals of their gradients, and the nodes that those need."""
+    """The free neurons, the signals of their gradients, and the nodes that those need.
+
+    No step is longer than `longest_step`: at one τ the pair's estimate of a leak's error vanishes.
+    """
 
     neurons: Neurons
     gradients: Words
     nodes: Words
+    longest_step: float
 
 
 class Work(NamedTuple):
@@ -124,14 +128,17 @@ def integrate(
     h: float,
     tolerance: float,
     most_steps: int,
+    state: Singles,
     work: Work,
 ) -> tuple[float, float, int]:
-    """Move `work.u` under steady noise. Gives the time left, the next h and the steps tried.
+    """Move the `state` under steady noise. Gives the time left, the next h and the steps tried.
 
     With a tolerance of 0 every step is h long.
     """
     u, xi, trial, first, second, third, last = work
     count, steps = len(phase.gradients), 0
+    for k in range(count):
+        store(u, k, load(state, phase.neurons.signals[k]))
     _velocity(wiring, phase, levels, u, xi, first)
     while duration > 0 and steps < most_steps:
         dt = duration if duration < h * 1.001 else h
@@ -152,9 +159,11 @@ def integrate(
                 h = dt * (0.85 / np.cbrt(excess) if excess < 75 else 0.2)
                 continue
             if dt >= h:
-                h = dt * min(0.85 / np.cbrt(excess), 3.0)
+                h = min(dt * 0.85 / np.cbrt(excess), 3 * dt, phase.longest_step)
         for k in range(count):
             store(u, k, load(trial, k))
             store(first, k, load(last, k))
         duration -= dt
+    for k in range(count):
+        store(state, phase.neurons.signals[k], load(u, k))
     return duration, h, steps

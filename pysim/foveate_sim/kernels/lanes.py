@@ -9,11 +9,11 @@ from collections.abc import Callable
 from math import prod
 from typing import Any, TypeAlias
 
+import numba
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
-from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba import extending, types
+from numba.extending import models, overload, register_model
 from numpy.typing import NDArray
 
 LANES = 8
@@ -22,6 +22,10 @@ Lanes: TypeAlias = Any
 """A vector inside a kernel. Arithmetic is lane by lane, and spreads a plain number to all lanes."""
 Singles: TypeAlias = NDArray[np.float32]
 Words: TypeAlias = NDArray[np.uint32]
+
+# numba's own hints describe these functions as Python sees them, not as a kernel calls them.
+njit: Callable[..., Callable[..., Any]] = numba.njit
+intrinsic: Callable[[Any], Callable[..., Lanes]] = extending.intrinsic
 
 _CACHE_LINE = 64
 _INDEX = ir.IntType(32)
@@ -59,7 +63,7 @@ class _Vector(types.Type):
 @register_model(_Vector)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: _Vector) -> None:
-        super().__init__(manager, vector, vector.llvm)
+        super().__init__(manager, vector, vector.llvm)  # type: ignore[no-untyped-call]
 
 
 _REALS = _Vector(types.float32, ir.FloatType())
@@ -191,7 +195,7 @@ def largest(typing: Any, x: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         kind = ir.FunctionType(ir.FloatType(), [_REALS.llvm])
         name = f"llvm.vector.reduce.fmax.v{LANES}f32"
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+        return builder.call(builder.module.declare_intrinsic(name, fnty=kind), arguments)
 
     return types.float32(_REALS), emit
 

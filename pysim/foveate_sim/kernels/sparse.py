@@ -1,13 +1,14 @@
 """Sparse matrices as the kernels read them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
 from foveate_model.types import Floats
-from foveate_sim.kernels.lanes import LANES, Lanes, Singles, Words, inlined, load, spread, zeros
+from foveate_sim.kernels.lanes import Lanes, Singles, Words, inlined, load, spread, zeros
 
 Mismatch: TypeAlias = Callable[[int, csr_array], Floats]
 """Given a replica's number and the nominal matrix, the `data` of that replica's own matrix."""
@@ -29,12 +30,11 @@ def rows_of(matrix: csr_array) -> Rows:
     )
 
 
-def lane_weights(matrix: csr_array, mismatch: Mismatch, first: int) -> Singles:
-    """The weights of the batch that starts with replica `first`."""
-    weights = zeros(matrix.nnz)
-    for lane in range(LANES):
-        weights[:, lane] = mismatch(first + lane, matrix)
-    return weights
+def with_lanes(rows: Rows, chips: Sequence[ArrayLike]) -> Rows:
+    """The same pattern, with its own weights in each lane."""
+    weights = zeros(len(rows.columns))
+    weights[:] = np.transpose(np.array(chips))
+    return rows._replace(weights=weights)
 
 
 @inlined

@@ -13,15 +13,15 @@ from foveate_model.problem import Problem
 from foveate_model.structure import Wiring
 from foveate_model.types import Floats, Ints
 from foveate_sim.kernels import circuit
-from foveate_sim.kernels.lanes import LANES, Singles, zeros
+from foveate_sim.kernels.lanes import LANES, Words, zeros
 from foveate_sim.kernels.noise import lane_keys, lane_noises, sample_noise
-from foveate_sim.kernels.sparse import Mismatch, lane_weights, rows_of
+from foveate_sim.kernels.sparse import Mismatch, rows_of, with_lanes
 from foveate_sim.reference import MOST_STEPS_PER_TAU, RUNAWAY_STATE
 from foveate_sim.steppers.base import SLICE_WORK, Batch, Report, Stepper, answer_cost
 
 TOLERANCE = 1e-3
 """Of one step's error in gain·u, relative where that is above 1, in the worst neuron and lane."""
-_FIRST_STEP = 0.05
+_LONGEST_STEP = 0.4
 
 
 class CircuitStepper(Stepper):
@@ -42,9 +42,10 @@ class CircuitStepper(Stepper):
         self.neurons = _neurons(problem.network)
         self.phases = {
             stage: circuit.Phase(
-                circuit.Neurons(*(column[wired.neurons] for column in self.neurons)),
+                circuit.Neurons._make(column[wired.neurons] for column in self.neurons),
                 wired.gradients.astype(np.uint32),
-                wired.nodes.astype(np.uint32),
+                _evaluation_order(wiring, wired.nodes),
+                _LONGEST_STEP * min(motion.variable.tau for motion in stage.motions),
             )
             for stage, wired in wiring.stages.items()
         }
@@ -53,7 +54,8 @@ class CircuitStepper(Stepper):
     def start(self, seed: int, first: int, length: int) -> "CircuitBatch":
         rows = self._rows
         if self._mismatch is not None:
-            rows = rows._replace(weights=lane_weights(self.wiring.weights, self._mismatch, first))
+            chips = [self._mismatch(first + lane, self.wiring.weights) for lane in range(LANES)]
+            rows = with_lanes(rows, chips)
         signals = zeros(self.wiring.weights.shape[1])
         signals[self.wiring.first_node - 1] = 1.0
         return CircuitBatch(self, seed, first, length, (rows, self._factors, signals))
@@ -71,8 +73,8 @@ class CircuitBatch(Batch):
         self._u = zeros(network.size)
         for lane, noise in enumerate(lane_noises(seed, first)):
             self._u[:, lane] = network.initial_state(self.gain, noise)
-        self._scratch = zeros(len(circuit.Work._fields), network.size)
-        self._step = dict.fromkeys(network.stages, _FIRST_STEP)
+        self._work = circuit.Work(*zeros(len(circuit.Work._fields), network.size))
+        self._step = {stage: phase.longest_step for stage, phase in stepper.phases.items()}
 
     def advance(self, slices: int = 1) -> Iterator[float]:
         signals, size = self._wiring[2], self._network.size
@@ -88,9 +90,8 @@ class CircuitBatch(Batch):
     def _integrate(self, interval: Interval, start: float, end: float) -> Iterator[float]:
         """Go through a span of steady noise, and yield the times reached."""
         stepper, stage = self._stepper, interval.stage
-        phase, work = stepper.phases[stage], circuit.Work(*self._scratch)
+        phase, work = stepper.phases[stage], self._work
         free = phase.neurons.signals
-        u = self._u.take(free, axis=0, out=work.u[: len(free)])
         sample_noise(self._keys, self._schedule.noise_slot(start, end), free, work.xi)
         left, h, tolerance = end - start, self._step[stage], TOLERANCE
         if stepper.steps is not None:
@@ -99,24 +100,23 @@ class CircuitBatch(Batch):
         levels, tried = (interval.gain, interval.noise), 0
         while left > 0:
             left, h, steps = circuit.integrate(
-                self._wiring, phase, levels, left, h, tolerance, stride, work
+                self._wiring, phase, levels, left, h, tolerance, stride, self._u, work
             )
-            self._u[free] = u
             self.updates += steps * len(free)
             tried += steps
             is_stuck = bool(tolerance) and tried > MOST_STEPS_PER_TAU * (1 + end - start - left)
-            self._require_progress(interval, free, u, is_stuck)
+            if is_stuck or not np.abs(self._u).max(initial=0) < RUNAWAY_STATE:
+                raise self._failure(interval)
             yield end - left
         self._step[stage] = h
 
-    def _require_progress(self, interval: Interval, free: Ints, u: Singles, is_stuck: bool) -> None:
-        if is_stuck or not np.abs(u).max(initial=0) < RUNAWAY_STATE:
-            neuron = self._network.label(int(free[np.abs(u).argmax() // LANES]))
-            remedy = "lower its weights" if self._stepper.steps is None else "take more steps"
-            raise InputError(
-                f"{interval}: {neuron} grows without bound, or changes too fast to follow; "
-                f"give the objective a minimum, or {remedy}"
-            )
+    def _failure(self, interval: Interval) -> InputError:
+        neuron = self._network.label(int(np.abs(self._u).argmax()) // LANES)
+        remedy = "lower its weights" if self._stepper.steps is None else "take more steps"
+        return InputError(
+            f"{interval}: {neuron} grows without bound, or changes too fast to follow; "
+            f"give the objective a minimum, or {remedy}"
+        )
 
     def state(self, lane: int) -> Floats:
         return self._u[:, lane].astype(np.float64)
@@ -133,6 +133,12 @@ class CircuitBatch(Batch):
 
     def report(self) -> Report:
         return Report(self._stepper.steps, self._schedule.cycles)
+
+
+def _evaluation_order(wiring: Wiring, nodes: Ints) -> Words:
+    """Within a layer by length, so that the processor foresees where each sum ends."""
+    lengths = np.diff(wiring.weights.indptr)[nodes]
+    return nodes[np.lexsort((lengths, wiring.layers[nodes]))].astype(np.uint32)
 
 
 def _neurons(network: Network) -> circuit.Neurons:

@@ -30,6 +30,7 @@ class ReferenceStepper(Stepper):
 class ReferenceBatch(Batch):
     def __init__(self, problem: Problem, noise: Noise) -> None:
         self._problem, self._reference = problem, Reference(problem, noise)
+        self._u: Floats
         self._winners = WinnerCount(problem.network)
 
     def advance(self, slices: int = 1) -> Iterator[float]:

@@ -8,18 +8,27 @@ from foveate_model.problem import Problem
 from foveate_model.structure.quadratic import Quadratic
 from foveate_model.types import Floats, Ints
 from foveate_sim.kernels import spins
-from foveate_sim.kernels.lanes import zeros
+from foveate_sim.kernels.lanes import LANES, zeros
 from foveate_sim.kernels.noise import lane_keys
-from foveate_sim.kernels.sparse import Mismatch, Rows, lane_weights, rows_of
+from foveate_sim.kernels.sparse import Mismatch, Rows, rows_of, with_lanes
 from foveate_sim.steppers.base import QUICK_WORK, SATURATED, CoarseBatch, CoarseStepper, knots
 
-# Knots of the carry, the gain and the noise. The gain is in units of that at which a carry of −1
-# first drives the spins from zero.
-_BALLISTIC = (-2.24, -1.9, -0.9), (2.9, 3.1, 4.0), (1.66, 0.84, 0.63)
-RECIPES = (_BALLISTIC,) * 8
+# One for each lane: knots of the carry, the gain and the noise. The gain is in units of that at
+# which a carry of −1 first drives the spins from zero. No one recipe suits all data.
+RECIPES = (
+    ((-1.3, -2.2, -2.2), (1.15, 5.4, 16), (0.3, 0.2, 0.8)),  # dense graphs
+    ((-3.3, -3.9, -1.9), (6.4, 9.2, 8.4), (2.8, 1.1, 0.25)),  # graphs with hubs
+    ((-2.2, -1.9, -0.9), (2.9, 3.1, 4), (1.7, 0.85, 0.6)),  # sparse graphs
+    ((-1.5, -1.5, -1), (1.5, 2.5, 5), (0.5, 0.5, 0.2)),  # uneven weights
+    ((-1.85, -2.2, -1.6), (2.1, 3.7, 11), (1.4, 0.55, 2)),  # lattices
+    ((-8, -8, -8), (8, 16, 48), (8, 8, 8)),  # outputs nearly binary, so that none rounds wrongly
+    ((-0.9, -0.9, -0.9), (0.9, 1.5, 5), (0.1, 0.1, 0.1)),  # images and penalties: almost no noise
+    ((-3, -3, -3), (2, 40, 800), (3, 3, 3)),  # weights of many sizes
+)
 
 _STRONGEST_FIELD = 1e6
 _WORK_OF_A_NEURON = 6
+_BLOCK = 4096
 
 
 class SpinStepper(CoarseStepper):
@@ -30,28 +39,17 @@ class SpinStepper(CoarseStepper):
     ) -> None:
         super().__init__(problem)
         self.quadratic, self._mismatch = quadratic, mismatch
-        couplings, fields = quadratic.couplings, quadratic.fields
-        size, degrees = len(fields), np.diff(couplings.indptr)
+        couplings, size = quadratic.couplings, len(quadratic.fields)
         loads = abs(couplings) @ np.ones(size)
-        loads = np.maximum(loads, np.abs(fields) / _STRONGEST_FIELD)
-        loads[loads == 0] = 1.0
-
-        self.order = _sweep_order(couplings)
+        self._loads = np.maximum(loads, np.abs(quadratic.fields) / _STRONGEST_FIELD)
+        self._loads[self._loads == 0] = 1.0
+        self._order = _sweep_order(couplings)
         self.places = np.empty(size, dtype=np.uint32)
-        self.places[self.order] = np.arange(size)
-        degrees = degrees[self.order]
-        starts = np.concatenate([[0], np.cumsum(degrees)])
-        self._entries = np.arange(couplings.nnz)
-        self._entries += np.repeat(couplings.indptr[self.order] - starts[:-1], degrees)
-        self._scales = np.repeat(1 / loads[self.order], degrees)
-        self._rows = Rows(
-            starts.astype(np.uint32),
-            self.places[couplings.indices[self._entries]],
-            (couplings.data[self._entries] * self._scales).astype(np.float32),
-        )
-        self.fields = (fields / loads)[self.order].astype(np.float32)
+        self.places[self._order] = np.arange(size)
+        self._rows = self._arranged(couplings.data)
+        self.fields = (quadratic.fields / self._loads)[self._order].astype(np.float32)
 
-        critical_gain = 2 / (-lowest_eigenvalue(_balanced(couplings, loads)) or 1.0)
+        critical_gain = 2 / (-lowest_eigenvalue(_balanced(couplings, self._loads)) or 1.0)
         carry, gain, noise = (knots(by_lane) for by_lane in zip(*RECIPES, strict=True))
         self.recipe = spins.Recipe(carry, np.log(gain * critical_gain), noise)
         self.work = couplings.nnz + _WORK_OF_A_NEURON * size
@@ -64,9 +62,17 @@ class SpinStepper(CoarseStepper):
     def rows(self, first: int) -> Rows:
         if self._mismatch is None:
             return self._rows
-        weights = lane_weights(self.quadratic.couplings, self._mismatch, first)
-        weights[:] = weights[self._entries] * self._scales[:, None]
-        return self._rows._replace(weights=weights)
+        mismatch, couplings = self._mismatch, self.quadratic.couplings
+        chips = [self._arranged(mismatch(first + lane, couplings)).weights for lane in range(LANES)]
+        return with_lanes(self._rows, chips)
+
+    def _arranged(self, weights: Floats) -> Rows:
+        """The couplings with these weights, in the sweep's order and divided by the loads."""
+        couplings = self.quadratic.couplings
+        matrix = csr_array((weights, couplings.indices, couplings.indptr), shape=couplings.shape)
+        matrix = matrix[self._order]
+        matrix.data /= np.repeat(self._loads[self._order], np.diff(matrix.indptr))
+        return rows_of(matrix)._replace(columns=self.places[matrix.indices])
 
 
 class SpinBatch(CoarseBatch):
@@ -87,16 +93,20 @@ class SpinBatch(CoarseBatch):
     def energies(self) -> Floats:
         """Those of the thresholded outputs, with the nominal weights."""
         quadratic = self.stepper.quadratic
-        s = 2.0 * (self._v > 0).take(self.stepper.places, axis=0) - 1
-        energies: Floats = np.einsum("il,il->l", s, quadratic.couplings @ s) / 2
-        return energies + np.einsum("i,il->l", quadratic.fields, s)
+        s = np.where((self._v > 0).take(self.stepper.places, axis=0), 1.0, -1.0)
+        pairs = np.einsum("il,il->l", s, quadratic.couplings @ s) / 2
+        energies: Floats = pairs + quadratic.fields @ s
+        return energies
 
 
 def _sweep_order(couplings: csr_array) -> Ints:
-    """By colour, so that no neuron waits for the one before; then by degree, so loops repeat."""
+    """Neurons of one colour need not wait for each other, and loops of one degree are foreseen.
+
+    They are sorted in blocks, so that a sweep brings a large mesh into the cache only once.
+    """
     colours, taken_by = np.full((2, couplings.shape[0]), -1, dtype=np.int64)
     spins.colour(rows_of(couplings), colours, taken_by)
-    return np.lexsort((np.diff(couplings.indptr), colours))
+    return np.lexsort((np.diff(couplings.indptr), colours, np.arange(len(colours)) // _BLOCK))
 
 
 def _balanced(couplings: csr_array, loads: Floats) -> csr_array:

@@ -1,0 +1,60 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+from numba import njit
+
+from foveate_model.noise import START_SLOT, Noise
+from foveate_sim.kernels.lanes import LANES, exp, load, store, zeros
+from foveate_sim.kernels.noise import lane_keys, sample_noise
+
+FINGERPRINT = """
+import hashlib, numpy as np, foveate as fv
+from foveate_sim.steppers import choose_stepper
+data = np.random.default_rng(0).random((2, 9, 9))
+total = hashlib.sha256()
+for problem, name in [
+    (fv.qubo(data[0] - 0.5), "coarse"),
+    (fv.qubo(data[0] - 0.5), "circuit"),
+    (fv.qap(*data), "coarse"),
+    (fv.membrane(data[0]), "coarse"),
+]:
+    batch = choose_stepper(problem, name).start(1, 0, 30)
+    for _ in batch.advance(10):
+        total.update(np.array([batch.state(lane) for lane in range(8)]).tobytes())
+fingerprint = total.hexdigest()
+"""
+
+
+def test_each_lane_has_the_models_noise():
+    neurons, xi = np.array([0, 3, 4, 70_000], dtype=np.uint32), zeros(4)
+    for slot in (0, 17, START_SLOT):
+        sample_noise(lane_keys(2**40 + 5, 16), slot, neurons, xi)
+        expected = [Noise(2**40 + 5, 16 + k).sample(70_001, slot)[neurons] for k in range(LANES)]
+        np.testing.assert_allclose(xi.T, expected, rtol=2e-7)
+
+
+def test_exp_has_single_precision():
+    @njit
+    def apply(x):
+        for row in range(len(x)):
+            store(x, row, exp(load(x, row)))
+
+    x = np.linspace(-30, 30, 1000 * LANES, dtype=np.float32).reshape(-1, LANES)
+    expected = np.exp(x.astype(np.float64))
+    apply(x)
+    np.testing.assert_allclose(x, expected, rtol=2e-6)
+
+
+def test_a_cpu_without_wide_vectors_gives_the_same_bits():
+    names = {}
+    exec(FINGERPRINT, names)
+    generic = subprocess.run(
+        [sys.executable, "-c", f"{FINGERPRINT}print(fingerprint)"],
+        env=os.environ | {"NUMBA_CPU_NAME": "generic"},
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert generic.stdout.strip() == names["fingerprint"]
