@@ -67,14 +67,18 @@ class CrossCheck:
             # The first to stray is the cause, and those that it drives follow.
             neuron = network.label(int(errors[np.argmax(worst > self.tolerance)].argmax()))
             stage = interval.stage
-            self.disagreement = Disagreement(neuron, stage.number, stage.phase.name, interval.cycle + 1)
+            self.disagreement = Disagreement(
+                neuron, stage.number, stage.phase.name, interval.cycle + 1
+            )
         return Comparison(measured, model, worst)
 
     def note_drift(self, measured: Measurement, free_running: Stretch) -> None:
         """How far the outputs end from those of a model that was never restarted."""
         network, gain = self.reference.network, measured.interval.gain
         circuit, model = (network.all_outputs(x.states[-1], gain) for x in (measured, free_running))
-        self.drift = max(self.drift, float((np.abs(circuit - model) / self.swings[1]).max(initial=0)))
+        self.drift = max(
+            self.drift, float((np.abs(circuit - model) / self.swings[1]).max(initial=0))
+        )
 
     def _follow(self, measured: Measurement) -> Floats:
         model = measured.states.copy()
@@ -93,6 +97,8 @@ class CrossCheck:
 
 def _restarts(measured: Measurement) -> Iterator[int]:
     times, interval, point = measured.times, measured.interval, 0
-    while point < len(times) and times[point] < interval.end - 1e-3 * interval.stage.tau or not point:
+    while (
+        point < len(times) and times[point] < interval.end - 1e-3 * interval.stage.tau
+    ) or not point:
         yield point
         point = int(np.searchsorted(times, times[point] + interval.stage.tau))

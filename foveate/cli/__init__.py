@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from foveate.cli.output import BAD_INPUT, INTERRUPTED, TOOL_FAILED
+from foveate.cli.reproduce import reproduce
 from foveate.cli.solve import solve
 from foveate.cli.spice import check, spice
 from foveate.cli.verilog import verilog
@@ -34,3 +35,4 @@ main.add_command(solve)
 main.add_command(spice)
 main.add_command(check)
 main.add_command(verilog)
+main.add_command(reproduce)

@@ -10,10 +10,14 @@ from foveate.cli.output import NOT_MET, folder_option, json_option, progress_bar
 from foveate_model.devices import CELLS, DEFAULT_TIMEOUT
 
 if TYPE_CHECKING:
-    from foveate.spice import SpiceResult
+    from foveate.circuit_run import SpiceResult
 
 _timeout_option = click.option(
-    "--timeout", default=DEFAULT_TIMEOUT, metavar="SECONDS", show_default=True, help="The time limit for ngspice."
+    "--timeout",
+    default=DEFAULT_TIMEOUT,
+    metavar="SECONDS",
+    show_default=True,
+    help="The time limit for ngspice.",
 )
 
 
@@ -26,7 +30,12 @@ _timeout_option = click.option(
     show_default=True,
     help="Perfect parts, or op-amps and switches with their limits.",
 )
-@click.option("--tau", type=float, metavar="SECONDS", help="The time constant.  [default: 1e-4, or as the op-amps need]")
+@click.option(
+    "--tau",
+    type=float,
+    metavar="SECONDS",
+    help="The time constant.  [default: 1e-4, or as the op-amps need]",
+)
 @_timeout_option
 @folder_option(default="build/spice")
 @json_option

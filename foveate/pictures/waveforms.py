@@ -1,4 +1,4 @@
-"""The picture of a cross-check: clocks, the circuit's outputs over the model's, energy and error."""
+"""A cross-check's picture: clocks, the circuit's outputs over the model's, energy and error."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -50,9 +50,16 @@ class WaveformPicture:
     def save(self, path: Path, verdict: CrossCheck) -> None:
         traces = {name: np.concatenate(parts) for name, parts in self._traces.items()}
         variables = [x for x in self._problem.network.variables if x.size][:_MOST_VARIABLES]
-        heights = [0.5 + 0.15 * len(self._probes.clocks[:_MOST_CLOCKS]), *[2] * len(variables), 1.4, 1.4]
+        heights = [
+            0.5 + 0.15 * len(self._probes.clocks[:_MOST_CLOCKS]),
+            *[2] * len(variables),
+            1.4,
+            1.4,
+        ]
         figure = Figure(figsize=(10, 0.9 + sum(heights)), layout="constrained")
-        clocks, *outputs, energy, error = figure.subplots(len(heights), sharex=True, height_ratios=heights)
+        clocks, *outputs, energy, error = figure.subplots(
+            len(heights), sharex=True, height_ratios=heights
+        )
 
         self._draw_clocks(clocks)
         for axes, variable in zip(outputs, variables, strict=True):
@@ -60,7 +67,9 @@ class WaveformPicture:
         energy.plot(traces["time"], traces["energy"][:, 1], **_MODEL)
         energy.plot(traces["time"], traces["energy"][:, 0], linewidth=1)
         energy.set_ylabel("energy")
-        error.semilogy(traces["time"], np.maximum(traces["error"], verdict.tolerance * 1e-5), linewidth=0.8)
+        error.semilogy(
+            traces["time"], np.maximum(traces["error"], verdict.tolerance * 1e-5), linewidth=0.8
+        )
         error.axhline(verdict.tolerance, color="tab:red", linestyle="--", label="tolerance")
         error.set(ylabel="largest error\n(of full swing)", xlabel="time (ms)")
         error.set_xlim(0, self._waveforms.times[-1] * 1e3)
@@ -69,7 +78,13 @@ class WaveformPicture:
         title = "agrees with the model" if fault is None else f"leaves the model at {fault}"
         figure.suptitle(f"The circuit {title}", parse_math=False)
         keys = [Line2D([], [], linewidth=1), Line2D([], [], **_MODEL), error.lines[-1]]
-        figure.legend(keys, ["circuit", "model", "tolerance"], loc="outside lower center", ncols=3, frameon=False)
+        figure.legend(
+            keys,
+            ["circuit", "model", "tolerance"],
+            loc="outside lower center",
+            ncols=3,
+            frameon=False,
+        )
         figure.savefig(path, dpi=110)
 
     def _draw_clocks(self, axes: Axes) -> None:
@@ -84,7 +99,9 @@ class WaveformPicture:
         place = self._problem.network.slices[variable]
         # Taken evenly by final value, the neurons shown include the rare ones that end up on.
         ranked = place.start + np.argsort(traces["circuit"][-1, place], kind="stable")
-        shown = ranked[np.linspace(0, variable.size - 1, min(variable.size, _MOST_NEURONS), dtype=int)]
+        shown = ranked[
+            np.linspace(0, variable.size - 1, min(variable.size, _MOST_NEURONS), dtype=int)
+        ]
         axes.plot(traces["time"], traces["model"][:, shown], **_MODEL)
         axes.plot(traces["time"], traces["circuit"][:, shown], linewidth=0.9)
         share = f"\n({len(shown)} of {variable.size})" if len(shown) < variable.size else ""

@@ -15,6 +15,8 @@ from foveate_model.errors import ToolError
 
 _POLL_SECONDS = 0.25
 _PR_SET_PDEATHSIG = 1
+# Looked up here, since a forked child of a threaded process must not load libraries.
+_prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
 
 
 def find_tool(name: str) -> str:
@@ -46,10 +48,12 @@ def run_tool(
                 stdout=output,
                 stderr=subprocess.STDOUT,
                 process_group=0,
-                preexec_fn=_death_with_parent(),
+                preexec_fn=die_with_parent,
             )
         except OSError as error:
-            raise ToolError(f"{executable} cannot start ({error.strerror}); reinstall it") from error
+            raise ToolError(
+                f"{executable} cannot start ({error.strerror}); reinstall it"
+            ) from error
     try:
         while (left := deadline - time.monotonic()) > 0:
             with suppress(subprocess.TimeoutExpired):
@@ -62,9 +66,7 @@ def run_tool(
             process.wait()
 
 
-def _death_with_parent() -> Callable[[], object] | None:
-    """Linux can kill a child when its parent dies, even by a signal that runs no clean-up."""
-    if sys.platform != "linux":
-        return None
-    prctl = ctypes.CDLL(None).prctl
-    return lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+def die_with_parent() -> None:
+    """On Linux, have this process killed when its parent dies, even with no time to clean up."""
+    if _prctl is not None:
+        _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)

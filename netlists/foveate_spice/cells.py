@@ -1,4 +1,4 @@
-"""The subcircuits that decks are built from. A behavioural source is one cell's transfer function."""
+"""The subcircuits of a deck. A behavioural source is only ever one cell's transfer function."""
 
 import math
 from collections.abc import Iterable
@@ -10,9 +10,11 @@ from foveate_spice.names import comment
 
 # A voltage gain as large as this makes would drown ngspice's short steps in rounding.
 _IDEAL_TRANSCONDUCTANCE = 1e5
+_IDEAL_HEADROOM = 20
 _IDEAL_SWITCH_OHMS = 1e-3
 _OPEN_SWITCH_OHMS = 1e13
 _HOLD_FARADS = 1e-9
+_HOLD_OHMS = 40.0
 _TRANSCONDUCTANCE = 1e-6
 
 # Outside its phase a shaper may see any voltage, so each formula is finite everywhere.
@@ -21,7 +23,7 @@ SHAPERS = {
     "logcosh": "(abs(X) + ln((1 + exp(-2*abs(X)))/2))",
     "exp": "exp(min(X, 40))",
     "log": "ln(max(X, 1e-12))",
-    "reciprocal": "X/(X*X + 1e-18)",
+    "reciprocal": "(X < 0 ? -1 : 1)/max(abs(X), 1e-9)",
     "sqrt": "sqrt(max(X, 1e-12))",
     "sin": "sin(X)",
     "cos": "cos(X)",
@@ -66,12 +68,18 @@ class Library:
         return "\n".join(str(cell) for cell in cells if cell.name in needed)
 
     def _limited(self, formula: str) -> str:
-        rail = number(self._devices.rail)
-        return formula if self._is_ideal else f"max(-{rail}, min({rail}, {formula}))"
+        # Even ideal cells need some bound, or ngspice's first guesses at their outputs overflow.
+        rail = number(self._devices.rail * (_IDEAL_HEADROOM if self._is_ideal else 1))
+        return f"max(-{rail}, min({rail}, {formula}))"
 
     def _opamp(self) -> SubCircuit:
         if self._is_ideal:
-            cell = _cell("An ideal op-amp: it gives whatever current levels its inputs.", "opamp", "plus minus out", v0=0)
+            cell = _cell(
+                "An ideal op-amp: it gives whatever current levels its inputs.",
+                "opamp",
+                "plus minus out",
+                v0=0,
+            )
             cell.VCCS("gain", 0, "out", "plus", "minus", number(_IDEAL_TRANSCONDUCTANCE))
             return cell
         devices = self._devices
@@ -141,14 +149,17 @@ class Library:
         return cell
 
     def _shaper(self, function: str) -> SubCircuit:
-        cell = _cell(f"kout*{function}(kin*input).", f"{function}_shaper", "input out", kin=1, kout=1)
+        cell = _cell(
+            f"kout*{function}(kin*input).", f"{function}_shaper", "input out", kin=1, kout=1
+        )
         formula = "kout*" + SHAPERS[function].replace("X", "(kin*v(input))")
         cell.B("shape", "out", 0, v=self._limited(formula))
         return cell
 
     def _hold(self) -> SubCircuit:
         cell = _cell("Follows its input while the clock is low.", "hold", "input out clock")
-        cell.X("track", "switch", "input", "store", 0, "clock", vt=-0.5)
+        cell.X("track", "switch", "input", "tracked", 0, "clock", vt=-0.5)
+        cell.R("inrush", "tracked", "store", number(_HOLD_OHMS))
         cell.C("store", "store", 0, number(_HOLD_FARADS))
         cell.X("buffer", "opamp", "store", "out", "out")
         return cell

@@ -1,24 +1,17 @@
 """From a block diagram to a deck that runs by itself under `ngspice -b`."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
 from PySpice.Spice.Netlist import Netlist
 
-from foveate_model.devices import Devices
 from foveate_model.language.notation import TEXT, Printer
-from foveate_model.language.variable import Variable
-from foveate_model.network import Interval
-from foveate_model.noise import Noise
-from foveate_model.problem import Problem
-from foveate_model.types import Floats
 from foveate_spice.cells import Library, number
+from foveate_spice.design import Design
 from foveate_spice.diagram import (
     ONE,
     Amplifier,
-    Diagram,
     Hold,
     Inputs,
     Latch,
@@ -26,37 +19,15 @@ from foveate_spice.diagram import (
     Neuron,
     Shaper,
     Wire,
-    round_up,
 )
 from foveate_spice.names import comment
-from foveate_spice.timing import Clocking, Waveform
+from foveate_spice.timing import Waveform
 
-_HEAVIEST_LOAD = 10.0
 _LONGEST_STEP = {"ideal": 0.05, "opamp": 0.1}
 _OPTIONS = {
-    "ideal": "reltol=1e-7 trtol=1",
+    "ideal": "reltol=1e-5 trtol=0.01",
     "opamp": "reltol=1e-5 trtol=1 method=gear",
 }
-
-
-@dataclass(frozen=True)
-class Design:
-    """Everything that a deck is written from."""
-
-    problem: Problem
-    diagram: Diagram
-    intervals: Sequence[Interval]
-    start: Floats
-    noise: Noise
-    clocking: Clocking
-    cells: str
-    devices: Devices
-
-    def unit_ohms(self, variable: Variable) -> float:
-        """A weight of 1. It is raised for heavy loads, which all pass through one closed switch."""
-        drives = (x for neuron in self.diagram.neurons if neuron.variable is variable for x in neuron.drives)
-        load = max((sum(map(abs, drive.inputs.values())) for drive in drives), default=0.0)
-        return self.devices.resistance * round_up(max(load / _HEAVIEST_LOAD, 1.0))
 
 
 def clock_node(phase: int) -> str:
@@ -183,7 +154,9 @@ def _header(design: Design) -> Iterator[str]:
     network, clocking = design.problem.network, design.clocking
     yield f"Foveate: {network.size} neurons, {design.cells} cells, seed {design.noise.seed}"
     yield comment("Run it with `ngspice -b`. After an edit, compare it with `foveate check`.")
-    yield comment(f"One tau is {number(clocking.tau)} s, and phases are {number(clocking.dead_time)} s apart.")
+    yield comment(
+        f"One tau is {number(clocking.tau)} s, and phases are {number(clocking.dead_time)} s apart."
+    )
     printer = Printer(TEXT, [stage.phase.objective for stage in network.stages])
     for stage in network.stages:
         yield comment(f"{clock_node(stage.number)} is {stage}, for {stage.phase.duration:g} tau:")
@@ -193,16 +166,25 @@ def _header(design: Design) -> Iterator[str]:
 def _stimulus(design: Design) -> str:
     clocking, intervals, diagram = design.clocking, design.intervals, design.diagram
     block = Netlist()
-    block.raw_spice = comment(f"One volt on the gain line is a gain of {number(diagram.gain.scale)}.")
+    block.raw_spice = comment(
+        f"One volt on the gain line is a gain of {number(diagram.gain.scale)}."
+    )
     block.V(ONE.name, ONE.name, 0, 1)
     block.V(_negative(ONE), _negative(ONE), 0, -1)
     block.V("gain", diagram.gain.name, 0, _pwl(clocking.gain(intervals, diagram.gain.scale)))
     for stage in design.problem.network.stages:
-        block.V(clock_node(stage.number), clock_node(stage.number), 0, _pwl(clocking.clock(intervals, stage)))
+        block.V(
+            clock_node(stage.number),
+            clock_node(stage.number),
+            0,
+            _pwl(clocking.clock(intervals, stage)),
+        )
     noises = clocking.noise(intervals, design.problem.schedule, design.noise, len(diagram.neurons))
     for neuron, corners in zip(diagram.neurons, noises, strict=True):
         if (wire := neuron.noise) is not None:
-            block.V(wire.name, wire.name, 0, _pwl([(t, level / wire.scale) for t, level in corners]))
+            block.V(
+                wire.name, wire.name, 0, _pwl([(t, level / wire.scale) for t, level in corners])
+            )
     return str(block).rstrip()
 
 
@@ -217,7 +199,8 @@ def _analysis(design: Design) -> Iterator[str]:
     # Errors in charge count against that of an integrator at 0.1 V, however near zero it is.
     variables = design.problem.network.variables
     charge = 0.1 * min(x.tau * clocking.tau / design.unit_ohms(x) for x in variables)
-    yield f".options {_OPTIONS[design.cells]} chgtol={charge:.3g} minbreak={clocking.edge / 100:.3g}"
+    yield f".options {_OPTIONS[design.cells]} abstol=1e-9 chgtol={charge:.3g}"
+    yield f".options minbreak={clocking.edge / 100:.3g}"
     yield f".tran {step} {end:.15g} 0 {step} uic"
     clocks = [clock_node(stage.number) for stage in design.problem.network.stages]
     nodes = [f"v({name})" for name in clocks + [wire.name for wire in design.diagram.signals()]]

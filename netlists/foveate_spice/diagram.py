@@ -62,11 +62,11 @@ class Hold:
 
 @dataclass(frozen=True)
 class Latch:
-    """Its phase's clock, where the input had passed `threshold` in the direction `sign` before it."""
+    """Its phase's clock, if the input lay on the `side` of `threshold` when that rose."""
 
     inputs: tuple[Wire]
     threshold: float
-    sign: float
+    side: float
 
 
 Cell = Amplifier | Multiplier | Shaper | Hold | Latch

@@ -8,7 +8,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-from scipy.sparse import issparse
 
 from foveate_model.errors import InputError
 from foveate_model.language import graph
@@ -92,8 +91,12 @@ class _PhaseCircuit:
         # The integrator inverts, so its input is minus the right-hand side.
         sign = -1.0 if variable.ascends else 1.0
         forces = [
-            _combine([(sign, gradient), (float(variable.leaks), state), (-1.0, self._noise(neuron))])
-            for neuron, gradient, state in zip(neurons, self._lower(motion.gradient), states, strict=True)
+            _combine(
+                [(sign, gradient), (float(variable.leaks), state), (-1.0, self._noise(neuron))]
+            )
+            for neuron, gradient, state in zip(
+                neurons, self._lower(motion.gradient), states, strict=True
+            )
         ]
         if motion.rate is not None:
             forces = self._multiply(self._lower(motion.rate), forces)
@@ -101,7 +104,9 @@ class _PhaseCircuit:
 
         speeds = np.zeros((2, len(neurons)))
         v = variable.output(self._now[self._network.slices[variable]], self._gains)
-        slopes = np.broadcast_to(variable.own_gain(self._gains) * variable.potential.slope(v), v.shape)
+        slopes = np.broadcast_to(
+            variable.own_gain(self._gains) * variable.potential.slope(v), v.shape
+        )
         for k, (neuron, force, switch) in enumerate(zip(neurons, forces, switches, strict=True)):
             if switch and force:
                 inputs = {x: weight * x.scale / neuron.state.scale for x, weight in force.items()}
@@ -121,7 +126,9 @@ class _PhaseCircuit:
     def _lower(self, root: Expr) -> list[Form]:
         for node in graph.walk([root], into=lambda node: node.key not in self._forms):
             if node.key not in self._forms:
-                self._forms[node.key] = self._lower_one(node, [self._forms[x.key] for x in node.operands])
+                self._forms[node.key] = self._lower_one(
+                    node, [self._forms[x.key] for x in node.operands]
+                )
         return self._forms[root.key]
 
     def _lower_one(self, node: Expr, operands: list[list[Form]]) -> list[Form]:
@@ -151,14 +158,17 @@ class _PhaseCircuit:
         # A neuron that is clamped through the phase already holds its own value.
         if reading.held and variable in self._moving:
             number = self._stage.number
-            holds = (Wire(f"{x.name}_held{number}", x.scale, x.meaning, number, Hold((x,))) for x in wires)
+            holds = (
+                Wire(f"{x.name}_held{number}", x.scale, x.meaning, number, Hold((x,)))
+                for x in wires
+            )
             wires = [self._holds.setdefault(hold.name, hold) for hold in holds]
         self._values.update(zip(wires, values, strict=True))
         return [{wire: 1.0} for wire in wires]
 
     def _map(self, operation: Linear, forms: list[Form]) -> list[Form]:
-        entries = operation.matrix.nnz if issparse(operation.matrix) else operation.matrix.size  # type: ignore[union-attr]
-        if (connections := entries * operation.before * operation.after) > MAX_CONNECTIONS:
+        connections = operation.matrix.size * operation.before * operation.after
+        if connections > MAX_CONNECTIONS:
             raise InputError(
                 f"{self._stage}: {self._purpose} needs {connections:,} resistors, and a deck takes "
                 f"{MAX_CONNECTIONS:,}; use `foveate solve`, or a smaller problem"
@@ -179,8 +189,8 @@ class _PhaseCircuit:
     def _multiply(self, left: list[Form], right: list[Form]) -> list[Form]:
         result: list[Form] = []
         varying = []
-        for k, (a, b) in enumerate(zip(left, right, strict=True)):
-            factor, other = (a, b) if _is_constant(a) else (b, a)
+        for k, pair in enumerate(zip(left, right, strict=True)):
+            factor, other = pair if _is_constant(pair[0]) else pair[::-1]
             result.append(_combine([(factor.get(ONE, 0.0), other)]))
             if not _is_constant(factor):
                 varying.append(k)
@@ -234,7 +244,9 @@ class _PhaseCircuit:
             cell = Amplifier({x: -weight / scale for x, weight in weights.items()})
             self._buffers[key] = self._add("sum", scale, cell, value)
         return [
-            (self._buffers[frozenset(form.items())], 1.0) if len(form) > 1 else next(iter(form.items()))
+            (self._buffers[frozenset(form.items())], 1.0)
+            if len(form) > 1
+            else next(iter(form.items()))
             for form in forms
         ]
 

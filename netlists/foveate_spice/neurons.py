@@ -23,10 +23,14 @@ def make_neurons(
     noise_peak = LARGEST_SAMPLE * max(stretch.interval.noise for stretch in trial)
     neurons = []
     swings = np.empty((2, network.size))
-    for variable, stem in zip(network.variables, stems(x.name for x in network.variables), strict=True):
+    for variable, stem in zip(
+        network.variables, stems(x.name for x in network.variables), strict=True
+    ):
         place = network.slices[variable]
         state_peak, output_peak = _peaks(variable, place, trial)
-        state_scale = scale_for(state_peak, rail) if variable.limit is None else variable.limit / rail
+        state_scale = (
+            scale_for(state_peak, rail) if variable.limit is None else variable.limit / rail
+        )
         span = variable.potential.high - variable.potential.low
         output_scale = scale_for(1.0 if variable.is_sigmoid else output_peak, rail)
         swings[:, place] = [[2 * state_peak], [span if variable.is_sigmoid else 2 * output_peak]]
@@ -48,11 +52,13 @@ def _peaks(variable: Variable, place: slice, trial: Sequence[Stretch]) -> tuple[
     for stretch in trial:
         u = stretch.states[:, place]
         state_peak = max(state_peak, np.abs(u).max(initial=0))
-        output_peak = max(output_peak, np.abs(variable.output(u, stretch.interval.gain)).max(initial=0))
+        output_peak = max(
+            output_peak, np.abs(variable.output(u, stretch.interval.gain)).max(initial=0)
+        )
         if variable.limit is not None and np.any(np.abs(u) > variable.limit):
             neuron = variable.label(int(np.abs(u).max(axis=0).argmax()))
             raise InputError(
-                f"{stretch.interval}: the state of {neuron} reaches {state_peak:.3g}, and its limit "
-                f"of {variable.limit:g} lies on the rails; raise the limit, or leave it out"
+                f"{stretch.interval}: the state of {neuron} reaches {state_peak:.3g}, and its "
+                f"limit of {variable.limit:g} lies on the rails; raise the limit, or leave it out"
             )
     return float(state_peak), float(output_peak)

@@ -51,7 +51,7 @@ def simulate(
             reached = re.findall(rb"Reference value : +(\d\.\d+e[-+]\d\d)", file.read())
         progress("ngspice", float(reached[-1]) / end if reached else 0.0)
 
-    # ngspice splits its raw file's name at spaces, so it gets no part of the user's path.
+    # Relative names keep the user's path, and whatever is in it, from ngspice's own parser.
     status = run_tool(
         ["ngspice", "-b", "-n", "-r", os.path.relpath(raw, deck.parent), deck.name],
         folder=deck.parent,
@@ -78,7 +78,11 @@ def _failure(what: str, log: Path) -> ToolError:
     lines = [line for line in lines if line and "measure" not in line.lower()]
     first = next((k for k, line in enumerate(lines) if _COMPLAINT.search(line)), None)
     # An error's heading ends in a colon, and the offending line and the reason follow it.
-    cause = lines[-1:] if first is None else lines[first : first + (3 if lines[first][-1] == ":" else 1)]
+    cause = (
+        lines[-1:]
+        if first is None
+        else lines[first : first + (3 if lines[first][-1] == ":" else 1)]
+    )
     is_relevant = cause and (first is not None or "status" in what)
     return ToolError(f"ngspice {what}" + (f": {' '.join(cause):.300}" if is_relevant else ""))
 
@@ -96,12 +100,16 @@ def read_raw(path: Path) -> Waveforms | None:
                 break
             table = np.fromfile(file, dtype=np.float64, count=count)
             if names[0] == "time":
-                return Waveforms(names, table.reshape(-1, len(names))) if np.isfinite(table).all() else None
+                return (
+                    Waveforms(names, table.reshape(-1, len(names)))
+                    if np.isfinite(table).all()
+                    else None
+                )
     return None
 
 
 def _header(file: BinaryIO) -> str | None:
-    lines = []
+    lines: list[bytes] = []
     for line in iter(file.readline, b""):
         if line.strip() == b"Binary:":
             return b"".join(lines).decode(errors="replace")

@@ -8,7 +8,8 @@ import numpy as np
 
 from foveate_model.network import Interval, Stretch
 from foveate_model.types import Bools, Floats
-from foveate_spice.deck import Design, clock_node
+from foveate_spice.deck import clock_node
+from foveate_spice.design import Design
 from foveate_spice.ngspice import Waveforms
 from foveate_spice.timing import Clocking
 
@@ -81,6 +82,8 @@ class Probes:
     def at_rails(self, waveforms: Waveforms, measured: Measurement, rail: float) -> str | None:
         """The meaning of the first signal that reaches a rail while its phase runs, if any does."""
         phases = (0, measured.interval.stage.number)
-        live = {x: meaning for x, phase, meaning in self.signals if phase in phases and waveforms.has(x)}
+        live = {
+            x: meaning for x, phase, meaning in self.signals if phase in phases and waveforms.has(x)
+        }
         hits = np.argwhere(np.abs(waveforms.volts(live, measured.rows)[measured.in_phase]) >= rail)
         return list(live.values())[hits[0, 1]] if hits.size else None

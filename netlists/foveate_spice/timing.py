@@ -45,7 +45,9 @@ class Clocking:
         for position, interval in enumerate(intervals):
             if interval.stage is stage:
                 rise, fall = (self.seconds(position, t) for t in (interval.start, interval.end))
-                corners += zip((*self._around(rise), *self._around(fall)), (0, 1, 1, 0), strict=True)
+                corners += zip(
+                    (*self._around(rise), *self._around(fall)), (0, 1, 1, 0), strict=True
+                )
         return corners
 
     def gain(self, intervals: Sequence[Interval], scale: float) -> Waveform:
@@ -61,7 +63,9 @@ class Clocking:
             spans = schedule.noise_spans(interval.start, interval.end, interval.noise)
             changes.append(self._last_fall(position, interval))
             changes += [self._around(self.seconds(position, start)) for start, _ in spans[1:]]
-            levels += [interval.noise * noise.sample(neurons, schedule.noise_slot(*x)) for x in spans]
+            levels += [
+                interval.noise * noise.sample(neurons, schedule.noise_slot(*x)) for x in spans
+            ]
         return (_steps(changes, column) for column in np.transpose(levels))
 
     def _last_fall(self, position: int, interval: Interval) -> tuple[float, float]:
@@ -80,7 +84,14 @@ def _steps(changes: Sequence[tuple[float, float]], levels: Sequence[float] | Flo
     return corners
 
 
-def choose_clocking(diagram: Diagram, intervals: Sequence[Interval], schedule: Schedule, devices: Devices, cells: str, tau: float | None) -> Clocking:
+def choose_clocking(
+    diagram: Diagram,
+    intervals: Sequence[Interval],
+    schedule: Schedule,
+    devices: Devices,
+    cells: str,
+    tau: float | None,
+) -> Clocking:
     """Slow the circuit from the devices' own τ, unless one is given, until its op-amps keep up."""
     lags: dict[Wire, float] = {}
 

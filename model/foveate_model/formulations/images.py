@@ -18,8 +18,8 @@ def two_label(instance: TwoLabel) -> Problem:
     link = instance.smoothness / 2
     # Four links weigh 1 together, unless the data outweigh them.
     unit = max(4 * link, np.sqrt(np.mean(fields**2)) if fields.size else 0.0) or 1.0
-    objective = two_phases(-link / unit * _neighbours(*fields.shape), fields / unit)
-    schedule = Schedule(cycles=20, gain=(0.7, 5), noise=(0.2 * 4 * link / unit, 0))
+    objective = two_phases(-link / unit * _neighbours(*fields.shape), fields / unit, duration=2.0)
+    schedule = Schedule(cycles=8, gain=(1, 7))
     return Problem(objective, schedule, instance=instance)
 
 

@@ -19,13 +19,16 @@ _LANCZOS_STEPS = 16
 def spin_glass(instance: SpinInstance) -> Problem:
     couplings, fields = instance.spin_glass()
     typical_field = np.sqrt((np.sum(couplings.data**2) + fields @ fields) / max(len(fields), 1))
-    # In these units the spins first leave zero at a gain of 1.
-    unit = max(-lowest_eigenvalue(couplings), typical_field) or 1.0
-    schedule = Schedule(cycles=50, gain=(1, 10), noise=(0.3 * typical_field / unit, 0))
+    # In these units the spins leave zero by a gain of 1.
+    instability = -lowest_eigenvalue(couplings)
+    unit = max(instability, typical_field) or 1.0
+    # Where the fields set the unit, the couplings need more gain to be resolved.
+    last_gain = 10 * unit / max(instability, unit / 5)
+    schedule = Schedule(cycles=50, gain=(1, last_gain), noise=(0.3 * typical_field / unit, 0))
     return Problem(two_phases(couplings / unit, fields / unit), schedule, instance=instance)
 
 
-def two_phases(couplings: csr_array, fields: Floats) -> Clocked:
+def two_phases(couplings: csr_array, fields: Floats, duration: float = 1.0) -> Clocked:
     """½sᵀJs + hᵀs, relaxed on even and odd places in turn: on a mesh, a checkerboard."""
     s = spin("s", fields.shape)
     flat = s.reshape(-1)
@@ -34,7 +37,7 @@ def two_phases(couplings: csr_array, fields: Floats) -> Clocked:
         energy += fields.ravel() @ flat
     is_odd = sum(np.indices(fields.shape, sparse=True)) % 2 == 1
     parts = {"even": s.when(~is_odd)} | ({"odd": s.when(is_odd)} if s.size > 1 else {})
-    return blocks(energy, parts, duration=1.0)
+    return blocks(energy, parts, duration=duration)
 
 
 def lowest_eigenvalue(matrix: csr_array) -> float:

@@ -1,0 +1,193 @@
+"""The paper's experiments over many seeded instances, each figure beside the paper's own."""
+
+import os
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from pathlib import Path
+from statistics import fmean, stdev
+
+from foveate import records
+from foveate.pictures.attention_1987 import draw_thrashing, draw_traces
+from foveate.reproduction.trials import PERMUTATION, TSP, Setting, Trial, run_trial
+from foveate.workers import in_parallel
+from foveate_model.folders import staged
+from foveate_model.noise import Noise
+from foveate_model.quantities import require_count
+from foveate_model.types import Progress, no_progress
+
+# At the paper's C = 0.2 most runs without attention end on no permutation, so both are shown.
+_GENTLE_PERMUTATION = replace(PERMUTATION, self_excitation=0.1)
+_FOCUS_SIZES = {400: "", 200: "", 120: "", 80: "about 80", 40: "difficulties", 20: "difficulties"}
+_RHOS = {2.0: "", 1.0: "thrashes", 0.5: "does not", 0.2: "longer tours"}
+_PAPER_COSTS = {
+    "TSP, attention": (TSP, ("481 ± 64.5", "369 ± 22.1", "89.9 ± 5.86")),
+    "TSP, none": (replace(TSP, attends=False), ("240 ± 26.4", "240 ± 26.4", "86.9 ± 8.09")),
+    "permutation, attention": (PERMUTATION, ("51.2 ± 6.23", "146 ± 23.6", "23.6 ± 1.46")),
+    "permutation, none": (
+        replace(PERMUTATION, attends=False),
+        ("81.3 ± 6.93", "81.3 ± 6.93", "23.9 ± 2.06"),
+    ),
+}
+
+Trials = Mapping[Setting, Sequence[Trial]]
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A mean over `runs` runs with its standard deviation, beside what the paper reports."""
+
+    experiment: str
+    name: str
+    value: float | None
+    deviation: float | None
+    runs: int
+    paper: str
+
+    def __str__(self) -> str:
+        value = "–" if self.value is None else f"{self.value:.4g}"
+        spread = "" if self.deviation is None else f" ± {self.deviation:.2g}"
+        return f"  {self.name:<46}{value + spread:<18}{self.runs:>4}   {self.paper}".rstrip()
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    seed: int
+    seconds: float
+    instances: int
+    figures: tuple[Figure, ...]
+    files: tuple[str, ...]
+    _folder: Path
+
+    def to_json(self) -> str:
+        return records.to_json({key: x for key, x in vars(self).items() if key != "_folder"})
+
+    def __str__(self) -> str:
+        lines = [f"{'':<48}{'measured':<18}runs   paper"]
+        for experiment, figures in groupby(self.figures, key=lambda figure: figure.experiment):
+            lines += [experiment, *map(str, figures)]
+        return "\n".join(
+            [*lines, "pictures " + ", ".join(str(self._folder / x) for x in self.files)]
+        )
+
+
+def reproduce(
+    folder: str | os.PathLike[str],
+    *,
+    instances: int,
+    seed: int = 0,
+    workers: int | None = None,
+    progress: Progress = no_progress,
+) -> Reproduction:
+    """The two TSP networks run on `instances` instances, and the other settings on a quarter."""
+    started, seed = time.perf_counter(), Noise(seed).seed
+    instances = require_count("the number of instances", instances, most=10_000)
+    counts = dict.fromkeys(_settings(), -(-instances // 4))
+    counts |= dict.fromkeys(_pair(TSP), instances)
+    calls = [(setting, seed, k, k == 0) for setting, count in counts.items() for k in range(count)]
+    with staged(Path(folder)) as scratch:
+        trials: dict[Setting, list[Trial]] = defaultdict(list)
+        for done, trial in enumerate(in_parallel(run_trial, calls, workers)):
+            trials[calls[done][0]].append(trial)
+            progress("reproducing", done / len(calls))
+
+        draw_thrashing(
+            scratch / "figure1.png", {rho: trials[replace(TSP, rho=rho)][0] for rho in (1.0, 0.5)}
+        )
+        panels = {
+            "TSP, no attention": replace(TSP, attends=False),
+            "TSP, attention with ρ = 0.2": replace(TSP, rho=0.2),
+            "permutation (C = 0.1), no attention": replace(_GENTLE_PERMUTATION, attends=False),
+            "permutation (C = 0.1), attention": _GENTLE_PERMUTATION,
+        }
+        draw_traces(scratch / "figure2.png", {title: trials[x][0] for title, x in panels.items()})
+        figures = (*_tours(trials), *_permutations(trials), *_sweeps(trials), *_costs(trials))
+        files = ("figure1.png", "figure2.png")
+        result = Reproduction(
+            seed, time.perf_counter() - started, instances, figures, files, Path(folder)
+        )
+        (scratch / "result.json").write_text(result.to_json())
+    return result
+
+
+def _pair(setting: Setting) -> tuple[Setting, Setting]:
+    return replace(setting, attends=False), setting
+
+
+def _settings() -> Iterator[Setting]:
+    for setting in (TSP, PERMUTATION, _GENTLE_PERMUTATION):
+        yield from _pair(setting)
+    yield from (replace(TSP, a=a) for a in _FOCUS_SIZES)
+    yield from (replace(TSP, rho=rho) for rho in _RHOS)
+
+
+def _mean(experiment: str, name: str, values: Sequence[float], paper: str = "") -> Figure:
+    spread = stdev(values) if len(values) > 1 else None
+    return Figure(experiment, name, fmean(values) if values else None, spread, len(values), paper)
+
+
+def _valid(experiment: str, name: str, trials: Sequence[Trial], paper: str = "") -> Figure:
+    percent = 100 * len(_lengths(trials)) / len(trials)
+    return Figure(experiment, name, percent, None, len(trials), paper)
+
+
+def _lengths(trials: Sequence[Trial]) -> list[float]:
+    return [trial.length for trial in trials if trial.length is not None]
+
+
+def _tours(trials: Trials) -> Iterator[Figure]:
+    title = "20-city TSP"
+    plain, attentive = (trials[setting] for setting in _pair(TSP))
+    pairs = [
+        (a.length, b.length) for a, b in zip(plain, attentive, strict=True) if a.length and b.length
+    ]
+    yield _valid(title, "valid tours without attention, %", plain, "44 (4 of 9)")
+    yield _valid(title, "valid tours with attention, %", attentive, "4 of those 4")
+    yield _mean(title, "paired tours without attention", [a for a, _ in pairs], "4.13 ± 0.199")
+    yield _mean(title, "paired tours with attention", [b for _, b in pairs], "4.28 ± 0.178")
+    yield _mean(title, "lengthening by attention, %", [100 * (b / a - 1) for a, b in pairs], "3.6")
+    yield _mean(title, "sum of the 400 rates", [trial.focus for trial in attentive], "about 80")
+    yield _mean(
+        title, "rates that end above 0.9", [trial.attended for trial in attentive], "about 80"
+    )
+
+
+def _permutations(trials: Trials) -> Iterator[Figure]:
+    for setting in (PERMUTATION, _GENTLE_PERMUTATION):
+        title = f"10×10 permutation, C = {setting.self_excitation}"
+        plain, attentive = (trials[x] for x in _pair(setting))
+        paper = "10 or fewer" if setting is PERMUTATION else ""
+        yield _valid(title, "valid without attention, %", plain)
+        yield _valid(title, "valid with attention, %", attentive)
+        yield _mean(title, "sum of the 100 rates", [trial.focus for trial in attentive], paper)
+        yield _mean(
+            title, "rates that end above 0.9", [trial.attended for trial in attentive], paper
+        )
+
+
+def _sweeps(trials: Trials) -> Iterator[Figure]:
+    for a, paper in _FOCUS_SIZES.items():
+        title, runs = "TSP against the size of the focus", trials[replace(TSP, a=a)]
+        yield _valid(title, f"a = {a}: valid tours, %", runs)
+        yield _mean(title, f"a = {a}: tour length", _lengths(runs))
+        yield _mean(title, f"a = {a}: rates that end above 0.9", [x.attended for x in runs], paper)
+    for rho, paper in _RHOS.items():
+        title, runs = "Thrashing against ρ (figure 1)", trials[replace(TSP, rho=rho)]
+        yield _mean(
+            title, f"ρ = {rho:g}: crossings of ½ for each rate", [x.switches for x in runs], paper
+        )
+        yield _mean(title, f"ρ = {rho:g}: tour length", _lengths(runs))
+
+
+def _costs(trials: Trials) -> Iterator[Figure]:
+    for row, (setting, papers) in _PAPER_COSTS.items():
+        for k, column in enumerate(("controlled", "no control", "minimal")):
+            costs = [trial.costs[k] for trial in trials[setting]]
+            yield _mean(
+                "Cost of eq. 11, in other units than the paper's",
+                f"{row}: {column}",
+                costs,
+                papers[k],
+            )

@@ -1,0 +1,58 @@
+"""A circuit with all its choices made: cells, scales, resistors and clocks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from foveate_model.devices import Devices
+from foveate_model.language.variable import Variable
+from foveate_model.network import Interval, Stretch
+from foveate_model.noise import Noise
+from foveate_model.problem import Problem
+from foveate_model.types import Floats
+from foveate_spice.diagram import Diagram, round_up
+from foveate_spice.lowering import lower
+from foveate_spice.timing import Clocking, choose_clocking
+
+_HEAVIEST_LOAD = 10.0
+
+
+@dataclass(frozen=True)
+class Design:
+    """Everything that a deck is written from."""
+
+    problem: Problem
+    diagram: Diagram
+    intervals: Sequence[Interval]
+    start: Floats
+    noise: Noise
+    clocking: Clocking
+    cells: str
+    devices: Devices
+
+    @classmethod
+    def of(
+        cls,
+        problem: Problem,
+        trial: Sequence[Stretch],
+        noise: Noise,
+        cells: str,
+        devices: Devices,
+        tau: float | None,
+    ) -> Self:
+        """The circuit that repeats a trial run of the model."""
+        diagram = lower(problem.network, trial, devices.rail)
+        intervals = [stretch.interval for stretch in trial]
+        clocking = choose_clocking(diagram, intervals, problem.schedule, devices, cells, tau)
+        return cls(problem, diagram, intervals, trial[0].states[0], noise, clocking, cells, devices)
+
+    def unit_ohms(self, variable: Variable) -> float:
+        """A weight of 1. It is raised for heavy loads, which all pass through one closed switch."""
+        drives = (
+            x
+            for neuron in self.diagram.neurons
+            if neuron.variable is variable
+            for x in neuron.drives
+        )
+        load = max((sum(map(abs, drive.inputs.values())) for drive in drives), default=0.0)
+        return self.devices.resistance * round_up(max(load / _HEAVIEST_LOAD, 1.0))
