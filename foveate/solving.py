@@ -73,6 +73,10 @@ def solve(
     cycles = _optional_count("cycles", cycles, MAX_CYCLES)
     replicas = _optional_count("replicas", replicas, MAX_REPLICAS)
 
+    if folder is not None:
+        with staged(Path(folder)):
+            pass  # a folder that cannot be written is refused before a long search, not after
+
     # BLAS would start threads of its own, which on these small products only get in the way.
     with _LIBRARY_THREADS.limit(limits=1), stopwatch() as clock:
         problem = formulate(problem)

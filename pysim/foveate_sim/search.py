@@ -24,6 +24,8 @@ _UNGUARDED_SHARE = 0.4  # is risked with no answer to fall back on
 _BRIEF_SHARE = 0.04
 _PLANNED_SHARE = 0.92
 
+_WORTHWHILE_GROWTH = 1.5
+
 
 def thread_count(threads: int | None) -> int:
     """By default, one for each core that this process may use."""
@@ -59,13 +61,24 @@ class Best:
     replicas: int = 0
 
 
+@dataclass(frozen=True)
+class _Pace:
+    """The seconds that a wave takes for each unit of its length, and to rank its replicas."""
+
+    stepping: float
+    ranking: float
+
+    def fit(self, seconds: float) -> int:
+        return max(int((seconds - self.ranking) / self.stepping), 1)
+
+
 class _TooSlow(Exception):
     """A wave would end too late."""
 
 
 @dataclass
 class Search:
-    """Nothing that it finds depends on the number of threads. `updates` counts its finished work."""
+    """What it finds does not depend on the threads. `updates` counts its finished work."""
 
     stepper: Stepper
     seed: int
@@ -91,69 +104,74 @@ class Search:
         measures the pace and is there to fall back on. Only the shortest may pass the deadline.
         """
 
-        def fitted(share: float) -> int:
-            return max(min(int(share * (deadline - clock()) / pace), length), 1)
-
+        one_wave = min(replicas or self._width, self._width)
         pace = self._attempt(clock, deadline, length, replicas)
         while self._best is None:
-            one_wave = min(replicas or self._width, self._width)
-            brief = min(fitted(_BRIEF_SHARE), math.ceil(length / 4))
+            brief = min(pace.fit(_BRIEF_SHARE * (deadline - clock())), math.ceil(length / 4))
             pace = self._attempt(clock, deadline, brief, one_wave)
-            while self._best and (longer := fitted(_PLANNED_SHARE)) > 1.5 * self._best.length:
-                pace = self._attempt(clock, deadline, longer, replicas)
+            while self._best is not None:
+                longer = min(pace.fit(_PLANNED_SHARE * (deadline - clock())), length)
+                if longer < _WORTHWHILE_GROWTH * self._best.length:
+                    break
+                wanted = replicas if longer == length else one_wave
+                pace = self._attempt(clock, deadline, longer, wanted)
         return self._best
 
     def _attempt(
         self, clock: Callable[[], float], deadline: float, length: int, replicas: int | None
-    ) -> float:
-        """Run waves while they fit. Gives the seconds that the last took for a unit of length."""
-        began, needed = clock(), 0.0
+    ) -> _Pace:
+        """Run waves while they fit, and give the pace of the last."""
+        began, stepping, ranking = clock(), 0.0, 0.0
 
-        def watch(_: int, fraction: float) -> None:
-            nonlocal needed
+        def gauge(_: int, fraction: float) -> float:
+            nonlocal stepping
             now, allowed = clock(), deadline - began
-            self.progress("solving", now / deadline if deadline > now else 1.0)
-            needed = (now - began) / fraction
+            stepping = needed = (now - began) / fraction
             if self._best is None:
-                if length == 1:
-                    return
-                allowed *= _UNGUARDED_SHARE
+                allowed = math.inf if length == 1 else allowed * _UNGUARDED_SHARE
             if fraction < 1 and now - began > _TRIAL_SHARE * allowed and needed > allowed:
                 raise _TooSlow
+            return now / deadline if now < deadline else 1.0
 
         with suppress(_TooSlow):
-            for wave in self.waves(length, replicas, watch):
+            for wave in self.waves(length, replicas, gauge):
                 self._keep(wave, length)
-                needed, began = clock() - began, clock()
-                if began + needed > deadline:
+                ranking, began = clock() - began - stepping, clock()
+                if began + stepping + ranking > deadline:
                     break
-        return max(needed, 1e-9) / length
+        return _Pace(max(stepping, 1e-9) / length, ranking)
 
     def waves(
-        self, length: int, replicas: int | None, watch: Callable[[int, float], None] | None = None
+        self, length: int, replicas: int | None, gauge: Callable[[int, float], float] | None = None
     ) -> Iterator[list[Finished]]:
         """The batches in order, as many at once as there are threads; endless without `replicas`.
 
-        This thread runs the first of each wave, so that it hears Ctrl-C and tells the others.
+        After each slice, `gauge` turns a batch's first replica and its progress into that of the
+        whole, or raises to end the search. This thread leads each wave, so that it hears Ctrl-C.
         """
         lanes, stop = self.stepper.lanes, threading.Event()
         end, width = replicas or math.inf, self._width
+        measure = gauge or (lambda first, part: (first + part * min(width, end - first)) / end)
 
-        def show(first: int, fraction: float) -> None:
-            self.progress("solving", (first + fraction * min(width, end - first)) / end)
+        def lead(first: int, fraction: float) -> None:
+            self.progress("solving", measure(first, fraction))
+            for future in others:
+                if future.done():
+                    future.result()  # raises what ended that thread, if anything did
 
-        def heed(first: int, fraction: float) -> None:
+        def follow(first: int, fraction: float) -> None:
             if stop.is_set():
                 raise InterruptedError
+            measure(first, fraction)
 
         with ThreadPoolExecutor(self.threads) as pool:
             try:
                 for start in itertools.takewhile(lambda k: k < end, itertools.count(0, width)):
                     others = [
-                        pool.submit(self._finish, first, end, length, heed)
+                        pool.submit(self._finish, first, end, length, follow)
                         for first in range(start + lanes, int(min(start + width, end)), lanes)
                     ]
-                    own = self._finish(start, end, length, watch or show)
+                    own = self._finish(start, end, length, lead)
                     yield [own, *(future.result() for future in others)]
             finally:
                 stop.set()

@@ -141,3 +141,9 @@ def test_a_folder_holds_the_pictures_of_its_last_run(cli, examples, tmp_path):
         "steps 400, cycles" in cli("solve", examples / "prism.txt", *options, "-o", tmp_path).stdout
     )
     assert {file.name for file in tmp_path.iterdir()} == {"energy.png", "result.json", "run.npz"}
+
+
+def test_an_unwritable_folder_is_refused_before_the_search(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(fv.InputError, match="cannot write there"):
+        fv.solve(PROBLEMS["qap"](), folder=tmp_path / "file" / "run", progress=pytest.fail)

@@ -80,6 +80,7 @@ def strangers():
         r"s\[1\] is never free": s.when([1, 0, 1]).sum(),
         "different objectives": fv.clocked(pairs, s.sum()),
         "no common energy": s @ t.sensed + t.sum(),
+        "descend no common": written_out((v * (random(3, 3) @ v.sensed.roll(1, axis=1))).sum(), v),
         "w has a fixed gain": fv.spin("w", 2, gain=3).sum(),
         "cycle_cost": fv.Problem(pairs, cycle_cost=0.1),
         "counts its winners": fv.phase(pairs, winners=(s, 1)),

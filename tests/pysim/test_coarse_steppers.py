@@ -43,9 +43,10 @@ def test_a_qubo_is_solved_at_any_scale(scale):
     [
         lambda: fv.tsp(DATA[0, :7, :2] * 1e6),
         lambda: fv.qap(*DATA[:2, :7, :7]),
+        lambda: fv.qap(*(DATA[:2, :7, :7] * (1 + 20 * np.eye(7)))),
         lambda: fv.matching(nx.path_graph(7), nx.lollipop_graph(3, 3)),
     ],
-    ids=["tour", "asymmetric assignment", "matching"],
+    ids=["tour", "asymmetric assignment", "heavy diagonals", "matching"],
 )
 def test_softassign_finds_the_best_permutation(make):
     problem = make()
@@ -107,7 +108,7 @@ def test_each_lane_may_have_its_own_asymmetric_couplings():
 
 def test_softassign_is_the_limit_of_exponential_neurons_with_fast_multipliers():
     n, gain, feedback, duration, steps = 4, 3.0, 0.4, 2.0, 4000
-    a, b, bias = DATA[:, :n, :n]
+    a, b, bias = DATA[:, :n, :n] * (1 - np.eye(n))
 
     def circuit(tau):
         v = fv.exponential("V", (n, n), initial=1 / n, jitter=0)
@@ -122,8 +123,8 @@ def test_softassign_is_the_limit_of_exponential_neurons_with_fast_multipliers():
         return problem.answer(stretch.states[-1], gain).solution["V"]
 
     stepper = choose_stepper(circuit(1.0), "coarse")
-    levels = np.log(gain * stepper.unit), feedback / stepper.unit, 0.0
-    recipe = Recipe(*(knots(np.full((LANES, 2), x)) for x in levels), duration / steps, 20)
+    levels = np.log([gain * stepper.unit, feedback / stepper.unit, 1e-12, duration / steps])
+    recipe = Recipe(*(knots(np.full((LANES, 2), x)) for x in levels), scalings=20)
     limit = finished(SoftassignBatch(stepper, lane_keys(0, 0), steps, recipe)).outputs()[0]
 
     errors = [np.abs(outputs(circuit(tau)) - limit).max() for tau in (1.0, 1e-1, 1e-2, 1e-3)]

@@ -89,3 +89,10 @@ def test_a_stall_at_the_start_does_not_waste_the_rest_of_the_time():
     found = within(Metronome(lambda now: 1e-3 if now else 0.03), 1.0, length=20)
     assert found.length == 20
     assert found.replicas > 300
+
+
+def test_a_slow_thread_is_held_to_the_limit_too():
+    leader = threading.current_thread()
+    stepper = Metronome(lambda now: 0.0 if threading.current_thread() is leader else 1e-3)
+    Search(stepper, 0, threads=2).run_within(lambda: stepper.now, 1.0, 5000, None)
+    assert stepper.now <= 1.0

@@ -1,5 +1,7 @@
 """What the recognisers ask of a network's equations of motion."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from foveate_model.language import graph
@@ -7,7 +9,7 @@ from foveate_model.language.expr import Expr
 from foveate_model.language.operations import Gain, Named
 from foveate_model.language.variable import Variable
 from foveate_model.network import Motion, Network
-from foveate_model.types import Bools
+from foveate_model.types import Bools, Floats
 
 
 class Unrecognised(Exception):
@@ -46,6 +48,14 @@ def require_annealed(variable: Variable, *kinds: str) -> None:
         raise Unrecognised(f"{variable.name} is {variable.kind}, not {' or '.join(kinds)}")
     if variable.gain is not None:
         raise Unrecognised(f"{variable.name} has a fixed gain")
+
+
+def require_symmetric(hessian: Callable[[Floats], Floats], size: int) -> None:
+    """A sensed or held output can drive a neuron that does not drive it back."""
+    x, y = np.random.default_rng(0).random((2, size)) - 0.5
+    forth, back = x * hessian(y), y * hessian(x)
+    if abs(forth.sum() - back.sum()) > 1e-10 * np.abs(forth).sum():
+        raise Unrecognised("its neurons descend no common energy")
 
 
 def inputs(node: Expr) -> tuple[Expr, ...]:

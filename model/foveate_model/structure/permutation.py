@@ -22,20 +22,22 @@ from foveate_model.structure.motions import (
     common_gradients,
     inputs,
     require_annealed,
+    require_symmetric,
 )
 from foveate_model.types import Floats
 
 Factors = tuple[Floats, Floats]
 """L and R of the map X ↦ L·X·Rᵀ, the Kronecker product L ⊗ R."""
 
-_Terms = list[tuple[Variable, Floats, Floats]]
+_MIXED = "one of its maps mixes the rows with the columns"
 
 
 @dataclass(frozen=True, eq=False)
 class Permutation:
     """The cost of the square V has the gradient Σ L·V·Rᵀ + `bias`, over the factors in `maps`.
 
-    Terms that are equal for all permutations are left out: penalties on the sums, and ΣV².
+    It equals the objective at permutations, up to a constant. Penalties on the sums are left out,
+    and the factors have zero diagonals.
     """
 
     variable: Variable
@@ -56,65 +58,77 @@ def permutation(network: Network) -> Permutation:
     if not n:
         return Permutation(square, (), np.zeros((0, 0)))
     gradients = common_gradients(network)
-    terms = {x: _kronecker_terms(gradient, n) for x, gradient in gradients.items()}
     zero = {x.name: 0.0 for x in network.variables}
-    offsets = {x: gradient.evaluate(zero) for x, gradient in gradients.items()}
-    axes = {_summed_axis(x, square, terms[x], offsets[x]) for x in gradients if x is not square}
+    gradient = gradients.pop(square)
+    axes = {_summed_axis(x, square, drive) for x, drive in gradients.items()}
     if n > 1 and axes != {0, 1}:
         raise Unrecognised(f"the rows and the columns of {square.name} need multipliers both")
-    maps = [(left, right) for x, left, right in terms[square] if x is square]
-    return Permutation(square, _merged([m for m in maps if not _is_idle(*m)]), offsets[square])
+    found = _on_permutations(square, _maps(gradient, square), gradient.evaluate(zero))
+    require_symmetric(lambda v: found.coupled(v.reshape(n, n)).ravel(), n * n)
+    return found
 
 
-def _summed_axis(multiplier: Variable, square: Variable, terms: _Terms, offset: Floats) -> int:
+def _on_permutations(square: Variable, maps: list[Factors], bias: Floats) -> Permutation:
+    """There each line sums to 1, V² = V, and two neurons of one line are never both on."""
+    kept = []
+    for left, right in maps:
+        if len(left) != len(right):
+            raise Unrecognised(_MIXED)
+        if not _is_level(left) and not _is_level(right):
+            bias = bias + np.outer(left.diagonal(), right.diagonal()) / 2
+            left, right = (factor - np.diag(factor.diagonal()) for factor in (left, right))
+            if left.any() and right.any():
+                kept.append((left, right))
+    return Permutation(square, _merged(kept), np.array(bias))
+
+
+def _summed_axis(multiplier: Variable, square: Variable, drive: Expr) -> int:
     """The axis of the square whose sums, less 1, drive a multiplier."""
-    n = square.shape[0]
-    if multiplier.kind == "linear" and len(terms) == 1 and terms[0][0] is square:
-        for axis, (summed, kept) in enumerate([terms[0][1:], terms[0][:0:-1]]):
-            if summed.shape == (1, n) and _is_level(summed) and _is_scaling(kept):
+    is_plain = multiplier.kind == "linear" and graph.variables([drive]) == [square]
+    if is_plain and len(maps := _maps(drive, square)) == 1:
+        for axis, (summed, kept) in enumerate([maps[0], maps[0][::-1]]):
+            if len(summed) == 1 and _is_level(summed) and _is_scaling(kept):
                 weight = summed[0, 0] * kept[0, 0]
-                if weight and np.allclose(offset / weight, -1):
+                if weight and np.allclose(drive.evaluate({square.name: 0.0}) / weight, -1):
                     return axis
     raise Unrecognised(f"{multiplier.name} does not hold the lines of {square.name} to sums of 1")
 
 
-def _kronecker_terms(root: Expr, n: int) -> _Terms:
-    """The linear part of an affine expression, as a sum of L·X·Rᵀ. A vector X is one column."""
-    found: dict[bytes, _Terms] = {}
+def _maps(root: Expr, square: Variable) -> list[Factors]:
+    """How an affine expression depends on the square."""
+    n = square.shape[0]
+    found: dict[bytes, list[Factors]] = {}
     for x in graph.walk([root]):
         operands = [found[operand.key] for operand in inputs(x)]
         match x.operation:
-            case Constant():
-                terms = []
-            case Reading(variable, state=False):
-                sides = (n, n) if x.size == n * n else (x.size, 1)
-                terms = [(variable, np.eye(sides[0]), np.eye(sides[1]))]
+            case Reading(variable, state=False) if variable is square:
+                maps = [(np.eye(n), np.eye(n))]
+            case Constant() | Reading(state=False):
+                maps = []
             case Sum(weights):
                 pairs = zip(weights, operands, strict=True)
-                terms = [(y, w * left, right) for w, part in pairs for y, left, right in part]
+                maps = [(weight * left, right) for weight, part in pairs for left, right in part]
             case Linear():
-                terms = [
-                    (y, *_mapped(x.operation, left, right, n)) for y, left, right in operands[0]
-                ]
+                maps = [_mapped(x.operation, left, right, n) for left, right in operands[0]]
             case Reshape() | Named():
-                terms = operands[0]
+                maps = operands[0]
             case _:
                 raise Unrecognised(f"{x} is not a map along the rows and the columns")
-        found[x.key] = terms
+        found[x.key] = maps
     return found[root.key]
 
 
 def _mapped(linear: Linear, left: Floats, right: Floats, n: int) -> Factors:
     rows, columns = len(left), len(right)
-    if (linear.before, linear.after) == (1, columns):
+    if linear.before == 1 and linear.after == columns > 1:
         return np.asarray(linear.matrix @ left), right
-    if (linear.before, linear.after) == (rows, 1):
+    if linear.after == 1 and linear.before == rows > 1:
         return left, np.asarray(linear.matrix @ right)
     matrix = linear.flattened()
     for width in (n, 1):
         if factors := _factorised(matrix, width, columns):
             return factors[0] @ left, factors[1] @ right
-    raise Unrecognised("one of its maps mixes the rows with the columns")
+    raise Unrecognised(_MIXED)
 
 
 def _factorised(matrix: csr_array, rows: int, columns: int) -> Factors | None:
@@ -143,10 +157,6 @@ def _is_level(matrix: Floats) -> bool:
 
 def _is_scaling(matrix: Floats) -> bool:
     return np.array_equal(matrix, matrix[0, 0] * np.eye(len(matrix)))
-
-
-def _is_idle(left: Floats, right: Floats) -> bool:
-    return _is_level(left) or _is_level(right) or (_is_scaling(left) and _is_scaling(right))
 
 
 def _merged(maps: list[Factors]) -> tuple[Factors, ...]:

@@ -7,7 +7,12 @@ from scipy.sparse import csr_array, vstack
 
 from foveate_model.network import Network
 from foveate_model.structure.mesh import Mesh, find_mesh
-from foveate_model.structure.motions import Unrecognised, common_gradients, require_annealed
+from foveate_model.structure.motions import (
+    Unrecognised,
+    common_gradients,
+    require_annealed,
+    require_symmetric,
+)
 from foveate_model.structure.wiring import Board
 from foveate_model.types import Floats
 
@@ -43,7 +48,7 @@ def quadratic(network: Network) -> Quadratic:
     if is_binary.any():
         hessian.data *= swing[rows] * swing[hessian.indices]
     hessian.eliminate_zeros()
-    _require_symmetric(hessian)
+    require_symmetric(hessian.dot, network.size)
     return Quadratic(hessian, fields)
 
 
@@ -59,8 +64,8 @@ def _affine_gradient(network: Network) -> tuple[csr_array, Floats]:
     while sums.indices.max(initial=0) > board.one:
         sums = _through_nodes(sums, weights)
     n = network.size
-    sums.indices[sums.indices >= n] -= n
-    sums.resize(n, n + 1)
+    columns = np.where(sums.indices < n, sums.indices, sums.indices - n)
+    sums = csr_array((sums.data, columns, sums.indptr), shape=(n, n + 1))
     bias = sums @ (np.arange(n + 1) == n)
     sums.resize(n, n)
     sums.sum_duplicates()
@@ -75,11 +80,3 @@ def _through_nodes(sums: csr_array, weights: csr_array) -> csr_array:
         raise Unrecognised(f"its sums multiply out to more than {MAX_EXPANDED_WEIGHTS:,} weights")
     direct.resize(sums.shape)
     return direct + indirect @ weights
-
-
-def _require_symmetric(couplings: csr_array) -> None:
-    """A sensed or held output can drive a neuron that does not drive it back."""
-    probe = np.sin(np.arange(1.0, couplings.shape[0] + 1) ** 2)
-    scale = np.abs(couplings.data).max(initial=0.0)
-    if np.abs(couplings @ probe - probe @ couplings).max(initial=0.0) > 1e-9 * scale:
-        raise Unrecognised("its neurons descend no common energy")

@@ -28,12 +28,12 @@ SPARE_ROWS = 3
 
 
 class Recipe(NamedTuple):
-    """Knots for each lane. A step is `length` τ long, and ends with `scalings` of Sinkhorn's."""
+    """Knots for each lane, of logarithms. A step lasts `length` τ, then takes `scalings`."""
 
-    log_gain: Singles
+    gain: Singles
     feedback: Singles
     noise: Singles
-    length: float
+    length: Singles
     scalings: int
 
 
@@ -135,13 +135,14 @@ def anneal(
     n, u = len(square.row_scales), square.u
     for step in range(span[0], span[1]):
         progress = (step + 1) / span[2]
-        gain = exp(along(recipe.log_gain, progress))
-        feedback, noise = along(recipe.feedback, progress), along(recipe.noise, progress)
+        gain = exp(along(recipe.gain, progress))
+        feedback = exp(along(recipe.feedback, progress))
+        noise, length = exp(along(recipe.noise, progress)), exp(along(recipe.length, progress))
         _find_forces(factors, n, square)
         state = stream(keys, step)
         for k in range(n * n):
             state, xi = draw(state)
             drive = feedback * load(square.v, k) - load(square.forces, k) - load(bias, k)
-            store(u, k, load(u, k) + recipe.length * (drive + noise * xi - load(u, k)))
+            store(u, k, load(u, k) + length * (drive + noise * xi - load(u, k)))
         _exponentiate(n, gain, square)
         _settle_multipliers(n, gain, recipe.scalings, square)

@@ -4,14 +4,14 @@ import numpy as np
 
 from foveate_model.problem import Problem
 from foveate_model.structure.membrane import WeakMembrane
-from foveate_model.types import Floats
+from foveate_model.types import Bools, Floats
 from foveate_sim.kernels import membrane as kernel
 from foveate_sim.kernels.lanes import LANES, zeros
 from foveate_sim.kernels.noise import lane_noises
 from foveate_sim.steppers.base import SATURATED, CoarseBatch, CoarseStepper, knots
 
 # In units of 1/μ. Each replica draws its first gain from a range.
-_FIRST_GAINS = 0.05, 1.0
+_FIRST_GAINS = 0.1, 4.0
 _LATER_GAINS = 1.0, 3.0, 1000.0
 _WORK_OF_A_PIXEL = 50
 
@@ -22,7 +22,7 @@ class MembraneStepper(CoarseStepper):
         self.membrane = membrane
         self.data = membrane.data.ravel().astype(np.float32)
         self.work = _WORK_OF_A_PIXEL * self.data.size
-        self.usual_length, self.useful_length = 100, 2000
+        self.usual_length, self.useful_length = 100, 500
 
     def start(self, seed: int, first: int, length: int) -> "MembraneBatch":
         return MembraneBatch(self, seed, first, length)
@@ -67,6 +67,6 @@ class MembraneBatch(CoarseBatch):
             total += np.sum(np.where(self._broken(axis, lane), membrane.line_cost, bending))
         return float(membrane.weight * total)
 
-    def _broken(self, axis: int, lane: int) -> np.ndarray:
+    def _broken(self, axis: int, lane: int) -> Bools:
         links = self._links[axis][:, lane].reshape(self._membrane.data.shape)
         return np.delete(links < 0.5, -1, axis)

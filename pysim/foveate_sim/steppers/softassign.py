@@ -8,19 +8,21 @@ from foveate_model.problem import Problem
 from foveate_model.structure.permutation import Permutation
 from foveate_model.types import Floats
 from foveate_sim.kernels import softassign
-from foveate_sim.kernels.lanes import LANES, Words, zeros
+from foveate_sim.kernels.lanes import LANES, Singles, Words, zeros
 from foveate_sim.kernels.noise import lane_keys
 from foveate_sim.kernels.sparse import rows_of
 from foveate_sim.steppers.base import CoarseBatch, CoarseStepper
 
-# No one recipe suits all data. These are the ranges of a level's first value and of its last.
-_GAIN = (0.8, 4.0), (8.0, 40.0)
-_FEEDBACK = (0.08, 0.8), (0.25, 1.5)
-_NOISE = (0.05, 1.0), (0.01, 0.15)
-_FINISH = 60.0, 3.0, 0.01
-_KNOTS = 11
-
-_STEP_LENGTH = 0.5
+# No one recipe suits all data. For each level: the ranges from which a replica draws its first
+# value and its last, and then the value that drives V to a corner.
+_LEVELS = {
+    "gain": ((0.8, 4.0), (8.0, 40.0), 5.0),
+    "feedback": ((0.08, 0.8), (0.25, 1.5), 10.0),
+    "noise": ((0.02, 1.5), (0.01, 0.15), 0.01),
+    "length": ((0.3, 0.8), (0.2, 0.7), 1.0),
+}
+_KNOTS = 8
+_FINISHING_STEPS = 12
 _SCALINGS = 5
 _WORK_OF_A_NEURON = 40
 
@@ -44,7 +46,7 @@ class SoftassignStepper(CoarseStepper):
 
     def start(self, seed: int, first: int, length: int) -> "SoftassignBatch":
         keys = lane_keys(seed, first)
-        return SoftassignBatch(self, keys, length, _drawn_recipes(keys))
+        return SoftassignBatch(self, keys, length, _drawn_recipes(keys, length))
 
 
 class SoftassignBatch(CoarseBatch):
@@ -96,20 +98,20 @@ class SoftassignBatch(CoarseBatch):
         return values
 
 
-def _drawn_recipes(keys: Words) -> softassign.Recipe:
-    """Each level moves geometrically between drawn ends, then turns to drive V to a corner."""
-    low, high = np.moveaxis(np.log([_GAIN, _FEEDBACK, _NOISE]), -1, 0)
-    draws = mix(keys + np.arange(low.size)[:, None]).reshape(*low.shape, LANES) / 2**32
-    ends = low[..., None] + (high - low)[..., None] * draws
-    log_gain, log_feedback, log_noise = np.linspace(ends[:, 0], ends[:, 1], _KNOTS, axis=1)
-    gain, feedback, noise = _FINISH
-    return softassign.Recipe(
-        np.vstack([log_gain, np.full(LANES, np.log(gain))], dtype=np.float32),
-        np.vstack([np.exp(log_feedback), np.full(LANES, feedback)], dtype=np.float32),
-        np.vstack([np.exp(log_noise), np.full(LANES, noise)], dtype=np.float32),
-        _STEP_LENGTH,
-        _SCALINGS,
-    )
+def _drawn_recipes(keys: Words, steps: int) -> softassign.Recipe:
+    draws = iter(mix(keys + np.arange(2 * len(_LEVELS))[:, None]) / 2**32)
+    # The shorter the run, the greater the share that it needs to reach a corner.
+    finishing_knots = 1 + _KNOTS * _FINISHING_STEPS // max(steps - _FINISHING_STEPS, 4)
+
+    def log_knots(first: tuple[float, float], last: tuple[float, float], finish: float) -> Singles:
+        start, end = (np.interp(next(draws), (0, 1), np.log(ends)) for ends in (first, last))
+        course = np.linspace(start, end, _KNOTS)
+        return np.vstack(
+            [course, np.full((finishing_knots, LANES), np.log(finish))], dtype=np.float32
+        )
+
+    levels = {name: log_knots(*ranges) for name, ranges in _LEVELS.items()}
+    return softassign.Recipe(**levels, scalings=_SCALINGS)
 
 
 def _centred(square: Floats) -> Floats:
