@@ -42,7 +42,7 @@ def _annealed(graph: MaxCut, reads: int) -> tuple[float, float]:
     )
 
     def anneal(sweeps: int, seed: int) -> tuple[float, float]:
-        sample = SimulatedAnnealingSampler().sample
+        sample = SimulatedAnnealingSampler().sample  # type: ignore[no-untyped-call]
         found, seconds = timed(sample, model, num_reads=reads, num_sweeps=sweeps, seed=seed)
         return (edges.sum() - found.first.energy) / 2, seconds
 

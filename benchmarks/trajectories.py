@@ -60,7 +60,8 @@ def _integrated(problem: Problem) -> list[Floats]:
         _: float, u: Floats, stage: Stage, gain: float, v: Floats, drive: Floats
     ) -> Floats:
         v[free[stage]] = np.tanh(gain * u)
-        return drive - rows[stage] @ v - u
+        pull: Floats = rows[stage] @ v
+        return drive - pull - u
 
     states = []
     for noise in (Noise(0, replica) for replica in range(REPLICAS)):

@@ -1,5 +1,7 @@
 """`foveate solve`: run a problem's network on the behavioural simulator."""
 
+import atexit
+import gc
 from typing import Any
 
 import click
@@ -25,6 +27,8 @@ def solve(problem: Any, as_json: bool, **options: Any) -> None:
     """Solve FILE, or script.py:name, on the behavioural simulator."""
     from foveate import solving
 
+    # Collecting numba's objects on the way out would take a fifth of a small run's time.
+    atexit.register(gc.freeze)
     with progress_bars() as progress:
         result = solving.solve(problem, progress=progress, **options)
     show(result, as_json)

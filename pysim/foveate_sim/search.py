@@ -129,6 +129,8 @@ class Search:
             stepping = needed = (now - began) / fraction
             if self._best is None:
                 allowed = math.inf if length == 1 else allowed * _UNGUARDED_SHARE
+            elif self._best.length == length:
+                needed = now - began  # there is nothing to plan anew, so it may use all the time
             if fraction < 1 and now - began > _TRIAL_SHARE * allowed and needed > allowed:
                 raise _TooSlow
             return now / deadline if now < deadline else 1.0

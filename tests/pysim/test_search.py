@@ -85,8 +85,9 @@ def test_an_interrupt_stops_every_thread():
     assert threading.active_count() == before
 
 
-def test_a_stall_at_the_start_does_not_waste_the_rest_of_the_time():
-    found = within(Metronome(lambda now: 1e-3 if now else 0.03), 1.0, length=20)
+@pytest.mark.parametrize("when", [0.0, 0.1])
+def test_a_stall_does_not_waste_the_rest_of_the_time(when):
+    found = within(Metronome(lambda now: 0.06 if abs(now - when) < 1e-4 else 1e-3), 1.0, length=20)
     assert found.length == 20
     assert found.replicas > 300
 
