@@ -20,6 +20,7 @@ MAX_THREADS = 1024
 
 # Shares of the time that is left.
 _TRIAL_SHARE = 0.03  # shows a run's pace
+_REPEAT_SHARE = 0.5  # is granted to a further wave, since nothing would replace it
 _UNGUARDED_SHARE = 0.4  # is risked with no answer to fall back on
 _BRIEF_SHARE = 0.04
 _PLANNED_SHARE = 0.92
@@ -125,13 +126,13 @@ class Search:
 
         def gauge(_: int, fraction: float) -> float:
             nonlocal stepping
-            now, allowed = clock(), deadline - began
+            now, allowed, patience = clock(), deadline - began, _TRIAL_SHARE
             stepping = needed = (now - began) / fraction
             if self._best is None:
                 allowed = math.inf if length == 1 else allowed * _UNGUARDED_SHARE
             elif self._best.length == length:
-                needed = now - began  # there is nothing to plan anew, so it may use all the time
-            if fraction < 1 and now - began > _TRIAL_SHARE * allowed and needed > allowed:
+                patience = _REPEAT_SHARE
+            if fraction < 1 and now - began > patience * allowed and needed > allowed:
                 raise _TooSlow
             return now / deadline if now < deadline else 1.0
 
