@@ -84,9 +84,9 @@ def test_trivial_problems_are_solved(name, stepper):
 @pytest.mark.parametrize(
     ("source", "stepper"),
     [
-        ("block_descent.py:problem", "coarse"),
-        ("tsp.py:problem", "coarse"),
-        ("membrane.py:problem", "coarse"),
+        ("block_descent.py:problem", "circuit"),
+        ("tsp.py:problem", "circuit"),
+        ("membrane.py:problem", "circuit"),
         ("line_minimization.py:problem", "reference"),
     ],
 )

@@ -17,7 +17,7 @@ from foveate_sim.steppers.spins import SpinStepper
 def choose_stepper(
     problem: Problem, name: str | None, *, steps: int | None = None, cycles: int | None = None
 ) -> Stepper:
-    """With no `name`: `coarse`, or `circuit` if `cycles` are asked for, or else `reference`."""
+    """With no `name`: `coarse`, or `circuit` where the phases matter, or else `reference`."""
     if name not in (None, "coarse", "circuit", "reference"):
         raise InputError(f"the stepper is {name!r:.60}; give coarse, circuit or reference")
     if name == "coarse" and cycles is not None:
@@ -27,7 +27,8 @@ def choose_stepper(
             return CircuitStepper(problem, wiring_of(problem), steps)
         if name != "reference":
             structure = recognise(problem)
-            if cycles is not None:
+            # Whoever writes an objective means its phases and schedule, which `coarse` ignores.
+            if cycles is not None or (name is None and problem.instance is None):
                 return CircuitStepper(problem, wiring_of(problem), steps)
             match structure:
                 case Quadratic():
