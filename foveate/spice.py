@@ -73,8 +73,8 @@ def check(
     timeout = require_positive("the timeout", timeout)
     circuit = CircuitRun.load(folder)
     # The deck has fixed the run's length, so the stopping rule has no more to say.
-    endless = replace(circuit.problem, cycle_cost=None)
-    trial = trial_run(endless, circuit.seed, progress, circuit.phases_run)
+    circuit = replace(circuit, problem=replace(circuit.problem, cycle_cost=None))
+    trial = trial_run(circuit.problem, circuit.seed, progress, circuit.phases_run)
     with staged(folder, outdates=_FAILURE_FILES) as scratch:
         waveforms = circuit.simulate(folder / DECK, trial, scratch / "check", timeout, progress)
         result, _ = circuit.judge(waveforms, trial, scratch / "check", progress)

@@ -8,7 +8,7 @@ from foveate.cli.output import folder_option, json_option, progress_bars, show
 
 
 @click.command(context_settings={"show_default": True})
-@click.option("--instances", default=60, help="Random 20-city problems. Sweeps take a quarter.")
+@click.option("--instances", default=60, help="Random 20-city problems. Sweeps take a sixth.")
 @click.option("--seed", default=0, help="Seeds the cities and the starting states.")
 @click.option("--workers", type=int, help="Processes to use.  [default: one for each core]")
 @folder_option(default="build/reproduce")

@@ -20,6 +20,7 @@ from foveate_model.types import Progress, no_progress
 
 # At the paper's C = 0.2 most runs without attention end on no permutation, so both are shown.
 _GENTLE_PERMUTATION = replace(PERMUTATION, self_excitation=0.1)
+_WHOLE_BENEFIT = replace(TSP, benefit_share=1.0)
 _FOCUS_SIZES = {400: "", 200: "", 120: "", 80: "about 80", 40: "difficulties", 20: "difficulties"}
 _RHOS = {2.0: "", 1.0: "thrashes", 0.5: "does not", 0.2: "longer tours"}
 _PAPER_COSTS = {
@@ -48,7 +49,7 @@ class Figure:
 
     def __str__(self) -> str:
         value = "–" if self.value is None else f"{self.value:.4g}"
-        spread = "" if self.deviation is None else f" ± {self.deviation:.2g}"
+        spread = "" if self.deviation is None else f" ± {float(format(self.deviation, '.2g')):g}"
         return f"  {self.name:<46}{value + spread:<18}{self.runs:>4}   {self.paper}".rstrip()
 
 
@@ -81,11 +82,11 @@ def reproduce(
     workers: int | None = None,
     progress: Progress = no_progress,
 ) -> Reproduction:
-    """The two TSP networks run on `instances` instances, and the other settings on a quarter."""
+    """The main TSP comparison runs on `instances` instances, and the rest on a sixth as many."""
     started, seed = time.perf_counter(), Noise(seed).seed
     instances = require_count("the number of instances", instances, most=10_000)
-    counts = dict.fromkeys(_settings(), -(-instances // 4))
-    counts |= dict.fromkeys(_pair(TSP), instances)
+    counts = dict.fromkeys(_settings(), -(-instances // 6))
+    counts |= dict.fromkeys((*_pair(TSP), _WHOLE_BENEFIT), instances)
     calls = [(setting, seed, k, k == 0) for setting, count in counts.items() for k in range(count)]
     with staged(Path(folder)) as scratch:
         trials: dict[Setting, list[Trial]] = defaultdict(list)
@@ -103,7 +104,13 @@ def reproduce(
             "permutation (C = 0.1), attention": _GENTLE_PERMUTATION,
         }
         draw_traces(scratch / "figure2.png", {title: trials[x][0] for title, x in panels.items()})
-        figures = (*_tours(trials), *_permutations(trials), *_sweeps(trials), *_costs(trials))
+        figures = (
+            *_tours(trials, "20-city TSP", TSP),
+            *_tours(trials, "20-city TSP, with Â read four times larger", _WHOLE_BENEFIT),
+            *_permutations(trials),
+            *_sweeps(trials),
+            *_costs(trials),
+        )
         files = ("figure1.png", "figure2.png")
         result = Reproduction(
             seed, time.perf_counter() - started, instances, figures, files, Path(folder)
@@ -137,9 +144,8 @@ def _lengths(trials: Sequence[Trial]) -> list[float]:
     return [trial.length for trial in trials if trial.length is not None]
 
 
-def _tours(trials: Trials) -> Iterator[Figure]:
-    title = "20-city TSP"
-    plain, attentive = (trials[setting] for setting in _pair(TSP))
+def _tours(trials: Trials, title: str, setting: Setting) -> Iterator[Figure]:
+    plain, attentive = trials[replace(TSP, attends=False)], trials[setting]
     pairs = [
         (a.length, b.length) for a, b in zip(plain, attentive, strict=True) if a.length and b.length
     ]

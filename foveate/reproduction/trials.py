@@ -15,7 +15,7 @@ from foveate_model.schedule import Schedule
 from foveate_model.types import Floats
 from foveate_sim.reference import Reference
 
-SAMPLE_SPACING = 0.05
+SAMPLE_SPACING = 0.1
 _TOLERANCE = 1e-5
 
 
@@ -36,9 +36,11 @@ class Setting:
     a: float
     duration: float
     attends: bool = True
+    benefit_share: float = 0.25
+    """The paper's factors of two are open, and this share of Â fits its tours best."""
 
 
-TSP = Setting(20, 0.07, 0.1, 0.04, 200, 500, 0.3, 0.5, 10, 0.5, 80, 100)
+TSP = Setting(20, 0.07, 0.1, 0.04, 200, 500, 0.3, 0.5, 10, 0.5, 80, 200)
 PERMUTATION = Setting(10, 0.0, 0.1, 0.2, 50, 200, 0.6, 0.5, 10, 0.1, 10, 300)
 
 
@@ -75,7 +77,7 @@ def network(setting: Setting, seed: int, instance: int) -> Problem:
             energy,
             v,
             setting.a,
-            benefit=setting.benefit,
+            benefit=setting.benefit * setting.benefit_share,
             cost=setting.cost,
             contrast=setting.contrast,
             rho=setting.rho,

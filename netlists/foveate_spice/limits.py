@@ -1,9 +1,12 @@
 """The largest circuits that are worth giving to ngspice. Its LU steps grow faster than the mesh."""
 
 from foveate_model.errors import InputError
+from foveate_model.language import graph
+from foveate_model.language.operations import Linear
 from foveate_model.problem import Problem
 
 MAX_NEURONS = 5_000
+MAX_CONNECTIONS = 1_000_000
 MAX_NEURON_TAUS = 500_000
 MAX_PHASES = 20_000
 
@@ -15,6 +18,15 @@ def require_simulable(problem: Problem) -> None:
             f"the network has {network.size:,} neurons, and a deck takes {MAX_NEURONS:,}; "
             "use `foveate solve`, or a smaller problem"
         )
+    for stage in network.stages:
+        roots = (x for m in stage.motions for x in (m.gradient, m.gate, m.rate) if x is not None)
+        maps = [node.operation for node in graph.walk(roots) if isinstance(node.operation, Linear)]
+        connections = max((x.matrix.size * x.before * x.after for x in maps), default=0)
+        if connections > MAX_CONNECTIONS:
+            raise InputError(
+                f"{stage}: a matrix needs {connections:,} resistors, and a deck takes "
+                f"{MAX_CONNECTIONS:,}; use `foveate solve`, or a smaller problem"
+            )
     phases = schedule.cycles * len(network.cycle)
     duration = schedule.cycles * sum(stage.phase.duration for stage in network.cycle)
     # A clock edge or a jump in the noise costs about as many points as a τ does.

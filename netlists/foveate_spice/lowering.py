@@ -9,7 +9,6 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from foveate_model.errors import InputError
 from foveate_model.language import graph
 from foveate_model.language.expr import Expr
 from foveate_model.language.functions import FUNCTIONS
@@ -33,8 +32,6 @@ from foveate_spice.diagram import (
 )
 from foveate_spice.neurons import make_neurons
 from foveate_spice.polarity import save_inverters
-
-MAX_CONNECTIONS = 1_000_000
 
 Form = dict[Wire, float]
 """The weight on each wire's value. The weight on `ONE` is the constant term."""
@@ -167,12 +164,6 @@ class _PhaseCircuit:
         return [{wire: 1.0} for wire in wires]
 
     def _map(self, operation: Linear, forms: list[Form]) -> list[Form]:
-        connections = operation.matrix.size * operation.before * operation.after
-        if connections > MAX_CONNECTIONS:
-            raise InputError(
-                f"{self._stage}: {self._purpose} needs {connections:,} resistors, and a deck takes "
-                f"{MAX_CONNECTIONS:,}; use `foveate solve`, or a smaller problem"
-            )
         matrix = operation.flattened()
         matrix.eliminate_zeros()
         # A sum of m wires that is used k times costs k·m resistors, or k + m + 1 and an op-amp.

@@ -21,7 +21,7 @@ from foveate_model.problem import Problem
 from foveate_model.types import Floats
 
 RUNAWAY_STATE = 1e12
-MOST_STEPS_PER_TAU = 20_000
+MOST_STEPS_PER_TAU = 5_000
 
 
 class Reference:

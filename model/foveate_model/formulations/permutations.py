@@ -46,6 +46,8 @@ def assignment(instance: Qap, constraints: str = "multipliers") -> Problem:
     a, b = instance.cost_matrices()
     v = _square(instance.size)
     unit = np.linalg.norm(a - a.mean(), 2) * np.linalg.norm(b - b.mean(), 2) if a.size else 0
+    # In a small square one swap is much of the spectrum, and its curvature would stall it midway.
+    unit = float(unit) * max(1, 20 / max(instance.size, 1))
     return _permutation(instance, v, (v * (a @ v @ b.T)).sum() / (unit or 1), constraints)
 
 

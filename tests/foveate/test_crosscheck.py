@@ -1,0 +1,282 @@
+"""Real ngspice against the model: circuits that agree, and planted faults that are found."""
+
+import re
+import shutil
+from statistics import median
+
+import numpy as np
+import pytest
+
+import foveate as fv
+from benchmarks.oracles import graph_cut
+from foveate.circuit_run import CircuitRun
+from foveate_model.observers import Energy
+from foveate_spice.ngspice import read_raw
+from tests.hdl.rtl_kwta import rtl_winners
+from tests.random_objectives import random_clocked_network, random_problem
+
+TOLERANCES = {"ideal": 1e-4, "opamp": 1e-2}
+both_cells = pytest.mark.parametrize("cells", TOLERANCES)
+
+
+def slow(values):
+    return [pytest.param(value, marks=pytest.mark.slow) for value in values]
+
+
+def agreeing_run(problem, folder, cells, **options):
+    result = fv.spice.run(problem, folder, cells=cells, **options)
+    assert 0 < result.max_error <= result.tolerance == TOLERANCES[cells]
+    assert result.agrees
+    return result
+
+
+def measurements(folder):
+    circuit = CircuitRun.load(folder)
+    intervals = list(circuit.problem.network.intervals(circuit.problem.schedule))
+    return list(circuit.probes.measure(read_raw(folder / "circuit.raw"), intervals))
+
+
+@both_cells
+@pytest.mark.parametrize("seed", [0, 1, *slow(range(2, 20))])
+def test_random_clocked_networks(tmp_path, cells, seed):
+    assert agreeing_run(random_clocked_network(seed), tmp_path, cells, seed=seed).warnings == ()
+
+
+@both_cells
+@pytest.mark.parametrize("seed", [0, 1, *slow(range(2, 20))])
+def test_random_objectives_with_every_operation(tmp_path, cells, seed):
+    assert agreeing_run(random_problem(seed), tmp_path, cells, seed=seed).warnings == ()
+
+
+@both_cells
+@pytest.mark.parametrize(
+    "example",
+    [
+        "line_minimization.py:problem",
+        "block_descent.py:problem",
+        "projection.py:problem",
+        "membrane.py:problem",
+        "three_phase_attention.py:problem",
+        "rate_attention.py:rates",
+        "rate_attention.py:windows",
+        *slow(["line_minimization.py:ready_made", "tsp.py:problem"]),
+    ],
+)
+def test_constructions(examples, tmp_path, cells, example):
+    problem = fv.read(examples / example)
+    result, model = agreeing_run(problem, tmp_path, cells), fv.solve(problem, stepper="reference")
+    assert result.value == pytest.approx(model.value, rel=0.02)
+    assert (result.cycles, result.warnings) == (model.cycles, ())
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("with_multipliers", "opamp"),
+        *(
+            pytest.param(*case, marks=pytest.mark.slow)
+            for case in [
+                ("with_multipliers", "ideal"),
+                ("with_penalties", "ideal"),
+                ("with_penalties", "opamp"),
+            ]
+        ),
+    ],
+)
+def test_ten_cities_decode_to_a_tour(examples, tmp_path, name, cells):
+    result = agreeing_run(fv.read(examples / f"tsp.py:{name}"), tmp_path, cells, cycles=36)
+    assert sorted(result.solution) == list(range(1, 11))
+    volts = read_raw(tmp_path / "circuit.raw").volts(
+        f"v_{city - 1}_{day}_v" for day, city in enumerate(result.solution)
+    )
+    assert volts[-1].min() > 0.9
+
+
+@pytest.mark.parametrize("form", ["multiplier", "barrier", "effective-barrier"])
+def test_the_other_k_winner_forms(tmp_path, form):
+    s = fv.spin("s", 4, gain=1.5)
+    cycle = fv.three_phase_attention(np.array([0.3, 0.9, -0.5, -0.7]) @ s, s, 2, form=form)
+    result = agreeing_run(fv.Problem(cycle, fv.Schedule(1)), tmp_path, "opamp")
+    assert (result.solution["χ"] > 0.5).tolist() == [False, True, False, True]
+
+
+@both_cells
+def test_a_clamped_neuron_keeps_its_value_for_100_tau(tmp_path, cells):
+    s = fv.spin("s", 2, initial=[0.7, 0])
+    cycle = fv.blocks(3 * s[0] * s[1] + s[0], [s.when([0, 1]), s.when([1, 0])], duration=100)
+    agreeing_run(fv.Problem(cycle, fv.Schedule(1)), tmp_path, cells)
+    clamped, released = measurements(tmp_path)
+    assert np.ptp(clamped.states[:, 0]) < 1e-3
+    assert np.ptp(clamped.outputs[:, 0]) < 1e-3
+    assert np.ptp(released.outputs[:, 0]) > 0.1
+
+
+@both_cells
+def test_the_circuits_energy_falls_in_each_quiet_phase(tmp_path, cells):
+    agreeing_run(random_clocked_network(0, noise=0), tmp_path, cells)
+    network = CircuitRun.load(tmp_path).problem.network
+    for measured in measurements(tmp_path):
+        energy = Energy(network, network.stages[measured.interval.stage.number - 1].phase.objective)
+        values = np.array(
+            [energy(u, measured.interval.gain, measured.states[0]) for u in measured.states]
+        )
+        assert (values - np.minimum.accumulate(values)).max() < 1e-6
+        assert values[-1] < values[0]
+
+
+@both_cells
+@pytest.mark.parametrize("size", [1e-3, 1e4])
+def test_signals_are_scaled_to_fit_the_rails(tmp_path, cells, size):
+    x, e = fv.linear("x", 2), fv.exponential("e")
+    objective = (
+        ((x - [size, -2 * size]) ** 2).sum() / 2 - 4 * e + e * (x[0] * x[1]).held / size**2 / 4
+    )
+    result = agreeing_run(fv.Problem(objective, fv.Schedule(2)), tmp_path, cells)
+    np.testing.assert_allclose(result.solution["x"], [size, -2 * size], rtol=1e-3)
+    assert result.solution["e"] == pytest.approx(np.exp(4.5), rel=1e-2)
+    waveforms = read_raw(tmp_path / "circuit.raw")
+    peaks = np.abs(waveforms.volts(["x_1_u", "e_u", "e_v"])).max(axis=0)
+    assert ((peaks > 0.5) & (peaks < 2.5)).all()
+
+
+def test_a_state_beyond_its_stated_limit_is_refused_by_name(tmp_path):
+    x = fv.linear("x", 2, limit=3)
+    with pytest.raises(
+        fv.InputError, match=r"phase 1 \(pull\) of cycle 1: the state of x\[1\] reaches 4"
+    ):
+        fv.spice.run(fv.phase(((x - [1, 4]) ** 2).sum(), "pull"), tmp_path)
+
+
+def test_op_amps_that_cannot_keep_up_disagree(examples, tmp_path):
+    result = fv.spice.run(
+        fv.read(examples / "three_phase_attention.py:problem"), tmp_path, tau=1e-6
+    )
+    assert result.tau == 1e-6
+    assert not result.agrees
+
+
+@pytest.fixture(scope="module")
+def healthy(tmp_path_factory, examples):
+    folder = tmp_path_factory.mktemp("healthy")
+    assert fv.spice.run(fv.read(examples / "prism.txt"), folder, cycles=12).agrees
+    return folder
+
+
+def edited(healthy, tmp_path, pattern, replacement):
+    folder = shutil.copytree(healthy, tmp_path / "edited")
+    deck, changes = re.subn(pattern, replacement, (folder / "circuit.cir").read_text(), flags=re.M)
+    assert changes
+    (folder / "circuit.cir").write_text(deck)
+    return folder
+
+
+def doubled(match):
+    return f"{match[1]} {2 * float(match[2])}"
+
+
+FAULTS = {
+    "weights doubled": (r"^(Rs_7_phase2_weight\S+ \S+ \S+) (\S+)$", doubled, "s[7]", 2),
+    "other weights doubled": (r"^(Rs_0_phase1_weight\S+ \S+ \S+) (\S+)$", doubled, "s[0]", 1),
+    "clamp always passes": (r"^(Xs_4_phase1_clamp \S+ \S+) clock1", r"\1 one", "s[4]", 2),
+    "series switch shorted": (
+        r"^Xs_3_phase2_clamp",
+        r"Rstuck s_3_phase2 s_3_in 1\n\g<0>",
+        "s[3]",
+        1,
+    ),
+    "shunt switch shorted": (r"^Xs_3_phase2_clamp", r"Rstuck s_3_phase2 0 1\n\g<0>", "s[3]", 2),
+    "gain stage too steep": (r"^(Xs_5_neuron .*kin)=\S+", r"\1=9", "s[5]", 2),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_planted_fault_is_named(cli, healthy, tmp_path, fault):
+    pattern, replacement, neuron, phase = FAULTS[fault]
+    folder = edited(healthy, tmp_path, pattern, replacement)
+    result = cli("check", folder, "--json")
+    assert (result.exit_code, result.record["agrees"]) == (1, False)
+    assert result.record["max_error"] > result.record["tolerance"]
+    assert (result.record["disagreement"]["neuron"], result.record["disagreement"]["phase"]) == (
+        neuron,
+        phase,
+    )
+    assert (folder / "check.json").read_text() == result.stdout
+    assert (folder / "result.json").read_text() == (healthy / "result.json").read_text()
+
+
+def test_a_harmless_edit_agrees(cli, healthy, tmp_path):
+    result = cli("check", edited(healthy, tmp_path, r"ron=1 ", "ron=2 "))
+    assert result.exit_code == 0
+    assert "agrees with the model" in result.stdout
+
+
+def test_a_voltage_on_the_rails_is_named(cli, healthy, tmp_path):
+    result = cli(
+        "check", edited(healthy, tmp_path, r"^Xs_2_phase1_clamp", r"Rbad one s_2_phase1 500\n\g<0>")
+    )
+    assert "DISAGREES, first at neuron s[2] in phase 1 (even) of cycle 1" in result.stdout
+    assert "warning: phase 1 (even) of cycle 1: s[2] reaches a rail" in result.stdout
+
+
+def test_saturation_does_not_hide_a_fault(tmp_path):
+    s = fv.spin("s", gain=10, initial=1)
+    folder = tmp_path / "good"
+    fv.spice.run(fv.Problem(-2 * s, fv.Schedule(1)), folder)
+    result = fv.spice.check(edited(folder, tmp_path, r"^(Rs_phase1_bias \S+ \S+) (\S+)$", doubled))
+    assert result.solution["s"] == pytest.approx(1, abs=1e-6)
+    assert not result.agrees
+
+
+def analog_kwta(scores, k, **options):
+    """A linear neuron's score is minus its squared slope."""
+    x = fv.linear("x", len(scores))
+    return fv.Problem(
+        fv.three_phase_attention(np.sqrt(scores) @ x, x, k, duration=0.1, **options), fv.Schedule(1)
+    )
+
+
+@pytest.mark.parametrize(
+    ("n", "k"),
+    [
+        (5, 1),
+        (8, 3),
+        *(pytest.param(n, k, marks=pytest.mark.slow) for n, k in [(16, 4), (6, 5), (32, 8)]),
+    ],
+)
+def test_the_analog_kwta_picks_the_rtls_winners(tmp_path, n, k):
+    """Scores lie in 0…1, and the last winner leads the first loser by just the stated margin."""
+    random, margin, rounds = np.random.default_rng(n), 655, []
+    for threshold in (3_000, 30_000, 64_000):
+        losers = [threshold, *random.integers(0, threshold, n - k - 1)]
+        winners = [threshold + margin, *random.integers(threshold + margin, 2**16, k - 1)]
+        rounds.append(random.permutation(losers + winners))
+    for scores, expected in zip(rounds, rtl_winners(rounds, k=k, folder=tmp_path), strict=True):
+        result = agreeing_run(analog_kwta(scores / 2**16, k), tmp_path, "opamp")
+        assert np.flatnonzero(result.solution["χ"] > 0.5).tolist() == sorted(expected)
+        assert np.abs(result.solution["χ"] - 0.5).min() > 0.49
+        assert result.warnings == ()
+
+
+def test_too_short_a_contest_is_reported(tmp_path):
+    problem = analog_kwta(np.array([0.5, 0.52, 0.1, 0.51, 0.2, 0.49]), 2, choose_duration=0.1)
+    for result in (fv.solve(problem), agreeing_run(problem, tmp_path, "opamp")):
+        (warning,) = result.warnings
+        assert warning.startswith("phase 2 (restore) of cycle 1 ended with 0 winners, not 2")
+
+
+@pytest.mark.slow
+def test_g05_60(data, tmp_path):
+    problem = fv.read(data / "maxcut/g05_60.0")
+    results = [agreeing_run(problem, tmp_path, "opamp", seed=seed) for seed in range(10)]
+    assert median(result.value for result in results) >= 534
+    assert max(result.max_error for result in results) <= 2e-3
+    agreeing_run(problem, tmp_path, "ideal")
+
+
+@pytest.mark.slow
+@both_cells
+def test_coins(data, tmp_path, cells):
+    problem = fv.read(data / "images/coins-48x32.png", means=(0.25, 0.65), smoothness=0.05)
+    result = agreeing_run(problem, tmp_path, cells)
+    assert result.max_error <= 2e-3
+    assert result.value <= 1.05 * problem.instance.score(graph_cut(problem.instance))

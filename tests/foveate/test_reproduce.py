@@ -1,0 +1,48 @@
+"""The 1987 experiments."""
+
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from foveate.reproduction.trials import update_costs
+from foveate.workers import in_parallel
+
+
+def figures(record, experiment):
+    return {x["name"]: x["value"] for x in record["figures"] if x["experiment"] == experiment}
+
+
+def test_one_instance(cli, tmp_path):
+    result = cli("reproduce", "--instances", 1, "--workers", 1, "-o", tmp_path)
+    record = json.loads((tmp_path / "result.json").read_text())
+    assert "4.13 ± 0.199" in result.stdout
+    assert 70 <= figures(record, "20-city TSP")["rates that end above 0.9"] <= 90
+    crossings = [x["value"] for x in record["figures"] if "crossings" in x["name"]]
+    assert crossings == sorted(crossings, reverse=True)
+    assert [Image.open(tmp_path / file).format for file in record["files"]] == ["PNG", "PNG"]
+
+
+@pytest.mark.slow
+def test_attention_costs_little_over_many_instances(cli, tmp_path):
+    found = figures(cli("reproduce", "-o", tmp_path, "--json").record, "20-city TSP")
+    assert found["valid tours without attention, %"] >= 70
+    assert found["valid tours with attention, %"] >= 70
+    assert found["lengthening by attention, %"] <= 6
+    assert 70 <= found["rates that end above 0.9"] <= 90
+
+
+def test_the_cost_of_equation_11():
+    times, rates = np.linspace(0, 100, 20_001), np.array([0.5, 0.1])
+    z = np.stack([np.sin(times / 5), times / 50 - 1], axis=1)
+    v = (1 + np.tanh(z)) / 2
+    curvature = np.gradient(np.gradient(v, times, axis=0), times, axis=0)
+    urgency = np.sqrt(np.abs(curvature) / (v * (1 - v)))
+    expected = [0.6 * (urgency / rates).max(axis=1), 2 * urgency.max(axis=1), urgency.sum(axis=1)]
+    found = update_costs(times, z, np.broadcast_to(rates, z.shape))
+    np.testing.assert_allclose(found, np.mean(expected, axis=1), rtol=1e-3)
+
+
+def test_workers_keep_the_order():
+    assert list(in_parallel(pow, [(k, 2) for k in range(5)], workers=2)) == [0, 1, 4, 9, 16]

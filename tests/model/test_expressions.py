@@ -1,0 +1,135 @@
+"""Expressions mean what numpy means, and their gradients match finite differences."""
+
+import networkx as nx
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+
+import foveate as fv
+from foveate_model.language import calculus, graph
+from foveate_model.language.functions import FUNCTIONS
+from foveate_model.language.operations import Apply, Linear, Operation, Reading
+from tests.random_objectives import random_problem
+
+RANDOM = np.random.default_rng(0)
+A, B, ROW = RANDOM.normal(size=(5, 3)), RANDOM.normal(size=(4, 2)), RANDOM.normal(size=4)
+
+FORMULAS = [
+    lambda x: 2 - x * ROW / 3 + x.sum(axis=1, keepdims=True),
+    lambda x: A @ x @ B,
+    lambda x: csr_array(A) @ x @ csr_array(B),
+    lambda x: x @ x.T @ x[:, 0],
+    lambda x: x[0] @ x.T + ROW @ x[1],
+    lambda x: x[::-1, [0, 0, 3]] * x[:, None, 1],
+    lambda x: np.roll(x, 1, 0) - np.roll(x, -2) + np.sum(x, 0),
+    lambda x: np.outer(x[0], np.diff(x, axis=0).reshape(-1)),
+    lambda x: x**5 + x**0 - x**-2 + x**0.5 + x**1.7,
+    lambda x: 1 / x + np.exp(x) / np.sqrt(x) - np.log(x) * np.sin(x) + np.cos(np.tanh(x)),
+    lambda x: abs(x - 1) + np.maximum(x, 1.1) * np.minimum(0.9, x) - np.square(-x),
+    lambda x: (x - x) + 0 * x + (x + 1) / 2 - sum(row for row in x),
+]
+
+
+def finite_difference(value_at, v):
+    slopes = np.empty(v.shape)
+    for index in np.ndindex(v.shape):
+        step = np.zeros(v.shape)
+        step[index] = 1e-6
+        slopes[index] = (value_at(v + step) - value_at(v - step)) / 2e-6
+    return slopes
+
+
+@pytest.mark.parametrize("formula", FORMULAS)
+def test_value_and_two_derivatives(formula):
+    x, v = fv.linear("x", (3, 4)), np.random.default_rng(1).uniform(0.5, 1.5, (3, 4))
+    np.testing.assert_allclose(formula(x).evaluate({"x": v}), formula(v))
+
+    objective = np.sin(formula(x) / 10).sum()
+    for _ in range(2):
+        gradient = fv.grad(objective, x)
+        expected = finite_difference(lambda at, e=objective: e.evaluate({"x": at}), v)
+        np.testing.assert_allclose(gradient.evaluate({"x": v}), expected, rtol=1e-5, atol=1e-6)
+        objective = (gradient * v).sum()
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_random_objectives_have_the_gradients_of_finite_differences(seed):
+    network, random = random_problem(seed).network, np.random.default_rng(seed)
+    point = {x: random.uniform(0.1, 0.9, x.shape) for x in network.variables}
+    for stage in network.stages:
+        # Only unheld appearances move, so each stands in for a free copy of its variable.
+        objective = graph.uncontrolled(stage.phase.objective)
+        for motion in stage.motions:
+            copy = fv.linear("copy", motion.variable.shape)
+            free = next(x for x in graph.arguments(objective) if is_free(x, motion.variable))
+            moved = objective.subs({free: copy})
+            values = {x.name: v for x, v in point.items()}
+            expected = finite_difference(
+                lambda at, e=moved, rest=values: e.evaluate(rest | {"copy": at}),
+                point[motion.variable],
+            )
+            np.testing.assert_allclose(motion.gradient.evaluate(values), expected, atol=1e-6)
+
+
+def is_free(node, variable):
+    return not isinstance(node.operation, Reading) and node.operation.variable is variable
+
+
+def test_random_objectives_use_every_operation():
+    nodes = graph.walk(stage.phase.objective for stage in random_problem(0).network.stages)
+    assert {type(node.operation) for node in nodes} == set(Operation.__args__)
+    functions = {node.operation.function for node in nodes if isinstance(node.operation, Apply)}
+    assert functions == set(FUNCTIONS)
+
+
+def test_held_and_sensed_values_have_no_gradient():
+    x = fv.linear("x", 2)
+    gradient = fv.grad((x * x.held + x.sensed**2).sum(), x)
+    np.testing.assert_array_equal(gradient.evaluate({"x": [2, 3]}), [2, 3])
+
+
+def test_a_gate_masks_the_gradient_as_in_equation_66():
+    x, gate = fv.linear("x", 3), fv.binary("g", 3)
+    gradient = fv.grad((x.when(gate) ** 2).sum(), x)
+    np.testing.assert_array_equal(gradient.evaluate({"x": 1, "g": [0.4, 0.5, 0.6]}), [0, 0, 2])
+
+
+@pytest.mark.parametrize("neurons", [fv.spin, fv.binary, fv.exponential])
+def test_scores(neurons):
+    x, v, gain = neurons("x", 3), np.array([0.2, 0.5, 0.9]), 1.7
+    energy = (x**2).sum() - x[0]
+    variable = x.operation.variable
+    u = variable.state(v, gain)
+    force = 2 * v - [1, 0, 0] + u
+    slope = (variable.output(u + 1e-6, gain) - variable.output(u - 1e-6, gain)) / 2e-6
+    step = np.abs(force) * np.abs(variable.output(u - force, gain) - v)
+    np.testing.assert_allclose(fv.score(energy, x).evaluate({"x": v}, gain), -slope * force**2)
+    np.testing.assert_allclose(fv.score(energy, x, "step").evaluate({"x": v}, gain), -step)
+
+
+def test_structure_stays_factored():
+    n = 30
+    problem = fv.tsp(np.random.default_rng(0).random((n, 2)))
+    gradients = [motion.gradient for motion in problem.network.stages[0].motions]
+    maps = [node.operation for node in graph.walk(gradients) if isinstance(node.operation, Linear)]
+    assert max(operation.matrix.size for operation in maps) == n * n
+
+
+def test_a_symmetric_form_costs_one_product():
+    s, weights = fv.spin("s", 5), nx.to_scipy_sparse_array(nx.cycle_graph(5))
+    (gradient,) = calculus.gradients(s @ (weights @ s) / 2).values()
+    assert gradient.key == (weights @ s).key
+
+
+def test_a_deep_expression_needs_no_deep_recursion():
+    x = y = fv.linear("x")
+    for _ in range(1200):
+        y = np.sin(y)
+    assert fv.grad(y, x).evaluate({"x": 0}) == 1
+
+
+def test_an_array_that_changes_later_does_not_change_the_expression():
+    x, weights = fv.linear("x", 2), np.array([[1.0, 2.0], [3.0, 4.0]])
+    y = weights @ x + weights[0]
+    weights[:] = 0
+    np.testing.assert_array_equal(y.evaluate({"x": [1, 0]}), [2, 5])

@@ -1,0 +1,61 @@
+"""The manual's examples run, its links lead somewhere, and every example script solves."""
+
+import os
+import re
+import runpy
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+import foveate as fv
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+FENCE = re.compile(r"^```(sh|python)\n(.*?)^```", re.M | re.S)
+
+
+def name(path):
+    return path.name
+
+
+@pytest.mark.parametrize("page", [x for x in PAGES if FENCE.search(x.read_text())], ids=name)
+def test_examples_run(page, cli, examples, tmp_path, monkeypatch):
+    shutil.copytree(examples, tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    for language, code in FENCE.findall(page.read_text()):
+        if language == "python":
+            exec(compile(code, str(page), "exec"), {})
+            continue
+        for line in code.replace("\\\n", "").splitlines():
+            command, *arguments = shlex.split(line, comments=True)
+            assert command == "foveate"
+            result = cli(*arguments)
+            assert result.exit_code == 0, f"{line}\n{result.output}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_links(page):
+    prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(), flags=re.S)
+    targets = re.findall(r"\]\((?!http)([^)#]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_readme_lists_every_page():
+    assert [page for page in PAGES[1:] if f"docs/{page.name}" not in PAGES[0].read_text()] == []
+
+
+@pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.py")), ids=name)
+def test_example_scripts_solve(script):
+    problems = [x for x in runpy.run_path(os.fspath(script)).values() if isinstance(x, fv.Problem)]
+    assert problems
+    for problem in problems:
+        result = fv.solve(problem)
+        assert (result.feasible, result.warnings) == (True, ())
+
+
+def test_every_public_name_loads_and_is_in_the_manual():
+    manual = "".join(page.read_text() for page in PAGES)
+    assert all(getattr(fv, public) is not None for public in fv.__all__)
+    assert [x for x in fv.__all__ if not re.search(rf"[.`]{x}\b", manual)] == []
