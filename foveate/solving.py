@@ -1,23 +1,30 @@
 """Solve a problem on the behavioural simulator."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
+from foveate.paging import paged_stepper
 from foveate.results import Result, cost
 from foveate_model import storage
+from foveate_model.errors import InputError
 from foveate_model.folders import staged
 from foveate_model.formulations import Solvable, formulate
+from foveate_model.machine import Machine
 from foveate_model.noise import Noise
 from foveate_model.problem import Problem
 from foveate_model.quantities import require_count, require_positive
 from foveate_model.schedule import MAX_CYCLES
 from foveate_model.types import Progress, no_progress
+from foveate_sim.attention import DEFAULTS
+from foveate_sim.paging.scene import Attention
+from foveate_sim.paging.stepper import PagedStepper
 from foveate_sim.search import Best, Search, thread_count
 from foveate_sim.steppers import choose_stepper
-from foveate_sim.steppers.base import MAX_REPLICAS, MAX_STEPS
+from foveate_sim.steppers.base import MAX_REPLICAS, MAX_STEPS, Stepper
 from foveate_sim.stopwatch import stopwatch
 
 _LIBRARY_THREADS = ThreadpoolController()
@@ -41,16 +48,39 @@ class SolveResult(Result):
     replicas: int
 
     def _summary(self) -> list[str]:
-        settings = ("stepper", "steps", "cycles", "replicas", "seed")
-        given = [
-            f"{name} {getattr(self, name)}" for name in settings if getattr(self, name) is not None
+        return [*super()._summary(), self._list("stepper", "steps", "cycles", "replicas", "seed")]
+
+    def _list(self, *settings: str) -> str:
+        values = {name: getattr(self, name) for name in settings}
+        return ", ".join(f"{name} {value}" for name, value in values.items() if value is not None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PagedResult(SolveResult):
+    """A paged machine's run needs these too. `visits` were allowed; `cost` has those made."""
+
+    machine: str
+    attention: str
+    score: str
+    visits: int
+    dwell: float
+
+    def _summary(self) -> list[str]:
+        return [
+            *super()._summary(),
+            self._list("machine", "attention", "score", "visits", "dwell"),
+            "cost: " + ", ".join(f"{count:,} {name}" for name, count in self.cost.items()),
         ]
-        return [*super()._summary(), ", ".join(given)]
 
 
 def solve(
     problem: Solvable,
     *,
+    machine: str | Machine = "full",
+    attention: str | Attention | None = None,
+    score: str | None = None,
+    visits: int | None = None,
+    dwell: float | None = None,
     seed: int = 0,
     time: float | None = None,
     threads: int | None = None,
@@ -66,12 +96,19 @@ def solve(
     The `stepper` is "coarse", "circuit" or "reference"; by default the first that serves. With a
     `time` in seconds, the run grows or shrinks to fill it, and `steps`, `cycles` and `replicas`
     are upper limits. `threads` defaults to one for each core, and does not change the answer.
+
+    A `machine` other than "full" is paged: it makes `visits` of `dwell` τ each, to the foci that
+    its `attention` chooses by the "step" or the "rate" `score`. docs/attention.md has the rest.
     """
     seed, threads = Noise(seed).seed, thread_count(threads)
     time = None if time is None else require_positive("the time", time)
     steps = _optional_count("steps", steps, MAX_STEPS)
     cycles = _optional_count("cycles", cycles, MAX_CYCLES)
     replicas = _optional_count("replicas", replicas, MAX_REPLICAS)
+    visits = _optional_count("visits", visits, MAX_STEPS)
+    machine = machine if isinstance(machine, Machine) else Machine.parse(str(machine))
+    paging = {"attention": attention, "score": score, "visits": visits, "dwell": dwell}
+    _require_options_of(machine, steps, paging)
 
     if folder is not None:
         with staged(Path(folder)):
@@ -80,9 +117,26 @@ def solve(
     # BLAS would start threads of its own, which on these small products only get in the way.
     with _LIBRARY_THREADS.limit(limits=1), stopwatch() as clock:
         problem = formulate(problem)
-        chosen = choose_stepper(problem, stepper, steps=steps, cycles=cycles)
-        search = Search(chosen, seed, threads, traced=folder is not None, progress=progress)
-        length = steps if chosen.name == "coarse" else cycles
+        chosen: Stepper
+        traced = folder is not None
+        if machine.kind == "full":
+            chosen = choose_stepper(problem, stepper, steps=steps, cycles=cycles)
+            length = steps if chosen.name == "coarse" else cycles
+        else:
+            attention = DEFAULTS[machine.kind] if attention is None else attention
+            score, length = score or "step", visits
+            chosen = paged_stepper(
+                problem,
+                machine,
+                attention=attention,
+                score=score,
+                stepper=stepper,
+                dwell=dwell,
+                cycles=cycles,
+                traced=traced,
+            )
+            traced = False  # it keeps a trail of its own
+        search = Search(chosen, seed, threads, traced=traced, progress=progress)
         if time is None:
             length = length or chosen.usual_length
             best = search.run(length, replicas or chosen.usual_replicas(length))
@@ -95,7 +149,9 @@ def solve(
     warnings = list(best.report.warnings)
     if time is not None and seconds > time:
         warnings.append(f"the run took {seconds:.3g} s, not {time:g} s; allow it more time")
-    if chosen.name != "coarse" and best.length < (cycles or problem.schedule.cycles):
+    if chosen.name in ("circuit", "reference") and best.length < (
+        cycles or problem.schedule.cycles
+    ):
         warnings.append(f"the schedule was squeezed into {best.length} cycles; allow it more time")
     result = SolveResult(
         seed=seed,
@@ -111,9 +167,41 @@ def solve(
         cycles=best.report.cycles,
         replicas=best.replicas,
     )
+    if isinstance(chosen, PagedStepper):
+        plan = chosen.plan
+        settled: dict[str, Any] = {
+            "stepper": plan.stepper,
+            "cycles": min(plan.schedule.cycles, best.length),
+            "cost": asdict(chosen.cost),
+        }
+        result = PagedResult(
+            **vars(result) | settled,
+            machine=str(machine),
+            attention=_name_of(attention),
+            score=str(score),
+            visits=best.length,
+            dwell=plan.dwell,
+        )
     if folder is not None:
         _save(Path(folder), problem, best, result)
     return result
+
+
+def _require_options_of(machine: Machine, steps: int | None, paging: dict[str, Any]) -> None:
+    given = [name for name, value in paging.items() if value is not None]
+    if machine.kind == "full" and given:
+        raise InputError(
+            f"{given[0]} is for paged machines, and the machine is full; "
+            "give one such as crossbar:64, torus:16x16 or virtual:64"
+        )
+    if machine.kind != "full" and steps is not None:
+        raise InputError(f"{machine} counts no steps; give visits instead of {steps} steps")
+
+
+def _name_of(attention: Any) -> str:
+    if isinstance(attention, str):
+        return attention
+    return str(getattr(attention, "__name__", type(attention).__name__))
 
 
 def _optional_count(what: str, value: int | None, most: int) -> int | None:
@@ -128,5 +216,6 @@ def _save(folder: Path, problem: Problem, best: Best, result: SolveResult) -> No
         contents = {"problem": problem, "seed": result.seed, "state": best.state, "gain": best.gain}
         storage.save(scratch, contents)
         draw_answer(scratch / "answer.png", problem.instance, result)
-        draw_energy(scratch / "energy.png", best.trace, best.lane, result.stepper)
+        if best.trace:
+            draw_energy(scratch / "energy.png", best.trace, best.lane, result.stepper)
         (scratch / "result.json").write_text(result.to_json())

@@ -12,6 +12,25 @@ from foveate.cli.output import NOT_MET, folder_option, json_option, progress_bar
 
 @click.command()
 @reads_problem
+@click.option(
+    "--machine",
+    default="full",
+    show_default=True,
+    metavar="M",
+    help="full, or a paged one: crossbar:N, torus:WxH or virtual:N.",
+)
+@click.option(
+    "--attention",
+    metavar="A",
+    help="How a paged machine chooses its focus, such as queue, blocks, rolling or cyclic.",
+)
+@click.option(
+    "--score",
+    type=click.Choice(["step", "rate"], case_sensitive=False),
+    help="What attention goes by: a finite step's gain, or the paper's rate.  [default: step]",
+)
+@click.option("--visits", type=int, metavar="N", help="The most visits in each replica's run.")
+@click.option("--dwell", type=float, metavar="TAU", help="How long the array runs in a visit.")
 @click.option("--time", type=float, metavar="SECONDS", help="Search for this long, and no longer.")
 @click.option("--threads", type=int, metavar="N", help="[default: one for each core]")
 @click.option(

@@ -18,7 +18,7 @@ from foveate_model.language.graph import Program
 from foveate_model.network import Interval, Stage, Stretch
 from foveate_model.noise import Noise
 from foveate_model.problem import Problem
-from foveate_model.types import Floats
+from foveate_model.types import Bools, Floats
 
 RUNAWAY_STATE = 1e12
 MOST_STEPS_PER_TAU = 5_000
@@ -49,11 +49,18 @@ class Reference:
                     return
                 before = u
 
-    def advance(self, interval: Interval, times: Floats, u: Floats, held: Floats) -> Floats:
+    def relax(self, interval: Interval, end: float, u: Floats, focus: Bools) -> Floats:
+        """The state at the time `end`, from u at the interval's start, if only the focus moves."""
+        last: Floats = self.advance(interval, np.array([interval.start, end]), u, u, focus)[-1]
+        return last
+
+    def advance(
+        self, interval: Interval, times: Floats, u: Floats, held: Floats, focus: Bools | None = None
+    ) -> Floats:
         """The states at `times`, from u at the first. The interval began in the state `held`."""
         states = np.tile(u, (len(times), 1))
         for start, end, noise in self._steady_noise(interval, times[0], times[-1]):
-            velocity = self._velocity(interval, held, noise)
+            velocity = self._velocity(interval, held, noise, focus)
             with np.errstate(all="ignore"):
                 self._require_finite(interval, velocity(start, u))
                 solver = RK45(
@@ -68,11 +75,11 @@ class Reference:
                     if first < last:
                         states[first:last] = solver.dense_output()(times[first:last]).T
             u = solver.y
-            self.updates += steps * u.size
+            self.updates += steps * (u.size if focus is None else int(focus.sum()))
         return states
 
     def _velocity(
-        self, interval: Interval, held: Floats, noise: Floats
+        self, interval: Interval, held: Floats, noise: Floats, focus: Bools | None
     ) -> Callable[[float, Floats], Floats]:
         network, motions = self.network, interval.stage.motions
         forces, gates = self._programs[interval.stage]
@@ -91,7 +98,7 @@ class Reference:
                 if variable.noisy and interval.noise:
                     drive = drive + interval.noise * noise[place]
                 du[place] = np.where(free.ravel(), rate.ravel() * drive / variable.tau, 0.0)
-            return du
+            return du if focus is None else np.where(focus, du, 0.0)
 
         return velocity
 

@@ -8,6 +8,7 @@ from foveate_model.language import calculus, graph
 from foveate_model.language.expr import Expr
 from foveate_model.language.operations import Linear, Named, Output
 from foveate_model.language.variable import Variable
+from foveate_model.network import Network
 
 
 def colour_blocks(energy: Expr) -> list[list[Expr]]:
@@ -33,6 +34,16 @@ def colour_blocks(energy: Expr) -> list[list[Expr]]:
         return uses
 
     return [block(colour) for colour in np.unique(colours)]
+
+
+def dependencies(network: Network) -> csr_array:
+    """Row i is above 0 for each neuron that is free with neuron i in a phase and drives it."""
+    starts = {variable: place.start for variable, place in network.slices.items()}
+    rows = {variable: csr_array((variable.size, network.size)) for variable in starts}
+    for stage in network.stages:
+        for x, gradient in calculus.gradients(graph.uncontrolled(stage.phase.objective)).items():
+            rows[x] += _inputs(gradient, starts, network.size)
+    return csr_array(vstack(list(rows.values())))
 
 
 def _inputs(root: Expr, starts: dict[Variable, int], neurons: int) -> csr_array:

@@ -11,7 +11,7 @@ from foveate_model.errors import InputError
 from foveate_model.network import Interval, Network
 from foveate_model.problem import Problem
 from foveate_model.structure import Wiring
-from foveate_model.types import Floats, Ints
+from foveate_model.types import Bools, Floats, Ints
 from foveate_sim.kernels import circuit
 from foveate_sim.kernels.lanes import LANES, Words, zeros
 from foveate_sim.kernels.noise import lane_keys, lane_noises, sample_noise
@@ -77,20 +77,34 @@ class CircuitBatch(Batch):
         self._step = {stage: phase.longest_step for stage, phase in stepper.phases.items()}
 
     def advance(self, slices: int = 1) -> Iterator[float]:
-        signals, size = self._wiring[2], self._network.size
         for interval in self._network.intervals(self._schedule):
-            self.gain = interval.gain
-            circuit.set_outputs(self._stepper.neurons, self.gain, self._u, signals)
-            signals[size : 2 * size] = signals[:size]
-            spans = self._schedule.noise_spans(interval.start, interval.end, interval.noise)
-            for start, end in spans:
-                for time in self._integrate(interval, start, end):
-                    yield time / self._duration
+            for time in self._run(interval, interval.end, self._stepper.phases[interval.stage]):
+                yield time / self._duration
 
-    def _integrate(self, interval: Interval, start: float, end: float) -> Iterator[float]:
+    def relax(self, interval: Interval, end: float, u: Floats, focus: Bools) -> Floats:
+        """The first replica's state at the time `end`, from u, if only the focus moves."""
+        phase = self._stepper.phases[interval.stage]
+        moves = focus[phase.neurons.signals]
+        neurons = circuit.Neurons._make(column[moves] for column in phase.neurons)
+        confined = phase._replace(neurons=neurons, gradients=phase.gradients[moves])
+        self._u[:] = u[:, None]
+        for _ in self._run(interval, end, confined):
+            pass
+        return np.where(focus, self.state(0), u)
+
+    def _run(self, interval: Interval, end: float, phase: circuit.Phase) -> Iterator[float]:
+        signals, size = self._wiring[2], self._network.size
+        self.gain = interval.gain
+        circuit.set_outputs(self._stepper.neurons, self.gain, self._u, signals)
+        signals[size : 2 * size] = signals[:size]
+        for span in self._schedule.noise_spans(interval.start, end, interval.noise):
+            yield from self._integrate(interval, phase, *span)
+
+    def _integrate(
+        self, interval: Interval, phase: circuit.Phase, start: float, end: float
+    ) -> Iterator[float]:
         """Go through a span of steady noise, and yield the times reached."""
-        stepper, stage = self._stepper, interval.stage
-        phase, work = stepper.phases[stage], self._work
+        stepper, stage, work = self._stepper, interval.stage, self._work
         free = phase.neurons.signals
         sample_noise(self._keys, self._schedule.noise_slot(start, end), free, work.xi)
         left, h, tolerance = end - start, self._step[stage], TOLERANCE

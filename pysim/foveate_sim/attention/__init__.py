@@ -1,0 +1,54 @@
+"""The attention mechanisms, by name. `foveate_sim.paging.scene` describes their interface.
+
+Each is a frozen dataclass that is called with a `Scene`. Its `machines` are the kinds that it
+serves, the best first. Its fields are numbers, which users set as in `blocks:levels=2`.
+"""
+
+from dataclasses import fields
+from difflib import get_close_matches
+from typing import Any
+
+from foveate_model.errors import InputError
+from foveate_model.machine import Machine
+from foveate_sim.attention.cyclic import Cyclic
+from foveate_sim.paging.scene import Attention
+
+MECHANISMS: dict[str, Any] = {
+    "cyclic": Cyclic,
+}
+
+DEFAULTS = {"virtual": "cyclic", "crossbar": "cyclic", "torus": "cyclic"}
+
+
+def choose_attention(choice: str | Attention, machine: Machine) -> Attention:
+    """The mechanism that `NAME` or `NAME:option=value,…` stands for, or the user's own."""
+    if callable(choice):
+        return choice
+    name, _, options = (part.strip() for part in str(choice).lower().partition(":"))
+    if name not in MECHANISMS:
+        names = get_close_matches(name, MECHANISMS, n=1) or MECHANISMS
+        raise InputError(f"the attention is {choice!r:.60}; give {' or '.join(names)}")
+    mechanism = MECHANISMS[name]
+    if machine.kind not in mechanism.machines:
+        nearest = mechanism.machines[0]
+        raise InputError(
+            f"{machine} cannot run {name} attention; use {DEFAULTS[machine.kind]} attention, "
+            f"or {nearest}:{'WxH' if nearest == 'torus' else machine.neurons}"
+        )
+    settings = (_setting(name, text) for text in options.split(",") if text.strip())
+    chosen: Attention = mechanism(**dict(settings))
+    return chosen
+
+
+def _setting(name: str, text: str) -> tuple[str, float]:
+    """An option with no value is set to 1."""
+    key, equals, value = (part.strip() for part in text.partition("="))
+    known = [field.name for field in fields(MECHANISMS[name])]
+    if key not in known:
+        remedy = f"give {' or '.join(known)}" if known else "it takes none"
+        raise InputError(f"{name} attention has no option {key!r:.60}; {remedy}")
+    try:
+        number = float(value) if equals else 1.0
+    except ValueError:
+        raise InputError(f"{name} attention's {key} is {value!r:.60}; give a number") from None
+    return key, int(number) if number.is_integer() else number

@@ -1,0 +1,82 @@
+"""Spreading activation (Part II, eq. 93): a front of activity moves through latent neurons.
+
+Memory holds only outputs that are not near zero, so there is no array of all neurons to page.
+"""
+
+import heapq
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from foveate_model.errors import InputError
+from foveate_model.latent import LatentNetwork, Outputs
+from foveate_model.noise import Noise
+from foveate_model.quantities import require_count, require_positive
+from foveate_sim.paging.pager import Cost
+from foveate_sim.reference import Reference
+
+_TOLERANCE = 1e-4
+
+
+@dataclass(frozen=True)
+class Front:
+    """What memory holds after a visit, and the visit's cost."""
+
+    stored: Outputs
+    cost: Cost
+
+
+@dataclass(frozen=True)
+class Spreading:
+    """At most `memory` neurons are stored, and none whose output is within `epsilon` of zero."""
+
+    memory: int | None = None
+    epsilon: float = 0.02
+
+    machines = ("virtual",)
+
+    def __post_init__(self) -> None:
+        require_positive("spreading attention's epsilon", self.epsilon)
+        if self.memory is not None:
+            require_count("spreading attention's memory", self.memory)
+
+    def run(self, network: LatentNetwork, capacity: int, visits: int, seed: int) -> Iterator[Front]:
+        memory = self.memory or network.usual_memory
+        if capacity <= memory:
+            raise InputError(
+                f"the array must hold the {memory} stored neurons and some of their neighbours, "
+                f"and has {capacity}; use virtual:{2 * memory}, or spreading:memory=N"
+            )
+        stored = self._truncated(network.start(), memory)
+        for visit in range(visits):
+            focus = _with_neighbours(network, stored, capacity)
+            problem = network.relaxation(focus, visit / max(visits - 1, 1))
+            reference = Reference(problem, Noise(seed, visit), _TOLERANCE)
+            *_, last = reference.run()
+            v = problem.network.all_outputs(last.states[-1], last.interval.gain)
+            relaxed = {
+                name: dict(zip(focus[name], outputs.tolist(), strict=True))
+                for name, outputs in problem.network.by_name(v).items()
+            }
+            loaded, stored = count(stored), self._truncated(relaxed, memory)
+            yield Front(stored, Cost(reference.updates, 0, 1, loaded + count(stored)))
+
+    def _truncated(self, outputs: Outputs, memory: int) -> Outputs:
+        entries = ((name, k, v) for name, part in outputs.items() for k, v in part.items())
+        kept: Outputs = {name: {} for name in outputs}
+        for name, neuron, v in heapq.nlargest(memory, entries, key=lambda entry: abs(entry[2])):
+            if abs(v) > self.epsilon:
+                kept[name][neuron] = v
+        return kept
+
+
+def count(outputs: Outputs) -> int:
+    return sum(map(len, outputs.values()))
+
+
+def _with_neighbours(network: LatentNetwork, stored: Outputs, capacity: int) -> Outputs:
+    focus = {name: dict(part) for name, part in stored.items()}
+    for name, neuron in network.neighbours(stored):
+        if count(focus) >= capacity:
+            break
+        focus[name].setdefault(neuron, 0.0)
+    return focus

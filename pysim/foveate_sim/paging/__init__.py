@@ -1,0 +1,1 @@
+"""Paged machines: a small array of physical neurons visits a large network held in memory."""

@@ -1,0 +1,70 @@
+"""The visit loop, which serves every paged machine, mechanism and number format."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from foveate_model.errors import InputError
+from foveate_model.schedule import Schedule
+from foveate_model.types import Ints
+from foveate_sim.paging.pager import Dwell, Pager
+from foveate_sim.paging.scene import Attention, Scene
+
+
+@dataclass(frozen=True)
+class Visit:
+    """One that has ended. `progress` is the share of the run's visits that are made or skipped."""
+
+    focus: Ints
+    dwell: Dwell
+    progress: float
+
+
+def visit(
+    pager: Pager, attention: Attention, schedule: Schedule, visits: int, dwell: float
+) -> Iterator[Visit]:
+    """Make up to `visits` visits of `dwell` τ, shared evenly among the schedule's cycles."""
+    ticks = min(schedule.cycles, visits)
+    schedule = replace(schedule, cycles=ticks)
+    levels = zip(schedule.gains().tolist(), schedule.noises().tolist(), strict=True)
+    foci, ranks = None, np.empty(len(pager.u), dtype=np.int64)
+    for tick, (gain, noise) in enumerate(levels):
+        pager.set_gain(gain)
+        foci = foci or _started(attention, Scene(pager))
+        for number in range(tick * visits // ticks, (tick + 1) * visits // ticks):
+            try:
+                focus = _restored(next(foci), pager.capacity, ranks)
+            except StopIteration:
+                return
+            if not len(focus):
+                break
+            run = Dwell(pager.cost.visits * dwell, dwell, gain, noise)
+            pager.swap(focus)
+            pager.relax(run)
+            pager.read_back()
+            pager.cost.visits += 1
+            yield Visit(focus, run, (number + 1) / visits)
+
+
+def _started(attention: Attention, scene: Scene) -> Iterator[Any]:
+    foci = attention(scene)
+    if not isinstance(foci, Iterator):
+        raise InputError(f"the mechanism returned {foci!r:.60}; make it yield one focus a visit")
+    return foci
+
+
+def _restored(choice: Any, capacity: int, ranks: Ints) -> Ints:
+    """The winners among a mechanism's choice. `ranks` has room for each neuron's."""
+    focus = np.ravel(choice)[:capacity]
+    if not len(focus):
+        return focus
+    if focus.dtype.kind not in "iu" or focus.min() < 0 or focus.max() >= len(ranks):
+        raise InputError(
+            f"the mechanism chose {choice!r:.60}; yield neuron numbers from 0 to {len(ranks) - 1}"
+        )
+    ranks[focus] = order = np.arange(len(focus))
+    if (is_repeated := ranks[focus] != order).any():
+        raise InputError(f"the mechanism chose neuron {focus[is_repeated][0]} twice; name it once")
+    return focus.astype(np.int64)

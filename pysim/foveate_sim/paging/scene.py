@@ -1,0 +1,90 @@
+"""The interface of an attention mechanism, and all that one may look at.
+
+A mechanism is a generator function of a `Scene`. It yields one focus for each visit, and is
+resumed once that focus has relaxed and been read back:
+
+    def greedy(scene):
+        while True:
+            yield np.argsort(-scene.scores(), kind="stable")
+
+A focus is an array of distinct neuron numbers, best first; the fabric keeps the first `capacity`.
+An empty focus says that nothing is left to do at this gain, and moves the schedule on by a tick.
+Returning ends the run. Each replica calls the mechanism afresh, so keep its state in local names.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
+
+from foveate_model.types import Floats, Ints
+from foveate_sim.paging.pager import Pager
+
+
+class Scene:
+    """The virtual network, as the fabric sees it. Its arrays are live and read-only.
+
+    `u` holds each neuron's state and `v` its output when it was last read back. Both are flat, of
+    length `size`; `variables` says which neuron is which. `capacity` is the largest focus.
+    """
+
+    def __init__(self, pager: Pager) -> None:
+        self._pager = pager
+        self.problem, self.machine = pager.problem, pager.machine
+        self.size, self.capacity = len(pager.u), pager.capacity
+        self.u, self.v, self._scores = map(_read_only, (pager.u, pager.v, pager.scores))
+
+    @cached_property
+    def variables(self) -> dict[str, Ints]:
+        """The neuron numbers of each variable, in its shape: `variables["V"][2]` is V's row 2.
+
+        Multipliers are neurons like any others: they move only in the focus, and take room in it.
+        """
+        return {
+            variable.name: np.arange(place.start, place.stop).reshape(variable.shape)
+            for variable, place in self.problem.network.slices.items()
+            if place.stop <= self.size
+        }
+
+    @property
+    def gain(self) -> float:
+        """That of the coming visit."""
+        return self._pager.gain
+
+    @property
+    def couplings(self) -> csr_array:
+        """Row i has an entry for each neuron that drives neuron i: the paper's Nbr."""
+        return self._pager.couplings
+
+    def scores(self, neurons: ArrayLike | None = None) -> Floats:
+        """How far each neuron stands to lower the energy: the paper's −E;ᵢ, so the greatest wins.
+
+        With `neurons`, only theirs, in the same shape. Each stale score that is read is evaluated
+        and counted, so a mechanism pays for what it looks at and no more.
+        """
+        if neurons is None:
+            self._pager.refresh()
+            return self._scores
+        chosen = np.asarray(neurons, dtype=np.int64)
+        self._pager.refresh(chosen.ravel())
+        return self._scores[chosen]
+
+    def refresh(self) -> Ints:
+        """Evaluate all stale scores and say whose they were, to keep a structure up to date."""
+        return self._pager.refresh()
+
+    def window(self, x: int, y: int) -> Ints:
+        """The only kind of focus that a torus takes: its window, with the origin nearest (x, y)."""
+        return self._pager.window(x, y)
+
+
+Attention: TypeAlias = Callable[[Scene], Iterator[Any]]
+
+
+def _read_only(values: Floats) -> Floats:
+    view = values.view()
+    view.flags.writeable = False
+    return view

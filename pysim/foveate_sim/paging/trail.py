@@ -1,0 +1,47 @@
+"""Where attention went in a run, and what it had cost by then: the data of the pictures."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from foveate_model.types import Floats, Ints
+from foveate_sim.paging.loop import Visit
+from foveate_sim.paging.pager import Cost, Pager
+
+MOST_FRAMES = 64
+
+
+@dataclass(frozen=True)
+class Frame:
+    cost: Cost
+    focus: Ints
+    state: Floats
+    gain: float
+
+
+class Trail:
+    """`frames` are evenly spaced over the visits, and `counts` has each neuron's visits."""
+
+    def __init__(self, pager: Pager) -> None:
+        self.frames: list[Frame] = []
+        self.counts = np.zeros(len(pager.u), dtype=np.int64)
+        self._pager, self._stride = pager, 1
+        self._focus = np.empty(0, dtype=np.int64)
+
+    def follow(self, visit: Visit) -> None:
+        self._focus = visit.focus
+        self.counts[visit.focus] += 1
+        if (self._pager.cost.visits - 1) % self._stride == 0:
+            self._add_frame()
+            # A run may end at any visit, so the spacing widens as it goes.
+            if len(self.frames) == MOST_FRAMES:
+                del self.frames[1::2]
+                self._stride *= 2
+
+    def finish(self) -> None:
+        if not self.frames or self.frames[-1].cost != self._pager.cost:
+            self._add_frame()
+
+    def _add_frame(self) -> None:
+        pager = self._pager
+        self.frames.append(Frame(replace(pager.cost), self._focus, pager.state(), pager.gain))
