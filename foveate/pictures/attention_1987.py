@@ -22,13 +22,15 @@ def draw_thrashing(path: Path, trials: Mapping[float, Trial]) -> None:
 
 
 def draw_traces(path: Path, trials: Mapping[str, Trial]) -> None:
-    """Figure 2: every output against time."""
+    """Figure 2: every output against time, until all have settled."""
     figure = Figure(figsize=(10, 6), layout="constrained")
     for axes, (title, trial) in zip(
         figure.subplots(2, 2, sharey=True).flat, trials.items(), strict=True
     ):
         if trial.traces is not None:
             outputs = trial.traces[0].reshape(trial.traces.shape[1], -1)
+            unsettled = np.flatnonzero(np.abs(outputs - outputs[-1]).max(axis=1) > 0.02)
+            outputs = outputs[: 20 + unsettled.max(initial=0) * 5 // 4]
             axes.plot(SAMPLE_SPACING * np.arange(len(outputs)), outputs, linewidth=0.6)
         axes.set(title=title, xlabel="time (τ)", ylabel="output V")
     figure.savefig(path, dpi=110)

@@ -67,10 +67,14 @@ class WaveformPicture:
         energy.plot(traces["time"], traces["energy"][:, 1], **_MODEL)
         energy.plot(traces["time"], traces["energy"][:, 0], linewidth=1)
         energy.set_ylabel("energy")
-        error.semilogy(
+        error.set(
+            yscale="log",
+            ylim=(verdict.tolerance * 5e-6, 3 * max(verdict.tolerance, verdict.max_error)),
+        )
+        error.plot(
             traces["time"], np.maximum(traces["error"], verdict.tolerance * 1e-5), linewidth=0.8
         )
-        error.set_ylim(verdict.tolerance * 5e-6, 3 * max(verdict.tolerance, verdict.max_error))
+
         error.axhline(verdict.tolerance, color="tab:red", linestyle="--", label="tolerance")
         error.set(ylabel="largest error\n(of full swing)", xlabel="time (ms)")
         error.set_xlim(0, self._waveforms.times[-1] * 1e3)

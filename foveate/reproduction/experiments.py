@@ -106,7 +106,7 @@ def reproduce(
         draw_traces(scratch / "figure2.png", {title: trials[x][0] for title, x in panels.items()})
         figures = (
             *_tours(trials, "20-city TSP", TSP),
-            *_tours(trials, "20-city TSP, with Â read four times larger", _WHOLE_BENEFIT),
+            *_tours(trials, "20-city TSP, with Â counted in full", _WHOLE_BENEFIT),
             *_permutations(trials),
             *_sweeps(trials),
             *_costs(trials),

@@ -36,7 +36,7 @@ class Setting:
     a: float
     duration: float
     attends: bool = True
-    benefit_share: float = 0.25
+    benefit_share: float = 0.5
     """The paper's factors of two are open, and this share of Â fits its tours best."""
 
 
