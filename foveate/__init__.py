@@ -8,15 +8,27 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from foveate import hdl, spice
-    from foveate.problems import ising, matching, maxcut, membrane, qap, qubo, segmentation, tsp
+    from foveate.problems import (
+        bisection,
+        ising,
+        matching,
+        maxcut,
+        membrane,
+        qap,
+        qubo,
+        segmentation,
+        tsp,
+    )
     from foveate.reading import read
     from foveate.solving import solve
+    from foveate.tuning import tune
     from foveate_model.constructions.attention import (
         k_winners,
         rate_attention,
         three_phase_attention,
     )
     from foveate_model.constructions.descent import blocks, line_minimization, projection
+    from foveate_model.constructions.windows import rolling_attention
     from foveate_model.errors import FoveateError, InputError, ToolError
     from foveate_model.language.calculus import grad, score
     from foveate_model.language.clocked import clocked, phase
@@ -31,6 +43,7 @@ __all__ = [
     "Schedule",
     "ToolError",
     "binary",
+    "bisection",
     "blocks",
     "clocked",
     "exponential",
@@ -50,6 +63,7 @@ __all__ = [
     "qubo",
     "rate_attention",
     "read",
+    "rolling_attention",
     "score",
     "segmentation",
     "solve",
@@ -57,6 +71,7 @@ __all__ = [
     "spin",
     "three_phase_attention",
     "tsp",
+    "tune",
 ]
 
 _HOMES = (
@@ -68,9 +83,11 @@ _HOMES = (
     "foveate_model.language.clocked",
     "foveate_model.constructions.descent",
     "foveate_model.constructions.attention",
+    "foveate_model.constructions.windows",
     "foveate.problems",
     "foveate.reading",
     "foveate.solving",
+    "foveate.tuning",
 )
 
 

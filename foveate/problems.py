@@ -1,9 +1,12 @@
 """Standard problems from data in memory. Each comes with its network and its schedule."""
 
+from collections.abc import Callable
 from typing import Any
 
 from foveate_model.errors import InputError
 from foveate_model.formulations import formulate, permutations
+from foveate_model.latent import LatentNetwork
+from foveate_model.latent.bisection import Bisection
 from foveate_model.problem import Problem
 from foveate_model.problems.ising import Ising
 from foveate_model.problems.maxcut import MaxCut
@@ -68,3 +71,10 @@ def membrane(
 ) -> Problem:
     """A smooth surface, broken by lines, for rows of grey levels in 0…1."""
     return formulate(Membrane.from_image(image, smoothness, line_cost))
+
+
+def bisection(
+    function: Callable[[float], float], low: float = 0, high: float = 1, *, tolerance: float = 1e-6
+) -> LatentNetwork:
+    """A root of a continuous function that changes sign, by an infinite tree of latent neurons."""
+    return Bisection(function, low, high, tolerance)

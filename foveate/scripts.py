@@ -10,9 +10,10 @@ from pathlib import Path
 from foveate_model.errors import FoveateError, InputError
 from foveate_model.language.clocked import Clocked
 from foveate_model.language.expr import Expr
+from foveate_model.latent import LatentNetwork
 from foveate_model.problem import Problem
 
-Written = Problem | Clocked | Expr
+Written = Problem | Clocked | Expr | LatentNetwork
 
 
 def is_script(source: str) -> bool:
@@ -44,7 +45,11 @@ def load(source: str) -> Written:
     finally:
         sys.path.remove(folder)
     if not isinstance(value, Written):
-        found = [key for key, item in names.items() if isinstance(item, Problem | Clocked)]
+        found = [
+            key
+            for key, item in names.items()
+            if isinstance(item, Problem | Clocked | LatentNetwork)
+        ]
         found = found or [key for key, x in names.items() if isinstance(x, Expr) and not x.shape]
         remedy = " or ".join(f"{path}:{key}" for key in found) or f"{path}:name, and define it"
         fault = (

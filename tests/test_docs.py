@@ -10,9 +10,11 @@ from pathlib import Path
 import pytest
 
 import foveate as fv
+from foveate_model.latent import LatentNetwork
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SOLVABLE = fv.Problem | LatentNetwork
 FENCE = re.compile(r"^```(sh|python)\n(.*?)^```", re.M | re.S)
 
 
@@ -48,7 +50,7 @@ def test_the_readme_lists_every_page():
 
 @pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.py")), ids=name)
 def test_example_scripts_solve(script):
-    problems = [x for x in runpy.run_path(os.fspath(script)).values() if isinstance(x, fv.Problem)]
+    problems = [x for x in runpy.run_path(os.fspath(script)).values() if isinstance(x, SOLVABLE)]
     assert problems
     for problem in problems:
         result = fv.solve(problem)

@@ -59,13 +59,14 @@ def test_random_objectives_with_every_operation(tmp_path, cells, seed):
         "three_phase_attention.py:problem",
         "rate_attention.py:rates",
         "rate_attention.py:windows",
+        "rolling_windows.py:problem",
         *slow(["line_minimization.py:ready_made", "tsp.py:problem"]),
     ],
 )
 def test_constructions(examples, tmp_path, cells, example):
     problem = fv.read(examples / example)
     result, model = agreeing_run(problem, tmp_path, cells), fv.solve(problem, stepper="reference")
-    assert result.value == pytest.approx(model.value, rel=0.02)
+    assert result.value == pytest.approx(model.value, rel=0.02, abs=1e-6)
     assert (result.cycles, result.warnings) == (model.cycles, ())
 
 

@@ -143,3 +143,24 @@ def test_the_1987_network_follows_its_equations():
     np.testing.assert_allclose(plain["r"], -0.4 * 0.25 * (pull + np.arctanh(-0.5) / 10), rtol=1e-3)
     np.testing.assert_allclose(windowed["r_row"], -0.4 * 0.5 * pull.sum(axis=1), rtol=1e-3)
     np.testing.assert_allclose(windowed["r_column"], -0.4 * 0.5 * pull.sum(axis=0), rtol=1e-3)
+
+
+def rolled(corners, k=1):
+    """One cycle of windows of side 4, where the work lies in squares of that side."""
+    target = np.zeros((8, 12))
+    for top, left in corners:
+        target[top : top + 4, left : left + 4] = 1
+    x = fv.linear("x", target.shape)
+    cycle = fv.rolling_attention(((x - target) ** 2).sum() / 2, x, side=4, k=k)
+    result = fv.solve(fv.Problem(cycle, fv.Schedule(1)))
+    np.testing.assert_allclose(result.solution["x"], target, atol=1e-3)
+    return np.flatnonzero(result.solution["χ"] > 0.5).tolist()
+
+
+@pytest.mark.parametrize(("left", "owner"), [(0, 0), (1, 0), (3, 1), (5, 1), (7, 2)])
+def test_a_window_rolls_onto_the_work_and_hands_off_past_half_way(left, owner):
+    assert rolled([(1, left)]) == [owner]
+
+
+def test_k_windows_roll_at_once():
+    assert rolled([(1, 0), (3, 7)], k=2) == [0, 5]

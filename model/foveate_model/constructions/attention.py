@@ -1,5 +1,6 @@
 """Attention written as objectives: a second network decides which neurons of the first may move."""
 
+from math import prod
 from typing import Literal
 
 import numpy as np
@@ -10,6 +11,7 @@ from foveate_model.language.clocked import DEFAULT_DURATION, Clocked, clocked, p
 from foveate_model.language.expr import Expr
 from foveate_model.language.neurons import binary, multiplier, spin
 from foveate_model.quantities import require_count, require_positive
+from foveate_model.types import Shape
 
 Form = Literal["penalty", "multiplier", "barrier", "effective-barrier"]
 
@@ -44,6 +46,32 @@ def k_winners(
     )
 
 
+class Contest:
+    """An analog kWTA ξ, and the neurons χ that restore its outcome to 0s and 1s."""
+
+    def __init__(self, shape: Shape, k: int) -> None:
+        self._k, share = k, k / prod(shape)
+        self._xi = binary("ξ", shape, gain=_CONTROL_GAIN, initial=share, jitter=0, noisy=False)
+        self.winners = binary("χ", shape, gain=_CONTROL_GAIN, jitter=0, noisy=False)
+        self.reset: Expr = np.arctanh(1 - 2 * share) / _CONTROL_GAIN * self._xi.sum()
+        """A term for a later phase, in which ξ forgets the contest and returns to a level start."""
+
+    def phases(
+        self, scores: Expr, form: Form = "penalty", duration: float = DEFAULT_DURATION
+    ) -> Clocked:
+        """The k lowest scores win. They are told apart best between −1 and 0."""
+        xi, chi = self._xi, self.winners
+        # Each ξ excites itself, so that a small lead grows into a clear one.
+        bids = (xi * _HIGHEST_BID * scores.apply("tanh") + xi * (1 - xi) / 2).sum()
+        strength = 1.0 if form in ("penalty", "multiplier") else 1.5
+        choose = bids + k_winners(xi, self._k, form, strength=strength)
+        restore = -(chi * (xi.held - 0.5)).sum()
+        return clocked(
+            phase(choose, "choose", duration=duration),
+            phase(restore, "restore", duration=3.0, winners=(chi, self._k)),
+        )
+
+
 def three_phase_attention(
     energy: Expr,
     x: Expr,
@@ -59,22 +87,12 @@ def three_phase_attention(
 
     Scores are squashed into the kWTA's range, which resolves those up to about `score_scale` best.
     """
-    k = require_count(f"the size of the focus on {x}", k, most=x.size - 1)
-    share = k / x.size
-    xi = binary("ξ", x.shape, gain=_CONTROL_GAIN, initial=share, jitter=0, noisy=False)
-    chi = binary("χ", x.shape, gain=_CONTROL_GAIN, jitter=0, noisy=False)
+    contest = Contest(x.shape, require_count(f"the size of the focus on {x}", k, most=x.size - 1))
     scores = score(energy, x, score_kind).held / require_positive("the score scale", score_scale)
-    # Each ξ excites itself, so that a small lead grows into a clear one.
-    contest = (xi * _HIGHEST_BID * scores.apply("tanh") + xi * (1 - xi) / 2).sum()
-    strength = 1.0 if form in ("penalty", "multiplier") else 1.5
-    # While the focus relaxes, ξ forgets the last contest and returns to a level start.
-    level = np.arctanh(1 - 2 * share) / _CONTROL_GAIN * xi.sum()
+    relax = energy.subs({x: x.when(contest.winners)}) + contest.reset
     return clocked(
-        phase(
-            contest + k_winners(xi, k, form, strength=strength), "choose", duration=choose_duration
-        ),
-        phase(-(chi * (xi.held - 0.5)).sum(), "restore", duration=3.0, winners=(chi, k)),
-        phase(energy.subs({x: x.when(chi)}) + level, "relax", duration=duration),
+        contest.phases(scores, form, choose_duration),
+        phase(relax, "relax", duration=duration),
         energy=energy,
     )
 

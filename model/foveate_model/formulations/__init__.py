@@ -1,9 +1,11 @@
 """The network that solves each kind of instance, with a schedule scaled from its own data."""
 
+from foveate_model.errors import InputError
 from foveate_model.formulations import images, permutations, spins
 from foveate_model.instance import Instance
 from foveate_model.language.clocked import Clocked
 from foveate_model.language.expr import Expr
+from foveate_model.latent import LatentNetwork
 from foveate_model.problem import Problem
 from foveate_model.problems.membrane import Membrane
 from foveate_model.problems.qap import Qap
@@ -11,7 +13,7 @@ from foveate_model.problems.segmentation import TwoLabel
 from foveate_model.problems.spins import SpinInstance
 from foveate_model.problems.tsp import Tsp
 
-Solvable = Problem | Instance | Clocked | Expr
+Solvable = Problem | Instance | Clocked | Expr | LatentNetwork
 
 
 def formulate(source: Solvable) -> Problem:
@@ -28,6 +30,10 @@ def formulate(source: Solvable) -> Problem:
             return permutations.tour(source)
         case Qap():
             return permutations.assignment(source)
+        case LatentNetwork():
+            raise InputError(
+                "a network of latent neurons is never built whole; use `foveate solve`"
+            )
         case Instance():
             raise NotImplementedError(f"no network is known for a {type(source).__name__}")
     return Problem(source)

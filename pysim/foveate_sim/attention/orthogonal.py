@@ -41,7 +41,9 @@ class Orthogonal:
                     self._entrants(_crossings(scene, table, entered[0], columns), rows),
                     self._entrants(_crossings(scene, table, rows, entered[1]).T, columns),
                 )
-            best_rows, best_columns = _best_window(_crossings(scene, table, *entered), height, width)
+            best_rows, best_columns = _best_window(
+                _crossings(scene, table, *entered), height, width
+            )
             rows, columns = entered[0][best_rows], entered[1][best_columns]
             focus = _bordered(table, rows, columns)
             yield focus[focus >= 0]
@@ -63,7 +65,9 @@ def _table(scene: Scene) -> Ints:
     (matrix,) = matrices
     table = np.pad(matrix, (0, 1), constant_values=-1)
     for neuron in np.setdiff1d(np.arange(scene.size), matrix):
-        rows, columns = map(np.unique, np.nonzero(np.isin(matrix, scene.couplings[[neuron]].indices)))
+        rows, columns = map(
+            np.unique, np.nonzero(np.isin(matrix, scene.couplings[[neuron]].indices))
+        )
         place = (rows[0], -1) if len(rows) == 1 else (-1, columns[0]) if len(columns) == 1 else None
         if place is None or table[place] >= 0:
             raise InputError(

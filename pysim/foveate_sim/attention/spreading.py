@@ -30,7 +30,7 @@ class Spreading:
     """At most `memory` neurons are stored, and none whose output is within `epsilon` of zero."""
 
     memory: int | None = None
-    epsilon: float = 0.02
+    epsilon: float = 0.005
 
     machines = ("virtual",)
 

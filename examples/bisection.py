@@ -1,0 +1,7 @@
+"""A root found by spreading activation through an infinite tree of neurons (Part II, eq. 94)."""
+
+import math
+
+import foveate as fv
+
+tree = fv.bisection(lambda x: math.cos(x) - x, 0, 1, tolerance=1e-3)

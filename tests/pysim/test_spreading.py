@@ -1,0 +1,93 @@
+"""Latent neurons: the bisection tree, and sparse graph matching."""
+
+import json
+import math
+
+import networkx as nx
+import numpy as np
+import pytest
+
+import foveate as fv
+from foveate_sim.attention.spreading import Spreading, count
+
+
+def test_bisection_finds_a_root_to_a_millionth_with_few_stored_neurons():
+    tree = fv.bisection(lambda x: x * x - 2, 1, 2)
+    fronts = list(Spreading().run(tree, 100, tree.visits, seed=0))
+    assert tree.answer(fronts[-1].stored).solution["root"] == pytest.approx(math.sqrt(2), abs=1e-6)
+    assert max(count(front.stored) for front in fronts) <= 44
+    # The root's census neuron counts the others, and lags a little behind the growing tip.
+    assert fronts[-1].stored["m"][1] * 44 == pytest.approx(count(fronts[-1].stored), rel=0.15)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: x,
+        lambda x: x - 1,
+        lambda x: 0.5 - x,
+        lambda x: math.cos(9 * x) - 0.1,
+        lambda x: 1e-200 * (x - 0.3),
+    ],
+)
+def test_roots_on_ends_and_midpoints_several_roots_and_tiny_values(function):
+    result = fv.solve(fv.bisection(function, tolerance=0.02))
+    low, high = result.solution["interval"]
+    assert high - low == 1 / 64
+    assert np.sign(function(low)) * np.sign(function(high)) <= 0
+
+
+def planted(n, seed):
+    graph = nx.to_numpy_array(nx.gnm_random_graph(n, 3 * n, seed=seed))
+    order = np.random.default_rng(seed).permutation(n)
+    return fv.matching(graph, graph[order][:, order]), graph.sum()
+
+
+def test_sparse_matching_finds_an_isomorphism_in_a_fraction_of_the_pairs():
+    problem, overlap = planted(80, seed=11)
+    result = fv.solve(problem, machine="virtual:960", attention="spreading")
+    assert result.value == overlap == problem.instance.score(result.solution)
+    assert 80 <= result.stored <= 480
+
+
+def test_the_memory_is_never_exceeded_and_too_little_is_infeasible():
+    result = fv.solve(
+        planted(20, 0)[0], machine="virtual:100", attention="spreading:memory=15", visits=5
+    )
+    assert (result.stored, result.feasible) == (15, False)
+
+
+def test_the_command(cli, examples, tmp_path):
+    script = f"{examples}/bisection.py:tree"
+    result = cli(
+        "solve",
+        script,
+        "--machine",
+        "virtual:40",
+        "--attention",
+        "spreading",
+        "-o",
+        tmp_path,
+        "--json",
+    )
+    assert result.record["solution"]["root"] == pytest.approx(0.739085, abs=1e-3)
+    assert json.loads((tmp_path / "result.json").read_text()) == result.record
+    assert "never built whole" in cli("spice", script).stderr
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        (lambda: fv.bisection(lambda x: x + 1), "one sign at 0 and at 1"),
+        (lambda: fv.bisection(lambda x: math.nan), "is nan at 0"),
+        (lambda: fv.bisection(math.sin, 1, -1), "length is -2"),
+        (lambda: fv.bisection(math.sin, -1, 1, tolerance=1e-30), "below what a float resolves"),
+        (lambda: fv.solve(fv.bisection(math.sin), machine="virtual:8"), "use virtual:88"),
+        (lambda: fv.solve(fv.bisection(math.sin), attention="queue"), "only run with spreading"),
+        (lambda: fv.solve(fv.bisection(math.sin), replicas=2), "takes no replicas"),
+        (lambda: fv.solve(fv.maxcut([[0]]), attention="spreading"), "needs latent neurons"),
+    ],
+)
+def test_refusals(mistake, message):
+    with pytest.raises(fv.InputError, match=message):
+        mistake()
