@@ -15,7 +15,8 @@ _IDEAL_SWITCH_OHMS = 1e-3
 _OPEN_SWITCH_OHMS = 1e13
 _HOLD_FARADS = 1e-9
 _HOLD_OHMS = 40.0
-_TRANSCONDUCTANCE = 1e-6
+# Any value makes the same op-amp, but a smaller one spoils ngspice's pivots and doubles its time.
+_TRANSCONDUCTANCE = 1e-3
 
 # Outside its phase a shaper may see any voltage, so each formula is finite everywhere.
 SHAPERS = {

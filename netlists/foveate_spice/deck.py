@@ -200,7 +200,8 @@ def _analysis(design: Design) -> Iterator[str]:
     variables = design.problem.network.variables
     charge = 0.1 * min(x.tau * clocking.tau / design.unit_ohms(x) for x in variables)
     yield f".options {_OPTIONS[design.cells]} abstol=1e-9 chgtol={charge:.3g}"
-    yield f".options minbreak={clocking.edge / 100:.3g}"
+    # If a step ends within minbreak of a source's corner, ngspice 39 misses all its later corners.
+    yield f".options minbreak={clocking.edge * 1e-9:.3g}"
     yield f".tran {step} {end:.15g} 0 {step} uic"
     clocks = [clock_node(stage.number) for stage in design.problem.network.stages]
     nodes = [f"v({name})" for name in clocks + [wire.name for wire in design.diagram.signals()]]

@@ -51,7 +51,7 @@ class Clocking:
         return corners
 
     def gain(self, intervals: Sequence[Interval], scale: float) -> Waveform:
-        changes = [self._last_fall(k, interval) for k, interval in enumerate(intervals)]
+        changes = [self._fall_before(k, intervals) for k in range(len(intervals))]
         return _steps(changes, [interval.gain / scale for interval in intervals])
 
     def noise(
@@ -61,16 +61,18 @@ class Clocking:
         changes, levels = [], []
         for position, interval in enumerate(intervals):
             spans = schedule.noise_spans(interval.start, interval.end, interval.noise)
-            changes.append(self._last_fall(position, interval))
+            changes.append(self._fall_before(position, intervals))
             changes += [self._around(self.seconds(position, start)) for start, _ in spans[1:]]
             levels += [
                 interval.noise * noise.sample(neurons, schedule.noise_slot(*x)) for x in spans
             ]
         return (_steps(changes, column) for column in np.transpose(levels))
 
-    def _last_fall(self, position: int, interval: Interval) -> tuple[float, float]:
+    def _fall_before(self, position: int, intervals: Sequence[Interval]) -> tuple[float, float]:
         """Levels change as the previous clock falls, so they have settled when they are sampled."""
-        return self._around(self.seconds(position - 1, interval.start))
+        return self._around(
+            self.seconds(position - 1, intervals[position - 1].end if position else 0)
+        )
 
     def _around(self, moment: float) -> tuple[float, float]:
         return moment - self.edge / 2, moment + self.edge / 2

@@ -112,6 +112,17 @@ def test_a_clamped_neuron_keeps_its_value_for_100_tau(tmp_path, cells):
     assert np.ptp(released.outputs[:, 0]) > 0.1
 
 
+def test_ngspice_steps_on_every_corner_of_every_clock(examples, tmp_path):
+    agreeing_run(fv.read(examples / "prism.txt"), tmp_path, "opamp", cycles=150)
+    circuit, times = CircuitRun.load(tmp_path), read_raw(tmp_path / "circuit.raw").times
+    intervals = list(circuit.problem.network.intervals(circuit.problem.schedule))
+    for stage in circuit.problem.network.stages:
+        corners = np.array(circuit.probes.clocking.clock(intervals, stage))[1:, 0]
+        np.testing.assert_allclose(
+            times[np.searchsorted(times, corners - 1e-14)], corners, rtol=1e-11
+        )
+
+
 @both_cells
 def test_the_circuits_energy_falls_in_each_quiet_phase(tmp_path, cells):
     agreeing_run(random_clocked_network(0, noise=0), tmp_path, cells)
