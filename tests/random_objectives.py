@@ -41,7 +41,8 @@ def random_problem(seed):
         )
         shaped += random.uniform(0.1, 0.3) * (term**2 if name == "relu" else term).sum()
     inner = ((x - s * b.reshape(-1)) ** 2).sum() / 2 + (x**4).sum() / 20
-    gated = s.when(b.T.reshape(-1) + 0.3 * s)
+    level = b.T.reshape(-1) + 0.3 * s
+    gated = s.when(level > 0.5 if seed % 2 else level)
 
     first = spins + kronecker + (x**2).sum() / 2 + lagrange @ (b.sum(axis=1) - 1)
     second = shaped + inner + (e**2).sum() + ((x - x.held) ** 2).sum() / 2

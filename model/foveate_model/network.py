@@ -173,7 +173,7 @@ def _uses(objective: Expr) -> dict[Variable, Expr]:
     uses: dict[Variable, Expr] = {}
     for node in graph.arguments(objective):
         if not isinstance(node.operation, Reading):
-            variable = node._variable("a gate or a rate")
+            variable = graph.variable_of(node, "a gate or a rate")
             first = uses.setdefault(variable, node)
             if _keys(_controls(first)) != _keys(_controls(node)):
                 printer = notation.Printer(notation.TEXT, [first, node])
@@ -194,7 +194,7 @@ def _controls(use: Expr) -> tuple[Expr | None, Expr | None]:
         elif gate is None or gate.key == control.key:
             gate = control
         else:
-            name = use._variable("a gate").name
+            name = graph.variable_of(use, "a gate").name
             raise InputError(f"{name} has two gates; give it one, such as their product")
         use = inner
     return gate, rate

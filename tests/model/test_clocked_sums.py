@@ -1,5 +1,7 @@
 """Phases, their order, their notation, and the mistakes that are reported in the user's terms."""
 
+import math
+
 import numpy as np
 import pytest
 from matplotlib.mathtext import MathTextParser
@@ -41,7 +43,8 @@ def test_text_is_the_papers_notation():
         "⊕ (E[x̄, y{χ}]    (relax)",
         "⊕ Σ χ·x̄)×3",
     ]
-    assert str(2 - np.eye(3) @ x[::-1] * (y + 1)) == "−(A x[::-1])·(y + 1) + 2"
+    assert str(2 - np.eye(3) @ x[::-1] * (y + 1)) == "2 − (A x[::-1])·(y + 1)"
+    assert str(x - np.arange(3)) == "x − a"
     assert str(fv.score(E, y).held * y.at_rate(chi)) == "E;[ȳ, x̄]·y⟨χ⟩".replace("ȳ", "y\u0304")
 
 
@@ -78,6 +81,11 @@ def second_phase(objective):
         (lambda: second_phase(y.when(chi).when(x).sum()), r"phase 2 \(tidy\): y has two gates"),
         (lambda: second_phase(fv.spin("x").sum()), "2 different variables are named x"),
         (lambda: np.linalg.norm(y), "numpy's norm of y has no circuit"),
+        (lambda: E.subs({"x": y}), "subs needs a whole variable, and 'x' is not one"),
+        (lambda: fv.grad(E, x[0]), r"grad needs a whole variable, and x\[0\] is not one"),
+        (lambda: math.tanh(x[0]), "use numpy's functions"),
+        (lambda: (E ^ E) + E, "add it to one of the phases"),
+        (lambda: fv.phase(E, winners=2), r"give \(x, k\)"),
         (lambda: x ^ 2, r"write \*\* 2"),
         (lambda: x * np.nan, "holds nan"),
         (lambda: x / 0, "holds inf"),

@@ -26,6 +26,9 @@ FORMULAS = [
     lambda x: x**5 + x**0 - x**-2 + x**0.5 + x**1.7,
     lambda x: 1 / x + np.exp(x) / np.sqrt(x) - np.log(x) * np.sin(x) + np.cos(np.tanh(x)),
     lambda x: abs(x - 1) + np.maximum(x, 1.1) * np.minimum(0.9, x) - np.square(-x),
+    lambda x: np.concatenate([x, x[:, :1] * 2, np.ones((3, 2))], axis=1) - x.mean(1, keepdims=True),
+    lambda x: (2**x + (ROW**2) ** x).ravel() * np.mean(x),
+    lambda x: x * (x > 1) + x**2 * (x < ROW + 1) + x * (x > ROW + 1),
     lambda x: (x - x) + 0 * x + (x + 1) / 2 - sum(row for row in x),
 ]
 

@@ -37,9 +37,8 @@ def blocks(
 
 
 def _only(energy: Expr, block: Block) -> Expr:
-    uses = {
-        use._variable("a block"): use for use in ([block] if isinstance(block, Expr) else block)
-    }
+    members = [block] if isinstance(block, Expr) else block
+    uses = {graph.variable_of(use, "a block"): use for use in members}
     free = {x: Expr(Output(x), (), x.shape) for x in graph.variables([energy], free=True)}
     if strays := [variable.name for variable in uses if variable not in free]:
         raise InputError(f"the block's {strays[0]} is not free in the energy; leave it out")
@@ -48,7 +47,7 @@ def _only(energy: Expr, block: Block) -> Expr:
 
 def line_minimization(energy: Expr, x: Expr, *, duration: float = DEFAULT_DURATION) -> Clocked:
     """Steepest descent with an analog line search (eq. 18), over the linear variable x."""
-    variable = x._variable("line minimisation")
+    variable = graph.variable_of(x, "line minimisation")
     if variable.kind != "linear":
         raise InputError(f"line minimisation copies {x}, so make it linear, not {variable.kind}")
     s = linear("s", noisy=False)
@@ -78,7 +77,7 @@ def projection(
     """
     phases = []
     for v, drive in layers:
-        variable = v._variable("a layer")
+        variable = graph.variable_of(v, "a layer")
         objective = -(v * (drive.held if isinstance(drive, Expr) else np.asarray(drive))).sum()
         if not variable.leaks:
             objective += (v**2).sum() / 2

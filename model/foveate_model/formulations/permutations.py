@@ -1,5 +1,7 @@
 """Tours and assignments as Hopfield–Tank networks: a square of neurons, one on in each line."""
 
+from math import prod
+
 import numpy as np
 
 from foveate_model.errors import InputError
@@ -45,9 +47,9 @@ def tour(instance: Tsp, constraints: str = "multipliers") -> Problem:
 def assignment(instance: Qap, constraints: str = "multipliers") -> Problem:
     a, b = instance.cost_matrices()
     v = _square(instance.size)
-    unit = np.linalg.norm(a - a.mean(), 2) * np.linalg.norm(b - b.mean(), 2) if a.size else 0
+    unit = prod(float(np.linalg.norm(x - x.mean(), 2)) for x in (a, b)) if a.size else 0.0
     # In a small square one swap is much of the spectrum, and its curvature would stall it midway.
-    unit = float(unit) * max(1, 20 / max(instance.size, 1))
+    unit *= max(1, 20 / max(instance.size, 1))
     return _permutation(instance, v, (v * (a @ v @ b.T)).sum() / (unit or 1), constraints)
 
 

@@ -87,7 +87,9 @@ def add(*weighted: tuple[float, Any]) -> Expr:
     # A variable with no weight stays: it is still free, and its neurons still leak.
     terms = [(weight, x) for weight, x in terms if not isinstance(x.operation, Constant)]
     if np.any(offset) or not terms:
-        terms.append((1.0, constant(offset, shape)))
+        # x − d keeps its sign, and so prints as it was written.
+        sign = -1.0 if terms and all(weight < 0 for weight, _ in constants) else 1.0
+        terms.append((sign, constant(sign * offset, shape)))
     if len(terms) == 1 and terms[0][0] == 1:
         return terms[0][1]
     return node(Sum(tuple(weight for weight, _ in terms)), tuple(x for _, x in terms), shape)

@@ -71,7 +71,7 @@ def _gradient(objective: Expr, variable: Variable) -> Expr:
 def grad(objective: Expr, x: Expr) -> Expr:
     """∂objective/∂x, without x's potential. Held and sensed values have no gradient."""
     name = notation.name_of(objective)
-    return _gradient(objective, x._variable("grad")).named(f"∇{name}")
+    return _gradient(objective, graph.variable_of(x, "grad")).named(f"∇{name}")
 
 
 def score(objective: Expr, x: Expr, kind: Literal["rate", "step"] = "rate") -> Expr:
@@ -80,7 +80,7 @@ def score(objective: Expr, x: Expr, kind: Literal["rate", "step"] = "rate") -> E
     `rate` is the paper's E;ᵢ = −g′(uᵢ)·E,ᵢ², and `step` is −|E,ᵢ|·|g(uᵢ − E,ᵢ) − vᵢ|, which does
     not starve a saturated neuron. E,ᵢ includes the potential. A score has no gradient.
     """
-    variable = x._variable("score")
+    variable = graph.variable_of(x, "score")
     v = Expr(Reading(variable, held=False), (), x.shape)
     u = Expr(Reading(variable, held=False, state=True), (), x.shape)
     gain = variable.own_gain(Expr(Gain(), (), ()))

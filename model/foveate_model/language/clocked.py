@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from numbers import Number
-from typing import Any
+from typing import Any, NoReturn
 
 from foveate_model.errors import InputError
 from foveate_model.language import notation
@@ -55,6 +55,9 @@ class Clocked:
     def __xor__(self, other: Any) -> Clocked:
         return then(self, other)
 
+    def __add__(self, other: Any) -> NoReturn:
+        raise InputError("a term cannot be added to a clocked sum; add it to one of the phases")
+
     def __repr__(self) -> str:
         return "\n".join(self._rows(self._printer(notation.TEXT)))
 
@@ -97,6 +100,8 @@ def phase(
     if not isinstance(objective, Expr):
         raise InputError(f"{title} is {objective!r:.60}, so nothing is free; give an expression")
     if winners is not None:
+        if not (isinstance(winners, tuple) and len(winners) == 2 and isinstance(winners[0], Expr)):
+            raise InputError(f"the winners of {title} are {winners!r:.60}; give (x, k)")
         winners = (
             winners[0].sensed,
             require_count(f"the number of winners of {title}", winners[1], least=0),

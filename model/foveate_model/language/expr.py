@@ -17,13 +17,11 @@ from foveate_model.language.operations import (
     Control,
     Named,
     Operation,
-    Output,
     Product,
     When,
     digest,
     identity,
 )
-from foveate_model.language.variable import Variable
 from foveate_model.types import Floats, Shape
 
 if TYPE_CHECKING:
@@ -76,21 +74,12 @@ class Expr:
         return self._controlled(AtRate(), "rate", algebra.expression(rate).sensed)
 
     def _controlled(self, operation: Control, role: str, control: Expr) -> Expr:
-        self._variable(f"a {role}")
+        graph.variable_of(self, f"a {role}")
         if not algebra.broadcasts(control.shape, self.shape):
             raise InputError(
                 f"the {role} of {self} has shape {control.shape}; give it the shape {self.shape}"
             )
         return Expr(operation, (self, maps.broadcast(control, self.shape)), self.shape)
-
-    def _variable(self, use: str) -> Variable:
-        """The variable that this stands for, gated or not."""
-        node = self
-        while isinstance(node.operation, Control):
-            node = node.operands[0]
-        if not isinstance(node.operation, Output):
-            raise InputError(f"{use} needs a whole variable, and {self} is not one")
-        return node.operation.variable
 
     def subs(self, replacements: Mapping[Expr, Any]) -> Expr:
         """The paper's E[…]: this expression, with variables replaced where they are not held."""
@@ -110,6 +99,13 @@ class Expr:
 
     def sum(self, axis: int | tuple[int, ...] | None = None, keepdims: bool = False) -> Expr:
         return maps.total(self, axis, keepdims)
+
+    def mean(self, axis: int | tuple[int, ...] | None = None, keepdims: bool = False) -> Expr:
+        total = self.sum(axis, keepdims)
+        return total * total.size / self.size
+
+    def ravel(self) -> Expr:
+        return self.reshape(self.size)
 
     def reshape(self, *shape: Any) -> Expr:
         return maps.reshape(self, shape)
@@ -168,6 +164,16 @@ class Expr:
     def __pow__(self, exponent: float) -> Expr:
         return algebra.power(self, exponent)
 
+    def __rpow__(self, base: Any) -> Expr:
+        return (self * algebra.apply("log", base)).apply("exp")
+
+    def __gt__(self, other: Any) -> Expr:
+        """1 where it is so, and 0 elsewhere: a gate."""
+        return (self - other).apply("step")
+
+    def __lt__(self, other: Any) -> Expr:
+        return (-self + other).apply("step")
+
     def __matmul__(self, other: Any) -> Expr:
         return maps.matmul(self, other)
 
@@ -182,6 +188,9 @@ class Expr:
 
     def __bool__(self) -> bool:
         raise InputError(f"{self} has no value until it runs; choose with `when` or `step`")
+
+    def __float__(self) -> float:
+        raise InputError(f"{self} has no value until it runs; use numpy's functions, not math's")
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         name = ufunc.__name__
@@ -213,7 +222,9 @@ _UFUNCS: dict[str, Callable[..., Any]] = {
     "subtract": _on_expressions(operator.sub),
     "multiply": _on_expressions(operator.mul),
     "divide": _on_expressions(operator.truediv),
-    "power": _on_expressions(operator.pow),
+    "power": lambda a, b: a**b if isinstance(a, Expr) else b.__rpow__(a),
+    "greater": _on_expressions(operator.gt),
+    "less": _on_expressions(operator.lt),
     "matmul": lambda a, b: maps.matmul(a, b),
     "negative": operator.neg,
     "absolute": operator.abs,
@@ -224,6 +235,9 @@ _UFUNCS: dict[str, Callable[..., Any]] = {
 
 _ARRAY_FUNCTIONS: dict[str, Callable[..., Any]] = {
     "sum": Expr.sum,
+    "mean": Expr.mean,
+    "ravel": Expr.ravel,
+    "concatenate": lambda parts, axis=0: maps.concatenate(parts, axis),
     "roll": Expr.roll,
     "reshape": Expr.reshape,
     "transpose": lambda x: x.T,

@@ -55,6 +55,16 @@ def variables(roots: Iterable[Expr], *, free: bool = False) -> list[Variable]:
     return list(found)
 
 
+def variable_of(x: Any, use: str) -> Variable:
+    """The variable that x stands for, gated or not."""
+    node = x
+    while algebra.is_expression(node) and isinstance(node.operation, Control):
+        node = node.operands[0]
+    if not (algebra.is_expression(node) and isinstance(node.operation, Output)):
+        raise InputError(f"{use} needs a whole variable, and {x!r:.200} is not one")
+    return node.operation.variable
+
+
 def arguments(root: Expr) -> list[Expr]:
     """The variables as they appear: bare, held, sensed or gated."""
     nodes = walk([root], into=lambda node: not isinstance(node.operation, Control))
@@ -101,7 +111,7 @@ def unheld(root: Expr) -> Expr:
 def substitute(root: Expr, replacements: Mapping[Expr, Any]) -> Expr:
     values = {}
     for old, new in replacements.items():
-        variable, value = old._variable("subs"), algebra.expression(new)
+        variable, value = variable_of(old, "subs"), algebra.expression(new)
         if not algebra.broadcasts(value.shape, old.shape):
             raise InputError(
                 f"{value} of shape {value.shape} cannot stand for {old} of shape {old.shape}"
@@ -115,7 +125,7 @@ def substitute(root: Expr, replacements: Mapping[Expr, Any]) -> Expr:
             case When() | AtRate() if not variables(node.operands[:1], free=True):
                 return node.operands[0]
             case When() | AtRate():
-                node._variable("a gate or a rate")
+                variable_of(node, "a gate or a rate")
         return node
 
     return rewrite(root, swap)

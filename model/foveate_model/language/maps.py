@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from math import prod
 from typing import TYPE_CHECKING, Any
 
@@ -57,6 +57,20 @@ def broadcast(x: Expr, shape: Shape) -> Expr:
     if isinstance(x.operation, Constant):
         return algebra.constant(x.operation.value, shape)
     return rearrange(x, lambda positions: np.broadcast_to(positions, shape), "broadcast")
+
+
+def concatenate(values: Sequence[Any], axis: int) -> Expr:
+    parts = [algebra.expression(value) for value in values]
+    try:
+        owners = np.concatenate([np.full(part.shape, k) for k, part in enumerate(parts)], axis)
+    except ValueError as error:
+        raise InputError(f"cannot join {', '.join(map(str, parts))}: {error}") from None
+    placed = []
+    for k, part in enumerate(parts):
+        entries = np.ones(part.size), (np.flatnonzero(owners == k), np.arange(part.size))
+        matrix = csr_array(entries, shape=(owners.size, part.size))
+        placed.append((1.0, linear(Linear(matrix), part, owners.shape)))
+    return algebra.add(*placed)
 
 
 def difference(x: Expr, axis: int) -> Expr:

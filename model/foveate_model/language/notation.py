@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from itertools import chain, count
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from foveate_model.errors import InputError
 from foveate_model.language import graph
 from foveate_model.language.functions import FUNCTIONS
@@ -191,7 +193,7 @@ class Printer:
         return f"{symbol}[{', '.join(map(self.expression, shown))}]" if shown else symbol
 
     def _sum(self, node: Expr, weights: Sequence[float], operands: list[_Piece]) -> _Piece:
-        text = ""
+        terms = []
         for weight, term, piece in zip(weights, node.operands, operands, strict=True):
             if isinstance(term.operation, Constant) and not term.operation.value.shape:
                 weight *= float(term.operation.value)
@@ -200,9 +202,12 @@ class Printer:
                 body = _within(piece, _PRODUCT) + ("" if abs(weight) == 1 else "/2")
             else:
                 body = self._number(abs(weight)) + self.style.times + _within(piece, _PRODUCT)
-            sign = self.style.minus if weight < 0 else "+"
-            text += f" {sign} {body}" if text else sign.strip("+") + body
-        return text, _PRODUCT if len(weights) == 1 and weights[0] >= 0 else _SUM
+            terms.append((self.style.minus if weight < 0 else "+", body))
+        if len(terms) == 2 and terms[0][0] != "+" == terms[1][0]:
+            terms.reverse()  # 1 − x, not −x + 1
+        (sign, body), *rest = terms
+        text = sign.strip("+") + body + "".join(f" {sign} {body}" for sign, body in rest)
+        return text, _PRODUCT if not rest and sign == "+" else _SUM
 
     def _map(self, operation: Linear, x: _Piece) -> _Piece:
         style, (kind, detail) = self.style, operation.notation
@@ -253,7 +258,7 @@ def index_text(index: Any) -> str:
         if isinstance(part, slice):
             ends = ("" if end is None else str(end) for end in (part.start, part.stop, part.step))
             return ":".join(ends).removesuffix(":")
-        return str(part) if part is None or hasattr(part, "is_integer") else "…"
+        return str(part) if part is None or isinstance(part, int | np.integer) else "…"
 
     return ", ".join(map(part_text, index if isinstance(index, tuple) else (index,)))
 

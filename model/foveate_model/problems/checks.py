@@ -33,13 +33,6 @@ def numbers(values: Any, what: str) -> Numbers:
     return array.astype(np.int64) if np.all(array == np.rint(array)) else array
 
 
-def non_negative(value: float, what: str) -> float:
-    number = numbers(value, what)
-    if number.ndim or number < 0:
-        raise InputError(f"{what} must be one number, 0 or more, not {value}")
-    return float(number)
-
-
 def check_size(size: int, limit: int, what: str) -> None:
     if size > limit:
         raise InputError(f"{size:,} {what} are past the limit of {limit:,}: use a smaller problem")
