@@ -1,7 +1,7 @@
 """Solve a problem on the behavioural simulator."""
 
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +9,13 @@ from threadpoolctl import ThreadpoolController
 
 from foveate.paging import paged_stepper
 from foveate.results import Result, cost
+from foveate.resuming import read_start
+from foveate.spreading import SpreadingResult, names_spreading, spread
 from foveate_model import storage
 from foveate_model.errors import InputError
 from foveate_model.folders import staged
 from foveate_model.formulations import Solvable, formulate
+from foveate_model.latent import LatentNetwork
 from foveate_model.machine import Machine
 from foveate_model.noise import Noise
 from foveate_model.problem import Problem
@@ -21,14 +24,15 @@ from foveate_model.schedule import MAX_CYCLES
 from foveate_model.types import Progress, no_progress
 from foveate_sim.attention import DEFAULTS
 from foveate_sim.paging.scene import Attention
-from foveate_sim.paging.stepper import PagedStepper
+from foveate_sim.paging.start import Start
+from foveate_sim.paging.stepper import PagedReport, PagedStepper
 from foveate_sim.search import Best, Search, thread_count
 from foveate_sim.steppers import choose_stepper
 from foveate_sim.steppers.base import MAX_REPLICAS, MAX_STEPS, Stepper
 from foveate_sim.stopwatch import stopwatch
 
 _LIBRARY_THREADS = ThreadpoolController()
-_PICTURES = ("answer.png", "energy.png")
+_PICTURES = ("answer.png", "energy.png", "attention.png", "attention.gif")
 
 # What a time limit keeps back for ranking and scoring: shares of the set-up's time and of its own.
 _SET_UP_RESERVE = 0.25
@@ -46,6 +50,7 @@ class SolveResult(Result):
     steps: int | None
     cycles: int | None
     replicas: int
+    _end: Start = field(repr=False, compare=False)
 
     def _summary(self) -> list[str]:
         return [*super()._summary(), self._list("stepper", "steps", "cycles", "replicas", "seed")]
@@ -81,6 +86,7 @@ def solve(
     score: str | None = None,
     visits: int | None = None,
     dwell: float | None = None,
+    init: SolveResult | str | os.PathLike[str] | None = None,
     seed: int = 0,
     time: float | None = None,
     threads: int | None = None,
@@ -90,7 +96,7 @@ def solve(
     replicas: int | None = None,
     folder: str | os.PathLike[str] | None = None,
     progress: Progress = no_progress,
-) -> SolveResult:
+) -> SolveResult | SpreadingResult:
     """Run replicas of the problem's network, and decode the last state of the best.
 
     The `stepper` is "coarse", "circuit" or "reference"; by default the first that serves. With a
@@ -98,7 +104,8 @@ def solve(
     are upper limits. `threads` defaults to one for each core, and does not change the answer.
 
     A `machine` other than "full" is paged: it makes `visits` of `dwell` τ each, to the foci that
-    its `attention` chooses by the "step" or the "rate" `score`. docs/attention.md has the rest.
+    its `attention` chooses by the "step" or the "rate" `score`. With `init`, an earlier result
+    or its result.json, it resumes from that answer. docs/attention.md has the rest.
     """
     seed, threads = Noise(seed).seed, thread_count(threads)
     time = None if time is None else require_positive("the time", time)
@@ -107,8 +114,26 @@ def solve(
     replicas = _optional_count("replicas", replicas, MAX_REPLICAS)
     visits = _optional_count("visits", visits, MAX_STEPS)
     machine = machine if isinstance(machine, Machine) else Machine.parse(str(machine))
+    if isinstance(problem, LatentNetwork) or names_spreading(attention):
+        return spread(
+            problem,
+            machine,
+            attention,
+            visits=visits,
+            seed=seed,
+            folder=folder,
+            progress=progress,
+            score=score,
+            dwell=dwell,
+            init=init,
+            time=time,
+            stepper=stepper,
+            steps=steps,
+            cycles=cycles,
+            replicas=replicas,
+        )
     paging = {"attention": attention, "score": score, "visits": visits, "dwell": dwell}
-    _require_options_of(machine, steps, paging)
+    _require_options_of(machine, steps, paging | {"init": init})
 
     if folder is not None:
         with staged(Path(folder)):
@@ -133,6 +158,7 @@ def solve(
                 stepper=stepper,
                 dwell=dwell,
                 cycles=cycles,
+                earlier=None if init is None else _start_of(init, problem),
                 traced=traced,
             )
             traced = False  # it keeps a trail of its own
@@ -153,6 +179,7 @@ def solve(
         cycles or problem.schedule.cycles
     ):
         warnings.append(f"the schedule was squeezed into {best.length} cycles; allow it more time")
+    memory = best.report.pager.memory() if isinstance(best.report, PagedReport) else {}
     result = SolveResult(
         seed=seed,
         seconds=seconds,
@@ -166,6 +193,7 @@ def solve(
         steps=best.report.steps,
         cycles=best.report.cycles,
         replicas=best.replicas,
+        _end=Start(problem.network.by_name(best.state), best.gain, memory),
     )
     if isinstance(chosen, PagedStepper):
         plan = chosen.plan
@@ -198,6 +226,10 @@ def _require_options_of(machine: Machine, steps: int | None, paging: dict[str, A
         raise InputError(f"{machine} counts no steps; give visits instead of {steps} steps")
 
 
+def _start_of(init: Any, problem: Problem) -> Start:
+    return init._end if isinstance(init, SolveResult) else read_start(init, problem)
+
+
 def _name_of(attention: Any) -> str:
     if isinstance(attention, str):
         return attention
@@ -211,11 +243,14 @@ def _optional_count(what: str, value: int | None, most: int) -> int | None:
 def _save(folder: Path, problem: Problem, best: Best, result: SolveResult) -> None:
     from foveate.pictures.answers import draw_answer  # matplotlib loads slowly
     from foveate.pictures.energy import draw_energy
+    from foveate.pictures.focus import draw_attention
 
     with staged(folder, outdates=_PICTURES) as scratch:
         contents = {"problem": problem, "seed": result.seed, "state": best.state, "gain": best.gain}
-        storage.save(scratch, contents)
+        storage.save(scratch, contents | {"memory": result._end.memory})
         draw_answer(scratch / "answer.png", problem.instance, result)
-        if best.trace:
+        if isinstance(best.report, PagedReport) and best.report.trail is not None:
+            draw_attention(scratch, best.report.pager, best.report.trail)
+        else:
             draw_energy(scratch / "energy.png", best.trace, best.lane, result.stepper)
         (scratch / "result.json").write_text(result.to_json())

@@ -31,6 +31,7 @@ from foveate.cli.output import NOT_MET, folder_option, json_option, progress_bar
 )
 @click.option("--visits", type=int, metavar="N", help="The most visits in each replica's run.")
 @click.option("--dwell", type=float, metavar="TAU", help="How long the array runs in a visit.")
+@click.option("--init", metavar="RESULT.json", help="Resume from this result, after a local edit.")
 @click.option("--time", type=float, metavar="SECONDS", help="Search for this long, and no longer.")
 @click.option("--threads", type=int, metavar="N", help="[default: one for each core]")
 @click.option(

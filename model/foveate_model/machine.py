@@ -12,6 +12,7 @@ MAX_NEURONS = 1 << 20
 MAX_TORUS_SIDE = 1 << 10
 MAX_MESH_SIDE = 1 << 16
 MAX_WORD_BITS = 32
+MAX_FACTOR_BITS = 16  # so that a double holds any product, and any sum of products, exactly
 MAX_CLOCKS = 1 << 24
 
 DEFAULT_MESH = "128x128"
@@ -35,9 +36,15 @@ class Words:
     """The widths of the fabric's numbers."""
 
     score_bits: int = 16
+    weight_bits: int = 8
+    state_bits: int = 16
+    output_bits: int = 8
 
     def __post_init__(self) -> None:
         require_count("the number of score bits", self.score_bits, most=MAX_WORD_BITS)
+        for word in ("weight", "state", "output"):
+            bits = getattr(self, f"{word}_bits")
+            require_count(f"the number of {word} bits", bits, least=2, most=MAX_FACTOR_BITS)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -18,12 +18,12 @@ def two_label(instance: TwoLabel) -> Problem:
     link = instance.smoothness / 2
     # Four links weigh 1 together, unless the data outweigh them.
     unit = max(4 * link, np.sqrt(np.mean(fields**2)) if fields.size else 0.0) or 1.0
-    objective = two_phases(-link / unit * _neighbours(*fields.shape), fields / unit, duration=2.0)
+    objective = two_phases(-link / unit * neighbours(*fields.shape), fields / unit, duration=2.0)
     schedule = Schedule(cycles=8, gain=(1, 7))
     return Problem(objective, schedule, instance=instance)
 
 
-def _neighbours(height: int, width: int) -> csr_array:
+def neighbours(height: int, width: int) -> csr_array:
     def path(n: int) -> csr_array:
         return csr_array(diags_array([1.0, 1.0], offsets=[-1, 1], shape=(n, n)))
 

@@ -10,14 +10,26 @@ from typing import Any
 
 from foveate_model.errors import InputError
 from foveate_model.machine import Machine
+from foveate_sim.attention.blocks import Blocks
 from foveate_sim.attention.cyclic import Cyclic
+from foveate_sim.attention.orthogonal import Orthogonal
+from foveate_sim.attention.queue import PriorityQueue
+from foveate_sim.attention.rolling import Rolling
+from foveate_sim.attention.spreading import Spreading
+from foveate_sim.attention.synergy import Synergy
 from foveate_sim.paging.scene import Attention
 
 MECHANISMS: dict[str, Any] = {
+    "queue": PriorityQueue,
+    "blocks": Blocks,
+    "synergy": Synergy,
+    "rolling": Rolling,
+    "spreading": Spreading,
+    "orthogonal": Orthogonal,
     "cyclic": Cyclic,
 }
 
-DEFAULTS = {"virtual": "cyclic", "crossbar": "cyclic", "torus": "cyclic"}
+DEFAULTS = {"virtual": "cyclic", "crossbar": "queue", "torus": "rolling"}
 
 
 def choose_attention(choice: str | Attention, machine: Machine) -> Attention:
@@ -41,14 +53,13 @@ def choose_attention(choice: str | Attention, machine: Machine) -> Attention:
 
 
 def _setting(name: str, text: str) -> tuple[str, float]:
-    """An option with no value is set to 1."""
-    key, equals, value = (part.strip() for part in text.partition("="))
+    key, _, value = (part.strip() for part in text.partition("="))
     known = [field.name for field in fields(MECHANISMS[name])]
     if key not in known:
         remedy = f"give {' or '.join(known)}" if known else "it takes none"
         raise InputError(f"{name} attention has no option {key!r:.60}; {remedy}")
     try:
-        number = float(value) if equals else 1.0
+        number = float(value)
     except ValueError:
         raise InputError(f"{name} attention's {key} is {value!r:.60}; give a number") from None
     return key, int(number) if number.is_integer() else number

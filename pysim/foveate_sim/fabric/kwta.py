@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from foveate_model.quantities import require_count
 
 
-def winners(scores: Sequence[int], k: int) -> list[int]:
+def winners(scores: Sequence[float], k: int) -> list[int]:
     """The positions of the `k` greatest scores, best first. Of equal scores the earlier wins.
 
     Where there are fewer than `k` scores, all of them win.

@@ -1,9 +1,13 @@
 """A torus's window on its mesh: the neuron in each cell, the switches, and a move's swaps."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeAlias
 
+import numpy as np
+
 from foveate_model.machine import Axis, Machine
+from foveate_model.types import Ints
 
 Point: TypeAlias = tuple[int, int]
 
@@ -54,6 +58,15 @@ class Window:
             row_join=_joins(self._y, self._rows),
         )
 
+    def neurons_at(self, x: int, y: int) -> Ints:
+        """The window with its origin nearest (x, y), as the mesh's row-major numbers."""
+        neurons: Ints = _run(self._y, y)[:, None] * self._x.neurons + _run(self._x, x)
+        return neurons.ravel()
+
+    def lines_at(self, x: int, y: int) -> tuple[Ints, Ints]:
+        """That window's x in each enabled column of cells, and its y in each enabled row."""
+        return _seated(self._x, x), _seated(self._y, y)
+
     def move(self, x: int, y: int) -> list[Swap]:
         """Put the origin as near (x, y) as the mesh allows; list the cells whose neuron changes."""
         before = self.residents
@@ -67,10 +80,21 @@ class Window:
         ]
 
 
+@lru_cache(maxsize=4096)
+def _run(axis: Axis, origin: int) -> Ints:
+    """The window's neurons along one axis, from its origin on."""
+    return (min(max(origin, 0), axis.last_origin) + np.arange(axis.span)) % axis.neurons
+
+
+@lru_cache(maxsize=4096)
+def _seated(axis: Axis, origin: int) -> Ints:
+    """The same neurons in the order of their cells."""
+    neurons = _run(axis, origin)
+    return neurons[np.argsort(neurons % axis.cells)]
+
+
 def _place(axis: Axis, origin: int) -> dict[int, int]:
-    """The neuron in each cell of one axis, in the order of the cells."""
-    neurons = [(origin + step) % axis.neurons for step in range(axis.span)]
-    return dict(sorted((neuron % axis.cells, neuron) for neuron in neurons))
+    return dict(enumerate(_seated(axis, origin).tolist()))
 
 
 def _joins(axis: Axis, neuron_in: dict[int, int]) -> int:

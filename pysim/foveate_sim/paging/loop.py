@@ -31,7 +31,7 @@ def visit(
     levels = zip(schedule.gains().tolist(), schedule.noises().tolist(), strict=True)
     foci, ranks = None, np.empty(len(pager.u), dtype=np.int64)
     for tick, (gain, noise) in enumerate(levels):
-        pager.set_gain(gain)
+        pager.set_levels(gain, noise)
         foci = foci or _started(attention, Scene(pager))
         for number in range(tick * visits // ticks, (tick + 1) * visits // ticks):
             try:
@@ -40,7 +40,7 @@ def visit(
                 return
             if not len(focus):
                 break
-            run = Dwell(pager.cost.visits * dwell, dwell, gain, noise)
+            run = Dwell(pager.cost.visits * dwell, dwell, pager.gain, pager.noise)
             pager.swap(focus)
             pager.relax(run)
             pager.read_back()

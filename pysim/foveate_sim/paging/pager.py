@@ -1,8 +1,9 @@
 """What the visit loop asks of a machine: a memory with cached scores, and an array to swap into."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -13,6 +14,9 @@ from foveate_model.problem import Problem
 from foveate_model.types import Floats, Ints
 
 Score = Literal["step", "rate"]
+
+AT_REST: Ints = np.empty(0, dtype=np.int64)
+"""No neurons: the focus of a mechanism that finds nothing to do."""
 
 NEGLIGIBLE_SCORE = 1e-9
 """Less counts as zero, so that a network can come to rest."""
@@ -30,6 +34,12 @@ class Cost:
     def __add__(self, other: "Cost") -> "Cost":
         return Cost(*map(sum, zip(astuple(self), astuple(other), strict=True)))
 
+    def priced(self, prices: Mapping[str, float]) -> float:
+        """The cost of Part II, §3.2.3: a visit stands for C_switch, updates for N₁·Δt_v, and scores
+        for N₂·Δt_χ. Words add the part of a switch that depends on how far the focus moves.
+        """
+        return float(sum(price * getattr(self, name) for name, price in prices.items()))
+
 
 @dataclass(frozen=True)
 class Dwell:
@@ -39,6 +49,10 @@ class Dwell:
     duration: float
     gain: float
     noise: float
+
+    @property
+    def end(self) -> float:
+        return self.start + self.duration
 
 
 class Pager(ABC):
@@ -51,29 +65,57 @@ class Pager(ABC):
         self.problem, self.machine, self.u, self.v = problem, machine, u, v
         self.capacity = min(machine.neurons or len(u), len(u))
         self.cost = Cost()
-        self.gain = np.nan
+        self.gain, self.noise = np.nan, 0.0
         self.scores = np.zeros(len(u))
         self.is_stale = np.ones(len(u), dtype=np.bool_)
+        # The stale neurons, while all are known, so that a refresh need not search for them.
+        self._noted: list[Ints] | None = None
 
-    def set_gain(self, gain: float) -> None:
+    def set_levels(self, gain: float, noise: float) -> None:
+        self.noise = noise
         if gain != self.gain:
             self.gain = gain
-            self.is_stale[:] = True
+            self._spoil_all()
+
+    def _spoil_all(self) -> None:
+        self.is_stale[:] = True
+        self._noted = None
+
+    def _note_stale(self, neurons: Ints) -> None:
+        if self._noted is not None and len(neurons):
+            self._noted.append(neurons.copy())
 
     def refresh(self, among: Ints | None = None) -> Ints:
         """Evaluate the stale scores, of all neurons or `among` some. Gives those evaluated."""
-        stale = self._all_stale() if among is None else np.unique(among[self.is_stale[among]])
+        if among is not None:
+            stale = np.unique(among[self.is_stale[among]])
+        elif self._noted is None:
+            stale = np.flatnonzero(self.is_stale)
+        else:
+            stale = np.concatenate([AT_REST, *self._noted])
+        self._noted = [] if among is None else None
         if len(stale):
             self._evaluate(stale)
             self.is_stale[stale] = False
             self.cost.scores += len(stale)
         return stale
 
-    def _all_stale(self) -> Ints:
-        return np.flatnonzero(self.is_stale)
+    @property
+    def variables(self) -> dict[str, Ints]:
+        return {
+            variable.name: np.arange(place.start, place.stop).reshape(variable.shape)
+            for variable, place in self.problem.network.slices.items()
+        }
 
-    def window(self, x: int, y: int) -> Ints:
-        raise InputError(f"{self.machine} has no window; use torus:WxH")
+    def synergies(self, blocks: Sequence[Ints]) -> Floats:
+        raise InputError(f"{self.machine} keeps no weights; use crossbar:{self.machine.neurons}")
+
+    def memory(self) -> dict[str, Any]:
+        """What spares a later run from scoring the whole network again, as data."""
+        return {}
+
+    def recall(self, memory: Mapping[str, Any]) -> None:  # noqa: B027
+        """Take over what still holds of an earlier run's `memory`."""
 
     @property
     @abstractmethod

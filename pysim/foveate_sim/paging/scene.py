@@ -12,7 +12,7 @@ An empty focus says that nothing is left to do at this gain, and moves the sched
 Returning ends the run. Each replica calls the mechanism afresh, so keep its state in local names.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -21,6 +21,7 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
 from foveate_model.types import Floats, Ints
+from foveate_sim.fabric.window import Window
 from foveate_sim.paging.pager import Pager
 
 
@@ -43,16 +44,17 @@ class Scene:
 
         Multipliers are neurons like any others: they move only in the focus, and take room in it.
         """
-        return {
-            variable.name: np.arange(place.start, place.stop).reshape(variable.shape)
-            for variable, place in self.problem.network.slices.items()
-            if place.stop <= self.size
-        }
+        return self._pager.variables
 
     @property
     def gain(self) -> float:
         """That of the coming visit."""
         return self._pager.gain
+
+    @property
+    def noise(self) -> float:
+        """σ in the coming visit."""
+        return self._pager.noise
 
     @property
     def couplings(self) -> csr_array:
@@ -76,9 +78,17 @@ class Scene:
         """Evaluate all stale scores and say whose they were, to keep a structure up to date."""
         return self._pager.refresh()
 
+    def synergies(self, blocks: Sequence[Ints]) -> Floats:
+        """T̂ₐᵦ of eq. 81, for blocks that share no neuron. Each neuron costs one score."""
+        return self._pager.synergies(blocks)
+
     def window(self, x: int, y: int) -> Ints:
         """The only kind of focus that a torus takes: its window, with the origin nearest (x, y)."""
-        return self._pager.window(x, y)
+        return self._window.neurons_at(int(x), int(y))
+
+    @cached_property
+    def _window(self) -> Window:
+        return Window(self.machine)
 
 
 Attention: TypeAlias = Callable[[Scene], Iterator[Any]]

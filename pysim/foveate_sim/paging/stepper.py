@@ -1,34 +1,21 @@
 """A paged machine as a stepper, so that it has replicas and time limits like the others."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from foveate_model.noise import Noise
-from foveate_model.problem import Problem
-from foveate_model.schedule import Schedule
 from foveate_model.types import Floats
 from foveate_sim.paging.loop import visit
 from foveate_sim.paging.pager import Cost, Pager
+from foveate_sim.paging.plans import Plan
 from foveate_sim.paging.scene import Attention
 from foveate_sim.paging.trail import Trail
 from foveate_sim.steppers.base import Batch, Report, Stepper, answer_cost
 
 _LONGEST_RUN = 100  # times the usual, where there is time to spare
-
-
-@dataclass(frozen=True)
-class Plan:
-    """How a machine runs a problem. `sweeps` is how often a usual run could visit each neuron."""
-
-    stepper: str
-    pager: Callable[[Noise], Pager]
-    schedule: Schedule
-    dwell: float
-    sweeps: int
-    neurons: int
 
 
 @dataclass(frozen=True)
@@ -42,17 +29,17 @@ class PagedStepper(Stepper):
 
     name, lanes, is_compiled = "paged", 1, False
 
-    def __init__(
-        self, problem: Problem, plan: Plan, attention: Attention, capacity: int, *, traced: bool
-    ) -> None:
-        super().__init__(problem)
+    def __init__(self, plan: Plan, attention: Attention, *, traced: bool) -> None:
+        super().__init__(plan.problem)
         self.plan, self.attention, self.traced = plan, attention, traced
-        self.usual_length = plan.sweeps * max(math.ceil(plan.neurons / capacity), 1)
+        self.usual_length = plan.sweeps * max(
+            math.ceil(plan.neurons / (plan.machine.neurons or 1)), 1
+        )
         self.useful_length = _LONGEST_RUN * self.usual_length
         self.cost = Cost()
 
     def start(self, seed: int, first: int, length: int) -> "PagedBatch":
-        return PagedBatch(self, self.plan.pager(Noise(seed, first)), length)
+        return PagedBatch(self, self.plan.start(Noise(seed, first)), length)
 
 
 class PagedBatch(Batch):

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from foveate_model.types import Floats, Ints
+from foveate_model.types import Ints
+from foveate_sim.kernels.lanes import Singles
 from foveate_sim.paging.loop import Visit
 from foveate_sim.paging.pager import Cost, Pager
 
@@ -15,7 +16,7 @@ MOST_FRAMES = 64
 class Frame:
     cost: Cost
     focus: Ints
-    state: Floats
+    state: Singles
     gain: float
 
 
@@ -44,4 +45,5 @@ class Trail:
 
     def _add_frame(self) -> None:
         pager = self._pager
-        self.frames.append(Frame(replace(pager.cost), self._focus, pager.state(), pager.gain))
+        state = pager.state().astype(np.float32)
+        self.frames.append(Frame(replace(pager.cost), self._focus, state, pager.gain))

@@ -42,6 +42,7 @@ class VirtualPager(Pager):
     ) -> None:
         self._network = network = problem.network
         super().__init__(problem, machine, u, network.all_outputs(u, gain))
+        self.set_levels(gain, 0.0)
         self._integrator = integrator
         # A variable is judged by the last phase that moves it.
         self._stages = {m.variable: stage for stage in network.stages for m in stage.motions}
@@ -93,7 +94,7 @@ class VirtualPager(Pager):
         self.u[focus] = self._array[focus]
         self.v[focus] = self._network.all_outputs(self._array, self.gain)[focus]
         self._stored_gains[focus] = self.gain
-        self.is_stale[:] = True
+        self._spoil_all()
         self.cost.words += 2 * len(focus)
 
     def state(self) -> Floats:

@@ -21,7 +21,7 @@ from foveate_sim.steppers.base import SLICE_WORK, Batch, Report, Stepper, answer
 
 TOLERANCE = 1e-3
 """Of one step's error in gain·u, relative where that is above 1, in the worst neuron and lane."""
-_LONGEST_STEP = 0.4
+LONGEST_STEP = 0.4
 
 
 class CircuitStepper(Stepper):
@@ -45,7 +45,7 @@ class CircuitStepper(Stepper):
                 circuit.Neurons._make(column[wired.neurons] for column in self.neurons),
                 wired.gradients.astype(np.uint32),
                 _evaluation_order(wiring, wired.nodes),
-                _LONGEST_STEP * min(motion.variable.tau for motion in stage.motions),
+                LONGEST_STEP * min(motion.variable.tau for motion in stage.motions),
             )
             for stage, wired in wiring.stages.items()
         }

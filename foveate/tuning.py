@@ -1,0 +1,78 @@
+"""Meta-optimisation of the focus's size and the dwell: Part II, eq. 35."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from itertools import product
+from statistics import fmean
+
+from foveate.paging import paged_stepper
+from foveate_model.errors import InputError
+from foveate_model.formulations import Solvable, formulate
+from foveate_model.machine import Machine
+from foveate_model.noise import Noise
+from foveate_model.quantities import require_count, require_non_negative
+from foveate_sim.paging.loop import visit
+from foveate_sim.paging.pager import Cost
+from foveate_sim.paging.scene import Attention
+from foveate_sim.paging.stepper import PagedStepper
+from foveate_sim.steppers.base import answer_cost
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A setting's mean action on the starts that it was `tuned` on, and on those `held_out`."""
+
+    machine: str
+    dwell: float
+    tuned: float
+    held_out: float
+
+
+def tune(
+    problem: Solvable,
+    *,
+    machines: Sequence[str],
+    dwells: Sequence[float],
+    prices: Mapping[str, float],
+    attention: str | Attention | None = None,
+    starts: int = 8,
+    seed: int = 0,
+) -> list[Trial]:
+    """Try each machine at each dwell, and rank them by their mean action, least first.
+
+    A run descends from a random start, at the last gain and without noise, until a visit costs
+    as much as it gains. Its action is its cost less its gain, in the problem's own terms. `prices`
+    says what one of each count in a result's `cost` is worth in those terms. The ranking uses
+    `starts` runs, and as many others show how well it holds.
+    """
+    problem, starts = formulate(problem), require_count("the number of starts", starts)
+    counts = asdict(Cost())
+    for name, price in prices.items():
+        if name not in counts:
+            raise InputError(f"{name!r:.60} has no price; give {', '.join(counts)}")
+        require_non_negative(f"the price of {name}", price)
+    trials = []
+    for text, dwell in product(machines, dwells):
+        machine = Machine.parse(text)
+        if machine.kind == "full":
+            raise InputError("the full machine makes no visits; tune one such as crossbar:64")
+        stepper = paged_stepper(problem, machine, attention=attention, dwell=dwell)
+        actions = [_action(stepper, Noise(seed, start), prices) for start in range(2 * starts)]
+        trials.append(Trial(str(machine), dwell, fmean(actions[:starts]), fmean(actions[starts:])))
+    return sorted(trials, key=lambda trial: trial.tuned)
+
+
+def _action(stepper: PagedStepper, noise: Noise, prices: Mapping[str, float]) -> float:
+    """Σ L(t), with L = C + ΔE, over the visits until one has L ≥ 0 (eq. 30)."""
+    problem, plan = stepper.problem, stepper.plan.settling()
+    pager = plan.start(noise)
+    first, action = answer_cost(problem, pager.state(), pager.gain), 0.0
+    if math.isinf(first):
+        raise InputError("a random start has no feasible answer; tune a problem with no constraint")
+    for _ in visit(pager, stepper.attention, plan.schedule, stepper.usual_length, plan.dwell):
+        total = pager.cost.priced(prices) + answer_cost(problem, pager.state(), pager.gain) - first
+        if not total < action:
+            break
+        action = total
+    return action

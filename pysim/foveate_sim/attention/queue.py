@@ -1,0 +1,42 @@
+"""Priority queue attention: Part II, §4.1."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from foveate_model.machine import MAX_NEURONS
+from foveate_model.quantities import require_count, require_non_negative
+from foveate_model.types import Ints
+from foveate_sim.attention.bids import AGEING, Bids
+from foveate_sim.attention.ranking import Queue, lists
+from foveate_sim.paging.pager import AT_REST
+from foveate_sim.paging.scene import Scene
+
+
+@dataclass(frozen=True)
+class PriorityQueue:
+    """The neurons with the greatest scores (eq. 69).
+
+    With `above`, only those whose score is at least so many times the mean (eq. 72). With `grow`,
+    each winner brings so many more neurons, breadth first along its links.
+    """
+
+    above: float = 0.0
+    grow: int = 0
+    ageing: float = AGEING
+
+    machines = ("crossbar", "virtual")
+
+    def __post_init__(self) -> None:
+        require_non_negative("queue attention's above", self.above)
+        require_count("queue attention's grow", self.grow, least=0, most=MAX_NEURONS)
+        require_non_negative("queue attention's ageing", self.ageing)
+
+    def __call__(self, scene: Scene) -> Iterator[Ints]:
+        bids = Bids(scene, self.ageing)
+        queue = Queue(bids.values)
+        growth = (lists(scene.couplings), self.grow) if self.grow else ()
+        while True:
+            least = self.above * max(queue.total, 0.0) / scene.size
+            is_spent = bids.are_spent(bids.values[queue.head])
+            yield (focus := AT_REST if is_spent else queue.best(scene.capacity, least, *growth))
+            queue.update(bids.refresh(focus))

@@ -1,0 +1,73 @@
+"""Scores kept in order, and scores added up by group, at a cost that follows what has changed."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from foveate_model.machine import index_bits
+from foveate_model.types import Floats, Ints
+from foveate_sim.kernels import choosing
+
+Lists = tuple[Ints, Ints]
+"""Where each list starts, and all their entries."""
+
+_NO_LISTS: Lists = np.empty(0, dtype=np.int64), np.empty(0, dtype=np.int64)
+
+
+def lists(matrix: csr_array) -> Lists:
+    return matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64)
+
+
+class Queue:
+    """A priority queue of `values`, as a tournament. It ranks as `fabric.kwta.winners` does."""
+
+    def __init__(self, values: Floats) -> None:
+        self._values, leaves = values, 1 << index_bits(len(values))
+        self._bids = np.full(leaves, choosing.WITHDRAWN)
+        self._bids[: len(values)] = values
+        self._tree = np.tile(np.arange(leaves), 2)
+        choosing.start(self._bids, self._tree)
+        self.total = float(values.sum())
+
+    def update(self, changed: Ints) -> None:
+        self.total += choosing.enter(self._bids, self._tree, changed, self._values)
+
+    @property
+    def head(self) -> int:
+        return int(self._tree[1])
+
+    def best(
+        self, k: int, least: float = 0.0, neighbours: Lists = _NO_LISTS, followers: int = 0
+    ) -> Ints:
+        """The first k, less those under `least`, each followed by some of its `neighbours`."""
+        chosen = np.empty(min(k, len(self._values)), dtype=np.int64)
+        saved = np.empty(len(chosen))
+        count = choosing.take(self._bids, self._tree, least, neighbours, followers, chosen, saved)
+        return chosen[:count]
+
+
+class Groups:
+    """`totals` adds up the `values` of each row of a 0/1 matrix: the paper's ω = Bᵀw."""
+
+    def __init__(self, membership: csr_array, values: Floats) -> None:
+        self._members, self._groups_of = lists(membership), lists(csr_array(membership.T))
+        self._values, size = values, membership.shape[0]
+        self._is_listed, self._changed = np.zeros(size, dtype=np.bool_), np.empty(size, np.int64)
+        self.totals = np.zeros(size)
+        self.update(np.arange(len(values)))
+
+    def members(self, group: int) -> Ints:
+        starts, members = self._members
+        return members[starts[group] : starts[group + 1]]
+
+    def update(self, changed: Ints) -> Ints:
+        """Gives the groups that hold the `changed` values."""
+        count = choosing.add_up(
+            self._groups_of,
+            self._members,
+            changed,
+            self._values,
+            self._is_listed,
+            self._changed,
+            self.totals,
+        )
+        return self._changed[:count]

@@ -1,0 +1,335 @@
+"""The arithmetic of a paged machine's fabric and digital array.
+
+Every number is a double. At finite word widths each lies on a grid of a power of two, where sums
+and products of doubles are exact, so these loops give the bits that integer hardware gives.
+"""
+
+import math
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from foveate_model.noise import BYTE_SUM_MEAN
+from foveate_model.types import Bools, Floats, Ints
+from foveate_sim.kernels.lanes import Words, inlined, kernel
+
+TANH, CLIPPED, LINEAR = range(3)
+"""The shapes of g: the circuit's sigmoid, the digital array's, and a plain integrator."""
+
+NO_CELL = -1
+
+State: TypeAlias = tuple[Floats, Floats]
+"""u and v."""
+Rule: TypeAlias = tuple[float, int, bool]
+"""How to score: the gain, the shape of g, and whether by the rate instead of the step."""
+
+
+class Grid(NamedTuple):
+    """The values of one word: multiples of 1/`scale` up to ±`limit`. A scale of 0 is any double."""
+
+    scale: float
+    limit: float
+
+
+class Format(NamedTuple):
+    """`state` also holds biases, and `level` the gain and the noise."""
+
+    weight: Grid
+    state: Grid
+    output: Grid
+    level: Grid
+    score: Grid
+
+
+class Links(NamedTuple):
+    """Compressed rows. Row i's field ∂E/∂vᵢ is its bias plus its weighted sum of outputs."""
+
+    starts: Words
+    columns: Words
+    weights: Floats
+    biases: Floats
+
+
+@inlined
+def rounded(x: float, grid: Grid) -> float:
+    """To the nearest value of the word, halves upwards, and saturating."""
+    if grid.scale:
+        x = min(max(np.floor(x * grid.scale + 0.5) / grid.scale, -grid.limit), grid.limit)
+    return x
+
+
+@kernel
+def round_all(values: Floats, grid: Grid) -> None:
+    for i in range(len(values)):
+        values[i] = rounded(values[i], grid)
+
+
+@inlined
+def output(u: float, gain: float, shape: int, grid: Grid) -> float:
+    if shape != LINEAR:
+        u = min(max(gain * u, -1.0), 1.0) if shape == CLIPPED else math.tanh(gain * u)
+    v: float = rounded(u, grid)
+    return v
+
+
+@kernel
+def set_outputs(u: Floats, gain: float, shape: int, grid: Grid, v: Floats) -> None:
+    for i in range(len(u)):
+        v[i] = output(u[i], gain, shape, grid)
+
+
+@inlined
+def _field(links: Links, row: int, v: Floats) -> float:
+    total: float = links.biases[row]
+    for k in range(links.starts[row], links.starts[row + 1]):
+        total += links.weights[k] * v[links.columns[k]]
+    return total
+
+
+@inlined
+def _prospect(
+    network: Links, state: State, i: int, rule: Rule, numbers: Format
+) -> tuple[float, float]:
+    """Neuron i's drive −E,ᵢ, and its move: the rate −g′·E,ᵢ, or the step g(uᵢ − E,ᵢ) − vᵢ."""
+    (u, v), (gain, shape, is_rate) = state, rule
+    rest = rounded(-_field(network, i, v), numbers.state)
+    drive = rest - u[i]
+    if not is_rate:
+        return drive, output(rest, gain, shape, numbers.output) - v[i]
+    if shape == LINEAR:
+        return drive, drive
+    return drive, drive * gain * (1 - v[i] * v[i] if shape == TANH else abs(v[i]) < 1)
+
+
+@kernel
+def score(
+    network: Links,
+    state: State,
+    neurons: Ints,
+    rule: Rule,
+    numbers: Format,
+    least: float,
+    scores: Floats,
+) -> None:
+    """A score below `least` is 0."""
+    for i in neurons:
+        drive, move = _prospect(network, state, i, rule, numbers)
+        value = abs(drive * move)
+        scores[i] = rounded(value, numbers.score) if value >= least else 0.0
+
+
+@kernel
+def pair_up(
+    network: Links,
+    state: State,
+    neurons: Ints,
+    rule: Rule,
+    numbers: Format,
+    block_of: Ints,
+    moves: Floats,
+    pairs: Floats,
+) -> None:
+    """Add −E,ᵢⱼ times the two moves to the `pairs` of blocks. `block_of` is −1 for all others."""
+    for i in neurons:
+        moves[i] = _prospect(network, state, i, rule, numbers)[1]
+    for i in neurons:
+        for k in range(network.starts[i], network.starts[i + 1]):
+            j = network.columns[k]
+            if block_of[j] >= 0:
+                pairs[block_of[i], block_of[j]] -= network.weights[k] * moves[i] * moves[j]
+
+
+@kernel
+def seat_anywhere(focus: Ints, cell_of: Ints, seating: Ints) -> None:
+    """A crossbar's: residents keep their cells, and the best newcomer takes the first free one."""
+    seating[:] = NO_CELL
+    for i in focus:
+        if cell_of[i] != NO_CELL:
+            seating[cell_of[i]] = i
+    free = 0
+    for i in focus:
+        if cell_of[i] == NO_CELL:
+            while seating[free] != NO_CELL:
+                free += 1
+            seating[free] = i
+
+
+@kernel
+def reseat(seating: Ints, residents: Ints, cell_of: Ints, is_new: Bools) -> None:
+    for cell in range(len(seating)):
+        if residents[cell] != NO_CELL:
+            cell_of[residents[cell]] = NO_CELL
+    for cell in range(len(seating)):
+        is_new[cell] = seating[cell] != residents[cell] and seating[cell] != NO_CELL
+        residents[cell] = seating[cell]
+        if seating[cell] != NO_CELL:
+            cell_of[seating[cell]] = cell
+
+
+@kernel
+def connect(
+    network: Links,
+    is_wired: Bools,
+    v: Floats,
+    residents: Ints,
+    cell_of: Ints,
+    is_new: Bools,
+    grid: Grid,
+    array: Links,
+) -> int:
+    """Link the cells, and sum all other neighbours into the biases. Gives the words that change."""
+    words = count = 0
+    for cell in range(len(residents)):
+        i = residents[cell]
+        if i != NO_CELL:
+            bias = network.biases[i]
+            for k in range(network.starts[i], network.starts[i + 1]):
+                j = network.columns[k]
+                if cell_of[j] != NO_CELL and is_wired[k]:
+                    array.columns[count], array.weights[count] = cell_of[j], network.weights[k]
+                    count += 1
+                    words += is_new[cell] or is_new[cell_of[j]]
+                else:
+                    bias += network.weights[k] * v[j]
+            bias = rounded(bias, grid)
+            words += is_new[cell] or bias != array.biases[cell]
+            array.biases[cell] = bias
+        array.starts[cell + 1] = count
+    return words
+
+
+@inlined
+def _draw(generators: Words, cell: int) -> float:
+    """Step the cell's xorshift32 (Marsaglia), and sum its bytes: a bell of deviation 1.15."""
+    x = np.int64(generators[cell])
+    x ^= (x << 13) & 0xFFFFFFFF
+    x ^= x >> 17
+    x ^= (x << 5) & 0xFFFFFFFF
+    generators[cell] = x
+    pairs = (x & 0x00FF00FF) + ((x >> 8) & 0x00FF00FF)
+    return float((pairs & 0xFFFF) + (pairs >> 16) - BYTE_SUM_MEAN) / 128
+
+
+@kernel
+def relax(
+    array: Links,
+    cells: Ints,
+    steps: int,
+    gain: float,
+    noise: float,
+    shape: int,
+    numbers: Format,
+    generators: Words,
+    u: Floats,
+    v: Floats,
+) -> None:
+    """Steps of one τ, in place, through the `cells` in order."""
+    for cell in cells:
+        v[cell] = output(u[cell], gain, shape, numbers.output)
+    for _ in range(steps):
+        for cell in cells:
+            drive = -_field(array, cell, v)
+            if noise:
+                drive += noise * _draw(generators, cell)
+            u[cell] = rounded(drive, numbers.state)
+            v[cell] = output(u[cell], gain, shape, numbers.output)
+
+
+@inlined
+def _spoil(i: int, is_stale: Bools, spoilt: Ints, count: int) -> int:
+    if not is_stale[i]:
+        is_stale[i], spoilt[count] = True, i
+        count += 1
+    return count
+
+
+@kernel
+def store(
+    network: Links,
+    neurons: Ints,
+    sampled: State,
+    memory: State,
+    is_stale: Bools,
+    spoilt: Ints,
+) -> int:
+    """Store u and v. Lists in `spoilt` the scores that this makes stale, and gives their number."""
+    (new_u, new_v), (u, v), count = sampled, memory, 0
+    for place, i in enumerate(neurons):
+        if new_u[place] != u[i] or new_v[place] != v[i]:
+            count = _spoil(i, is_stale, spoilt, count)
+        if new_v[place] != v[i]:
+            for k in range(network.starts[i], network.starts[i + 1]):
+                count = _spoil(np.int64(network.columns[k]), is_stale, spoilt, count)
+        u[i], v[i] = new_u[place], new_v[place]
+    return count
+
+
+@inlined
+def _line(rise: float, constants: tuple[float, float], gain: float, grid: Grid) -> float:
+    """Where the line neuron on a link with this rise comes to rest."""
+    stiffness, line_cost = constants
+    line: float = (1 + output(stiffness * rise * rise - line_cost, gain, CLIPPED, grid)) / 2
+    return line
+
+
+@inlined
+def _reweigh(
+    network: Links, i: int, lines: Floats, data: Floats, stiffness: float, numbers: Format
+) -> None:
+    """Make pixel i's field minus its resting place: the weighted mean of its datum and links."""
+    total = 1.0
+    for k in range(network.starts[i], network.starts[i + 1]):
+        total += stiffness * (1 - lines[k])
+    for k in range(network.starts[i], network.starts[i + 1]):
+        network.weights[k] = rounded(-stiffness * (1 - lines[k]) / total, numbers.weight)
+    network.biases[i] = rounded(-data[i] / total, numbers.state)
+
+
+@kernel
+def settle_lines(
+    network: Links,
+    pixels: Ints,
+    membrane: tuple[Floats, Floats, Floats],
+    constants: tuple[float, float],
+    gain: float,
+    numbers: Format,
+    is_stale: Bools,
+    spoilt: Ints,
+) -> tuple[int, int]:
+    """The line phase, on each link of the `pixels`. Gives the scores spoilt and lines moved."""
+    (data, surface, lines), count, moved = membrane, 0, 0
+    for i in pixels:
+        for k in range(network.starts[i], network.starts[i + 1]):
+            j = np.int64(network.columns[k])
+            line = _line(surface[j] - surface[i], constants, gain, numbers.output)
+            if line != lines[k]:
+                moved += 1
+                for back in range(network.starts[j], network.starts[j + 1]):
+                    if network.columns[back] == i:
+                        lines[k] = lines[back] = line
+                for end in (i, j):
+                    _reweigh(network, end, lines, data, constants[0], numbers)
+                    count = _spoil(end, is_stale, spoilt, count)
+    return count, moved
+
+
+@kernel
+def score_lines(
+    network: Links,
+    pixels: Ints,
+    membrane: tuple[Floats, Floats, Floats],
+    constants: tuple[float, float],
+    gain: float,
+    numbers: Format,
+    least: float,
+    scores: Floats,
+) -> None:
+    """Add μ·Δl² to each pixel's score, for the step Δl that each of its lines has yet to take."""
+    _, surface, lines = membrane
+    for i in pixels:
+        total = 0.0
+        for k in range(network.starts[i], network.starts[i + 1]):
+            rise = surface[network.columns[k]] - surface[i]
+            total += constants[1] * (_line(rise, constants, gain, numbers.output) - lines[k]) ** 2
+        if total >= least:
+            scores[i] = rounded(scores[i] + total, numbers.score)

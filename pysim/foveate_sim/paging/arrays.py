@@ -1,0 +1,132 @@
+"""The array port, and the two models of an array that stand behind it."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from foveate_model.noise import Noise, mix
+from foveate_model.schedule import Schedule
+from foveate_model.types import Floats, Ints
+from foveate_sim.kernels import circuit, paging
+from foveate_sim.kernels.lanes import zeros
+from foveate_sim.kernels.noise import lane_keys, sample_noise
+from foveate_sim.kernels.paging import Format, Links
+from foveate_sim.kernels.sparse import Rows
+from foveate_sim.paging.pager import Dwell
+from foveate_sim.steppers.circuit import LONGEST_STEP, TOLERANCE
+
+_STEPS_BETWEEN_INTERRUPTS = 1000
+
+
+class Array(ABC):
+    """Cells that obey τ·du/dt = −field − u + σ·ξ while they run, and otherwise hold their u.
+
+    `shape` is that of their g, one of `kernels.paging`'s.
+    """
+
+    shape: int
+
+    @abstractmethod
+    def load(self, cells: Ints, u: Floats) -> None: ...
+
+    @abstractmethod
+    def connect(self, links: Links, cells: Ints, neurons: Ints) -> None:
+        """Set every cell's links and bias. Enable the `cells`, which hold these `neurons`."""
+
+    @abstractmethod
+    def run(self, dwell: Dwell) -> int:
+        """Set the gain and the noise, and run. Gives the steps that each enabled cell took."""
+
+    @abstractmethod
+    def sample(self, cells: Ints) -> tuple[Floats, Floats]:
+        """u and v."""
+
+
+class DigitalArray(Array):
+    """The `coarse` stepper: steps of one τ, cell after cell, each with its own noise source."""
+
+    def __init__(self, size: int, shape: int, numbers: Format, noise: Noise) -> None:
+        self.shape, self._numbers = shape, numbers
+        self._u, self._v = np.zeros((2, size))
+        # A generator that started at 0 would stay there.
+        self._generators = mix(np.arange(size, dtype=np.uint32) ^ np.uint32(noise.key)) | 1
+
+    def load(self, cells: Ints, u: Floats) -> None:
+        self._u[cells] = u
+
+    def connect(self, links: Links, cells: Ints, neurons: Ints) -> None:
+        self._links, self._cells = links, cells
+
+    def run(self, dwell: Dwell) -> int:
+        steps = max(round(dwell.duration), 1)
+        paging.relax(
+            self._links,
+            self._cells,
+            steps,
+            dwell.gain,
+            dwell.noise,
+            self.shape,
+            self._numbers,
+            self._generators,
+            self._u,
+            self._v,
+        )
+        return steps
+
+    def sample(self, cells: Ints) -> tuple[Floats, Floats]:
+        return self._u[cells], self._v[cells]
+
+
+class AnalogArray(Array):
+    """The `circuit` stepper: all cells together, each with the model's own noise for its neuron."""
+
+    def __init__(self, size: int, shape: int, schedule: Schedule, noise: Noise) -> None:
+        self.shape, self._schedule = shape, schedule
+        self._keys = lane_keys(noise.seed, noise.replica)
+        self._u, self._work = zeros(size), circuit.Work(*zeros(len(circuit.Work._fields), size))
+        # The outputs, the constant 1, and each cell's summing node.
+        self._signals = zeros(2 * size + 1)
+        self._signals[size] = 1.0
+        self._step = LONGEST_STEP
+
+    def load(self, cells: Ints, u: Floats) -> None:
+        self._u[cells] = u[:, None]
+
+    def connect(self, links: Links, cells: Ints, neurons: Ints) -> None:
+        size, ends, count = len(self._u), links.starts[1:].astype(int), len(cells)
+        rows = Rows(
+            (links.starts + np.arange(size + 1)).astype(np.uint32),
+            np.insert(links.columns[: ends[-1]], ends, size),
+            np.insert(links.weights[: ends[-1]], ends, links.biases).astype(np.float32),
+        )
+        self._wiring = rows, np.full(size, size, dtype=np.uint32), self._signals
+        kind = circuit.KINDS.index("linear" if self.shape == paging.LINEAR else "spin")
+        nodes, ones = cells.astype(np.uint32), np.ones(count, dtype=np.float32)
+        gains = ones * (self.shape == paging.LINEAR)
+        kinds = np.full(count, kind, dtype=np.uint32)
+        enabled = circuit.Neurons(nodes, kinds, gains, -ones, -ones, ones)
+        self._phase = circuit.Phase(enabled, nodes + np.uint32(size + 1), nodes, LONGEST_STEP)
+        self._neurons = neurons.astype(np.uint32)
+
+    def run(self, dwell: Dwell) -> int:
+        schedule, levels, total = self._schedule, (dwell.gain, dwell.noise), 0
+        for start, end in schedule.noise_spans(dwell.start, dwell.end, dwell.noise):
+            sample_noise(self._keys, schedule.noise_slot(start, end), self._neurons, self._work.xi)
+            left = end - start
+            while left > 0:
+                left, self._step, steps = circuit.integrate(
+                    self._wiring,
+                    self._phase,
+                    levels,
+                    left,
+                    self._step,
+                    TOLERANCE,
+                    _STEPS_BETWEEN_INTERRUPTS,
+                    self._u,
+                    self._work,
+                )
+                total += steps
+        return total
+
+    def sample(self, cells: Ints) -> tuple[Floats, Floats]:
+        return self._u[cells, 0].astype(np.float64), self._signals[cells, 0].astype(np.float64)

@@ -1,0 +1,70 @@
+"""Which cell each neuron of a focus takes, and which links between cells can conduct."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from foveate_model.errors import InputError
+from foveate_model.machine import Machine
+from foveate_model.types import Bools, Ints
+from foveate_sim.fabric.window import Window
+from foveate_sim.kernels import paging
+from foveate_sim.kernels.paging import NO_CELL
+
+
+class Seating(ABC):
+    cells: int
+
+    @abstractmethod
+    def seat(self, focus: Ints, cell_of: Ints) -> tuple[Ints, Ints]:
+        """The neuron in each cell, and the enabled cells in the order that they take a step."""
+
+    @abstractmethod
+    def wires(self, rows: Ints, columns: Ints) -> Bools:
+        """Which of these pairs of neurons are linked when both are in the array."""
+
+
+class Crossbar(Seating):
+    def __init__(self, cells: int) -> None:
+        self.cells = cells
+
+    def seat(self, focus: Ints, cell_of: Ints) -> tuple[Ints, Ints]:
+        seating = np.empty(self.cells, dtype=np.int64)
+        paging.seat_anywhere(focus, cell_of, seating)
+        return seating, np.flatnonzero(seating != NO_CELL)
+
+    def wires(self, rows: Ints, columns: Ints) -> Bools:
+        return np.ones(len(rows), dtype=np.bool_)
+
+
+class Torus(Seating):
+    """The cells step as the two colours of a chessboard on the mesh, each row by row.
+
+    Surplus cells are left out of the numbering.
+    """
+
+    def __init__(self, machine: Machine) -> None:
+        self._machine, self._window = machine, Window(machine)
+        self._x, self._y = machine.axes
+        self.cells = self._x.span * self._y.span
+
+    def seat(self, focus: Ints, cell_of: Ints) -> tuple[Ints, Ints]:
+        y, x = divmod(int(focus[0]), self._x.neurons)
+        if not np.array_equal(focus, self._window.neurons_at(x, y)):
+            raise InputError(
+                f"the focus is not a window of {self._machine}; yield scene.window(x, y), "
+                f"or use crossbar:{self._machine.neurons}"
+            )
+        columns, rows = self._window.lines_at(x, y)
+        is_black = ((rows[:, None] + columns) & 1).astype(np.bool_).ravel()
+        return (rows[:, None] * self._x.neurons + columns).ravel(), is_black.argsort(kind="stable")
+
+    def wires(self, rows: Ints, columns: Ints) -> Bools:
+        """A link round a periodic mesh's edge has no wire unless the cells' ring closes there."""
+        is_wired = np.ones(len(rows), dtype=np.bool_)
+        steps = np.abs(
+            np.subtract(np.divmod(rows, self._x.neurons), np.divmod(columns, self._x.neurons))
+        )
+        for axis, step in zip((self._y, self._x), steps, strict=True):
+            is_wired &= (step <= 1) | axis.seamless | axis.wraps
+        return is_wired

@@ -1,0 +1,154 @@
+"""The fabric of a crossbar or a torus: a sparse network in memory, and an array behind a port."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from foveate_model.machine import Machine
+from foveate_model.problem import Problem
+from foveate_model.types import Floats, Ints
+from foveate_sim.kernels import paging
+from foveate_sim.kernels.paging import NO_CELL, Format, Links
+from foveate_sim.paging.arrays import Array
+from foveate_sim.paging.numbers import quantised
+from foveate_sim.paging.pager import NEGLIGIBLE_SCORE, Dwell, Pager, Score
+from foveate_sim.paging.seating import Seating
+from foveate_sim.steppers.base import SATURATED
+
+_KEPT = ("u", "v", "scores", "is_stale")
+
+
+@dataclass(frozen=True)
+class Hardware:
+    machine: Machine
+    seating: Seating
+    array: Array
+    numbers: Format
+    score: Score
+
+
+class SparsePager(Pager):
+    """Pages the network of spins whose fields are `couplings`·v + `biases`.
+
+    A score goes stale only when its neuron changes, or a neighbour's output does, or the gain.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        hardware: Hardware,
+        couplings: csr_array,
+        biases: Floats,
+        u: Floats,
+        gain: float,
+    ) -> None:
+        self._hardware, self._numbers, self._array = hardware, hardware.numbers, hardware.array
+        numbers, cells, size = hardware.numbers, hardware.seating.cells, len(u)
+        super().__init__(problem, hardware.machine, quantised(u, numbers.state), np.empty(size))
+        self.capacity = cells
+        self.set_levels(gain, 0.0)
+        paging.set_outputs(self.u, self.gain, self._array.shape, numbers.output, self.v)
+        self.network = Links(
+            couplings.indptr.astype(np.uint32),
+            couplings.indices.astype(np.uint32),
+            quantised(couplings.data, numbers.weight),
+            quantised(biases, numbers.state),
+        )
+        degrees = np.diff(couplings.indptr)
+        self._is_wired = hardware.seating.wires(np.arange(size).repeat(degrees), couplings.indices)
+        room = min(cells * int(degrees.max(initial=0)), couplings.nnz)
+        starts, columns = np.zeros(cells + 1, np.uint32), np.zeros(room, np.uint32)
+        self._links = Links(starts, columns, np.zeros(room), np.zeros(cells))
+        self._residents, self._is_new = np.full(cells, NO_CELL), np.zeros(cells, dtype=np.bool_)
+        self._cell_of, self._spoilt = np.full(size, NO_CELL), np.empty(size, dtype=np.int64)
+
+    @cached_property
+    def couplings(self) -> csr_array:
+        starts, columns, weights, _ = self.network
+        return csr_array((weights, columns, starts), shape=(len(self.u),) * 2)
+
+    def set_levels(self, gain: float, noise: float) -> None:
+        super().set_levels(*quantised([gain, noise], self._numbers.level).tolist())
+
+    def _evaluate(self, neurons: Ints) -> None:
+        state, rule = (self.u, self.v), self._rule
+        paging.score(
+            self.network, state, neurons, rule, self._numbers, NEGLIGIBLE_SCORE, self.scores
+        )
+
+    @property
+    def _rule(self) -> tuple[float, int, bool]:
+        return self.gain, self._array.shape, self._hardware.score == "rate"
+
+    def synergies(self, blocks: Sequence[Ints]) -> Floats:
+        neurons, pairs = np.concatenate(blocks), np.zeros((len(blocks), len(blocks)))
+        block_of, moves = self._shortlist
+        block_of[neurons] = np.arange(len(blocks)).repeat([len(block) for block in blocks])
+        state, rule = (self.u, self.v), self._rule
+        paging.pair_up(self.network, state, neurons, rule, self._numbers, block_of, moves, pairs)
+        block_of[neurons] = -1
+        self.cost.scores += len(neurons)
+        return pairs
+
+    @cached_property
+    def _shortlist(self) -> tuple[Ints, Floats]:
+        return np.full(len(self.u), -1), np.zeros(len(self.u))
+
+    def memory(self) -> dict[str, Any]:
+        arrays = {name: getattr(self, name) for name in _KEPT}
+        return {"rule": self._rule, "rows": self._fingerprints(), **arrays}
+
+    def recall(self, memory: Mapping[str, Any]) -> None:
+        """Only the rows that an edit has changed need new scores."""
+        if memory.get("rule") == self._rule and len(memory["u"]) == len(self.u):
+            for name in _KEPT:
+                getattr(self, name)[:] = memory[name]
+            self.is_stale |= ~np.isclose(memory["rows"], self._fingerprints(), rtol=1e-9, atol=1e-9)
+
+    def _fingerprints(self) -> Floats:
+        """Each neuron's field at an arbitrary point, which changes with any entry of its row."""
+        point = np.sqrt(np.arange(len(self.u)) % 1021 + 2.0) / 32
+        fields: Floats = self.couplings @ point + self.network.biases
+        return fields
+
+    def swap(self, focus: Ints) -> None:
+        residents, cell_of, is_new = self._residents, self._cell_of, self._is_new
+        seating, self._cells = self._hardware.seating.seat(focus, cell_of)
+        self._focus = seating[self._cells]
+        paging.reseat(seating, residents, cell_of, is_new)
+        (loaded,) = is_new.nonzero()
+        self._array.load(loaded, self.u[residents[loaded]])
+        self.cost.words += len(loaded) + paging.connect(
+            self.network,
+            self._is_wired,
+            self.v,
+            residents,
+            cell_of,
+            is_new,
+            self._numbers.state,
+            self._links,
+        )
+        self._array.connect(self._links, self._cells, self._focus)
+
+    def relax(self, dwell: Dwell) -> None:
+        self.cost.updates += self._array.run(dwell) * len(self._cells)
+
+    def read_back(self) -> None:
+        u, v = self._array.sample(self._cells)
+        if self._numbers.state.scale:
+            u, v = quantised(u, self._numbers.state), quantised(v, self._numbers.output)
+        count = paging.store(
+            self.network, self._focus, (u, v), (self.u, self.v), self.is_stale, self._spoilt
+        )
+        self._note_stale(self._spoilt[:count])
+        self.cost.words += 2 * len(self._cells)
+
+    def state(self) -> Floats:
+        """A digital array's answer is a corner, as that of any coarse stepper."""
+        if self._array.shape == paging.CLIPPED:
+            return np.where(self.v > 0, SATURATED, -SATURATED) / self.gain
+        return np.arctanh(np.clip(self.v, -1 + 1e-15, 1 - 1e-15)) / self.gain
