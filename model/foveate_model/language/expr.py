@@ -169,10 +169,10 @@ class Expr:
 
     def __gt__(self, other: Any) -> Expr:
         """1 where it is so, and 0 elsewhere: a gate."""
-        return (self - other).apply("step")
+        return algebra.apply("step", self - other)
 
     def __lt__(self, other: Any) -> Expr:
-        return (-self + other).apply("step")
+        return algebra.apply("step", -self + other)
 
     def __matmul__(self, other: Any) -> Expr:
         return maps.matmul(self, other)
