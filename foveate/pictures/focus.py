@@ -82,7 +82,7 @@ def _animate(path: Path, pager: Pager, layout: Ints, frames: list[Frame]) -> Non
     zoom = max(_SIDE // max(layout.shape), 1)
     instance, pictures = pager.problem.instance, []
     for frame in frames:
-        shades = np.append(_shades(pager, frame), 1.0)[layout]
+        shades = np.append(_shades(pager, frame), 0.5)[layout]
         if isinstance(instance, TwoLabel):
             shades = (shades + instance.image.reshape(layout.shape)) / 2
         codes = np.round(shades * (_GREYS - 1)) + _GREYS * np.isin(layout, frame.focus)

@@ -34,7 +34,10 @@ class Bids:
         if is_older := self._visits % self._sweep == 0:
             self._waits += 1
         is_general, self._rate = is_older or rate != self._rate, rate
-        changed = np.arange(len(self.values)) if is_general else np.concatenate([changed, visited])
+        if is_general:
+            self.values[:] = self._scores + rate * self._waits
+            return np.arange(len(self.values))
+        changed = np.concatenate([changed, visited])
         self.values[changed] = self._scores[changed] + rate * self._waits[changed]
         return changed
 

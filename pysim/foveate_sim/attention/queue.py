@@ -37,6 +37,6 @@ class PriorityQueue:
         growth = (lists(scene.couplings), self.grow) if self.grow else ()
         while True:
             least = self.above * max(queue.total, 0.0) / scene.size
-            is_spent = bids.are_spent(bids.values[queue.head])
+            is_spent = bids.are_spent(queue.greatest)
             yield (focus := AT_REST if is_spent else queue.best(scene.capacity, least, *growth))
             queue.update(bids.refresh(focus))

@@ -21,27 +21,27 @@ class Queue:
     """A priority queue of `values`, as a tournament. It ranks as `fabric.kwta.winners` does."""
 
     def __init__(self, values: Floats) -> None:
-        self._values, leaves = values, 1 << index_bits(len(values))
-        self._bids = np.full(leaves, choosing.WITHDRAWN)
-        self._bids[: len(values)] = values
-        self._tree = np.tile(np.arange(leaves), 2)
-        choosing.start(self._bids, self._tree)
-        self.total = float(values.sum())
+        self._values, self.total = values, 0.0
+        self._tree = np.full(2 << index_bits(len(values)), choosing.WITHDRAWN)
+        self.update(np.arange(len(values)))
 
     def update(self, changed: Ints) -> None:
-        self.total += choosing.enter(self._bids, self._tree, changed, self._values)
+        if len(changed) < len(self._values):
+            self.total += choosing.enter(self._tree, changed, self._values)
+        else:
+            choosing.enter_all(self._tree, self._values)
+            self.total = float(self._values.sum())
 
     @property
-    def head(self) -> int:
-        return int(self._tree[1])
+    def greatest(self) -> float:
+        return float(self._tree[1])
 
     def best(
         self, k: int, least: float = 0.0, neighbours: Lists = _NO_LISTS, followers: int = 0
     ) -> Ints:
         """The first k, less those under `least`, each followed by some of its `neighbours`."""
         chosen = np.empty(min(k, len(self._values)), dtype=np.int64)
-        saved = np.empty(len(chosen))
-        count = choosing.take(self._bids, self._tree, least, neighbours, followers, chosen, saved)
+        count = choosing.take(self._tree, self._values, least, neighbours, followers, chosen)
         return chosen[:count]
 
 

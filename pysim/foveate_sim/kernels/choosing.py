@@ -10,73 +10,73 @@ WITHDRAWN = -1.0
 
 
 @inlined
-def _play(bids: Floats, tree: Ints, match: int) -> None:
-    first, second = tree[2 * match], tree[2 * match + 1]
-    tree[match] = second if bids[second] > bids[first] else first
-
-
-@inlined
-def _bid(bids: Floats, tree: Ints, item: int, value: float) -> None:
-    """Replay the item's matches, up to the first that it neither won before nor wins now."""
-    bids[item], match = value, (len(bids) + item) >> 1
-    while match:
-        before = tree[match]
-        _play(bids, tree, match)
-        if before != item and tree[match] == before:
-            return
-        match >>= 1
+def _bid(tree: Floats, item: int, value: float) -> None:
+    """The tree's second half holds the bids, and node n the greater of nodes 2n and 2n + 1."""
+    node = len(tree) // 2 + item
+    while node and tree[node] != value:
+        tree[node] = value
+        value = max(value, tree[node ^ 1])
+        node >>= 1
 
 
 @kernel
-def enter(bids: Floats, tree: Ints, items: Ints, values: Floats) -> float:
+def enter(tree: Floats, items: Ints, values: Floats) -> float:
     """Give the `items` their new `values` in the tournament. Gives the change of the total."""
     change = 0.0
     for item in items:
-        if values[item] != bids[item]:
-            change += values[item] - bids[item]
-            _bid(bids, tree, item, values[item])
+        change += values[item] - tree[len(tree) // 2 + item]
+        _bid(tree, item, values[item])
     return change
 
 
 @kernel
-def start(bids: Floats, tree: Ints) -> None:
-    for match in range(len(bids) - 1, 0, -1):
-        _play(bids, tree, match)
+def enter_all(tree: Floats, values: Floats) -> None:
+    for item in range(len(values)):
+        tree[len(tree) // 2 + item] = values[item]
+    for node in range(len(tree) // 2 - 1, 0, -1):
+        tree[node] = max(tree[2 * node], tree[2 * node + 1])
+
+
+@inlined
+def _winner(tree: Floats) -> int:
+    node = 1
+    while node < len(tree) // 2:
+        node = 2 * node + (tree[2 * node] < tree[1])
+    return node - len(tree) // 2
+
+
+@inlined
+def _withdraw(tree: Floats, item: int, chosen: Ints, count: int) -> int:
+    chosen[count] = item
+    _bid(tree, item, WITHDRAWN)
+    return count + 1
 
 
 @kernel
 def take(
-    bids: Floats,
-    tree: Ints,
+    tree: Floats,
+    values: Floats,
     least: float,
     neighbours: tuple[Ints, Ints],
     followers: int,
     chosen: Ints,
-    saved: Floats,
 ) -> int:
     """Fill `chosen` with the best, down to a bid of `least`, and say how many they are.
 
     Each winner brings up to so many `followers` of its own, breadth first among its neighbours.
     """
     (starts, columns), count = neighbours, 0
-    while count < len(chosen) and (bids[tree[1]] >= least or not count):
+    while count < len(chosen) and (tree[1] >= least or not count):
         inner, end = count, min(count + 1 + followers, len(chosen))
-        count = _withdraw(bids, tree, tree[1], chosen, saved, count)
+        count = _withdraw(tree, _winner(tree), chosen, count)
         while inner < count < end:
             for k in range(starts[chosen[inner]], starts[chosen[inner] + 1]):
-                if count < end and bids[columns[k]] != WITHDRAWN:
-                    count = _withdraw(bids, tree, columns[k], chosen, saved, count)
+                if count < end and tree[len(tree) // 2 + columns[k]] != WITHDRAWN:
+                    count = _withdraw(tree, columns[k], chosen, count)
             inner += 1
-    for place in range(count):
-        _bid(bids, tree, chosen[place], saved[place])
+    for item in chosen[:count]:
+        _bid(tree, item, values[item])
     return count
-
-
-@inlined
-def _withdraw(bids: Floats, tree: Ints, item: int, chosen: Ints, saved: Floats, count: int) -> int:
-    chosen[count], saved[count] = item, bids[item]
-    _bid(bids, tree, item, WITHDRAWN)
-    return count + 1
 
 
 @kernel

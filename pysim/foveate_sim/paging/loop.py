@@ -26,6 +26,8 @@ def visit(
     pager: Pager, attention: Attention, schedule: Schedule, visits: int, dwell: float
 ) -> Iterator[Visit]:
     """Make up to `visits` visits of `dwell` τ, shared evenly among the schedule's cycles."""
+    if not len(pager.u):
+        return
     ticks = min(schedule.cycles, visits)
     schedule = replace(schedule, cycles=ticks)
     levels = zip(schedule.gains().tolist(), schedule.noises().tolist(), strict=True)

@@ -148,7 +148,7 @@ def _recipe(
 ) -> tuple[Schedule, float, int]:
     """The schedule, the dwell and the sweeps."""
     if isinstance(structure, WeakMembrane):
-        unit = structure.line_cost or 1.0
+        unit = structure.line_cost or 1e-9
         return Schedule(16, gain=(0.1 / unit, 10 / unit)), 4.0, 48
     if stepper == "circuit":
         return problem.schedule, 2.0, 2 * problem.schedule.cycles
@@ -156,7 +156,7 @@ def _recipe(
         return _ANNEALING, 4.0, _FEWEST_SWEEPS
     sweeps = np.clip(_USUAL_NEURON_VISITS // max(len(structure.fields), 1), _FEWEST_SWEEPS, 500)
     # A window holds nearly all its neurons' links, so it has more to settle than a crossbar.
-    return _ANNEALING, 16.0 if machine.kind == "torus" else 4.0, int(sweeps)
+    return _ANNEALING, 16.0 if machine.kind == "torus" else 8.0, int(sweeps)
 
 
 def _virtual(problem: Problem, machine: Machine, stepper: str | None, score: Score) -> Plan:
