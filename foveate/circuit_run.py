@@ -25,7 +25,6 @@ from foveate_spice.probes import Probes
 DECK = "circuit.cir"
 FAILED_DECK, FAILED_LOG = "failed.cir", "failed.log"
 
-_TRIAL_SAMPLES = 25
 _REFERENCE_TOLERANCE = 1e-8
 
 
@@ -67,7 +66,7 @@ def trial_run(
 ) -> list[Stretch]:
     """The model running free. It sets the circuit's scales, and its length by the stopping rule."""
     trial = []
-    for stretch in islice(Reference(problem, Noise(seed)).run(_TRIAL_SAMPLES), phases):
+    for stretch in islice(Reference(problem, Noise(seed)).run(samples=None), phases):
         trial.append(stretch)
         progress("model", stretch.interval.cycle / problem.schedule.cycles)
     return trial

@@ -24,10 +24,9 @@ from foveate_spice.names import comment
 from foveate_spice.timing import Waveform
 
 _LONGEST_STEP = {"ideal": 0.05, "opamp": 0.1}
-_OPTIONS = {
-    "ideal": "reltol=1e-5 trtol=0.01",
-    "opamp": "reltol=1e-5 trtol=1 method=gear",
-}
+_STEP_TOLERANCE = {"ideal": 0.05, "opamp": 8.0}
+# The trapezoidal rule is the more exact, but would ring on an op-amp's quick pole.
+_METHOD = {"ideal": "trap", "opamp": "gear"}
 
 
 def clock_node(phase: int) -> str:
@@ -199,7 +198,20 @@ def _analysis(design: Design) -> Iterator[str]:
     # Errors in charge count against that of an integrator at 0.1 V, however near zero it is.
     variables = design.problem.network.variables
     charge = 0.1 * min(x.tau * clocking.tau / design.unit_ohms(x) for x in variables)
-    yield f".options {_OPTIONS[design.cells]} abstol=1e-9 chgtol={charge:.3g}"
+    # A gain stage magnifies the errors in its integrator's voltage.
+    gain = max(interval.gain for interval in design.intervals)
+    steepest = max(
+        [
+            8.0,
+            *(
+                x.variable.own_gain(gain) * x.state.scale
+                for x in design.diagram.neurons
+                if x.variable.leaks
+            ),
+        ]
+    )
+    yield f".options method={_METHOD[design.cells]} reltol=1e-5 abstol=1e-9 chgtol={charge:.3g}"
+    yield f".options trtol={_STEP_TOLERANCE[design.cells] / steepest:.3g}"
     # If a step ends within minbreak of a source's corner, ngspice 39 misses all its later corners.
     yield f".options minbreak={clocking.edge * 1e-9:.3g}"
     yield f".tran {step} {end:.15g} 0 {step} uic"

@@ -48,11 +48,5 @@ class Design:
 
     def unit_ohms(self, variable: Variable) -> float:
         """A weight of 1. It is raised for heavy loads, which all pass through one closed switch."""
-        drives = (
-            x
-            for neuron in self.diagram.neurons
-            if neuron.variable is variable
-            for x in neuron.drives
-        )
-        load = max((sum(map(abs, drive.inputs.values())) for drive in drives), default=0.0)
-        return self.devices.resistance * round_up(max(load / _HEAVIEST_LOAD, 1.0))
+        excess = self.diagram.load(variable) / _HEAVIEST_LOAD
+        return self.devices.resistance * round_up(max(excess, 1.0))

@@ -105,6 +105,11 @@ class Diagram:
     swings: Floats
     speed: float
 
+    def load(self, variable: Variable) -> float:
+        """The greatest total weight on one of a variable's summing nodes."""
+        drives = (drive for x in self.neurons if x.variable is variable for drive in x.drives)
+        return max((sum(map(abs, drive.inputs.values())) for drive in drives), default=0.0)
+
     def signals(self) -> list[Wire]:
         """The wires that neurons and cells drive."""
         own = (wire for neuron in self.neurons for wire in (neuron.state, neuron.output))

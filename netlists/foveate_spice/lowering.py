@@ -5,7 +5,7 @@ reaches a summing node. A trial run of the model tells how large each signal get
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from foveate_model.language import graph
 from foveate_model.language.expr import Expr
 from foveate_model.language.functions import FUNCTIONS
 from foveate_model.language.operations import Apply, Constant, Gain, Linear, Product, Reading, Sum
+from foveate_model.language.variable import Variable
 from foveate_model.network import Motion, Network, Stage, Stretch
 from foveate_model.noise import LARGEST_SAMPLE
 from foveate_model.types import Floats
@@ -28,18 +29,38 @@ from foveate_spice.diagram import (
     Neuron,
     Shaper,
     Wire,
+    round_up,
     scale_for,
 )
 from foveate_spice.neurons import make_neurons
 from foveate_spice.polarity import save_inverters
+
+_MOST_MAGNIFIED_LOAD = 20.0
 
 Form = dict[Wire, float]
 """The weight on each wire's value. The weight on `ONE` is the constant term."""
 
 
 def lower(network: Network, trial: Sequence[Stretch], rail: float) -> Diagram:
+    diagram = _lower(network, trial, rail, {})
+    # To magnify a small difference of large inputs would use up the op-amp's gain.
+    scales = {neuron.variable: neuron.state.scale for neuron in diagram.neurons}
+    least_scales = {
+        variable: min(1.0, round_up(scale * diagram.load(variable) / _MOST_MAGNIFIED_LOAD))
+        for variable, scale in scales.items()
+        if scale < 1 and diagram.load(variable) > _MOST_MAGNIFIED_LOAD
+    }
+    if least_scales:
+        diagram = _lower(network, trial, rail, least_scales)
+    save_inverters(diagram)
+    return diagram
+
+
+def _lower(
+    network: Network, trial: Sequence[Stretch], rail: float, least_scales: Mapping[Variable, float]
+) -> Diagram:
     gain = Wire("gain", scale_for(max(s.interval.gain for s in trial), rail), "the gain")
-    neurons, swings = make_neurons(network, trial, rail)
+    neurons, swings = make_neurons(network, trial, rail, least_scales)
     speed = 0.0
     for stage in network.stages:
         stretches = [stretch for stretch in trial if stretch.interval.stage is stage]
@@ -47,9 +68,7 @@ def lower(network: Network, trial: Sequence[Stretch], rail: float) -> Diagram:
         for motion in stage.motions:
             speeds = phase.connect(motion) / swings[:, network.slices[motion.variable]]
             speed = max(speed, speeds.max(initial=0))
-    diagram = Diagram(neurons, gain, swings, speed)
-    save_inverters(diagram)
-    return diagram
+    return Diagram(neurons, gain, swings, speed)
 
 
 class _PhaseCircuit:

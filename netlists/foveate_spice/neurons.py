@@ -1,6 +1,6 @@
 """The neurons of a block diagram, named after the user's variables and scaled by a trial run."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -17,7 +17,7 @@ _LEAST_PEAK = 1e-3
 
 
 def make_neurons(
-    network: Network, trial: Sequence[Stretch], rail: float
+    network: Network, trial: Sequence[Stretch], rail: float, least_scales: Mapping[Variable, float]
 ) -> tuple[list[Neuron], Floats]:
     """The neurons, and the full swings of their states and of their outputs, as two rows."""
     noise_peak = LARGEST_SAMPLE * max(stretch.interval.noise for stretch in trial)
@@ -28,9 +28,9 @@ def make_neurons(
     ):
         place = network.slices[variable]
         state_peak, output_peak = _peaks(variable, place, trial)
-        state_scale = (
-            scale_for(state_peak, rail) if variable.limit is None else variable.limit / rail
-        )
+        state_scale = max(scale_for(state_peak, rail), least_scales.get(variable, 0.0))
+        if variable.limit is not None:
+            state_scale = variable.limit / rail
         span = variable.potential.high - variable.potential.low
         output_scale = scale_for(1.0 if variable.is_sigmoid else output_peak, rail)
         swings[:, place] = [[2 * state_peak], [span if variable.is_sigmoid else 2 * output_peak]]

@@ -15,9 +15,9 @@ from foveate_model.types import Floats
 from foveate_spice.diagram import Amplifier, Diagram, Inputs, Wire, round_up
 
 _LEAST_DEAD_TAUS = 0.01
+_SETTLING_LAGS = 20
 # The share of full swing that a signal may move while it passes through the op-amps.
 _LAG_BUDGET = 2e-3
-_SETTLING_LAGS = 20
 # The same during a clock edge. A sharper edge than this would only cost ngspice more steps.
 _EDGE_BUDGET = {"ideal": 1e-4, "opamp": 2e-3}
 

@@ -22,6 +22,7 @@ from foveate_model.types import Bools, Floats
 
 RUNAWAY_STATE = 1e12
 MOST_STEPS_PER_TAU = 5_000
+_MOST_KEPT_STEPS = 500
 
 
 class Reference:
@@ -33,14 +34,20 @@ class Reference:
         self.updates = 0
         self._programs = {stage: _programs(stage) for stage in self.network.stages}
 
-    def run(self, samples: int = 2, start: Floats | None = None) -> Iterator[Stretch]:
-        """Go through the schedule, keeping `samples` evenly spaced states of each interval."""
+    def run(self, samples: int | None = 2, start: Floats | None = None) -> Iterator[Stretch]:
+        """Go through the schedule, keeping `samples` evenly spaced states of each interval.
+
+        With None, it keeps the solver's own steps, which crowd wherever the network is quick.
+        """
         problem, network = self.problem, self.network
         first_gain = problem.schedule.gains()[0]
         u = before = network.initial_state(first_gain, self.noise) if start is None else start
         for done, interval in enumerate(network.intervals(problem.schedule), start=1):
-            times = np.linspace(interval.start, interval.end, samples)
-            states = self.advance(interval, times, u, held=u)
+            if samples is None:
+                times, states = self._own_steps(interval, u)
+            else:
+                times = np.linspace(interval.start, interval.end, samples)
+                states = self.advance(interval, times, u, held=u)
             yield Stretch(interval, times, states)
             u = states[-1]
             if problem.cycle_cost is not None and done % len(network.cycle) == 0:
@@ -59,24 +66,47 @@ class Reference:
     ) -> Floats:
         """The states at `times`, from u at the first. The interval began in the state `held`."""
         states = np.tile(u, (len(times), 1))
-        for start, end, noise in self._steady_noise(interval, times[0], times[-1]):
-            velocity = self._velocity(interval, held, noise, focus)
-            with np.errstate(all="ignore"):
-                self._require_finite(interval, velocity(start, u))
-                solver = RK45(
-                    velocity, start, u, end, rtol=self.tolerance, atol=self.tolerance / 100
-                )
-                steps = 0
-                while solver.status == "running" and u.size:
-                    solver.step()
-                    steps += 1
-                    self._require_progress(interval, solver, steps / (1 + solver.t - start))
-                    first, last = np.searchsorted(times, [solver.t_old, solver.t], side="right")
-                    if first < last:
-                        states[first:last] = solver.dense_output()(times[first:last]).T
-            u = solver.y
-            self.updates += steps * (u.size if focus is None else int(focus.sum()))
+        for solver in self._steps(interval, times[0], times[-1], u, held, focus):
+            first, last = np.searchsorted(times, [solver.t_old, solver.t], side="right")
+            if first < last:
+                states[first:last] = solver.dense_output()(times[first:last]).T
         return states
+
+    def _own_steps(self, interval: Interval, u: Floats) -> tuple[Floats, Floats]:
+        points, stride = [(interval.start, u)], 1
+        for step, solver in enumerate(self._steps(interval, interval.start, interval.end, u, u)):
+            if step % stride == 0 or solver.status == "finished":
+                points.append((solver.t, solver.y))
+            if len(points) > _MOST_KEPT_STEPS:
+                points, stride = [*points[:-1:2], points[-1]], 2 * stride
+        times, states = zip(*points, strict=True)
+        return np.array(times), np.array(states)
+
+    def _steps(
+        self,
+        interval: Interval,
+        start: float,
+        end: float,
+        u: Floats,
+        held: Floats,
+        focus: Bools | None = None,
+    ) -> Iterator[RK45]:
+        """The solver, after each of its steps."""
+        for left, right, noise in self._steady_noise(interval, start, end):
+            velocity, steps = self._velocity(interval, held, noise, focus), 0
+            with np.errstate(all="ignore"):
+                self._require_finite(interval, velocity(left, u))
+                solver = RK45(
+                    velocity, left, u, right, rtol=self.tolerance, atol=self.tolerance / 100
+                )
+            while solver.status == "running" and u.size:
+                with np.errstate(all="ignore"):
+                    solver.step()
+                steps += 1
+                self._require_progress(interval, solver, steps / (1 + solver.t - left))
+                self.updates += u.size if focus is None else int(focus.sum())
+                yield solver
+            u = solver.y
 
     def _velocity(
         self, interval: Interval, held: Floats, noise: Floats, focus: Bools | None

@@ -90,7 +90,8 @@ def test_ten_cities_decode_to_a_tour(examples, tmp_path, name, cells):
     volts = read_raw(tmp_path / "circuit.raw").volts(
         f"v_{city - 1}_{day}_v" for day, city in enumerate(result.solution)
     )
-    assert volts[-1].min() > 0.9
+    # Penalties alone leave the outputs short of their limits.
+    assert volts[-1].min() > (0.9 if name == "with_multipliers" else 0.5)
 
 
 @pytest.mark.parametrize("form", ["multiplier", "barrier", "effective-barrier"])

@@ -15,9 +15,9 @@ from foveate_model.types import Shape
 
 Form = Literal["penalty", "multiplier", "barrier", "effective-barrier"]
 
-_CONTROL_GAIN = 8.0
-# With a self-excitation of 1, a bid of ½ or more would keep a loser partly on.
-_HIGHEST_BID = 0.4
+_RESTORING_GAIN = 8.0
+# With a self-excitation of 1, a bid beyond ±½ would leave the wrong number on.
+_HIGHEST_BID = 0.2
 
 
 def k_winners(
@@ -51,9 +51,11 @@ class Contest:
 
     def __init__(self, shape: Shape, k: int) -> None:
         self._k, share = k, k / prod(shape)
-        self._xi = binary("ξ", shape, gain=_CONTROL_GAIN, initial=share, jitter=0, noisy=False)
-        self.winners = binary("χ", shape, gain=_CONTROL_GAIN, jitter=0, noisy=False)
-        self.reset: Expr = np.arctanh(1 - 2 * share) / _CONTROL_GAIN * self._xi.sum()
+        # At a lower gain, the neurons that vie for the last place could settle for sharing it.
+        gain = 4.0 * (max(k, prod(shape) - k) + 1)
+        self._xi = binary("ξ", shape, gain=gain, initial=share, jitter=0, noisy=False)
+        self.winners = binary("χ", shape, gain=_RESTORING_GAIN, jitter=0, noisy=False)
+        self.reset: Expr = np.arctanh(1 - 2 * share) / gain * self._xi.sum()
         """A term for a later phase, in which ξ forgets the contest and returns to a level start."""
 
     def phases(
@@ -62,7 +64,7 @@ class Contest:
         """The k lowest scores win. They are told apart best between −1 and 0."""
         xi, chi = self._xi, self.winners
         # Each ξ excites itself, so that a small lead grows into a clear one.
-        bids = (xi * _HIGHEST_BID * scores.apply("tanh") + xi * (1 - xi) / 2).sum()
+        bids = (xi * _HIGHEST_BID * (2 * scores.apply("tanh") + 1) + xi * (1 - xi) / 2).sum()
         strength = 1.0 if form in ("penalty", "multiplier") else 1.5
         choose = bids + k_winners(xi, self._k, form, strength=strength)
         restore = -(chi * (xi.held - 0.5)).sum()
