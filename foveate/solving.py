@@ -1,6 +1,7 @@
 """Solve a problem on the behavioural simulator."""
 
 import os
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from threadpoolctl import ThreadpoolController
 
 from foveate.paging import paged_stepper
+from foveate.pictures.names import SOLVE_PICTURES
 from foveate.results import Result, cost
 from foveate.resuming import read_start
 from foveate.spreading import SpreadingResult, names_spreading, spread
@@ -15,6 +17,7 @@ from foveate_model import storage
 from foveate_model.errors import InputError
 from foveate_model.folders import staged
 from foveate_model.formulations import Solvable, formulate
+from foveate_model.instance import Answer
 from foveate_model.latent import LatentNetwork
 from foveate_model.machine import Machine
 from foveate_model.noise import Noise
@@ -32,7 +35,6 @@ from foveate_sim.steppers.base import MAX_REPLICAS, MAX_STEPS, Stepper
 from foveate_sim.stopwatch import stopwatch
 
 _LIBRARY_THREADS = ThreadpoolController()
-_PICTURES = ("answer.png", "energy.png", "attention.png", "attention.gif")
 
 # What a time limit keeps back for ranking and scoring: shares of the set-up's time and of its own.
 _SET_UP_RESERVE = 0.25
@@ -132,18 +134,17 @@ def solve(
             cycles=cycles,
             replicas=replicas,
         )
-    paging = {"attention": attention, "score": score, "visits": visits, "dwell": dwell}
-    _require_options_of(machine, steps, paging | {"init": init})
-
+    _require_options_of(
+        machine, steps, attention=attention, score=score, visits=visits, dwell=dwell, init=init
+    )
     if folder is not None:
         with staged(Path(folder)):
             pass  # a folder that cannot be written is refused before a long search, not after
 
     # BLAS would start threads of its own, which on these small products only get in the way.
     with _LIBRARY_THREADS.limit(limits=1), stopwatch() as clock:
-        problem = formulate(problem)
+        problem, traced = formulate(problem), folder is not None
         chosen: Stepper
-        traced = folder is not None
         if machine.kind == "full":
             chosen = choose_stepper(problem, stepper, steps=steps, cycles=cycles)
             length = steps if chosen.name == "coarse" else cycles
@@ -158,64 +159,102 @@ def solve(
                 stepper=stepper,
                 dwell=dwell,
                 cycles=cycles,
-                earlier=None if init is None else _start_of(init, problem),
+                earlier=_start_of(init, problem),
                 traced=traced,
             )
             traced = False  # it keeps a trail of its own
         search = Search(chosen, seed, threads, traced=traced, progress=progress)
-        if time is None:
-            length = length or chosen.usual_length
-            best = search.run(length, replicas or chosen.usual_replicas(length))
-        else:
-            deadline = time * (1 - _TIME_RESERVE) - clock() * _SET_UP_RESERVE
-            best = search.run_within(clock, deadline, length or chosen.useful_length, replicas)
+        best = _run(search, clock, time, length, replicas)
         answer = problem.answer(best.state, best.gain)
         seconds = clock()
 
-    warnings = list(best.report.warnings)
+    warnings = _warnings(chosen, best, seconds, time, cycles or problem.schedule.cycles)
+    result = _result(problem, search, best, answer, seconds, tuple(warnings))
+    if isinstance(chosen, PagedStepper):
+        result = _paged(result, chosen, best.length, machine, attention, str(score))
+    if folder is not None:
+        _save(Path(folder), problem, best, result)
+    return result
+
+
+def _run(
+    search: Search,
+    clock: Callable[[], float],
+    time: float | None,
+    length: int | None,
+    replicas: int | None,
+) -> Best:
+    """The usual run, or one that fills what the set-up has left of the `time`."""
+    stepper = search.stepper
+    if time is None:
+        length = length or stepper.usual_length
+        return search.run(length, replicas or stepper.usual_replicas(length))
+    deadline = time * (1 - _TIME_RESERVE) - clock() * _SET_UP_RESERVE
+    return search.run_within(clock, deadline, length or stepper.useful_length, replicas)
+
+
+def _warnings(
+    stepper: Stepper, best: Best, seconds: float, time: float | None, cycles: int
+) -> Iterator[str]:
+    yield from best.report.warnings
     if time is not None and seconds > time:
-        warnings.append(f"the run took {seconds:.3g} s, not {time:g} s; allow it more time")
-    if chosen.name in ("circuit", "reference") and best.length < (
-        cycles or problem.schedule.cycles
-    ):
-        warnings.append(f"the schedule was squeezed into {best.length} cycles; allow it more time")
+        yield f"the run took {seconds:.3g} s, not {time:g} s; allow it more time"
+    if stepper.name in ("circuit", "reference") and best.length < cycles:
+        yield f"the schedule was squeezed into {best.length} cycles; allow it more time"
+
+
+def _result(
+    problem: Problem,
+    search: Search,
+    best: Best,
+    answer: Answer,
+    seconds: float,
+    warnings: tuple[str, ...],
+) -> SolveResult:
     memory = best.report.pager.memory() if isinstance(best.report, PagedReport) else {}
-    result = SolveResult(
-        seed=seed,
+    return SolveResult(
+        seed=search.seed,
         seconds=seconds,
         value=answer.value,
         sense=problem.sense,
         feasible=answer.feasible,
         solution=answer.solution,
         cost=cost(updates=search.updates),
-        warnings=tuple(warnings),
-        stepper=chosen.name,
+        warnings=warnings,
+        stepper=search.stepper.name,
         steps=best.report.steps,
         cycles=best.report.cycles,
         replicas=best.replicas,
         _end=Start(problem.network.by_name(best.state), best.gain, memory),
     )
-    if isinstance(chosen, PagedStepper):
-        plan = chosen.plan
-        settled: dict[str, Any] = {
-            "stepper": plan.stepper,
-            "cycles": min(plan.schedule.cycles, best.length),
-            "cost": asdict(chosen.cost),
-        }
-        result = PagedResult(
-            **vars(result) | settled,
-            machine=str(machine),
-            attention=_name_of(attention),
-            score=str(score),
-            visits=best.length,
-            dwell=plan.dwell,
-        )
-    if folder is not None:
-        _save(Path(folder), problem, best, result)
-    return result
 
 
-def _require_options_of(machine: Machine, steps: int | None, paging: dict[str, Any]) -> None:
+def _paged(
+    result: SolveResult,
+    stepper: PagedStepper,
+    visits: int,
+    machine: Machine,
+    attention: Any,
+    score: str,
+) -> PagedResult:
+    """The result with a paged machine's own settings and costs."""
+    plan = stepper.plan
+    settled: dict[str, Any] = {
+        "stepper": plan.stepper,
+        "cycles": min(plan.schedule.cycles, visits),
+        "cost": asdict(stepper.cost),
+    }
+    return PagedResult(
+        **vars(result) | settled,
+        machine=str(machine),
+        attention=_name_of(attention),
+        score=score,
+        visits=visits,
+        dwell=plan.dwell,
+    )
+
+
+def _require_options_of(machine: Machine, steps: int | None, **paging: Any) -> None:
     given = [name for name, value in paging.items() if value is not None]
     if machine.kind == "full" and given:
         raise InputError(
@@ -226,7 +265,9 @@ def _require_options_of(machine: Machine, steps: int | None, paging: dict[str, A
         raise InputError(f"{machine} counts no steps; give visits instead of {steps} steps")
 
 
-def _start_of(init: Any, problem: Problem) -> Start:
+def _start_of(init: Any, problem: Problem) -> Start | None:
+    if init is None:
+        return None
     return init._end if isinstance(init, SolveResult) else read_start(init, problem)
 
 
@@ -245,7 +286,7 @@ def _save(folder: Path, problem: Problem, best: Best, result: SolveResult) -> No
     from foveate.pictures.energy import draw_energy
     from foveate.pictures.focus import draw_attention
 
-    with staged(folder, outdates=_PICTURES) as scratch:
+    with staged(folder, outdates=SOLVE_PICTURES) as scratch:
         contents = {"problem": problem, "seed": result.seed, "state": best.state, "gain": best.gain}
         storage.save(scratch, contents | {"memory": result._end.memory})
         draw_answer(scratch / "answer.png", problem.instance, result)

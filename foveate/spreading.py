@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, cast
 
+from foveate.pictures.names import SOLVE_PICTURES
 from foveate.results import Result
 from foveate_model.errors import InputError
 from foveate_model.folders import staged
@@ -82,7 +83,7 @@ def spread(
         stored=most,
     )
     if folder is not None:
-        with staged(Path(folder), outdates=(RUN_FILE, "answer.png", "energy.png")) as scratch:
+        with staged(Path(folder), outdates=(RUN_FILE, *SOLVE_PICTURES)) as scratch:
             (scratch / "result.json").write_text(result.to_json())
     return result
 
