@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, MaxNLocator
 from PIL import Image
 
 from foveate_model.problem import Problem
@@ -50,9 +51,10 @@ def _draw_cost(path: Path, problem: Problem, frames: list[Frame]) -> None:
     figure = Figure(figsize=(9, 4), layout="constrained")
     panels = figure.subplots(1, 2, sharey=True)
     for axes, (label, counts) in zip(panels, spent.items(), strict=True):
-        axes.plot(counts, np.array(values, dtype=float), marker=".")
+        axes.plot(counts, np.array(values, dtype=float), marker=".", clip_on=False)
         axes.set(xlabel=label, xlim=(0, 1.02 * max(counts[-1], 1)))
-    panels[0].set_ylabel(f"value of the answer so far ({problem.sense}imising)")
+        axes.xaxis.set(major_locator=_whole_ticks(), major_formatter=EngFormatter(sep=""))
+    panels[0].set_ylabel(f"value of the answer in memory ({problem.sense}imising)")
     figure.suptitle(f"What the answer cost, over {costs[-1].visits:,} visits")
     figure.savefig(path, dpi=120)
 
@@ -60,9 +62,14 @@ def _draw_cost(path: Path, problem: Problem, frames: list[Frame]) -> None:
 def _draw_counts(path: Path, counts: Floats) -> None:
     figure = Figure(figsize=(7, 5), layout="constrained")
     axes = figure.subplots()
-    figure.colorbar(axes.imshow(counts, cmap="inferno", vmin=0), label="visits")
+    shown = axes.imshow(counts, cmap="inferno", vmin=0, vmax=max(np.nanmax(counts), 1))
+    figure.colorbar(shown, label="visits", ticks=_whole_ticks())
     axes.set(title="Where attention went", xticks=[], yticks=[])
     figure.savefig(path, dpi=120)
+
+
+def _whole_ticks() -> MaxNLocator:
+    return MaxNLocator(6, integer=True, steps=[1, 2, 5, 10])
 
 
 def _shades(pager: Pager, frame: Frame) -> Floats:

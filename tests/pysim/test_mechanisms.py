@@ -57,6 +57,7 @@ def test_the_queue_ranks_as_the_kwta_does(scores, k, data):
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("score", ["rate", "step"])
 def test_the_queue_picks_the_focus_of_the_clocked_objective(seed, score):
+    """Eq. 68, with the restoring phase that the paper leaves understood, relaxed in full."""
     random = np.random.default_rng(seed)
     couplings = np.triu(random.normal(0, 0.4, (8, 8)), 1)
     s = fv.spin("s", 8, initial=random.uniform(-0.6, 0.6, 8), jitter=0)
