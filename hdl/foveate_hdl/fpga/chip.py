@@ -1,0 +1,74 @@
+"""The top level of an FPGA: a machine, its serial bridge and a power-on reset."""
+
+from collections.abc import Sequence
+
+from amaranth import ClockDomain, ClockSignal, Module, ResetSignal, Shape, Signal
+from amaranth.lib.wiring import In, Out
+
+from foveate_hdl.component import Component
+from foveate_hdl.fpga.bridge import Bridge
+
+# An iCE40's block RAM is not ready for some microseconds after configuration.
+RESET_CLOCKS = 256
+
+
+class Chip(Component):
+    """Puts `core`, a Wishbone slave, behind a serial line. It resets itself when configured.
+
+    Ports
+    -----
+    clk, uart_rx, uart_tx : In(1), In(1), Out(1)
+    the core's own, but for `wb_*`
+        `phase_*` comes out only beside `array_*`, since nothing else outside could use it.
+    each name in `held_high` : Out(1)
+    """
+
+    clk: Signal
+    uart_rx: Signal
+    uart_tx: Signal
+
+    def __init__(
+        self, core: Component, *, clocks_per_bit: int, held_high: Sequence[str] = ()
+    ) -> None:
+        self._core, self._clocks_per_bit, self._held_high = core, clocks_per_bit, held_high
+        ports = core.signature.members
+        has_array = any(name.startswith("array_") for name in ports)
+        inner = ("wb_",) if has_array else ("wb_", "phase_")
+        self._outer = {name: ports[name] for name in ports if not name.startswith(inner)}
+        super().__init__(
+            {"clk": In(1), "uart_rx": In(1), "uart_tx": Out(1)}
+            | self._outer
+            | {name: Out(1) for name in held_high}
+        )
+
+    @property
+    def pins(self) -> list[str]:
+        """One name for each wire, as a constraint file spells it."""
+        names = []
+        for name, port in self.signature.members.items():
+            width = Shape.cast(port.shape).width
+            names += [name] if width == 1 else [f"{name}[{bit}]" for bit in range(width)]
+        return names
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.domains.sync = ClockDomain()
+        age = Signal(range(RESET_CLOCKS), reset_less=True)
+        awake = Signal(reset_less=True)
+        m.d.comb += [ClockSignal().eq(self.clk), ResetSignal().eq(~awake)]
+        with m.If(~awake):
+            m.d.sync += [age.eq(age + 1), awake.eq(age == RESET_CLOCKS - 1)]
+
+        m.submodules.core = core = self._core
+        m.submodules.bridge = bridge = Bridge(
+            address_bits=Shape.cast(core.signature.members["wb_adr"].shape).width,
+            clocks_per_bit=self._clocks_per_bit,
+        )
+        m.d.comb += [bridge.uart_rx.eq(self.uart_rx), self.uart_tx.eq(bridge.uart_tx)]
+        for name, port in core.signature.members.items():
+            if name.startswith("wb_") or name in self._outer:
+                inside = getattr(core, name)
+                outside = getattr(self if name in self._outer else bridge, name)
+                m.d.comb += inside.eq(outside) if port.flow == In else outside.eq(inside)
+        m.d.comb += [getattr(self, name).eq(1) for name in self._held_high]
+        return m

@@ -1,0 +1,127 @@
+"""From a Wishbone core to a bitstream: check, synthesise, place and route, pack."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from foveate_hdl.component import Component
+from foveate_hdl.fpga.chip import Chip
+from foveate_hdl.fpga.constraints import require_placed
+from foveate_hdl.fpga.fit import choose_package, require_memory_fits, require_resources_fit
+from foveate_hdl.fpga.parts import RESOURCES, Part
+from foveate_hdl.fpga.target import Target
+from foveate_hdl.fpga.timing import Timing
+from foveate_hdl.fpga.yowasp import ToolFailure, Workshop, find_yowasp
+from foveate_hdl.verilog import to_verilog
+from foveate_model.errors import InputError
+
+TOP = "foveate_fpga"
+
+# These pass from one tool to the next, and are not kept.
+_NETLIST, _CELLS, _REPORT, _ROUTED, _LAYOUT = _INTERMEDIATES = (
+    "netlist.json",
+    "cells.json",
+    "report.json",
+    "routed.json",
+    "layout.txt",
+)
+_SYNTHESIS_MILESTONES = ("FLATTEN", "ALUMACC", "MEMORY_LIBMAP", "DFFLEGALIZE", "AUTONAME")
+_ROUTING_MILESTONES = ("Device utilisation", "HeAP Placer Time", "Routing..", "Routing complete")
+
+
+@dataclass(frozen=True)
+class Implementation:
+    """`used` has a count for each of `RESOURCES`. `bitstream` is a file in the workshop."""
+
+    package: str
+    used: Mapping[str, int]
+    timing: Timing
+    bitstream: str
+
+
+def implement(
+    make_core: Callable[[], Component], target: Target, workshop: Workshop, *, seed: int
+) -> Implementation:
+    """Leave the Verilog, the pin file, the logs and the bitstream in the workshop's folder."""
+    family = target.part.family
+    for tool in ("yosys", family.router, family.packer):
+        find_yowasp(tool)
+    # A component may be elaborated only once, so the checks get one of their own.
+    package = _check(make_chip(make_core(), target), target)
+    workshop.progress("writing Verilog", 0.0)
+    verilog = to_verilog(make_chip(make_core(), target), name=TOP)
+    (workshop.folder / f"{TOP}.v").write_text(verilog)
+
+    used = _synthesise(target.part, workshop)
+    require_resources_fit(used, target.part)
+    try:
+        timing = _route(target, package, seed, workshop)
+    except ToolFailure as failure:
+        require_resources_fit(used | _packed_luts(target.part, workshop), target.part)
+        if target.pin_files and re.search(r"(?i)\b(pin|lpf|pcf|line)\b", failure.cause):
+            raise InputError(
+                f"nextpnr refuses {target.pin_files[-1].name}: {failure.cause}; "
+                f"correct it, or the package {package}"
+            ) from failure
+        raise
+    used |= _packed_luts(target.part, workshop)
+
+    bitstream = TOP + family.bitstream_suffix
+    workshop.run(family.packer, [_LAYOUT, bitstream], work="packing")
+    for name in _INTERMEDIATES:
+        (workshop.folder / name).unlink()
+    return Implementation(package, used, timing, bitstream)
+
+
+def make_chip(core: Component, target: Target) -> Chip:
+    held_high = target.board.held_high if target.board else ()
+    return Chip(core, clocks_per_bit=target.clocks_per_bit, held_high=held_high)
+
+
+def _check(chip: Chip, target: Target) -> str:
+    """Refuse what can be refused without a tool. Return the package."""
+    require_memory_fits(chip, target.part)
+    package = choose_package(len(chip.pins), target.part, target.package)
+    if target.pin_files:
+        require_placed(chip.pins, target.pin_files)
+    return package
+
+
+def _synthesise(part: Part, workshop: Workshop) -> dict[str, int]:
+    script = (
+        f"read_verilog {TOP}.v; {part.family.synthesis} -no-rw-check -top {TOP} -json {_NETLIST}; "
+        f"tee -q -o {_CELLS} stat -json"
+    )
+    workshop.run("yosys", ["-p", script], work="synthesising", milestones=_SYNTHESIS_MILESTONES)
+    cells = workshop.read_json(_CELLS)["design"]["num_cells_by_type"]
+    used = dict.fromkeys(RESOURCES, 0)
+    for pattern, (resource, each) in part.family.cells.items():
+        used[resource] += each * sum(cells[kind] for kind in cells if fnmatchcase(kind, pattern))
+    return used
+
+
+def _route(target: Target, package: str, seed: int, workshop: Workshop) -> Timing:
+    family = target.part.family
+    arguments = [
+        *target.part.router_flags,
+        *("--package", package, "--seed", str(seed)),
+        *("--freq", str(target.mhz), "--timing-allow-fail"),
+        *("--json", _NETLIST, "--report", _REPORT, "--write", _ROUTED),
+        *(family.layout_flag, _LAYOUT),
+    ]
+    if target.pin_files:
+        pins = workshop.folder / f"{TOP}.{family.pin_format}"
+        pins.write_bytes("\n".join(file.text for file in target.pin_files).encode())
+        arguments += [f"--{family.pin_format}", pins.name]
+    workshop.run(family.router, arguments, work="routing", milestones=_ROUTING_MILESTONES)
+    (routed,) = workshop.read_json(_ROUTED)["modules"].values()
+    netlist = workshop.read_json(_NETLIST)["modules"][TOP]
+    return Timing.read(netlist=netlist, routed=routed, report=workshop.read_json(_REPORT))
+
+
+def _packed_luts(part: Part, workshop: Workshop) -> dict[str, int]:
+    """Packing spends LUTs that Yosys cannot count. nextpnr logs them even if it then fails."""
+    log = workshop.log(part.family.router).read_text(errors="replace")
+    found = re.search(rf"{part.family.packed_lut}: *(\d+)/", log)
+    return {"luts": int(found[1])} if found else {}

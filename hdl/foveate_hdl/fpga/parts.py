@@ -1,0 +1,126 @@
+"""The FPGAs and boards that the flow knows, and what their tools must be told."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+DEFAULT_TIMEOUT = 7200.0
+
+# Each JSON key, and what a message calls it.
+RESOURCES = {"luts": "LUTs", "flip_flops": "flip-flops", "block_rams": "block RAMs", "dsps": "DSPs"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Family:
+    """`cells` gives, for each pattern of Yosys cell types, the resource and how much one takes."""
+
+    synthesis: str
+    router: str
+    layout_flag: str
+    packer: str
+    pin_format: str
+    bitstream_suffix: str
+    cells: Mapping[str, tuple[str, int]]
+    packed_lut: str
+    block_ram_bits: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Part:
+    """`packages` counts their pins, smallest first. `mhz`, `mesh` and `neurons` are defaults."""
+
+    name: str
+    family: Family
+    router_flags: tuple[str, ...]
+    totals: Mapping[str, int]
+    packages: Mapping[str, int]
+    mhz: float
+    mesh: str
+    neurons: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Board:
+    """Its pins are in the file of the same name, beside this one."""
+
+    name: str
+    part: str
+    package: str
+    mhz: float
+    held_high: tuple[str, ...]
+
+
+_ECP5 = Family(
+    synthesis="synth_ecp5",
+    router="nextpnr-ecp5",
+    layout_flag="--textcfg",
+    packer="ecppack",
+    pin_format="lpf",
+    bitstream_suffix=".bit",
+    cells={
+        "LUT4": ("luts", 1),
+        "CCU2C": ("luts", 2),
+        "TRELLIS_DPR16X4": ("luts", 4),
+        "TRELLIS_FF": ("flip_flops", 1),
+        "*DP*16KD": ("block_rams", 1),
+        "MULT18X18D": ("dsps", 1),
+    },
+    packed_lut="TRELLIS_COMB",
+    block_ram_bits=18 * 1024,
+)
+_ICE40 = Family(
+    synthesis="synth_ice40 -dsp",
+    router="nextpnr-ice40",
+    layout_flag="--asc",
+    packer="icepack",
+    pin_format="pcf",
+    bitstream_suffix=".bin",
+    cells={
+        "SB_LUT4": ("luts", 1),
+        "SB_DFF*": ("flip_flops", 1),
+        "SB_RAM40_4K*": ("block_rams", 1),
+        "SB_MAC16": ("dsps", 1),
+    },
+    packed_lut="ICESTORM_LC",
+    block_ram_bits=4 * 1024,
+)
+
+# Speed grade 6 is the ECP5's slowest; the UP5K has only one.
+_PARTS = (
+    Part(
+        name="ecp5-85k",
+        family=_ECP5,
+        router_flags=("--85k", "--speed", "6"),
+        totals={"luts": 83640, "flip_flops": 83640, "block_rams": 208, "dsps": 156},
+        packages={"CSFBGA285": 118, "CABGA381": 205, "CABGA554": 259, "CABGA756": 365},
+        mhz=50.0,
+        mesh="128x128",
+        neurons=2048,
+    ),
+    Part(
+        name="ecp5-25k",
+        family=_ECP5,
+        router_flags=("--25k", "--speed", "6"),
+        totals={"luts": 24288, "flip_flops": 24288, "block_rams": 56, "dsps": 28},
+        packages={"TQFP144": 98, "CSFBGA285": 118, "CABGA256": 197, "CABGA381": 197},
+        mhz=50.0,
+        mesh="64x64",
+        neurons=512,
+    ),
+    Part(
+        name="up5k",
+        family=_ICE40,
+        router_flags=("--up5k",),
+        totals={"luts": 5280, "flip_flops": 5280, "block_rams": 30, "dsps": 8},
+        packages={"uwg30": 21, "sg48": 39},
+        mhz=24.0,
+        mesh="16x16",
+        neurons=64,
+    ),
+)
+PARTS = {part.name: part for part in _PARTS}
+
+BOARDS = {
+    "ulx3s": Board(
+        name="ulx3s", part="ecp5-85k", package="CABGA381", mhz=25.0, held_high=("wifi_gpio0",)
+    )
+}
