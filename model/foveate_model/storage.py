@@ -31,6 +31,7 @@ from foveate_model.problems.qubo import Qubo
 from foveate_model.problems.segmentation import TwoLabel
 from foveate_model.problems.tsp import Tsp
 from foveate_model.schedule import Schedule
+from foveate_model.subcircuits import Subcircuit
 
 FORMAT_VERSION = 1
 RUN_FILE = "run.npz"
@@ -40,7 +41,7 @@ _CLASSES = {
     cls.__name__: cls
     for cls in (
         *get_args(Operation),
-        *(Variable, Expr, Phase, Clocked, Schedule, Problem, Devices),
+        *(Variable, Expr, Phase, Clocked, Schedule, Problem, Devices, Subcircuit),
         *(Ising, MaxCut, Qubo, Tsp, Qap, GraphMatching, TwoLabel, Membrane),
     )
 }
