@@ -17,6 +17,9 @@ MAX_CLOCKS = 1 << 24
 
 DEFAULT_MESH = "128x128"
 
+DIRECTIONS = {"west": (-1, 0), "east": (1, 0), "north": (0, -1), "south": (0, 1)}
+"""The steps along x and y to a neuron's neighbours, in the order of a torus's links."""
+
 # For each kind of machine, the name and the limit of each number after its colon.
 _SIZES: dict[str, dict[str, int]] = {
     "full": {},
@@ -49,14 +52,23 @@ class Words:
 
 @dataclass(frozen=True, kw_only=True)
 class Timing:
-    """In fabric clocks: how long the array runs in a visit, and the gap between two phases."""
+    """In fabric clocks: one τ of an analog array, the gap between phases, and the converters.
 
-    relax_clocks: int = 64
+    A DAC settles in `dac_clocks`, and an ADC answers in `adc_clocks`. There are so many
+    `converters` of each kind.
+    """
+
+    tau_clocks: int = 64
     dead_clocks: int = 2
+    dac_clocks: int = 4
+    adc_clocks: int = 4
+    converters: int = 1
 
     def __post_init__(self) -> None:
-        require_count("the number of relax clocks", self.relax_clocks, most=MAX_CLOCKS)
-        require_count("the number of dead clocks", self.dead_clocks, most=MAX_CLOCKS)
+        for span in ("tau", "dead", "dac", "adc"):
+            clocks = getattr(self, f"{span}_clocks")
+            require_count(f"the number of {span} clocks", clocks, most=MAX_CLOCKS)
+        require_count("the number of converters", self.converters)
 
 
 @dataclass(frozen=True)

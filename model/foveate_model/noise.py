@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from foveate_model.quantities import require_count
 from foveate_model.types import Floats
@@ -18,6 +19,9 @@ MULTIPLIERS = (0x7FEB352D, 0x846CA68B)
 BYTE_SUM_MEAN = 510.0
 BYTE_SUM_DEVIATION = math.sqrt(4 * (256**2 - 1) / 12)
 LARGEST_SAMPLE = BYTE_SUM_MEAN / BYTE_SUM_DEVIATION
+
+BYTE_SUM_FRACTION = 7
+"""A digital cell's ξ is the sum of its generator's bytes, less their mean, over 2⁷."""
 
 START_SLOT = 2**32 - 1
 """The slot whose noise disturbs the starting state."""
@@ -45,6 +49,10 @@ class Noise:
         """The one word that tells this seed's replica from the others."""
         low, high = self.seed % 2**32, self.seed >> 32
         return int(mix(mix(mix(high + 1) ^ np.uint32(low)) + np.uint32(self.replica))[0])
+
+    def generators(self, cells: int) -> NDArray[np.uint32]:
+        """Where each cell of a digital array starts its xorshift32, which would stay at 0."""
+        return np.asarray(mix(np.arange(cells, dtype=np.uint32) ^ np.uint32(self.key)) | 1)
 
     def sample(self, neurons: int, slot: int) -> Floats:
         """ξ for neurons 0, 1, …, with zero mean and unit variance."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -46,6 +46,13 @@ class Schedule:
     def noises(self) -> Floats:
         """The noise's σ in each cycle."""
         return self._spread(np.asarray(self.noise))
+
+    def ticks(self, visits: int) -> list[tuple[float, float, int]]:
+        """A paged machine's table: each tick's gain and noise, and its share of the visits."""
+        squeezed = replace(self, cycles=min(self.cycles, visits))
+        ends = [tick * visits // squeezed.cycles for tick in range(squeezed.cycles + 1)]
+        shares = [end - start for start, end in pairwise(ends)]
+        return list(zip(squeezed.gains().tolist(), squeezed.noises().tolist(), shares, strict=True))
 
     def noise_slot(self, start: float, end: float) -> int:
         """The number of the sample of noise that lasts through a span with no jump in it."""

@@ -2,7 +2,6 @@ from dataclasses import FrozenInstanceError
 
 import pytest
 
-from foveate_model.array_port import array_port
 from foveate_model.errors import InputError
 from foveate_model.machine import Axis, Machine, Mesh, Timing, Words, index_bits
 
@@ -49,8 +48,7 @@ def test_anything_else_is_refused_with_the_forms_that_work(text):
         (lambda: Mesh.parse("4x1", "y"), "periodic height of 1"),
         (lambda: Words(score_bits=33), "score bits is 33"),
         (lambda: Timing(dead_clocks=0), "dead clocks is 0"),
-        (lambda: Timing(relax_clocks=True), "relax clocks is True"),
-        (lambda: array_port(Machine("full")), "full has no array port"),
+        (lambda: Timing(tau_clocks=True), "tau clocks is True"),
     ],
 )
 def test_an_error_gives_the_offending_value(build, message):
@@ -86,13 +84,3 @@ def test_the_window_of_eight_cells(neurons, periodic, span, last_origin, seamles
 
 def test_an_index_has_at_least_one_bit():
     assert [index_bits(count) for count in (1, 2, 3, 4, 5, 128, 129)] == [1, 1, 2, 2, 3, 7, 8]
-
-
-def test_the_array_port_keeps_its_names():
-    assert {pin.name: pin.width for pin in array_port(Machine("torus", (3, 5)))} == {
-        "array_run": 1,
-        "array_column_enable": 3,
-        "array_row_enable": 5,
-        "array_column_join": 3,
-        "array_row_join": 5,
-    }

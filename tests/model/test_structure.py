@@ -6,8 +6,9 @@ import pytest
 from scipy.sparse import csr_array
 
 import foveate as fv
+from foveate_model.machine import Mesh
 from foveate_model.structure import Unrecognised, recognise, wiring_of
-from foveate_model.structure.mesh import Mesh, find_mesh
+from foveate_model.structure.mesh import find_mesh
 
 
 def random(*shape):
@@ -110,7 +111,7 @@ def test_a_sum_constraint_is_never_multiplied_out_past_the_limit():
 def test_a_grid_is_found(periodic):
     grid = nx.grid_2d_graph(4, 6, periodic=periodic)
     problem = fv.maxcut(nx.to_scipy_sparse_array(grid, nodelist=sorted(grid)))
-    assert recognise(problem).mesh() == Mesh(4, 6, *periodic)
+    assert recognise(problem).mesh() == Mesh(6, 4, "x" * periodic[1] + "y" * periodic[0])
 
 
 def test_a_link_from_the_end_of_a_row_to_the_start_of_the_next_is_no_mesh():

@@ -10,10 +10,10 @@ import pytest
 import foveate as fv
 from foveate_model.machine import Machine, Mesh, Words
 from foveate_model.noise import Noise, mix
+from foveate_model.words import fixed_point
 from foveate_sim.attention import choose_attention
 from foveate_sim.fabric.window import Window
 from foveate_sim.paging.loop import visit
-from foveate_sim.paging.numbers import fixed_point
 from foveate_sim.paging.plans import plan
 from foveate_sim.paging.seating import Torus
 from foveate_sim.reference import Reference
@@ -103,7 +103,7 @@ def test_the_links_that_conduct_are_those_that_the_switches_join(width, periodic
     window, torus = Window(machine), Torus(machine)
     for origin in range(width):
         window.move(origin, 0)
-        seated, _ = torus.seat(window.neurons_at(origin, 0), np.empty(0))
+        seated, *_ = torus.seat(window.neurons_at(origin, 0), np.empty(0))
         assert seated.tolist() == [x for x, _ in window.residents.values()]
         following = (seated + 1) % width if periodic else seated + 1
         conducts = np.isin(following, seated) & torus.wires(seated, following)

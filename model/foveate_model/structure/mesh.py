@@ -1,19 +1,22 @@
 """Find the grid in a matrix of couplings whose neurons are numbered row by row."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.sparse import csr_array
 
+from foveate_model.machine import DIRECTIONS, Mesh
+from foveate_model.types import Ints
 
-@dataclass(frozen=True)
-class Mesh:
-    """Neuron y·width + x is linked to its four neighbours at most. A periodic axis wraps round."""
+NO_NEIGHBOUR = -1
 
-    height: int
-    width: int
-    periodic_y: bool
-    periodic_x: bool
+
+def neighbour_table(mesh: Mesh) -> Ints:
+    """A row for each neuron, with its neighbour in each of the `DIRECTIONS`."""
+    y, x = np.divmod(np.arange(mesh.width * mesh.height)[:, None], mesh.width)
+    across, down = np.transpose(list(DIRECTIONS.values()))
+    x = (x + across) % mesh.width if "x" in mesh.periodic else x + across
+    y = (y + down) % mesh.height if "y" in mesh.periodic else y + down
+    is_inside = (x >= 0) & (x < mesh.width) & (y >= 0) & (y < mesh.height)
+    return np.where(is_inside, y * mesh.width + x, NO_NEIGHBOUR)
 
 
 def find_mesh(couplings: csr_array) -> Mesh | None:
@@ -31,5 +34,5 @@ def find_mesh(couplings: csr_array) -> Mesh | None:
         wraps_y = (across == 0) & (down == height - 1) & (down > 1)
         wraps_x = (down == 0) & (across == width - 1) & (across > 1)
         if np.all((down + across == 1) | wraps_y | wraps_x):
-            return Mesh(height, width, bool(wraps_y.any()), bool(wraps_x.any()))
+            return Mesh(width, height, "x" * bool(wraps_x.any()) + "y" * bool(wraps_y.any()))
     return None

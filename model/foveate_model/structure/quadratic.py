@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
+from foveate_model.machine import Mesh
 from foveate_model.network import Network
-from foveate_model.structure.mesh import Mesh, find_mesh
+from foveate_model.structure.mesh import find_mesh
 from foveate_model.structure.motions import (
     Unrecognised,
     common_gradients,

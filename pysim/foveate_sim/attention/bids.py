@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from foveate_model.types import Ints
+from foveate_model.words import WAIT_BITS
 from foveate_sim.paging.scene import Scene
 
 AGEING = 1.0
@@ -19,26 +20,23 @@ class Bids:
 
     def __init__(self, scene: Scene, ageing: float) -> None:
         self._scene, self._ageing, self._scores = scene, ageing, scene.scores()
-        self.values, self._waits = self._scores.copy(), np.zeros(scene.size)
+        self.values, self._stamps = scene.bids, np.zeros(scene.size, dtype=np.int64)
+        self.values[:] = self._scores
         self._sweep, self._visits = math.ceil(scene.size / scene.capacity), 0
-        self._rate = 0.0
+        self._rate = ageing * scene.noise
 
     def refresh(self, visited: Ints) -> Ints:
         """Gives the neurons whose bids may have changed."""
         changed, rate = self._scene.refresh(), self._ageing * self._scene.noise
-        if not rate and not self._rate:
-            self.values[changed] = self._scores[changed]
-            return changed
-        self._waits[visited] = 0
-        self._visits += 1
-        if is_older := self._visits % self._sweep == 0:
-            self._waits += 1
-        is_general, self._rate = is_older or rate != self._rate, rate
-        if is_general:
-            self.values[:] = self._scores + rate * self._waits
-            return np.arange(len(self.values))
-        changed = np.concatenate([changed, visited])
-        self.values[changed] = self._scores[changed] + rate * self._waits[changed]
+        self._stamps[visited] = before = self._visits // self._sweep
+        self._visits += len(visited) > 0
+        sweeps = self._visits // self._sweep
+        if rate != self._rate or (rate and sweeps > before):
+            changed = np.arange(len(self.values))
+        elif rate:
+            changed = np.concatenate([changed, visited])
+        self._rate, waits = rate, (sweeps - self._stamps[changed]) & (1 << WAIT_BITS) - 1
+        self.values[changed] = self._scores[changed] + rate * waits
         return changed
 
     def are_spent(self, best: float) -> bool:

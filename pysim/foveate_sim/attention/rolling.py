@@ -37,7 +37,11 @@ class Rolling:
         span, sums = (across.span, down.span), np.zeros((2 * down.span + 1, 2 * across.span + 1))
         focus = AT_REST
         while True:
-            (block,), total = blocks.best(1), 0.0
+            (block,), total = blocks.best(1), -1.0
+            if bids.are_spent(blocks.totals[block]):
+                yield AT_REST
+                blocks.refresh(AT_REST)
+                continue
             if len(focus):
                 y, x = divmod(int(focus[0]), across.neurons)
                 (columns, x), (rows, y) = _reach(across, x), _reach(down, y)
@@ -45,9 +49,8 @@ class Rolling:
                 focus = scene.window(columns[x], rows[y])
             if blocks.totals[block] > self.jump * total:
                 focus = blocks.neurons(block)
-            visited = AT_REST if bids.are_spent(blocks.totals[block]) else focus
-            yield visited
-            blocks.refresh(visited)
+            yield focus
+            blocks.refresh(focus)
 
 
 def _reach(axis: Axis, origin: int) -> tuple[Ints, int]:

@@ -9,12 +9,10 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from foveate_model.noise import BYTE_SUM_MEAN
+from foveate_model.noise import BYTE_SUM_FRACTION, BYTE_SUM_MEAN
 from foveate_model.types import Bools, Floats, Ints
+from foveate_model.words import CLIPPED, LINEAR, TANH, Format, Grid
 from foveate_sim.kernels.lanes import Words, inlined, kernel
-
-TANH, CLIPPED, LINEAR = range(3)
-"""The shapes of g: the circuit's sigmoid, the digital array's, and a plain integrator."""
 
 NO_CELL = -1
 
@@ -22,23 +20,6 @@ State: TypeAlias = tuple[Floats, Floats]
 """u and v."""
 Rule: TypeAlias = tuple[float, int, bool]
 """How to score: the gain, the shape of g, and whether by the rate instead of the step."""
-
-
-class Grid(NamedTuple):
-    """The values of one word: multiples of 1/`scale` up to ±`limit`. A scale of 0 is any double."""
-
-    scale: float
-    limit: float
-
-
-class Format(NamedTuple):
-    """`state` also holds biases, and `level` the gain and the noise."""
-
-    weight: Grid
-    state: Grid
-    output: Grid
-    level: Grid
-    score: Grid
 
 
 class Links(NamedTuple):
@@ -52,30 +33,19 @@ class Links(NamedTuple):
 
 @inlined
 def rounded(x: float, grid: Grid) -> float:
-    """To the nearest value of the word, halves upwards, and saturating."""
+    """`words.quantised`, for one number inside a kernel."""
     if grid.scale:
         x = min(max(np.floor(x * grid.scale + 0.5) / grid.scale, -grid.limit), grid.limit)
     return x
 
 
-@kernel
-def round_all(values: Floats, grid: Grid) -> None:
-    for i in range(len(values)):
-        values[i] = rounded(values[i], grid)
-
-
 @inlined
-def output(u: float, gain: float, shape: int, grid: Grid) -> float:
+def output(u: float, gain: float, shape: int, numbers: Format) -> float:
     if shape != LINEAR:
-        u = min(max(gain * u, -1.0), 1.0) if shape == CLIPPED else math.tanh(gain * u)
-    v: float = rounded(u, grid)
+        u = rounded(gain * u, numbers.argument)
+        u = min(max(u, -1.0), 1.0) if shape == CLIPPED else math.tanh(u)
+    v: float = rounded(u, numbers.output)
     return v
-
-
-@kernel
-def set_outputs(u: Floats, gain: float, shape: int, grid: Grid, v: Floats) -> None:
-    for i in range(len(u)):
-        v[i] = output(u[i], gain, shape, grid)
 
 
 @inlined
@@ -95,7 +65,7 @@ def _prospect(
     rest = rounded(-_field(network, i, v), numbers.state)
     drive = rest - u[i]
     if not is_rate:
-        return drive, output(rest, gain, shape, numbers.output) - v[i]
+        return drive, output(rest, gain, shape, numbers) - v[i]
     if shape == LINEAR:
         return drive, drive
     return drive, drive * gain * (1 - v[i] * v[i] if shape == TANH else abs(v[i]) < 1)
@@ -207,13 +177,14 @@ def _draw(generators: Words, cell: int) -> float:
     x ^= (x << 5) & 0xFFFFFFFF
     generators[cell] = x
     pairs = (x & 0x00FF00FF) + ((x >> 8) & 0x00FF00FF)
-    return float((pairs & 0xFFFF) + (pairs >> 16) - BYTE_SUM_MEAN) / 128
+    return float((pairs & 0xFFFF) + (pairs >> 16) - BYTE_SUM_MEAN) / 2**BYTE_SUM_FRACTION
 
 
 @kernel
 def relax(
     array: Links,
     cells: Ints,
+    turns: Ints,
     steps: int,
     gain: float,
     noise: float,
@@ -223,20 +194,22 @@ def relax(
     u: Floats,
     v: Floats,
 ) -> None:
-    """Steps of one τ, in place, through the `cells` in order."""
+    """Steps of one τ, in place. The `cells` between two bounds of the `turns` move together."""
     for cell in cells:
-        v[cell] = output(u[cell], gain, shape, numbers.output)
+        v[cell] = output(u[cell], gain, shape, numbers)
     for _ in range(steps):
-        for cell in cells:
-            drive = -_field(array, cell, v)
-            if noise:
-                drive += noise * _draw(generators, cell)
-            u[cell] = rounded(drive, numbers.state)
-            v[cell] = output(u[cell], gain, shape, numbers.output)
+        for turn in range(len(turns) - 1):
+            for place in range(turns[turn], turns[turn + 1]):
+                drive = -_field(array, cells[place], v)
+                if noise:
+                    drive += noise * _draw(generators, cells[place])
+                u[cells[place]] = rounded(drive, numbers.state)
+            for place in range(turns[turn], turns[turn + 1]):
+                v[cells[place]] = output(u[cells[place]], gain, shape, numbers)
 
 
 @inlined
-def _spoil(i: int, is_stale: Bools, spoilt: Ints, count: int) -> int:
+def spoil(i: int, is_stale: Bools, spoilt: Ints, count: int) -> int:
     if not is_stale[i]:
         is_stale[i], spoilt[count] = True, i
         count += 1
@@ -256,80 +229,9 @@ def store(
     (new_u, new_v), (u, v), count = sampled, memory, 0
     for place, i in enumerate(neurons):
         if new_u[place] != u[i] or new_v[place] != v[i]:
-            count = _spoil(i, is_stale, spoilt, count)
+            count = spoil(i, is_stale, spoilt, count)
         if new_v[place] != v[i]:
             for k in range(network.starts[i], network.starts[i + 1]):
-                count = _spoil(np.int64(network.columns[k]), is_stale, spoilt, count)
+                count = spoil(np.int64(network.columns[k]), is_stale, spoilt, count)
         u[i], v[i] = new_u[place], new_v[place]
     return count
-
-
-@inlined
-def _line(rise: float, constants: tuple[float, float], gain: float, grid: Grid) -> float:
-    """Where the line neuron on a link with this rise comes to rest."""
-    stiffness, line_cost = constants
-    line: float = (1 + output(stiffness * rise * rise - line_cost, gain, CLIPPED, grid)) / 2
-    return line
-
-
-@inlined
-def _reweigh(
-    network: Links, i: int, lines: Floats, data: Floats, stiffness: float, numbers: Format
-) -> None:
-    """Make pixel i's field minus its resting place: the weighted mean of its datum and links."""
-    total = 1.0
-    for k in range(network.starts[i], network.starts[i + 1]):
-        total += stiffness * (1 - lines[k])
-    for k in range(network.starts[i], network.starts[i + 1]):
-        network.weights[k] = rounded(-stiffness * (1 - lines[k]) / total, numbers.weight)
-    network.biases[i] = rounded(-data[i] / total, numbers.state)
-
-
-@kernel
-def settle_lines(
-    network: Links,
-    pixels: Ints,
-    membrane: tuple[Floats, Floats, Floats],
-    constants: tuple[float, float],
-    gain: float,
-    numbers: Format,
-    is_stale: Bools,
-    spoilt: Ints,
-) -> tuple[int, int]:
-    """The line phase, on each link of the `pixels`. Gives the scores spoilt and lines moved."""
-    (data, surface, lines), count, moved = membrane, 0, 0
-    for i in pixels:
-        for k in range(network.starts[i], network.starts[i + 1]):
-            j = np.int64(network.columns[k])
-            line = _line(surface[j] - surface[i], constants, gain, numbers.output)
-            if line != lines[k]:
-                moved += 1
-                for back in range(network.starts[j], network.starts[j + 1]):
-                    if network.columns[back] == i:
-                        lines[k] = lines[back] = line
-                for end in (i, j):
-                    _reweigh(network, end, lines, data, constants[0], numbers)
-                    count = _spoil(end, is_stale, spoilt, count)
-    return count, moved
-
-
-@kernel
-def score_lines(
-    network: Links,
-    pixels: Ints,
-    membrane: tuple[Floats, Floats, Floats],
-    constants: tuple[float, float],
-    gain: float,
-    numbers: Format,
-    least: float,
-    scores: Floats,
-) -> None:
-    """Add μ·Δl² to each pixel's score, for the step Δl that each of its lines has yet to take."""
-    _, surface, lines = membrane
-    for i in pixels:
-        total = 0.0
-        for k in range(network.starts[i], network.starts[i + 1]):
-            rise = surface[network.columns[k]] - surface[i]
-            total += constants[1] * (_line(rise, constants, gain, numbers.output) - lines[k]) ** 2
-        if total >= least:
-            scores[i] = rounded(scores[i] + total, numbers.score)

@@ -4,13 +4,14 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from foveate_model.noise import Noise, mix
+from foveate_model.noise import Noise
 from foveate_model.schedule import Schedule
 from foveate_model.types import Floats, Ints
+from foveate_model.words import LINEAR, Format
 from foveate_sim.kernels import circuit, paging
 from foveate_sim.kernels.lanes import zeros
 from foveate_sim.kernels.noise import lane_keys, sample_noise
-from foveate_sim.kernels.paging import Format, Links
+from foveate_sim.kernels.paging import Links
 from foveate_sim.kernels.sparse import Rows
 from foveate_sim.paging.pager import Dwell
 from foveate_sim.steppers.circuit import LONGEST_STEP, TOLERANCE
@@ -21,7 +22,7 @@ _STEPS_BETWEEN_INTERRUPTS = 1000
 class Array(ABC):
     """Cells that obey τ·du/dt = −field − u + σ·ξ while they run, and otherwise hold their u.
 
-    `shape` is that of their g, one of `kernels.paging`'s.
+    `shape` is that of their g, one of `words`'.
     """
 
     shape: int
@@ -30,8 +31,11 @@ class Array(ABC):
     def load(self, cells: Ints, u: Floats) -> None: ...
 
     @abstractmethod
-    def connect(self, links: Links, cells: Ints, neurons: Ints) -> None:
-        """Set every cell's links and bias. Enable the `cells`, which hold these `neurons`."""
+    def connect(self, links: Links, cells: Ints, neurons: Ints, turns: Ints) -> None:
+        """Set every cell's links and bias. Enable the `cells`, which hold these `neurons`.
+
+        An array that steps its cells does so in this order, in the `turns` of `Seating.seat`.
+        """
 
     @abstractmethod
     def run(self, dwell: Dwell) -> int:
@@ -43,25 +47,25 @@ class Array(ABC):
 
 
 class DigitalArray(Array):
-    """The `coarse` stepper: steps of one τ, cell after cell, each with its own noise source."""
+    """The `coarse` stepper: steps of one τ, turn by turn, each with its own noise source."""
 
     def __init__(self, size: int, shape: int, numbers: Format, noise: Noise) -> None:
         self.shape, self._numbers = shape, numbers
         self._u, self._v = np.zeros((2, size))
-        # A generator that started at 0 would stay there.
-        self._generators = mix(np.arange(size, dtype=np.uint32) ^ np.uint32(noise.key)) | 1
+        self._generators = noise.generators(size)
 
     def load(self, cells: Ints, u: Floats) -> None:
         self._u[cells] = u
 
-    def connect(self, links: Links, cells: Ints, neurons: Ints) -> None:
-        self._links, self._cells = links, cells
+    def connect(self, links: Links, cells: Ints, neurons: Ints, turns: Ints) -> None:
+        self._links, self._cells, self._turns = links, cells, turns
 
     def run(self, dwell: Dwell) -> int:
         steps = max(round(dwell.duration), 1)
         paging.relax(
             self._links,
             self._cells,
+            self._turns,
             steps,
             dwell.gain,
             dwell.noise,
@@ -92,7 +96,7 @@ class AnalogArray(Array):
     def load(self, cells: Ints, u: Floats) -> None:
         self._u[cells] = u[:, None]
 
-    def connect(self, links: Links, cells: Ints, neurons: Ints) -> None:
+    def connect(self, links: Links, cells: Ints, neurons: Ints, turns: Ints) -> None:
         size, ends, count = len(self._u), links.starts[1:].astype(int), len(cells)
         rows = Rows(
             (links.starts + np.arange(size + 1)).astype(np.uint32),
@@ -100,9 +104,9 @@ class AnalogArray(Array):
             np.insert(links.weights[: ends[-1]], ends, links.biases).astype(np.float32),
         )
         self._wiring = rows, np.full(size, size, dtype=np.uint32), self._signals
-        kind = circuit.KINDS.index("linear" if self.shape == paging.LINEAR else "spin")
+        kind = circuit.KINDS.index("linear" if self.shape == LINEAR else "spin")
         nodes, ones = cells.astype(np.uint32), np.ones(count, dtype=np.float32)
-        gains = ones * (self.shape == paging.LINEAR)
+        gains = ones * (self.shape == LINEAR)
         kinds = np.full(count, kind, dtype=np.uint32)
         enabled = circuit.Neurons(nodes, kinds, gains, -ones, -ones, ones)
         self._phase = circuit.Phase(enabled, nodes + np.uint32(size + 1), nodes, LONGEST_STEP)

@@ -1,7 +1,7 @@
 """The visit loop, which serves every paged machine, mechanism and number format."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -28,14 +28,11 @@ def visit(
     """Make up to `visits` visits of `dwell` τ, shared evenly among the schedule's cycles."""
     if not len(pager.u):
         return
-    ticks = min(schedule.cycles, visits)
-    schedule = replace(schedule, cycles=ticks)
-    levels = zip(schedule.gains().tolist(), schedule.noises().tolist(), strict=True)
-    foci, ranks = None, np.empty(len(pager.u), dtype=np.int64)
-    for tick, (gain, noise) in enumerate(levels):
+    foci, ranks, passed = None, np.empty(len(pager.u), dtype=np.int64), 0
+    for gain, noise, share in schedule.ticks(visits):
         pager.set_levels(gain, noise)
         foci = foci or _started(attention, Scene(pager))
-        for number in range(tick * visits // ticks, (tick + 1) * visits // ticks):
+        for number in range(passed, passed + share):
             try:
                 focus = _restored(next(foci), pager.capacity, ranks)
             except StopIteration:
@@ -48,6 +45,7 @@ def visit(
             pager.read_back()
             pager.cost.visits += 1
             yield Visit(focus, run, (number + 1) / visits)
+        passed += share
 
 
 def _started(attention: Attention, scene: Scene) -> Iterator[Any]:

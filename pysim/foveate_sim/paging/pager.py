@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -99,6 +100,11 @@ class Pager(ABC):
             self.is_stale[stale] = False
             self.cost.scores += len(stale)
         return stale
+
+    @cached_property
+    def bids(self) -> Floats:
+        """Room in memory for what a mechanism makes of the scores."""
+        return np.zeros(len(self.u))
 
     @property
     def variables(self) -> dict[str, Ints]:

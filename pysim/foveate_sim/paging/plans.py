@@ -3,23 +3,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-import numpy as np
-from scipy.sparse import csr_array
-
 from foveate_model.errors import InputError
-from foveate_model.machine import Machine, Mesh
+from foveate_model.fitting import fit
+from foveate_model.machine import Machine
 from foveate_model.noise import Noise
 from foveate_model.problem import Problem
-from foveate_model.problems.segmentation import TwoLabel
 from foveate_model.schedule import Schedule
-from foveate_model.structure import Unrecognised, recognise, wiring_of
-from foveate_model.structure.membrane import WeakMembrane
-from foveate_model.structure.quadratic import Quadratic
+from foveate_model.structure import Unrecognised, wiring_of
 from foveate_model.types import Floats
-from foveate_sim.kernels.paging import CLIPPED, LINEAR, TANH, Format
+from foveate_model.words import DOUBLES, Format
 from foveate_sim.paging.arrays import AnalogArray, Array, DigitalArray
 from foveate_sim.paging.membrane import MembranePager
-from foveate_sim.paging.numbers import DOUBLES
 from foveate_sim.paging.pager import Pager, Score
 from foveate_sim.paging.seating import Crossbar, Torus
 from foveate_sim.paging.sparse import Hardware, SparsePager
@@ -27,11 +21,6 @@ from foveate_sim.paging.start import Start
 from foveate_sim.paging.virtual import Integrator, VirtualPager
 from foveate_sim.reference import Reference
 from foveate_sim.steppers.circuit import CircuitStepper
-
-# For levelled rows; chosen on generated lattices, planar graphs and random graphs.
-_ANNEALING = Schedule(50, gain=(2.4, 14), noise=(*np.linspace(0.9, 0.22, 49), 0))
-_USUAL_NEURON_VISITS = 10_000_000
-_FEWEST_SWEEPS = 25
 
 
 @dataclass(frozen=True)
@@ -76,87 +65,25 @@ def plan(
     """`port` is given the model of each array, and may put another array in its place."""
     if machine.kind == "virtual":
         return _virtual(problem, machine, stepper, score)
-    virtual = f"virtual:{machine.neurons}"
     if stepper == "reference":
-        raise InputError(f"{machine} has no reference stepper; use the circuit one, or {virtual}")
-    try:
-        structure = recognise(problem)
-        if not isinstance(structure, Quadratic | WeakMembrane):
-            raise Unrecognised("it has multiplier neurons")
-    except Unrecognised as reason:
         raise InputError(
-            f"{machine} cannot hold this problem, since {reason}; use {virtual}"
-        ) from None
-    stepper, machine = stepper or "coarse", _with_mesh(machine, problem, structure)
-    schedule, dwell, sweeps = _recipe(problem, structure, machine, stepper)
-    size = structure.surface.size if isinstance(structure, WeakMembrane) else len(structure.fields)
+            f"{machine} has no reference stepper; use the circuit one, or virtual:{machine.neurons}"
+        )
+    stepper = stepper or "coarse"
+    fitted = fit(problem, machine, stepper)
 
     def pager(noise: Noise, u: Floats, gain: float) -> Pager:
-        cells = min(machine.neurons or size, size)
-        seating = Torus(machine) if machine.kind == "torus" else Crossbar(cells)
-        shape = CLIPPED if stepper == "coarse" else TANH
-        shape = LINEAR if isinstance(structure, WeakMembrane) else shape
+        cells = min(machine.neurons or fitted.size, fitted.size)
+        seating = Torus(fitted.machine) if machine.kind == "torus" else Crossbar(cells)
         array = (
-            DigitalArray(seating.cells, shape, numbers, noise)
+            DigitalArray(seating.cells, fitted.shape, numbers, noise)
             if stepper == "coarse"
-            else AnalogArray(seating.cells, shape, schedule, noise)
+            else AnalogArray(seating.cells, fitted.shape, fitted.recipe.schedule, noise)
         )
-        hardware = Hardware(machine, seating, port(array), numbers, score)
-        if isinstance(structure, WeakMembrane):
-            surface = u[problem.network.slices[structure.surface]]
-            return MembranePager(problem, hardware, structure, surface, gain)
-        couplings, fields = structure.couplings, structure.fields
-        if stepper == "coarse":
-            couplings, fields = _levelled(couplings, fields)
-        return SparsePager(problem, hardware, couplings, fields, u, gain)
+        kind = SparsePager if fitted.membrane is None else MembranePager
+        return kind(fitted, Hardware(seating, port(array), numbers, score), u, gain)
 
-    return Plan(problem, machine, stepper, pager, schedule, dwell, sweeps, size)
-
-
-def _with_mesh(machine: Machine, problem: Problem, structure: Quadratic | WeakMembrane) -> Machine:
-    if machine.kind != "torus":
-        if isinstance(structure, WeakMembrane):
-            raise InputError(
-                f"{machine} has no line phase for the weak membrane; "
-                f"use a torus such as torus:16x16, or virtual:{machine.neurons}"
-            )
-        return machine
-    if isinstance(structure, WeakMembrane):
-        height, width = structure.data.shape
-        return replace(machine, mesh=Mesh(width, height))
-    found = structure.mesh()
-    if found is None:
-        raise InputError(
-            f"{machine} needs a mesh whose neurons are numbered row by row, and this problem is "
-            f"not one; use crossbar:{machine.neurons}"
-        )
-    periodic = "x" * found.periodic_x + "y" * found.periodic_y
-    return replace(machine, mesh=Mesh(found.width, found.height, periodic))
-
-
-def _levelled(couplings: csr_array, fields: Floats) -> tuple[csr_array, Floats]:
-    """Each row over its own length, so that one recipe and one word suit hubs and leaves alike."""
-    lengths = np.sqrt(couplings.power(2) @ np.ones(len(fields)))
-    lengths = np.where(lengths > 0, lengths, np.where(fields, np.abs(fields), 1.0))
-    weights = couplings.data / lengths.repeat(np.diff(couplings.indptr))
-    levelled = csr_array((weights, couplings.indices, couplings.indptr), shape=couplings.shape)
-    return levelled, fields / lengths
-
-
-def _recipe(
-    problem: Problem, structure: Quadratic | WeakMembrane, machine: Machine, stepper: str
-) -> tuple[Schedule, float, int]:
-    """The schedule, the dwell and the sweeps."""
-    if isinstance(structure, WeakMembrane):
-        unit = structure.line_cost or 1e-9
-        return Schedule(16, gain=(0.1 / unit, 10 / unit)), 4.0, 48
-    if stepper == "circuit":
-        return problem.schedule, 2.0, 2 * problem.schedule.cycles
-    if isinstance(problem.instance, TwoLabel):
-        return _ANNEALING, 4.0, _FEWEST_SWEEPS
-    sweeps = np.clip(_USUAL_NEURON_VISITS // max(len(structure.fields), 1), _FEWEST_SWEEPS, 500)
-    # A window holds nearly all its neurons' links, so it has more to settle than a crossbar.
-    return _ANNEALING, 16.0 if machine.kind == "torus" else 8.0, int(sweeps)
+    return Plan(problem, fitted.machine, stepper, pager, *fitted.recipe, fitted.size)
 
 
 def _virtual(problem: Problem, machine: Machine, stepper: str | None, score: Score) -> Plan:

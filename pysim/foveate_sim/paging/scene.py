@@ -61,6 +61,11 @@ class Scene:
         """Row i has an entry for each neuron that drives neuron i: the paper's Nbr."""
         return self._pager.couplings
 
+    @property
+    def bids(self) -> Floats:
+        """A word of memory for each neuron, which the mechanism may write."""
+        return self._pager.bids
+
     def scores(self, neurons: ArrayLike | None = None) -> Floats:
         """How far each neuron stands to lower the energy: the paper's −E;ᵢ, so the greatest wins.
 

@@ -16,8 +16,10 @@ class Seating(ABC):
     cells: int
 
     @abstractmethod
-    def seat(self, focus: Ints, cell_of: Ints) -> tuple[Ints, Ints]:
-        """The neuron in each cell, and the enabled cells in the order that they take a step."""
+    def seat(self, focus: Ints, cell_of: Ints) -> tuple[Ints, Ints, Ints]:
+        """The neuron in each cell; the enabled cells, in the order that they take a step; and the
+        places in that order where one turn ends and the next begins.
+        """
 
     @abstractmethod
     def wires(self, rows: Ints, columns: Ints) -> Bools:
@@ -28,17 +30,17 @@ class Crossbar(Seating):
     def __init__(self, cells: int) -> None:
         self.cells = cells
 
-    def seat(self, focus: Ints, cell_of: Ints) -> tuple[Ints, Ints]:
+    def seat(self, focus: Ints, cell_of: Ints) -> tuple[Ints, Ints, Ints]:
         seating = np.empty(self.cells, dtype=np.int64)
         paging.seat_anywhere(focus, cell_of, seating)
-        return seating, np.flatnonzero(seating != NO_CELL)
+        return seating, np.flatnonzero(seating != NO_CELL), np.arange(len(focus) + 1)
 
     def wires(self, rows: Ints, columns: Ints) -> Bools:
         return np.ones(len(rows), dtype=np.bool_)
 
 
 class Torus(Seating):
-    """The cells step as the two colours of a chessboard on the mesh, each row by row.
+    """The cells step in two turns, as the colours of a chessboard on the mesh.
 
     Surplus cells are left out of the numbering.
     """
@@ -48,7 +50,7 @@ class Torus(Seating):
         self._x, self._y = machine.axes
         self.cells = self._x.span * self._y.span
 
-    def seat(self, focus: Ints, cell_of: Ints) -> tuple[Ints, Ints]:
+    def seat(self, focus: Ints, cell_of: Ints) -> tuple[Ints, Ints, Ints]:
         y, x = divmod(int(focus[0]), self._x.neurons)
         if not np.array_equal(focus, self._window.neurons_at(x, y)):
             raise InputError(
@@ -57,7 +59,9 @@ class Torus(Seating):
             )
         columns, rows = self._window.lines_at(x, y)
         is_black = ((rows[:, None] + columns) & 1).astype(np.bool_).ravel()
-        return (rows[:, None] * self._x.neurons + columns).ravel(), is_black.argsort(kind="stable")
+        seating = (rows[:, None] * self._x.neurons + columns).ravel()
+        turns = np.array([0, self.cells - np.count_nonzero(is_black), self.cells])
+        return seating, is_black.argsort(kind="stable"), turns
 
     def wires(self, rows: Ints, columns: Ints) -> Bools:
         """A link round a periodic mesh's edge has no wire unless the cells' ring closes there."""

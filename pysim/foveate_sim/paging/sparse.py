@@ -8,23 +8,20 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from foveate_model.machine import Machine
-from foveate_model.problem import Problem
+from foveate_model.fitting import Fit
 from foveate_model.types import Floats, Ints
+from foveate_model.words import Format, outputs, quantised
 from foveate_sim.kernels import paging
-from foveate_sim.kernels.paging import NO_CELL, Format, Links
+from foveate_sim.kernels.paging import NO_CELL, Links
 from foveate_sim.paging.arrays import Array
-from foveate_sim.paging.numbers import quantised
 from foveate_sim.paging.pager import NEGLIGIBLE_SCORE, Dwell, Pager, Score
 from foveate_sim.paging.seating import Seating
-from foveate_sim.steppers.base import SATURATED
 
 _KEPT = ("u", "v", "scores", "is_stale")
 
 
 @dataclass(frozen=True)
 class Hardware:
-    machine: Machine
     seating: Seating
     array: Array
     numbers: Format
@@ -32,31 +29,26 @@ class Hardware:
 
 
 class SparsePager(Pager):
-    """Pages the network of spins whose fields are `couplings`·v + `biases`.
+    """Pages a fitted problem, starting from its network's state `u`.
 
     A score goes stale only when its neuron changes, or a neighbour's output does, or the gain.
     """
 
-    def __init__(
-        self,
-        problem: Problem,
-        hardware: Hardware,
-        couplings: csr_array,
-        biases: Floats,
-        u: Floats,
-        gain: float,
-    ) -> None:
-        self._hardware, self._numbers, self._array = hardware, hardware.numbers, hardware.array
-        numbers, cells, size = hardware.numbers, hardware.seating.cells, len(u)
-        super().__init__(problem, hardware.machine, quantised(u, numbers.state), np.empty(size))
+    def __init__(self, fit: Fit, hardware: Hardware, u: Floats, gain: float) -> None:
+        self._fit, self._hardware = fit, hardware
+        self._numbers, self._array = hardware.numbers, hardware.array
+        numbers, cells = hardware.numbers, hardware.seating.cells
+        couplings, size = fit.couplings, fit.size
+        u = quantised(fit.paged(u), numbers.state)
+        super().__init__(fit.problem, fit.machine, u, np.empty(size))
         self.capacity = cells
         self.set_levels(gain, 0.0)
-        paging.set_outputs(self.u, self.gain, self._array.shape, numbers.output, self.v)
+        self.v[:] = outputs(u, self.gain, fit.shape, numbers)
         self.network = Links(
             couplings.indptr.astype(np.uint32),
             couplings.indices.astype(np.uint32),
             quantised(couplings.data, numbers.weight),
-            quantised(biases, numbers.state),
+            quantised(fit.biases, numbers.state),
         )
         degrees = np.diff(couplings.indptr)
         self._is_wired = hardware.seating.wires(np.arange(size).repeat(degrees), couplings.indices)
@@ -82,7 +74,7 @@ class SparsePager(Pager):
 
     @property
     def _rule(self) -> tuple[float, int, bool]:
-        return self.gain, self._array.shape, self._hardware.score == "rate"
+        return self.gain, self._fit.shape, self._hardware.score == "rate"
 
     def synergies(self, blocks: Sequence[Ints]) -> Floats:
         neurons, pairs = np.concatenate(blocks), np.zeros((len(blocks), len(blocks)))
@@ -117,7 +109,7 @@ class SparsePager(Pager):
 
     def swap(self, focus: Ints) -> None:
         residents, cell_of, is_new = self._residents, self._cell_of, self._is_new
-        seating, self._cells = self._hardware.seating.seat(focus, cell_of)
+        seating, self._cells, turns = self._hardware.seating.seat(focus, cell_of)
         self._focus = seating[self._cells]
         paging.reseat(seating, residents, cell_of, is_new)
         (loaded,) = is_new.nonzero()
@@ -132,7 +124,7 @@ class SparsePager(Pager):
             self._numbers.state,
             self._links,
         )
-        self._array.connect(self._links, self._cells, self._focus)
+        self._array.connect(self._links, self._cells, self._focus, turns)
 
     def relax(self, dwell: Dwell) -> None:
         self.cost.updates += self._array.run(dwell) * len(self._cells)
@@ -148,7 +140,4 @@ class SparsePager(Pager):
         self.cost.words += 2 * len(self._cells)
 
     def state(self) -> Floats:
-        """A digital array's answer is a corner, as that of any coarse stepper."""
-        if self._array.shape == paging.CLIPPED:
-            return np.where(self.v > 0, SATURATED, -SATURATED) / self.gain
-        return np.arctanh(np.clip(self.v, -1 + 1e-15, 1 - 1e-15)) / self.gain
+        return self._fit.state(self.v, self.gain)
