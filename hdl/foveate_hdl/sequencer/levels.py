@@ -1,0 +1,76 @@
+"""The schedule: the count of cycles, and the gain and noise in each."""
+
+from typing import Any
+
+import numpy as np
+from amaranth import Module, Signal
+from amaranth.lib.data import StructLayout
+from amaranth.lib.memory import Memory
+from amaranth.lib.wiring import In, Out
+
+from foveate_hdl.component import Component
+from foveate_model.sequencing.timetable import LEVEL_BITS, Timetable
+
+
+class LevelTable(Component):
+    """A ROM holds only the cycles at which a level changes, so a steady schedule costs nothing.
+
+    Ports
+    -----
+    restart : In(1)
+        Go back to the first cycle.
+    count : In(1)
+        A cycle has ended. It comes two clocks or more after the last, or after `restart`.
+    step : In(1)
+        With `count`: another cycle follows, so take up its levels.
+    cycle, gain, noise : Out
+        The cycles that have ended, and the levels. All are registers.
+    """
+
+    restart: Signal
+    count: Signal
+    step: Signal
+    cycle: Signal
+    gain: Signal
+    noise: Signal
+
+    def __init__(self, *, timetable: Timetable) -> None:
+        gains = timetable.gain.codes
+        noises = timetable.noise.levels.codes if timetable.noise else np.zeros_like(gains)
+        self._changes = [
+            {"after": last, "gain": int(gains[last + 1]), "noise": int(noises[last + 1])}
+            for last in timetable.changes
+        ]
+        self._cycles = timetable.cycles
+        super().__init__(
+            {
+                "restart": In(1),
+                "count": In(1),
+                "step": In(1),
+                "cycle": Out(self._cycles.bit_length()),
+                "gain": Out(LEVEL_BITS, init=int(gains[0])),
+                "noise": Out(LEVEL_BITS, init=int(noises[0])),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        layout = StructLayout({"after": len(self.cycle), "gain": LEVEL_BITS, "noise": LEVEL_BITS})
+        rows = [*self._changes, {"after": self._cycles}]  # the last is never due
+        changes: Memory[StructLayout, Any] = Memory(
+            shape=layout, depth=max(len(rows), 2), init=rows
+        )
+        m.submodules.changes = changes
+        upcoming = changes.read_port()
+        row = Signal(len(upcoming.addr))
+        change = upcoming.data
+        m.d.comb += upcoming.addr.eq(row)
+
+        with m.If(self.restart):
+            m.d.sync += [x.eq(x.init) for x in (row, self.cycle, self.gain, self.noise)]
+        with m.Elif(self.count):
+            m.d.sync += self.cycle.eq(self.cycle + 1)
+            with m.If(self.step & (self.cycle == change.after)):
+                m.d.sync += [self.gain.eq(change.gain), self.noise.eq(change.noise)]
+                m.d.sync += row.eq(row + 1)
+        return m

@@ -1,0 +1,28 @@
+"""A gate's polynomial in the winners, as logic."""
+
+import math
+from collections.abc import Sequence
+
+from amaranth import Cat, Const, Mux, Value
+
+from foveate_model.sequencing.polynomials import NO_BITS, Polynomial
+
+_SCALE = 1 << 24
+
+
+def is_above_half(logic: Polynomial, bits: Value) -> Value:
+    """Compare a sum of the smallest whole weights that will do. For a bare bit, that is the bit."""
+    weights = {term: round(weight * _SCALE) for term, weight in logic.items() if term}
+    # The margin covers the weights' rounding, so that a sum of exactly ½ never passes.
+    limit = math.floor((0.5 - logic.get(NO_BITS, 0.0)) * _SCALE + (len(weights) + 1) / 2)
+    common = math.gcd(*weights.values()) or 1
+    terms = [
+        Mux(Cat(bits[bit] for bit in sorted(term)).all(), weight // common, 0)
+        for term, weight in weights.items()
+    ]
+    return _tree_sum(terms or [Const(0)]) > limit // common
+
+
+def _tree_sum(terms: Sequence[Value]) -> Value:
+    half = len(terms) // 2
+    return _tree_sum(terms[:half]) + _tree_sum(terms[half:]) if half else terms[0]

@@ -1,0 +1,179 @@
+"""The sequencer's top level: its ports, and the timing of a run."""
+
+from amaranth import Cat, Module, Signal, Value
+from amaranth.lib.wiring import In, Member, Out
+
+from foveate_hdl.component import Component
+from foveate_hdl.sequencer.levels import LevelTable
+from foveate_hdl.sequencer.restorer import Restorer
+from foveate_hdl.sequencer.steps import StepCounter
+from foveate_hdl.sequencer.thresholds import is_above_half
+from foveate_model.machine import index_bits
+from foveate_model.sequencing.nodes import GAIN_NODE, clock_node
+from foveate_model.sequencing.timetable import LEVEL_BITS, Timetable
+
+_RESTORER_PORTS = ("adc_valid", "adc_ready", "adc_code", "adc_channel", "winners")
+
+
+class Sequencer(Component):
+    """Runs a timetable. Every phase follows a dead time, and one more ends the run.
+
+    A phase that counts winners is followed by a dead time of its own, and then by the `Restorer`.
+    Every output comes straight from a flip-flop, so it cannot glitch.
+
+    Ports
+    -----
+    start, stop : In(1)
+        Begin a run, unless `busy`. If high as a cycle ends, end the run there.
+    busy, done, cycle : Out
+        `done` lasts until the next start, and `cycle` counts the cycles that have ended.
+    clock1, clock2, …, gate3_1, …, gain : Out
+        The deck's nodes of the same names.
+    noise, noise_slot : Out
+        With noise only: σ, and the number of the sample ξ.
+    adc_valid, adc_ready, adc_code, adc_channel, winners
+        With a contest only: the `Restorer`'s.
+    """
+
+    start: Signal
+    stop: Signal
+    busy: Signal
+    done: Signal
+    cycle: Signal
+    gain: Signal
+    noise: Signal
+    noise_slot: Signal
+    winners: Signal
+
+    def __init__(self, *, timetable: Timetable) -> None:
+        self._timetable, restoration = timetable, timetable.restoration
+        self._steps = StepCounter(steps=timetable.steps)
+        self._levels = LevelTable(timetable=timetable)
+        self._restorer: Restorer | None = None
+        ports: dict[str, Member] = {
+            "start": In(1),
+            "stop": In(1),
+            "busy": Out(1),
+            "done": Out(1),
+            "cycle": Out(len(self._levels.cycle)),
+            **{clock_node(stage.number): Out(1) for stage in timetable.spans},
+            **{gate.node: Out(1) for gate in restoration.enables},
+            GAIN_NODE: Out(LEVEL_BITS),
+        }
+        if timetable.noise:
+            slots = timetable.running_clocks // timetable.noise.hold.clocks + 1
+            ports |= {"noise": Out(LEVEL_BITS), "noise_slot": Out(index_bits(slots))}
+        if restoration.contests:
+            self._restorer = Restorer(restoration=restoration, score_bits=timetable.score_bits)
+            ports |= {name: self._restorer.signature.members[name] for name in _RESTORER_PORTS}
+        super().__init__(ports)
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.steps, m.submodules.levels = steps, levels = self._steps, self._levels
+        restart, opens, closes, settled = (
+            Signal(name=event) for event in ("restart", "opens", "closes", "settled")
+        )
+        self._time(m, restart, opens, closes, settled)
+        running = self._drive_switches(m, opens, closes)
+        m.d.comb += [
+            levels.restart.eq(restart),
+            levels.count.eq(steps.advance & steps.last),
+            levels.step.eq(~self.stop & (levels.cycle != self._timetable.cycles - 1)),
+            self.cycle.eq(levels.cycle),
+            self.gain.eq(levels.gain),
+        ]
+        if self._timetable.noise:
+            m.d.comb += self.noise.eq(levels.noise)
+            self._count_slots(m, self._timetable.noise.hold.clocks, restart, running)
+        if restorer := self._restorer:
+            m.submodules.restorer = restorer
+            m.d.comb += restorer.restart.eq(restart)
+            with m.If(settled):
+                m.d.comb += restorer.begin.eq(self._contest)
+            for name in _RESTORER_PORTS:
+                outer, inner = getattr(self, name), getattr(restorer, name)
+                is_input = self.signature.members[name].flow == In
+                m.d.comb += inner.eq(outer) if is_input else outer.eq(inner)
+        return m
+
+    @property
+    def _contest(self) -> Value:
+        """One bit for each contest, high at the steps of its phase."""
+        stages = self._timetable.restoration.contests
+        return Cat(self._steps.phase[stage.number - 1] for stage in stages)
+
+    def _time(
+        self, m: Module, restart: Signal, opens: Signal, closes: Signal, settled: Signal
+    ) -> None:
+        """Pulse each of the four on the clock before its event."""
+        steps, dead = self._steps, self._timetable.dead_clocks
+        lengths = [span.clocks for span in self._timetable.spans.values()]
+        clocks_left = Signal(index_bits(max(dead, *lengths)))
+        is_due = ~clocks_left.any()
+        with m.If(~is_due):
+            m.d.sync += clocks_left.eq(clocks_left - 1)
+
+        def pause(state: str) -> None:
+            m.d.sync += clocks_left.eq(dead - 1)
+            m.next = state
+
+        def advance() -> None:
+            m.d.comb += steps.advance.eq(1)
+            with m.If(steps.last & ~self._levels.step):
+                pause("after the run")
+            with m.Else():
+                pause("before a phase")
+
+        with m.FSM():
+            with m.State("idle"), m.If(self.start):
+                m.d.comb += restart.eq(1)
+                m.d.sync += [self.busy.eq(1), self.done.eq(0)]
+                pause("before a phase")
+            with m.State("before a phase"), m.If(is_due):
+                m.d.comb += opens.eq(1)
+                for number, length in enumerate(lengths):
+                    with m.If(steps.phase[number]):
+                        m.d.sync += clocks_left.eq(length - 1)
+                m.next = "in a phase"
+            with m.State("in a phase"), m.If(is_due):
+                m.d.comb += closes.eq(1)
+                with m.If(self._contest.any()):
+                    pause("before a contest")
+                with m.Else():
+                    advance()
+            with m.State("before a contest"), m.If(is_due):
+                m.d.comb += settled.eq(1)
+                m.next = "in a contest"
+            with m.State("in a contest"), m.If(self._restorer.ends if self._restorer else 1):
+                advance()
+            with m.State("after the run"), m.If(is_due):
+                m.d.sync += [self.busy.eq(0), self.done.eq(1)]
+                m.next = "idle"
+
+    def _drive_switches(self, m: Module, opens: Signal, closes: Signal) -> Value:
+        """A gate rises and falls with its phase's clock. Gives whether any clock is high."""
+        phase = self._steps.phase
+        clocks: Value = Cat(
+            getattr(self, clock_node(stage.number)) for stage in self._timetable.spans
+        )
+        levels: list[tuple[Value, Value]] = [(clocks, phase)]
+        for gate in self._timetable.restoration.enables:
+            assert gate.logic is not None
+            is_free = phase[gate.stage.number - 1] & is_above_half(gate.logic, self.winners)
+            levels.append((getattr(self, gate.node), is_free))
+        with m.If(opens):
+            m.d.sync += [switch.eq(level) for switch, level in levels]
+        with m.Elif(closes):
+            m.d.sync += [switch.eq(0) for switch, _ in levels]
+        return clocks.any()
+
+    def _count_slots(self, m: Module, hold: int, restart: Signal, running: Value) -> None:
+        """The model's time stands still between phases, and so does the noise's."""
+        held = Signal(index_bits(hold))
+        with m.If(restart):
+            m.d.sync += [held.eq(0), self.noise_slot.eq(0)]
+        with m.Elif(running):
+            m.d.sync += held.eq(held + 1)
+            with m.If(held == hold - 1):
+                m.d.sync += [held.eq(0), self.noise_slot.eq(self.noise_slot + 1)]

@@ -1,0 +1,15 @@
+"""The nodes that control a deck. The sequencer's ports have the same names.
+
+They hold numbers and no text of the user's, so they are safe and distinct in every language.
+"""
+
+GAIN_NODE = "gain"
+
+
+def clock_node(phase: int) -> str:
+    return f"clock{phase}"
+
+
+def gate_node(phase: int, latch: int) -> str:
+    """Both count from 1: a phase's latches in the order of the first neuron that each frees."""
+    return f"gate{phase}_{latch}"

@@ -1,0 +1,118 @@
+"""The sequencer of a full machine, one clock at a time.
+
+It takes the unrolled cycle and the user's own gate expressions, where the RTL has counters and
+thresholds.
+"""
+
+from collections.abc import Iterator
+from itertools import repeat
+
+import numpy as np
+
+from foveate_model.network import Stage
+from foveate_model.sequencing.gates import loser_output
+from foveate_model.sequencing.nodes import GAIN_NODE, clock_node
+from foveate_model.sequencing.restoration import Contest
+from foveate_model.sequencing.timetable import Timetable
+from foveate_sim.fabric.kwta import winners
+
+Clocks = Iterator[None]
+"""Yields once for each clock that passes."""
+
+
+class SequencerModel:
+    """`pins` has the outputs on this clock, by port. A new model has just been reset."""
+
+    def __init__(self, timetable: Timetable) -> None:
+        self._timetable, self._restoration = timetable, timetable.restoration
+        switches = [clock_node(stage.number) for stage in timetable.spans]
+        switches += [gate.node for gate in self._restoration.enables]
+        self.pins = dict.fromkeys(["busy", "done", *switches], 0)
+        if self._restoration.contests:
+            self.pins |= {"adc_ready": 0, "adc_channel": 0}
+        self._start = self._stop = False
+        self._code: int | None = None
+        self._rewind()
+        self._timeline = self._runs()
+        next(self._timeline)
+
+    def tick(self, *, start: bool = False, stop: bool = False, code: int | None = None) -> None:
+        """End this clock. `code` is the ADC's, if it offers one."""
+        self._start, self._stop, self._code = start, stop, code
+        next(self._timeline)
+
+    def _runs(self) -> Clocks:
+        while True:
+            yield
+            if self._start:
+                self._rewind()
+                self.pins |= {"busy": 1, "done": 0}
+                yield from self._run()
+                self.pins |= {"busy": 0, "done": 1}
+
+    def _rewind(self) -> None:
+        self._running_clocks = self.pins["cycle"] = 0
+        self._set_levels(0)
+        if self._timetable.noise:
+            self.pins["noise_slot"] = 0
+        if self._restoration.contests:
+            self.pins["winners"] = self._restoration.first_winners
+
+    def _set_levels(self, cycle: int) -> None:
+        self.pins[GAIN_NODE] = int(self._timetable.gain.codes[cycle])
+        if self._timetable.noise:
+            self.pins["noise"] = int(self._timetable.noise.levels.codes[cycle])
+
+    def _run(self) -> Clocks:
+        for cycle in range(self._timetable.cycles):
+            self._set_levels(cycle)
+            for stage in self._timetable.problem.network.cycle:
+                yield from self._dead_time()
+                yield from self._phase(stage)
+                if contest := self._restoration.contests.get(stage):
+                    yield from self._dead_time()
+                    yield from self._restore(contest)
+            self.pins["cycle"] += 1
+            if self._stop:
+                break
+        yield from self._dead_time()
+
+    def _dead_time(self) -> Clocks:
+        return repeat(None, self._timetable.dead_clocks)
+
+    def _phase(self, stage: Stage) -> Clocks:
+        high = [clock_node(stage.number), *self._free_gates(stage)]
+        self.pins |= dict.fromkeys(high, 1)
+        for _ in range(self._timetable.spans[stage].clocks):
+            yield
+            self._running_clocks += 1
+            if noise := self._timetable.noise:
+                self.pins["noise_slot"] = self._running_clocks // noise.hold.clocks
+        self.pins |= dict.fromkeys(high, 0)
+
+    def _free_gates(self, stage: Stage) -> list[str]:
+        # A gate may name an analog variable in other entries than those that the winners decide.
+        outputs = {x.name: np.zeros(x.shape) for x in self._timetable.problem.network.variables}
+        for x, channels in self._restoration.channels.items():
+            has_won = [self.pins["winners"] >> channel & 1 for channel in channels]
+            outputs[x.name] = np.where(has_won, 1.0, loser_output(x)).reshape(x.shape)
+        with np.errstate(all="ignore"):
+            is_free = {
+                x: x.gate.evaluate(outputs) > 0.5 for x in stage.motions if x.gate is not None
+            }
+        gates = (gate for gate in self._restoration.enables if gate.stage is stage)
+        return [gate.node for gate in gates if is_free[gate.motion].flat[gate.entries[0]]]
+
+    def _restore(self, contest: Contest) -> Clocks:
+        self.pins["winners"] &= ~sum(1 << channel for channel in contest.channels)
+        self.pins["adc_ready"], codes = 1, []
+        for self.pins["adc_channel"] in contest.channels:
+            yield
+            while self._code is None:
+                yield
+            codes.append(self._code)
+        self.pins["adc_ready"] = 0
+        for rank, entry in enumerate(winners(codes, self._restoration.most_winners)):
+            yield
+            if rank < contest.k:
+                self.pins["winners"] |= 1 << contest.channels[entry]
