@@ -35,12 +35,14 @@ class StepCounter(Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         step = Signal(index_bits(len(self._steps)))
+        phase_index = Signal(index_bits(len(self._phases)))
         laps = self._lap_counters()
+        m.d.comb += self.phase.eq(1 << phase_index)
 
         with m.Switch(step):
             for number, phase in enumerate(self._steps):
                 with m.Case(number):
-                    m.d.comb += self.phase.eq(1 << self._phases.index(phase))
+                    m.d.comb += phase_index.eq(self._phases.index(phase))
                     self._leave(m, step, number, laps)
         return m
 
