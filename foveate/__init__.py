@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from foveate.reading import read
     from foveate.solving import solve
     from foveate.tuning import tune
+    from foveate.yields import chip_yield
     from foveate_model.constructions.attention import (
         k_winners,
         rate_attention,
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     )
     from foveate_model.constructions.descent import blocks, line_minimization, projection
     from foveate_model.constructions.windows import rolling_attention
+    from foveate_model.devices import Devices
     from foveate_model.errors import FoveateError, InputError, ToolError
     from foveate_model.language.calculus import grad, score
     from foveate_model.language.clocked import clocked, phase
@@ -37,6 +39,7 @@ if TYPE_CHECKING:
     from foveate_model.schedule import Schedule
 
 __all__ = [
+    "Devices",
     "FoveateError",
     "InputError",
     "Problem",
@@ -45,6 +48,7 @@ __all__ = [
     "binary",
     "bisection",
     "blocks",
+    "chip_yield",
     "clocked",
     "exponential",
     "grad",
@@ -76,6 +80,7 @@ __all__ = [
 
 _HOMES = (
     "foveate_model.errors",
+    "foveate_model.devices",
     "foveate_model.schedule",
     "foveate_model.problem",
     "foveate_model.language.neurons",
@@ -88,6 +93,7 @@ _HOMES = (
     "foveate.reading",
     "foveate.solving",
     "foveate.tuning",
+    "foveate.yields",
 )
 
 

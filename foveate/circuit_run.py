@@ -3,17 +3,19 @@
 import shutil
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
-from itertools import islice
 from pathlib import Path
 from typing import Self
 
 from foveate.crosscheck import TOLERANCES, CrossCheck, Disagreement
+from foveate.designing import exact_cells, trial_run
 from foveate.pictures.waveforms import WaveformPicture
 from foveate.results import Result, cost
 from foveate_model import storage
+from foveate_model.chips import Chip
 from foveate_model.devices import Devices
 from foveate_model.errors import InputError, ToolError
-from foveate_model.network import Stretch
+from foveate_model.flaws import Flaws
+from foveate_model.network import Interval, Stretch
 from foveate_model.noise import Noise
 from foveate_model.observers import WinnerCount
 from foveate_model.problem import Problem
@@ -34,6 +36,9 @@ class SpiceResult(Result):
 
     `drift` is the distance from a model that is never restarted, and is not judged. `tau` is the
     seconds that one τ lasts. `deck` and `picture` are relative to the run's folder.
+
+    A run with devices has the number of its `chip`, and is judged by the model of that chip.
+    `ideal_error` is then the ideal model's, and `zeroed_weights` the share lost to rounding.
     """
 
     deck: str
@@ -46,6 +51,9 @@ class SpiceResult(Result):
     agrees: bool
     disagreement: Disagreement | None
     drift: float
+    chip: int | None
+    ideal_error: float | None
+    zeroed_weights: float | None
     _folder: Path = field(repr=False)
 
     def _summary(self) -> list[str]:
@@ -57,19 +65,17 @@ class SpiceResult(Result):
             f"largest error {self.max_error:.2g} of full swing (tolerance {self.tolerance:g}), "
             f"free-running drift {self.drift:.2g}",
             f"{self.cells} cells, τ = {self.tau * 1e6:g} µs, cycles {self.cycles}",
+            *self._about_the_chip(),
             f"deck {self._folder / self.deck}, picture {self._folder / self.picture}",
         ]
 
-
-def trial_run(
-    problem: Problem, seed: int, progress: Progress, phases: int | None = None
-) -> list[Stretch]:
-    """The model running free. It sets the circuit's scales, and its length by the stopping rule."""
-    trial = []
-    for stretch in islice(Reference(problem, Noise(seed)).run(samples=None), phases):
-        trial.append(stretch)
-        progress("model", stretch.interval.cycle / problem.schedule.cycles)
-    return trial
+    def _about_the_chip(self) -> list[str]:
+        if self.chip is None:
+            return []
+        return [
+            f"chip {self.chip}: the ideal model is off by {self.ideal_error:.2g}, "
+            f"and {self.zeroed_weights:.1%} of the weights round to zero"
+        ]
 
 
 @dataclass(frozen=True)
@@ -82,6 +88,20 @@ class CircuitRun:
     devices: Devices
     phases_run: int
     probes: Probes
+    chip: Chip | None = None
+
+    def free_run(self, progress: Progress) -> list[Stretch]:
+        """The model, never restarted. The deck has fixed its length, whatever the stopping rule."""
+        model = Reference(self.problem, self._noise, flaws=self._flaws)
+        return trial_run(model, progress, self.phases_run)
+
+    @property
+    def _noise(self) -> Noise:
+        return Noise(self.seed, self.chip.number if self.chip else 0)
+
+    @property
+    def _flaws(self) -> Flaws | None:
+        return Flaws.of(self.chip) if self.chip else None
 
     def save(self, folder: Path, state: Floats) -> None:
         storage.save(folder, vars(self) | {"probes": asdict(self.probes), "state": state})
@@ -121,13 +141,12 @@ class CircuitRun:
         self, waveforms: Waveforms, trial: Sequence[Stretch], stem: Path, progress: Progress
     ) -> tuple[SpiceResult, Floats]:
         """Cross-check, draw and decode. Return the untimed result and the last state."""
-        problem, probes = self.problem, self.probes
-        reference = Reference(problem, Noise(self.seed), _REFERENCE_TOLERANCE)
-        verdict = CrossCheck(reference, probes.swings, TOLERANCES[self.cells])
+        problem, probes, chip, flaws = self.problem, self.probes, self.chip, self._flaws
+        intervals, verdict = [stretch.interval for stretch in trial], self._cross_check(flaws)
         picture = WaveformPicture(problem, probes, waveforms)
         winners = WinnerCount(problem.network)
         railed: list[str] = []
-        measurements = probes.measure(waveforms, [stretch.interval for stretch in trial])
+        measurements = probes.measure(waveforms, intervals, flaws.lag if flaws else 0.0)
         for done, (measured, free_running) in enumerate(zip(measurements, trial, strict=True)):
             picture.add(verdict.compare(measured))
             verdict.note_drift(measured, free_running)
@@ -138,6 +157,7 @@ class CircuitRun:
 
         picture.save(stem.with_suffix(".png"), verdict)
         answer = problem.answer(measured.states[-1], measured.interval.gain, measured.outputs[-1])
+        exact = exact_cells(problem.network, chip.layout) if chip else ()
         result = SpiceResult(
             seed=self.seed,
             seconds=0.0,
@@ -146,7 +166,7 @@ class CircuitRun:
             feasible=answer.feasible,
             solution=answer.solution,
             cost=cost(updates=len(waveforms.times) * problem.network.size),
-            warnings=(*winners.warnings(), *railed),
+            warnings=(*winners.warnings(), *railed, *exact),
             deck=DECK,
             picture=stem.with_suffix(".png").name,
             cells=self.cells,
@@ -157,6 +177,19 @@ class CircuitRun:
             agrees=verdict.disagreement is None,
             disagreement=verdict.disagreement,
             drift=verdict.drift,
+            chip=chip.number if chip else None,
+            ideal_error=self._ideal_error(waveforms, intervals) if chip else None,
+            zeroed_weights=chip.zeroed_weights if chip else None,
             _folder=stem.parent.parent,
         )
         return result, measured.states[-1]
+
+    def _cross_check(self, flaws: Flaws | None) -> CrossCheck:
+        reference = Reference(self.problem, self._noise, _REFERENCE_TOLERANCE, flaws)
+        return CrossCheck(reference, self.probes.swings, TOLERANCES[self.cells])
+
+    def _ideal_error(self, waveforms: Waveforms, intervals: Sequence[Interval]) -> float:
+        verdict = self._cross_check(None)
+        for measured in self.probes.measure(waveforms, intervals):
+            verdict.compare(measured)
+        return verdict.max_error

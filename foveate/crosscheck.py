@@ -92,7 +92,8 @@ class CrossCheck:
                     raise
             else:
                 model[first + 1 : last + 1] = states[1:]
-        return model
+        jump = self.reference.jump(measured.interval, measured.states[0])
+        return model + measured.opened[:, None] * jump
 
 
 def _restarts(measured: Measurement) -> Iterator[int]:

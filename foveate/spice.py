@@ -5,18 +5,19 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from foveate.circuit_run import DECK, FAILED_DECK, FAILED_LOG, CircuitRun, SpiceResult, trial_run
+from foveate.circuit_run import DECK, FAILED_DECK, FAILED_LOG, CircuitRun, SpiceResult
+from foveate.designing import design_for, require_devices, stretched
+from foveate.lots import Lot
+from foveate_model.chips import MAX_CHIPS
 from foveate_model.devices import CELLS, DEFAULT_TIMEOUT, Devices
 from foveate_model.errors import InputError
 from foveate_model.folders import staged
-from foveate_model.formulations import Solvable, formulate
-from foveate_model.noise import Noise
-from foveate_model.quantities import require_positive
+from foveate_model.formulations import Solvable
+from foveate_model.quantities import require_count, require_positive
 from foveate_model.tools import find_tool
 from foveate_model.types import Progress, no_progress
+from foveate_spice.bench import require_working_parts
 from foveate_spice.deck import write_deck
-from foveate_spice.design import Design
-from foveate_spice.limits import require_simulable
 from foveate_spice.probes import Probes
 
 __all__ = ["check", "run"]
@@ -30,6 +31,9 @@ def run(
     folder: str | os.PathLike[str],
     *,
     cells: str = "opamp",
+    devices: Devices | None = None,
+    chip: int = 0,
+    trim: bool = False,
     seed: int = 0,
     cycles: int | None = None,
     tau: float | None = None,
@@ -39,21 +43,31 @@ def run(
     """Write the problem's deck into `folder`, run it, cross-check it and decode its voltages.
 
     One τ lasts `tau` seconds: by default 100 µs, or longer if the op-amps could not keep up.
+    With `devices`, the circuit is that `chip` of the seed's lot, and `trim` sets its bias DACs.
     """
-    started, noise = time.perf_counter(), Noise(seed)
+    started = time.perf_counter()
     if cells not in CELLS:
         raise InputError(f"the cells are {cells!r}; give {' or '.join(CELLS)}")
-    tau = None if tau is None else require_positive("tau", tau)
+    chip = require_count("the chip's number", chip, least=0, most=MAX_CHIPS - 1)
+    if devices is None and (chip or trim):
+        raise InputError("with no devices, every chip is the same; give --devices FILE.toml")
+    if devices is not None and cells == "ideal":
+        raise InputError("ideal cells have no flaws; leave out the devices, or use opamp cells")
     timeout = require_positive("the timeout", timeout)
-    problem = formulate(problem)
-    if cycles is not None:
-        problem = replace(problem, schedule=replace(problem.schedule, cycles=cycles))
-    require_simulable(problem)
+    problem = stretched(problem, cycles)
     find_tool("ngspice")
 
-    trial = trial_run(problem, noise.seed, progress)
-    design = Design.of(problem, trial, noise, cells, Devices(), tau)
-    circuit = CircuitRun(problem, noise.seed, cells, design.devices, len(trial), Probes.of(design))
+    parts = Devices() if devices is None else require_devices(devices)
+    require_working_parts(parts, timeout)
+    design, trial = design_for(problem, parts, seed, cells, tau, progress)
+    if devices is not None:
+        lot = Lot(design)
+        design = design.on(lot.trimmed(chip) if trim else lot.untrimmed(chip))
+    circuit = CircuitRun(
+        design.problem, design.noise.seed, cells, parts, len(trial), Probes.of(design), design.chip
+    )
+    if devices is not None:
+        trial = circuit.free_run(progress)
     with staged(Path(folder), outdates=_FAILURE_FILES + _CHECK_FILES) as scratch:
         (scratch / DECK).write_text(write_deck(design), encoding="utf-8")
         waveforms = circuit.simulate(scratch / DECK, trial, scratch / "circuit", timeout, progress)
@@ -72,9 +86,7 @@ def check(
     started, folder = time.perf_counter(), Path(folder)
     timeout = require_positive("the timeout", timeout)
     circuit = CircuitRun.load(folder)
-    # The deck has fixed the run's length, so the stopping rule has no more to say.
-    circuit = replace(circuit, problem=replace(circuit.problem, cycle_cost=None))
-    trial = trial_run(circuit.problem, circuit.seed, progress, circuit.phases_run)
+    trial = circuit.free_run(progress)
     with staged(folder, outdates=_FAILURE_FILES) as scratch:
         waveforms = circuit.simulate(folder / DECK, trial, scratch / "check", timeout, progress)
         result, _ = circuit.judge(waveforms, trial, scratch / "check", progress)

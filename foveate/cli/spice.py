@@ -1,5 +1,6 @@
-"""`foveate spice` and `foveate check`: run a circuit in ngspice, against the model."""
+"""`foveate spice`, `check` and `yield`: one circuit in ngspice, or many chips on the model."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -7,7 +8,7 @@ import click
 
 from foveate.cli.inputs import reads_problem
 from foveate.cli.output import NOT_MET, folder_option, json_option, progress_bars, show
-from foveate_model.devices import CELLS, DEFAULT_TIMEOUT
+from foveate_model.devices import CELLS, DEFAULT_TIMEOUT, Devices
 
 if TYPE_CHECKING:
     from foveate.circuit_run import SpiceResult
@@ -19,6 +20,22 @@ _timeout_option = click.option(
     show_default=True,
     help="The time limit for ngspice.",
 )
+_tau_option = click.option(
+    "--tau",
+    type=float,
+    metavar="SECONDS",
+    help="The time constant.  [default: 1e-4, or as the op-amps need]",
+)
+
+
+def _devices_option(*, required: bool) -> Callable[[Any], Any]:
+    return click.option(
+        "--devices",
+        required=required,
+        metavar="FILE.toml",
+        callback=lambda context, option, path: None if path is None else Devices.read(path),
+        help="The parts' limits, offsets and mismatch.",
+    )
 
 
 @click.command()
@@ -30,12 +47,10 @@ _timeout_option = click.option(
     show_default=True,
     help="Perfect parts, or op-amps and switches with their limits.",
 )
-@click.option(
-    "--tau",
-    type=float,
-    metavar="SECONDS",
-    help="The time constant.  [default: 1e-4, or as the op-amps need]",
-)
+@_devices_option(required=False)
+@click.option("--chip", default=0, show_default=True, help="Which chip of the seed's lot to build.")
+@click.option("--trim", is_flag=True, help="Measure its offsets, and trim them in the bias DACs.")
+@_tau_option
 @_timeout_option
 @folder_option(default="build/spice")
 @json_option
@@ -59,6 +74,28 @@ def check(folder: Path, timeout: float, as_json: bool) -> None:
     with progress_bars() as progress:
         result = spice.check(folder, timeout=timeout, progress=progress)
     _report(result, as_json)
+
+
+@click.command("yield")
+@reads_problem
+@_devices_option(required=True)
+@click.option("--chips", default=1000, show_default=True, help="How many chips to draw.")
+@click.option(
+    "--target",
+    type=float,
+    metavar="VALUE",
+    help="What a chip must reach.  [default: within 1 % of the best flawless run]",
+)
+@_tau_option
+@folder_option(default=None)
+@json_option
+def chip_yield(problem: Any, as_json: bool, **options: Any) -> None:
+    """Run FILE on many mismatched chips, before and after trimming."""
+    from foveate import yields
+
+    with progress_bars() as progress:
+        result = yields.chip_yield(problem, progress=progress, **options)
+    show(result, as_json)
 
 
 def _report(result: "SpiceResult", as_json: bool) -> None:

@@ -15,6 +15,7 @@ from typing import Any, get_args
 import numpy as np
 from scipy.sparse import csr_array
 
+from foveate_model.chips import Chip, Layout
 from foveate_model.devices import Devices
 from foveate_model.errors import InputError
 from foveate_model.language import graph
@@ -41,7 +42,8 @@ _CLASSES = {
     cls.__name__: cls
     for cls in (
         *get_args(Operation),
-        *(Variable, Expr, Phase, Clocked, Schedule, Problem, Devices, Subcircuit),
+        *(Variable, Expr, Phase, Clocked, Schedule, Problem),
+        *(Devices, Subcircuit, Layout, Chip),
         *(Ising, MaxCut, Qubo, Tsp, Qap, GraphMatching, TwoLabel, Membrane),
     )
 }

@@ -6,7 +6,9 @@ from collections.abc import Iterable
 from PySpice.Spice.Netlist import SubCircuit
 
 from foveate_model.devices import Devices
+from foveate_model.subcircuits import Subcircuit
 from foveate_spice.names import comment
+from foveate_spice.own_parts import enclosed, enclosure, outer_pins
 
 # A voltage gain as large as this makes would drown ngspice's short steps in rounding.
 _IDEAL_TRANSCONDUCTANCE = 1e5
@@ -17,6 +19,8 @@ _HOLD_FARADS = 1e-9
 _HOLD_OHMS = 40.0
 # Any value makes the same op-amp, but a smaller one spoils ngspice's pivots and doubles its time.
 _TRANSCONDUCTANCE = 1e-3
+_EDGE_FARADS = 1e-9
+_INTEGRATOR = {"c": 1e-8, "u0": 0.0, "vos": 0.0}
 
 # Outside its phase a shaper may see any voltage, so each formula is finite everywhere.
 SHAPERS = {
@@ -51,6 +55,7 @@ class Library:
         cells = [
             self._opamp(),
             self._switch(),
+            self._injector(),
             self._clamp(),
             self._integrator(),
             *map(self._neuron, ("linear", *_GAIN_STAGES)),
@@ -66,7 +71,8 @@ class Library:
         for cell in reversed(cells):
             if cell.name in needed:
                 needed |= {part.subcircuit_name for part in cell.elements if part.PREFIX == "X"}
-        return "\n".join(str(cell) for cell in cells if cell.name in needed)
+        own = [x for x in (self._devices.opamp, self._devices.switch) if x and x.part in needed]
+        return "\n".join([*map(enclosed, own), *(str(x) for x in cells if x.name in needed)])
 
     def _limited(self, formula: str) -> str:
         # Even ideal cells need some bound, or ngspice's first guesses at their outputs overflow.
@@ -84,10 +90,20 @@ class Library:
             cell.VCCS("gain", 0, "out", "plus", "minus", number(_IDEAL_TRANSCONDUCTANCE))
             return cell
         devices = self._devices
+        if devices.opamp is not None:
+            cell = _cell("Your op-amp, on its supplies.", "opamp", "plus minus out", v0=0)
+            return self._around(devices.opamp, cell)
         cell = _cell("An op-amp with one pole, starting at v0.", "opamp", "plus minus out", v0=0)
-        cell.VCCS("input", 0, "pole", "plus", "minus", number(_TRANSCONDUCTANCE))
-        cell.R("gain", "pole", 0, number(devices.opamp_gain / _TRANSCONDUCTANCE))
         farads = _TRANSCONDUCTANCE / (2 * math.pi * devices.opamp_bandwidth)
+        if devices.opamp_slew is None:
+            cell.VCCS("input", 0, "pole", "plus", "minus", number(_TRANSCONDUCTANCE))
+        else:
+            most, current = (
+                number(devices.opamp_slew * farads),
+                f"{_TRANSCONDUCTANCE}*v(plus, minus)",
+            )
+            cell.B("input", 0, "pole", i=f"max(-{most}, min({most}, {current}))")
+        cell.R("gain", "pole", 0, number(devices.opamp_gain / _TRANSCONDUCTANCE))
         cell.C("pole", "pole", 0, number(farads), raw_spice="ic={v0}")
         # Limiting the pole and not the output lets it leave a rail at once.
         cell.B("rails", "pole", 0, i=f"v(pole) - {self._limited('v(pole)')}")
@@ -96,9 +112,31 @@ class Library:
 
     def _switch(self) -> SubCircuit:
         cell = _cell("Closed while v(high) - v(low) exceeds vt.", "switch", "a b high low", vt=0.5)
+        if (own := self._devices.switch) is not None:
+            for pin, sign in (("control", 1), ("control_bar", -1)):
+                if pin in own.pins:
+                    swing = number(2 * sign * self._devices.rail)
+                    cell.B(pin, pin, 0, v=f"{swing}*(v(high, low) - vt)")
+            return self._around(own, cell)
         closed = _IDEAL_SWITCH_OHMS if self._is_ideal else self._devices.switch_resistance
         cell.S("contact", "a", "b", "high", "low", model="contact")
         cell.model("contact", "sw", vt="{vt}", ron=number(closed), roff=number(_OPEN_SWITCH_OHMS))
+        return cell
+
+    def _around(self, own: Subcircuit, cell: SubCircuit) -> SubCircuit:
+        """Put the user's part into the cell that it stands for."""
+        for pin, sign in (("vdd", 1), ("vss", -1)):
+            if pin in own.pins:
+                cell.V(pin, pin, 0, number(sign * self._devices.rail))
+        cell.X("own", enclosure(own), *outer_pins(own))
+        return cell
+
+    def _injector(self) -> SubCircuit:
+        cell = _cell("The charge that a switch leaves as its clock falls.", "injector", "out clock")
+        cell.C("edge", "clock", "edge", number(_EDGE_FARADS))
+        cell.R("edge", "edge", 0, 1)
+        share = number(self._devices.charge_injection / _EDGE_FARADS)
+        cell.B("charge", 0, "out", i=f"{share}*max(-v(edge), 0)")
         return cell
 
     def _clamp(self) -> SubCircuit:
@@ -106,24 +144,34 @@ class Library:
         cell = _cell(purpose, "clamp", "input out clock")
         cell.X("series", "switch", "input", "out", "clock", 0)
         cell.X("shunt", "switch", "input", 0, 0, "clock", vt=-0.5)
+        # The user's own parts bring their own flaws, which the devices' figures only describe.
+        if self._devices.charge_injection and self._devices.switch is None:
+            cell.X("injector", "injector", "out", "clock")
         return cell
 
     def _integrator(self) -> SubCircuit:
-        cell = _cell("c*du/dt is minus the current in.", "integrator", "input u", c=1e-8, u0=0)
-        cell.X("opamp", "opamp", 0, "input", "u", v0="{u0}")
-        cell.C("state", "u", "input", "{c}", raw_spice="ic={u0}")
+        devices = self._devices
+        cell = _cell("c*du/dt is minus the current in.", "integrator", "input u", **_INTEGRATOR)
+        plus, start, mean = "0", "u0", number(devices.opamp_offset_mean)
+        if devices.opamp_offset or devices.opamp_offset_mean:
+            plus, start = "plus", f"u0 - vos - ({mean})"
+            cell.V("offset", plus, 0, "{vos}" if devices.opamp else f"{{vos + ({mean})}}")
+        cell.X("opamp", "opamp", plus, "input", "u", v0="{u0}")
+        cell.C("state", "u", "input", "{c}", raw_spice=f"ic={{{start}}}")
+        if devices.leakage and devices.switch is None:
+            cell.I("leakage", 0, "input", number(devices.leakage))
         return cell
 
     def _neuron(self, kind: str) -> SubCircuit:
         name = f"{kind}_neuron"
         if kind == "linear":
-            cell = _cell("A neuron whose output is its state.", name, "input u", c=1e-8, u0=0)
+            cell = _cell("A neuron whose output is its state.", name, "input u", **_INTEGRATOR)
         else:
             purpose = "A neuron: an integrator, and a gain stage that the gain pin steers."
-            cell = _cell(purpose, name, "input u v gain", c=1e-8, u0=0, kin=1, kout=1)
+            cell = _cell(purpose, name, "input u v gain", **_INTEGRATOR, kin=1, kout=1)
             formula = "kout*" + _GAIN_STAGES[kind].replace("X", "kin*v(gain)*v(u)")
             cell.B("stage", "v", 0, v=self._limited(formula) if kind == "exponential" else formula)
-        cell.X("integrator", "integrator", "input", "u", c="{c}", u0="{u0}")
+        cell.X("integrator", "integrator", "input", "u", **{x: f"{{{x}}}" for x in _INTEGRATOR})
         return cell
 
     def _amplifier(self) -> SubCircuit:

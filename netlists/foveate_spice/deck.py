@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
+import numpy as np
 from PySpice.Spice.Netlist import Netlist
 
 from foveate_model.language.notation import TEXT, Printer
@@ -20,6 +21,7 @@ from foveate_spice.diagram import (
     Shaper,
     Wire,
 )
+from foveate_spice.layout import as_built
 from foveate_spice.names import comment
 from foveate_spice.timing import Waveform
 
@@ -59,25 +61,33 @@ class _Writer:
         self._inverted: dict[Wire, None] = {}
 
     def neurons(self) -> Iterator[str]:
-        pairs = zip(self._design.diagram.neurons, self._design.start, strict=True)
+        design, chip = self._design, self._design.chip
+        neurons = design.diagram.neurons
+        pairs = zip(as_built(neurons, chip) if chip else neurons, self._integrators(), strict=True)
         for variable, group in groupby(pairs, key=lambda pair: pair[0].variable):
             members = list(group)
             first = members[0][0]
-            ohms = self._design.unit_ohms(variable)
+            ohms = design.unit_ohms(variable)
             yield _heading(f"Variable {variable.name}: {variable.kind} neurons")
             yield comment(
                 f"One volt is {number(first.state.scale)} of u and {number(first.output.scale)} "
                 f"of v. A weight w on a voltage is a resistor of {number(ohms)}/|w| ohms."
             )
-            for neuron, u in members:
-                yield self._neuron(neuron, u, ohms)
+            for neuron, values in members:
+                yield self._neuron(neuron, values, ohms)
 
-    def _neuron(self, neuron: Neuron, u: float, ohms: float) -> str:
+    def _integrators(self) -> Iterator[dict[str, float]]:
+        design, layout, chip = self._design, self._design.layout, self._design.chip
+        columns = {"c": (chip or layout).farads, "u0": design.start / layout.scales[0]}
+        if chip and design.devices.opamp_offset:
+            columns["vos"] = chip.offsets
+        return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+
+    def _neuron(self, neuron: Neuron, values: dict[str, float], ohms: float) -> str:
         design, variable, name = self._design, neuron.variable, neuron.name
         block = Netlist()
         block.raw_spice = "\n" + comment(f"Neuron {neuron.state.meaning}")
         pins = [f"{name}_in", neuron.state.name]
-        values = {"c": variable.tau * design.clocking.tau / ohms, "u0": u / neuron.state.scale}
         if variable.leaks:
             gain = design.diagram.gain if variable.gain is None else ONE
             pins += [neuron.output.name, gain.name]
@@ -152,6 +162,11 @@ def _heading(text: str) -> str:
 def _header(design: Design) -> Iterator[str]:
     network, clocking = design.problem.network, design.clocking
     yield f"Foveate: {network.size} neurons, {design.cells} cells, seed {design.noise.seed}"
+    if chip := design.chip:
+        trims = "trimmed" if np.any(chip.trims) else "untrimmed"
+        yield comment(
+            f"Chip {chip.number}, {trims}: the neurons' parts have their values as built."
+        )
     yield comment("Run it with `ngspice -b`. After an edit, compare it with `foveate check`.")
     yield comment(
         f"One tau is {number(clocking.tau)} s, and phases are {number(clocking.dead_time)} s apart."

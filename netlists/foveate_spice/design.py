@@ -1,9 +1,11 @@
 """A circuit with all its choices made: cells, scales, resistors and clocks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
+from foveate_model.chips import Chip, Layout
 from foveate_model.devices import Devices
 from foveate_model.language.variable import Variable
 from foveate_model.network import Interval, Stretch
@@ -11,6 +13,7 @@ from foveate_model.noise import Noise
 from foveate_model.problem import Problem
 from foveate_model.types import Floats
 from foveate_spice.diagram import Diagram, round_up
+from foveate_spice.layout import layout_of
 from foveate_spice.lowering import lower
 from foveate_spice.timing import Clocking, choose_clocking
 
@@ -19,16 +22,16 @@ _HEAVIEST_LOAD = 10.0
 
 @dataclass(frozen=True)
 class Design:
-    """Everything that a deck is written from."""
+    """Everything that a deck is written from. With no `chip`, every part has its nominal value."""
 
     problem: Problem
     diagram: Diagram
     intervals: Sequence[Interval]
-    start: Floats
     noise: Noise
     clocking: Clocking
     cells: str
     devices: Devices
+    chip: Chip | None = None
 
     @classmethod
     def of(
@@ -44,7 +47,20 @@ class Design:
         diagram = lower(problem.network, trial, devices.rail)
         intervals = [stretch.interval for stretch in trial]
         clocking = choose_clocking(diagram, intervals, problem.schedule, devices, cells, tau)
-        return cls(problem, diagram, intervals, trial[0].states[0], noise, clocking, cells, devices)
+        return cls(problem, diagram, intervals, noise, clocking, cells, devices)
+
+    def on(self, chip: Chip) -> Self:
+        """Chip k also gets the start and the noise of replica k."""
+        return replace(self, chip=chip, noise=Noise(chip.seed, chip.number))
+
+    @property
+    def start(self) -> Floats:
+        return self.problem.network.initial_state(self.intervals[0].gain, self.noise)
+
+    @cached_property
+    def layout(self) -> Layout:
+        ohms = {variable: self.unit_ohms(variable) for variable in self.problem.network.variables}
+        return layout_of(self.diagram, self.clocking, ohms)
 
     def unit_ohms(self, variable: Variable) -> float:
         """A weight of 1. It is raised for heavy loads, which all pass through one closed switch."""

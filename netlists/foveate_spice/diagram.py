@@ -6,6 +6,8 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from foveate_model.language.variable import Variable
 from foveate_model.network import Stage
 from foveate_model.types import Floats
@@ -109,6 +111,10 @@ class Diagram:
         """The greatest total weight on one of a variable's summing nodes."""
         drives = (drive for x in self.neurons if x.variable is variable for drive in x.drives)
         return max((sum(map(abs, drive.inputs.values())) for drive in drives), default=0.0)
+
+    def scales(self) -> Floats:
+        """The scale of each neuron's state, and then of each one's output."""
+        return np.reshape([(x.state.scale, x.output.scale) for x in self.neurons], (-1, 2)).T
 
     def signals(self) -> list[Wire]:
         """The wires that neurons and cells drive."""

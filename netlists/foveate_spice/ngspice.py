@@ -15,6 +15,11 @@ from foveate_model.types import Floats, Progress
 _COMPLAINT = re.compile(
     r"error|too small|singular|abort|unknown|unable|no such|fatal|not found", re.IGNORECASE
 )
+_DIVERGED = re.compile(r"timestep too small|singular matrix|iteration limit", re.IGNORECASE)
+_CONVERGENCE = (
+    ". It did not converge: smooth any jump in the parts that you supplied or edited, "
+    "and give each of their nodes a path to ground"
+)
 
 
 class Waveforms:
@@ -84,7 +89,8 @@ def _failure(what: str, log: Path) -> ToolError:
         else lines[first : first + (3 if lines[first][-1] == ":" else 1)]
     )
     is_relevant = cause and (first is not None or "status" in what)
-    return ToolError(f"ngspice {what}" + (f": {' '.join(cause):.300}" if is_relevant else ""))
+    message = f"ngspice {what}" + (f": {' '.join(cause):.300}" if is_relevant else "")
+    return ToolError(message + (_CONVERGENCE if any(map(_DIVERGED.search, lines)) else ""))
 
 
 def read_raw(path: Path) -> Waveforms | None:

@@ -16,11 +16,15 @@ from foveate_spice.timing import Clocking
 
 @dataclass(frozen=True)
 class Measurement(Stretch):
-    """One interval of a circuit, and the dead time after it, in which `times` stand still."""
+    """One interval of a circuit, and the dead time after it, in which `times` stand still.
+
+    `opened` is the share of the clamps' opening that has reached the outputs.
+    """
 
     outputs: Floats
     seconds: Floats
     in_phase: Bools
+    opened: Floats
     rows: slice
 
 
@@ -47,7 +51,7 @@ class Probes:
         return cls(
             states=[neuron.state.name for neuron in neurons],
             outputs=[neuron.output.name for neuron in neurons],
-            scales=np.reshape([(x.state.scale, x.output.scale) for x in neurons], (-1, 2)).T,
+            scales=design.diagram.scales(),
             swings=design.diagram.swings,
             signals=[(wire.name, wire.phase, wire.meaning) for wire in design.diagram.signals()],
             clocks=[clock_node(stage.number) for stage in design.problem.network.stages],
@@ -60,8 +64,13 @@ class Probes:
     def clocking(self) -> Clocking:
         return Clocking(self.tau, self.dead_time, self.edge)
 
-    def measure(self, waveforms: Waveforms, intervals: Sequence[Interval]) -> Iterator[Measurement]:
-        """Each interval, from the last point before its clock rises to the next such point."""
+    def measure(
+        self, waveforms: Waveforms, intervals: Sequence[Interval], lag: float = 0.0
+    ) -> Iterator[Measurement]:
+        """Each interval, from the last point before its clock rises to the next such point.
+
+        Op-amps with a `lag`, in τ, show the model's time as through a low-pass filter.
+        """
         rises = [self.clocking.seconds(k, interval.start) for k, interval in enumerate(intervals)]
         before = np.searchsorted(waveforms.times, np.subtract(rises, 0.499 * self.edge)) - 1
         firsts = [*np.maximum(before, 0), len(waveforms.times) - 1]
@@ -69,13 +78,16 @@ class Probes:
             rows = slice(firsts[k], firsts[k + 1] + 1)
             seconds = waveforms.times[rows]
             times = interval.start + (seconds - rise) / self.tau
+            closed, opened = (_risen(times - t, lag) for t in (interval.start, interval.end))
+            shown = np.clip(times, interval.start, interval.end) - lag * (closed - opened)
             yield Measurement(
                 interval,
-                np.clip(times, interval.start, interval.end),
+                np.maximum.accumulate(np.clip(shown, interval.start, interval.end)),
                 waveforms.volts(self.states, rows) * self.scales[0],
                 waveforms.volts(self.outputs, rows) * self.scales[1],
                 seconds,
                 times <= interval.end - 0.499 * self.edge / self.tau,
+                opened,
                 rows,
             )
 
@@ -87,3 +99,8 @@ class Probes:
         }
         hits = np.argwhere(np.abs(waveforms.volts(live, measured.rows)[measured.in_phase]) >= rail)
         return list(live.values())[hits[0, 1]] if hits.size else None
+
+
+def _risen(times: Floats, lag: float) -> Floats:
+    """A unit step at time 0, through one pole."""
+    return -np.expm1(-np.maximum(times, 0) / lag) if lag else (times > 0).astype(np.float64)

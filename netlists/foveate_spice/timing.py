@@ -117,9 +117,12 @@ def choose_clocking(
         ),
         default=1.0,
     )
+    # The seconds in which an op-amp slews from rail to rail. No signal's full swing is wider.
+    crossing = 2 * devices.rail / (devices.opamp_slew or math.inf)
     if tau is None:
-        tau = max(devices.tau, round_up(max(lag * diagram.speed, stretch) / _LAG_BUDGET))
-    dead_time = max(_LEAST_DEAD_TAUS * tau, round_up(_SETTLING_LAGS * lag))
+        lagging = max(lag * diagram.speed, stretch) / _LAG_BUDGET
+        tau = max(devices.tau, round_up(max(lagging, crossing * diagram.speed)))
+    dead_time = max(_LEAST_DEAD_TAUS * tau, round_up(_SETTLING_LAGS * lag + crossing))
     spans = (span for x in intervals for span in schedule.noise_spans(x.start, x.end, x.noise))
     shortest = min(end - start for start, end in spans)
     edge = tau * min(_EDGE_BUDGET[cells] / round_up(max(diagram.speed, 1.0)), shortest / 10)

@@ -5,6 +5,7 @@ For each free neuron, with v = g(gain·u),
     τ·du/dt = rate·(−∂E/∂v − u + σ·ξ)
 
 An ascending neuron has +∂E/∂v, a linear one has no −u, and every other neuron stands still.
+A chip's flaws change that as `foveate_model.flaws` says.
 """
 
 from collections.abc import Callable, Iterator
@@ -13,6 +14,7 @@ import numpy as np
 from scipy.integrate import RK45
 
 from foveate_model.errors import InputError
+from foveate_model.flaws import Flaws
 from foveate_model.language.algebra import constant
 from foveate_model.language.graph import Program
 from foveate_model.network import Interval, Stage, Stretch
@@ -28,16 +30,21 @@ _MOST_KEPT_STEPS = 500
 class Reference:
     """`updates` counts the neuron steps taken so far."""
 
-    def __init__(self, problem: Problem, noise: Noise, tolerance: float = 1e-7) -> None:
-        self.problem, self.noise, self.tolerance = problem, noise, tolerance
+    def __init__(
+        self, problem: Problem, noise: Noise, tolerance: float = 1e-7, flaws: Flaws | None = None
+    ) -> None:
+        self.problem, self.noise, self.tolerance, self.flaws = problem, noise, tolerance, flaws
         self.network = problem.network
         self.updates = 0
         self._programs = {stage: _programs(stage) for stage in self.network.stages}
 
-    def run(self, samples: int | None = 2, start: Floats | None = None) -> Iterator[Stretch]:
+    def run(
+        self, samples: int | None = 2, start: Floats | None = None, *, may_stop: bool = True
+    ) -> Iterator[Stretch]:
         """Go through the schedule, keeping `samples` evenly spaced states of each interval.
 
         With None, it keeps the solver's own steps, which crowd wherever the network is quick.
+        Unless it `may_stop`, it ignores the problem's stopping rule.
         """
         problem, network = self.problem, self.network
         first_gain = problem.schedule.gains()[0]
@@ -49,12 +56,18 @@ class Reference:
                 times = np.linspace(interval.start, interval.end, samples)
                 states = self.advance(interval, times, u, held=u)
             yield Stretch(interval, times, states)
-            u = states[-1]
-            if problem.cycle_cost is not None and done % len(network.cycle) == 0:
+            u = states[-1] + self.jump(interval, held=u)
+            if may_stop and problem.cycle_cost is not None and done % len(network.cycle) == 0:
                 change = problem.energy(u, interval.gain) - problem.energy(before, interval.gain)
                 if not problem.cycle_cost + change < 0:
                     return
                 before = u
+
+    def jump(self, interval: Interval, held: Floats) -> Floats:
+        """What a chip's clamps add as they open, and its leakage in the dead time after."""
+        if (flaws := self.flaws) is None:
+            return np.zeros_like(held)
+        return flaws.kick * self._free(interval, held) + flaws.drift * flaws.dead_time
 
     def relax(self, interval: Interval, end: float, u: Floats, focus: Bools) -> Floats:
         """The state at the time `end`, from u at the interval's start, if only the focus moves."""
@@ -112,25 +125,45 @@ class Reference:
         self, interval: Interval, held: Floats, noise: Floats, focus: Bools | None
     ) -> Callable[[float, Floats], Floats]:
         network, motions = self.network, interval.stage.motions
-        forces, gates = self._programs[interval.stage]
-        is_free = [gate > 0.5 for gate in network.evaluate(gates, held, held, interval.gain)]
+        forces, _ = self._programs[interval.stage]
+        is_free = self._free(interval, held) & (True if focus is None else focus)
 
-        def velocity(time: float, u: Floats) -> Floats:
+        def ideal(time: float, u: Floats) -> Floats:
             values = network.evaluate(forces, u, held, interval.gain)
             du = np.zeros_like(u)
-            for motion, gradient, rate, free in zip(
-                motions, values[::2], values[1::2], is_free, strict=True
-            ):
+            for motion, gradient, rate in zip(motions, values[::2], values[1::2], strict=True):
                 variable, place = motion.variable, network.slices[motion.variable]
                 drive = gradient.ravel() if variable.ascends else -gradient.ravel()
                 if variable.leaks:
                     drive = drive - u[place]
                 if variable.noisy and interval.noise:
                     drive = drive + interval.noise * noise[place]
-                du[place] = np.where(free.ravel(), rate.ravel() * drive / variable.tau, 0.0)
-            return du if focus is None else np.where(focus, du, 0.0)
+                du[place] = rate.ravel() * drive / variable.tau
+            return np.where(is_free, du, 0.0)
 
-        return velocity
+        if (flaws := self.flaws) is None:
+            return ideal
+        layout = flaws.layout
+        live = np.flatnonzero((layout.phases == interval.stage.number) & is_free[layout.neurons])
+        own, links = layout.neurons[live], flaws.link_matrix()[live]
+        steady = flaws.constant[live] + flaws.on_noise[live] * interval.noise * noise[own]
+
+        def flawed(time: float, u: Floats) -> Floats:
+            du = flaws.drift.copy()
+            du[own] += flaws.pace[live] * ideal(time, u)[own] + flaws.on_state[live] * u[own]
+            du[own] += links @ network.all_outputs(u, interval.gain) + steady
+            return np.clip(du, -flaws.top_speed, flaws.top_speed)
+
+        # The junctions see each op-amp's output as it was one lag ago.
+        return lambda time, u: flawed(time, u - flaws.lag * flawed(time, u))
+
+    def _free(self, interval: Interval, held: Floats) -> Bools:
+        network, (_, gates) = self.network, self._programs[interval.stage]
+        is_free = np.zeros(network.size, dtype=np.bool_)
+        levels = network.evaluate(gates, held, held, interval.gain)
+        for motion, level in zip(interval.stage.motions, levels, strict=True):
+            is_free[network.slices[motion.variable]] = level.ravel() > 0.5
+        return is_free
 
     def _steady_noise(
         self, interval: Interval, start: float, end: float

@@ -37,7 +37,7 @@ def test_the_result_and_its_files(finished, examples):
     assert set(record) == {
         *("format_version", "seed", "seconds", "value", "sense", "feasible", "solution", "cost"),
         *("warnings", "deck", "picture", "cells", "tau", "cycles", "max_error", "tolerance"),
-        *("agrees", "disagreement", "drift"),
+        *("agrees", "disagreement", "drift", "chip", "ideal_error", "zeroed_weights"),
     }
     assert Image.open(folder / record["picture"]).width > 1000
 

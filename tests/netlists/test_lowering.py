@@ -6,14 +6,12 @@ import numpy as np
 import pytest
 
 import foveate as fv
-from foveate.circuit_run import trial_run
+from foveate.designing import design_for
 from foveate_model.devices import Devices
 from foveate_model.language.functions import FUNCTIONS
-from foveate_model.noise import Noise
 from foveate_model.types import no_progress
 from foveate_spice.cells import SHAPERS
 from foveate_spice.deck import write_deck
-from foveate_spice.design import Design
 from foveate_spice.names import stems
 
 
@@ -21,9 +19,7 @@ def design(objective):
     problem = (
         objective if isinstance(objective, fv.Problem) else fv.Problem(objective, fv.Schedule(2))
     )
-    return Design.of(
-        problem, trial_run(problem, 0, no_progress), Noise(0), "opamp", Devices(), None
-    )
+    return design_for(problem, Devices(), 0, "opamp", None, no_progress)[0]
 
 
 def parts(objective):

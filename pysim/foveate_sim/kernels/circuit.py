@@ -9,6 +9,7 @@ from foveate_sim.kernels.lanes import (
     Singles,
     Words,
     absolute,
+    clip,
     exp,
     inlined,
     kernel,
@@ -40,12 +41,14 @@ class Phase(NamedTuple):
     """The free neurons, the signals of their gradients, and the nodes that those need.
 
     No step is longer than `longest_step`: at one τ the pair's estimate of a leak's error vanishes.
+    `top_speeds` are the free neurons' slew limits, if they have any.
     """
 
     neurons: Neurons
     gradients: Words
     nodes: Words
     longest_step: float
+    top_speeds: Singles | None = None
 
 
 class Work(NamedTuple):
@@ -79,6 +82,15 @@ def set_outputs(neurons: Neurons, gain: float, u: Singles, signals: Singles) -> 
         store(signals, neurons.signals[k], v)
 
 
+@inlined
+def _limit(du: Singles, top_speeds: Singles | None) -> None:
+    # numba settles this test as it compiles.
+    if top_speeds is not None:
+        for k in range(len(top_speeds)):
+            speed, top = load(du, k), load(top_speeds, k)
+            store(du, k, clip(speed, 0 - top, top) + speed * 0)  # a NaN stays one
+
+
 @kernel
 def _velocity(
     wiring: tuple[Rows, Words, Singles],
@@ -99,6 +111,7 @@ def _velocity(
         pull = load(neurons.on_gradient, k) * load(signals, phase.gradients[k])
         kick = load(neurons.on_noise, k) * noise * load(xi, k)
         store(du, k, pull + load(neurons.on_state, k) * load(u, k) + kick)
+    _limit(du, phase.top_speeds)
 
 
 @inlined

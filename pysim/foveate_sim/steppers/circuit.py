@@ -1,21 +1,21 @@
 """The circuit stepper: the problem's own phases, schedule and noise, in compiled lanes."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from foveate_model.errors import InputError
-from foveate_model.network import Interval, Network
+from foveate_model.network import Interval, Network, Stage
 from foveate_model.problem import Problem
 from foveate_model.structure import Wiring
 from foveate_model.types import Bools, Floats, Ints
 from foveate_sim.kernels import circuit
 from foveate_sim.kernels.lanes import LANES, Words, zeros
 from foveate_sim.kernels.noise import lane_keys, lane_noises, sample_noise
-from foveate_sim.kernels.sparse import Mismatch, rows_of, with_lanes
+from foveate_sim.kernels.sparse import Mismatch, Rows, rows_of, with_lanes
 from foveate_sim.reference import MOST_STEPS_PER_TAU, RUNAWAY_STATE
 from foveate_sim.steppers.base import SLICE_WORK, Batch, Report, Stepper, answer_cost
 
@@ -49,23 +49,30 @@ class CircuitStepper(Stepper):
             )
             for stage, wired in wiring.stages.items()
         }
-        self._rows, self._factors = rows_of(wiring.weights), wiring.factors.astype(np.uint32)
+        self.rows, self.factors = rows_of(wiring.weights), wiring.factors.astype(np.uint32)
 
     def start(self, seed: int, first: int, length: int) -> "CircuitBatch":
-        rows = self._rows
+        rows = self.rows
         if self._mismatch is not None:
             chips = [self._mismatch(first + lane, self.wiring.weights) for lane in range(LANES)]
             rows = with_lanes(rows, chips)
-        signals = zeros(self.wiring.weights.shape[1])
-        signals[self.wiring.first_node - 1] = 1.0
-        return CircuitBatch(self, seed, first, length, (rows, self._factors, signals))
+        return CircuitBatch(self, seed, first, length, rows, self.phases)
 
 
 class CircuitBatch(Batch):
     def __init__(
-        self, stepper: CircuitStepper, seed: int, first: int, cycles: int, wiring: Any
+        self,
+        stepper: CircuitStepper,
+        seed: int,
+        first: int,
+        cycles: int,
+        rows: Rows,
+        phases: Mapping[Stage, circuit.Phase],
     ) -> None:
-        self._stepper, self._wiring, self._keys = stepper, wiring, lane_keys(seed, first)
+        self._stepper, self._phases, self._keys = stepper, phases, lane_keys(seed, first)
+        signals = zeros(stepper.wiring.weights.shape[1])
+        signals[stepper.wiring.first_node - 1] = 1.0
+        self._wiring = rows, stepper.factors, signals
         self._network = network = stepper.problem.network
         self._schedule = replace(stepper.problem.schedule, cycles=cycles)
         self._duration = cycles * sum(stage.phase.duration for stage in network.cycle)
@@ -74,16 +81,16 @@ class CircuitBatch(Batch):
         for lane, noise in enumerate(lane_noises(seed, first)):
             self._u[:, lane] = network.initial_state(self.gain, noise)
         self._work = circuit.Work(*zeros(len(circuit.Work._fields), network.size))
-        self._step = {stage: phase.longest_step for stage, phase in stepper.phases.items()}
+        self._step = {stage: phase.longest_step for stage, phase in phases.items()}
 
     def advance(self, slices: int = 1) -> Iterator[float]:
         for interval in self._network.intervals(self._schedule):
-            for time in self._run(interval, interval.end, self._stepper.phases[interval.stage]):
+            for time in self._run(interval, interval.end, self._phases[interval.stage]):
                 yield time / self._duration
 
     def relax(self, interval: Interval, end: float, u: Floats, focus: Bools) -> Floats:
         """The first replica's state at the time `end`, from u, if only the focus moves."""
-        phase = self._stepper.phases[interval.stage]
+        phase = self._phases[interval.stage]
         moves = focus[phase.neurons.signals]
         neurons = circuit.Neurons._make(column[moves] for column in phase.neurons)
         confined = phase._replace(neurons=neurons, gradients=phase.gradients[moves])
@@ -91,6 +98,13 @@ class CircuitBatch(Batch):
         for _ in self._run(interval, end, confined):
             pass
         return np.where(focus, self.state(0), u)
+
+    def from_rest(self, interval: Interval, end: float) -> Floats:
+        """Each replica's state at the time `end`, from u = 0."""
+        self._u[:] = 0
+        for _ in self._run(interval, end, self._phases[interval.stage]):
+            pass
+        return self._u.T.astype(np.float64)
 
     def _run(self, interval: Interval, end: float, phase: circuit.Phase) -> Iterator[float]:
         signals, size = self._wiring[2], self._network.size
