@@ -35,29 +35,34 @@ _READ_OPTIONS: dict[str, dict[str, Any]] = {
     "line_cost": {"type": float, "metavar": "M", "help": "The cost of a break in the membrane."},
 }
 
+Command = Callable[..., None]
 
-def reads_problem(command: Callable[..., None]) -> Callable[..., None]:
+_RUN_OPTIONS = (
+    click.option("--seed", default=0, show_default=True, help="Seeds the start and the noise."),
+    click.option("--cycles", type=int, help="Stretch the schedule over this many clock cycles."),
+)
+
+
+def reads_problem(command: Command) -> Command:
     """Add FILE and its options. The command gets the problem first, then `seed` and `cycles`."""
+    return _reading(command, click.argument("file"), *_RUN_OPTIONS)
 
+
+def may_read_problem(command: Command) -> Command:
+    """Add an optional FILE and its options. The command gets the problem first, or None."""
+    return _reading(command, click.argument("file", required=False))
+
+
+def _reading(command: Command, file: Callable[[Any], Any], *more: Callable[[Any], Any]) -> Command:
     @wraps(command)
-    def run(file: str, **options: Any) -> None:
+    def run(file: str | None, **options: Any) -> None:
         from foveate.reading import load
 
-        problem = load(file, **{name: options.pop(name) for name in _READ_OPTIONS})
-        command(problem, **options)
+        how = {name: options.pop(name) for name in _READ_OPTIONS}
+        command(None if file is None else load(file, **how), **options)
 
-    parameters = [
-        click.argument("file"),
-        *(
-            click.option(f"--{name.replace('_', '-')}", **how)
-            for name, how in _READ_OPTIONS.items()
-        ),
-        click.option("--seed", default=0, show_default=True, help="Seeds the start and the noise."),
-        click.option(
-            "--cycles", type=int, help="Stretch the schedule over this many clock cycles."
-        ),
-    ]
-    decorated: Callable[..., None] = run
-    for parameter in reversed(parameters):
+    options = (click.option(f"--{x.replace('_', '-')}", **how) for x, how in _READ_OPTIONS.items())
+    decorated: Command = run
+    for parameter in reversed([file, *options, *more]):
         decorated = parameter(decorated)
     return decorated

@@ -1,0 +1,44 @@
+"""`foveate cosim`: run a problem on a machine's Verilog, against the bit-exact model."""
+
+from typing import Any
+
+import click
+
+from foveate.cli.hardware import describes_hardware
+from foveate.cli.inputs import reads_problem
+from foveate.cli.output import NOT_MET, folder_option, json_option, progress_bars, show
+
+
+@click.command()
+@reads_problem
+@describes_hardware
+@click.option("--attention", metavar="A", help="rolling, blocks, queue or cyclic.")
+@click.option("--visits", type=int, metavar="N", help="The most visits.  [default: 50 sweeps]")
+@click.option("--dwell", type=float, metavar="TAU", help="How long the array runs in a visit.")
+@click.option(
+    "--simulator",
+    type=click.Choice(["verilator", "icarus"], case_sensitive=False),
+    help="[default: verilator, if it is 5.036 or later]",
+)
+@click.option(
+    "--stalls",
+    default=0.0,
+    metavar="CHANCE",
+    help="How often an external memory or a converter is not ready.",
+)
+@click.option("--waves", is_flag=True, help="Save every signal, in waves.vcd.")
+@click.option("--timeout", default=3600.0, metavar="SECONDS", show_default=True)
+@folder_option(default="build/cosim")
+@json_option
+def cosim(problem: Any, as_json: bool, **options: Any) -> None:
+    """Run FILE on a machine's Verilog, and compare every visit with the bit-exact model.
+
+    The machine is just large enough for FILE, and its array is digital, unless options differ.
+    """
+    from foveate.cosim.run import cosimulate
+
+    with progress_bars() as progress:
+        result = cosimulate(problem, progress=progress, **options)
+    show(result, as_json)
+    if result.mismatches or not result.feasible:
+        raise SystemExit(NOT_MET)

@@ -1,0 +1,54 @@
+"""The options of every command that builds a machine."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import click
+
+from foveate_model.build import ARRAYS, DEFAULT_NEURONS, LINKS_PER_NEURON, MEMORIES
+from foveate_model.machine import DEFAULT_MESH, Timing, Words
+
+
+def _count(meaning: str, default: object) -> dict[str, Any]:
+    return {"type": int, "metavar": "N", "help": f"{meaning}  [default: {default}]"}
+
+
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "mesh": {"metavar": "WxH", "help": f"A torus's largest mesh.  [default: {DEFAULT_MESH}]"},
+    "neurons": _count("A crossbar's most neurons.", DEFAULT_NEURONS),
+    "links": _count("A crossbar's most links, two a coupling.", f"{LINKS_PER_NEURON} a neuron"),
+    "array": {
+        "type": click.Choice(ARRAYS, case_sensitive=False),
+        "help": "Pins for an analog array, or fixed-point neurons.",
+    },
+    "memory": {
+        "type": click.Choice(MEMORIES, case_sensitive=False),
+        "help": "Keep the problem in block RAM, or behind a port.  [default: internal]",
+    },
+    "membrane": {"is_flag": True, "default": None, "help": "Build the weak membrane's torus."},
+    "weight_bits": _count("Width of a weight.", Words.weight_bits),
+    "state_bits": _count("Width of a state u, and of a bias.", Words.state_bits),
+    "output_bits": _count("Width of an output v.", Words.output_bits),
+    "score_bits": _count("Width of a score.", Words.score_bits),
+    "tau_clocks": _count("Clocks in one τ of an analog array.", Timing.tau_clocks),
+    "dead_clocks": _count("The gap between two phases or switches.", Timing.dead_clocks),
+    "dac_clocks": _count("A DAC's settling time.", Timing.dac_clocks),
+    "adc_clocks": _count("An ADC's latency.", Timing.adc_clocks),
+    "converters": _count("DACs that load states, and as many ADCs.", Timing.converters),
+}
+
+
+def describes_hardware(command: Callable[..., None]) -> Callable[..., None]:
+    """Add `--machine` and the options of `Design`. Those that are not given are left out."""
+
+    @wraps(command)
+    def run(*arguments: Any, **options: Any) -> None:
+        given = {k: v for k, v in options.items() if k not in _OPTIONS or v is not None}
+        command(*arguments, **given)
+
+    decorated: Callable[..., None] = run
+    for name, how in reversed(_OPTIONS.items()):
+        decorated = click.option(f"--{name.replace('_', '-')}", **how)(decorated)
+    machine = click.option("--machine", required=True, metavar="M", help="torus:WxH or crossbar:N.")
+    return machine(decorated)

@@ -1,0 +1,1 @@
+"""Co-simulation: the emitted Verilog under cocotb, beside the bit-exact model."""

@@ -1,0 +1,160 @@
+"""The bit-exact model, a visit at a time, and where the Verilog differs from it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import astuple, replace
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from foveate.cosim.mirror import Mirror
+from foveate_hdl.host.job import Job
+from foveate_hdl.host.tables import LINES, bid_fraction
+from foveate_model.machine import DIRECTIONS
+from foveate_model.types import Floats, Ints
+from foveate_model.words import codes
+from foveate_sim.attention import choose_attention
+from foveate_sim.fabric.window import Window
+from foveate_sim.kernels.paging import Links
+from foveate_sim.paging.arrays import Array
+from foveate_sim.paging.loop import Visit, visit
+from foveate_sim.paging.membrane import MembranePager
+from foveate_sim.paging.pager import Dwell
+from foveate_sim.paging.plans import plan
+
+
+class Tap(Array):
+    """Passes everything on to the `array`, and keeps what the last visit sent and got."""
+
+    def __init__(self, array: Array, counts_steps: bool) -> None:
+        self.array, self.shape, self._counts_steps = array, array.shape, counts_steps
+
+    def load(self, cells: Ints, u: Floats) -> None:
+        self.loaded = cells, u
+        self.array.load(cells, u)
+
+    def connect(self, links: Links, cells: Ints, neurons: Ints, turns: Ints) -> None:
+        self.links = links
+        self.array.connect(links, cells, neurons, turns)
+
+    def run(self, dwell: Dwell) -> int:
+        steps = self.array.run(dwell)
+        return steps if self._counts_steps else 1
+
+    def sample(self, cells: Ints) -> tuple[Floats, Floats]:
+        self.sampled = cells, *self.array.sample(cells)
+        return self.sampled[1:]
+
+
+class Twin:
+    """`last` is the visit that the model has just made, or None once it has ended."""
+
+    def __init__(self, job: Job, attention: str) -> None:
+        self._job, self._cells, self._addresses = job, job.cells, job.addresses
+        build = job.build
+        chosen = plan(job.fit.problem, build.machine, build.stepper, "step", job.numbers, self._tap)
+        self.pager = replace(chosen, schedule=job.schedule).start(job.noise)
+        mechanism = choose_attention(attention, build.machine)
+        self._visits = visit(self.pager, mechanism, job.schedule, job.visits, job.dwell)
+        self.last: Visit | None = None
+
+    def _tap(self, array: Array) -> Array:
+        self.tap = Tap(array, counts_steps=self._job.build.array == "digital")
+        return self.tap
+
+    def advance(self) -> None:
+        self.last = next(self._visits, None)
+
+    def samples(self) -> int:
+        """The codes that the cells' ADCs are to give, packed as the harness has them."""
+        numbers, (cells, u, v) = self._job.numbers, self.tap.sampled
+        u_bits, v_bits = numbers.state.bits, numbers.output.bits
+        words = codes(u, numbers.state) % 2**u_bits | codes(v, numbers.output) % 2**v_bits << u_bits
+        places = self._cells[cells] * (u_bits + v_bits)
+        return sum(
+            word << place for word, place in zip(words.tolist(), places.tolist(), strict=True)
+        )
+
+    def differences(self, mirror: Mirror, counters: Mapping[str, int]) -> list[str]:
+        if self.last is None:
+            return ["the Verilog made a visit after the model's last"]
+        pairs = [*self._array(mirror, self.last), *self._memory(mirror), *self._counters(counters)]
+        return [text for pair in pairs if (text := _difference(*pair))]
+
+    def final_differences(self, u: Floats, v: Floats, counters: Mapping[str, int]) -> list[str]:
+        """Against what the driver has read over the bus."""
+        self.advance()
+        if self.last is not None:
+            return ["the Verilog ended before the model did"]
+        read = [("u read from neuron", u, self.pager.u), ("v read from neuron", v, self.pager.v)]
+        return [text for pair in (*read, *self._counters(counters)) if (text := _difference(*pair))]
+
+    def _counters(self, counters: Mapping[str, int]) -> Iterator[tuple[str, Any, Any]]:
+        return (
+            (f"the count of {x}", counters[x], count) for x, count in vars(self.pager.cost).items()
+        )
+
+    def _array(self, mirror: Mirror, made: Visit) -> Iterator[tuple[str, Any, Any]]:
+        job, cells, numbers, links = self._job, self._cells, self._job.numbers, self.tap.links
+        yield (
+            "the focus",
+            str(sorted(mirror.stored)),
+            str(sorted(self._addresses[made.focus].tolist())),
+        )
+        yield "the switches", str(mirror.switches), str(self._switches(made.focus))
+        levels = codes([made.dwell.gain, made.dwell.noise], numbers.level).tolist()
+        yield "the gain and the noise", str(list(mirror.levels)), str(levels)
+
+        loaded, u = self.tap.loaded
+        expected = zip(cells[loaded].tolist(), codes(u, numbers.state).tolist(), strict=True)
+        yield "the states loaded", str(sorted(mirror.loaded.items())), str(sorted(expected))
+        yield "the bias of enabled cell", mirror.biases[cells], codes(links.biases, numbers.state)
+        count, size = links.starts[-1], job.build.cells
+        parts = codes(links.weights[:count], numbers.weight), links.columns[:count], links.starts
+        weights = np.zeros((size, size), dtype=np.int64)
+        weights[np.ix_(cells, cells)] = csr_array(parts, shape=(len(cells),) * 2).toarray()
+        yield "the link between cells", mirror.links()[cells], weights[cells]
+
+    def _switches(self, focus: Ints) -> list[int]:
+        machine = self._job.fit.machine
+        if machine.mesh is None:
+            return [(1 << len(focus)) - 1]
+        window, (y, x) = Window(machine), divmod(int(focus[0]), machine.mesh.width)
+        window.move(x, y)
+        return list(astuple(window.switches))
+
+    def _memory(self, mirror: Mirror) -> Iterator[tuple[str, Any, Any]]:
+        job, pager, numbers = self._job, self.pager, self._job.numbers
+        yield "u of neuron", mirror.field("u"), codes(pager.u, numbers.state)
+        yield "v of neuron", mirror.field("v"), codes(pager.v, numbers.output)
+        if job.attention != "cyclic":
+            yield "the staleness of neuron", mirror.field("stale"), pager.is_stale.astype(int)
+            bids = pager.bids * 2.0 ** bid_fraction(job.build)
+            yield "the bid of neuron", mirror.bids[self._addresses], bids.astype(np.int64)
+        if isinstance(pager, MembranePager):
+            exists, entries = job.by_direction()
+            for what, names, values, grid in (
+                ("the line on link", LINES, pager.lines, numbers.line),
+                ("the weight of link", DIRECTIONS, pager.network.weights, numbers.weight),
+            ):
+                found = np.transpose([mirror.field(name) for name in names])[exists]
+                yield what, found, codes(values[entries], grid)
+            yield (
+                "the bias of neuron",
+                mirror.field("bias"),
+                codes(pager.network.biases, numbers.state),
+            )
+
+
+def _difference(what: str, found: Any, expected: Any) -> str | None:
+    places = np.argwhere(np.atleast_1d(found != expected))
+    if not len(places):
+        return None
+    if np.ndim(found):
+        first = tuple(places[0].tolist())
+        what, found, expected = (
+            f"{what} {' and '.join(map(str, first))}",
+            found[first],
+            expected[first],
+        )
+    return f"{what}: {found!s:.200} in the Verilog, and {expected!s:.200} in the model"

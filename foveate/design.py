@@ -1,0 +1,98 @@
+"""A machine to build, from the user's options."""
+
+import math
+from dataclasses import fields, replace
+from difflib import get_close_matches
+from typing import Any
+
+from foveate_hdl.host.job import require_room
+from foveate_model.build import ATTENTIONS, DEFAULT_NEURONS, LINKS_PER_NEURON, Build
+from foveate_model.errors import InputError
+from foveate_model.fitting import fit
+from foveate_model.formulations import Solvable, formulate
+from foveate_model.machine import DEFAULT_MESH, Machine, Mesh, Timing, Words
+from foveate_model.quantities import require_count
+
+# A surface is a grey level, not a sign, and its steps are small.
+_MEMBRANE_WORDS = Words(score_bits=24, weight_bits=16, output_bits=14)
+
+
+class Design:
+    """A `machine` such as "torus:8x8" or "crossbar:16", with all that is fixed when it is built.
+
+    Its capacity is a torus's `mesh`, or a crossbar's `neurons` and `links`; by default just enough
+    for the `problem`, if there is one. The other options are the word widths and the timing, which
+    docs/fabric.md lists.
+    """
+
+    def __init__(
+        self,
+        machine: str,
+        *,
+        problem: Solvable | None = None,
+        mesh: str | None = None,
+        neurons: int | None = None,
+        links: int | None = None,
+        array: str = "analog",
+        memory: str = "internal",
+        membrane: bool | None = None,
+        **options: int,
+    ) -> None:
+        bare = _require_fabric(Machine.parse(str(machine)))
+        own = {"mesh": mesh, "membrane": membrane}, {"neurons": neurons, "links": links}
+        for name, value in own[bare.kind == "torus"].items():
+            if value:
+                other = "crossbar:N" if bare.kind == "torus" else "torus:WxH"
+                raise InputError(f"{bare} takes no {name}; drop that, or use {other}")
+        fitted = None if problem is None else fit(formulate(problem), bare, "coarse")
+        membrane = bool(fitted and fitted.membrane) if membrane is None else membrane
+        words, timing = _settings(options, _MEMBRANE_WORDS if membrane else Words(), Timing())
+
+        capacity: dict[str, Any] = {}
+        if bare.kind == "torus":
+            needed = fitted and fitted.machine.mesh
+            room = Mesh(needed.width, needed.height) if needed and mesh is None else None
+            bare = replace(bare, mesh=room or Mesh.parse(DEFAULT_MESH if mesh is None else mesh))
+        else:
+            if neurons is None:
+                neurons = max(fitted.size, 1) if fitted else DEFAULT_NEURONS
+            neurons = require_count("the number of neurons", neurons)
+            usual = fitted.couplings.nnz if fitted else neurons * min(LINKS_PER_NEURON, neurons - 1)
+            capacity = {"neurons": neurons, "links": max(usual, 1) if links is None else links}
+        self.build = Build(
+            machine=replace(bare, words=words, timing=timing),
+            array=array,
+            memory=memory,
+            membrane=membrane,
+            **capacity,
+        )
+        if fitted:
+            require_room(self.build, fitted)
+
+    def __str__(self) -> str:
+        return str(self.build)
+
+
+def _require_fabric(machine: Machine) -> Machine:
+    if machine.kind in ATTENTIONS:
+        return machine
+    if machine.neurons is None:
+        raise InputError(f"{machine} has no fabric; use torus:WxH or crossbar:N")
+    side = math.ceil(math.sqrt(machine.neurons))
+    raise InputError(
+        f"{machine} has no Verilog; the nearest machines that have are "
+        f"crossbar:{machine.neurons} and torus:{side}x{side}"
+    )
+
+
+def _settings(options: dict[str, int], *defaults: Any) -> list[Any]:
+    """Each of the `defaults`, with those of the options that are its fields."""
+    names = [[field.name for field in fields(default)] for default in defaults]
+    known = [name for group in names for name in group]
+    for name in options.keys() - known:
+        nearest = get_close_matches(name, known, n=1) or known
+        raise InputError(f"a design has no option {name!r}; give {' or '.join(nearest)}")
+    return [
+        replace(default, **{name: options[name] for name in group if name in options})
+        for default, group in zip(defaults, names, strict=True)
+    ]

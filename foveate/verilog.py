@@ -1,0 +1,74 @@
+"""Write a machine's Verilog into a folder."""
+
+import os
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from foveate import records
+from foveate.design import Design
+from foveate.sequencing import sequencer_files
+from foveate_hdl.sources import sources
+from foveate_hdl.top import Top
+from foveate_model.errors import InputError
+from foveate_model.folders import staged
+from foveate_model.formulations import Solvable
+from foveate_model.machine import Machine, Timing, Words
+
+_SEQUENCER_OPTIONS = {
+    "tau_clocks": Timing.tau_clocks,
+    "dead_clocks": Timing.dead_clocks,
+    "score_bits": Words.score_bits,
+}
+
+
+@dataclass(frozen=True)
+class VerilogResult:
+    """What `write_verilog` wrote. `files` are relative to `folder`; `top` is the top module."""
+
+    folder: Path
+    files: tuple[str, ...]
+    top: str
+    seconds: float
+    _title: str
+
+    def to_json(self) -> str:
+        return records.to_json(
+            {"seed": None, "seconds": self.seconds, "files": self.files, "top": self.top}
+        )
+
+    def __str__(self) -> str:
+        names = ", ".join(self.files)
+        return f"{self._title}\nwrote {names} in {self.folder}, with top module {self.top}"
+
+
+def write_verilog(
+    machine: str, folder: str | os.PathLike[str], *, problem: Solvable | None = None, **options: Any
+) -> VerilogResult:
+    """Write a machine such as "torus:8x8", and `result.json`, into `folder`.
+
+    The options are `Design`'s. The machine "full" is the sequencer of the `problem`'s own circuit.
+    """
+    started = time.perf_counter()
+    if Machine.parse(str(machine)).kind == "full":
+        name, title, files = _sequencer(problem, options)
+    else:
+        top = Top(build=Design(machine, problem=problem, **options).build)
+        name, title, files = top.name, str(top.build), sources(top)
+    result = VerilogResult(Path(folder), tuple(files), name, time.perf_counter() - started, title)
+    with staged(result.folder) as scratch:
+        for file, text in files.items():
+            (scratch / file).write_bytes(text.encode())
+        (scratch / "result.json").write_text(result.to_json())
+    return result
+
+
+def _sequencer(
+    problem: Solvable | None, options: dict[str, Any]
+) -> tuple[str, str, dict[str, str]]:
+    if problem is None:
+        raise InputError("the Verilog of the full machine is its problem's sequencer; give a FILE")
+    for name in options.keys() - _SEQUENCER_OPTIONS.keys():
+        raise InputError(f"the full machine takes no {name}; drop that, or use a paged machine")
+    return sequencer_files(problem, **_SEQUENCER_OPTIONS | options)

@@ -1,0 +1,156 @@
+"""An array of fixed-point neurons, so that a bare FPGA solves problems."""
+
+from typing import Any
+
+from amaranth import Array, Cat, Elaboratable, Module, Mux, Signal
+
+from foveate_hdl.arrays.neuron import STEP_CLOCKS, Beats, Neuron
+from foveate_hdl.arrays.port import ArrayPort
+from foveate_model.array_port import bias_slot, clear_slot
+from foveate_model.build import Build
+from foveate_model.machine import DIRECTIONS
+
+_SAMPLES_IN_A_GROUP = 8
+
+
+def step_clocks(build: Build) -> int:
+    """The clocks in which every cell takes one step."""
+    if build.is_torus:
+        return 2 * (STEP_CLOCKS + len(DIRECTIONS) + 1)
+    return build.cells * (STEP_CLOCKS + 2)
+
+
+class DigitalArray(Elaboratable):
+    """Takes steps of one τ, in turns: a torus's two colours, or a crossbar's cells one by one."""
+
+    def __init__(self, build: Build, port: ArrayPort) -> None:
+        self._build, self._port, self._beats = build, port, Beats(build)
+        self._cells = [Neuron(build, self._beats) for _ in range(build.cells)]
+        self._turn = Signal(range(max(2 if build.is_torus else build.cells, 2)))
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        for number, cell in enumerate(self._cells):
+            m.submodules[f"cell_{number}"] = cell
+        self._sequence(m)
+        self._write(m)
+        self._sample(m)
+        (self._wire_torus if self._build.is_torus else self._wire_crossbar)(m)
+        return m
+
+    def _sequence(self, m: Module) -> None:
+        build, port, beats, turn = self._build, self._port, self._beats, self._turn
+        steps_left, is_last_step = Signal.like(port.dwell), Signal()
+        spreading, ends_turn, again = Signal(), Signal(), Signal()
+        # A crossbar's cell spreads its own change alone, once the array is primed.
+        spreads_all = beats.priming | build.is_torus
+        is_last_turn = turn == (1 if build.is_torus else build.cells - 1)
+        m.d.comb += [
+            beats.spread[0].eq(spreading),
+            ends_turn.eq(spreading & (~spreads_all | (beats.slot == build.slots - 1))),
+        ]
+        m.d.sync += [
+            beats.begin.eq(port.run),
+            beats.step.eq(Cat(beats.begin | again, beats.step)),
+            beats.spread[1:].eq(beats.spread),
+            beats.level.eq(Mux(beats.step[3], port.gain, port.noise)),
+            beats.is_noisy.eq(port.noise.any() & ~beats.priming),
+            is_last_step.eq(steps_left == 1),
+            again.eq(0),
+            port.stepped.eq(0),
+        ]
+        with m.If(port.run):
+            m.d.sync += [
+                port.busy.eq(1),
+                beats.priming.eq(1),
+                steps_left.eq(port.dwell),
+                turn.eq(0),
+            ]
+        with m.If(beats.step[-1]):
+            m.d.sync += [spreading.eq(1), beats.slot.eq(Mux(spreads_all, 0, turn))]
+        with m.Elif(spreading):
+            m.d.sync += [spreading.eq(~ends_turn), beats.slot.eq(beats.slot + 1)]
+        with m.If(ends_turn):
+            m.d.sync += [beats.priming.eq(0), again.eq(1)]
+            with m.If(~beats.priming):
+                m.d.sync += turn.eq(Mux(is_last_turn, 0, turn + 1))
+            with m.If(~beats.priming & is_last_turn):
+                m.d.sync += [steps_left.eq(steps_left - 1), port.stepped.eq(1)]
+                m.d.sync += [again.eq(~is_last_step), port.busy.eq(~is_last_step)]
+
+    def _write(self, m: Module) -> None:
+        port, beats = self._port, self._beats
+        m.d.sync += [
+            beats.code.eq(port.set_code),
+            beats.code_slot.eq(port.set_slot),
+            beats.state.eq(port.load_u),
+            beats.seed.eq(port.seed_word),
+        ]
+        bias = bias_slot(self._build)
+        for number, cell in enumerate(self._cells):
+            is_set = port.set & (port.set_cell == number)
+            m.d.sync += [
+                cell.takes_weight.eq(is_set & (port.set_slot < bias)),
+                cell.takes_bias.eq(is_set & (port.set_slot == bias)),
+                cell.takes_state.eq(port.load & (port.load_cell == number)),
+                cell.takes_seed.eq(port.seed & (port.seed_cell == number)),
+            ]
+
+    def _sample(self, m: Module) -> None:
+        port, size = self._port, _SAMPLES_IN_A_GROUP
+        results = [Cat(cell.u, cell.v) for cell in self._cells]
+        within, group = port.sample_cell[: size.bit_length() - 1], Signal.like(port.sample_cell)
+        groups = [Array(results[first : first + size]) for first in range(0, len(results), size)]
+        chosen = [
+            Signal(len(results[0]), name=f"group_{x}", reset_less=True) for x in range(len(groups))
+        ]
+        with m.If(port.advance):
+            m.d.sync += [
+                *(one.eq(many[within]) for one, many in zip(chosen, groups, strict=True)),
+                group.eq(port.sample_cell[len(within) :]),
+                Cat(port.sample_u, port.sample_v).eq(Array(chosen)[group]),
+            ]
+
+    def _wire_torus(self, m: Module) -> None:
+        port, beats = self._port, self._beats
+        width, height = self._build.machine.shape
+        columns, rows, column_joins, row_joins = port.switches.values()
+        for number, cell in enumerate(self._cells):
+            row, column = divmod(number, width)
+            colour = port.odd_columns[column] ^ port.odd_rows[row]
+            neighbours = Array(
+                self._cells[(row + down) % height * width + (column + across) % width].change
+                for across, down in DIRECTIONS.values()
+            )
+            joins = Cat(
+                column_joins[column - 1], column_joins[column], row_joins[row - 1], row_joins[row]
+            )
+            m.d.sync += [
+                cell.moves.eq(
+                    columns[column] & rows[row] & (beats.priming | (colour == self._turn))
+                ),
+                cell.is_linked.eq(joins.bit_select(beats.slot, 1) & columns[column] & rows[row]),
+                cell.heard.eq(neighbours[beats.slot]),
+            ]
+
+    def _wire_crossbar(self, m: Module) -> None:
+        port, beats, cells = self._port, self._beats, self._cells
+        heard: Any = Signal.like(cells[0].heard)
+        cleared, written = Signal(len(cells)), Signal(len(cells))
+        is_clearing = port.set & (port.set_slot == clear_slot(self._build))
+        m.d.sync += [
+            heard.eq(Array(cell.change for cell in cells)[beats.slot]),
+            cleared.eq(Cat(is_clearing & (port.set_cell == x) for x in range(len(cells)))),
+            written.eq(Cat(port.set_slot == x for x in range(len(cells)))),
+        ]
+        for number, cell in enumerate(cells):
+            links = Signal(len(cells), name=f"links_{number}")
+            takes_turn = beats.priming | (self._turn == number)
+            m.d.comb += cell.heard.eq(heard)
+            m.d.sync += [
+                links.eq(
+                    Mux(cleared[number], 0, links & ~cleared) | Mux(cell.takes_weight, written, 0)
+                ),
+                cell.moves.eq(port.switches["array_enable"][number] & takes_turn),
+                cell.is_linked.eq(links.bit_select(beats.slot, 1)),
+            ]

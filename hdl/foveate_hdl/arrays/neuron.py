@@ -1,0 +1,138 @@
+"""One cell of the digital array."""
+
+from typing import Any
+
+from amaranth import Elaboratable, Module, Mux, Signal, signed
+
+from foveate_hdl.arrays.sigmoid import Sigmoid
+from foveate_hdl.parts.fixed import ONE, Fixed
+from foveate_hdl.parts.ram import Scratch
+from foveate_model.build import Build
+from foveate_model.machine import index_bits
+from foveate_model.noise import BYTE_SUM_FRACTION, BYTE_SUM_MEAN
+from foveate_model.words import fixed_point
+
+STEP_CLOCKS = 9
+"""From a turn's first beat until the `change` of the cells that moved."""
+SPREAD_CLOCKS = 4
+"""From the first beat of spreading until the `change` is in the fields."""
+
+
+class Beats:
+    """What the sequencer tells every cell. Bit i of `step` or `spread` is high i clocks on.
+
+    A run starts with `begin` and a turn of `priming`, in which each cell takes v = g(u) as it is.
+    """
+
+    def __init__(self, build: Build) -> None:
+        words = build.machine.words
+        self.begin, self.priming, self.is_noisy = Signal(), Signal(), Signal()
+        self.step, self.spread = Signal(STEP_CLOCKS), Signal(SPREAD_CLOCKS)
+        self.slot = Signal(index_bits(build.slots))
+        self.level = Signal(signed(words.state_bits))
+        self.code = Signal(signed(max(words.state_bits, words.weight_bits)), reset_less=True)
+        self.code_slot = Signal.like(self.slot, reset_less=True)
+        self.state = Signal(signed(words.state_bits), reset_less=True)
+        self.seed = Signal(32, reset_less=True)
+
+
+class Neuron(Elaboratable):
+    """u ← σ·ξ − field and v ← g(gain·u), rounded and saturated, through a single multiplier.
+
+    The field is kept up to date, not summed afresh: after a turn, each link adds its weight times
+    the `change` of the v at its other end, which arrives as `heard` a clock after `Beats.slot`.
+    The `takes_…` strobes store the words on the `Beats`' buses.
+    """
+
+    def __init__(self, build: Build, beats: Beats) -> None:
+        self._build, self._beats = build, beats
+        self._numbers = numbers = fixed_point(build.machine.words)
+        self.takes_state, self.takes_weight = Signal(), Signal()
+        self.takes_bias, self.takes_seed = Signal(), Signal()
+        self.moves, self.is_linked = Signal(), Signal()
+        self.u = Signal(signed(numbers.state.bits), reset_less=True)
+        self.v = Signal(signed(numbers.output.bits), reset_less=True)
+        self.change = Signal(signed(numbers.output.bits + 1), reset_less=True)
+        self.heard = Signal.like(self.change)
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        numbers, beats = self._numbers, self._beats
+        step, spread = beats.step, beats.spread
+        m.submodules.weights = weights = Scratch(signed(numbers.weight.bits), self._build.slots)
+        m.submodules.sigmoid = sigmoid = Sigmoid(self._build)
+        m.d.comb += weights.write(beats.code_slot, beats.code, self.takes_weight)
+        m.d.comb += weights.read(beats.slot, spread[0])
+
+        draw = self._draw(m)
+        left = Signal(signed(max(numbers.level.bits, numbers.weight.bits)), reset_less=True)
+        right = Signal(signed(max(len(draw), len(self.u), len(self.heard))), reset_less=True)
+        product = Signal(signed(len(left) + len(right)), reset_less=True)
+        with m.If(spread[1]):
+            m.d.sync += [left.eq(Mux(self.is_linked, weights.read_data, 0)), right.eq(self.heard)]
+        with m.Elif(step[0] | step[4]):
+            m.d.sync += [left.eq(beats.level), right.eq(Mux(step[0], draw, self.u))]
+        m.d.sync += product.eq(left * right)
+
+        kick = Fixed(product, numbers.level.fraction + BYTE_SUM_FRACTION)
+        drive = self._register(m, "drive", step[2], kick - self._field(m, product))
+        with m.If(self.takes_state):
+            m.d.sync += self.u.eq(beats.state)
+        with m.Elif(step[3] & self.moves & ~beats.priming):
+            m.d.sync += self.u.eq(drive.nearest(numbers.state).clipped(numbers.state).code)
+
+        scaled = Fixed(product, numbers.level.fraction + numbers.state.fraction)
+        exact = Fixed.on(numbers.state, self.u) * ONE if sigmoid.is_linear else scaled
+        argument = self._register(m, "argument", step[6], exact.nearest(sigmoid.grid))
+        m.d.comb += [
+            sigmoid.argument.eq(argument.clipped(sigmoid.grid).code),
+            sigmoid.ask.eq(step[7]),
+        ]
+        with m.If(beats.begin):
+            m.d.sync += self.v.eq(0)
+        with m.Elif(step[8] & self.moves):
+            m.d.sync += self.v.eq(sigmoid.v)
+        with m.If(step[8]):
+            m.d.sync += self.change.eq(Mux(self.moves, sigmoid.v - self.v, 0))
+        return m
+
+    def _field(self, m: Module, product: Any) -> Fixed:
+        numbers, beats = self._numbers, self._beats
+        bias = self._register(
+            m,
+            "bias",
+            self.takes_bias,
+            Fixed.on(numbers.state, beats.code[: len(self.u)].as_signed()),
+        )
+        pull = Fixed(product, numbers.weight.fraction + numbers.output.fraction)
+        fraction = max(bias.fraction, pull.fraction)
+        greatest = (
+            numbers.state.limit + self._build.slots * numbers.weight.limit * numbers.output.limit
+        )
+        field = Signal(signed(round(greatest * 2**fraction).bit_length() + 1), reset_less=True)
+        with m.If(beats.begin):
+            m.d.sync += field.eq(bias.code_at(fraction))
+        with m.Elif(beats.spread[3]):
+            m.d.sync += field.eq(field + pull.code_at(fraction))
+        return Fixed(field, fraction)
+
+    def _draw(self, m: Module) -> Signal:
+        """The coming ξ: the centred sum of the bytes of Marsaglia's xorshift32, one step ahead."""
+        beats, generator = self._beats, Signal(32, reset_less=True)
+        word = Mux(self.takes_seed, beats.seed, generator)
+        word ^= word.shift_left(13)[:32]
+        word ^= word.shift_right(17)
+        word ^= word.shift_left(5)[:32]
+        with m.If(self.takes_seed | (beats.step[1] & self.moves & beats.is_noisy)):
+            m.d.sync += generator.eq(word)
+        a, b, c, d = (generator.word_select(place, 8) for place in range(4))
+        draw = Signal(signed(10), reset_less=True)
+        m.d.sync += draw.eq(a + b + c + d - int(BYTE_SUM_MEAN))
+        return draw
+
+    @staticmethod
+    def _register(m: Module, name: str, when: Any, value: Fixed) -> Fixed:
+        register = Signal(value.code.shape(), name=name, reset_less=True)
+        with m.If(when):
+            m.d.sync += register.eq(value.code)
+        return Fixed(register, value.fraction)

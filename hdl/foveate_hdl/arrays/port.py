@@ -1,0 +1,44 @@
+"""What the fabric asks of an array, analog or digital."""
+
+from amaranth import Signal, signed
+
+from foveate_model.array_port import clear_slot, switch_pins
+from foveate_model.build import Build
+from foveate_model.machine import MAX_CLOCKS, index_bits
+
+SAMPLE_LATENCY = 2
+
+
+class ArrayPort:
+    """While the fabric uses an external memory, it moves only on the clocks of `advance`.
+
+    `load` gives a cell its state, and `set` one of its links or its bias. Both come at any rate,
+    and the array raises `pause` well before it would drop one. `run` lets it relax for the `dwell`,
+    pulsing `stepped` once for each step. `convert` makes its results ready to read: those of
+    `sample_cell` then come `SAMPLE_LATENCY` clocks later. It is `busy` until all that is done.
+
+    The `switches` go by the names of their pins. A digital torus also steps its cells by colour,
+    for which it has the parities of the window's columns and rows.
+    """
+
+    def __init__(self, build: Build) -> None:
+        words, cell_bits = build.machine.words, index_bits(build.cells)
+        self.advance = Signal(init=1)
+        self.gain, self.noise = Signal(words.state_bits - 1), Signal(words.state_bits - 1)
+        self.dwell = Signal(range(MAX_CLOCKS))
+        self.switches = {pin.name: Signal(pin.width, name=pin.name) for pin in switch_pins(build)}
+        self.odd_columns, self.odd_rows = (Signal(build.machine.shape[x]) for x in (0, -1))
+
+        self.load, self.load_cell = Signal(), Signal(cell_bits)
+        self.load_u = Signal(signed(words.state_bits))
+        self.set, self.set_cell = Signal(), Signal(cell_bits)
+        self.set_slot = Signal(index_bits(clear_slot(build) + 1))
+        self.set_code = Signal(signed(max(words.state_bits, words.weight_bits)))
+        self.seed, self.seed_cell, self.seed_word = Signal(), Signal(cell_bits), Signal(32)
+        self.pause = Signal()
+
+        self.run, self.convert = Signal(), Signal()
+        self.stepped, self.busy = Signal(), Signal()
+        self.sample_cell = Signal(cell_bits)
+        self.sample_u = Signal(signed(words.state_bits), reset_less=True)
+        self.sample_v = Signal(signed(words.output_bits), reset_less=True)

@@ -1,0 +1,1 @@
+"""What the torus and the crossbar share: the visit loop, and the passes over their memory."""

@@ -1,0 +1,32 @@
+"""What the visit loop asks of a torus or a crossbar."""
+
+from collections.abc import Sequence
+
+from amaranth import Elaboratable, Signal
+
+from foveate_hdl.fabric.row import Rows
+from foveate_hdl.fabric.scorer import Bids
+from foveate_hdl.parts.steps import Step
+from foveate_model.build import Build
+
+
+class Focus(Elaboratable):
+    """Ranks the `bids`, chooses the next focus, and seats it in the array.
+
+    The steps to `prepare` come before each score refresh. Those to `choose` leave `is_spent` high
+    if no bid is above zero, and those to `seat` move the focus, so that it holds `size` neurons.
+    Three strobes ask the `rows` for every neuron, for the cells that a swap may concern, and for
+    the whole focus. It is `busy` while it takes in bids. A crossbar's move also has each
+    newcomer's cell cleared.
+    """
+
+    rows: Rows
+    prepare: Sequence[Step]
+    choose: Sequence[Step]
+    seat: Sequence[Step]
+
+    def __init__(self, build: Build) -> None:
+        self.bids, self.busy, self.is_spent = Bids(build), Signal(), Signal()
+        self.size = Signal(range(build.cells + 1))
+        self.list_all, self.list_swaps, self.list_focus = Signal(), Signal(), Signal()
+        self.clear, self.cleared_cell = Signal(), Signal(range(build.cells))

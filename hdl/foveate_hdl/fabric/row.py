@@ -1,0 +1,80 @@
+"""The unit of all work on memory: one neuron, followed by each of its neighbours."""
+
+from typing import Any
+
+from amaranth import Elaboratable, Module, Signal, signed
+
+from foveate_hdl.parts.pipeline import whichever
+from foveate_hdl.parts.ram import TablePort
+from foveate_model.build import Build
+from foveate_model.machine import index_bits
+
+ROW_CLOCKS = 5
+"""The fewest that a row takes. Those who read rows count on having so long for each."""
+
+
+def label_bits(build: Build) -> int:
+    """The width of a neuron's name: its number on a crossbar, and its x then y on a torus."""
+    if build.is_torus:
+        return sum(axis.neuron_bits for axis in build.machine.axes)
+    return index_bits(build.neurons)
+
+
+class Request:
+    """Asks for a neuron's row. It stays `valid` until a clock on which the `Rows` are `ready`.
+
+    A torus needs the `place` of a neuron in the array: its column, then its row.
+    """
+
+    def __init__(self, build: Build) -> None:
+        self.valid, self.busy = Signal(), Signal()
+        self.neuron = Signal(label_bits(build), reset_less=True)
+        place_bits = sum(map(index_bits, build.machine.shape)) if build.is_torus else 0
+        self.place = Signal(place_bits, reset_less=True)
+
+
+class Rows(Elaboratable):
+    """Reads the rows that are asked for, a neuron a clock, unless it is told to `pause`.
+
+    `own` marks the row's own neuron and `other` a neighbour; `neuron` and `record` are theirs. A
+    neighbour has a `weight`. `last` marks the row's last clock, which is never that of `own`. From
+    the clock after `own`, `held` and `held_neuron` keep what it brought.
+
+    For a row whose neuron is in the array, `cell` is its cell at `own`. A neighbour `is_linked` if
+    a link in the array joins the two, and then `slot` is that link. `is_new` says that the last
+    move brought in the row's neuron, or at `other`, either of the two.
+    """
+
+    def __init__(self, build: Build, neurons: TablePort) -> None:
+        self._build, self.neurons = build, neurons
+        self._requests: list[Request] = []
+        self.ready, self.pause, self.busy = Signal(), Signal(), Signal()
+        self.own, self.other, self.last = Signal(), Signal(), Signal()
+        self.neuron, self.record = Signal(label_bits(build)), neurons.record
+        self.weight = Signal(signed(build.machine.words.weight_bits), reset_less=True)
+        self.cell, self.slot = Signal(index_bits(build.cells)), Signal(index_bits(build.slots))
+        self.is_linked, self.is_new = Signal(), Signal()
+        self.held: Any = Signal.like(self.record, reset_less=True)
+        self.held_neuron = Signal.like(self.neuron, reset_less=True)
+        self.held_cell = Signal.like(self.cell, reset_less=True)
+
+    def new_request(self) -> Request:
+        """One more way in. Those who ask must take turns."""
+        self._requests.append(Request(self._build))
+        return self._requests[-1]
+
+    def address(self, neuron: Any) -> Any:
+        """Where a neuron's record lies in `neurons`."""
+        return neuron
+
+    def _asked(self) -> tuple[Any, Any, Any]:
+        """Whether a request is taken on this clock, and its neuron and place."""
+        valid = whichever((x.valid, 1) for x in self._requests)
+        neuron = whichever((x.valid, x.neuron) for x in self._requests)
+        return valid & self.ready, neuron, whichever((x.valid, x.place) for x in self._requests)
+
+    def _hold(self, m: Module, is_working: Any) -> None:
+        with m.If(self.own):
+            m.d.sync += self.held.eq(self.record)
+            m.d.sync += [self.held_neuron.eq(self.neuron), self.held_cell.eq(self.cell)]
+        m.d.sync += self.busy.eq(is_working | whichever((x.busy, 1) for x in self._requests))

@@ -1,0 +1,94 @@
+"""Score refresh: from a row of memory to its neuron's new bid."""
+
+from typing import Any
+
+from amaranth import Elaboratable, Module, Mux, Signal
+
+from foveate_hdl.arrays.sigmoid import Sigmoid
+from foveate_hdl.fabric.field import FIELD_LATENCY, Field
+from foveate_hdl.fabric.row import ROW_CLOCKS, Rows, label_bits
+from foveate_hdl.fabric.ticks import Ticks
+from foveate_hdl.host.tables import bid_bits, bid_fraction
+from foveate_hdl.parts.fixed import Fixed
+from foveate_hdl.parts.pipeline import Pipeline
+from foveate_model.build import Build
+from foveate_model.words import WAIT_BITS, fixed_point
+
+
+class Bids:
+    """Each `neuron`'s new `value`, as it is worked out, and on a torus the one that it replaces."""
+
+    def __init__(self, build: Build) -> None:
+        self.valid, self.neuron = Signal(), Signal(label_bits(build))
+        self.value, self.replaced = Signal(bid_bits(build)), Signal(bid_bits(build))
+
+
+class Scorer(Elaboratable):
+    """While `enable` is high, each row gets the bid |drive·step| + rate·wait, and leaves the list.
+
+    `scored` pulses for each whose score was stale. A membrane's `lines` add to the score.
+    """
+
+    def __init__(
+        self,
+        build: Build,
+        rows: Rows,
+        field: Field,
+        ticks: Ticks,
+        bids: Bids,
+        enable: Any,
+        lines: Any,
+    ) -> None:
+        self._numbers, self._sigmoid = fixed_point(build.machine.words), Sigmoid(build)
+        self._wiring: list[Any] = []
+        self.scored, self.busy = Signal(), Signal()
+        held, is_due = rows.held, enable & rows.last
+        self._pipeline = p = Pipeline(
+            is_due,
+            spacing=ROW_CLOCKS,
+            neuron=rows.held_neuron,
+            u=Fixed.on(self._numbers.state, held.u),
+            v=Fixed.on(self._numbers.output, held.v),
+            waited=Mux(ticks.is_fresh, 0, ticks.sweeps - held.stamp)[:WAIT_BITS],
+        )
+        self._is_stale = is_due & (held.stale | ticks.rescores_all)
+        if build.is_torus:
+            p.take(replaced=Mux(ticks.rebids_all, 0, held.bid))
+        p.delay(FIELD_LATENCY)
+        self._score(p, field.total, Fixed.on(self._numbers.level, ticks.gain))
+        if lines:
+            p.step(score=p.score + lines.restlessness(p.latency))
+            p.round("score", self._numbers.score)
+        p.step(age=Fixed.on(self._numbers.level, ticks.rate) * Fixed(p.waited, 0))
+        p.step(bid=(p.score + p.age).code_at(bid_fraction(build)))
+
+        self._wiring += [bids.valid.eq(p.valid), bids.neuron.eq(p.neuron), bids.value.eq(p.bid)]
+        if build.is_torus:
+            self._wiring.append(bids.replaced.eq(p.replaced))
+        address = rows.address(p.neuron)
+        rows.neurons.write(p.valid, address, bid=bids.value, listed=0, stale=0)
+        rows.neurons.write(p.valid & ticks.is_fresh, address, stamp=0)
+
+    def _score(self, p: Pipeline, field: Fixed, gain: Fixed) -> None:
+        numbers, sigmoid = self._numbers, self._sigmoid
+        p.step(rest=-field)
+        p.round("rest", numbers.state)
+        p.step(drive=p.rest - p.u, argument=p.rest, gain=gain)
+        p.step(
+            drive=abs(p.drive), argument=p.argument if sigmoid.is_linear else p.gain * p.argument
+        )
+        p.round("argument", sigmoid.grid)
+        self._wiring += [sigmoid.ask.eq(p.valid), sigmoid.argument.eq(p.argument.code)]
+        p.step()
+        p.step(move=Fixed.on(numbers.output, sigmoid.v))
+        p.step(move=p.move - p.v)
+        p.step(move=abs(p.move))
+        p.step(score=p.drive * p.move)
+        p.round("score", numbers.score)
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.pipeline, m.submodules.sigmoid = self._pipeline, self._sigmoid
+        m.d.comb += self._wiring
+        m.d.sync += [self.scored.eq(self._is_stale), self.busy.eq(self._pipeline.busy)]
+        return m

@@ -1,0 +1,76 @@
+"""The swap: from rows of memory to the states, links and biases of the array's cells."""
+
+from typing import Any
+
+from amaranth import Elaboratable, Module, Signal
+
+from foveate_hdl.arrays.port import ArrayPort
+from foveate_hdl.fabric.field import FIELD_LATENCY, Field
+from foveate_hdl.fabric.row import ROW_CLOCKS, Rows
+from foveate_hdl.parts.pipeline import Pipeline, whichever
+from foveate_hdl.parts.ram import Scratch
+from foveate_model.array_port import bias_slot, clear_slot
+from foveate_model.build import Build
+from foveate_model.words import fixed_point
+
+
+class Swapper(Elaboratable):
+    """While `enable` is high, sends the array what each row's cell lacks, and nothing else.
+
+    That is a newcomer's state, each link with a newcomer at either end, and any bias that differs
+    from the cell's last. `words` counts them. `clear` unlinks a crossbar's `cleared_cell`.
+    """
+
+    def __init__(
+        self, build: Build, rows: Rows, field: Field, array: ArrayPort, enable: Any
+    ) -> None:
+        self._build, self._rows, self._field = build, rows, field
+        self._array, self._enable = array, enable
+        self.clear, self.cleared_cell = Signal(), Signal.like(rows.cell)
+        self.words, self.busy = Signal(2), Signal()
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        build, rows, array = self._build, self._rows, self._array
+        is_newcomer = Signal(reset_less=True)
+        with m.If(rows.own):
+            m.d.sync += is_newcomer.eq(rows.is_new)
+        m.d.sync += array.load.eq(self._enable & rows.own & rows.is_new)
+        m.d.comb += [array.load_cell.eq(rows.held_cell), array.load_u.eq(rows.held.u)]
+
+        m.submodules.biases = biases = self._biases(m, is_newcomer)
+        is_lacking = self._enable & rows.other & rows.is_linked & rows.is_new
+        m.submodules.links = links = Pipeline(
+            is_lacking, cell=rows.held_cell, slot=rows.slot, weight=rows.weight
+        )
+        # A bias then comes just after its row's last link, where the next row has none.
+        links.delay(biases.latency - 1)
+
+        sets_bias = biases.valid & biases.differs
+        settings = [
+            (links.valid, links.cell, links.slot, links.weight),
+            (sets_bias, biases.cell, bias_slot(build), biases.bias.code),
+            (self.clear, self.cleared_cell, clear_slot(build), 0),
+        ]
+        for part, signal in enumerate([array.set_cell, array.set_slot, array.set_code], start=1):
+            m.d.sync += signal.eq(whichever((setting[0], setting[part]) for setting in settings))
+        m.d.sync += [
+            array.set.eq(links.valid | sets_bias | self.clear),
+            self.words.eq(array.load + (links.valid | sets_bias)),
+            self.busy.eq(links.busy | biases.busy | array.set),
+        ]
+        return m
+
+    def _biases(self, m: Module, is_newcomer: Any) -> Pipeline:
+        rows, state = self._rows, fixed_point(self._build.machine.words).state
+        m.submodules.last_biases = last = Scratch(self._array.load_u.shape(), self._build.cells)
+        p = Pipeline(
+            self._enable & rows.last, spacing=ROW_CLOCKS, cell=rows.held_cell, is_new=is_newcomer
+        )
+        p.delay(FIELD_LATENCY)
+        m.d.comb += last.read(p.cell, p.valid)
+        p.step(bias=self._field.total.nearest(state))
+        p.step(bias=p.bias.clipped(state), last=last.read_data)
+        p.step(differs=p.is_new | (p.bias.code != p.last))
+        m.d.comb += last.write(p.cell, p.bias.code, p.valid)
+        return p

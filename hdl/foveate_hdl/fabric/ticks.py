@@ -1,0 +1,82 @@
+"""The schedule: how far a run has come, and the gain and noise of its coming visit."""
+
+from typing import Any
+
+from amaranth import Elaboratable, Module, Mux, Signal
+
+from foveate_hdl.host.register_map import START, STOP
+from foveate_hdl.host.tables import RATE_WHOLE_BITS, VISIT_BITS
+from foveate_hdl.host.wishbone import Settings
+from foveate_hdl.parts.pipeline import Pipeline
+from foveate_hdl.parts.ram import TablePort
+from foveate_hdl.parts.steps import Step
+from foveate_model.build import Build
+from foveate_model.words import WAIT_BITS, fixed_point
+
+
+class Ticks(Elaboratable):
+    """A cycle of the fabric's phases begins with `fetch`, and ends with `count`.
+
+    It is a visit if `visiting` is high by then. Otherwise nothing was left to do, and the tick ends.
+    The first cycle `is_fresh`. In one that `rebids_all`, the gain or every bid's ageing has moved,
+    and if it `rescores_all` it was the gain. Bids age at the `rate` for each of the `sweeps`.
+    """
+
+    def __init__(self, build: Build, settings: Settings, table: TablePort, visiting: Any) -> None:
+        self._settings, self._table, self._visiting = settings, table, visiting
+        level = fixed_point(build.machine.words).level
+        self.running, self.done, self.is_fresh = Signal(), Signal(), Signal()
+        self.gain, self.noise = Signal(level.bits - 1), Signal(level.bits - 1)
+        self.rate, self.sweeps = Signal(level.fraction + RATE_WHOLE_BITS), Signal(WAIT_BITS)
+        self.rebids_all, self.rescores_all = Signal(), Signal()
+        self.starts = Signal()
+
+        self._tick, self._is_over = Signal.like(settings.ticks, init=0), Signal()
+        fetch, count = Signal(), Signal()
+        self._reading = Pipeline(fetch)
+        self._reading.delay(table.latency)
+        table.read(fetch, self._tick[: table.table.address_bits])
+        self.fetch, self.count = Step(fetch, self._reading.busy, self._is_over), Step(count)
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.reading = self._reading
+        settings, entry = self._settings, self._table.record
+        visits_left, in_sweep = Signal(VISIT_BITS), Signal.like(settings.sweep)
+        stops, ages = Signal(), Signal()
+        ends_tick, is_last_visit, is_last_tick, ends_sweep = (Signal() for _ in range(4))
+        m.d.comb += ends_tick.eq(is_last_visit | ~self._visiting)
+        m.d.sync += [
+            self.starts.eq((settings.control == START) & ~self.running),
+            ages.eq(settings.sweep.any()),
+            is_last_visit.eq(~visits_left[1:].any()),
+            is_last_tick.eq(self._tick == settings.ticks),
+            ends_sweep.eq(in_sweep == settings.sweep),
+        ]
+        with m.If(settings.control == STOP):
+            m.d.sync += stops.eq(1)
+
+        with m.If(self.starts):
+            m.d.sync += [x.eq(0) for x in (self.done, self._tick, self.sweeps, stops)]
+            m.d.sync += [x.eq(1) for x in (self.running, self.is_fresh, self._is_over, in_sweep)]
+            m.d.sync += [self.rebids_all.eq(1), self.rescores_all.eq(1)]
+
+        with m.If(self._reading.valid):
+            rate = Mux(ages, entry.noise[: len(self.rate)], 0)
+            m.d.sync += [self.gain.eq(entry.gain), self.noise.eq(entry.noise), self.rate.eq(rate)]
+            m.d.sync += [visits_left.eq(entry.visits), self._tick.eq(self._tick + 1)]
+            with m.If(entry.gain != self.gain):
+                m.d.sync += [self.rebids_all.eq(1), self.rescores_all.eq(1)]
+            with m.If(rate != self.rate):
+                m.d.sync += self.rebids_all.eq(1)
+
+        with m.If(self.count.start):
+            m.d.sync += [x.eq(0) for x in (self.is_fresh, self.rebids_all, self.rescores_all)]
+            m.d.sync += [visits_left.eq(visits_left - 1), self._is_over.eq(ends_tick)]
+            with m.If(stops | (ends_tick & is_last_tick)):
+                m.d.sync += [self.running.eq(0), self.done.eq(1)]
+            with m.If(self._visiting):
+                m.d.sync += in_sweep.eq(Mux(ends_sweep, 1, in_sweep + 1))
+            with m.If(self._visiting & ends_sweep):
+                m.d.sync += [self.sweeps.eq(self.sweeps + 1), self.rebids_all.eq(self.rate.any())]
+        return m

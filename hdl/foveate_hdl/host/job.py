@@ -1,0 +1,204 @@
+"""A problem and its run, quantised and packed into the words that a machine takes."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from foveate_hdl.host.register_map import SECOND_FIELD_SHIFT
+from foveate_hdl.host.tables import LINES, MOST_TICKS, RATE_WHOLE_BITS
+from foveate_model.build import ATTENTIONS, Build
+from foveate_model.errors import InputError
+from foveate_model.fitting import Fit
+from foveate_model.machine import MAX_CLOCKS
+from foveate_model.noise import Noise
+from foveate_model.quantities import require_count
+from foveate_model.schedule import Schedule
+from foveate_model.structure.mesh import NO_NEIGHBOUR, neighbour_table
+from foveate_model.types import Bools, Ints
+from foveate_model.words import Format, codes, fixed_point, outputs, quantised
+
+Entries = tuple[Ints, Ints]
+"""Places in a window, and the word for each."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """`visits` of `dwell` τ, by the named `attention`. Making one checks that the build can run it."""
+
+    build: Build
+    fit: Fit
+    schedule: Schedule
+    visits: int
+    dwell: float
+    attention: str
+    jump: int
+    ages: bool
+    noise: Noise
+
+    def __post_init__(self) -> None:
+        require_room(self.build, self.fit)
+        gains, noises, _ = zip(*self.schedule.ticks(self.visits), strict=True)
+        if len(gains) > MOST_TICKS:
+            raise InputError(
+                f"the schedule has {len(gains):,} ticks, and the fabric holds {MOST_TICKS}; "
+                "give fewer cycles"
+            )
+        limits = (
+            ("gain", gains, self.numbers.level.limit),
+            ("noise", noises, 2**RATE_WHOLE_BITS - 1),
+        )
+        for name, levels, limit in limits:
+            if max(levels) > limit:
+                raise InputError(
+                    f"the {name} reaches {max(levels):g}, and the fabric's stops at {limit:.3g}; "
+                    "scale the objective to suit"
+                )
+        require_count("the dwell in steps or clocks", self.dwell_count, most=MAX_CLOCKS - 1)
+
+    @property
+    def numbers(self) -> Format:
+        return fixed_point(self.build.machine.words)
+
+    @property
+    def last_gain(self) -> float:
+        return float(self.schedule.gains()[-1])
+
+    @property
+    def dwell_count(self) -> int:
+        """The dwell in a digital array's steps, or in clocks for an analog one."""
+        per_tau = self.build.machine.timing.tau_clocks if self.build.array == "analog" else 1
+        return max(round(self.dwell * per_tau), 1)
+
+    @property
+    def addresses(self) -> Ints:
+        """Each neuron's place in memory. A row there is as wide as the widest mesh."""
+        neurons, mesh, room = (
+            np.arange(self.fit.size),
+            self.fit.machine.mesh,
+            self.build.machine.mesh,
+        )
+        return (
+            neurons // mesh.width * room.width + neurons % mesh.width if mesh and room else neurons
+        )
+
+    @property
+    def cells(self) -> Ints:
+        """The array's cells that this problem uses, in the order that the model numbers them."""
+        if not self.build.is_torus:
+            return np.arange(min(self.build.cells, self.fit.size))
+        across, down = self.fit.machine.axes
+        cells: Ints = np.arange(down.span)[:, None] * across.cells + np.arange(across.span)
+        return cells.ravel()
+
+    def by_direction(self) -> tuple[Bools, Ints]:
+        """For a mesh: whether each neuron has a link each way, and which entry of the couplings."""
+        assert self.fit.machine.mesh is not None
+        table = neighbour_table(self.fit.machine.mesh)
+        exists = table != NO_NEIGHBOUR
+        rank = ((table[:, None, :] < table[:, :, None]) & exists[:, None, :]).sum(axis=2)
+        return exists, (self.fit.couplings.indptr[:-1, None] + rank)[exists]
+
+    def settings(self) -> dict[str, int]:
+        fit, mesh = self.fit, self.fit.machine.mesh
+        settings = {
+            "attention": ATTENTIONS[fit.machine.kind].index(self.attention),
+            "ticks": min(self.schedule.cycles, self.visits),
+            "dwell": self.dwell_count,
+            "sweep": math.ceil(fit.size / len(self.cells)) if self.ages else 0,
+        }
+        if mesh is None:
+            return settings | {"neurons": fit.size}
+        periodic = ("x" in mesh.periodic) + 2 * ("y" in mesh.periodic)
+        settings |= {"width": mesh.width, "height": mesh.height, "periodic": periodic}
+        if fit.membrane:
+            _, line_cost, sharpness = fit.line_constants
+            settings["line_cost"] = codes(line_cost, self.numbers.state).item()
+            settings["sharpness"] = codes(sharpness, self.numbers.level).item()
+        return settings | {"jump": self.jump}
+
+    def contents(self) -> dict[str, Entries]:
+        """What to write in each window."""
+        fit, numbers = self.fit, self.numbers
+        gains, noises, visits = np.transpose(self.schedule.ticks(self.visits))
+        first_gain = float(self.schedule.gains()[0])
+        start = fit.problem.network.initial_state(first_gain, self.noise)
+        u = quantised(fit.paged(start), numbers.state)
+        v = outputs(u, quantised(first_gain, numbers.level).item(), fit.shape, numbers)
+        state = _pair(codes(u, numbers.state), codes(v, numbers.output))
+        contents = {
+            "tick_levels": _from_0(
+                _pair(codes(gains, numbers.level), codes(noises, numbers.level))
+            ),
+            "tick_visits": _from_0(visits.astype(np.int64)),
+            "neuron_state": (self.addresses, state),
+        }
+        if self.build.array == "digital":
+            contents["cell_seed"] = self.cells, self.noise.generators(len(self.cells)).astype(int)
+        if fit.membrane:
+            return contents | self._membrane()
+        contents["neuron_bias"] = self.addresses, codes(fit.biases, numbers.state)
+        return contents | (self._mesh() if self.build.is_torus else self._matrix())
+
+    def _mesh(self) -> dict[str, Entries]:
+        exists, entries = self.by_direction()
+        weights = np.zeros(exists.shape, dtype=np.int64)
+        weights[exists] = codes(self.fit.couplings.data[entries], self.numbers.weight)
+        west, east, north, south = weights.T
+        return {
+            "neuron_across": (self.addresses, _pair(west, east)),
+            "neuron_down": (self.addresses, _pair(north, south)),
+        }
+
+    def _matrix(self) -> dict[str, Entries]:
+        couplings = self.fit.couplings
+        return {
+            "row_start": _from_0(couplings.indptr[:-1]),
+            "row_length": _from_0(np.diff(couplings.indptr)),
+            "link_source": _from_0(couplings.indices),
+            "link_weight": _from_0(codes(couplings.data, self.numbers.weight)),
+        }
+
+    def _membrane(self) -> dict[str, Entries]:
+        """The fabric works out the weights and biases itself, from lines that all start broken."""
+        numbers, stiffness = self.numbers, self.fit.line_constants[0]
+        broken = self.addresses, codes(np.ones(self.fit.size), numbers.line)
+        intact = np.arange(len(LINES) * numbers.line.scale + 1) / numbers.line.scale
+        return {
+            "neuron_datum": (self.addresses, codes(-self.fit.biases, numbers.state)),
+            **{f"neuron_{line}": broken for line in LINES},
+            "share_weight": _from_0(codes(stiffness / (1 + stiffness * intact), numbers.share)),
+        }
+
+
+def require_room(build: Build, fit: Fit) -> None:
+    if not fit.size:
+        raise InputError("the problem has no neurons to load; use `foveate solve`")
+    if build.membrane != (fit.membrane is not None):
+        kind, remedy = ("not ", "without") if build.membrane else ("", "with")
+        raise InputError(
+            f"the problem is {kind}a weak membrane; build the torus {remedy} --membrane"
+        )
+    mesh, room = fit.machine.mesh, build.machine.mesh
+    if mesh and room and (mesh.width > room.width or mesh.height > room.height):
+        size = f"{max(mesh.width, room.width)}x{max(mesh.height, room.height)}"
+        raise InputError(
+            f"the problem's mesh is {mesh.width}x{mesh.height}, and the machine holds "
+            f"{room.width}x{room.height}; build it with --mesh {size}"
+        )
+    needs = ("neurons", fit.size, build.neurons), ("links", fit.couplings.nnz, build.links)
+    for what, needed, held in () if room else needs:
+        if needed > held:
+            raise InputError(
+                f"the problem has {needed:,} {what}, and the machine holds {held:,}; "
+                f"build it with --{what} {needed}"
+            )
+
+
+def _pair(first: Ints, second: Ints) -> Ints:
+    half = (1 << SECOND_FIELD_SHIFT) - 1
+    return first & half | (second & half) << SECOND_FIELD_SHIFT
+
+
+def _from_0(words: Ints) -> Entries:
+    return np.arange(len(words)), words

@@ -1,0 +1,80 @@
+"""What a machine keeps in memory, and how it is packed."""
+
+from typing import Any
+
+from amaranth import signed
+
+from foveate_hdl.parts.ram import Table
+from foveate_model.build import Build
+from foveate_model.machine import DIRECTIONS, index_bits
+from foveate_model.words import WAIT_BITS, fixed_point
+
+MOST_TICKS = 256
+VISIT_BITS = 32
+RATE_WHOLE_BITS = 2
+"""Bids age at the rate of the noise, which must therefore stay below 4."""
+
+LINES = tuple(f"line_{direction}" for direction in DIRECTIONS)
+
+
+def bid_fraction(build: Build) -> int:
+    numbers = fixed_point(build.machine.words)
+    return max(numbers.score.fraction, numbers.level.fraction)
+
+
+def bid_bits(build: Build) -> int:
+    """Enough for the greatest score and the longest wait together."""
+    return bid_fraction(build) + RATE_WHOLE_BITS + WAIT_BITS + 1
+
+
+def tables(build: Build) -> dict[str, Table]:
+    """The first is the problem memory, which may be external."""
+    words = build.machine.words
+    level = words.state_bits
+    ticks = {"levels": {"gain": level - 1, "noise": level - 1}, "visits": {"visits": VISIT_BITS}}
+    own = _mesh_tables(build) if build.is_torus else _matrix_tables(build)
+    return {table.name: table for table in (*own, Table("tick", MOST_TICKS, ticks))}
+
+
+def _neuron_columns(build: Build) -> dict[str, dict[str, Any]]:
+    """A neuron's `stamp` is the sweep of its last visit. One that is `listed` awaits a new bid."""
+    words = build.machine.words
+    return {
+        "bias": {"bias": signed(words.state_bits)},
+        "state": {"u": signed(words.state_bits), "v": signed(words.output_bits)},
+        "stamp": {"stamp": WAIT_BITS},
+        "listed": {"listed": 1},
+        "stale": {"stale": 1},
+    }
+
+
+def _mesh_tables(build: Build) -> list[Table]:
+    numbers = fixed_point(build.machine.words)
+    weight = signed(numbers.weight.bits)
+    columns: dict[str, dict[str, Any]] = {
+        "across": {"west": weight, "east": weight},
+        "down": {"north": weight, "south": weight},
+        **_neuron_columns(build),
+        "bid": {"bid": bid_bits(build)},
+    }
+    if not build.membrane:
+        return [Table("neuron", build.words, columns)]
+    columns |= {"datum": {"datum": signed(numbers.state.bits)}}
+    columns |= {line: {line: numbers.line.bits - 1} for line in LINES}
+    shares = {"weight": {"share": numbers.share.bits - 1}}
+    intact = len(LINES) * round(numbers.line.scale)
+    return [Table("neuron", build.words, columns), Table("share", intact + 1, shares)]
+
+
+def _matrix_tables(build: Build) -> list[Table]:
+    label = index_bits(build.neurons)
+    link = {
+        "source": {"source": label},
+        "weight": {"weight": signed(build.machine.words.weight_bits)},
+    }
+    row = {"start": {"start": index_bits(build.links)}, "length": {"length": label}}
+    return [
+        Table("link", build.links, link),
+        Table("row", build.neurons, row),
+        Table("neuron", build.neurons, _neuron_columns(build)),
+    ]

@@ -1,0 +1,157 @@
+"""The host's port: registers and memory on a classic Wishbone bus."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from amaranth import Cat, Const, Elaboratable, Module, Signal
+from amaranth.lib.wiring import In, Member, Out
+
+from foveate_hdl.host.register_map import SECOND_FIELD_SHIFT, WORD_BITS, RegisterMap, Window
+from foveate_hdl.parts.pipeline import whichever
+from foveate_hdl.parts.ram import TablePort
+
+
+def wishbone_pins(address_bits: int) -> dict[str, Member]:
+    return {
+        "wb_cyc": In(1),
+        "wb_stb": In(1),
+        "wb_we": In(1),
+        "wb_adr": In(address_bits),
+        "wb_dat_w": In(WORD_BITS),
+        "wb_dat_r": Out(WORD_BITS),
+        "wb_ack": Out(1),
+        "wb_err": Out(1),
+    }
+
+
+class Settings:
+    """The registers that the host writes, as attributes. `control` lasts for one clock."""
+
+    def __init__(self, layout: RegisterMap) -> None:
+        self.signals = {
+            x.name: Signal(range(x.span.stop), init=x.span.start, name=x.name)
+            for x in layout.registers.values()
+            if x.span
+        }
+
+    def __getattr__(self, name: str) -> Any:
+        return self.signals[name]
+
+
+class HostPort(Elaboratable):
+    """Answers each bus cycle with `wb_ack`, or with `wb_err` where it does nothing.
+
+    It refuses an address with nothing there, a value outside a register's span, and while the
+    fabric is `busy`, all but reading a register and writing `control`. `readings` are the values
+    of the registers that cannot be written, and `seed` takes the writes to the cells' generators.
+    """
+
+    def __init__(
+        self,
+        layout: RegisterMap,
+        pins: Any,
+        *,
+        settings: Settings,
+        readings: Mapping[str, Any],
+        tables: Mapping[str, TablePort],
+        busy: Any,
+        advance: Any,
+    ) -> None:
+        self._layout, self._pins, self._settings = layout, pins, settings
+        self._readings, self._tables, self._busy, self._advance = readings, tables, busy, advance
+        self.index = Signal(layout.index_bits, reset_less=True)
+        self.data = Signal(WORD_BITS, reset_less=True)
+        self._writes, self._reads = Signal(), Signal()
+        self._named = {x: Signal(name=f"at_{x}") for x in layout.registers | layout.windows}
+        self.seeds = self._writes & self._named.get("cell_seed", 0)
+        for window in layout.windows.values():
+            self._connect(window)
+
+    def _connect(self, window: Window) -> None:
+        if port := self._tables.get(window.table):
+            named, fields = self._named[window.name], port.table.columns[window.column]
+            halves = (self.data, self.data[SECOND_FIELD_SHIFT:])
+            index = self.index[: port.table.address_bits]
+            port.read(self._reads & named, index)
+            port.write(self._writes & named, index, **dict(zip(fields, halves, strict=False)))
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        pins, layout = self._pins, self._layout
+        region = Signal(layout.address_bits - layout.index_bits, reset_less=True)
+        is_write, is_allowed = Signal(reset_less=True), Signal()
+        acknowledges, refuses = Signal(), Signal()
+        longest = max(port.latency for port in self._tables.values()) + 1
+        reading = Signal(longest)
+        m.d.comb += [
+            pins.wb_ack.eq(acknowledges & self._advance),
+            pins.wb_err.eq(refuses & self._advance),
+        ]
+        m.d.sync += [x.eq(0) for x in (acknowledges, refuses, self._writes, self._reads)]
+        m.d.sync += [self._settings.control.eq(0), reading.eq(Cat(self._reads, reading))]
+        fits = self._decode(m, region)
+
+        with m.FSM():
+            with m.State("idle"):
+                m.d.sync += [
+                    Cat(self.index, region).eq(pins.wb_adr),
+                    self.data.eq(pins.wb_dat_w),
+                    is_write.eq(pins.wb_we),
+                ]
+                with m.If(pins.wb_cyc & pins.wb_stb & ~acknowledges & ~refuses):
+                    m.next = "decode"
+            with m.State("decode"):
+                m.next = "check"
+            with m.State("check"):
+                m.d.sync += is_allowed.eq(self._allows(is_write, fits))
+                m.next = "act"
+            with m.State("act"):
+                m.d.sync += [self._writes.eq(is_allowed & is_write), refuses.eq(~is_allowed)]
+                m.d.sync += self._reads.eq(is_allowed & ~is_write)
+                m.next = "idle"
+                with m.If(is_allowed):
+                    m.next = "answer"
+            with m.State("answer"):
+                with m.If(self._writes | reading[-1]):
+                    m.d.sync += acknowledges.eq(pins.wb_cyc)
+                    m.next = "idle"
+
+        for name, setting in self._settings.signals.items():
+            with m.If(self._writes & self._named[name]):
+                m.d.sync += setting.eq(self.data)
+        with m.If(reading[-2]):
+            m.d.sync += pins.wb_dat_r.eq(self._word())
+        return m
+
+    def _decode(self, m: Module, region: Any) -> dict[str, Signal]:
+        """Find what is addressed. Gives, for each setting, whether the data lie in its span."""
+        layout, fits = self._layout, {}
+        for name, window in layout.windows.items():
+            is_there = (region == window.address >> layout.index_bits) & (self.index < window.depth)
+            m.d.sync += self._named[name].eq(is_there)
+        for name, register in layout.registers.items():
+            m.d.sync += self._named[name].eq(Cat(self.index, region) == register.address)
+            if span := register.span:
+                fits[name] = Signal(name=f"fits_{name}")
+                bits = len(self._settings.signals[name])
+                low, high = self.data[:bits], self.data[bits:]
+                m.d.sync += fits[name].eq(~high.any() & (low >= span.start) & (low < span.stop))
+        return fits
+
+    def _allows(self, is_write: Any, fits: Mapping[str, Any]) -> Any:
+        named, layout = self._named, self._layout
+        stored = [named[x.name] for x in layout.windows.values() if x.table in self._tables]
+        readable = Cat(named[name] for name in layout.registers).any()
+        writable = Cat(*(named[x] & fits[x] for x in fits), named.get("cell_seed", 0)).any()
+        controls = named["control"] & fits["control"]
+        while_idle = Cat(stored).any() | (is_write & writable)
+        return (~is_write & readable) | (is_write & controls) | (~self._busy & while_idle)
+
+    def _word(self) -> Any:
+        words = {**self._settings.signals, **self._readings}
+        for window in self._layout.windows.values():
+            if port := self._tables.get(window.table):
+                first, *second = (port.record[x] for x in port.table.columns[window.column])
+                padding = Const(0, SECOND_FIELD_SHIFT - len(first) if second else 0)
+                words[window.name] = Cat(first, padding, *second)
+        return whichever((self._named[name], word) for name, word in words.items())

@@ -1,0 +1,31 @@
+"""Counting through a grid."""
+
+from typing import Any
+
+from amaranth import Elaboratable, Module, Signal, Value
+
+
+class Raster(Elaboratable):
+    """Goes row by row from (0, 0) to (`last_x`, `last_y`), and then round again.
+
+    `start` goes back to the first place and raises `valid`, and `advance` moves on by one.
+    `valid` falls on leaving the place that `is_last`.
+    """
+
+    def __init__(self, last_x: Any, last_y: Any) -> None:
+        self._last_x, self._last_y = Value.cast(last_x), Value.cast(last_y)
+        self.start, self.advance = Signal(), Signal()
+        self.valid, self.is_last = Signal(), Signal()
+        self.x, self.y = Signal(len(self._last_x)), Signal(len(self._last_y))
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        ends_row = self.x == self._last_x
+        m.d.comb += self.is_last.eq(ends_row & (self.y == self._last_y))
+        with m.If(self.start | (self.advance & self.is_last)):
+            m.d.sync += [self.x.eq(0), self.y.eq(0), self.valid.eq(self.start)]
+        with m.Elif(self.advance & ends_row):
+            m.d.sync += [self.x.eq(0), self.y.eq(self.y + 1)]
+        with m.Elif(self.advance):
+            m.d.sync += self.x.eq(self.x + 1)
+        return m

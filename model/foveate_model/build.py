@@ -1,0 +1,105 @@
+"""A paged machine as it is built: its array, its memory, and the largest problem that it takes."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from foveate_model.errors import InputError
+from foveate_model.machine import DIRECTIONS, Machine
+from foveate_model.quantities import require_count
+
+ARRAYS = ("analog", "digital")
+MEMORIES = ("internal", "external")
+ATTENTIONS = {"torus": ("rolling", "blocks", "cyclic"), "crossbar": ("queue", "cyclic")}
+"""The mechanisms that each fabric has, the default first. One's place here is its register code."""
+
+DEFAULT_NEURONS = 2048
+LINKS_PER_NEURON = 32
+
+MOST_CELLS = {"torus": 1024, "crossbar": 128}
+MOST_WORDS = {"internal": 1 << 18, "external": 1 << 24}
+FEWEST_STATE_BITS = 8
+
+
+@dataclass(frozen=True, kw_only=True)
+class Build:
+    """A torus takes any mesh within its machine's. A crossbar takes up to so many `neurons`, and so
+    many `links`, of which a coupling needs two. A `membrane` build has a line phase.
+    """
+
+    machine: Machine
+    array: str = "analog"
+    memory: str = "internal"
+    neurons: int = 0
+    links: int = 0
+    membrane: bool = False
+
+    def __post_init__(self) -> None:
+        machine = self.machine
+        _require_one_of("array", self.array, ARRAYS)
+        _require_one_of("memory", self.memory, MEMORIES)
+        require_count(
+            f"the number of cells of {machine}", self.cells, most=MOST_CELLS[machine.kind]
+        )
+        require_count("the number of converters", machine.timing.converters, most=self.cells)
+        require_count("the number of state bits", machine.words.state_bits, least=FEWEST_STATE_BITS)
+        on_chip = MOST_WORDS["internal"]
+        if machine.kind == "crossbar":
+            require_count("the number of neurons", self.neurons, most=on_chip)
+            require_count("the number of links", self.links)
+        elif (blocks := self.blocks[0] * self.blocks[1]) > on_chip:
+            raise InputError(
+                f"{machine} cuts a {self._capacity} into {blocks:,} blocks, and the fabric ranks "
+                f"{on_chip:,} at most; use a larger array or a smaller mesh"
+            )
+        if self.words > MOST_WORDS[self.memory]:
+            remedy = "use --memory external" if self.memory == "internal" else "build a smaller one"
+            raise InputError(
+                f"a {self._capacity} takes {self.words:,} words of memory, and {self.memory} "
+                f"memory holds {MOST_WORDS[self.memory]:,}; {remedy}"
+            )
+
+    def __str__(self) -> str:
+        array = f"{self.array} array{' for the weak membrane' if self.membrane else ''}"
+        return f"{self.machine} over a {self._capacity}; {array}, {self.memory} memory"
+
+    @property
+    def _capacity(self) -> str:
+        if mesh := self.machine.mesh:
+            return f"mesh of {mesh.width}x{mesh.height}"
+        return f"network of {self.neurons:,} neurons and {self.links:,} links"
+
+    @property
+    def is_torus(self) -> bool:
+        return self.machine.kind == "torus"
+
+    @property
+    def cells(self) -> int:
+        """A torus's are numbered row by row."""
+        return self.machine.neurons or 0
+
+    @property
+    def slots(self) -> int:
+        """A cell's links: one for each direction, or one for each cell."""
+        return len(DIRECTIONS) if self.is_torus else self.cells
+
+    @property
+    def blocks(self) -> tuple[int, int]:
+        """The most blocks along a torus's x and y."""
+        across, down = (-(-axis.neurons // axis.cells) for axis in self.machine.axes)
+        return across, down
+
+    @property
+    def words(self) -> int:
+        """The depth of the problem memory: a torus's neurons, or a crossbar's links."""
+        mesh = self.machine.mesh
+        return mesh.width * mesh.height if mesh else self.links
+
+    @property
+    def stepper(self) -> str:
+        """The simulator's name for the way that this array moves."""
+        return "coarse" if self.array == "digital" else "circuit"
+
+
+def _require_one_of(what: str, value: Any, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise InputError(f"the {what} is {value!r:.60}; give {' or '.join(choices)}")
