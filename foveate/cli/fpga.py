@@ -1,0 +1,43 @@
+"""`foveate fpga`: route a machine to a bitstream."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from foveate.cli.hardware import describes_hardware
+from foveate.cli.output import NOT_MET, folder_option, json_option, progress_bars, show
+from foveate_hdl.fpga.parts import BOARDS, DEFAULT_TIMEOUT, PARTS
+
+
+@click.command()
+@describes_hardware
+@click.option("--part", type=click.Choice(list(PARTS), case_sensitive=False), help="The FPGA.")
+@click.option(
+    "--board",
+    type=click.Choice(list(BOARDS), case_sensitive=False),
+    help="A board, which sets the part, package, pins and clock.",
+)
+@click.option("--package", metavar="NAME", help="[default: the smallest with enough pins]")
+@click.option("--pins", metavar="FILE", help="Pin constraints: .lpf, or .pcf for the up5k.")
+@click.option("--mhz", type=float, help="The clock rate to meet.  [default: 50; 24 on the up5k]")
+@click.option("--baud", type=int, help="The serial line's rate.  [default: 1000000, if it can]")
+@click.option("--seed", default=0, show_default=True, help="Seeds the placement.")
+@click.option(
+    "--timeout",
+    default=DEFAULT_TIMEOUT,
+    metavar="SECONDS",
+    show_default=True,
+    help="The time limit for each tool.",
+)
+@folder_option(default="build/fpga")
+@json_option
+def fpga(machine: str, folder: Path, as_json: bool, **options: Any) -> None:
+    """Route a machine for an FPGA, and report its resources and clock rate."""
+    from foveate.fpga import build_bitstream
+
+    with progress_bars() as progress:
+        result = build_bitstream(machine, folder, progress=progress, **options)
+    show(result, as_json)
+    if not result.meets_timing:
+        raise SystemExit(NOT_MET)
