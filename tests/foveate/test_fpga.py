@@ -1,0 +1,78 @@
+"""`foveate fpga` on real machines. tests/hdl/test_fpga_flow.py tries the flow's every turn."""
+
+import json
+
+import pytest
+
+from foveate.hdl import Design
+from foveate_hdl.fpga.constraints import require_placed
+from foveate_hdl.fpga.fit import require_memory_fits
+from foveate_hdl.fpga.flow import make_chip
+from foveate_hdl.fpga.parts import PARTS
+from foveate_hdl.fpga.target import Target
+from foveate_hdl.top import Top
+from tests.hdl import icarus
+
+TINY = ("--machine", "crossbar:2", "--neurons", 4, "--array", "digital")
+
+
+def test_the_driver_solves_a_problem_through_the_boards_pins(tmp_path):
+    options = {"machine": "crossbar:2", "neurons": 4, "array": "digital"}
+    target = Target.choose(board="ulx3s", baud=3_125_000)
+    chip = make_chip(Top(build=Design(**options).build), target)
+    emitted = icarus.Design.emit(chip)
+    require_placed(chip.pins, target.pin_files)
+    icarus.run_bench(
+        "serial_machine", emitted, tmp_path, options=options, clocks_per_bit=target.clocks_per_bit
+    )
+
+
+@pytest.mark.parametrize("part", PARTS.values(), ids=PARTS)
+def test_the_default_capacities_pass_the_estimate_of_memory(part):
+    for design in (Design("torus:2x2", mesh=part.mesh), Design("crossbar:2", neurons=part.neurons)):
+        require_memory_fits(Top(build=design.build), part)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--machine torus:8x8 --part up5k", "pins, and up5k in sg48 has 39; use --array digital"),
+        ("--machine torus:2x2 --mesh 128x128 --part up5k", "block RAM, and up5k has 122,880"),
+        ("--machine crossbar:2 --board ulx3s --array analog", "give --pins a site for phase_"),
+        ("--machine crossbar:2 --part up5k --seed -1", "the seed is -1"),
+        ("--machine full --part up5k", "use torus:WxH or crossbar:N"),
+    ],
+)
+def test_what_cannot_be_built_is_bad_input(options, message, cli, tmp_path):
+    run = cli("fpga", *options.split(), "-o", tmp_path)
+    assert (run.exit_code, run.stdout) == (2, "")
+    assert message in run.stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_failed_run_leaves_its_log_and_the_earlier_result(cli, tmp_path):
+    (tmp_path / "result.json").write_text("earlier")
+    run = cli("fpga", *TINY, "--board", "ulx3s", "--timeout", 0.01, "-o", tmp_path)
+    assert run.exit_code == 3
+    assert f"raise --timeout\nits log is {tmp_path / 'failed.log'}" in run.stderr
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["failed.log", "result.json"]
+    assert (tmp_path / "result.json").read_text() == "earlier"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("mhz", "status"), [(10, 0), (500, 1)])
+def test_a_machine_is_routed_and_judged(mhz, status, cli, tmp_path):
+    for stale in ("failed.log", "foveate_fpga.bin"):
+        (tmp_path / stale).touch()
+    run = cli("fpga", *TINY, "--part", "ecp5-25k", "--mhz", mhz, "-o", tmp_path, "--json")
+    record = run.record
+    assert (run.exit_code, record["meets_timing"]) == (status, status == 0)
+    assert record == json.loads((tmp_path / "result.json").read_text())
+    assert {file.name for file in tmp_path.iterdir()} == {*record["files"], "result.json"}
+    assert (tmp_path / record["bitstream"]).stat().st_size > 500_000
+    assert f"{record['fmax_mhz']:.2f} MHz" in (tmp_path / "nextpnr.log").read_text()
+    assert record["critical_path"].keys() == {"start", "end"}
+    for name in ("luts", "flip_flops", "dsps"):
+        assert 0 < record[name] <= record["available"][name]
+    assert "do not load this bitstream" in record["warnings"][-1]
+    assert len(record["warnings"]) == 1 + status
