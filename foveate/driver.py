@@ -46,7 +46,7 @@ class FabricResult(Result):
 
 
 class Driver:
-    """`read(address)` and `write(address, word)` move 32 bits, at a byte offset from the machine's base."""
+    """`read(address)` and `write(address, word)` move 32 bits at a byte's offset in the map."""
 
     def __init__(self, design: Design, read: Read, write: Write) -> None:
         self._build, self._host = design.build, Host(design.build, read, write)
@@ -169,10 +169,9 @@ def _mechanism(build: Build, attention: str | None) -> dict[str, Any]:
     name = str(choice).partition(":")[0].strip().lower()
     if name not in built:
         raise InputError(
-            f"the fabric of {build.machine} has no {name!r:.60} attention; give {' or '.join(built)}"
+            f"{build.machine} has no Verilog for {name!r:.60} attention; give {' or '.join(built)}"
         )
-    mechanism = choose_attention(choice, build.machine)
-    options, usual = vars(mechanism), vars(type(mechanism)())
+    options, usual = (vars(choose_attention(x, build.machine)) for x in (choice, name))
     allowed = {option: ([value], f"only {value:g}") for option, value in usual.items()}
     allowed |= {"ageing": ([0, 1], "0 or 1"), "jump": ([*range(1, 256)], "1, 2, … 255")}
     for option, value in options.items():

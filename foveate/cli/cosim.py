@@ -13,7 +13,7 @@ from foveate.cli.output import NOT_MET, folder_option, json_option, progress_bar
 @reads_problem
 @describes_hardware
 @click.option("--attention", metavar="A", help="rolling, blocks, queue or cyclic.")
-@click.option("--visits", type=int, metavar="N", help="The most visits.  [default: 50 sweeps]")
+@click.option("--visits", type=int, metavar="N", help="The most visits.  [default: by problem]")
 @click.option("--dwell", type=float, metavar="TAU", help="How long the array runs in a visit.")
 @click.option(
     "--simulator",

@@ -1,4 +1,4 @@
-"""The cocotb bench, which runs inside the simulator: the driver on a Wishbone master, and a referee."""
+"""The cocotb bench, inside the simulator: the driver on a Wishbone master, and a referee."""
 
 import json
 from pathlib import Path

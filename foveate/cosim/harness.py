@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from amaranth.lib.wiring import In
 
 from foveate_hdl.fabric.visits import PHASES
+from foveate_hdl.host.tables import MOST_TICKS
 from foveate_hdl.top import Top
 from foveate_model.array_port import array_port, converter_of, switch_pins
 
@@ -28,7 +29,8 @@ TALLIES = (*(f"{phase}_clocks" for phase in PHASES), "swap_reads")
 def harness(top: Top, *, stalls: float, seed: int, patience: int, waves: bool) -> str:
     """`stalls` is the chance that a memory or a converter is not ready on a clock.
 
-    The machine is taken to have hung after `patience` clocks in one phase.
+    The machine is taken to have hung after `patience` clocks in one phase, or more cycles without
+    a visit than a schedule has ticks.
     """
     ports = top.signature.members
     is_driven = {name: ports[name].flow == In for name in ports}
@@ -38,11 +40,11 @@ def harness(top: Top, *, stalls: float, seed: int, patience: int, waves: bool) -
         for name, member in ports.items()
     ]
     connections = ", ".join(f".{name}({name})" for name in ["clk", "rst", *ports])
-    outputs = ", ".join(name for name in ports if not is_driven[name])
+    outputs = ", ".join([*(x for x in ports if not is_driven[x]), *_probes(["write", "visited"])])
     parts = [
         f"`timescale 1ns / 1ps\nmodule {NAME};",
-        "  reg clk = 0, rst = 1, heed = 0, was_done = 0, was_visited = 0, was_reset = 0;",
-        "  reg [63:0] now = 0, waited = 0;",
+        "  reg clk = 0, rst = 1, heed = 0, was_done = 0, was_visited = 0, was_reset = 0, was_read = 0;",
+        "  reg [63:0] now = 0, waited = 0, cycles_in_vain = 0;",
         f"  integer trace, dice = {seed % 2**31 | 1};",
         *declarations,
         f"  {top.name} machine ({connections});",
@@ -87,6 +89,8 @@ def _monitor(top: Top, outputs: str, patience: int) -> str:
     was_done <= done;
     was_visited <= !rst && machine.probe_advance && machine.probe_visited;
     waited <= {" || ".join(phases)} ? waited + 1 : 0;
+    was_read <= phase_read;
+    cycles_in_vain <= was_visited || !busy ? 0 : cycles_in_vain + (was_read && !phase_read);
     {" ".join(tallying)}
     if (rst) begin
       {_log(RESET)}
@@ -97,7 +101,7 @@ def _monitor(top: Top, outputs: str, patience: int) -> str:
       if (machine.probe_advance && machine.probe_bid_valid)
         {_log(BID, *_probes(["bid_address", "bid_value"]))}
       if (was_visited) {_call(VISIT, *_probes(VISIT_COUNTERS), *TALLIES)}
-      if (waited == {patience}) {_call(HUNG)}
+      if (waited == {patience} || cycles_in_vain > {MOST_TICKS}) {_call(HUNG)}
       if (was_reset && ^{{{outputs}}} === 1'bx) {_call(UNDEFINED)}
     end
   end
@@ -115,11 +119,11 @@ def _digital_monitor(top: Top) -> str:
 
 
 def _converters(top: Top) -> str:
-    """Python fills `samples` when the array has run. An ADC gives junk until its result is ready."""
+    """Python fills `samples` when the array has run. An ADC gives junk until it has a result."""
     build, words, timing = top.build, top.build.machine.words, top.build.machine.timing
     pins = [pin.name for pin in array_port(build)]
     watched = [pin for pin in array_port(build) if pin.name not in ("array_adc_u", "array_adc_v")]
-    size = words.state_bits + words.output_bits
+    top_bit, size = sum(pin.width for pin in watched) - 1, words.state_bits + words.output_bits
     lanes = []
     for lane in range(timing.converters):
         cells = [x for x in range(build.cells) if converter_of(build, x) == lane]
@@ -148,8 +152,8 @@ def _converters(top: Top) -> str:
   end""")
     return f"""
   reg [{build.cells * size - 1}:0] samples = 0;
-  wire [{sum(pin.width for pin in watched) - 1}:0] pins = {{{", ".join(pin.name for pin in watched)}}};
-  reg [{sum(pin.width for pin in watched) - 1}:0] last_pins = 0;
+  wire [{top_bit}:0] pins = {{{", ".join(pin.name for pin in watched)}}};
+  reg [{top_bit}:0] last_pins = 0;
   reg was_running = 0;
   always @(posedge clk) begin
     array_set_ready <= ready(0);
@@ -169,7 +173,8 @@ def _memory(top: Top) -> str:
   reg [{8 * size - 1}:0] word;
   reg [3:0] asked = 0, answered = 0;
   integer place, part;
-  initial for (place = 0; place < {depth}; place = place + 1) memory[place] = {{{size}{{$random(dice)}}}};
+  initial for (place = 0; place < {depth}; place = place + 1)
+    memory[place] = {{{size}{{$random(dice)}}}};
   always @(posedge clk) begin
     memory_ready <= ready(0);
     memory_read_valid <= 0;

@@ -10,7 +10,7 @@ _SWITCHES = ("load", "select", "run")
 
 
 class Pins:
-    """Follows the pins from change to change, into a `Mirror`, and lists each rule broken in `faults`.
+    """Follows the pins from change to change, into a `Mirror`. `faults` lists the rules broken.
 
     `changes` has the clock and the pins at each change since it was last emptied. The pins go by
     their names without `array_`.

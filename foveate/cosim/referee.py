@@ -34,14 +34,16 @@ class Referee:
             harness.PINS: self._follow_pins,
             harness.CONVERT: self._give_samples,
             harness.VISIT: self._judge,
-            harness.UNDEFINED: lambda: self._stall("an output is X"),
+            harness.UNDEFINED: lambda: self._stall("an output, or a write to memory, is X"),
             harness.HUNG: lambda: self._stall("a phase does not end"),
             harness.DONE: self._end,
         }
 
     def follow(self, line: str) -> None:
         letter, *words = line.split()
-        if not self.mismatches or letter in (harness.HUNG, harness.DONE):
+        if self.has_ended:
+            return
+        if not self.mismatches or letter in (harness.HUNG, harness.UNDEFINED, harness.DONE):
             try:
                 self._handlers[letter](*map(_number, words))
             except IndexError:

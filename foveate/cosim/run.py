@@ -32,8 +32,8 @@ from foveate_model.formulations import Solvable, formulate
 from foveate_model.quantities import require_non_negative, require_positive
 from foveate_model.types import Progress, no_progress
 
-USUAL_SWEEPS = 50
-"""At most, since Verilog is simulated a thousand times more slowly than the model."""
+USUAL_SWEEPS = {"torus": 50, "crossbar": 20}
+"""At most, since Verilog is simulated far more slowly than the model."""
 DEFAULT_TIMEOUT = 3600.0
 _MOST_STALLS = 0.95
 _VISITS = "visits.csv"
@@ -41,7 +41,7 @@ _VISITS = "visits.csv"
 
 @dataclass(frozen=True, kw_only=True)
 class CosimResult(FabricResult):
-    """`differences` describes the `mismatches`, all of which are in the first visit that has any."""
+    """`differences` describes the `mismatches`, which are all in the first visit with any."""
 
     mismatches: int
     differences: tuple[str, ...]
@@ -78,7 +78,8 @@ def cosimulate(
     """
     problem, options = formulate(problem), options | {"array": array}
     build = Design(machine, problem=problem, **options).build
-    job = plan_job(build, problem, attention, visits, dwell, cycles, seed, USUAL_SWEEPS)
+    sweeps = USUAL_SWEEPS[build.machine.kind]
+    job = plan_job(build, problem, attention, visits, dwell, cycles, seed, sweeps)
     run = {
         "attention": attention,
         "visits": job.visits,

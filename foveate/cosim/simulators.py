@@ -28,11 +28,10 @@ def choose_simulator(name: str | None, scratch: Path) -> str:
         if found and (int(found[1]), int(found[2])) >= OLDEST_VERILATOR:
             return "verilator"
         if name:
+            major, minor = OLDEST_VERILATOR
             raise ToolError(
                 f"Verilator is {found[0] if found else 'broken'}, and cocotb needs "
-                "{}.{:03} or later; install that, or use --simulator icarus".format(
-                    *OLDEST_VERILATOR
-                )
+                f"{major}.{minor:03} or later; install that, or use --simulator icarus"
             )
     find_tool("iverilog")
     return "icarus"
@@ -48,7 +47,7 @@ def simulate(
     timeout: float,
     while_waiting: Callable[[], None],
 ) -> None:
-    """Run the cocotb module `bench` on these files of `scratch`, whose top module is the harness."""
+    """Run the cocotb module `bench` on these files of `scratch`, with the harness on top."""
     import find_libpython
     from cocotb_tools import config
 

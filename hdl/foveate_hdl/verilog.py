@@ -8,6 +8,7 @@ from amaranth.back import rtlil  # type: ignore[attr-defined]  # The stubs omit 
 
 from foveate_hdl.component import Component
 from foveate_hdl.parts.ram import SCRATCH
+from foveate_hdl.tidy import tidied
 from foveate_model.errors import ToolError
 
 TIME_LIMIT_SECONDS = 300
@@ -18,16 +19,16 @@ _PASSES = ("proc -norom", "write_verilog")
 _CONTENTS = re.compile(
     r'  cell \$meminit_v2 \S+\n    parameter \\MEMID "\\\\scratch"\n.*?  end\n', re.S
 )
-_ATTRIBUTE = re.compile(rf"^ *\(\* (?!{SCRATCH} ).*\*\)\n", re.M)
+_ATTRIBUTE = re.compile(rf"^ *\(\* (?!{SCRATCH} ).*\*\)\n|\(\* full_case = 1 \*\) ", re.M)
 
 
 def to_verilog(component: Component, *, name: str) -> str:
     """Verilog-2005 with top module `name`, clocked by `clk`, with a synchronous reset `rst`."""
-    # Amaranth gives every memory initial contents, which for scratch RAM are a line a word of zeros.
+    # Amaranth gives every memory initial contents, which for scratch RAM are pages of zeros.
     design = _CONTENTS.sub("", rtlil.convert(component, name=name, emit_src=False))
     text = _run_builtin_yosys("\n".join([f"read_rtlil <<rtlil\n{design}\nrtlil", *_PASSES]))
     # Yosys's banner names the compiler that built it.
-    return _ATTRIBUTE.sub("", text[text.index("module ") :])
+    return tidied(_ATTRIBUTE.sub("", text[text.index("module ") :]))
 
 
 def _run_builtin_yosys(script: str) -> str:

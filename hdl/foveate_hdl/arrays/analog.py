@@ -39,8 +39,10 @@ class AnalogArray(Elaboratable):
                 m, "sets", port.set, setting, pins.array_set_valid, pins.array_set_ready, sets
             )
         ]
-        is_waiting, is_taken = Signal(), Signal()
-        cell, code = Signal.like(port.load_cell), Signal.like(port.load_u)
+        is_waiting = Signal()
+        is_taken = Signal()
+        cell = Signal.like(port.load_cell)
+        code = Signal.like(port.load_u)
         loading = Cat(port.load_cell, port.load_u)
         queues.append(
             self._queue(m, "loads", port.load, loading, is_waiting, is_taken, Cat(cell, code))
@@ -97,9 +99,12 @@ class AnalogArray(Elaboratable):
         """Give each load, or each enabled cell to sample, to its converter. Gives whether busy."""
         build, port, converters = self._build, self._port, self._converters
         cells = range(build.cells)
-        is_counting, counted = Signal(), Signal.like(load_cell)
-        cell, code = Signal.like(load_cell), Signal.like(load_code)
-        is_load, wanted = Signal(), Signal(len(converters))
+        is_counting = Signal()
+        counted = Signal.like(load_cell)
+        cell = Signal.like(load_cell)
+        code = Signal.like(load_code)
+        is_load = Signal()
+        wanted = Signal(len(converters))
         is_free = ~(wanted & ~Cat(converter.is_idle for converter in converters)).any()
         m.d.comb += is_taken.eq(is_free)
 
@@ -140,8 +145,10 @@ class AnalogArray(Elaboratable):
         for place, converter in enumerate(converters):
             is_first = ~Cat(earlier.full for earlier in converters[:place]).any()
             m.d.comb += converter.stored.eq(converter.full & is_first)
-        is_new, cell = Signal(), Signal.like(port.sample_cell)
-        u, v = Signal.like(port.sample_u), Signal.like(port.sample_v)
+        is_new = Signal()
+        cell = Signal.like(port.sample_cell)
+        u = Signal.like(port.sample_u)
+        v = Signal.like(port.sample_v)
         m.d.sync += [
             is_new.eq(Cat(converter.full for converter in converters).any()),
             Cat(cell, u, v).eq(whichever((x.stored, Cat(x.cell, x.result)) for x in converters)),
@@ -157,7 +164,9 @@ class AnalogArray(Elaboratable):
     def _run(self, m: Module) -> Any:
         """Let the cells' DACs settle, then run for the dwell. Gives whether that is under way."""
         port, run = self._port, self._pins.array_run
-        is_settling, left, is_over = Signal(), Signal.like(port.dwell), Signal()
+        is_settling = Signal()
+        left = Signal.like(port.dwell)
+        is_over = Signal()
 
         def wait(clocks: Any) -> None:
             m.d.sync += [left.eq(clocks), is_over.eq(clocks == 1)]

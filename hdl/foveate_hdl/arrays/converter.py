@@ -18,15 +18,24 @@ class Converter(Elaboratable):
 
     def __init__(self, build: Build) -> None:
         self._timing, words = build.machine.timing, build.machine.words
-        self.load, self.sample, self.is_idle = Signal(), Signal(), Signal(init=1)
-        self.job_cell, self.job_code = Signal(index_bits(build.cells)), Signal(words.state_bits)
+        self.load = Signal()
+        self.sample = Signal()
+        self.is_idle = Signal(init=1)
+        self.job_cell = Signal(index_bits(build.cells))
+        self.job_code = Signal(words.state_bits)
         self.cell = Signal.like(self.job_cell)
-        self.loading, self.selecting = Signal(), Signal()
-        self.dac_valid, self.dac_ready = Signal(), Signal()
+        self.loading = Signal()
+        self.selecting = Signal()
+        self.dac_valid = Signal()
+        self.dac_ready = Signal()
         self.dac_code = Signal(words.state_bits)
-        self.adc_start, self.adc_valid, self.adc_ready = Signal(), Signal(), Signal()
+        self.adc_start = Signal()
+        self.adc_valid = Signal()
+        self.adc_ready = Signal()
         self.adc_codes = Signal(words.state_bits + words.output_bits)
-        self.full, self.stored, self.result = Signal(), Signal(), Signal.like(self.adc_codes)
+        self.full = Signal()
+        self.stored = Signal()
+        self.result = Signal.like(self.adc_codes)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

@@ -40,8 +40,11 @@ class DigitalArray(Elaboratable):
 
     def _sequence(self, m: Module) -> None:
         build, port, beats, turn = self._build, self._port, self._beats, self._turn
-        steps_left, is_last_step = Signal.like(port.dwell), Signal()
-        spreading, ends_turn, again = Signal(), Signal(), Signal()
+        steps_left = Signal.like(port.dwell)
+        is_last_step = Signal()
+        spreading = Signal()
+        ends_turn = Signal()
+        again = Signal()
         # A crossbar's cell spreads its own change alone, once the array is primed.
         spreads_all = beats.priming | build.is_torus
         is_last_turn = turn == (1 if build.is_torus else build.cells - 1)
@@ -99,7 +102,8 @@ class DigitalArray(Elaboratable):
     def _sample(self, m: Module) -> None:
         port, size = self._port, _SAMPLES_IN_A_GROUP
         results = [Cat(cell.u, cell.v) for cell in self._cells]
-        within, group = port.sample_cell[: size.bit_length() - 1], Signal.like(port.sample_cell)
+        within = port.sample_cell[: size.bit_length() - 1]
+        group = Signal.like(port.sample_cell)
         groups = [Array(results[first : first + size]) for first in range(0, len(results), size)]
         chosen = [
             Signal(len(results[0]), name=f"group_{x}", reset_less=True) for x in range(len(groups))
@@ -136,7 +140,8 @@ class DigitalArray(Elaboratable):
     def _wire_crossbar(self, m: Module) -> None:
         port, beats, cells = self._port, self._beats, self._cells
         heard: Any = Signal.like(cells[0].heard)
-        cleared, written = Signal(len(cells)), Signal(len(cells))
+        cleared = Signal(len(cells))
+        written = Signal(len(cells))
         is_clearing = port.set & (port.set_slot == clear_slot(self._build))
         m.d.sync += [
             heard.eq(Array(cell.change for cell in cells)[beats.slot]),

@@ -26,8 +26,11 @@ class Beats:
 
     def __init__(self, build: Build) -> None:
         words = build.machine.words
-        self.begin, self.priming, self.is_noisy = Signal(), Signal(), Signal()
-        self.step, self.spread = Signal(STEP_CLOCKS), Signal(SPREAD_CLOCKS)
+        self.begin = Signal()
+        self.priming = Signal()
+        self.is_noisy = Signal()
+        self.step = Signal(STEP_CLOCKS)
+        self.spread = Signal(SPREAD_CLOCKS)
         self.slot = Signal(index_bits(build.slots))
         self.level = Signal(signed(words.state_bits))
         self.code = Signal(signed(max(words.state_bits, words.weight_bits)), reset_less=True)
@@ -47,9 +50,12 @@ class Neuron(Elaboratable):
     def __init__(self, build: Build, beats: Beats) -> None:
         self._build, self._beats = build, beats
         self._numbers = numbers = fixed_point(build.machine.words)
-        self.takes_state, self.takes_weight = Signal(), Signal()
-        self.takes_bias, self.takes_seed = Signal(), Signal()
-        self.moves, self.is_linked = Signal(), Signal()
+        self.takes_state = Signal()
+        self.takes_weight = Signal()
+        self.takes_bias = Signal()
+        self.takes_seed = Signal()
+        self.moves = Signal()
+        self.is_linked = Signal()
         self.u = Signal(signed(numbers.state.bits), reset_less=True)
         self.v = Signal(signed(numbers.output.bits), reset_less=True)
         self.change = Signal(signed(numbers.output.bits + 1), reset_less=True)
@@ -118,7 +124,8 @@ class Neuron(Elaboratable):
 
     def _draw(self, m: Module) -> Signal:
         """The coming ξ: the centred sum of the bytes of Marsaglia's xorshift32, one step ahead."""
-        beats, generator = self._beats, Signal(32, reset_less=True)
+        beats = self._beats
+        generator = Signal(32, reset_less=True)
         word = Mux(self.takes_seed, beats.seed, generator)
         word ^= word.shift_left(13)[:32]
         word ^= word.shift_right(17)

@@ -21,7 +21,8 @@ class Sigmoid(Elaboratable):
         self._shape = LINEAR if build.membrane else CLIPPED if build.array == "digital" else TANH
         self.is_linear = self._shape == LINEAR
         self.grid: Grid = numbers.output if self.is_linear else numbers.argument
-        self.ask, self.argument = Signal(), Signal(signed(self.grid.bits))
+        self.ask = Signal()
+        self.argument = Signal(signed(self.grid.bits))
         self.v: Any = Signal(signed(numbers.output.bits), reset_less=True)
 
     def elaborate(self, platform: object) -> Module:
@@ -33,9 +34,8 @@ class Sigmoid(Elaboratable):
         half = 1 << self.grid.bits - 1
         arguments = np.roll(np.arange(-half, half), half) / self.grid.scale
         entries = codes(outputs(arguments, 1.0, self._shape, self._numbers), self._numbers.output)
-        m.submodules.table = table = Memory(
-            shape=self.v.shape(), depth=2 * half, init=entries.tolist()
-        )
+        table: Any = Memory(shape=self.v.shape(), depth=2 * half, init=entries.tolist())
+        m.submodules.table = table
         port = table.read_port()
         m.d.comb += [port.addr.eq(self.argument), port.en.eq(self.ask), self.v.eq(port.data)]
         return m

@@ -48,7 +48,8 @@ class CrossbarFocus(Focus):
 
         labels = len(self.bids.neuron)
         self._emptying = Raster(Const((1 << labels) - 1, labels), Const(0, 1))
-        self._restore, self._is_restoring = Signal(name="restore"), Signal()
+        self._restore = Signal(name="restore")
+        self._is_restoring = Signal()
         self.prepare = [Step(self._emptying.start, self._emptying.valid, ticks.is_fresh)]
         self.choose = []
         self.seat = [Step(self._restore, self._is_restoring), Step(seats.seat, seats.busy)]
@@ -94,7 +95,8 @@ class CrossbarFocus(Focus):
         ]
 
     def _list_cells(self, m: Module) -> None:
-        request, last_cell = self._cells, Signal.like(self._seats.taken_cell)
+        request = self._cells
+        last_cell = Signal.like(self._seats.taken_cell)
         m.submodules.cells = raster = Raster(last_cell, Const(0, 1))
         m.d.comb += [
             raster.start.eq(self.list_swaps | self.list_focus),
@@ -108,7 +110,9 @@ class CrossbarFocus(Focus):
         ]
 
     def _name_winners(self, m: Module) -> None:
-        seats, queue, left = self._seats, self._queue, Signal.like(self.size)
+        seats = self._seats
+        queue = self._queue
+        left = Signal.like(self.size)
         m.submodules.turn = turn = Raster(self._last_neuron, Const(0, 1))
         m.d.comb += [turn.start.eq(self._ticks.starts), turn.advance.eq(seats.wins)]
         m.d.sync += seats.wins.eq(0)

@@ -21,10 +21,14 @@ class Queue(Elaboratable):
     """
 
     def __init__(self, *, size: int, value_bits: int) -> None:
-        self.valid, self.present, self.busy = Signal(), Signal(), Signal()
-        self.label, self.value = Signal(index_bits(size)), Signal(value_bits)
+        self.valid = Signal()
+        self.present = Signal()
+        self.busy = Signal()
+        self.label = Signal(index_bits(size))
+        self.value = Signal(value_bits)
         self.head_present = Signal()
-        self.head_label, self.head_value = Signal.like(self.label), Signal.like(self.value)
+        self.head_label = Signal.like(self.label)
+        self.head_value = Signal.like(self.value)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

@@ -17,10 +17,13 @@ class SparseRows(Rows):
     def __init__(self, build: Build, tables: Mapping[str, TablePort], seats: Seats) -> None:
         super().__init__(build, tables["neuron"])
         self._places, links = tables["row"], tables["link"]
-        self._is_taken, self._asked_neuron = Signal(), Signal.like(self.neuron, reset_less=True)
+        self._is_taken = Signal()
+        self._asked_neuron = Signal.like(self.neuron, reset_less=True)
         self._places.read(self._is_taken, self._asked_neuron)
 
-        self._own, self._other, self._last = Signal(), Signal(), Signal()
+        self._own = Signal()
+        self._other = Signal()
+        self._last = Signal()
         self._link = Signal(links.table.address_bits, reset_less=True)
         self._owner = Signal.like(self.neuron, reset_less=True)
         self._pipeline = p = Pipeline(
@@ -60,15 +63,18 @@ class SparseRows(Rows):
     def _walk(self, m: Module) -> Signal:
         """Go through each row's links. Gives whether a row is in hand."""
         place, (is_taken, neuron, _) = self._places.record, self._asked()
-        looking_up, is_next_known = Signal(self._places.latency - 1), Signal()
+        looking_up = Signal(self._places.latency - 1)
+        is_next_known = Signal()
         m.d.sync += [self._is_taken.eq(is_taken), looking_up.eq(Cat(self._is_taken, looking_up))]
         with m.If(self.ready):
             m.d.sync += self._asked_neuron.eq(neuron)
         with m.If(looking_up[-1]):
             m.d.sync += is_next_known.eq(1)
 
-        is_walking, is_in_hand = Signal(), Signal()
-        links_left, padding = Signal.like(place.length), Signal(ROW_CLOCKS - 2)
+        is_walking = Signal()
+        is_in_hand = Signal()
+        links_left = Signal.like(place.length)
+        padding = Signal(ROW_CLOCKS - 2)
         begins = is_next_known & ~is_walking
         m.d.sync += [self._own.eq(0), self._other.eq(0), self._last.eq(0)]
         m.d.sync += self.ready.eq(begins | (~is_in_hand & ~is_taken))

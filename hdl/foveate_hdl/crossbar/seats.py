@@ -20,11 +20,17 @@ class Seats(Elaboratable):
     """
 
     def __init__(self, *, cells: int, label_bits: int) -> None:
-        self.forget, self.wins, self.winner = Signal(), Signal(), Signal(label_bits)
-        self.seat, self.pause, self.busy = Signal(), Signal(), Signal()
-        self.taken, self.taken_cell = Signal(), Signal(index_bits(cells))
+        self.forget = Signal()
+        self.wins = Signal()
+        self.winner = Signal(label_bits)
+        self.seat = Signal()
+        self.pause = Signal()
+        self.busy = Signal()
+        self.taken = Signal()
+        self.taken_cell = Signal(index_bits(cells))
         self.residents = [Signal(label_bits, name=f"resident_{cell}") for cell in range(cells)]
-        self.occupied, self.is_new = Signal(cells), Signal(cells)
+        self.occupied = Signal(cells)
+        self.is_new = Signal(cells)
 
     def holding(self, neuron: Any) -> Any:
         """The mask of the cell that holds this neuron, if any does."""
@@ -34,8 +40,10 @@ class Seats(Elaboratable):
         m = Module()
         cells = len(self.residents)
         m.submodules.newcomers = newcomers = Scratch(len(self.winner), cells)
-        arrived, seated = Signal(range(cells + 1)), Signal(range(cells + 1))
-        kept, here = Signal(cells), Signal(cells)
+        arrived = Signal(range(cells + 1))
+        seated = Signal(range(cells + 1))
+        kept = Signal(cells)
+        here = Signal(cells)
 
         m.submodules.arrivals = p = Pipeline(self.wins, neuron=self.winner)
         p.step(seat=self.holding(self.winner))

@@ -26,7 +26,12 @@ class Focus(Elaboratable):
     seat: Sequence[Step]
 
     def __init__(self, build: Build) -> None:
-        self.bids, self.busy, self.is_spent = Bids(build), Signal(), Signal()
+        self.bids = Bids(build)
+        self.busy = Signal()
+        self.is_spent = Signal()
         self.size = Signal(range(build.cells + 1))
-        self.list_all, self.list_swaps, self.list_focus = Signal(), Signal(), Signal()
-        self.clear, self.cleared_cell = Signal(), Signal(range(build.cells))
+        self.list_all = Signal()
+        self.list_swaps = Signal()
+        self.list_focus = Signal()
+        self.clear = Signal()
+        self.cleared_cell = Signal(range(build.cells))

@@ -27,7 +27,8 @@ class Request:
     """
 
     def __init__(self, build: Build) -> None:
-        self.valid, self.busy = Signal(), Signal()
+        self.valid = Signal()
+        self.busy = Signal()
         self.neuron = Signal(label_bits(build), reset_less=True)
         place_bits = sum(map(index_bits, build.machine.shape)) if build.is_torus else 0
         self.place = Signal(place_bits, reset_less=True)
@@ -48,12 +49,19 @@ class Rows(Elaboratable):
     def __init__(self, build: Build, neurons: TablePort) -> None:
         self._build, self.neurons = build, neurons
         self._requests: list[Request] = []
-        self.ready, self.pause, self.busy = Signal(), Signal(), Signal()
-        self.own, self.other, self.last = Signal(), Signal(), Signal()
-        self.neuron, self.record = Signal(label_bits(build)), neurons.record
+        self.ready = Signal()
+        self.pause = Signal()
+        self.busy = Signal()
+        self.own = Signal()
+        self.other = Signal()
+        self.last = Signal()
+        self.neuron = Signal(label_bits(build))
+        self.record = neurons.record
         self.weight = Signal(signed(build.machine.words.weight_bits), reset_less=True)
-        self.cell, self.slot = Signal(index_bits(build.cells)), Signal(index_bits(build.slots))
-        self.is_linked, self.is_new = Signal(), Signal()
+        self.cell = Signal(index_bits(build.cells))
+        self.slot = Signal(index_bits(build.slots))
+        self.is_linked = Signal()
+        self.is_new = Signal()
         self.held: Any = Signal.like(self.record, reset_less=True)
         self.held_neuron = Signal.like(self.neuron, reset_less=True)
         self.held_cell = Signal.like(self.cell, reset_less=True)

@@ -19,8 +19,10 @@ class Bids:
     """Each `neuron`'s new `value`, as it is worked out, and on a torus the one that it replaces."""
 
     def __init__(self, build: Build) -> None:
-        self.valid, self.neuron = Signal(), Signal(label_bits(build))
-        self.value, self.replaced = Signal(bid_bits(build)), Signal(bid_bits(build))
+        self.valid = Signal()
+        self.neuron = Signal(label_bits(build))
+        self.value = Signal(bid_bits(build))
+        self.replaced = Signal(bid_bits(build))
 
 
 class Scorer(Elaboratable):
@@ -41,7 +43,8 @@ class Scorer(Elaboratable):
     ) -> None:
         self._numbers, self._sigmoid = fixed_point(build.machine.words), Sigmoid(build)
         self._wiring: list[Any] = []
-        self.scored, self.busy = Signal(), Signal()
+        self.scored = Signal()
+        self.busy = Signal()
         held, is_due = rows.held, enable & rows.last
         self._pipeline = p = Pipeline(
             is_due,

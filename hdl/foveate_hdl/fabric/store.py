@@ -21,7 +21,8 @@ class Store(Elaboratable):
         self, rows: Rows, array: ArrayPort, worklist: Worklist, ticks: Ticks, enable: Any
     ) -> None:
         self._rows, self._array = rows, array
-        self._u_moved, self._v_moved = Signal(reset_less=True), Signal(reset_less=True)
+        self._u_moved = Signal(reset_less=True)
+        self._v_moved = Signal(reset_less=True)
         self.busy = Signal()
 
         self._pipeline = p = Pipeline(

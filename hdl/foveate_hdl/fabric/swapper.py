@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Elaboratable, Module, Signal
+from amaranth import Cat, Elaboratable, Module, Signal
 
 from foveate_hdl.arrays.port import ArrayPort
 from foveate_hdl.fabric.field import FIELD_LATENCY, Field
@@ -17,8 +17,8 @@ from foveate_model.words import fixed_point
 class Swapper(Elaboratable):
     """While `enable` is high, sends the array what each row's cell lacks, and nothing else.
 
-    That is a newcomer's state, each link with a newcomer at either end, and any bias that differs
-    from the cell's last. `words` counts them. `clear` unlinks a crossbar's `cleared_cell`.
+    That is a newcomer's state, each link with a newcomer at either end, and any bias or membrane's
+    weight that differs from the last. `words` counts them. `clear` unlinks a `cleared_cell`.
     """
 
     def __init__(
@@ -26,8 +26,10 @@ class Swapper(Elaboratable):
     ) -> None:
         self._build, self._rows, self._field = build, rows, field
         self._array, self._enable = array, enable
-        self.clear, self.cleared_cell = Signal(), Signal.like(rows.cell)
-        self.words, self.busy = Signal(2), Signal()
+        self.clear = Signal()
+        self.cleared_cell = Signal.like(rows.cell)
+        self.words = Signal(2)
+        self.busy = Signal()
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -39,27 +41,42 @@ class Swapper(Elaboratable):
         m.d.comb += [array.load_cell.eq(rows.held_cell), array.load_u.eq(rows.held.u)]
 
         m.submodules.biases = biases = self._biases(m, is_newcomer)
-        is_lacking = self._enable & rows.other & rows.is_linked & rows.is_new
-        m.submodules.links = links = Pipeline(
-            is_lacking, cell=rows.held_cell, slot=rows.slot, weight=rows.weight
-        )
+        m.submodules.links = links = self._links(m)
         # A bias then comes just after its row's last link, where the next row has none.
-        links.delay(biases.latency - 1)
+        links.delay(biases.latency - 1 - links.latency)
 
-        sets_bias = biases.valid & biases.differs
+        sets_link, sets_bias = (p.valid & p.differs for p in (links, biases))
         settings = [
-            (links.valid, links.cell, links.slot, links.weight),
+            (sets_link, links.cell, links.slot, links.weight),
             (sets_bias, biases.cell, bias_slot(build), biases.bias.code),
             (self.clear, self.cleared_cell, clear_slot(build), 0),
         ]
         for part, signal in enumerate([array.set_cell, array.set_slot, array.set_code], start=1):
             m.d.sync += signal.eq(whichever((setting[0], setting[part]) for setting in settings))
         m.d.sync += [
-            array.set.eq(links.valid | sets_bias | self.clear),
-            self.words.eq(array.load + (links.valid | sets_bias)),
+            array.set.eq(sets_link | sets_bias | self.clear),
+            self.words.eq(array.load + (sets_link | sets_bias)),
             self.busy.eq(links.busy | biases.busy | array.set),
         ]
         return m
+
+    def _links(self, m: Module) -> Pipeline:
+        rows, build = self._rows, self._build
+        p = Pipeline(
+            self._enable & rows.other & rows.is_linked,
+            cell=rows.held_cell,
+            slot=rows.slot,
+            weight=rows.weight,
+            differs=rows.is_new,
+        )
+        if build.membrane:
+            m.submodules.last_weights = last = Scratch(p.weight.shape(), build.slots * build.cells)
+            m.d.comb += last.read(Cat(p.slot, p.cell), p.valid)
+            p.step()
+            m.d.comb += last.write(Cat(p.slot, p.cell), p.weight, p.valid)
+            p.step(last=last.read_data)
+            p.step(differs=p.differs | (p.weight != p.last))
+        return p
 
     def _biases(self, m: Module, is_newcomer: Any) -> Pipeline:
         rows, state = self._rows, fixed_point(self._build.machine.words).state

@@ -17,7 +17,7 @@ from foveate_model.words import WAIT_BITS, fixed_point
 class Ticks(Elaboratable):
     """A cycle of the fabric's phases begins with `fetch`, and ends with `count`.
 
-    It is a visit if `visiting` is high by then. Otherwise nothing was left to do, and the tick ends.
+    It is a visit if `visiting` is high by then. Otherwise nothing was left, and the tick ends.
     The first cycle `is_fresh`. In one that `rebids_all`, the gain or every bid's ageing has moved,
     and if it `rescores_all` it was the gain. Bids age at the `rate` for each of the `sweeps`.
     """
@@ -25,14 +25,21 @@ class Ticks(Elaboratable):
     def __init__(self, build: Build, settings: Settings, table: TablePort, visiting: Any) -> None:
         self._settings, self._table, self._visiting = settings, table, visiting
         level = fixed_point(build.machine.words).level
-        self.running, self.done, self.is_fresh = Signal(), Signal(), Signal()
-        self.gain, self.noise = Signal(level.bits - 1), Signal(level.bits - 1)
-        self.rate, self.sweeps = Signal(level.fraction + RATE_WHOLE_BITS), Signal(WAIT_BITS)
-        self.rebids_all, self.rescores_all = Signal(), Signal()
+        self.running = Signal()
+        self.done = Signal()
+        self.is_fresh = Signal()
+        self.gain = Signal(level.bits - 1)
+        self.noise = Signal(level.bits - 1)
+        self.rate = Signal(level.fraction + RATE_WHOLE_BITS)
+        self.sweeps = Signal(WAIT_BITS)
+        self.rebids_all = Signal()
+        self.rescores_all = Signal()
         self.starts = Signal()
 
-        self._tick, self._is_over = Signal.like(settings.ticks, init=0), Signal()
-        fetch, count = Signal(), Signal()
+        self._tick = Signal.like(settings.ticks, init=0)
+        self._is_over = Signal()
+        fetch = Signal()
+        count = Signal()
         self._reading = Pipeline(fetch)
         self._reading.delay(table.latency)
         table.read(fetch, self._tick[: table.table.address_bits])
@@ -42,8 +49,10 @@ class Ticks(Elaboratable):
         m = Module()
         m.submodules.reading = self._reading
         settings, entry = self._settings, self._table.record
-        visits_left, in_sweep = Signal(VISIT_BITS), Signal.like(settings.sweep)
-        stops, ages = Signal(), Signal()
+        visits_left = Signal(VISIT_BITS)
+        in_sweep = Signal.like(settings.sweep)
+        stops = Signal()
+        ages = Signal()
         ends_tick, is_last_visit, is_last_tick, ends_sweep = (Signal() for _ in range(4))
         m.d.comb += ends_tick.eq(is_last_visit | ~self._visiting)
         m.d.sync += [

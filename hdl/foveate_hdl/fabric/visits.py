@@ -38,8 +38,11 @@ class Fabric(Elaboratable):
             lengths=[1] * len(PHASES), dead_clocks=build.machine.timing.dead_clocks
         )
         self.phases = dict(zip(PHASES, self._phases.phase, strict=True))
-        self.visiting, self._is_cyclic, self._is_passing = Signal(), Signal(), Signal()
-        self._scoring, self._storing = Signal(), Signal()
+        self.visiting = Signal()
+        self._is_cyclic = Signal()
+        self._is_passing = Signal()
+        self._scoring = Signal()
+        self._storing = Signal()
 
         self.ticks = ticks = Ticks(build, settings, tables["tick"], self.visiting)
         kind = TorusFocus if build.is_torus else CrossbarFocus
@@ -69,7 +72,8 @@ class Fabric(Elaboratable):
         # Round robin reads no score, but the first pass also defines the memory's flags, and a
         # membrane's line phase needs them kept.
         refreshes = ~self._is_cyclic | ticks.is_fresh | self._build.membrane
-        self._decide, self._rescore = Signal(name="decide"), Signal(name="rescore")
+        self._decide = Signal(name="decide")
+        self._rescore = Signal(name="rescore")
         return {
             "score": [
                 ticks.fetch,

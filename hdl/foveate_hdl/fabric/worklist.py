@@ -26,7 +26,8 @@ class Worklist(Elaboratable):
         self._additions: list[tuple[Any, Any, Any]] = []
         self._replays: list[Signal] = []
         self._lag = 0
-        self.clear, self.busy = Signal(), Signal()
+        self.clear = Signal()
+        self.busy = Signal()
 
     def add(self, when: Any, neuron: Any, was_listed: Any, *, lag: int) -> None:
         """`was_listed` is from the neuron's record, which may miss the last `lag` clocks' marks."""
@@ -42,7 +43,8 @@ class Worklist(Elaboratable):
         m = Module()
         request = self._request
         m.submodules.entries = entries = Scratch(len(request.neuron), self._depth)
-        length, place = Signal(range(self._depth + 1)), Signal(range(self._depth + 1))
+        length = Signal(range(self._depth + 1))
+        place = Signal(range(self._depth + 1))
 
         m.submodules.adding = p = self._without_repeats(m)
         is_new = p.valid & ~p.is_repeat

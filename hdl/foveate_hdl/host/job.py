@@ -24,7 +24,7 @@ Entries = tuple[Ints, Ints]
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
-    """`visits` of `dwell` τ, by the named `attention`. Making one checks that the build can run it."""
+    """`visits` of `dwell` τ, by the named `attention`. The build must be able to run them."""
 
     build: Build
     fit: Fit

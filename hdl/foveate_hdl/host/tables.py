@@ -68,7 +68,7 @@ def _mesh_tables(build: Build) -> list[Table]:
 
 def _matrix_tables(build: Build) -> list[Table]:
     label = index_bits(build.neurons)
-    link = {
+    link: dict[str, dict[str, Any]] = {
         "source": {"source": label},
         "weight": {"weight": signed(build.machine.words.weight_bits)},
     }

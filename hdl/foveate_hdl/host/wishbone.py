@@ -61,7 +61,8 @@ class HostPort(Elaboratable):
         self._readings, self._tables, self._busy, self._advance = readings, tables, busy, advance
         self.index = Signal(layout.index_bits, reset_less=True)
         self.data = Signal(WORD_BITS, reset_less=True)
-        self._writes, self._reads = Signal(), Signal()
+        self._writes = Signal()
+        self._reads = Signal()
         self._named = {x: Signal(name=f"at_{x}") for x in layout.registers | layout.windows}
         self.seeds = self._writes & self._named.get("cell_seed", 0)
         for window in layout.windows.values():
@@ -79,8 +80,10 @@ class HostPort(Elaboratable):
         m = Module()
         pins, layout = self._pins, self._layout
         region = Signal(layout.address_bits - layout.index_bits, reset_less=True)
-        is_write, is_allowed = Signal(reset_less=True), Signal()
-        acknowledges, refuses = Signal(), Signal()
+        is_write = Signal(reset_less=True)
+        is_allowed = Signal()
+        acknowledges = Signal()
+        refuses = Signal()
         longest = max(port.latency for port in self._tables.values()) + 1
         reading = Signal(longest)
         m.d.comb += [

@@ -57,7 +57,8 @@ class ExternalMemory(Elaboratable):
         )
         m.submodules.answers = answers = SyncFIFO(width=len(record), depth=LATENCY)
         awaited = Signal(LATENCY - 2)
-        is_due, held = awaited[-1], Signal(len(record), reset_less=True)
+        is_due = awaited[-1]
+        held = Signal(len(record), reset_less=True)
         m.d.comb += [
             answers.w_en.eq(pins.memory_read_valid),
             answers.w_data.eq(record),
@@ -72,7 +73,8 @@ class ExternalMemory(Elaboratable):
     def _request(self, m: Module, places: dict[str, range]) -> Any:
         """Queue the port's request. Gives whether there is room for it."""
         port, pins = self._port, self._pins
-        enables, data = Signal.like(pins.memory_write), Signal.like(pins.memory_write_data)
+        enables = Signal.like(pins.memory_write)
+        data = Signal.like(pins.memory_write_data)
         for column, place in places.items():
             m.d.comb += [
                 enables[place.start : place.stop].eq(port.is_writing[column].replicate(len(place))),

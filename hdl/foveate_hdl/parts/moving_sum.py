@@ -12,7 +12,7 @@ _LONGEST_IN_REGISTERS = 3
 
 
 class MovingSum(Elaboratable):
-    """`total` adds up `length` of the unsigned values, `stride` clocks apart, `LATENCY` clocks late.
+    """`total` adds up `length` unsigned values, `stride` clocks apart, `LATENCY` clocks late.
 
     It forgets all that came before whenever `enable` is low.
     """
@@ -41,8 +41,10 @@ class MovingSum(Elaboratable):
             return chain[-1]
         depth = clocks - 1
         m.submodules[name] = ring = Scratch(len(value), depth)
-        head, tail = Signal(index_bits(depth)), Signal(index_bits(depth))
-        is_full, result = Signal(), Signal(len(value), name=name)
+        head = Signal(index_bits(depth))
+        tail = Signal(index_bits(depth))
+        is_full = Signal()
+        result = Signal(len(value), name=name)
         m.d.comb += [*ring.write(head, value, self._enable), *ring.read(tail, self._enable)]
         with m.If(self._enable):
             m.d.sync += [head.eq(tail), tail.eq(Mux(tail == depth - 1, 0, tail + 1))]

@@ -33,7 +33,7 @@ class Pipeline(Elaboratable):
         return len(self._valids) - 1
 
     @property
-    def busy(self) -> Value:
+    def busy(self) -> Any:
         return Cat(self._valids).any()
 
     def step(self, **results: Any) -> None:
@@ -80,7 +80,7 @@ def whichever(choices: Iterable[tuple[Any, Any]]) -> Any:
     return reduce(or_, (Mux(condition, value, 0) for condition, value in choices), Const(0))
 
 
-def position(one_hot: Any) -> Value:
+def position(one_hot: Any) -> Any:
     """The number of the one bit that is set."""
     places = range(len(one_hot))
     return Cat(

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from amaranth import Array, Cat, Const, Elaboratable, Module, Shape, Signal, Value
+from amaranth import Array, Cat, Const, Elaboratable, Module, Shape, Signal
 from amaranth.lib.data import StructLayout
 from amaranth.lib.memory import Memory
 
@@ -21,7 +21,8 @@ class Scratch(Elaboratable):
     """A memory with one write port and one read port, whose `read_data` is a clock late."""
 
     def __init__(self, shape: Any, depth: int) -> None:
-        self._memory = Memory(shape=shape, depth=max(depth, 2), init=[], attrs={SCRATCH: 1})
+        marks: Any = {SCRATCH: 1}
+        self._memory: Any = Memory(shape=shape, depth=max(depth, 2), init=[], attrs=marks)
         self._reader, self._writer = self._memory.read_port(), self._memory.write_port()
         self.read_data: Any = self._reader.data
 
@@ -89,7 +90,7 @@ class TablePort(Elaboratable):
         """Give every field of a column, or none. Writes in one clock must share their address."""
         self._writes.append((when, address, fields))
 
-    def column(self, name: str) -> Value:
+    def column(self, name: str) -> Any:
         return Cat(self.record[field] for field in self.table.columns[name])
 
     def elaborate(self, platform: object) -> Module:

@@ -14,9 +14,12 @@ class Raster(Elaboratable):
 
     def __init__(self, last_x: Any, last_y: Any) -> None:
         self._last_x, self._last_y = Value.cast(last_x), Value.cast(last_y)
-        self.start, self.advance = Signal(), Signal()
-        self.valid, self.is_last = Signal(), Signal()
-        self.x, self.y = Signal(len(self._last_x)), Signal(len(self._last_y))
+        self.start = Signal()
+        self.advance = Signal()
+        self.valid = Signal()
+        self.is_last = Signal()
+        self.x = Signal(len(self._last_x))
+        self.y = Signal(len(self._last_y))
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

@@ -19,7 +19,7 @@ class Step(NamedTuple):
 
 
 class InTurn(Elaboratable):
-    """Runs the steps in order when `phase` rises, and keeps `hold` high until the last has ended."""
+    """Runs the steps in order when `phase` rises, and keeps `hold` high until all have ended."""
 
     def __init__(self, phase: Any, *steps: Step) -> None:
         self._phase, self._steps = phase, steps
@@ -27,7 +27,8 @@ class InTurn(Elaboratable):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        was_high, finished = Signal(), Signal()
+        was_high = Signal()
+        finished = Signal()
         m.d.sync += was_high.eq(self._phase)
         go = self._phase & ~was_high
         for start, busy, wanted in self._steps:

@@ -52,13 +52,22 @@ class WindowAxis(Elaboratable):
     def __init__(self, axis: Axis) -> None:
         self._axis, self._now = axis, _Placement(axis, "now")
         cells, bits = axis.cells, axis.neuron_bits
-        self.length, self.periodic = Signal(range(axis.neurons + 1), init=1), Signal()
-        self.forget, self.move, self.busy = Signal(), Signal(), Signal()
-        self.target, self.origin = Signal(bits), Signal(bits)
-        self.enables, self.joins, self.odd = Signal(cells), Signal(cells), Signal(cells)
-        self.changed, self.touched = Signal(cells), Signal(cells)
-        self.span, self.wraps = Signal(range(cells + 1)), Signal()
-        self.last_neuron, self.last_origin = Signal(bits), Signal(bits)
+        self.length = Signal(range(axis.neurons + 1), init=1)
+        self.periodic = Signal()
+        self.forget = Signal()
+        self.move = Signal()
+        self.busy = Signal()
+        self.target = Signal(bits)
+        self.origin = Signal(bits)
+        self.enables = Signal(cells)
+        self.joins = Signal(cells)
+        self.odd = Signal(cells)
+        self.changed = Signal(cells)
+        self.touched = Signal(cells)
+        self.span = Signal(range(cells + 1))
+        self.wraps = Signal()
+        self.last_neuron = Signal(bits)
+        self.last_origin = Signal(bits)
         self.last_block = Signal(range(max(-(-axis.neurons // cells), 2)))
         self.last_block_origin = Signal(bits)
 
@@ -71,13 +80,17 @@ class WindowAxis(Elaboratable):
         m = Module()
         cells, now = self._axis.cells, self._now
         in_use, seamless = self._measure(m)
-        stage, is_placed = Signal(MOVE_CLOCKS), Signal()
+        stage = Signal(MOVE_CLOCKS)
+        is_placed = Signal()
         m.d.sync += stage.eq(Cat(self.move, stage))
         m.d.comb += self.busy.eq(stage.any())
 
-        coming, block = _Placement(self._axis, "coming"), Signal.like(self.last_block)
-        seam, first = Signal(self._axis.cell_bits), Signal(cells)
-        changed, ends = Signal(cells), Signal(cells)
+        coming = _Placement(self._axis, "coming")
+        block = Signal.like(self.last_block)
+        seam = Signal(self._axis.cell_bits)
+        first = Signal(cells)
+        changed = Signal(cells)
+        ends = Signal(cells)
         with m.If(self.move):
             is_too_far = self.target > self.last_origin
             m.d.sync += self.origin.eq(Mux(is_too_far, self.last_origin, self.target))
@@ -112,7 +125,8 @@ class WindowAxis(Elaboratable):
     def _measure(self, m: Module) -> tuple[Signal, Signal]:
         """Work out what follows from the length. Gives the cells in use, and `Axis.seamless`."""
         cells, length = self._axis.cells, self.length
-        in_use, seamless = Signal(cells), Signal()
+        in_use = Signal(cells)
+        seamless = Signal()
         is_whole_blocks = self.last_block * cells + cells == length
         m.d.sync += [
             in_use.eq(Cat(cell < length for cell in range(cells))),

@@ -29,11 +29,12 @@ class Blocks(Elaboratable):
         across, down = build.blocks
         # Banks would lengthen a read, so that one addition could miss the result of the last.
         self._totals = Ram(Table("block", across * down, {"total": {"total": bits}}), banked=False)
-        self.erase, self.search, self.busy, self.adding = Signal(), Signal(), Signal(), Signal()
-        self.best_x, self.best_y = (
-            Signal.like(window.x.last_block),
-            Signal.like(window.y.last_block),
-        )
+        self.erase = Signal()
+        self.search = Signal()
+        self.busy = Signal()
+        self.adding = Signal()
+        self.best_x = Signal.like(window.x.last_block)
+        self.best_y = Signal.like(window.y.last_block)
         self.best_total = Signal(bits)
 
     def elaborate(self, platform: object) -> Module:
@@ -81,7 +82,8 @@ class Blocks(Elaboratable):
         m.d.comb += self.adding.eq(p.busy | q.busy)
 
     def _scan(self, m: Module) -> None:
-        totals, is_erasing = self._totals, Signal()
+        totals = self._totals
+        is_erasing = Signal()
         m.submodules.raster = raster = Raster(self._window.x.last_block, self._window.y.last_block)
         m.d.comb += [raster.start.eq(self.erase | self.search), raster.advance.eq(raster.valid)]
         with m.If(raster.start):

@@ -40,9 +40,11 @@ class TorusFocus(Focus):
         self.rows = MeshRows(build, tables["neuron"], window)
         self._blocks, self._roll = Blocks(build, window, self.bids), Roll(build, window, self.rows)
         self._cells, self._everyone = self.rows.new_request(), self.rows.new_request()
-        self.list_pixels, self.list_window = Signal(), Signal()
+        self.list_pixels = Signal()
+        self.list_window = Signal()
 
-        self._may_roll, self._is_weighing = Signal(), Signal()
+        self._may_roll = Signal()
+        self._is_weighing = Signal()
         self._search, self._weigh, self._move = (
             Signal(name=x) for x in ("search", "weigh", "move")
         )
@@ -134,7 +136,8 @@ class TorusFocus(Focus):
     def _jump_pays(self, m: Module) -> Signal:
         """Whether the best block bids over `jump` times the best roll, by repeated subtraction."""
         block, roll = self._blocks.best_total, self._roll.best_total
-        lead, times_left = Signal(signed(len(block) + 1)), Signal.like(self._settings.jump, init=0)
+        lead = Signal(signed(len(block) + 1))
+        times_left = Signal.like(self._settings.jump, init=0)
         pays = Signal()
         m.d.sync += pays.eq(~lead[-1] & lead.any())
         m.d.comb += self._is_weighing.eq(times_left.any())

@@ -38,10 +38,17 @@ class LinePhase(Elaboratable):
     ) -> None:
         self._numbers, self._settings = fixed_point(build.machine.words), settings
         self._focus, self._rows, self._ticks = focus, focus.rows, ticks
-        self._settle_all, self._reweigh_all = Signal(name="settle_all"), Signal(name="reweigh_all")
-        self.settle, self._reweigh = Signal(), worklist.new_replay("reweigh")
-        self._is_settling, self._is_reweighing, self._in_visit = Signal(), Signal(), Signal()
-        self.pause, self.moved, self.busy, self.end = Signal(), Signal(), Signal(), Signal()
+        self._settle_all = Signal(name="settle_all")
+        self._reweigh_all = Signal(name="reweigh_all")
+        self.settle = Signal()
+        self._reweigh = worklist.new_replay("reweigh")
+        self._is_settling = Signal()
+        self._is_reweighing = Signal()
+        self._in_visit = Signal()
+        self.pause = Signal()
+        self.moved = Signal()
+        self.busy = Signal()
+        self.end = Signal()
 
         self._rests = self._find_rests()
         self._any_moved = Signal()

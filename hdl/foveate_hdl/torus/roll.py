@@ -28,8 +28,10 @@ class Roll(Elaboratable):
         self._lines = [side + 2 * (side // 2) for side in self._sides]
         self._raster = raster = Raster(*(Const(x - 1, index_bits(x)) for x in self._lines))
         self._record = rows.record
-        self.search, self.busy = Signal(), Signal()
-        self.best_x, self.best_y = Signal.like(window.x.origin), Signal.like(window.y.origin)
+        self.search = Signal()
+        self.busy = Signal()
+        self.best_x = Signal.like(window.x.origin)
+        self.best_y = Signal.like(window.y.origin)
         self.best_total = Signal(len(rows.record.bid) + index_bits(build.cells))
 
         self._pipeline = p = Pipeline(raster.valid, i=raster.x, j=raster.y, is_last=raster.is_last)

@@ -16,17 +16,19 @@ from foveate_model.machine import DIRECTIONS
 class MeshRows(Rows):
     """Each row takes five clocks, of which `beside` marks the last four, neighbours or not.
 
-    It `is_reading` while a row is on its way. A membrane's links change at every visit, so all of
-    them count as new.
+    It `is_reading` while a row is on its way.
     """
 
     def __init__(self, build: Build, neurons: TablePort, window: Window) -> None:
         super().__init__(build, neurons)
         self._window = window
         self._beat = Signal(ROW_CLOCKS)
-        self.beside, self.is_reading = Signal(), Signal()
-        self._x, self._y = Signal.like(window.neuron_x), Signal.like(window.neuron_y)
-        self._column, self._row = Signal.like(window.column), Signal.like(window.row)
+        self.beside = Signal()
+        self.is_reading = Signal()
+        self._x = Signal.like(window.neuron_x)
+        self._y = Signal.like(window.neuron_y)
+        self._column = Signal.like(window.column)
+        self._row = Signal.like(window.row)
         self._pipeline = p = self._name_neighbours()
         neurons.read(p.valid & p.exists, self.address(p.neuron))
         p.delay(neurons.latency)
@@ -83,8 +85,10 @@ class MeshRows(Rows):
             self.beside.eq(p.valid & ~p.own),
             self.other.eq(self.beside & p.exists),
             self.last.eq(p.valid & p.last),
-            self.is_new.eq(p.is_new | (~p.own & self._build.membrane)),
-            *(getattr(self, x).eq(getattr(p, x)) for x in ("neuron", "cell", "slot", "is_linked")),
+            *(
+                getattr(self, x).eq(getattr(p, x))
+                for x in ("neuron", "cell", "slot", "is_linked", "is_new")
+            ),
         ]
         west, *others = DIRECTIONS
         following = whichever((p.slot == slot, self.held[name]) for slot, name in enumerate(others))
@@ -96,25 +100,10 @@ class MeshRows(Rows):
 
 def _beside(axis: WindowAxis, line: Any, cell: Any, step: int) -> tuple[Any, Any, Any, Any]:
     """Whether a line has a neighbour this way, which, whether it is linked, and whether new."""
-    if step < 0:
-        edge, far_edge, joins, changed = (
-            0,
-            axis.last_neuron,
-            axis.joins.rotate_left(1),
-            axis.changed.rotate_left(1),
-        )
-    else:
-        edge, far_edge, joins, changed = (
-            axis.last_neuron,
-            0,
-            axis.joins,
-            axis.changed.rotate_right(1),
-        )
+    ends: tuple[Any, Any] = 0, axis.last_neuron
+    edge, far_edge = ends[::-step]
+    joins = axis.joins.rotate_left(int(step < 0)).bit_select(cell, 1)
+    changed = axis.changed.rotate_right(step).bit_select(cell, 1)
     is_at_edge = line == edge
     neighbour = Mux(is_at_edge, far_edge, line + step)[: len(line)]
-    return (
-        ~is_at_edge | axis.periodic,
-        neighbour,
-        joins.bit_select(cell, 1),
-        changed.bit_select(cell, 1),
-    )
+    return ~is_at_edge | axis.periodic, neighbour, joins, changed

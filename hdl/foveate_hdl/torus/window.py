@@ -14,21 +14,28 @@ class Window(Elaboratable):
     the newcomers, and the rim of the window before and after its move, whose biases may change.
     After a roll by one step they are three lines along one side and two along the other.
 
-    The cell at (`column`, `row`), which holds (`neuron_x`, `neuron_y`), stays `valid` until `ready`.
+    The cell at (`column`, `row`), which holds (`neuron_x`, `neuron_y`), is `valid` until `ready`.
     """
 
     def __init__(self, machine: Machine) -> None:
         across, down = machine.axes
         self.x, self.y = WindowAxis(across), WindowAxis(down)
-        self.list_all, self.list_touched = Signal(), Signal()
-        self.valid, self.ready, self.busy = Signal(), Signal(), Signal()
-        self.column, self.row = Signal(across.cell_bits), Signal(down.cell_bits)
-        self.neuron_x, self.neuron_y = Signal(across.neuron_bits), Signal(down.neuron_bits)
+        self.list_all = Signal()
+        self.list_touched = Signal()
+        self.valid = Signal()
+        self.ready = Signal()
+        self.busy = Signal()
+        self.column = Signal(across.cell_bits)
+        self.row = Signal(down.cell_bits)
+        self.neuron_x = Signal(across.neuron_bits)
+        self.neuron_y = Signal(down.neuron_bits)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.x, m.submodules.y = x, y = self.x, self.y
-        lists_all, left, picked = Signal(), Signal.like(x.enables), Signal.like(x.enables)
+        lists_all = Signal()
+        left = Signal.like(x.enables)
+        picked = Signal.like(x.enables)
         is_last_row = Signal()
         m.d.sync += is_last_row.eq(~Cat(y.enables[1:], 0).bit_select(self.row, 1))
 

@@ -140,6 +140,7 @@ def reseat(seating: Ints, residents: Ints, cell_of: Ints, is_new: Bools) -> None
 def connect(
     network: Links,
     is_wired: Bools,
+    last_sent: Floats,
     v: Floats,
     residents: Ints,
     cell_of: Ints,
@@ -158,7 +159,9 @@ def connect(
                 if cell_of[j] != NO_CELL and is_wired[k]:
                     array.columns[count], array.weights[count] = cell_of[j], network.weights[k]
                     count += 1
-                    words += is_new[cell] or is_new[cell_of[j]]
+                    is_reweighed = network.weights[k] != last_sent[k]
+                    words += is_new[cell] or is_new[cell_of[j]] or is_reweighed
+                    last_sent[k] = network.weights[k]
                 else:
                     bias += network.weights[k] * v[j]
             bias = rounded(bias, grid)
@@ -177,7 +180,7 @@ def _draw(generators: Words, cell: int) -> float:
     x ^= (x << 5) & 0xFFFFFFFF
     generators[cell] = x
     pairs = (x & 0x00FF00FF) + ((x >> 8) & 0x00FF00FF)
-    return float((pairs & 0xFFFF) + (pairs >> 16) - BYTE_SUM_MEAN) / 2**BYTE_SUM_FRACTION
+    return float((pairs & 0xFFFF) + (pairs >> 16) - BYTE_SUM_MEAN) / (1 << BYTE_SUM_FRACTION)
 
 
 @kernel

@@ -19,6 +19,7 @@ class MembranePager(SparsePager):
     def __init__(self, fit: Fit, hardware: Hardware, u: Floats, gain: float) -> None:
         super().__init__(fit, hardware, u, gain)
         self.lines, numbers = np.ones(fit.couplings.nnz), hardware.numbers
+        self._last_sent = self.network.weights.copy()
         stiffness, line_cost, sharpness = fit.line_constants
         self._membrane = lines.Membrane(
             self.network,

@@ -50,6 +50,7 @@ class SparsePager(Pager):
             quantised(couplings.data, numbers.weight),
             quantised(fit.biases, numbers.state),
         )
+        self._last_sent = self.network.weights
         degrees = np.diff(couplings.indptr)
         self._is_wired = hardware.seating.wires(np.arange(size).repeat(degrees), couplings.indices)
         room = min(cells * int(degrees.max(initial=0)), couplings.nnz)
@@ -117,6 +118,7 @@ class SparsePager(Pager):
         self.cost.words += len(loaded) + paging.connect(
             self.network,
             self._is_wired,
+            self._last_sent,
             self.v,
             residents,
             cell_of,

@@ -1,0 +1,235 @@
+"""The emitted machines against the bit-exact model, visit by visit."""
+
+import csv
+import json
+import random
+import re
+import shutil
+
+import networkx as nx
+import numpy as np
+import pytest
+
+import foveate as fv
+from foveate.cosim import simulators
+from foveate.cosim.order import Order
+from foveate.cosim.run import carry_out
+from foveate_model.formulations import formulate
+
+
+def glass(graph, seed=0):
+    """Couplings and fields of both signs, on a graph whose nodes are numbered in sorted order."""
+    dice = np.random.default_rng(seed)
+    weights = dict(zip(graph.edges, dice.uniform(-1, 1, len(graph.edges)), strict=True))
+    nx.set_edge_attributes(graph, weights, "weight")
+    couplings = nx.to_numpy_array(graph, nodelist=sorted(graph))
+    return formulate(fv.ising(couplings, dice.uniform(-0.3, 0.3, len(graph))))
+
+
+def lattice(width, height, periodic="", seed=0):
+    return glass(nx.grid_2d_graph(height, width, ("y" in periodic, "x" in periodic)), seed)
+
+
+def membrane(width, height, seed=0):
+    image = np.random.default_rng(seed).normal(0.3 + 0.4 * np.tri(height, width), 0.05)
+    return formulate(fv.membrane(image.clip(0, 1), smoothness=4, line_cost=0.03))
+
+
+def run(order, folder, simulator="icarus", **options):
+    result = carry_out(order, folder, simulator=simulator, timeout=300, **options)
+    with (folder / "visits.csv").open() as table:
+        visits = [{name: int(x) for name, x in row.items()} for row in csv.DictReader(table)]
+    return result, visits
+
+
+def random_order(seed):
+    """Each kind of machine, array and memory in turn, with all else drawn at random."""
+    dice = random.Random(seed)
+    options = {
+        "array": ("digital", "analog")[seed // 2 % 2],
+        "memory": ("internal", "external")[(seed + seed // 2 + seed // 4) % 2],
+        "weight_bits": dice.randint(4, 12),
+        "state_bits": dice.randint(10, 16),
+        "output_bits": dice.randint(4, 11),
+        "score_bits": dice.randint(6, 20),
+        **{f"{span}_clocks": dice.randint(1, 5) for span in ("tau", "dead", "dac", "adc")},
+    }
+    if seed % 2:
+        cells, size = dice.randint(1, 6), dice.randint(2, 14)
+        problem = glass(nx.gnp_random_graph(size, dice.random(), seed), seed)
+        machine, attention = f"crossbar:{cells}", dice.choice(["queue", "queue:ageing=0", "cyclic"])
+        options |= {"neurons": size + dice.randint(0, 9), "links": 200}
+    else:
+        sides = [dice.randint(1, 4) for _ in "xy"]
+        mesh = [dice.choice([side, 2 * side, dice.randint(1, 8), 7]) for side in sides]
+        periodic = [
+            x for x, length in zip("xy", mesh, strict=True) if length > 2 > dice.randint(0, 3)
+        ]
+        problem, cells = lattice(*mesh, periodic, seed), sides[0] * sides[1]
+        machine = "torus:{}x{}".format(*sides)
+        attention = dice.choice(
+            ["rolling", "rolling:jump=1", "blocks", "blocks:ageing=0", "cyclic"]
+        )
+        found = Order(problem, machine, {}, {}).job.fit.machine.mesh
+        options["mesh"] = f"{found.width + dice.randint(0, 3)}x{found.height + dice.randint(0, 3)}"
+    options["converters"] = dice.randint(1, min(cells, 3))
+    settings = {"attention": attention, "visits": 14, "cycles": 3, "dwell": 2, "seed": seed}
+    return Order(problem, machine, options, settings, reset_after=dice.randint(1, 900))
+
+
+@pytest.mark.parametrize(
+    "seed", [*range(4), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(4, 48))]
+)
+def test_random_machines_with_stalls_jitter_and_a_reset(seed, tmp_path):
+    result, visits = run(random_order(seed), tmp_path, stalls=(0.3, 0.0, 0.6)[seed % 3])
+    assert result.differences == ()
+    assert len(visits) == result.cost["visits"] >= 8
+
+
+def test_the_line_phase(tmp_path):
+    settings = {"visits": 6, "cycles": 2, "dwell": 2}
+    result, _ = run(Order(membrane(4, 3), "torus:2x2", {"array": "digital"}, settings), tmp_path)
+    assert (result.differences, result.cost["visits"]) == ((), 6)
+    assert 0 < np.sum(result.solution["lines_x"]) < 9
+
+
+def test_a_roll_moves_words_and_takes_clocks_in_proportion_to_the_side(tmp_path):
+    """With cyclic attention on a mesh one column wider than the array, each move is such a roll."""
+    rolls = {}
+    for side in (5, 10):
+        settings = {"attention": "cyclic", "visits": 2, "cycles": 1}
+        options = {"tau_clocks": 1, "dac_clocks": 1, "dead_clocks": 1}
+        order = Order(lattice(side + 1, side), f"torus:{side}x{side}", options, settings)
+        result, (jump, rolls[side]) = run(order, tmp_path)
+        assert (result.mismatches, jump["first_neuron"], rolls[side]["first_neuron"]) == (0, 0, 1)
+        assert jump["swap_reads"] == 5 * side**2 - 3 * side
+        assert rolls[side]["swap_reads"] <= 25 * side
+    assert rolls[10]["swap_clocks"] - rolls[5]["swap_clocks"] <= 25 * 5
+
+
+TORUS = Order(
+    lattice(5, 4), "torus:2x2", {"array": "digital"}, {"visits": 8, "cycles": 2, "dwell": 2}
+)
+CROSSBAR = Order(glass(nx.petersen_graph()), "crossbar:3", {"tau_clocks": 2}, {"visits": 4})
+
+
+@pytest.mark.parametrize(
+    ("order", "pattern", "fault", "symptom"),
+    [
+        (TORUS, r"(joins <= )_\d+_", r"\g<1>2'h0", "visit 1: the switches"),
+        (CROSSBAR, r"(assign array_load = )(.*);", r"\1\2 | array_select;", "dead time"),
+        (CROSSBAR, r"assign phase_relax = .*;", "assign phase_relax = 1'hx;", "an output, or a write to memory, is X"),
+        *(
+            pytest.param(*case, marks=pytest.mark.slow)
+            for case in [
+                (TORUS, r"(generator <= )", r"\1~", "visit 1: u of neuron"),
+                (TORUS, r"score_value > ", "score_value < ", r"visit \d: the focus"),
+                (CROSSBAR, r"(scored <= )", r"\1~", "visit 1: the count of scores"),
+                (
+                    CROSSBAR,
+                    r"(is_new\[\d\]|is_new) <= ",
+                    r"\1 <= 0 & ",
+                    "visit 1: the states loaded",
+                ),
+                (CROSSBAR, r"(adc_ready <= )1'h1", r"\g<1>1'h0", "a phase does not end"),
+            ]
+        ),
+    ],
+)
+def test_a_planted_fault_is_found(order, pattern, fault, symptom, tmp_path):
+    def plant(verilog):
+        faulty, count = re.subn(pattern, fault, verilog)
+        assert count, f"nothing in the Verilog matches {pattern!r}"
+        return faulty
+
+    result, _ = run(order, tmp_path, edit=plant)
+    assert result.mismatches == len(result.differences) > 0
+    assert re.search(symptom, "\n".join(result.differences))
+
+
+def test_the_command_leaves_a_run_folder(cli, examples, tmp_path):
+    folder = tmp_path / "a folder; with $(odd) name"
+    options = "--machine crossbar:4 --visits 6 --dwell 2 --simulator icarus --waves --json"
+    result = cli("cosim", examples / "prism.txt", *options.split(), "-o", folder)
+    record = result.record
+    assert (result.exit_code, record["mismatches"], record["cost"]["visits"]) == (0, 0, 6)
+    assert record == json.loads((folder / "result.json").read_text())
+    assert {file.name for file in folder.iterdir()} == {*record["files"], "result.json"}
+    assert record["value"] == fv.read(examples / "prism.txt").instance.score(record["solution"])
+    assert "probe_bid_value" in (folder / "waves.vcd").read_text()
+    with (folder / "visits.csv").open() as table:
+        in_phases = sum(int(row[x]) for row in csv.DictReader(table) for x in row if "clocks" in x)
+    assert record["clocks"] == pytest.approx(in_phases + 6 * 5 * 2, abs=12)
+
+
+@pytest.mark.parametrize(
+    ("file", "options", "message"),
+    [
+        (
+            "prism.txt",
+            "--machine crossbar:4 --neurons 9",
+            "has 10 neurons, and the machine holds 9",
+        ),
+        ("prism.txt", "--machine crossbar:4 --links 29", "has 30 links, and the machine holds 29"),
+        ("prism.txt", "--machine torus:2x2", "use crossbar:4"),
+        ("shapes.png", "--machine torus:2x2 --mesh 30x8", "is 24x16, and the machine holds 30x8"),
+        ("shapes.png", "--machine torus:2x2 --membrane", "without --membrane"),
+        ("shapes.png", "--machine torus:2x2 --attention queue", "rolling or blocks or cyclic"),
+        ("shapes.png", "--machine torus:2x2 --attention rolling:jump=1.5", "takes 1, 2, … 255"),
+        (
+            "prism.txt",
+            "--machine crossbar:4 --attention queue:grow=2",
+            "grow is 2; the fabric takes",
+        ),
+        ("prism.txt", "--machine crossbar:4 --cycles 300 --visits 400", "300 ticks"),
+        ("prism.txt", "--machine crossbar:4 --stalls 1", "give 0.95 at most"),
+        ("prism.txt", "--machine crossbar:4 --visits 0", "visits is 0"),
+        ("cities.tsp", "--machine crossbar:4", "use virtual:4"),
+    ],
+)
+def test_what_cannot_run_exits_2(file, options, message, cli, examples, tmp_path):
+    result = cli("cosim", examples / file, *options.split(), "-o", tmp_path / "out")
+    assert result.exit_code == 2
+    assert message in result.stderr
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_missing_simulator_exits_3(cli, examples, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    result = cli("cosim", examples / "prism.txt", "--machine", "crossbar:2", "-o", tmp_path)
+    assert (result.exit_code, "iverilog is not on PATH" in result.stderr) == (3, True)
+
+
+def test_an_old_verilator_is_passed_over_unless_it_is_named(tmp_path, monkeypatch):
+    assert shutil.which("verilator")
+    monkeypatch.setattr(simulators, "OLDEST_VERILATOR", (99, 0))
+    assert simulators.choose_simulator(None, tmp_path) == "icarus"
+    with pytest.raises(fv.ToolError, match=r"cocotb needs 99\.000 or later"):
+        simulators.choose_simulator("verilator", tmp_path)
+
+
+@pytest.fixture
+def verilator(tmp_path):
+    if simulators.choose_simulator(None, tmp_path) != "verilator":
+        pytest.skip("these runs take hours without Verilator 5.036 or later")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("options", [{}, {"array": "analog", "memory": "external"}])
+def test_a_whole_membrane(options, verilator, tmp_path):
+    result = fv.hdl.cosimulate(membrane(13, 9), "torus:4x3", tmp_path, stalls=0.2, **options)
+    assert result.mismatches == 0
+    assert result.value < 1.1 * fv.solve(membrane(13, 9)).value
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("file", "machine"),
+    [
+        ("images/coins-48x32.png", "torus:4x4"),
+        ("maxcut/G11.txt", "torus:8x8"),
+        ("maxcut/G14.txt", "crossbar:16"),
+    ],
+)
+def test_public_problems(file, machine, data, verilator, tmp_path):
+    assert fv.hdl.cosimulate(fv.read(data / file), machine, tmp_path).differences == ()
