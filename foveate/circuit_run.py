@@ -21,8 +21,12 @@ from foveate_model.observers import WinnerCount
 from foveate_model.problem import Problem
 from foveate_model.types import Floats, Progress
 from foveate_sim.reference import Reference
+from foveate_spice.design import Design
 from foveate_spice.ngspice import Waveforms, simulate
 from foveate_spice.probes import Probes
+from foveate_spice.sky130.cells import IDEAL_PARTS
+from foveate_spice.sky130.pdk import Process
+from foveate_spice.sky130.readings import settling_time, supply_energy
 
 DECK = "circuit.cir"
 FAILED_DECK, FAILED_LOG = "failed.cir", "failed.log"
@@ -78,6 +82,29 @@ class SpiceResult(Result):
         ]
 
 
+@dataclass(frozen=True, kw_only=True)
+class TransistorResult(SpiceResult):
+    """After `settling_time` seconds the answer no longer changed. The whole run took `energy`
+    joules from the rails, which leaves out whatever the `ideal_parts` would need.
+    """
+
+    corner: str
+    temperature: float
+    settling_time: float
+    energy: float | None
+    ideal_parts: tuple[str, ...] = IDEAL_PARTS
+
+    def _summary(self) -> list[str]:
+        energy = "not saved" if self.energy is None else f"{self.energy * 1e9:.4g} nJ"
+        return [
+            *super()._summary(),
+            f"corner {self.corner} at {self.temperature:g} °C: settled after "
+            f"{self.settling_time * 1e6:.4g} µs, supply energy of the whole run {energy}",
+            "these parts are ideal, and the energy excludes them:",
+            *(f"  {part}" for part in self.ideal_parts),
+        ]
+
+
 @dataclass(frozen=True)
 class CircuitRun:
     """All that a check of the deck needs. `phases_run` is the length of the run."""
@@ -89,6 +116,13 @@ class CircuitRun:
     phases_run: int
     probes: Probes
     chip: Chip | None = None
+    process: Process | None = None
+
+    @classmethod
+    def of(cls, design: Design, process: Process | None) -> Self:
+        parts, phases = (design.library.name, design.devices), len(design.intervals)
+        probes = Probes.of(design)
+        return cls(design.problem, design.noise.seed, *parts, phases, probes, design.chip, process)
 
     def free_run(self, progress: Progress) -> list[Stretch]:
         """The model, never restarted. The deck has fixed its length, whatever the stopping rule."""
@@ -104,7 +138,8 @@ class CircuitRun:
         return Flaws.of(self.chip) if self.chip else None
 
     def save(self, folder: Path, state: Floats) -> None:
-        storage.save(folder, vars(self) | {"probes": asdict(self.probes), "state": state})
+        plain = {"probes": asdict(self.probes), "process": self.process and asdict(self.process)}
+        storage.save(folder, vars(self) | plain | {"state": state})
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -113,6 +148,8 @@ class CircuitRun:
             raise InputError(f"{folder} holds no circuit; write one there with `foveate spice`")
         del contents["state"]
         contents["probes"] = Probes(**contents["probes"])
+        if contents.get("process"):
+            contents["process"] = Process(**contents["process"])
         return cls(**contents)
 
     def simulate(
@@ -182,6 +219,12 @@ class CircuitRun:
             zeroed_weights=chip.zeroed_weights if chip else None,
             _folder=stem.parent.parent,
         )
+        if self.process is not None:
+            result = TransistorResult(
+                **vars(result) | asdict(self.process),
+                settling_time=settling_time(waveforms, probes.outputs),
+                energy=supply_energy(waveforms),
+            )
         return result, measured.states[-1]
 
     def _cross_check(self, flaws: Flaws | None) -> CrossCheck:

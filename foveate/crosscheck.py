@@ -16,7 +16,7 @@ from foveate_model.types import Floats
 from foveate_sim.reference import Reference
 from foveate_spice.probes import Measurement
 
-TOLERANCES = {"ideal": 1e-4, "opamp": 1e-2}
+TOLERANCES = {"ideal": 1e-4, "opamp": 1e-2, "sky130": 5e-2}
 
 
 @dataclass(frozen=True)

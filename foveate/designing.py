@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from foveate.characterisation import characterise
 from foveate_model.chips import Layout
-from foveate_model.devices import Devices
+from foveate_model.devices import DEFAULT_TIMEOUT, Devices
 from foveate_model.errors import InputError
 from foveate_model.formulations import Solvable, formulate
 from foveate_model.network import Network, Stretch
@@ -16,8 +17,12 @@ from foveate_model.problem import Problem
 from foveate_model.quantities import require_positive
 from foveate_model.types import Progress
 from foveate_sim.reference import Reference
+from foveate_spice.cells import Library
 from foveate_spice.design import Design
 from foveate_spice.limits import require_simulable
+from foveate_spice.sky130.cells import Transistors
+from foveate_spice.sky130.pdk import Process
+from foveate_spice.sky130.scope import require_buildable, require_spins
 
 
 def stretched(solvable: Solvable, cycles: int | None) -> Problem:
@@ -36,17 +41,34 @@ def require_devices(devices: Any) -> Devices:
 
 
 def design_for(
-    problem: Problem, devices: Devices, seed: int, cells: str, tau: float | None, progress: Progress
+    problem: Problem,
+    devices: Devices,
+    seed: int,
+    cells: str | Process,
+    tau: float | None,
+    progress: Progress,
+    timeout: float = DEFAULT_TIMEOUT,
 ) -> tuple[Design, list[Stretch]]:
-    """The design, whose problem has the devices' noise in its schedule, and its trial run."""
+    """The design, whose problem has the devices' noise in its schedule, and its trial run.
+
+    `cells` names behavioural ones, or is the process of transistors, which are measured first.
+    """
     noise = Noise(seed)
     tau = None if tau is None else require_positive("tau", tau)
     if devices.noise:
         total = np.hypot(problem.schedule.noises(), devices.noise).tolist()
         problem = replace(problem, schedule=replace(problem.schedule, noise=total))
         require_simulable(problem)
+    if isinstance(cells, Process):
+        require_spins(problem.network)
+        library: Library = characterise(cells, devices, timeout, progress)
+    else:
+        library = Library(cells, devices)
     trial = trial_run(Reference(problem, noise), progress)
-    return Design.of(problem, trial, noise, cells, devices, tau), trial
+    design = Design.of(problem, trial, noise, library, tau)
+    if isinstance(library, Transistors):
+        require_buildable(design, library.calibration)
+    return design, trial
 
 
 def trial_run(model: Reference, progress: Progress, phases: int | None = None) -> list[Stretch]:

@@ -4,6 +4,7 @@ import os
 import time
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from foveate.circuit_run import DECK, FAILED_DECK, FAILED_LOG, CircuitRun, SpiceResult
 from foveate.designing import design_for, require_devices, stretched
@@ -18,12 +19,13 @@ from foveate_model.tools import find_tool
 from foveate_model.types import Progress, no_progress
 from foveate_spice.bench import require_working_parts
 from foveate_spice.deck import write_deck
-from foveate_spice.probes import Probes
+from foveate_spice.sky130.pdk import Process
 
 __all__ = ["check", "run"]
 
 _FAILURE_FILES = (FAILED_DECK, FAILED_LOG)
 _CHECK_FILES = ("check.json", "check.log", "check.png", "check.raw")
+_FITTED = "fitted.toml"
 
 
 def run(
@@ -34,6 +36,8 @@ def run(
     devices: Devices | None = None,
     chip: int = 0,
     trim: bool = False,
+    corner: str | None = None,
+    temperature: float | None = None,
     seed: int = 0,
     cycles: int | None = None,
     tau: float | None = None,
@@ -44,10 +48,12 @@ def run(
 
     One τ lasts `tau` seconds: by default 100 µs, or longer if the op-amps could not keep up.
     With `devices`, the circuit is that `chip` of the seed's lot, and `trim` sets its bias DACs.
+    `sky130` cells have a `corner`, by default "tt", and a `temperature`, by default 27 °C.
     """
     started = time.perf_counter()
     if cells not in CELLS:
-        raise InputError(f"the cells are {cells!r}; give {' or '.join(CELLS)}")
+        raise InputError(f"the cells are {cells!r}; give {', '.join(CELLS)}")
+    process = _process(cells, corner=corner, temperature=temperature)
     chip = require_count("the chip's number", chip, least=0, most=MAX_CHIPS - 1)
     if devices is None and (chip or trim):
         raise InputError("with no devices, every chip is the same; give --devices FILE.toml")
@@ -57,22 +63,23 @@ def run(
     problem = stretched(problem, cycles)
     find_tool("ngspice")
 
-    parts = Devices() if devices is None else require_devices(devices)
-    require_working_parts(parts, timeout)
-    design, trial = design_for(problem, parts, seed, cells, tau, progress)
-    if devices is not None:
+    wishes = Devices() if devices is None else require_devices(devices)
+    design, trial = design_for(problem, wishes, seed, process or cells, tau, progress, timeout)
+    require_working_parts(design.devices, timeout)
+    if devices or process:
         lot = Lot(design)
         design = design.on(lot.trimmed(chip) if trim else lot.untrimmed(chip))
-    circuit = CircuitRun(
-        design.problem, design.noise.seed, cells, parts, len(trial), Probes.of(design), design.chip
-    )
-    if devices is not None:
+    circuit = CircuitRun.of(design, process)
+    if design.chip:
         trial = circuit.free_run(progress)
+
     with staged(Path(folder), outdates=_FAILURE_FILES + _CHECK_FILES) as scratch:
         (scratch / DECK).write_text(write_deck(design), encoding="utf-8")
         waveforms = circuit.simulate(scratch / DECK, trial, scratch / "circuit", timeout, progress)
         result, state = circuit.judge(waveforms, trial, scratch / "circuit", progress)
         circuit.save(scratch, state)
+        if process is not None:
+            (scratch / _FITTED).write_text(design.devices.to_toml())
         return _recorded(result, started, scratch / "result.json")
 
 
@@ -91,6 +98,15 @@ def check(
         waveforms = circuit.simulate(folder / DECK, trial, scratch / "check", timeout, progress)
         result, _ = circuit.judge(waveforms, trial, scratch / "check", progress)
         return _recorded(result, started, scratch / "check.json")
+
+
+def _process(cells: str, **options: Any) -> Process | None:
+    given = {name: value for name, value in options.items() if value is not None}
+    if cells == "sky130":
+        return Process(**given)
+    if given:
+        raise InputError(f"{cells} cells have no {next(iter(given))}; use --cells sky130")
+    return None
 
 
 def _recorded(result: SpiceResult, started: float, path: Path) -> SpiceResult:

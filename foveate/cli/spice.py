@@ -8,7 +8,7 @@ import click
 
 from foveate.cli.inputs import reads_problem
 from foveate.cli.output import NOT_MET, folder_option, json_option, progress_bars, show
-from foveate_model.devices import CELLS, DEFAULT_TIMEOUT, Devices
+from foveate_model.devices import CELLS, CORNERS, DEFAULT_TIMEOUT, Devices
 
 if TYPE_CHECKING:
     from foveate.circuit_run import SpiceResult
@@ -45,8 +45,14 @@ def _devices_option(*, required: bool) -> Callable[[Any], Any]:
     type=click.Choice(CELLS, case_sensitive=False),
     default="opamp",
     show_default=True,
-    help="Perfect parts, or op-amps and switches with their limits.",
+    help="Perfect parts, op-amps and switches with their limits, or transistors.",
 )
+@click.option(
+    "--corner",
+    type=click.Choice(CORNERS, case_sensitive=False),
+    help="The transistors' process corner.  [default: tt]",
+)
+@click.option("--temperature", type=float, metavar="CELSIUS", help="Theirs too.  [default: 27]")
 @_devices_option(required=False)
 @click.option("--chip", default=0, show_default=True, help="Which chip of the seed's lot to build.")
 @click.option("--trim", is_flag=True, help="Measure its offsets, and trim them in the bias DACs.")

@@ -94,7 +94,8 @@ class WaveformPicture:
 
     def _draw_clocks(self, axes: Axes) -> None:
         names = self._probes.clocks[:_MOST_CLOCKS]
-        levels = self._waveforms.volts(names) * 0.7 - np.arange(len(names))
+        volts = self._waveforms.volts(names)
+        levels = 0.7 * (volts - volts.min()) / (np.ptp(volts) or 1) - np.arange(len(names))
         axes.plot(self._waveforms.times * 1e3, levels, color="0.2", linewidth=0.7)
         stages = self._problem.network.stages[:_MOST_CLOCKS]
         labels = [(stage.phase.name or f"phase {stage.number}")[:24] for stage in stages]

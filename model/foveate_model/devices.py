@@ -14,7 +14,8 @@ from foveate_model.quantities import require_count, require_non_negative, requir
 from foveate_model.settings import read_text, require_known
 from foveate_model.subcircuits import ROLES, Subcircuit
 
-CELLS = ("ideal", "opamp")
+CELLS = ("ideal", "opamp", "sky130")
+CORNERS = ("tt", "ss", "ff", "sf", "fs")
 DEFAULT_TIMEOUT = 1800.0
 """The seconds that a circuit simulator may take."""
 
@@ -65,6 +66,8 @@ class Devices:
             value = getattr(self, field.name)
             if isinstance(value, bool):
                 raise InputError(f"{field.name} is {value}; give a number")
+            if isinstance(value, int | float) and (0 < abs(value) < 1e-30 or abs(value) > 1e30):
+                raise InputError(f"{field.name} is {value!r:.60}; give a size from 1e-30 to 1e30")
             if value is not None or field.default is not None:
                 object.__setattr__(self, field.name, _CHECKS[field.name](field.name, value))
 
@@ -86,6 +89,11 @@ class Devices:
         require_known("key", settings, _CHECKS)
         parts = {x: _subcircuit(x, settings[x], folder) for x in ROLES if x in settings}
         return cls(**{**settings, **parts})
+
+    def to_toml(self) -> str:
+        """The figures that are set, without any subcircuits."""
+        figures = {name: x for name, x in vars(self).items() if isinstance(x, int | float)}
+        return "".join(f"{name} = {value!r}\n" for name, value in figures.items())
 
 
 def _subcircuit(part: str, value: Any, folder: Path = Path()) -> Subcircuit:

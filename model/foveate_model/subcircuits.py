@@ -78,7 +78,7 @@ class Subcircuit:
 def _safe_cards(text: str) -> Iterator[str]:
     """Only what is known to be harmless passes, since ngspice has many ways to run a command."""
     depth = 0
-    for line, card in _cards(text):
+    for line, card in cards_of(text):
         word = card.split()[0].lower()
         if word == ".end":
             break
@@ -97,7 +97,7 @@ def _safe_cards(text: str) -> Iterator[str]:
         raise InputError("a .subckt never ends; add its .ends")
 
 
-def _cards(text: str) -> list[tuple[int, str]]:
+def cards_of(text: str) -> list[tuple[int, str]]:
     """Each statement on one line, without its comments, and the line where it began."""
     cards: list[tuple[int, str]] = []
     for number, line in enumerate(text.splitlines(), start=1):

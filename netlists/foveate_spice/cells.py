@@ -1,12 +1,13 @@
 """The subcircuits of a deck. A behavioural source is only ever one cell's transfer function."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from PySpice.Spice.Netlist import SubCircuit
 
 from foveate_model.devices import Devices
 from foveate_model.subcircuits import Subcircuit
+from foveate_model.types import Floats
 from foveate_spice.names import comment
 from foveate_spice.own_parts import enclosed, enclosure, outer_pins
 
@@ -20,7 +21,7 @@ _HOLD_OHMS = 40.0
 # Any value makes the same op-amp, but a smaller one spoils ngspice's pivots and doubles its time.
 _TRANSCONDUCTANCE = 1e-3
 _EDGE_FARADS = 1e-9
-_INTEGRATOR = {"c": 1e-8, "u0": 0.0, "vos": 0.0}
+INTEGRATOR = {"c": 1e-8, "u0": 0.0, "vos": 0.0}
 
 # Outside its phase a shaper may see any voltage, so each formula is finite everywhere.
 SHAPERS = {
@@ -46,13 +47,39 @@ def number(value: float) -> str:
 class Library:
     """The cells for one choice of parts. Pins are inputs first, then the output, then controls."""
 
-    def __init__(self, cells: str, devices: Devices) -> None:
-        self._is_ideal = cells == "ideal"
-        self._devices = devices
+    clock_levels = (0.0, 1.0)
+    is_behavioural = True
+    delay = 0.0
+    """The seconds that a gain stage takes."""
+
+    def __init__(self, name: str, devices: Devices) -> None:
+        self.name, self.devices = name, devices
+        self._is_ideal = name == "ideal"
 
     def definitions(self, used: Iterable[str]) -> str:
         """The text of these cells and of the cells inside them."""
-        cells = [
+        cells, needed = self._cells(), set(used)
+        for cell in reversed(cells):
+            if cell.name in needed:
+                needed |= {part.subcircuit_name for part in cell.elements if part.PREFIX == "X"}
+        own = [x for x in (self.devices.opamp, self.devices.switch) if x and x.part in needed]
+        return "\n".join([*map(enclosed, own), *(str(x) for x in cells if x.name in needed)])
+
+    def supplies(self) -> Iterator[str]:
+        """Behavioural cells need none."""
+        return iter(())
+
+    def gain_unit(self, gains: Floats, scale: float) -> float:
+        """The gain of a stage with a `kin` of 1, in a run with these gains and this gain line."""
+        return scale
+
+    def gain_line(self, gains: Floats, scale: float) -> Floats:
+        """The volts that set each gain."""
+        return gains / scale
+
+    def _cells(self) -> list[SubCircuit]:
+        """Each comes after those that it is made of."""
+        return [
             self._opamp(),
             self._switch(),
             self._injector(),
@@ -67,21 +94,15 @@ class Library:
             self._hold(),
             self._latch(),
         ]
-        needed = set(used)
-        for cell in reversed(cells):
-            if cell.name in needed:
-                needed |= {part.subcircuit_name for part in cell.elements if part.PREFIX == "X"}
-        own = [x for x in (self._devices.opamp, self._devices.switch) if x and x.part in needed]
-        return "\n".join([*map(enclosed, own), *(str(x) for x in cells if x.name in needed)])
 
     def _limited(self, formula: str) -> str:
         # Even ideal cells need some bound, or ngspice's first guesses at their outputs overflow.
-        rail = number(self._devices.rail * (_IDEAL_HEADROOM if self._is_ideal else 1))
+        rail = number(self.devices.rail * (_IDEAL_HEADROOM if self._is_ideal else 1))
         return f"max(-{rail}, min({rail}, {formula}))"
 
     def _opamp(self) -> SubCircuit:
         if self._is_ideal:
-            cell = _cell(
+            cell = new_cell(
                 "An ideal op-amp: it gives whatever current levels its inputs.",
                 "opamp",
                 "plus minus out",
@@ -89,11 +110,11 @@ class Library:
             )
             cell.VCCS("gain", 0, "out", "plus", "minus", number(_IDEAL_TRANSCONDUCTANCE))
             return cell
-        devices = self._devices
+        devices = self.devices
         if devices.opamp is not None:
-            cell = _cell("Your op-amp, on its supplies.", "opamp", "plus minus out", v0=0)
+            cell = new_cell("Your op-amp, on its supplies.", "opamp", "plus minus out", v0=0)
             return self._around(devices.opamp, cell)
-        cell = _cell("An op-amp with one pole, starting at v0.", "opamp", "plus minus out", v0=0)
+        cell = new_cell("An op-amp with one pole, starting at v0.", "opamp", "plus minus out", v0=0)
         farads = _TRANSCONDUCTANCE / (2 * math.pi * devices.opamp_bandwidth)
         if devices.opamp_slew is None:
             cell.VCCS("input", 0, "pole", "plus", "minus", number(_TRANSCONDUCTANCE))
@@ -111,14 +132,16 @@ class Library:
         return cell
 
     def _switch(self) -> SubCircuit:
-        cell = _cell("Closed while v(high) - v(low) exceeds vt.", "switch", "a b high low", vt=0.5)
-        if (own := self._devices.switch) is not None:
+        cell = new_cell(
+            "Closed while v(high) - v(low) exceeds vt.", "switch", "a b high low", vt=0.5
+        )
+        if (own := self.devices.switch) is not None:
             for pin, sign in (("control", 1), ("control_bar", -1)):
                 if pin in own.pins:
-                    swing = number(2 * sign * self._devices.rail)
+                    swing = number(2 * sign * self.devices.rail)
                     cell.B(pin, pin, 0, v=f"{swing}*(v(high, low) - vt)")
             return self._around(own, cell)
-        closed = _IDEAL_SWITCH_OHMS if self._is_ideal else self._devices.switch_resistance
+        closed = _IDEAL_SWITCH_OHMS if self._is_ideal else self.devices.switch_resistance
         cell.S("contact", "a", "b", "high", "low", model="contact")
         cell.model("contact", "sw", vt="{vt}", ron=number(closed), roff=number(_OPEN_SWITCH_OHMS))
         return cell
@@ -127,78 +150,86 @@ class Library:
         """Put the user's part into the cell that it stands for."""
         for pin, sign in (("vdd", 1), ("vss", -1)):
             if pin in own.pins:
-                cell.V(pin, pin, 0, number(sign * self._devices.rail))
+                cell.V(pin, pin, 0, number(sign * self.devices.rail))
         cell.X("own", enclosure(own), *outer_pins(own))
         return cell
 
     def _injector(self) -> SubCircuit:
-        cell = _cell("The charge that a switch leaves as its clock falls.", "injector", "out clock")
+        cell = new_cell(
+            "The charge that a switch leaves as its clock falls.", "injector", "out clock"
+        )
         cell.C("edge", "clock", "edge", number(_EDGE_FARADS))
         cell.R("edge", "edge", 0, 1)
-        share = number(self._devices.charge_injection / _EDGE_FARADS)
+        share = number(self.devices.charge_injection / _EDGE_FARADS)
         cell.B("charge", 0, "out", i=f"{share}*max(-v(edge), 0)")
         return cell
 
     def _clamp(self) -> SubCircuit:
         purpose = "Passes a phase's currents while its clock is high, and else grounds them."
-        cell = _cell(purpose, "clamp", "input out clock")
+        cell = new_cell(purpose, "clamp", "input out clock")
         cell.X("series", "switch", "input", "out", "clock", 0)
         cell.X("shunt", "switch", "input", 0, 0, "clock", vt=-0.5)
         # The user's own parts bring their own flaws, which the devices' figures only describe.
-        if self._devices.charge_injection and self._devices.switch is None:
+        if self.devices.charge_injection and self.devices.switch is None:
             cell.X("injector", "injector", "out", "clock")
         return cell
 
     def _integrator(self) -> SubCircuit:
-        devices = self._devices
-        cell = _cell("c*du/dt is minus the current in.", "integrator", "input u", **_INTEGRATOR)
+        devices = self.devices
+        cell = new_cell("c*du/dt is minus the current in.", "integrator", "input u", **INTEGRATOR)
         plus, start, mean = "0", "u0", number(devices.opamp_offset_mean)
-        if devices.opamp_offset or devices.opamp_offset_mean:
+        adds_mean = self.is_behavioural and devices.opamp is None
+        if devices.opamp_offset or (devices.opamp_offset_mean and adds_mean):
             plus, start = "plus", f"u0 - vos - ({mean})"
-            cell.V("offset", plus, 0, "{vos}" if devices.opamp else f"{{vos + ({mean})}}")
+            cell.V("offset", plus, 0, f"{{vos + ({mean})}}" if adds_mean else "{vos}")
         cell.X("opamp", "opamp", plus, "input", "u", v0="{u0}")
         cell.C("state", "u", "input", "{c}", raw_spice=f"ic={{{start}}}")
-        if devices.leakage and devices.switch is None:
+        if devices.leakage and self.is_behavioural and devices.switch is None:
             cell.I("leakage", 0, "input", number(devices.leakage))
         return cell
 
     def _neuron(self, kind: str) -> SubCircuit:
         name = f"{kind}_neuron"
         if kind == "linear":
-            cell = _cell("A neuron whose output is its state.", name, "input u", **_INTEGRATOR)
+            cell = new_cell("A neuron whose output is its state.", name, "input u", **INTEGRATOR)
         else:
             purpose = "A neuron: an integrator, and a gain stage that the gain pin steers."
-            cell = _cell(purpose, name, "input u v gain", **_INTEGRATOR, kin=1, kout=1)
+            cell = new_cell(purpose, name, "input u v gain", **INTEGRATOR, kin=1, kout=1)
             formula = "kout*" + _GAIN_STAGES[kind].replace("X", "kin*v(gain)*v(u)")
             cell.B("stage", "v", 0, v=self._limited(formula) if kind == "exponential" else formula)
-        cell.X("integrator", "integrator", "input", "u", **{x: f"{{{x}}}" for x in _INTEGRATOR})
+        self._integrate(cell)
         return cell
 
+    def _integrate(self, neuron: SubCircuit) -> None:
+        neuron.X("integrator", "integrator", "input", "u", **{x: f"{{{x}}}" for x in INTEGRATOR})
+
     def _amplifier(self) -> SubCircuit:
-        cell = _cell("Minus the current in, times the unit resistor.", "amplifier", "input out")
+        cell = new_cell("Minus the current in, times the unit resistor.", "amplifier", "input out")
         cell.X("opamp", "opamp", 0, "input", "out")
-        cell.R("feedback", "out", "input", number(self._devices.resistance))
+        cell.R("feedback", "out", "input", number(self.devices.resistance))
         return cell
 
     def _inverter(self) -> SubCircuit:
-        cell = _cell("Minus its input, for the weights of the other sign.", "inverter", "input out")
-        cell.R("input", "input", "sum", number(self._devices.resistance))
+        cell = new_cell(
+            "Minus its input, for the weights of the other sign.", "inverter", "input out"
+        )
+        cell.R("input", "input", "sum", number(self.devices.resistance))
         cell.X("amplifier", "amplifier", "sum", "out")
         return cell
 
     def _complement(self) -> SubCircuit:
         purpose = "The other output of a sigmoid stage, which is a differential pair."
-        cell = _cell(purpose, "complement", "v out")
+        cell = new_cell(purpose, "complement", "v out")
         cell.VCVS("mirror", "out", 0, "v", 0, -1)
         return cell
 
     def _multiplier(self) -> SubCircuit:
-        cell = _cell("A four-quadrant multiplier.", "multiplier", "a b out", k=1)
+        cell = new_cell("A four-quadrant multiplier.", "multiplier", "a b out", k=1)
         cell.B("product", "out", 0, v=self._limited("k*v(a)*v(b)"))
         return cell
 
     def _shaper(self, function: str) -> SubCircuit:
-        cell = _cell(
+        cell = new_cell(
             f"kout*{function}(kin*input).", f"{function}_shaper", "input out", kin=1, kout=1
         )
         formula = "kout*" + SHAPERS[function].replace("X", "(kin*v(input))")
@@ -206,7 +237,7 @@ class Library:
         return cell
 
     def _hold(self) -> SubCircuit:
-        cell = _cell("Follows its input while the clock is low.", "hold", "input out clock")
+        cell = new_cell("Follows its input while the clock is low.", "hold", "input out clock")
         cell.X("track", "switch", "input", "tracked", 0, "clock", vt=-0.5)
         cell.R("inrush", "tracked", "store", number(_HOLD_OHMS))
         cell.C("store", "store", 0, number(_HOLD_FARADS))
@@ -215,13 +246,13 @@ class Library:
 
     def _latch(self) -> SubCircuit:
         purpose = "The clock, if the input lay beyond the threshold when it rose."
-        cell = _cell(purpose, "latch", "input out clock", threshold=0.5, side=1)
+        cell = new_cell(purpose, "latch", "input out clock", threshold=0.5, side=1)
         cell.X("hold", "hold", "input", "held", "clock")
         cell.B("compare", "out", 0, v="side*(v(held) - threshold) > 0 ? v(clock) : 0")
         return cell
 
 
-def _cell(purpose: str, name: str, pins: str, **defaults: float) -> SubCircuit:
+def new_cell(purpose: str, name: str, pins: str, **defaults: float) -> SubCircuit:
     cell = SubCircuit(name, *pins.split(), **defaults)
     cell.raw_spice = comment(purpose)
     return cell

@@ -8,7 +8,7 @@ import numpy as np
 from PySpice.Spice.Netlist import Netlist
 
 from foveate_model.language.notation import TEXT, Printer
-from foveate_spice.cells import Library, number
+from foveate_spice.cells import number
 from foveate_spice.design import Design
 from foveate_spice.diagram import (
     ONE,
@@ -23,12 +23,13 @@ from foveate_spice.diagram import (
 )
 from foveate_spice.layout import as_built
 from foveate_spice.names import comment
+from foveate_spice.sky130.cells import SUPPLIES
 from foveate_spice.timing import Waveform
 
-_LONGEST_STEP = {"ideal": 0.05, "opamp": 0.1}
-_STEP_TOLERANCE = {"ideal": 0.05, "opamp": 8.0}
+_LONGEST_STEP = {"ideal": 0.05, "opamp": 0.1, "sky130": 0.1}
+_STEP_TOLERANCE = {"ideal": 0.05, "opamp": 8.0, "sky130": 200.0}
 # The trapezoidal rule is the more exact, but would ring on an op-amp's quick pole.
-_METHOD = {"ideal": "trap", "opamp": "gear"}
+_METHOD = {"ideal": "trap", "opamp": "gear", "sky130": "gear"}
 
 
 def clock_node(phase: int) -> str:
@@ -41,9 +42,10 @@ def write_deck(design: Design) -> str:
     sections = [
         *_header(design),
         _heading("Cells"),
-        Library(design.cells, design.devices).definitions(writer.used),
+        design.library.definitions(writer.used),
         *network,
         _heading("Stimulus"),
+        *design.library.supplies(),
         _stimulus(design),
         _heading("Analysis"),
         *_analysis(design),
@@ -57,6 +59,7 @@ class _Writer:
 
     def __init__(self, design: Design) -> None:
         self._design = design
+        self._gain_unit = design.library.gain_unit(design.gains, design.diagram.gain.scale)
         self.used: set[str] = set()
         self._inverted: dict[Wire, None] = {}
 
@@ -84,14 +87,14 @@ class _Writer:
         return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
 
     def _neuron(self, neuron: Neuron, values: dict[str, float], ohms: float) -> str:
-        design, variable, name = self._design, neuron.variable, neuron.name
+        variable, name = neuron.variable, neuron.name
         block = Netlist()
         block.raw_spice = "\n" + comment(f"Neuron {neuron.state.meaning}")
         pins = [f"{name}_in", neuron.state.name]
         if variable.leaks:
-            gain = design.diagram.gain if variable.gain is None else ONE
+            gain = self._design.diagram.gain if variable.gain is None else ONE
             pins += [neuron.output.name, gain.name]
-            values["kin"] = variable.own_gain(gain.scale) * neuron.state.scale
+            values["kin"] = variable.own_gain(self._gain_unit) * neuron.state.scale
             values["kout"] = 1 / neuron.output.scale
         self._place(block, f"{name}_neuron", f"{variable.kind}_neuron", pins, **values)
         for drive in neuron.drives:
@@ -161,7 +164,7 @@ def _heading(text: str) -> str:
 
 def _header(design: Design) -> Iterator[str]:
     network, clocking = design.problem.network, design.clocking
-    yield f"Foveate: {network.size} neurons, {design.cells} cells, seed {design.noise.seed}"
+    yield f"Foveate: {network.size} neurons, {design.library.name} cells, seed {design.noise.seed}"
     if chip := design.chip:
         trims = "trimmed" if np.any(chip.trims) else "untrimmed"
         yield comment(
@@ -179,37 +182,34 @@ def _header(design: Design) -> Iterator[str]:
 
 def _stimulus(design: Design) -> str:
     clocking, intervals, diagram = design.clocking, design.intervals, design.diagram
+    gains, (low, high) = design.gains, design.library.clock_levels
+    volts = design.library.gain_line(gains, diagram.gain.scale)
     block = Netlist()
     block.raw_spice = comment(
-        f"One volt on the gain line is a gain of {number(diagram.gain.scale)}."
+        f"The gain starts at {gains[0]:.6g}, which is {volts[0]:.6g} V on its line, "
+        f"and ends at {gains[-1]:.6g}, which is {volts[-1]:.6g} V."
     )
     block.V(ONE.name, ONE.name, 0, 1)
     block.V(_negative(ONE), _negative(ONE), 0, -1)
-    block.V("gain", diagram.gain.name, 0, _pwl(clocking.gain(intervals, diagram.gain.scale)))
+    block.V("gain", diagram.gain.name, 0, pwl(clocking.gain(intervals, volts)))
     for stage in design.problem.network.stages:
-        block.V(
-            clock_node(stage.number),
-            clock_node(stage.number),
-            0,
-            _pwl(clocking.clock(intervals, stage)),
-        )
+        corners = [(t, high if level else low) for t, level in clocking.clock(intervals, stage)]
+        block.V(clock_node(stage.number), clock_node(stage.number), 0, pwl(corners))
     noises = clocking.noise(intervals, design.problem.schedule, design.noise, len(diagram.neurons))
     for neuron, corners in zip(diagram.neurons, noises, strict=True):
         if (wire := neuron.noise) is not None:
-            block.V(
-                wire.name, wire.name, 0, _pwl([(t, level / wire.scale) for t, level in corners])
-            )
+            block.V(wire.name, wire.name, 0, pwl([(t, level / wire.scale) for t, level in corners]))
     return str(block).rstrip()
 
 
-def _pwl(corners: Waveform) -> str:
+def pwl(corners: Waveform) -> str:
     pairs = [f"{time:.15g} {volts:.9g}" for time, volts in corners]
     return "pwl(" + "\n+ ".join(" ".join(pairs[k : k + 4]) for k in range(0, len(pairs), 4)) + ")"
 
 
 def _analysis(design: Design) -> Iterator[str]:
-    clocking = design.clocking
-    end, step = clocking.end(design.intervals), number(_LONGEST_STEP[design.cells] * clocking.tau)
+    clocking, cells = design.clocking, design.library.name
+    end, step = clocking.end(design.intervals), number(_LONGEST_STEP[cells] * clocking.tau)
     # Errors in charge count against that of an integrator at 0.1 V, however near zero it is.
     variables = design.problem.network.variables
     charge = 0.1 * min(x.tau * clocking.tau / design.unit_ohms(x) for x in variables)
@@ -225,11 +225,19 @@ def _analysis(design: Design) -> Iterator[str]:
             ),
         ]
     )
-    yield f".options method={_METHOD[design.cells]} reltol=1e-5 abstol=1e-9 chgtol={charge:.3g}"
-    yield f".options trtol={_STEP_TOLERANCE[design.cells] / steepest:.3g}"
+    yield f".options method={_METHOD[cells]} reltol=1e-5 abstol=1e-9 chgtol={charge:.3g}"
+    yield f".options trtol={_STEP_TOLERANCE[cells] / steepest:.3g}"
     # If a step ends within minbreak of a source's corner, ngspice 39 misses all its later corners.
     yield f".options minbreak={clocking.edge * 1e-9:.3g}"
-    yield f".tran {step} {end:.15g} 0 {step} uic"
+    if design.library.is_behavioural:
+        yield f".tran {step} {end:.15g} 0 {step} uic"
+    else:
+        yield comment("The transistors start at their operating point, around these voltages.")
+        for neuron, u in zip(design.diagram.neurons, design.start, strict=True):
+            state = neuron.state
+            yield f".ic v({neuron.name}_in)=0 v({state.name})={number(u / state.scale)}"
+        yield f".tran {step} {end:.15g} 0 {step}"
+        yield ".save " + " ".join(f"i(v{node})" for node in SUPPLIES)
     clocks = [clock_node(stage.number) for stage in design.problem.network.stages]
     nodes = [f"v({name})" for name in clocks + [wire.name for wire in design.diagram.signals()]]
     for k in range(0, len(nodes), 6):

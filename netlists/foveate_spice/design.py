@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
+import numpy as np
+
 from foveate_model.chips import Chip, Layout
 from foveate_model.devices import Devices
 from foveate_model.language.variable import Variable
@@ -12,6 +14,7 @@ from foveate_model.network import Interval, Stretch
 from foveate_model.noise import Noise
 from foveate_model.problem import Problem
 from foveate_model.types import Floats
+from foveate_spice.cells import Library
 from foveate_spice.diagram import Diagram, round_up
 from foveate_spice.layout import layout_of
 from foveate_spice.lowering import lower
@@ -29,8 +32,7 @@ class Design:
     intervals: Sequence[Interval]
     noise: Noise
     clocking: Clocking
-    cells: str
-    devices: Devices
+    library: Library
     chip: Chip | None = None
 
     @classmethod
@@ -39,19 +41,27 @@ class Design:
         problem: Problem,
         trial: Sequence[Stretch],
         noise: Noise,
-        cells: str,
-        devices: Devices,
+        library: Library,
         tau: float | None,
     ) -> Self:
         """The circuit that repeats a trial run of the model."""
-        diagram = lower(problem.network, trial, devices.rail)
+        diagram = lower(problem.network, trial, library.devices.rail)
         intervals = [stretch.interval for stretch in trial]
-        clocking = choose_clocking(diagram, intervals, problem.schedule, devices, cells, tau)
-        return cls(problem, diagram, intervals, noise, clocking, cells, devices)
+        clocking = choose_clocking(diagram, intervals, problem.schedule, library, tau)
+        return cls(problem, diagram, intervals, noise, clocking, library)
 
     def on(self, chip: Chip) -> Self:
         """Chip k also gets the start and the noise of replica k."""
         return replace(self, chip=chip, noise=Noise(chip.seed, chip.number))
+
+    @property
+    def devices(self) -> Devices:
+        return self.library.devices
+
+    @property
+    def gains(self) -> Floats:
+        """In each interval."""
+        return np.array([interval.gain for interval in self.intervals])
 
     @property
     def start(self) -> Floats:

@@ -37,6 +37,11 @@ class Waveforms:
         """One column for each node."""
         return self._table[rows][:, [self._columns[f"v({node})"] for node in nodes]]
 
+    def amperes(self, source: str) -> Floats | None:
+        """Into the plus pin of the voltage source `V<source>`, if that was saved."""
+        column = self._columns.get(f"i(v{source})")
+        return None if column is None else self._table[:, column]
+
 
 def simulate(
     deck: Path,
@@ -62,7 +67,8 @@ def simulate(
         folder=deck.parent,
         log=log,
         timeout=timeout,
-        environment={"SPICE_ASCIIRAWFILE": "0"},
+        # Its second thread for transistors spins, and on a busy machine slows it severalfold.
+        environment={"SPICE_ASCIIRAWFILE": "0", "OMP_THREAD_LIMIT": "1"},
         while_waiting=report,
     )
     if status != 0:

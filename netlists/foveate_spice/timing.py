@@ -7,19 +7,20 @@ from itertools import pairwise
 
 import numpy as np
 
-from foveate_model.devices import Devices
 from foveate_model.network import Interval, Stage
 from foveate_model.noise import Noise
 from foveate_model.schedule import Schedule
 from foveate_model.types import Floats
+from foveate_spice.cells import Library
 from foveate_spice.diagram import Amplifier, Diagram, Inputs, Wire, round_up
 
 _LEAST_DEAD_TAUS = 0.01
 _SETTLING_LAGS = 20
+_SETTLING_DELAYS = 5
 # The share of full swing that a signal may move while it passes through the op-amps.
-_LAG_BUDGET = 2e-3
+_LAG_BUDGET = {"ideal": 2e-3, "opamp": 2e-3, "sky130": 2e-2}
 # The same during a clock edge. A sharper edge than this would only cost ngspice more steps.
-_EDGE_BUDGET = {"ideal": 1e-4, "opamp": 2e-3}
+_EDGE_BUDGET = {"ideal": 1e-4, "opamp": 2e-3, "sky130": 1e-2}
 
 Waveform = list[tuple[float, float]]
 """The corners of a piecewise linear source, as seconds and volts."""
@@ -50,9 +51,9 @@ class Clocking:
                 )
         return corners
 
-    def gain(self, intervals: Sequence[Interval], scale: float) -> Waveform:
+    def gain(self, intervals: Sequence[Interval], volts: Floats) -> Waveform:
         changes = [self._fall_before(k, intervals) for k in range(len(intervals))]
-        return _steps(changes, [interval.gain / scale for interval in intervals])
+        return _steps(changes, volts)
 
     def noise(
         self, intervals: Sequence[Interval], schedule: Schedule, noise: Noise, neurons: int
@@ -90,11 +91,11 @@ def choose_clocking(
     diagram: Diagram,
     intervals: Sequence[Interval],
     schedule: Schedule,
-    devices: Devices,
-    cells: str,
+    library: Library,
     tau: float | None,
 ) -> Clocking:
     """Slow the circuit from the devices' own τ, unless one is given, until its op-amps keep up."""
+    devices, cells = library.devices, library.name
     lags: dict[Wire, float] = {}
 
     def latest(inputs: Inputs | Sequence[Wire]) -> float:
@@ -120,9 +121,10 @@ def choose_clocking(
     # The seconds in which an op-amp slews from rail to rail. No signal's full swing is wider.
     crossing = 2 * devices.rail / (devices.opamp_slew or math.inf)
     if tau is None:
-        lagging = max(lag * diagram.speed, stretch) / _LAG_BUDGET
+        lagging = max((lag + library.delay) * diagram.speed, stretch) / _LAG_BUDGET[cells]
         tau = max(devices.tau, round_up(max(lagging, crossing * diagram.speed)))
-    dead_time = max(_LEAST_DEAD_TAUS * tau, round_up(_SETTLING_LAGS * lag + crossing))
+    settling = _SETTLING_LAGS * lag + _SETTLING_DELAYS * library.delay + crossing
+    dead_time = max(_LEAST_DEAD_TAUS * tau, round_up(settling))
     spans = (span for x in intervals for span in schedule.noise_spans(x.start, x.end, x.noise))
     shortest = min(end - start for start, end in spans)
     edge = tau * min(_EDGE_BUDGET[cells] / round_up(max(diagram.speed, 1.0)), shortest / 10)

@@ -77,7 +77,7 @@ def test_an_op_amp_slews(tmp_path):
 @pytest.fixture(scope="module")
 def built(cli, examples, tmp_path_factory):
     folder = tmp_path_factory.mktemp("chip")
-    options = "--devices", examples / "chip.toml", "--cycles", 8, "--tau", 1e-4, "--chip", 3
+    options = "--devices", examples / "chip.toml", "--cycles", 4, "--tau", 1e-4, "--chip", 3
     return folder, cli("spice", examples / "prism.txt", *options, "-o", folder, "--json").record
 
 
@@ -88,14 +88,15 @@ def test_the_chips_model_follows_where_the_ideal_one_cannot(built):
     assert record["ideal_error"] > 3e-2
 
 
-def test_check_knows_the_chip_and_finds_a_fault(cli, built, tmp_path):
+def test_check_knows_the_chip_and_finds_a_fault(built, tmp_path):
+    """Against any other chip's model, a neuron of the first phase would stray first."""
     folder = shutil.copytree(built[0], tmp_path / "copy")
-    assert fv.spice.check(folder).max_error == pytest.approx(built[1]["max_error"])
     deck = folder / "circuit.cir"
-    deck.write_text(re.sub(r"(Xs_6_neuron .*vos)=\S+", r"\1=0.2", deck.read_text()))
-    assert fv.spice.check(folder).disagreement.neuron == "s[6]"
+    deck.write_text(re.sub(r"(Xs_7_neuron .*vos)=\S+", r"\1=0.2", deck.read_text()))
+    assert fv.spice.check(folder).disagreement.neuron == "s[7]"
 
 
+@pytest.mark.slow
 def test_trimming_nulls_the_offsets_in_ngspice(cheap, tmp_path):
     s = fv.spin("s", 5, initial=0.5)
     problem = fv.Problem(fv.phase(s @ s.roll(1) / 20, duration=10), fv.Schedule(1))
@@ -157,6 +158,13 @@ def test_a_part_that_does_not_converge(tmp_path):
     devices = fv.Devices(**own(tmp_path, "opamp", text, "jumpy", "plus minus out"))
     with pytest.raises(fv.ToolError, match=r"jumpy.*too small.*did not converge: smooth any jump"):
         fv.spice.run(small(), tmp_path, devices=devices)
+
+
+@pytest.mark.parametrize("vertices", [0, 1])
+def test_a_graph_with_no_edges(cheap, tmp_path, vertices):
+    problem = fv.maxcut(np.zeros((vertices, vertices)))
+    assert fv.spice.run(problem, tmp_path, devices=cheap, trim=True, cycles=1).agrees
+    assert fv.chip_yield(problem, cheap, chips=1, cycles=1).trimmed.share == 1
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,9 @@
 """The device description, and what it lets through of a user's SPICE."""
 
 from dataclasses import fields
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 from foveate_model import storage
@@ -54,6 +56,7 @@ def test_every_key_is_checked(read, name):
         ("opamp_ofset = 1", "no key 'opamp_ofset'; the nearest is opamp_offset$"),
         ("leakage = 1n", "line 1"),
         ("leakage = nan", "leakage is nan"),
+        ("opamp_slew = 1e-320", "a size from 1e-30"),
         ("noise = true", "noise is True"),
         ("resistor_mismatch = 5", "0.01 is 1 %"),
         ("dac_bits = 7.5", "whole number from 2 to 24"),
@@ -95,3 +98,9 @@ def test_only_a_circuit_gets_through(read, line):
 
 def test_a_command_in_a_comment_is_dropped(read):
     assert "echo" not in read(OPAMP, "*# echo hello\n" + AMPLIFIER).opamp.text
+
+
+def test_a_stored_chip_is_drawn_again_as_it_was():
+    contents = storage.load(Path(__file__).parent / "stored" / "format-1")
+    np.testing.assert_allclose(contents["chip"].offsets, contents["offsets"], rtol=1e-12)
+    np.testing.assert_allclose(contents["chip"].links, contents["links"], rtol=1e-12)
