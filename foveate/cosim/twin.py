@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from foveate.cosim.mirror import Mirror
 from foveate_hdl.host.job import Job
-from foveate_hdl.host.tables import LINES, bid_fraction
+from foveate_hdl.host.tables import LINES
 from foveate_model.machine import DIRECTIONS
 from foveate_model.types import Floats, Ints
 from foveate_model.words import codes
@@ -102,7 +102,10 @@ class Twin:
             str(sorted(self._addresses[made.focus].tolist())),
         )
         yield "the switches", str(mirror.switches), str(self._switches(made.focus))
-        levels = codes([made.dwell.gain, made.dwell.noise], numbers.level).tolist()
+        levels = [
+            *codes(made.dwell.gain, numbers.level).tolist(),
+            *codes(made.dwell.noise, numbers.noise).tolist(),
+        ]
         yield "the gain and the noise", str(list(mirror.levels)), str(levels)
 
         loaded, u = self.tap.loaded
@@ -129,8 +132,7 @@ class Twin:
         yield "v of neuron", mirror.field("v"), codes(pager.v, numbers.output)
         if job.attention != "cyclic":
             yield "the staleness of neuron", mirror.field("stale"), pager.is_stale.astype(int)
-            bids = pager.bids * 2.0 ** bid_fraction(job.build)
-            yield "the bid of neuron", mirror.bids[self._addresses], bids.astype(np.int64)
+            yield "the bid of neuron", mirror.bids[self._addresses], codes(pager.bids, numbers.bid)
         if isinstance(pager, MembranePager):
             exists, entries = job.by_direction()
             for what, names, values, grid in (

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from foveate_model.build import Build
 from foveate_model.machine import index_bits
+from foveate_model.words import fixed_point
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def array_port(build: Build) -> tuple[Pin, ...]:
     return (
         Pin("array_run", 1, "the enabled cells integrate; otherwise they hold"),
         Pin("array_gain", words.state_bits, "the sigmoids' gain"),
-        Pin("array_noise", words.state_bits, "the noise's deviation"),
+        Pin("array_noise", fixed_point(words).noise.bits, "the noise's deviation"),
         *switch_pins(build),
         Pin("array_set_valid", 1, "offers a code for one of a cell's own DACs"),
         Pin("array_set_ready", 1, "takes it", is_input=True),

@@ -13,7 +13,7 @@ ATTENTIONS = {"torus": ("rolling", "blocks", "cyclic"), "crossbar": ("queue", "c
 """The mechanisms that each fabric has, the default first. One's place here is its register code."""
 
 DEFAULT_NEURONS = 2048
-LINKS_PER_NEURON = 32
+LINKS_PER_NEURON = 16
 
 MOST_CELLS = {"torus": 1024, "crossbar": 128}
 MOST_WORDS = {"internal": 1 << 18, "external": 1 << 24}

@@ -38,7 +38,7 @@ def index_bits(count: int) -> int:
 class Words:
     """The widths of the fabric's numbers."""
 
-    score_bits: int = 16
+    score_bits: int = 12
     weight_bits: int = 8
     state_bits: int = 16
     output_bits: int = 8

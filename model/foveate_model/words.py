@@ -40,7 +40,7 @@ class Grid(NamedTuple):
 
 
 class Format(NamedTuple):
-    """`state` also holds biases, `level` the gain and the noise, and `argument` gain·u.
+    """`state` also holds biases, `level` is the gain's word, and `argument` that of gain·u.
 
     `line` and `share` serve the weak membrane.
     """
@@ -49,7 +49,9 @@ class Format(NamedTuple):
     state: Grid
     output: Grid
     level: Grid
+    noise: Grid
     score: Grid
+    bid: Grid
     argument: Grid
     line: Grid
     share: Grid
@@ -64,8 +66,10 @@ def fixed_point(words: Words) -> Format:
         state=_grid(words.state_bits, whole_bits=4),
         output=_grid(words.output_bits, whole_bits=2),
         level=_grid(words.state_bits, whole_bits=8),
+        noise=_grid(11, whole_bits=3),
         # A score has no sign, which leaves one more bit.
         score=_grid(words.score_bits + 1, whole_bits=3),
+        bid=_grid(words.score_bits + 3, whole_bits=5),
         argument=_grid(min(words.output_bits + 1, _LONGEST_ARGUMENT), whole_bits=3),
         line=_grid(8, whole_bits=2),
         share=_grid(24, whole_bits=8),

@@ -6,6 +6,7 @@ from amaranth import Array, Cat, Elaboratable, Module, Mux, Signal
 
 from foveate_hdl.arrays.neuron import STEP_CLOCKS, Beats, Neuron
 from foveate_hdl.arrays.port import ArrayPort
+from foveate_hdl.parts.pipeline import is_below
 from foveate_model.array_port import bias_slot, clear_slot
 from foveate_model.build import Build
 from foveate_model.machine import DIRECTIONS
@@ -87,13 +88,14 @@ class DigitalArray(Elaboratable):
             beats.code.eq(port.set_code),
             beats.code_slot.eq(port.set_slot),
             beats.state.eq(port.load_u),
-            beats.seed.eq(port.seed_word),
+            beats.rest.eq(-port.set_code),
         ]
+        m.d.comb += beats.seed.eq(port.seed_word)
         bias = bias_slot(self._build)
         for number, cell in enumerate(self._cells):
             is_set = port.set & (port.set_cell == number)
             m.d.sync += [
-                cell.takes_weight.eq(is_set & (port.set_slot < bias)),
+                cell.takes_weight.eq(is_set & is_below(port.set_slot, bias)),
                 cell.takes_bias.eq(is_set & (port.set_slot == bias)),
                 cell.takes_state.eq(port.load & (port.load_cell == number)),
                 cell.takes_seed.eq(port.seed & (port.seed_cell == number)),

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from amaranth import Elaboratable, Module, Mux, Signal, signed
+from amaranth import Cat, Elaboratable, Module, Mux, Signal, signed
 
 from foveate_hdl.arrays.sigmoid import Sigmoid
-from foveate_hdl.parts.fixed import ONE, Fixed
+from foveate_hdl.parts.fixed import Fixed
 from foveate_hdl.parts.ram import Scratch
 from foveate_model.build import Build
 from foveate_model.machine import index_bits
-from foveate_model.noise import BYTE_SUM_FRACTION, BYTE_SUM_MEAN
+from foveate_model.noise import BYTE_SUM_FRACTION
 from foveate_model.words import fixed_point
 
 STEP_CLOCKS = 9
@@ -22,6 +22,7 @@ class Beats:
     """What the sequencer tells every cell. Bit i of `step` or `spread` is high i clocks on.
 
     A run starts with `begin` and a turn of `priming`, in which each cell takes v = g(u) as it is.
+    The words to store are a weight's `code`, a `state`, a `seed`, and `rest`: minus a bias.
     """
 
     def __init__(self, build: Build) -> None:
@@ -32,18 +33,19 @@ class Beats:
         self.step = Signal(STEP_CLOCKS)
         self.spread = Signal(SPREAD_CLOCKS)
         self.slot = Signal(index_bits(build.slots))
-        self.level = Signal(signed(words.state_bits))
-        self.code = Signal(signed(max(words.state_bits, words.weight_bits)), reset_less=True)
+        self.level = Signal(signed(max(words.state_bits, fixed_point(words).noise.bits)))
+        self.code = Signal(signed(words.weight_bits), reset_less=True)
+        self.rest = Signal(signed(words.state_bits), reset_less=True)
         self.code_slot = Signal.like(self.slot, reset_less=True)
         self.state = Signal(signed(words.state_bits), reset_less=True)
-        self.seed = Signal(32, reset_less=True)
+        self.seed = Signal(32)
 
 
 class Neuron(Elaboratable):
     """u ← σ·ξ − field and v ← g(gain·u), rounded and saturated, through a single multiplier.
 
-    The field is kept up to date, not summed afresh: after a turn, each link adds its weight times
-    the `change` of the v at its other end, which arrives as `heard` a clock after `Beats.slot`.
+    The field is kept up to date, not summed afresh: after a turn, each link corrects it by the
+    `change`, old less new, of the v at its other end, which arrives as `heard` a clock after `Beats.slot`.
     The `takes_…` strobes store the words on the `Beats`' buses.
     """
 
@@ -71,7 +73,7 @@ class Neuron(Elaboratable):
         m.d.comb += weights.read(beats.slot, spread[0])
 
         draw = self._draw(m)
-        left = Signal(signed(max(numbers.level.bits, numbers.weight.bits)), reset_less=True)
+        left = Signal(signed(max(len(beats.level), numbers.weight.bits)), reset_less=True)
         right = Signal(signed(max(len(draw), len(self.u), len(self.heard))), reset_less=True)
         product = Signal(signed(len(left) + len(right)), reset_less=True)
         with m.If(spread[1]):
@@ -80,15 +82,18 @@ class Neuron(Elaboratable):
             m.d.sync += [left.eq(beats.level), right.eq(Mux(step[0], draw, self.u))]
         m.d.sync += product.eq(left * right)
 
-        kick = Fixed(product, numbers.level.fraction + BYTE_SUM_FRACTION)
-        drive = self._register(m, "drive", step[2], kick - self._field(m, product))
+        kick = self._part(
+            product, numbers.noise.bits + len(draw), numbers.noise.fraction + BYTE_SUM_FRACTION
+        )
+        drive = (kick + self._pull(m, product)).floor(numbers.state)
+        drive = self._register(m, "drive", step[2], drive)
         with m.If(self.takes_state):
             m.d.sync += self.u.eq(beats.state)
         with m.Elif(step[3] & self.moves & ~beats.priming):
-            m.d.sync += self.u.eq(drive.nearest(numbers.state).clipped(numbers.state).code)
+            m.d.sync += self.u.eq(drive.clipped(numbers.state).code)
 
         scaled = Fixed(product, numbers.level.fraction + numbers.state.fraction)
-        exact = Fixed.on(numbers.state, self.u) * ONE if sigmoid.is_linear else scaled
+        exact = Fixed.on(numbers.state, self.u) if sigmoid.is_linear else scaled
         argument = self._register(m, "argument", step[6], exact.nearest(sigmoid.grid))
         m.d.comb += [
             sigmoid.argument.eq(argument.clipped(sigmoid.grid).code),
@@ -99,43 +104,51 @@ class Neuron(Elaboratable):
         with m.Elif(step[8] & self.moves):
             m.d.sync += self.v.eq(sigmoid.v)
         with m.If(step[8]):
-            m.d.sync += self.change.eq(Mux(self.moves, sigmoid.v - self.v, 0))
+            m.d.sync += self.change.eq(Mux(self.moves, self.v - sigmoid.v, 0))
         return m
 
-    def _field(self, m: Module, product: Any) -> Fixed:
+    def _pull(self, m: Module, product: Any) -> Fixed:
+        """Minus the field, and half a step of u more, so that rounding need only drop bits."""
         numbers, beats = self._numbers, self._beats
-        bias = self._register(
-            m,
-            "bias",
-            self.takes_bias,
-            Fixed.on(numbers.state, beats.code[: len(self.u)].as_signed()),
-        )
-        pull = Fixed(product, numbers.weight.fraction + numbers.output.fraction)
-        fraction = max(bias.fraction, pull.fraction)
-        greatest = (
-            numbers.state.limit + self._build.slots * numbers.weight.limit * numbers.output.limit
-        )
-        field = Signal(signed(round(greatest * 2**fraction).bit_length() + 1), reset_less=True)
+        weight, output, state = numbers.weight, numbers.output, numbers.state
+        rest = self._register(m, "rest", self.takes_bias, Fixed.on(state, beats.rest))
+        rest = Fixed(Cat(1, rest.code).as_signed(), rest.fraction + 1)
+        term = self._part(product, weight.bits + len(self.heard), weight.fraction + output.fraction)
+        fraction = max(rest.fraction, term.fraction)
+        greatest = state.limit + 1 + self._build.slots * weight.limit * output.limit
+        pull = Signal(signed(round(greatest * 2**fraction).bit_length() + 1), reset_less=True)
         with m.If(beats.begin):
-            m.d.sync += field.eq(bias.code_at(fraction))
+            m.d.sync += pull.eq(rest.code_at(fraction))
         with m.Elif(beats.spread[3]):
-            m.d.sync += field.eq(field + pull.code_at(fraction))
-        return Fixed(field, fraction)
+            m.d.sync += pull.eq(pull + term.code_at(fraction))
+        return Fixed(pull, fraction)
 
     def _draw(self, m: Module) -> Signal:
-        """The coming ξ: the centred sum of the bytes of Marsaglia's xorshift32, one step ahead."""
+        """The coming ξ: the centred sum of the bytes of Marsaglia's xorshift32."""
         beats = self._beats
         generator = Signal(32, reset_less=True)
-        word = Mux(self.takes_seed, beats.seed, generator)
-        word ^= word.shift_left(13)[:32]
+        word = generator ^ generator.shift_left(13)[:32]
         word ^= word.shift_right(17)
         word ^= word.shift_left(5)[:32]
-        with m.If(self.takes_seed | (beats.step[1] & self.moves & beats.is_noisy)):
+        with m.If(self.takes_seed):
+            m.d.sync += generator.eq(beats.seed)
+        with m.Elif(beats.step[1] & self.moves & beats.is_noisy):
             m.d.sync += generator.eq(word)
-        a, b, c, d = (generator.word_select(place, 8) for place in range(4))
+        # A carry into each pair, and 512 less from the inverted top bit, take off the mean of 510.
+        pairs = [Signal(9, name=f"pair_{place}", reset_less=True) for place in range(2)]
+        with m.If(beats.step[4]):
+            for place, pair in enumerate(pairs):
+                low, high = (generator.word_select(2 * place + x, 8) for x in range(2))
+                m.d.sync += pair.eq((Cat(1, low) + Cat(1, high))[1:])
         draw = Signal(signed(10), reset_less=True)
-        m.d.sync += draw.eq(a + b + c + d - int(BYTE_SUM_MEAN))
+        with m.If(beats.step[5]):
+            m.d.sync += draw.eq((pairs[0] + pairs[1]) ^ 512)
         return draw
+
+    @staticmethod
+    def _part(product: Any, bits: int, fraction: int) -> Fixed:
+        """As much of the product as two narrow factors fill."""
+        return Fixed(product[:bits].as_signed(), fraction)
 
     @staticmethod
     def _register(m: Module, name: str, when: Any, value: Fixed) -> Fixed:

@@ -8,7 +8,6 @@ from foveate_hdl.arrays.sigmoid import Sigmoid
 from foveate_hdl.fabric.field import FIELD_LATENCY, Field
 from foveate_hdl.fabric.row import ROW_CLOCKS, Rows, label_bits
 from foveate_hdl.fabric.ticks import Ticks
-from foveate_hdl.host.tables import bid_bits, bid_fraction
 from foveate_hdl.parts.fixed import Fixed
 from foveate_hdl.parts.pipeline import Pipeline
 from foveate_model.build import Build
@@ -21,8 +20,8 @@ class Bids:
     def __init__(self, build: Build) -> None:
         self.valid = Signal()
         self.neuron = Signal(label_bits(build))
-        self.value = Signal(bid_bits(build))
-        self.replaced = Signal(bid_bits(build))
+        self.value = Signal(fixed_point(build.machine.words).bid.bits - 1)
+        self.replaced = Signal.like(self.value)
 
 
 class Scorer(Elaboratable):
@@ -58,12 +57,12 @@ class Scorer(Elaboratable):
         if build.is_torus:
             p.take(replaced=Mux(ticks.rebids_all, 0, held.bid))
         p.delay(FIELD_LATENCY)
-        self._score(p, field.total, Fixed.on(self._numbers.level, ticks.gain))
+        self._score(p, field.total, ticks)
         if lines:
             p.step(score=p.score + lines.restlessness(p.latency))
             p.round("score", self._numbers.score)
-        p.step(age=Fixed.on(self._numbers.level, ticks.rate) * Fixed(p.waited, 0))
-        p.step(bid=(p.score + p.age).code_at(bid_fraction(build)))
+        p.step(bid=p.score + p.age.nearest(self._numbers.bid))
+        p.step(bid=p.bid.clipped(self._numbers.bid).code)
 
         self._wiring += [bids.valid.eq(p.valid), bids.neuron.eq(p.neuron), bids.value.eq(p.bid)]
         if build.is_torus:
@@ -72,11 +71,11 @@ class Scorer(Elaboratable):
         rows.neurons.write(p.valid, address, bid=bids.value, listed=0, stale=0)
         rows.neurons.write(p.valid & ticks.is_fresh, address, stamp=0)
 
-    def _score(self, p: Pipeline, field: Fixed, gain: Fixed) -> None:
+    def _score(self, p: Pipeline, field: Fixed, ticks: Ticks) -> None:
         numbers, sigmoid = self._numbers, self._sigmoid
         p.step(rest=-field)
         p.round("rest", numbers.state)
-        p.step(drive=p.rest - p.u, argument=p.rest, gain=gain)
+        p.step(drive=p.rest - p.u, argument=p.rest, gain=Fixed.on(numbers.level, ticks.gain))
         p.step(
             drive=abs(p.drive), argument=p.argument if sigmoid.is_linear else p.gain * p.argument
         )
@@ -86,8 +85,9 @@ class Scorer(Elaboratable):
         p.step(move=Fixed.on(numbers.output, sigmoid.v))
         p.step(move=p.move - p.v)
         p.step(move=abs(p.move))
-        p.step(score=p.drive * p.move)
-        p.round("score", numbers.score)
+        p.step(score=p.drive * p.move, rate=Fixed.on(numbers.noise, ticks.rate))
+        p.step(score=p.score.nearest(numbers.score), age=p.rate * Fixed(p.waited, 0))
+        p.step(score=p.score.clipped(numbers.score), age=p.age)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

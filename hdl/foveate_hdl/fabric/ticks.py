@@ -5,7 +5,7 @@ from typing import Any
 from amaranth import Elaboratable, Module, Mux, Signal
 
 from foveate_hdl.host.register_map import START, STOP
-from foveate_hdl.host.tables import RATE_WHOLE_BITS, VISIT_BITS
+from foveate_hdl.host.tables import VISIT_BITS
 from foveate_hdl.host.wishbone import Settings
 from foveate_hdl.parts.pipeline import Pipeline
 from foveate_hdl.parts.ram import TablePort
@@ -24,13 +24,13 @@ class Ticks(Elaboratable):
 
     def __init__(self, build: Build, settings: Settings, table: TablePort, visiting: Any) -> None:
         self._settings, self._table, self._visiting = settings, table, visiting
-        level = fixed_point(build.machine.words).level
+        numbers = fixed_point(build.machine.words)
         self.running = Signal()
         self.done = Signal()
         self.is_fresh = Signal()
-        self.gain = Signal(level.bits - 1)
-        self.noise = Signal(level.bits - 1)
-        self.rate = Signal(level.fraction + RATE_WHOLE_BITS)
+        self.gain = Signal(numbers.level.bits - 1)
+        self.noise = Signal(numbers.noise.bits - 1)
+        self.rate = Signal.like(self.noise)
         self.sweeps = Signal(WAIT_BITS)
         self.rebids_all = Signal()
         self.rescores_all = Signal()
@@ -55,6 +55,7 @@ class Ticks(Elaboratable):
         ages = Signal()
         ends_tick, is_last_visit, is_last_tick, ends_sweep = (Signal() for _ in range(4))
         m.d.comb += ends_tick.eq(is_last_visit | ~self._visiting)
+        m.d.comb += self.rate.eq(Mux(ages, self.noise, 0))
         m.d.sync += [
             self.starts.eq((settings.control == START) & ~self.running),
             ages.eq(settings.sweep.any()),
@@ -71,12 +72,11 @@ class Ticks(Elaboratable):
             m.d.sync += [self.rebids_all.eq(1), self.rescores_all.eq(1)]
 
         with m.If(self._reading.valid):
-            rate = Mux(ages, entry.noise[: len(self.rate)], 0)
-            m.d.sync += [self.gain.eq(entry.gain), self.noise.eq(entry.noise), self.rate.eq(rate)]
+            m.d.sync += [self.gain.eq(entry.gain), self.noise.eq(entry.noise)]
             m.d.sync += [visits_left.eq(entry.visits), self._tick.eq(self._tick + 1)]
             with m.If(entry.gain != self.gain):
                 m.d.sync += [self.rebids_all.eq(1), self.rescores_all.eq(1)]
-            with m.If(rate != self.rate):
+            with m.If(ages & (entry.noise != self.noise)):
                 m.d.sync += self.rebids_all.eq(1)
 
         with m.If(self.count.start):

@@ -4,9 +4,10 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from foveate_hdl.host.register_map import SECOND_FIELD_SHIFT
-from foveate_hdl.host.tables import LINES, MOST_TICKS, RATE_WHOLE_BITS
+from foveate_hdl.host.tables import LINES, MOST_TICKS, VISIT_BITS
 from foveate_model.build import ATTENTIONS, Build
 from foveate_model.errors import InputError
 from foveate_model.fitting import Fit
@@ -38,7 +39,7 @@ class Job:
 
     def __post_init__(self) -> None:
         require_room(self.build, self.fit)
-        gains, noises, _ = zip(*self.schedule.ticks(self.visits), strict=True)
+        gains, noises, shares = zip(*self.schedule.ticks(self.visits), strict=True)
         if len(gains) > MOST_TICKS:
             raise InputError(
                 f"the schedule has {len(gains):,} ticks, and the fabric holds {MOST_TICKS}; "
@@ -46,7 +47,7 @@ class Job:
             )
         limits = (
             ("gain", gains, self.numbers.level.limit),
-            ("noise", noises, 2**RATE_WHOLE_BITS - 1),
+            ("noise", noises, self.numbers.noise.limit),
         )
         for name, levels, limit in limits:
             if max(levels) > limit:
@@ -54,6 +55,7 @@ class Job:
                     f"the {name} reaches {max(levels):g}, and the fabric's stops at {limit:.3g}; "
                     "scale the objective to suit"
                 )
+        require_count("the number of visits in one tick", max(shares), most=2**VISIT_BITS - 1)
         require_count("the dwell in steps or clocks", self.dwell_count, most=MAX_CLOCKS - 1)
 
     @property
@@ -128,13 +130,13 @@ class Job:
         state = _pair(codes(u, numbers.state), codes(v, numbers.output))
         contents = {
             "tick_levels": _from_0(
-                _pair(codes(gains, numbers.level), codes(noises, numbers.level))
+                _pair(codes(gains, numbers.level), codes(noises, numbers.noise))
             ),
             "tick_visits": _from_0(visits.astype(np.int64)),
             "neuron_state": (self.addresses, state),
         }
         if self.build.array == "digital":
-            contents["cell_seed"] = self.cells, self.noise.generators(len(self.cells)).astype(int)
+            contents["cell_seed"] = self.cells, _xorshifted(self.noise.generators(len(self.cells)))
         if fit.membrane:
             return contents | self._membrane()
         contents["neuron_bias"] = self.addresses, codes(fit.biases, numbers.state)
@@ -193,6 +195,13 @@ def require_room(build: Build, fit: Fit) -> None:
                 f"the problem has {needed:,} {what}, and the machine holds {held:,}; "
                 f"build it with --{what} {needed}"
             )
+
+
+def _xorshifted(words: NDArray[np.uint32]) -> Ints:
+    """The model steps a generator before each draw, and a cell after."""
+    words ^= words << 13
+    words ^= words >> 17
+    return (words ^ words << 5).astype(np.int64)
 
 
 def _pair(first: Ints, second: Ints) -> Ints:

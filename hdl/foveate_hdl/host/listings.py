@@ -80,7 +80,14 @@ def _macros(layout: RegisterMap) -> Iterator[tuple[str, object, str]]:
 
 def _words(layout: RegisterMap) -> dict[str, Grid]:
     numbers = fixed_point(layout.build.machine.words)
-    names = ["weight", "state", "output", "level", *(["line", "share"] * layout.build.membrane)]
+    names = [
+        "weight",
+        "state",
+        "output",
+        "level",
+        "noise",
+        *(["line", "share"] * layout.build.membrane),
+    ]
     return {name: getattr(numbers, name) for name in names}
 
 

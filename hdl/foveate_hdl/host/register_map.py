@@ -14,7 +14,7 @@ SECOND_FIELD_SHIFT = 16
 """A column with two fields has one in each half of the word."""
 
 START, STOP = BUSY, DONE = 1, 2
-COUNTER_BITS = 48
+COUNTER_BITS = 40
 COUNTERS = {
     "visits": "visits made",
     "updates": "neuron steps; an analog array's run counts as one a cell",

@@ -10,28 +10,16 @@ from foveate_model.machine import DIRECTIONS, index_bits
 from foveate_model.words import WAIT_BITS, fixed_point
 
 MOST_TICKS = 256
-VISIT_BITS = 32
-RATE_WHOLE_BITS = 2
-"""Bids age at the rate of the noise, which must therefore stay below 4."""
+VISIT_BITS = 24
 
 LINES = tuple(f"line_{direction}" for direction in DIRECTIONS)
 
 
-def bid_fraction(build: Build) -> int:
-    numbers = fixed_point(build.machine.words)
-    return max(numbers.score.fraction, numbers.level.fraction)
-
-
-def bid_bits(build: Build) -> int:
-    """Enough for the greatest score and the longest wait together."""
-    return bid_fraction(build) + RATE_WHOLE_BITS + WAIT_BITS + 1
-
-
 def tables(build: Build) -> dict[str, Table]:
     """The first is the problem memory, which may be external."""
-    words = build.machine.words
-    level = words.state_bits
-    ticks = {"levels": {"gain": level - 1, "noise": level - 1}, "visits": {"visits": VISIT_BITS}}
+    numbers = fixed_point(build.machine.words)
+    levels = {"gain": numbers.level.bits - 1, "noise": numbers.noise.bits - 1}
+    ticks = {"levels": levels, "visits": {"visits": VISIT_BITS}}
     own = _mesh_tables(build) if build.is_torus else _matrix_tables(build)
     return {table.name: table for table in (*own, Table("tick", MOST_TICKS, ticks))}
 
@@ -55,7 +43,7 @@ def _mesh_tables(build: Build) -> list[Table]:
         "across": {"west": weight, "east": weight},
         "down": {"north": weight, "south": weight},
         **_neuron_columns(build),
-        "bid": {"bid": bid_bits(build)},
+        "bid": {"bid": numbers.bid.bits - 1},
     }
     if not build.membrane:
         return [Table("neuron", build.words, columns)]

@@ -7,7 +7,7 @@ from amaranth import Cat, Const, Elaboratable, Module, Signal
 from amaranth.lib.wiring import In, Member, Out
 
 from foveate_hdl.host.register_map import SECOND_FIELD_SHIFT, WORD_BITS, RegisterMap, Window
-from foveate_hdl.parts.pipeline import whichever
+from foveate_hdl.parts.pipeline import is_below, whichever
 from foveate_hdl.parts.ram import TablePort
 
 
@@ -130,15 +130,16 @@ class HostPort(Elaboratable):
         """Find what is addressed. Gives, for each setting, whether the data lie in its span."""
         layout, fits = self._layout, {}
         for name, window in layout.windows.items():
-            is_there = (region == window.address >> layout.index_bits) & (self.index < window.depth)
+            is_there = (region == window.address >> layout.index_bits) & is_below(
+                self.index, window.depth
+            )
             m.d.sync += self._named[name].eq(is_there)
         for name, register in layout.registers.items():
             m.d.sync += self._named[name].eq(Cat(self.index, region) == register.address)
             if span := register.span:
                 fits[name] = Signal(name=f"fits_{name}")
-                bits = len(self._settings.signals[name])
-                low, high = self.data[:bits], self.data[bits:]
-                m.d.sync += fits[name].eq(~high.any() & (low >= span.start) & (low < span.stop))
+                is_too_low = is_below(self.data, span.start)
+                m.d.sync += fits[name].eq(is_below(self.data, span.stop) & ~is_too_low)
         return fits
 
     def _allows(self, is_write: Any, fits: Mapping[str, Any]) -> Any:

@@ -41,6 +41,10 @@ class Fixed:
         """Of a number that is not the most negative of its width."""
         return Fixed(Mux(self.code[-1], -self.code, self.code)[: len(self.code) - 1], self.fraction)
 
+    def floor(self, grid: Grid) -> "Fixed":
+        """Of a number that is finer than the grid: rounded down to its step."""
+        return Fixed.on(grid, self.code.shift_right(self.fraction - grid.fraction))
+
     def nearest(self, grid: Grid) -> "Fixed":
         """Rounded to the grid's step, halves upwards."""
         dropped = self.fraction - grid.fraction

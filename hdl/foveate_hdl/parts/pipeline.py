@@ -89,6 +89,15 @@ def position(one_hot: Any) -> Any:
     )
 
 
+def is_below(value: Any, limit: int) -> Any:
+    """Of an unsigned value. A few gates, where `<` would take a whole carry chain."""
+    result: Any = Const(limit >> len(value) > 0)
+    if not result.value:
+        for place, bit in enumerate(value):
+            result = ~bit | result if limit >> place & 1 else ~bit & result
+    return result
+
+
 def quotient(value: Any, divisor: int) -> Any:
     """`value` // `divisor`, as a product and a shift, which is far quicker than a divider."""
     if divisor.bit_count() == 1:

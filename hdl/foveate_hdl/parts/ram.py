@@ -14,7 +14,10 @@ from foveate_model.machine import index_bits
 SCRATCH = "no_rw_check"
 """Marks a memory that starts undefined, and whose word may be so while it is being written."""
 
-_BLOCK_BITS, _BLOCK_DEPTH = 1 << 14, 1 << 11
+_BLOCK_BITS = 11  # of the address of a block RAM that is a byte wide
+_BITS_A_CHOICE = 2
+
+_Words = dict[str, list[Any]]
 
 
 class Scratch(Elaboratable):
@@ -112,11 +115,12 @@ class TablePort(Elaboratable):
 
 
 class Ram(TablePort):
-    """A table on the chip. A deep one is cut into banks, and takes a clock more to choose one."""
+    """A table on the chip. A deep one is cut into banks, and takes longer to choose among them."""
 
     def __init__(self, table: Table, *, banked: bool = True) -> None:
-        self._is_banked = banked and table.depth > _BLOCK_DEPTH
-        super().__init__(table, latency=3 + self._is_banked)
+        spare_bits = max(table.address_bits - _BLOCK_BITS, 0) if banked else 0
+        self._choices = -(-spare_bits // _BITS_A_CHOICE)
+        super().__init__(table, latency=3 + self._choices)
 
     def elaborate(self, platform: object) -> Module:
         m = super().elaborate(platform)
@@ -124,18 +128,17 @@ class Ram(TablePort):
         p.step()
         banks = {column: self._banks(m, column) for column in self.table.columns}
         p.step(**{name: bank.read_data for each in banks.values() for name, bank in each.items()})
-        words = {column: self._from_bank(p, column, each) for column, each in banks.items()}
-        if self._is_banked:
-            p.step(**words)
-            words = {column: getattr(p, column) for column in words}
-        m.d.comb += [self.column(column).eq(word) for column, word in words.items()]
+        words = {column: [getattr(p, name) for name in each] for column, each in banks.items()}
+        for choice in range(self._choices):
+            words = self._narrow_down(p, words, choice)
+        m.d.comb += [self.column(column).eq(word) for column, (word,) in words.items()]
         return m
 
     def _bank_bits(self, column: str) -> int:
         """A bank is one block deep, and a narrow column's blocks are deeper."""
-        if not self._is_banked:
+        if not self._choices:
             return self.table.address_bits
-        return index_bits(max(_BLOCK_BITS // self.table.column_bits(column), _BLOCK_DEPTH) + 1) - 1
+        return _BLOCK_BITS + max(3 - (self.table.column_bits(column) - 1).bit_length(), 0)
 
     def _banks(self, m: Module, column: str) -> dict[str, Scratch]:
         bits, banks = self._bank_bits(column), {}
@@ -147,9 +150,17 @@ class Ram(TablePort):
             m.d.comb += bank.write(self.write_address[:bits], self.write_data[column], is_written)
         return banks
 
-    def _from_bank(self, p: Pipeline, column: str, banks: Mapping[str, Scratch]) -> Any:
-        words = [getattr(p, name) for name in banks]
-        return Array(words)[p.address[self._bank_bits(column) :]] if words[1:] else words[0]
+    def _narrow_down(self, p: Pipeline, words: _Words, choice: int) -> _Words:
+        """One step that keeps one word of every four, by two more bits of the address."""
+        size, kept = 1 << _BITS_A_CHOICE, {}
+        for column, each in words.items():
+            place = p.address[self._bank_bits(column) + choice * _BITS_A_CHOICE :][:_BITS_A_CHOICE]
+            kept[column] = {
+                f"{column}_from_{first}": Array(each[first : first + size])[place]
+                for first in range(0, len(each), size)
+            }
+        p.step(**{name: word for each in kept.values() for name, word in each.items()})
+        return {column: [getattr(p, name) for name in each] for column, each in kept.items()}
 
 
 def _fitted(value: Any, shape: Any) -> Any:

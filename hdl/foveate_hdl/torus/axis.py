@@ -6,7 +6,7 @@ from typing import Any
 
 from amaranth import Cat, Elaboratable, Module, Mux, Signal
 
-from foveate_hdl.parts.pipeline import quotient
+from foveate_hdl.parts.pipeline import is_below, quotient
 from foveate_model.machine import Axis
 
 SETTLE_CLOCKS = 3
@@ -100,7 +100,7 @@ class WindowAxis(Elaboratable):
             coming.near.eq(block * cells),
             seam.eq(self.origin - coming.near),
             coming.far.eq(Mux(block == self.last_block, 0, coming.near + cells)),
-            coming.before_seam.eq(Cat(cell < seam for cell in range(cells))),
+            coming.before_seam.eq(Cat(~is_below(seam, cell + 1) for cell in range(cells))),
             first.eq(Cat(cell == seam for cell in range(cells))),
             changed.eq(Mux(is_placed, self._differences(now, coming), -1) & in_use),
         ]
@@ -129,9 +129,9 @@ class WindowAxis(Elaboratable):
         seamless = Signal()
         is_whole_blocks = self.last_block * cells + cells == length
         m.d.sync += [
-            in_use.eq(Cat(cell < length for cell in range(cells))),
+            in_use.eq(Cat(~is_below(length, cell + 1) for cell in range(cells))),
             seamless.eq(self.periodic & (length == cells)),
-            self.span.eq(Mux(length < cells, length, cells)),
+            self.span.eq(Mux(is_below(length, cells), length, cells)),
             self.last_neuron.eq(length - 1),
             self.last_block.eq(quotient((length - 1)[: len(length)], cells)),
             self.last_block_origin.eq(length - self.span),

@@ -6,7 +6,7 @@ from amaranth import Cat, Const, Elaboratable, Module, Mux, Signal
 
 from foveate_hdl.kwta import KWinners
 from foveate_hdl.parts.moving_sum import MovingSum
-from foveate_hdl.parts.pipeline import Pipeline
+from foveate_hdl.parts.pipeline import Pipeline, is_below
 from foveate_hdl.parts.raster import Raster
 from foveate_hdl.torus.axis import WindowAxis
 from foveate_hdl.torus.rows import MeshRows
@@ -41,7 +41,7 @@ class Roll(Elaboratable):
         p.step(x=x, y=y, exists=in_x & in_y)
         rows.neurons.read(p.valid & p.exists, rows.address(Cat(p.x, p.y)))
         fits = (p.x <= window.x.last_origin) & (p.y <= window.y.last_origin)
-        p.step(is_origin=p.exists & fits & (p.i >= width - 1) & (p.j >= height - 1))
+        p.step(is_origin=p.exists & fits & ~is_below(p.i, width - 1) & ~is_below(p.j, height - 1))
         p.delay(rows.neurons.latency - 1)
 
     def elaborate(self, platform: object) -> Module:

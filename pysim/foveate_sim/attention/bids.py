@@ -36,7 +36,7 @@ class Bids:
         elif rate:
             changed = np.concatenate([changed, visited])
         self._rate, waits = rate, (sweeps - self._stamps[changed]) & (1 << WAIT_BITS) - 1
-        self.values[changed] = self._scores[changed] + rate * waits
+        self._scene.set_bids(changed, self._scores[changed] + rate * waits)
         return changed
 
     def are_spent(self, best: float) -> bool:

@@ -106,6 +106,9 @@ class Pager(ABC):
         """Room in memory for what a mechanism makes of the scores."""
         return np.zeros(len(self.u))
 
+    def set_bids(self, neurons: Ints, values: Floats) -> None:
+        self.bids[neurons] = values
+
     @property
     def variables(self) -> dict[str, Ints]:
         return {

@@ -63,8 +63,12 @@ class Scene:
 
     @property
     def bids(self) -> Floats:
-        """A word of memory for each neuron, which the mechanism may write."""
+        """A word of memory for each neuron, which is the mechanism's to set."""
         return self._pager.bids
+
+    def set_bids(self, neurons: Ints, values: Floats) -> None:
+        """The values are rounded to the machine's word."""
+        self._pager.set_bids(neurons, values)
 
     def scores(self, neurons: ArrayLike | None = None) -> Floats:
         """How far each neuron stands to lower the energy: the paper's −E;ᵢ, so the greatest wins.

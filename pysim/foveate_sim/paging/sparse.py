@@ -65,7 +65,13 @@ class SparsePager(Pager):
         return csr_array((weights, columns, starts), shape=(len(self.u),) * 2)
 
     def set_levels(self, gain: float, noise: float) -> None:
-        super().set_levels(*quantised([gain, noise], self._numbers.level).tolist())
+        numbers = self._numbers
+        super().set_levels(
+            quantised(gain, numbers.level).item(), quantised(noise, numbers.noise).item()
+        )
+
+    def set_bids(self, neurons: Ints, values: Floats) -> None:
+        super().set_bids(neurons, quantised(values, self._numbers.bid))
 
     def _evaluate(self, neurons: Ints) -> None:
         state, rule = (self.u, self.v), self._rule
