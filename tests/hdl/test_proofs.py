@@ -1,20 +1,107 @@
 """The formal proofs of docs/proofs.md, and for each some planted bugs that it must find."""
 
+from functools import partial
+
 import pytest
 from amaranth import Signal
 
+from foveate_hdl.crossbar.queue import Queue
+from foveate_hdl.crossbar.seats import Seats
 from foveate_hdl.kwta import KWinners
 from foveate_hdl.phase_generator import PhaseGenerator
+from foveate_hdl.torus.axis import WindowAxis
+from foveate_hdl.torus.window import Window
+from tests.hdl.proofs.axis import the_window_maps_onto_the_cells
+from tests.hdl.proofs.crossbar_swap import a_crossbar_loses_no_neuron
 from tests.hdl.proofs.phases import phases_never_overlap
 from tests.hdl.proofs.planting import with_bug
-from tests.hdl.proofs.prover import Proof, Verdict
+from tests.hdl.proofs.prover import ENUMERATION, INDUCTION, Proof, Verdict
+from tests.hdl.proofs.queue import the_head_is_the_maximum
 from tests.hdl.proofs.restoration import exactly_the_top_k_win
+from tests.hdl.proofs.window import the_window_lists_its_cells
 
-PROVED = Verdict()
+PROOFS = {
+    PhaseGenerator: phases_never_overlap,
+    KWinners: exactly_the_top_k_win,
+    Queue: the_head_is_the_maximum,
+    WindowAxis: the_window_maps_onto_the_cells,
+    Window: the_window_lists_its_cells,
+    Seats: a_crossbar_loses_no_neuron,
+}
 
 
-def test_the_prover_finds_a_failure_that_takes_long(tmp_path):
-    proof, clocks = Proof(), Signal(7)
+def sized(component, marks=(), **sizes):
+    name = " ".join([component.__name__, *map(str, sizes.values())])
+    return pytest.param(component, sizes, id=name, marks=marks)
+
+
+slow = partial(sized, marks=pytest.mark.slow)
+
+
+@pytest.mark.parametrize(
+    ("component", "sizes"),
+    [
+        sized(PhaseGenerator, lengths=(1,), dead_clocks=1),
+        sized(PhaseGenerator, lengths=(8, 1, 9, 1, 4), dead_clocks=3),
+        sized(KWinners, k=1, score_bits=1),
+        sized(KWinners, k=3, score_bits=3),
+        slow(KWinners, k=5, score_bits=3),
+        sized(Queue, size=2, value_bits=3),
+        sized(Queue, size=3, value_bits=1),
+        slow(Queue, size=4, value_bits=2),
+        slow(WindowAxis, cells=1, neurons=3),
+        sized(WindowAxis, cells=3, neurons=6),
+        slow(WindowAxis, cells=5, neurons=3),
+        slow(WindowAxis, cells=4, neurons=13),
+        sized(Window, cells=(3, 2), mesh=(4, 2)),
+        slow(Window, cells=(3, 3), mesh=(4, 3)),
+        sized(Seats, cells=2, winners_a_round=2, label_bits=2),
+    ],
+)
+def test_it_is_proved(component, sizes, tmp_path):
+    assert PROOFS[component](component, **sizes).decide(tmp_path) == Verdict()
+
+
+BUG_SIZES = {
+    PhaseGenerator: {"lengths": (1, 3, 2), "dead_clocks": 2},
+    KWinners: {"k": 3, "score_bits": 2},
+    Queue: {"size": 3, "value_bits": 1},
+    WindowAxis: {"cells": 3, "neurons": 6},
+    Window: {"cells": (2, 2), "mesh": (3, 2)},
+    Seats: {"cells": 2, "winners_a_round": 2, "label_bits": 2},
+}
+
+# For each claim: the component, a piece of its source, and a bug to put there.
+BUGS = {
+    "at most one phase is high": (
+        PhaseGenerator,
+        "phase.eq(upcoming)",
+        "phase.eq(upcoming | upcoming >> 1)",
+    ),
+    "dead time comes before a phase": (PhaseGenerator, "eq(self._dead_clocks - 1)", "eq(0)"),
+    "a score leaves at its rank": (KWinners, "score_value > entry", "score_value >= entry"),
+    "k win, or all of a short round": (KWinners, "~ranks[1].filled", "~ranks[2].filled"),
+    "no entry beats the head": (Queue, "Cat(is_second, rival_key)", "Cat(0, rival_key)"),
+    "each neuron of the window has a cell": (WindowAxis, "block == self.last_block", "0"),
+    "no link conducts across the seam": (WindowAxis, "first.rotate_right(1)", "first >> 1"),
+    "just the newcomers are changed": (WindowAxis, "old_base != new_base", "old_base < new_base"),
+    "every touched cell is loaded": (Window, "Mux(is_whole, x.enables, x.touched)", "x.changed"),
+    "every enabled cell is read back": (Window, "Elif(is_last_row)", "Elif(1)"),
+    "a resident that wins keeps its cell": (Seats, "kept.eq(kept | p.seat)", "kept.eq(0)"),
+    "a newcomer gets a cell of its own": (Seats, "seated + self.taken", "seated"),
+}
+
+
+@pytest.mark.parametrize("claim", BUGS)
+def test_a_planted_bug_refutes_the_claim(claim, tmp_path):
+    component, correct, wrong = BUGS[claim]
+    proof = PROOFS[component](with_bug(component, correct, wrong), **BUG_SIZES[component])
+    assert proof.can_fail(claim, tmp_path)
+
+
+@pytest.mark.parametrize("engine", [INDUCTION, ENUMERATION])
+def test_the_prover_finds_a_failure_that_takes_long(engine, tmp_path):
+    proof, clocks = Proof(engine=engine), Signal(7)
     proof.m.d.sync += clocks.eq(clocks + proof.free())
     proof.claim("true", clocks < 128)
     proof.claim("false", clocks != 100)
@@ -37,41 +124,6 @@ def test_the_prover_exposes_an_assumption_that_rules_out_too_much(tmp_path):
     assert proof.decide(tmp_path) == Verdict(unreached=("4",))
 
 
-@pytest.mark.parametrize(
-    ("lengths", "dead_clocks"), [((1,), 1), ((1, 3, 2), 2), ((8, 1, 9, 1, 4), 3)]
-)
-def test_phases_never_overlap(lengths, dead_clocks, tmp_path):
-    proof = phases_never_overlap(PhaseGenerator, lengths=lengths, dead_clocks=dead_clocks)
-    assert proof.decide(tmp_path) == PROVED
-
-
-@pytest.mark.parametrize(
-    ("correct", "wrong", "claim"),
-    [
-        ("phase.eq(upcoming)", "phase.eq(upcoming | upcoming >> 1)", "at most one phase is high"),
-        ("eq(self._dead_clocks - 1)", "eq(0)", "dead time comes before a phase"),
-    ],
-)
-def test_a_bug_in_the_phases_is_found(correct, wrong, claim, tmp_path):
-    faulty = with_bug(PhaseGenerator, correct, wrong)
-    assert (
-        phases_never_overlap(faulty, lengths=(1, 3, 2), dead_clocks=2).decide(tmp_path).refuted
-        == claim
-    )
-
-
-@pytest.mark.parametrize(("k", "score_bits"), [(1, 1), (3, 3), (4, 2)])
-def test_restoration_yields_exactly_the_top_k(k, score_bits, tmp_path):
-    assert exactly_the_top_k_win(KWinners, k=k, score_bits=score_bits).decide(tmp_path) == PROVED
-
-
-@pytest.mark.parametrize(
-    ("correct", "wrong", "claim"),
-    [
-        ("score_value > entry", "score_value >= entry", "a score leaves at its rank"),
-        ("~ranks[1].filled", "~ranks[2].filled", "k win, or all of a short round"),
-    ],
-)
-def test_a_bug_in_restoration_is_found(correct, wrong, claim, tmp_path):
-    faulty = with_bug(KWinners, correct, wrong)
-    assert exactly_the_top_k_win(faulty, k=3, score_bits=2).decide(tmp_path).refuted == claim
+def test_the_prover_finds_no_run_that_breaks_a_true_claim(tmp_path):
+    proof = phases_never_overlap(PhaseGenerator, **BUG_SIZES[PhaseGenerator])
+    assert not proof.can_fail("at most one phase is high", tmp_path)

@@ -6,7 +6,7 @@ from tests.hdl.proofs.prover import Proof
 
 
 def phases_never_overlap(generator_class, *, lengths, dead_clocks):
-    proof = Proof()
+    proof = Proof(clocks=sum(lengths) + (len(lengths) + 4) * dead_clocks)
     m = proof.m
     phase = proof.examine(generator_class(lengths=lengths, dead_clocks=dead_clocks)).phase
 

@@ -8,11 +8,13 @@ from dataclasses import dataclass
 
 from amaranth import Cat, ClockDomain, Module, Signal, Value
 from amaranth.back import rtlil
-from amaranth.lib.wiring import In
+from amaranth.lib.wiring import Component, In
 
 from foveate_hdl.fpga.yowasp import Workshop
 
-SECONDS_FOR_A_GOAL = 600
+INDUCTION = "pdr"
+ENUMERATION = "dc2; reach -B 5000000"  # every reachable state, as a decision diagram
+SECONDS_A_SEARCH = 600
 TIME_LIMIT_SECONDS = 1800  # Yosys's first run compiles it.
 
 # No pass here may optimise flip-flops: it would take an unknown first value for a free choice.
@@ -21,7 +23,7 @@ read_rtlil proof.il; hierarchy -top proof; proc -norom -noopt; flatten
 delete t:$meminit_v2; memory_collect; memory_map -keepdc
 setattr -unset init w:* w:started %d w:excused %d
 techmap; dffunmap; opt_clean; setundef -undriven -anyseq; aigmap
-write_aiger -zinit -map proof.map proof.aig; write_rtlil gates.il
+write_aiger -zinit -map proof.map proof.aig
 design -reset; read_verilog gate.v; techmap; abc -script ./proof.abc
 """
 # Yosys starts ABC only to map some logic, and wants that logic back.
@@ -40,20 +42,25 @@ class Proof:
     """A component, which powers up in any state and is then reset, under any inputs.
 
     A reset in mid-run is one case of that. Statements take effect under `m.If`, like assignments.
+    Covers and bugs are looked for within `clocks` of the reset; the claims have no bound.
     """
 
-    def __init__(self):
+    def __init__(self, *, engine=INDUCTION, clocks=24):
+        self._engine, self._clocks = engine, clocks
         self.m = Module()
         self._inputs, self._claims, self._covers = [], [], []
         self._illegal = Signal()
 
-    def examine(self, component, *, driven=()):
-        """Add a component. Its inputs are free on every clock, but for those in `driven`."""
+    def examine(self, component):
+        """Add a component. If it declares its inputs, they are free."""
         self.m.submodules += component
-        for path, member, port in component.signature.flatten(component):
-            if member.flow == In and path[0] not in driven:
-                self.m.d.comb += port.eq(self.free(len(Value.cast(port))))
+        if isinstance(component, Component):
+            ports = component.signature.flatten(component)
+            self.release(*(port for _, member, port in ports if member.flow == In))
         return component
+
+    def release(self, *inputs):
+        self.m.d.comb += [port.eq(self.free(len(port))) for port in inputs]
 
     def free(self, shape=1):
         """Any value, on each clock anew."""
@@ -78,28 +85,47 @@ class Proof:
         self._covers.append((name, self._flag(condition)))
 
     def decide(self, folder):
-        (folder / "proof.il").write_text(self._to_rtlil())
+        """Decide the claims for all time, and look for each cover."""
+        claims = len(self._claims)
+        searches = [f"&cone -O 0 -R {claims}; &put; {self._engine}"]
+        searches += [self._find(claims + index) for index in range(len(self._covers))]
+        (status, output), *covers = self._search(folder, self._claims, self._covers, searches)
+        if status == "SAT":
+            return Verdict(refuted=self._claims[output][0])
+        assert status == "UNSAT", f"ABC did not decide the claims in {SECONDS_A_SEARCH} s"
+        outcomes = zip(self._covers, covers, strict=True)
+        return Verdict(unreached=tuple(name for (name, _), (x, _) in outcomes if x != "SAT"))
+
+    def can_fail(self, claim, folder):
+        """Look for a run that breaks one claim, which finds a bug sooner than `decide` does."""
+        fails = Cat(flag for name, flag in self._claims if name == claim).any()
+        ((status, _),) = self._search(folder, [], [(claim, fails)], [self._find(0)])
+        return status == "SAT"
+
+    def _find(self, output):
+        """Asking only about the last clock spares the solver from ruling out each shorter run."""
+        return f"&cone -O {output}; &put; bmc3 -S {self._clocks} -F {self._clocks + 1}"
+
+    def _search(self, folder, claims, covers, searches):
+        lines = [
+            f"&r proof.aig; {search} -T {SECONDS_A_SEARCH}; write_status {index}.status"
+            for index, search in enumerate(searches)
+        ]
+        abc_script = ["write_blif gate.blif", *lines, "read gate.blif; strash\n"]
+        (folder / "proof.il").write_text(self._to_rtlil(claims, covers))
         (folder / "proof.ys").write_text(_YOSYS_SCRIPT)
-        (folder / "proof.abc").write_text(self._abc_script())
+        (folder / "proof.abc").write_text("\n".join(abc_script))
         (folder / "gate.v").write_text(_GATE)
         Workshop(folder, TIME_LIMIT_SECONDS).run("yosys", ["proof.ys"], work="proving")
-        if (output := _output_raised(folder / "claims.status")) is not None:
-            return Verdict(refuted=self._claims[output][0])
-        return Verdict(
-            unreached=tuple(
-                name
-                for index, (name, _) in enumerate(self._covers)
-                if _output_raised(folder / f"cover_{index}.status") is None
-            )
-        )
+        return [_outcome(folder / f"{index}.status") for index in range(len(searches))]
 
     def _flag(self, condition):
         flag = Signal()
         self.m.d.comb += flag.eq(condition)
         return flag
 
-    def _to_rtlil(self):
-        """The outputs are high when a claim fails or a cover is met, in a run that is legal."""
+    def _to_rtlil(self, claims, covers):
+        """An output for each claim is high as it fails, and for each cover once it has been met."""
         top = Module()
         top.domains.sync = domain = ClockDomain()
         top.submodules.statements = self.m
@@ -108,22 +134,18 @@ class Proof:
         top.d.sync += [started.eq(1), excused.eq(excused | started & self._illegal)]
         top.d.comb += domain.rst.eq(~started)
 
-        flags = Cat(flag for _, flag in self._claims + self._covers)
-        goals = Signal(len(flags))
+        failing = Signal(len(claims))
+        met = Signal(len(covers))
         with top.If(started & ~excused & ~self._illegal):
-            top.d.comb += goals.eq(flags)
+            top.d.comb += failing.eq(Cat(flag for _, flag in claims))
+            top.d.sync += met.eq(met | Cat(flag for _, flag in covers))
+        goals = Signal(len(claims) + len(covers))
+        with top.If(started):
+            top.d.comb += goals.eq(Cat(failing, met))
         return rtlil.convert(top, name="proof", ports=[domain.clk, *self._inputs, goals])
 
-    def _abc_script(self):
-        claims, search = len(self._claims), f"&put; pdr -T {SECONDS_FOR_A_GOAL}; write_status"
-        lines = [f"&r proof.aig; &cone -O 0 -R {claims}; {search} claims.status"]
-        for index in range(len(self._covers)):
-            lines += [f"&r proof.aig; &cone -O {claims + index}; {search} cover_{index}.status"]
-        return "\n".join(["write_blif gate.blif", *lines, "read gate.blif; strash", ""])
 
-
-def _output_raised(status_file):
-    """The output that ABC could raise, or None if it proved that none can be."""
-    status, *details = status_file.read_text().splitlines()[0].split()
-    assert status in ("snl_SAT", "snl_UNSAT"), f"{status_file.stem} is undecided: {status}"
-    return int(details[2]) if status == "snl_SAT" else None
+def _outcome(status_file):
+    """Whether ABC could raise an output (SAT, UNSAT or UNK), and if so which."""
+    status, _, _, *trace = status_file.read_text().splitlines()[0].split()
+    return status.removeprefix("snl_"), int(trace[0]) if trace else None

@@ -1,0 +1,50 @@
+"""A torus's window lists each cell that it should exactly once, with that cell's neuron.
+
+Any one cell is followed through any sequence of moves and lists. That the axes' masks and neurons
+are right is the axis's own proof, and the two together say that a swap loses no neuron.
+"""
+
+from amaranth import Signal
+
+from foveate_model.machine import Machine, Mesh
+from tests.hdl.proofs.axis import Steering
+from tests.hdl.proofs.prover import Proof
+
+
+def the_window_lists_its_cells(window_class, *, cells, mesh):
+    proof = Proof(clocks=30 + 5 * cells[0] * cells[1])
+    m = proof.m
+    window = proof.examine(window_class(Machine("torus", cells, mesh=Mesh(*mesh))))
+    x, y = window.x, window.y
+    proof.release(window.ready, window.list_all, window.list_touched)
+    is_asked = window.list_all | window.list_touched
+    is_listing = Signal()
+    may_change = ~is_listing & ~is_asked
+    across = Steering(proof, x, cells=cells[0], neurons=mesh[0], may_change=may_change)
+    down = Steering(proof, y, cells=cells[1], neurons=mesh[1], may_change=may_change)
+    proof.assume(~is_asked | ~is_listing & across.is_still & down.is_still)
+
+    column = proof.constant(len(window.column), "followed_column")
+    row = proof.constant(len(window.row), "followed_row")
+    is_enabled = x.enables.bit_select(column, 1) & y.enables.bit_select(row, 1)
+    is_touched = x.touched.bit_select(column, 1) | y.touched.bit_select(row, 1)
+    reads_back = Signal()
+    was_listed = Signal()
+
+    with m.If(is_asked):
+        m.d.sync += [is_listing.eq(1), reads_back.eq(window.list_all), was_listed.eq(0)]
+    with m.If(window.valid & window.ready & (window.column == column) & (window.row == row)):
+        is_right = (window.neuron_x == x.neuron_in(column)) & (window.neuron_y == y.neuron_in(row))
+        proof.claim("a cell is listed with its neuron", is_right)
+        proof.claim("no cell is listed twice, or unasked", is_listing & ~was_listed)
+        m.d.sync += was_listed.eq(1)
+    with m.If(is_listing & ~window.busy):
+        m.d.sync += is_listing.eq(0)
+        with m.If(reads_back):
+            proof.claim("every enabled cell is read back", was_listed == is_enabled)
+        with m.Else():
+            proof.claim("every touched cell is loaded", was_listed == is_enabled & is_touched)
+            proof.cover("a cell is loaded", was_listed)
+            if min(cells) > 2:  # Otherwise every cell is on the rim.
+                proof.cover("an enabled cell is left alone", is_enabled & ~was_listed)
+    return proof
