@@ -10,22 +10,22 @@ BIN := .venv/bin
 override FILE := $(value FILE)
 export FILE CELLS MACHINE MESH
 
-.PHONY: help spice verilog test test-slow lint bench clean ngspice iverilog
+.PHONY: help spice verilog test test-slow lint bench clean ngspice iverilog verilator
 .DEFAULT_GOAL := help
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' Makefile
 
-spice: .venv/.installed ngspice ## Solve FILE=... as a circuit in ngspice [CELLS=opamp|ideal]
+spice: .venv/.installed ngspice ## Solve FILE=... as a circuit in ngspice [CELLS=opamp|ideal|sky130]
 	$(BIN)/foveate spice --cells "$$CELLS" -o build/spice -- "$$FILE"
 
 verilog: .venv/.installed ## Write the switching fabric [MACHINE=torus:8x8 MESH=128x128]
 	$(BIN)/foveate verilog --machine "$$MACHINE" --mesh "$$MESH" -o build/verilog
 
-test: .venv/.developer ngspice iverilog ## Run the tests
+test: .venv/.developer .pdk ngspice iverilog verilator ## Run the tests
 	$(BIN)/pytest -n auto -m "not slow"
 
-test-slow: .venv/.developer ngspice iverilog ## Run the long tests
+test-slow: .venv/.developer .pdk ngspice iverilog verilator ## Run the long tests
 	$(BIN)/pytest -n auto -m slow
 
 lint: .venv/.developer ## Check style, types and the direction of imports
@@ -34,13 +34,16 @@ lint: .venv/.developer ## Check style, types and the direction of imports
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.developer ngspice ## Measure the published figures [ONLY=name FOVEATE_DATA=folder]
-	$(BIN)/python -m benchmarks $(ONLY)
+bench: .venv/.developer .pdk ngspice iverilog ## Measure the published figures [ONLY=name FOVEATE_DATA=folder]
+	PDK_ROOT="$${PDK_ROOT:-.pdk}" $(BIN)/python -m benchmarks $(ONLY)
 
 clean: ## Remove everything generated but .venv
 	rm -rf build dist
 
-ngspice iverilog:
+.pdk: scripts/fetch-sky130 | $(BIN)/pip
+	sh scripts/fetch-sky130 $(BIN)/python
+
+ngspice iverilog verilator:
 	@command -v $@ >/dev/null || sh scripts/install-package $@
 
 $(BIN)/pip:

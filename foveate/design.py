@@ -6,15 +6,12 @@ from difflib import get_close_matches
 from typing import Any
 
 from foveate_hdl.host.job import require_room
-from foveate_model.build import ATTENTIONS, DEFAULT_NEURONS, LINKS_PER_NEURON, Build
+from foveate_model.build import ATTENTIONS, DEFAULT_NEURONS, LINKS_PER_NEURON, Build, usual_words
 from foveate_model.errors import InputError
 from foveate_model.fitting import fit
 from foveate_model.formulations import Solvable, formulate
-from foveate_model.machine import DEFAULT_MESH, Machine, Mesh, Timing, Words
+from foveate_model.machine import DEFAULT_MESH, Machine, Mesh, Timing
 from foveate_model.quantities import require_count
-
-# A surface is a grey level, not a sign, and its steps are small.
-_MEMBRANE_WORDS = Words(score_bits=24, weight_bits=16, output_bits=14)
 
 
 class Design:
@@ -41,12 +38,12 @@ class Design:
         bare = _require_fabric(Machine.parse(str(machine)))
         own = {"mesh": mesh, "membrane": membrane}, {"neurons": neurons, "links": links}
         for name, value in own[bare.kind == "torus"].items():
-            if value:
+            if value is not None and value is not False:
                 other = "crossbar:N" if bare.kind == "torus" else "torus:WxH"
                 raise InputError(f"{bare} takes no {name}; drop that, or use {other}")
         fitted = None if problem is None else fit(formulate(problem), bare, "coarse")
         membrane = bool(fitted and fitted.membrane) if membrane is None else membrane
-        words, timing = _settings(options, _MEMBRANE_WORDS if membrane else Words(), Timing())
+        words, timing = _settings(options, usual_words(array, membrane), Timing())
 
         capacity: dict[str, Any] = {}
         if bare.kind == "torus":

@@ -4,10 +4,12 @@ from typing import Any
 
 import click
 
+from foveate.cli.cosim import cosim
+from foveate.cli.fpga import fpga
 from foveate.cli.output import BAD_INPUT, INTERRUPTED, TOOL_FAILED
 from foveate.cli.reproduce import reproduce
 from foveate.cli.solve import solve
-from foveate.cli.spice import check, spice
+from foveate.cli.spice import check, chip_yield, spice
 from foveate.cli.verilog import verilog
 from foveate_model.errors import FoveateError, ToolError
 
@@ -34,5 +36,8 @@ def main() -> None:
 main.add_command(solve)
 main.add_command(spice)
 main.add_command(check)
+main.add_command(chip_yield)
 main.add_command(verilog)
+main.add_command(cosim)
+main.add_command(fpga)
 main.add_command(reproduce)

@@ -6,12 +6,16 @@ from typing import Any
 
 import click
 
-from foveate_model.build import ARRAYS, DEFAULT_NEURONS, LINKS_PER_NEURON, MEMORIES
+from foveate_model.build import ARRAYS, DEFAULT_NEURONS, LINKS_PER_NEURON, MEMORIES, usual_words
 from foveate_model.machine import DEFAULT_MESH, Timing, Words
 
 
 def _count(meaning: str, default: object) -> dict[str, Any]:
     return {"type": int, "metavar": "N", "help": f"{meaning}  [default: {default}]"}
+
+
+def _by_array(word: str) -> str:
+    return ", ".join(f"{getattr(usual_words(array, False), word)} if {array}" for array in ARRAYS)
 
 
 _OPTIONS: dict[str, dict[str, Any]] = {
@@ -28,9 +32,9 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     },
     "membrane": {"is_flag": True, "default": None, "help": "Build the weak membrane's torus."},
     "weight_bits": _count("Width of a weight.", Words.weight_bits),
-    "state_bits": _count("Width of a state u, and of a bias.", Words.state_bits),
+    "state_bits": _count("Width of a state u, and of a bias.", _by_array("state_bits")),
     "output_bits": _count("Width of an output v.", Words.output_bits),
-    "score_bits": _count("Width of a score.", Words.score_bits),
+    "score_bits": _count("Width of a score.", _by_array("score_bits")),
     "tau_clocks": _count("Clocks in one τ of an analog array.", Timing.tau_clocks),
     "dead_clocks": _count("The gap between two phases or switches.", Timing.dead_clocks),
     "dac_clocks": _count("A DAC's settling time.", Timing.dac_clocks),

@@ -10,9 +10,10 @@ from collections.abc import Iterator
 
 _MODULE = re.compile(r"^module .*?^endmodule\n", re.M | re.S)
 _REGISTER = re.compile(r"^  always @\(posedge clk\)\n    (\S+ ?) <= (.*);\n", re.M)
-_TEMPORARY = re.compile(r"(?<![\w$\\.])_\d+_\b")
-_DEFINITION = re.compile(r"^  assign (_\d+_) = (.*);\n", re.M)
-_DECLARATION = re.compile(r"^  wire (?:\[\d+:0\] )?(_\d+_);\n", re.M)
+# Yosys numbers its own wires, and Amaranth's have a `$` or a field's `.`, which needs an escape.
+_TEMPORARY = re.compile(r"\\\S+ |\b_\d+_\b")
+_DEFINITION = re.compile(rf"^  assign ({_TEMPORARY.pattern}) = (.*);\n", re.M)
+_DECLARATION = re.compile(rf"^  wire (?:\[\d+:0\] )?({_TEMPORARY.pattern});\n", re.M)
 _OPERAND = r"(?:\\\S+ |[\w']+)(?:\[[\d:]+\])?|\{[^{}]*\}"
 _CHOICE = re.compile(rf"({_OPERAND}) \? ({_OPERAND}) : ({_OPERAND})")
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from foveate_model.errors import InputError
-from foveate_model.machine import DIRECTIONS, Machine
+from foveate_model.machine import DIRECTIONS, MAX_CLOCKS, Machine, Words
 from foveate_model.quantities import require_count
 
 ARRAYS = ("analog", "digital")
@@ -95,9 +95,22 @@ class Build:
         return mesh.width * mesh.height if mesh else self.links
 
     @property
+    def longest_dwell(self) -> int:
+        """In a digital array's steps, or in clocks for an analog one."""
+        return (1 << 10 if self.array == "digital" else MAX_CLOCKS) - 1
+
+    @property
     def stepper(self) -> str:
         """The simulator's name for the way that this array moves."""
         return "coarse" if self.array == "digital" else "circuit"
+
+
+def usual_words(array: str, membrane: bool) -> Words:
+    if membrane:
+        # A surface is a grey level, not a sign, and its steps are small.
+        return Words(score_bits=24, weight_bits=16, output_bits=14)
+    # These solve as well as wider ones, and fit a small FPGA.
+    return Words(state_bits=12, score_bits=8) if array == "digital" else Words()
 
 
 def _require_one_of(what: str, value: Any, choices: tuple[str, ...]) -> None:

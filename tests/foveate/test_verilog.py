@@ -5,9 +5,12 @@ import sys
 
 import pytest
 
-from foveate.hdl import write_verilog
+import foveate as fv
+from foveate.hdl import Design, Driver, write_verilog
 from foveate_hdl import verilog as emitter
-from foveate_hdl.torus_fabric import TorusFabric
+from foveate_hdl.host.listings import c_header
+from foveate_hdl.host.register_map import RegisterMap
+from foveate_model.build import Build
 from foveate_model.machine import Machine, Mesh, Timing, Words
 
 
@@ -31,38 +34,62 @@ def test_the_record_names_the_files_and_the_top_module(cli, tmp_path):
     assert result.record == {
         "format_version": 1,
         "seed": None,
-        "files": ["foveate_torus_core.v"],
-        "top": "foveate_torus_core",
+        "files": ["foveate_torus.v", "foveate_torus.h", "registers.md"],
+        "top": "foveate_torus",
     }
-    assert {file.name for file in tmp_path.iterdir()} == {"foveate_torus_core.v", "result.json"}
-    assert "\nmodule foveate_torus_core(" in (tmp_path / "foveate_torus_core.v").read_text()
+    assert {file.name for file in tmp_path.iterdir()} == {*result.record["files"], "result.json"}
+    assert "\nmodule foveate_torus(" in (tmp_path / "foveate_torus.v").read_text()
+    assert "| 0x001c | `width` | 1 to 128 |" in (tmp_path / "registers.md").read_text()
 
 
-def test_every_option_reaches_the_fabric(cli, tmp_path):
-    options = "--mesh 12x4 --periodic x --score-bits 3 --relax-clocks 5 --dead-clocks 3"
-    result = cli("verilog", "--machine", "torus:3x5", *options.split(), "-o", tmp_path)
-    assert "torus:3x5 over a 12x4 mesh, periodic in x" in result.stdout
+def test_every_option_reaches_the_build():
+    words = {"score_bits": 3, "weight_bits": 4, "state_bits": 9, "output_bits": 5}
+    timing = {"tau_clocks": 5, "dead_clocks": 3, "dac_clocks": 6, "adc_clocks": 7, "converters": 2}
+    design = Design("torus:3x5", mesh="12x4", memory="external", membrane=True, **words, **timing)
     machine = Machine(
-        "torus",
-        (3, 5),
-        mesh=Mesh(12, 4, "x"),
-        words=Words(score_bits=3),
-        timing=Timing(relax_clocks=5, dead_clocks=3),
+        "torus", (3, 5), mesh=Mesh(12, 4), words=Words(**words), timing=Timing(**timing)
     )
-    expected = emitter.to_verilog(TorusFabric(machine=machine), name="foveate_torus_core")
-    assert (tmp_path / "foveate_torus_core.v").read_text().endswith(expected)
+    assert design.build == Build(machine=machine, memory="external", membrane=True)
+    with pytest.raises(fv.InputError, match="no option 'score_bit'; give score_bits"):
+        Design("torus:3x5", score_bit=3)
+
+
+def test_a_problem_sets_the_capacity(examples):
+    crossbar = Design("crossbar:4", problem=fv.read(examples / "prism.txt")).build
+    assert (crossbar.neurons, crossbar.links) == (10, 30)
+    image = fv.read(examples / "shapes.png", image_model="membrane")
+    torus = Design("torus:4x4", problem=image).build
+    assert (torus.machine.mesh, torus.membrane) == (Mesh(24, 16), True)
+
+
+def test_the_driver_refuses_another_build():
+    built = RegisterMap(Design("crossbar:4", weight_bits=7).build)
+    with pytest.raises(fv.InputError, match="give the options that the machine was built with"):
+        Driver(Design("crossbar:4"), lambda address: built.signature, print)
+
+
+def test_a_c_compiler_finds_the_same_addresses(tmp_path):
+    layout = RegisterMap(Design("torus:2x2", mesh="12x5", array="digital", membrane=True).build)
+    (tmp_path / "m.h").write_text(c_header(layout, "m"))
+    expected = {f"M_{name.upper()}": 4 * x.address for name, x in layout.registers.items()}
+    expected |= {
+        f"M_{name.upper()}(1 + 2)": 4 * x.address + 12 for name, x in layout.windows.items()
+    }
+    expected |= {"M_NEURON(1 + 2, 1 + 1)": 27, "M_PAIR(-2, 5)": 0x5FFFE}
+    expected |= {"M_SIGNATURE_VALUE": layout.signature}
+    checks = (f'_Static_assert({x} == {value}u, "{x}");\n' for x, value in expected.items())
+    (tmp_path / "m.c").write_text('#include "m.h"\n' + "".join(checks))
+    subprocess.run(["cc", "-Wall", "-Werror", "-c", "m.c"], cwd=tmp_path, check=True, timeout=60)
 
 
 def test_the_verilog_is_the_same_in_every_process_and_folder(tmp_path):
-    result = write_verilog("torus:8x8", tmp_path)
-    expected = (result.folder / result.files[0]).read_bytes()
-    for hash_seed in ("1", "2"):
-        folder = tmp_path / f"seed {hash_seed}"
-        folder.mkdir()
-        environment = {**os.environ, "PYTHONHASHSEED": hash_seed}
-        run_foveate("verilog", "--machine", "torus:8x8", cwd=folder, env=environment)
-        assert (folder / "build" / "verilog" / result.files[0]).read_bytes() == expected
-    assert b".py" not in expected, "a source path would differ from one installation to the next"
+    result = write_verilog("torus:3x2", tmp_path, mesh="9x9")
+    environment = {**os.environ, "PYTHONHASHSEED": "1"}
+    run_foveate("verilog", "--machine", "torus:3x2", "--mesh", "9x9", cwd=tmp_path, env=environment)
+    for file in result.files:
+        expected = (result.folder / file).read_bytes()
+        assert (tmp_path / "build" / "verilog" / file).read_bytes() == expected
+        assert b".py" not in expected, "a source path would differ between installations"
 
 
 @pytest.mark.parametrize(
@@ -70,11 +97,23 @@ def test_the_verilog_is_the_same_in_every_process_and_folder(tmp_path):
     [
         ("--machine torus:0x8", "width of torus:0x8 is 0; give a whole number from 1 to 1024"),
         ("--machine torus:8", "'torus:8' is not a machine"),
-        ("--machine crossbar:20", "crossbar:20 has no Verilog; the nearest machine that has is "),
-        ("--machine virtual:20", "torus:5x5"),
-        ("--machine full", "full has no Verilog"),
+        (
+            "--machine torus:64x64",
+            "cells of torus:64x64 is 4096; give a whole number from 1 to 1024",
+        ),
+        ("--machine crossbar:200", "is 200; give a whole number from 1 to 128"),
+        ("--machine virtual:20", "crossbar:20 and torus:5x5"),
+        ("--machine full", "give a FILE"),
         ("--machine torus:8x8 --mesh 70000x8", "is 70000; give a whole number from 1 to 65536"),
+        ("--machine torus:8x8 --mesh 1000x1000", "1,000,000 words of memory, and internal memory"),
+        ("--machine torus:1x1 --mesh 999x999 --memory external", "998,001 blocks"),
+        ("--machine torus:8x8 --neurons 5", "takes no neurons"),
+        ("--machine torus:8x8 --neurons 0", "takes no neurons"),
+        ("--machine crossbar:8 --mesh 4x4", "takes no mesh"),
+        ("--machine crossbar:8 --neurons 0", "neurons is 0"),
+        ("--machine crossbar:8 --converters 9", "converters is 9; give a whole number from 1 to 8"),
         ("--machine torus:8x8 --dead-clocks 0", "dead clocks is 0"),
+        ("--machine torus:8x8 --state-bits 7", "state bits is 7"),
     ],
 )
 def test_a_bad_machine_exits_2_in_one_line_and_writes_nothing(options, message, cli, tmp_path):
@@ -96,7 +135,7 @@ def test_a_failing_yosys_exits_3_and_writes_nothing(
     setting, value, message, cli, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(emitter, setting, value)
-    result = cli("verilog", "--machine", "torus:1x1", "-o", tmp_path / "out")
+    result = cli("verilog", "--machine", "crossbar:1", "--neurons", "1", "-o", tmp_path / "out")
     assert result.exit_code == 3
     assert message in result.stderr
     assert not (tmp_path / "out").exists()

@@ -9,7 +9,7 @@ from foveate_hdl.arrays.port import ArrayPort
 from foveate_hdl.parts.pipeline import is_below
 from foveate_model.array_port import bias_slot, clear_slot
 from foveate_model.build import Build
-from foveate_model.machine import DIRECTIONS
+from foveate_model.machine import DIRECTIONS, index_bits
 
 _SAMPLES_IN_A_GROUP = 8
 
@@ -54,7 +54,8 @@ class DigitalArray(Elaboratable):
             ends_turn.eq(spreading & (~spreads_all | (beats.slot == build.slots - 1))),
         ]
         m.d.sync += [
-            beats.begin.eq(port.run),
+            beats.prepare.eq(port.run),
+            beats.begin.eq(beats.prepare),
             beats.step.eq(Cat(beats.begin | again, beats.step)),
             beats.spread[1:].eq(beats.spread),
             beats.level.eq(Mux(beats.step[3], port.gain, port.noise)),
@@ -69,6 +70,7 @@ class DigitalArray(Elaboratable):
                 beats.priming.eq(1),
                 steps_left.eq(port.dwell),
                 turn.eq(0),
+                beats.slot.eq(bias_slot(build)),
             ]
         with m.If(beats.step[-1]):
             m.d.sync += [spreading.eq(1), beats.slot.eq(Mux(spreads_all, 0, turn))]
@@ -83,20 +85,16 @@ class DigitalArray(Elaboratable):
                 m.d.sync += [again.eq(~is_last_step), port.busy.eq(~is_last_step)]
 
     def _write(self, m: Module) -> None:
-        port, beats = self._port, self._beats
+        port, beats, bias = self._port, self._beats, bias_slot(self._build)
         m.d.sync += [
-            beats.code.eq(port.set_code),
+            beats.code.eq(Mux(port.set_slot == bias, -port.set_code, port.set_code)),
             beats.code_slot.eq(port.set_slot),
-            beats.state.eq(port.load_u),
-            beats.rest.eq(-port.set_code),
         ]
-        m.d.comb += beats.seed.eq(port.seed_word)
-        bias = bias_slot(self._build)
+        m.d.comb += [beats.seed.eq(port.seed_word), beats.state.eq(port.load_u)]
         for number, cell in enumerate(self._cells):
             is_set = port.set & (port.set_cell == number)
             m.d.sync += [
-                cell.takes_weight.eq(is_set & is_below(port.set_slot, bias)),
-                cell.takes_bias.eq(is_set & (port.set_slot == bias)),
+                cell.takes_code.eq(is_set & is_below(port.set_slot, bias + 1)),
                 cell.takes_state.eq(port.load & (port.load_cell == number)),
                 cell.takes_seed.eq(port.seed & (port.seed_cell == number)),
             ]
@@ -120,6 +118,7 @@ class DigitalArray(Elaboratable):
     def _wire_torus(self, m: Module) -> None:
         port, beats = self._port, self._beats
         width, height = self._build.machine.shape
+        direction = beats.slot[: index_bits(len(DIRECTIONS))]
         columns, rows, column_joins, row_joins = port.switches.values()
         for number, cell in enumerate(self._cells):
             row, column = divmod(number, width)
@@ -135,8 +134,8 @@ class DigitalArray(Elaboratable):
                 cell.moves.eq(
                     columns[column] & rows[row] & (beats.priming | (colour == self._turn))
                 ),
-                cell.is_linked.eq(joins.bit_select(beats.slot, 1) & columns[column] & rows[row]),
-                cell.heard.eq(neighbours[beats.slot]),
+                cell.is_linked.eq(joins.bit_select(direction, 1) & columns[column] & rows[row]),
+                cell.heard.eq(neighbours[direction]),
             ]
 
     def _wire_crossbar(self, m: Module) -> None:
@@ -156,7 +155,7 @@ class DigitalArray(Elaboratable):
             m.d.comb += cell.heard.eq(heard)
             m.d.sync += [
                 links.eq(
-                    Mux(cleared[number], 0, links & ~cleared) | Mux(cell.takes_weight, written, 0)
+                    Mux(cleared[number], 0, links & ~cleared) | Mux(cell.takes_code, written, 0)
                 ),
                 cell.moves.eq(port.switches["array_enable"][number] & takes_turn),
                 cell.is_linked.eq(links.bit_select(beats.slot, 1)),

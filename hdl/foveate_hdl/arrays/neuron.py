@@ -7,6 +7,7 @@ from amaranth import Cat, Elaboratable, Module, Mux, Signal, signed
 from foveate_hdl.arrays.sigmoid import Sigmoid
 from foveate_hdl.parts.fixed import Fixed
 from foveate_hdl.parts.ram import Scratch
+from foveate_model.array_port import bias_slot
 from foveate_model.build import Build
 from foveate_model.machine import index_bits
 from foveate_model.noise import BYTE_SUM_FRACTION
@@ -21,23 +22,24 @@ SPREAD_CLOCKS = 4
 class Beats:
     """What the sequencer tells every cell. Bit i of `step` or `spread` is high i clocks on.
 
-    A run starts with `begin` and a turn of `priming`, in which each cell takes v = g(u) as it is.
-    The words to store are a weight's `code`, a `state`, a `seed`, and `rest`: minus a bias.
+    A run starts with `prepare`, which fetches the bias, then `begin`, and a turn of `priming` in
+    which each cell takes v = g(u) as it is.
+    The words to store are a `state`, a `seed`, and a slot's `code`: a weight, or minus the bias.
     """
 
     def __init__(self, build: Build) -> None:
         words = build.machine.words
+        self.prepare = Signal()
         self.begin = Signal()
         self.priming = Signal()
         self.is_noisy = Signal()
         self.step = Signal(STEP_CLOCKS)
         self.spread = Signal(SPREAD_CLOCKS)
-        self.slot = Signal(index_bits(build.slots))
+        self.slot = Signal(index_bits(bias_slot(build) + 1))
         self.level = Signal(signed(max(words.state_bits, fixed_point(words).noise.bits)))
-        self.code = Signal(signed(words.weight_bits), reset_less=True)
-        self.rest = Signal(signed(words.state_bits), reset_less=True)
+        self.code = Signal(signed(max(words.state_bits, words.weight_bits)), reset_less=True)
         self.code_slot = Signal.like(self.slot, reset_less=True)
-        self.state = Signal(signed(words.state_bits), reset_less=True)
+        self.state = Signal(signed(words.state_bits))
         self.seed = Signal(32)
 
 
@@ -45,16 +47,15 @@ class Neuron(Elaboratable):
     """u ← σ·ξ − field and v ← g(gain·u), rounded and saturated, through a single multiplier.
 
     The field is kept up to date, not summed afresh: after a turn, each link corrects it by the
-    `change`, old less new, of the v at its other end, which arrives as `heard` a clock after `Beats.slot`.
-    The `takes_…` strobes store the words on the `Beats`' buses.
+    `change`, old less new, of the v at its other end, which arrives as `heard` a clock after
+    `Beats.slot`. The `takes_…` strobes store the words on the `Beats`' buses.
     """
 
     def __init__(self, build: Build, beats: Beats) -> None:
         self._build, self._beats = build, beats
         self._numbers = numbers = fixed_point(build.machine.words)
         self.takes_state = Signal()
-        self.takes_weight = Signal()
-        self.takes_bias = Signal()
+        self.takes_code = Signal()
         self.takes_seed = Signal()
         self.moves = Signal()
         self.is_linked = Signal()
@@ -67,17 +68,20 @@ class Neuron(Elaboratable):
         m = Module()
         numbers, beats = self._numbers, self._beats
         step, spread = beats.step, beats.spread
-        m.submodules.weights = weights = Scratch(signed(numbers.weight.bits), self._build.slots)
+        m.submodules.slots = slots = Scratch(beats.code.shape(), bias_slot(self._build) + 1)
+        weight, rest = (
+            slots.read_data[: grid.bits].as_signed() for grid in (numbers.weight, numbers.state)
+        )
         m.submodules.sigmoid = sigmoid = Sigmoid(self._build)
-        m.d.comb += weights.write(beats.code_slot, beats.code, self.takes_weight)
-        m.d.comb += weights.read(beats.slot, spread[0])
+        m.d.comb += slots.write(beats.code_slot, beats.code, self.takes_code)
+        m.d.comb += slots.read(beats.slot, spread[0] | beats.prepare)
 
         draw = self._draw(m)
         left = Signal(signed(max(len(beats.level), numbers.weight.bits)), reset_less=True)
         right = Signal(signed(max(len(draw), len(self.u), len(self.heard))), reset_less=True)
         product = Signal(signed(len(left) + len(right)), reset_less=True)
         with m.If(spread[1]):
-            m.d.sync += [left.eq(Mux(self.is_linked, weights.read_data, 0)), right.eq(self.heard)]
+            m.d.sync += [left.eq(Mux(self.is_linked, weight, 0)), right.eq(self.heard)]
         with m.Elif(step[0] | step[4]):
             m.d.sync += [left.eq(beats.level), right.eq(Mux(step[0], draw, self.u))]
         m.d.sync += product.eq(left * right)
@@ -85,7 +89,7 @@ class Neuron(Elaboratable):
         kick = self._part(
             product, numbers.noise.bits + len(draw), numbers.noise.fraction + BYTE_SUM_FRACTION
         )
-        drive = (kick + self._pull(m, product)).floor(numbers.state)
+        drive = (kick + self._pull(m, product, rest)).floor(numbers.state)
         drive = self._register(m, "drive", step[2], drive)
         with m.If(self.takes_state):
             m.d.sync += self.u.eq(beats.state)
@@ -107,18 +111,17 @@ class Neuron(Elaboratable):
             m.d.sync += self.change.eq(Mux(self.moves, self.v - sigmoid.v, 0))
         return m
 
-    def _pull(self, m: Module, product: Any) -> Fixed:
+    def _pull(self, m: Module, product: Any, rest: Any) -> Fixed:
         """Minus the field, and half a step of u more, so that rounding need only drop bits."""
         numbers, beats = self._numbers, self._beats
         weight, output, state = numbers.weight, numbers.output, numbers.state
-        rest = self._register(m, "rest", self.takes_bias, Fixed.on(state, beats.rest))
-        rest = Fixed(Cat(1, rest.code).as_signed(), rest.fraction + 1)
+        start = Fixed(Cat(1, rest).as_signed(), state.fraction + 1)
         term = self._part(product, weight.bits + len(self.heard), weight.fraction + output.fraction)
-        fraction = max(rest.fraction, term.fraction)
+        fraction = max(start.fraction, term.fraction)
         greatest = state.limit + 1 + self._build.slots * weight.limit * output.limit
         pull = Signal(signed(round(greatest * 2**fraction).bit_length() + 1), reset_less=True)
         with m.If(beats.begin):
-            m.d.sync += pull.eq(rest.code_at(fraction))
+            m.d.sync += pull.eq(start.code_at(fraction))
         with m.Elif(beats.spread[3]):
             m.d.sync += pull.eq(pull + term.code_at(fraction))
         return Fixed(pull, fraction)

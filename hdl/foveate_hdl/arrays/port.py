@@ -4,7 +4,7 @@ from amaranth import Signal, signed
 
 from foveate_model.array_port import clear_slot, switch_pins
 from foveate_model.build import Build
-from foveate_model.machine import MAX_CLOCKS, index_bits
+from foveate_model.machine import index_bits
 from foveate_model.words import fixed_point
 
 SAMPLE_LATENCY = 2
@@ -18,7 +18,7 @@ class ArrayPort:
     pulsing `stepped` once for each step. `convert` makes its results ready to read: those of
     `sample_cell` then come `SAMPLE_LATENCY` clocks later. It is `busy` until all that is done.
 
-    A `seed_word` stays for a clock after `seed`.
+    `load_u` and `seed_word` stay for a clock after their strobes.
 
     The `switches` go by the names of their pins. A digital torus also steps its cells by colour,
     for which it has the parities of the window's columns and rows.
@@ -29,7 +29,7 @@ class ArrayPort:
         self.advance = Signal(init=1)
         self.gain = Signal(words.state_bits - 1)
         self.noise = Signal(fixed_point(words).noise.bits - 1)
-        self.dwell = Signal(range(MAX_CLOCKS))
+        self.dwell = Signal(range(build.longest_dwell + 1))
         self.switches = {pin.name: Signal(pin.width, name=pin.name) for pin in switch_pins(build)}
         self.odd_columns, self.odd_rows = (Signal(build.machine.shape[x]) for x in (0, -1))
 

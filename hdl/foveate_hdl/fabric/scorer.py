@@ -8,7 +8,7 @@ from foveate_hdl.arrays.sigmoid import Sigmoid
 from foveate_hdl.fabric.field import FIELD_LATENCY, Field
 from foveate_hdl.fabric.row import ROW_CLOCKS, Rows, label_bits
 from foveate_hdl.fabric.ticks import Ticks
-from foveate_hdl.parts.fixed import Fixed
+from foveate_hdl.parts.fixed import ONE, Fixed
 from foveate_hdl.parts.pipeline import Pipeline
 from foveate_model.build import Build
 from foveate_model.words import WAIT_BITS, fixed_point
@@ -75,19 +75,18 @@ class Scorer(Elaboratable):
         numbers, sigmoid = self._numbers, self._sigmoid
         p.step(rest=-field)
         p.round("rest", numbers.state)
-        p.step(drive=p.rest - p.u, argument=p.rest, gain=Fixed.on(numbers.level, ticks.gain))
-        p.step(
-            drive=abs(p.drive), argument=p.argument if sigmoid.is_linear else p.gain * p.argument
-        )
+        gain = ONE if sigmoid.is_linear else Fixed.on(numbers.level, ticks.gain)
+        p.step(drive=p.rest - p.u, argument=p.rest)
+        p.step(drive=abs(p.drive), argument=gain * p.argument)
         p.round("argument", sigmoid.grid)
         self._wiring += [sigmoid.ask.eq(p.valid), sigmoid.argument.eq(p.argument.code)]
         p.step()
         p.step(move=Fixed.on(numbers.output, sigmoid.v))
         p.step(move=p.move - p.v)
         p.step(move=abs(p.move))
-        p.step(score=p.drive * p.move, rate=Fixed.on(numbers.noise, ticks.rate))
-        p.step(score=p.score.nearest(numbers.score), age=p.rate * Fixed(p.waited, 0))
-        p.step(score=p.score.clipped(numbers.score), age=p.age)
+        p.step(score=p.drive * p.move)
+        p.step(score=p.score.nearest(numbers.score), rate=Fixed.on(numbers.noise, ticks.rate))
+        p.step(score=p.score.clipped(numbers.score), age=p.rate * Fixed(p.waited, 0))
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

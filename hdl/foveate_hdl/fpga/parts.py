@@ -68,7 +68,8 @@ _ECP5 = Family(
     block_ram_bits=18 * 1024,
 )
 _ICE40 = Family(
-    synthesis="synth_ice40 -dsp",
+    # With no LUT RAM, even a small memory is cheaper in a block.
+    synthesis='setattr -set ram_style "block" a:no_rw_check; synth_ice40 -dsp -dffe_min_ce_use 8',
     router="nextpnr-ice40",
     layout_flag="--asc",
     packer="icepack",

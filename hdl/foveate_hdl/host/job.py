@@ -11,7 +11,6 @@ from foveate_hdl.host.tables import LINES, MOST_TICKS, VISIT_BITS
 from foveate_model.build import ATTENTIONS, Build
 from foveate_model.errors import InputError
 from foveate_model.fitting import Fit
-from foveate_model.machine import MAX_CLOCKS
 from foveate_model.noise import Noise
 from foveate_model.quantities import require_count
 from foveate_model.schedule import Schedule
@@ -56,7 +55,9 @@ class Job:
                     "scale the objective to suit"
                 )
         require_count("the number of visits in one tick", max(shares), most=2**VISIT_BITS - 1)
-        require_count("the dwell in steps or clocks", self.dwell_count, most=MAX_CLOCKS - 1)
+        require_count(
+            "the dwell in steps or clocks", self.dwell_count, most=self.build.longest_dwell
+        )
 
     @property
     def numbers(self) -> Format:

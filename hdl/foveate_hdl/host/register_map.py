@@ -6,7 +6,7 @@ from functools import cached_property
 
 from foveate_hdl.host.tables import LINES, MOST_TICKS, tables
 from foveate_model.build import ATTENTIONS, Build
-from foveate_model.machine import MAX_CLOCKS, index_bits
+from foveate_model.machine import index_bits
 from foveate_model.words import fixed_point
 
 WORD_BITS, WORD_BYTES = 32, 4
@@ -108,7 +108,7 @@ def _registers(build: Build) -> list[Register]:
         Register("status", 2, "bit 0: busy; bit 1: done, until the next start"),
         Register("attention", 3, attention, range(len(mechanisms))),
         Register("ticks", 4, "the entries of the schedule", _counts(MOST_TICKS)),
-        Register("dwell", 5, f"the array's {dwell} in a visit", _counts(MAX_CLOCKS - 1)),
+        Register("dwell", 5, f"the array's {dwell} in a visit", _counts(build.longest_dwell)),
         Register(
             "sweep",
             6,

@@ -59,8 +59,8 @@ class HostPort(Elaboratable):
     ) -> None:
         self._layout, self._pins, self._settings = layout, pins, settings
         self._readings, self._tables, self._busy, self._advance = readings, tables, busy, advance
-        self.index = Signal(layout.index_bits, reset_less=True)
-        self.data = Signal(WORD_BITS, reset_less=True)
+        # The master holds these until it is answered.
+        self.index, self.data = pins.wb_adr[: layout.index_bits], pins.wb_dat_w
         self._writes = Signal()
         self._reads = Signal()
         self._named = {x: Signal(name=f"at_{x}") for x in layout.registers | layout.windows}
@@ -79,8 +79,7 @@ class HostPort(Elaboratable):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         pins, layout = self._pins, self._layout
-        region = Signal(layout.address_bits - layout.index_bits, reset_less=True)
-        is_write = Signal(reset_less=True)
+        is_asked, is_write = pins.wb_cyc & pins.wb_stb, pins.wb_we
         is_allowed = Signal()
         acknowledges = Signal()
         refuses = Signal()
@@ -92,32 +91,24 @@ class HostPort(Elaboratable):
         ]
         m.d.sync += [x.eq(0) for x in (acknowledges, refuses, self._writes, self._reads)]
         m.d.sync += [self._settings.control.eq(0), reading.eq(Cat(self._reads, reading))]
-        fits = self._decode(m, region)
+        fits = self._decode(m)
 
         with m.FSM():
-            with m.State("idle"):
-                m.d.sync += [
-                    Cat(self.index, region).eq(pins.wb_adr),
-                    self.data.eq(pins.wb_dat_w),
-                    is_write.eq(pins.wb_we),
-                ]
-                with m.If(pins.wb_cyc & pins.wb_stb & ~acknowledges & ~refuses):
-                    m.next = "decode"
-            with m.State("decode"):
+            with m.State("idle"), m.If(is_asked & ~acknowledges & ~refuses):
                 m.next = "check"
             with m.State("check"):
-                m.d.sync += is_allowed.eq(self._allows(is_write, fits))
+                m.d.sync += is_allowed.eq(is_asked & self._allows(is_write, fits))
                 m.next = "act"
             with m.State("act"):
-                m.d.sync += [self._writes.eq(is_allowed & is_write), refuses.eq(~is_allowed)]
-                m.d.sync += self._reads.eq(is_allowed & ~is_write)
                 m.next = "idle"
-                with m.If(is_allowed):
+                with m.If(is_asked & is_allowed):
+                    m.d.sync += [self._writes.eq(is_write), self._reads.eq(~is_write)]
                     m.next = "answer"
-            with m.State("answer"):
-                with m.If(self._writes | reading[-1]):
-                    m.d.sync += acknowledges.eq(pins.wb_cyc)
-                    m.next = "idle"
+                with m.Else():
+                    m.d.sync += refuses.eq(is_asked)
+            with m.State("answer"), m.If(self._writes | reading[-1]):
+                m.d.sync += acknowledges.eq(is_asked)
+                m.next = "idle"
 
         for name, setting in self._settings.signals.items():
             with m.If(self._writes & self._named[name]):
@@ -126,16 +117,17 @@ class HostPort(Elaboratable):
             m.d.sync += pins.wb_dat_r.eq(self._word())
         return m
 
-    def _decode(self, m: Module, region: Any) -> dict[str, Signal]:
+    def _decode(self, m: Module) -> dict[str, Signal]:
         """Find what is addressed. Gives, for each setting, whether the data lie in its span."""
-        layout, fits = self._layout, {}
+        layout, address, fits = self._layout, self._pins.wb_adr, {}
+        region = address[layout.index_bits :]
         for name, window in layout.windows.items():
             is_there = (region == window.address >> layout.index_bits) & is_below(
                 self.index, window.depth
             )
             m.d.sync += self._named[name].eq(is_there)
         for name, register in layout.registers.items():
-            m.d.sync += self._named[name].eq(Cat(self.index, region) == register.address)
+            m.d.sync += self._named[name].eq(address == register.address)
             if span := register.span:
                 fits[name] = Signal(name=f"fits_{name}")
                 is_too_low = is_below(self.data, span.start)

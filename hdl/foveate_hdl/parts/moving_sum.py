@@ -8,7 +8,7 @@ from amaranth import Elaboratable, Module, Mux, Signal, signed
 from foveate_hdl.parts.ram import Scratch
 from foveate_model.machine import index_bits
 
-_LONGEST_IN_REGISTERS = 3
+_LONGEST_IN_REGISTERS = 2
 
 
 class MovingSum(Elaboratable):
@@ -42,7 +42,7 @@ class MovingSum(Elaboratable):
         depth = clocks - 1
         m.submodules[name] = ring = Scratch(len(value), depth)
         head = Signal(index_bits(depth))
-        tail = Signal(index_bits(depth))
+        tail = Signal(index_bits(depth), init=1)
         is_full = Signal()
         result = Signal(len(value), name=name)
         m.d.comb += [*ring.write(head, value, self._enable), *ring.read(tail, self._enable)]

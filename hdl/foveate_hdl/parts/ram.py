@@ -96,12 +96,15 @@ class TablePort(Elaboratable):
     def column(self, name: str) -> Any:
         return Cat(self.record[field] for field in self.table.columns[name])
 
+    def _choose(self, choices: list[tuple[Any, Any]]) -> Any:
+        return whichever(choices)
+
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.d.sync += [
             self.is_reading.eq(Cat(when for when, _ in self._reads).any()),
-            self.read_address.eq(whichever(self._reads)),
-            self.write_address.eq(whichever((when, address) for when, address, _ in self._writes)),
+            self.read_address.eq(self._choose(self._reads)),
+            self.write_address.eq(self._choose([write[:2] for write in self._writes])),
         ]
         for name, column in self.table.columns.items():
             writes = [
@@ -110,7 +113,7 @@ class TablePort(Elaboratable):
                 if fields.keys() >= column.keys()
             ]
             m.d.sync += self.is_writing[name].eq(Cat(when for when, _ in writes).any())
-            m.d.sync += self.write_data[name].eq(whichever(writes))
+            m.d.sync += self.write_data[name].eq(self._choose(writes))
         return m
 
 
@@ -133,6 +136,10 @@ class Ram(TablePort):
             words = self._narrow_down(p, words, choice)
         m.d.comb += [self.column(column).eq(word) for column, (word,) in words.items()]
         return m
+
+    def _choose(self, choices: list[tuple[Any, Any]]) -> Any:
+        """On the chip an unused word is never seen, so the host's columns can share a register."""
+        return choices[0][1] if len(choices) == 1 else whichever(choices)
 
     def _bank_bits(self, column: str) -> int:
         """A bank is one block deep, and a narrow column's blocks are deeper."""

@@ -66,19 +66,18 @@ class Blocks(Elaboratable):
         turns = []
         for (in_column, column), (in_row, row) in product(columns, rows):
             turns.append((p.valid & in_column & in_row, column, row))
-            change = p.change
             p.step()
 
         m.submodules.additions = q = Pipeline(Cat(when for when, _, _ in turns).any())
         q.step(
             x=whichever((when, column) for when, column, _ in turns),
             y=whichever((when, row) for when, _, row in turns),
-            change=change,
         )
         q.step(address=self._address(q.x, q.y)[: totals.table.address_bits])
         totals.read(q.valid, q.address)
         q.delay(totals.latency)
-        totals.write(q.valid, q.address, total=totals.record.total + q.change)
+        p.delay(q.latency - len(turns))
+        totals.write(q.valid, q.address, total=totals.record.total + p.change)
         m.d.comb += self.adding.eq(p.busy | q.busy)
 
     def _scan(self, m: Module) -> None:

@@ -1,0 +1,99 @@
+"""The arithmetic parts against plain numpy, on Amaranth's own simulator."""
+
+import numpy as np
+import pytest
+from amaranth import Module, Signal, signed
+from amaranth.sim import Simulator
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from foveate_hdl.parts.fixed import Fixed
+from foveate_hdl.parts.moving_sum import MovingSum
+from foveate_hdl.parts.pipeline import is_below, quotient
+from foveate_hdl.tidy import tidied
+from foveate_model.words import Grid, codes
+
+
+def for_every(operand, expression):
+    """The expression's value for each value of its operand, the lowest first."""
+    m, result, found = Module(), Signal(expression.shape()), []
+    m.d.comb += result.eq(expression)
+    lowest = -(1 << len(operand) - 1) * operand.shape().signed
+
+    async def bench(context):
+        for value in range(lowest, lowest + (1 << len(operand))):
+            context.set(operand, value)
+            found.append(context.get(result))
+
+    simulator = Simulator(m)
+    simulator.add_testbench(bench)
+    simulator.run()
+    return np.arange(len(found)) + lowest, found
+
+
+@settings(max_examples=40)
+@given(st.integers(1, 7), st.booleans(), st.integers(-1, 9), st.integers(2, 7), st.integers(-1, 5))
+def test_rounding_and_saturation_are_the_models(width, has_sign, fraction, bits, step):
+    code, grid = (
+        Signal(signed(width) if has_sign else width),
+        Grid(2.0**step, (2 ** (bits - 1) - 1) / 2.0**step),
+    )
+    values, found = for_every(code, Fixed(code, fraction).nearest(grid).clipped(grid).code)
+    assert found == codes(values / 2.0**fraction, grid).tolist()
+
+
+@settings(max_examples=30)
+@given(st.integers(1, 8), st.integers(1, 300))
+def test_division_and_comparison_by_a_constant(width, constant):
+    operand = Signal(width)
+    values, found = for_every(
+        operand, 2 * quotient(operand, constant) + is_below(operand, constant)
+    )
+    assert found == (values // constant * 2 + (values < constant)).tolist()
+
+
+@pytest.mark.parametrize(("length", "stride"), [(1, 1), (3, 1), (4, 1), (2, 5), (3, 4)])
+def test_a_moving_sum_starts_afresh_each_time(length, stride):
+    value, enable = Signal(4), Signal()
+    adder = MovingSum(value, length=length, stride=stride, enable=enable)
+    kernel = np.tile(np.eye(1, stride, dtype=int)[0], length)
+
+    async def bench(context):
+        for values in np.random.default_rng(0).integers(16, size=(2, 40)):
+            context.set(enable, 1)
+            totals = []
+            for x in values.tolist():
+                context.set(value, x)
+                totals.append(context.get(adder.total))
+                await context.tick()
+            assert totals[adder.LATENCY :] == np.convolve(values, kernel)[:38].tolist()
+            context.set(enable, 0)
+            await context.tick()
+
+    simulator = Simulator(adder)
+    simulator.add_clock(1e-8)
+    simulator.add_testbench(bench)
+    simulator.run()
+
+
+def test_registers_are_gathered_under_their_conditions():
+    scattered = """module m(clk, rst, go, d, q, r);
+  wire _0_;
+  wire _1_;
+  wire _2_;
+  wire _3_;
+  assign _0_ = go ? d : q;
+  assign _1_ = rst;
+  assign _2_ = _1_ ? 1'h0 : _0_;
+  assign _3_ = rst ? 1'h1 : q;
+  always @(posedge clk)
+    q <= _2_;
+  always @(posedge clk)
+    r <= _3_;
+endmodule
+"""
+    gathered = """module m(clk, rst, go, d, q, r); always @(posedge clk) begin
+        if (rst) begin q <= 1'h0; r <= 1'h1; end
+        else begin r <= q; if (go) begin q <= d; end end
+    end endmodule"""
+    assert tidied(scattered).split() == gathered.split()
