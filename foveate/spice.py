@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from foveate.array_export import write_array
 from foveate.circuit_run import DECK, FAILED_DECK, FAILED_LOG, CircuitRun, SpiceResult
 from foveate.designing import design_for, require_devices, stretched
 from foveate.lots import Lot
@@ -21,7 +22,7 @@ from foveate_spice.bench import require_working_parts
 from foveate_spice.deck import write_deck
 from foveate_spice.sky130.pdk import Process
 
-__all__ = ["check", "run"]
+__all__ = ["check", "run", "write_array"]
 
 _FAILURE_FILES = (FAILED_DECK, FAILED_LOG)
 _CHECK_FILES = ("check.json", "check.log", "check.png", "check.raw")

@@ -7,6 +7,7 @@ import click
 from foveate.cli.hardware import describes_hardware
 from foveate.cli.inputs import reads_problem
 from foveate.cli.output import NOT_MET, folder_option, json_option, progress_bars, show
+from foveate.cli.spice import chip_option, devices_option
 
 
 @click.command()
@@ -15,6 +16,13 @@ from foveate.cli.output import NOT_MET, folder_option, json_option, progress_bar
 @click.option("--attention", metavar="A", help="rolling, blocks, queue or cyclic.")
 @click.option("--visits", type=int, metavar="N", help="The most visits.  [default: by problem]")
 @click.option("--dwell", type=float, metavar="TAU", help="How long the array runs in a visit.")
+@click.option(
+    "--cells",
+    type=click.Choice(["ideal", "opamp"], case_sensitive=False),
+    help="An analog array's parts in ngspice.  [default: opamp]",
+)
+@devices_option(required=False)
+@chip_option
 @click.option(
     "--simulator",
     type=click.Choice(["verilator", "icarus"], case_sensitive=False),
@@ -26,7 +34,7 @@ from foveate.cli.output import NOT_MET, folder_option, json_option, progress_bar
     metavar="CHANCE",
     help="How often an external memory or a converter is not ready.",
 )
-@click.option("--waves", is_flag=True, help="Save every signal, in waves.vcd.")
+@click.option("--waves", is_flag=True, help="Save every signal, in waves.vcd and trace.txt.")
 @click.option("--timeout", default=3600.0, metavar="SECONDS", show_default=True)
 @folder_option(default="build/cosim")
 @json_option
@@ -34,11 +42,12 @@ def cosim(problem: Any, as_json: bool, **options: Any) -> None:
     """Run FILE on a machine's Verilog, and compare every visit with the bit-exact model.
 
     The machine is just large enough for FILE, and its array is digital, unless options differ.
+    An analog array runs in ngspice, and each visit is also checked against the circuit's model.
     """
     from foveate.cosim.run import cosimulate
 
     with progress_bars() as progress:
         result = cosimulate(problem, progress=progress, **options)
     show(result, as_json)
-    if result.mismatches or not result.feasible:
+    if result.mismatches or result.agrees is False or not result.feasible:
         raise SystemExit(NOT_MET)

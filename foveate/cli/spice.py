@@ -5,13 +5,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
-from foveate.cli.inputs import reads_problem
+from foveate.cli.inputs import may_read_problem, reads_problem
 from foveate.cli.output import NOT_MET, folder_option, json_option, progress_bars, show
 from foveate_model.devices import CELLS, CORNERS, DEFAULT_TIMEOUT, Devices
+from foveate_model.errors import InputError
+from foveate_model.machine import Machine
 
 if TYPE_CHECKING:
     from foveate.circuit_run import SpiceResult
+
+_FULL_ONLY = ("cycles", "corner", "temperature", "trim", "tau", "timeout")
+_PAGED_ONLY = ("converters", "tau_clocks", "dac_clocks")
 
 _timeout_option = click.option(
     "--timeout",
@@ -26,9 +32,12 @@ _tau_option = click.option(
     metavar="SECONDS",
     help="The time constant.  [default: 1e-4, or as the op-amps need]",
 )
+chip_option = click.option(
+    "--chip", default=0, show_default=True, help="Which chip of the seed's lot to build."
+)
 
 
-def _devices_option(*, required: bool) -> Callable[[Any], Any]:
+def devices_option(*, required: bool) -> Callable[[Any], Any]:
     return click.option(
         "--devices",
         required=required,
@@ -39,7 +48,14 @@ def _devices_option(*, required: bool) -> Callable[[Any], Any]:
 
 
 @click.command()
-@reads_problem
+@may_read_problem
+@click.option("--seed", default=0, show_default=True, help="Seeds the start and the noise.")
+@click.option("--cycles", type=int, help="Stretch the schedule over this many clock cycles.")
+@click.option("--machine", default="full", metavar="M", help="torus:WxH or crossbar:N.")
+@click.option("--no-run", is_flag=True, help="Write that machine's array, with a test bench.")
+@click.option("--converters", type=int, metavar="N", help="Its pairs of a DAC and an ADC.")
+@click.option("--tau-clocks", type=int, metavar="N", help="Its fabric's clocks in one τ.")
+@click.option("--dac-clocks", type=int, metavar="N", help="And in the loading of one cell.")
 @click.option(
     "--cells",
     type=click.Choice(CELLS, case_sensitive=False),
@@ -53,17 +69,31 @@ def _devices_option(*, required: bool) -> Callable[[Any], Any]:
     help="The transistors' process corner.  [default: tt]",
 )
 @click.option("--temperature", type=float, metavar="CELSIUS", help="Theirs too.  [default: 27]")
-@_devices_option(required=False)
-@click.option("--chip", default=0, show_default=True, help="Which chip of the seed's lot to build.")
+@devices_option(required=False)
+@chip_option
 @click.option("--trim", is_flag=True, help="Measure its offsets, and trim them in the bias DACs.")
 @_tau_option
 @_timeout_option
 @folder_option(default="build/spice")
 @json_option
-def spice(problem: Any, as_json: bool, **options: Any) -> None:
-    """Solve FILE, or script.py:name, as a circuit in ngspice."""
-    from foveate.spice import run
+def spice(problem: Any, machine: str, no_run: bool, as_json: bool, **options: Any) -> None:
+    """Solve FILE, or script.py:name, as a circuit in ngspice.
 
+    With --machine and --no-run, write a paged machine's array instead, for which FILE is optional.
+    """
+    from foveate.spice import run, write_array
+
+    if (Machine.parse(machine).kind == "full") == no_run:
+        raise InputError(
+            f"--no-run is {'given' if no_run else 'missing'} for the machine {machine}; give it "
+            "with torus:WxH or crossbar:N alone, and solve on those with `foveate cosim`"
+        )
+    if no_run:
+        show(write_array(machine, problem=problem, **_without(options, _FULL_ONLY)), as_json)
+        return
+    if problem is None:
+        raise InputError("there is no FILE to solve; give one, or --machine M --no-run")
+    options = _without(options, _PAGED_ONLY)
     with progress_bars() as progress:
         result = run(problem, progress=progress, **options)
     _report(result, as_json)
@@ -84,7 +114,7 @@ def check(folder: Path, timeout: float, as_json: bool) -> None:
 
 @click.command("yield")
 @reads_problem
-@_devices_option(required=True)
+@devices_option(required=True)
 @click.option("--chips", default=1000, show_default=True, help="How many chips to draw.")
 @click.option(
     "--target",
@@ -102,6 +132,16 @@ def chip_yield(problem: Any, as_json: bool, **options: Any) -> None:
     with progress_bars() as progress:
         result = yields.chip_yield(problem, progress=progress, **options)
     show(result, as_json)
+
+
+def _without(options: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
+    """Those that have a value, but for these `names`, which the machine must not be given."""
+    source = click.get_current_context().get_parameter_source
+    for name in names:
+        if source(name) is ParameterSource.COMMANDLINE:
+            flag = f"--{name.replace('_', '-')}"
+            raise InputError(f"{flag} does not apply to this --machine; leave it out")
+    return {name: x for name, x in options.items() if name not in names and x is not None}
 
 
 def _report(result: "SpiceResult", as_json: bool) -> None:

@@ -10,11 +10,13 @@ from cocotb.triggers import ClockCycles, Timer
 from cocotbext.wishbone.driver import WBOp, WishboneMaster
 
 from foveate.cosim import harness
+from foveate.cosim.circuit import CircuitArray
 from foveate.cosim.order import OUTCOME, PROGRESS, Order
 from foveate.cosim.referee import Referee
 from foveate.driver import Driver
 from foveate_hdl.host.host import Host
 from foveate_hdl.host.register_map import WORD_BYTES
+from foveate_model.errors import ToolError
 
 _WIRES = {x: x for x in ("cyc", "stb", "we", "adr", "ack")} | {"datwr": "dat_w", "datrd": "dat_r"}
 _ACKNOWLEDGED = 1
@@ -43,6 +45,9 @@ class Bus:
 @cocotb.test()
 async def machine_follows_the_model(dut: Any) -> None:
     order = Order.load(Path())
+    circuit = None
+    if order.circuit is not None:
+        circuit = CircuitArray(order.job, order.array_design, Path(), order.circuit.timeout)
     await Timer(1, "ns")
     bus = Bus(dut)
     with Path(harness.TRACE).open() as trace:
@@ -50,12 +55,18 @@ async def machine_follows_the_model(dut: Any) -> None:
             await _begin(dut, bus, order)
             await ClockCycles(dut.clk, order.reset_after)
         driver = await _begin(dut, bus, order)
-        referee = Referee(order.job, order.attention, lambda codes: dut.samples.set(codes))
-        await _follow(dut, trace, referee, driver)
+        referee = Referee(order.job, order.attention, lambda x: dut.samples.set(x), circuit)
+        try:
+            await _follow(dut, trace, referee, driver)
+        except ToolError as error:
+            failure = f"visit {len(referee.visits) + 1}: {error}"
+            Path(OUTCOME).write_text(json.dumps({"failure": failure}))
+            return
     outcome: dict[str, Any] = {"state": None, "counters": {}}
     if not referee.has_hung:
         outcome = await bridge(_read_back)(bus, order, referee)
     outcome |= {"visits": referee.visits, "mismatches": referee.mismatches}
+    outcome["circuit"] = circuit and vars(circuit.findings)
     Path(OUTCOME).write_text(json.dumps(outcome, default=lambda array: array.tolist()))
 
 

@@ -6,21 +6,35 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
+from foveate.array_circuit import design_array
 from foveate.design import Design
 from foveate.driver import plan_job
 from foveate_hdl.host.job import Job
 from foveate_model import storage
+from foveate_model.devices import DEFAULT_TIMEOUT, Devices
 from foveate_model.problem import Problem
+from foveate_spice.arrays.design import ArrayDesign
 
 OUTCOME, PROGRESS = "outcome.json", "progress.txt"
 _ORDER = "order.json"
 
 
 @dataclass(frozen=True)
+class Parts:
+    """What an array is built from in ngspice, and the seconds that ngspice may take a visit."""
+
+    cells: str | None = None
+    devices: Devices | None = None
+    chip: int = 0
+    timeout: float = DEFAULT_TIMEOUT
+
+
+@dataclass(frozen=True)
 class Order:
     """`options` are the `Design`'s, and `run` has those of `Driver.load`.
 
-    With `reset_after`, a first run is cut short by a reset after so many clocks.
+    With `reset_after`, a first run is cut short by a reset after so many clocks. With a `circuit`,
+    ngspice stands behind an analog array's pins, and otherwise the model does.
     """
 
     problem: Problem
@@ -28,6 +42,7 @@ class Order:
     options: dict[str, Any]
     run: dict[str, Any]
     reset_after: int | None = None
+    circuit: Parts | None = None
 
     @cached_property
     def design(self) -> Design:
@@ -37,15 +52,26 @@ class Order:
     def job(self) -> Job:
         return plan_job(self.design.build, self.problem, **self.run)
 
+    @cached_property
+    def array_design(self) -> ArrayDesign:
+        parts = self.circuit or Parts()
+        seed = self.job.noise.seed
+        return design_array(self.job.build, parts.cells, parts.devices, seed, parts.chip)
+
     @property
     def attention(self) -> str:
         return str(self.run.get("attention") or self.job.attention)
 
     def save(self, folder: Path) -> None:
-        storage.save(folder, {"problem": self.problem})
+        storage.save(
+            folder, {"problem": self.problem, "circuit": self.circuit and vars(self.circuit)}
+        )
         rest = [self.machine, self.options, self.run, self.reset_after]
         (folder / _ORDER).write_text(json.dumps(rest, default=lambda number: number.item()))
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls(storage.load(folder)["problem"], *json.loads((folder / _ORDER).read_text()))
+        stored = storage.load(folder)
+        machine, options, run, reset_after = json.loads((folder / _ORDER).read_text())
+        circuit = stored["circuit"] and Parts(**stored["circuit"])
+        return cls(stored["problem"], machine, options, run, reset_after, circuit)

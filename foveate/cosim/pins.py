@@ -12,8 +12,7 @@ _SWITCHES = ("load", "select", "run")
 class Pins:
     """Follows the pins from change to change, into a `Mirror`. `faults` lists the rules broken.
 
-    `changes` has the clock and the pins at each change since it was last emptied. The pins go by
-    their names without `array_`.
+    `now` has the pins' values, by their names without `array_`.
     """
 
     def __init__(self, job: Job, mirror: Mirror) -> None:
@@ -25,7 +24,7 @@ class Pins:
             "noise",
             *(x.name.removeprefix("array_") for x in switch_pins(build)),
         ]
-        self._before = dict.fromkeys(self._names, 0)
+        self.now = dict.fromkeys(self._names, 0)
         lanes = range(self._timing.converters)
         self._cells = [
             sum(1 << x for x in range(build.cells) if converter_of(build, x) == lane)
@@ -34,23 +33,21 @@ class Pins:
         self._codes = [0 for _ in lanes]
         # The clock at which each thing last happened.
         self._when: dict[str, float] = {}
-        self.changes: list[tuple[int, dict[str, int]]] = []
         self.faults: list[str] = []
 
     def change(self, clock: int, values: Sequence[int]) -> None:
         now, self._clock = dict(zip(self._names, values, strict=True)), clock
-        self.changes.append((clock, now))
         faults = [*self._follow_array(now)]
         for lane in range(self._timing.converters):
             faults += (f"converter {lane}: {fault}" for fault in self._follow_converter(now, lane))
         self.faults += [f"at clock {clock}, {fault}" for fault in faults]
-        self._before = now
+        self.now = now
 
     def _since(self, event: str) -> float:
         return self._clock - self._when.get(event, -float("inf"))
 
     def _follow_array(self, now: dict[str, int]) -> Iterator[str]:
-        before, timing = self._before, self._timing
+        before, timing = self.now, self._timing
         if now["set_valid"] and now["set_ready"]:
             self._mirror.set(now["set_cell"], now["set_slot"], now["set_code"])
         if now["set_valid"] or any(now[name] != before[name] for name in self._settings):
@@ -77,7 +74,7 @@ class Pins:
         load, was_load, select, was_select = (
             pins[name] & self._cells[lane]
             for name in ("load", "select")
-            for pins in (now, self._before)
+            for pins in (now, self.now)
         )
         closed, was_closed = load | select, was_load | was_select
         if closed.bit_count() > 1:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from foveate.cosim import harness
+from foveate.cosim.circuit import CircuitArray
 from foveate.cosim.mirror import UNDEFINED, Mirror
 from foveate.cosim.pins import Pins
 from foveate.cosim.twin import Twin
@@ -14,12 +15,19 @@ VISIT_COLUMNS = ("visit", "first_neuron", *harness.VISIT_COUNTERS, *harness.TALL
 class Referee:
     """`mismatches` describes what differed in the first visit where anything did.
 
-    `visits` has a row of `VISIT_COLUMNS` for each visit. `convert` is given the codes for the ADCs.
+    `visits` has a row of `VISIT_COLUMNS` for each visit. `convert` is given the codes for the ADCs,
+    which come from the `circuit`, or else from the model's own array.
     """
 
-    def __init__(self, job: Job, attention: str, convert: Callable[[int], None]) -> None:
-        self._job, self._convert = job, convert
-        self.twin, self.mirror = Twin(job, attention), Mirror(job)
+    def __init__(
+        self,
+        job: Job,
+        attention: str,
+        convert: Callable[[int], None],
+        circuit: CircuitArray | None = None,
+    ) -> None:
+        self._job, self._convert, self._circuit = job, convert, circuit
+        self.twin, self.mirror = Twin(job, attention, circuit), Mirror(job)
         self._pins = Pins(job, self.mirror) if job.build.array == "analog" else None
         self.mismatches: list[str] = []
         self.visits: list[list[int]] = []
@@ -53,6 +61,8 @@ class Referee:
         assert self._pins is not None
         self._pins.change(clock, values)
         self._note(self._pins.faults)
+        if self._circuit is not None:
+            self._circuit.changes.append((clock, self._pins.now))
 
     def _give_samples(self) -> None:
         self.twin.advance()
@@ -62,8 +72,6 @@ class Referee:
     def _judge(self, *numbers: int) -> None:
         if self._pins is None:
             self.twin.advance()
-        else:
-            self._pins.changes.clear()
         counters = dict(zip(harness.VISIT_COUNTERS, numbers, strict=False))
         # The host's loading of the states comes before the first visit's.
         del self.mirror.stored[: 0 if self.visits else self._job.fit.size]

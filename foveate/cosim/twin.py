@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from foveate.cosim.mirror import Mirror
 from foveate_hdl.host.job import Job
 from foveate_hdl.host.tables import LINES
+from foveate_model.array_port import converter_of
 from foveate_model.machine import DIRECTIONS
 from foveate_model.types import Floats, Ints
 from foveate_model.words import codes
@@ -34,7 +35,7 @@ class Tap(Array):
         self.array.load(cells, u)
 
     def connect(self, links: Links, cells: Ints, neurons: Ints, turns: Ints) -> None:
-        self.links = links
+        self.links, self.neurons = links, neurons
         self.array.connect(links, cells, neurons, turns)
 
     def run(self, dwell: Dwell) -> int:
@@ -47,9 +48,13 @@ class Tap(Array):
 
 
 class Twin:
-    """`last` is the visit that the model has just made, or None once it has ended."""
+    """`last` is the visit that the model has just made, or None once it has ended.
 
-    def __init__(self, job: Job, attention: str) -> None:
+    A `circuit` takes the place of the model's own array.
+    """
+
+    def __init__(self, job: Job, attention: str, circuit: Array | None = None) -> None:
+        self._circuit = circuit
         self._job, self._cells, self._addresses = job, job.cells, job.addresses
         build = job.build
         chosen = plan(job.fit.problem, build.machine, build.stepper, "step", job.numbers, self._tap)
@@ -59,7 +64,7 @@ class Twin:
         self.last: Visit | None = None
 
     def _tap(self, array: Array) -> Array:
-        self.tap = Tap(array, counts_steps=self._job.build.array == "digital")
+        self.tap = Tap(self._circuit or array, counts_steps=self._job.build.array == "digital")
         return self.tap
 
     def advance(self) -> None:
@@ -79,7 +84,25 @@ class Twin:
         if self.last is None:
             return ["the Verilog made a visit after the model's last"]
         pairs = [*self._array(mirror, self.last), *self._memory(mirror), *self._counters(counters)]
-        return [text for pair in pairs if (text := _difference(*pair))]
+        found = [text for pair in pairs if (text := _difference(*pair))]
+        if found and self._job.build.array == "analog":
+            found += self._stuck_bits(mirror)
+        return found
+
+    def _stuck_bits(self, mirror: Mirror) -> Iterator[str]:
+        """Where a converter's codes reach memory with one bit always the same, and else intact."""
+        build, numbers, (cells, u, v) = self._job.build, self._job.numbers, self.tap.sampled
+        lanes = np.array([converter_of(build, cell) for cell in self._cells[cells]])
+        for name, values, grid in (("u", u, numbers.state), ("v", v, numbers.output)):
+            for lane in np.unique(lanes):
+                stored = mirror.field(name)[self.tap.neurons[lanes == lane]]
+                flips = (stored ^ codes(values[lanes == lane], grid)) % 2**grid.bits
+                bit = int(flips.max()).bit_length() - 1
+                if np.unique(flips[flips > 0]).tolist() == [2**bit] and not np.ptp(
+                    stored >> bit & 1
+                ):
+                    place, level = lane * grid.bits + bit, stored[0] >> bit & 1
+                    yield f"bit {place} of array_adc_{name} looks stuck at {level}"
 
     def final_differences(self, u: Floats, v: Floats, counters: Mapping[str, int]) -> list[str]:
         """Against what the driver has read over the bus."""

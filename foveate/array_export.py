@@ -1,0 +1,67 @@
+"""Write a paged machine's analog array into a folder, as a subcircuit with its test bench."""
+
+import csv
+import os
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from foveate import records
+from foveate.array_circuit import design_array
+from foveate.design import Design
+from foveate_model.devices import Devices
+from foveate_model.folders import staged
+from foveate_spice.arrays.netlist import FLAT_FILE, NAME, ArrayNetlist
+from foveate_spice.arrays.pin_table import COLUMNS, pin_table
+from foveate_spice.arrays.testbench import write_testbench
+
+_TESTBENCH, _PINS = "testbench.cir", "pins.csv"
+
+
+@dataclass(frozen=True)
+class ArrayResult:
+    """What `write_array` wrote. `top` is the subcircuit, and `components` counts its cells."""
+
+    folder: Path
+    files: tuple[str, ...]
+    top: str
+    components: Mapping[str, int]
+    tau: float
+    seed: int
+    seconds: float
+
+    def to_json(self) -> str:
+        return records.to_json({name: x for name, x in vars(self).items() if name != "folder"})
+
+    def __str__(self) -> str:
+        counts = ", ".join(f"{count:,} {name}" for name, count in self.components.items())
+        names = ", ".join(self.files)
+        return f"wrote {names} in {self.folder}\n{self.top}, with τ = {self.tau:g} s: {counts}"
+
+
+def write_array(
+    machine: str,
+    folder: str | os.PathLike[str],
+    *,
+    cells: str = "opamp",
+    devices: Devices | None = None,
+    chip: int = 0,
+    seed: int = 0,
+    **options: Any,
+) -> ArrayResult:
+    """Write the array of a machine such as "torus:8x8". The `options` are `Design`'s."""
+    started = time.perf_counter()
+    design = design_array(Design(machine, **options).build, cells, devices, seed, chip)
+    netlist = ArrayNetlist(design)
+    files = netlist.files() | {_TESTBENCH: write_testbench(design)}
+    seconds, counts = time.perf_counter() - started, dict(sorted(netlist.counts.items()))
+    result = ArrayResult(Path(folder), (*files, _PINS), NAME, counts, design.tau, seed, seconds)
+    with staged(result.folder, outdates=[FLAT_FILE]) as scratch:
+        for file, text in files.items():
+            (scratch / file).write_text(text, encoding="utf-8")
+        with (scratch / _PINS).open("w", newline="", encoding="utf-8") as table:
+            csv.writer(table).writerows([COLUMNS, *pin_table(design)])
+        (scratch / "result.json").write_text(result.to_json())
+    return result

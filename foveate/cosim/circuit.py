@@ -1,0 +1,129 @@
+"""ngspice behind the array port: the fabric's pins drive it, and the model judges it."""
+
+import shutil
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from foveate.cosim.circuit_check import Intent, VisitCheck
+from foveate.crosscheck import TOLERANCES
+from foveate_hdl.host.job import Job
+from foveate_model.types import Floats, Ints
+from foveate_sim.kernels.paging import Links
+from foveate_sim.paging.arrays import Array
+from foveate_sim.paging.pager import Dwell
+from foveate_spice.arrays.converters import Change
+from foveate_spice.arrays.design import ArrayDesign
+from foveate_spice.arrays.visits import Circuit, Noises, Recording
+
+DECK = "visit.cir"
+_PICTURED_VISITS = 4
+_PICTURED_POINTS = 600
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    """Where the circuit first left the model: a `Stray`, in a visit that counts from 1."""
+
+    visit: int
+    cell: int
+    stage: str
+    link: str | None
+
+    def __str__(self) -> str:
+        cause = f"; check its {self.link} link and its seam switch" if self.link else ""
+        return f"the {self.stage} of cell {self.cell} in visit {self.visit}{cause}"
+
+
+@dataclass
+class Findings:
+    """`errors` and `droops` have a figure for each visit, and `pictured` the first few in full."""
+
+    tolerance: float
+    errors: list[float] = field(default_factory=list)
+    droops: list[float] = field(default_factory=list)
+    disagreement: dict[str, Any] | None = None
+    pictured: list[dict[str, Any]] = field(default_factory=list)
+
+
+class CircuitArray(Array):
+    """The circuit hears only the pins' `changes`. What comes through the port is for the check.
+
+    `DECK` in the folder is that of the first visit to disagree, or else that of the worst.
+    """
+
+    def __init__(self, job: Job, design: ArrayDesign, folder: Path, timeout: float) -> None:
+        self.shape, self._job, self._design = job.fit.shape, job, design
+        self._circuit, self._cells = Circuit(design, folder, timeout), job.cells
+        self.changes: list[Change] = []
+        self.findings = Findings(TOLERANCES[design.cells])
+        self._readings = np.zeros((job.build.cells, 2))
+
+    def load(self, cells: Ints, u: Floats) -> None:
+        states = self._circuit.converters.states(u)
+        self._loads = dict(zip(self._cells[cells].tolist(), states.tolist(), strict=True))
+
+    def connect(self, links: Links, cells: Ints, neurons: Ints, turns: Ints) -> None:
+        self._links, self._enabled, self._neurons = links, self._cells[cells], neurons
+
+    def run(self, dwell: Dwell) -> int:
+        intent, noises = self._intent(dwell)
+        recording = self._circuit.visit(self.changes, noises)
+        self.changes.clear()
+        cells = [reading.cell for reading in recording.script.readings]
+        self._readings[cells] = self._circuit.converters.readings(recording.sampled)
+        self._note(recording, VisitCheck(self._design, recording, intent))
+        return 1
+
+    def sample(self, cells: Ints) -> tuple[Floats, Floats]:
+        u, v = self._readings[self._cells[cells]].T
+        return u, v
+
+    def _intent(self, dwell: Dwell) -> tuple[Intent, Noises]:
+        size, cells, links = self._job.build.cells, self._cells, self._links
+        converters, count = self._circuit.converters, links.starts[-1]
+        parts = converters.weights(links.weights[:count]), links.columns[:count], links.starts
+        weights, biases = np.zeros((size, size)), np.zeros(size)
+        weights[np.ix_(cells, cells)] = csr_array(parts, shape=(len(cells),) * 2).toarray()
+        biases[cells] = converters.states(links.biases)
+        deviation = converters.noise(dwell.noise)
+        noises = self._noises(dwell) if deviation else []
+        pushes = [(start, deviation * sample) for start, sample in noises]
+        is_enabled = np.isin(np.arange(size), self._enabled)
+        return Intent(self._loads, is_enabled, weights, biases, dwell.gain, pushes), noises
+
+    def _noises(self, dwell: Dwell) -> Noises:
+        """Each cell gets the model's own ξ for its neuron."""
+        job, noises = self._job, []
+        end = dwell.start + job.dwell_count / job.build.machine.timing.tau_clocks
+        for span in job.schedule.noise_spans(dwell.start, end, 1.0):
+            sample, slot = np.zeros(job.build.cells), job.schedule.noise_slot(*span)
+            sample[self._enabled] = job.noise.sample(job.fit.size, slot)[self._neurons]
+            noises.append((span[0] - dwell.start, sample))
+        return noises
+
+    def _note(self, recording: Recording, check: VisitCheck) -> None:
+        findings, deck = self.findings, self._circuit.deck
+        if findings.disagreement is None and check.error >= max(findings.errors, default=0):
+            shutil.copy(deck, deck.with_name(DECK))
+            if stray := check.stray(findings.tolerance):
+                findings.disagreement = {"visit": len(findings.errors) + 1, **stray._asdict()}
+        findings.errors.append(check.error)
+        findings.droops.append(check.droop)
+        if len(findings.pictured) < _PICTURED_VISITS:
+            script, points = recording.script, len(recording.clocks)
+            shown = np.unique(np.linspace(0, points - 1, _PICTURED_POINTS, dtype=int))
+            findings.pictured.append(
+                {
+                    "neurons": self._neurons.copy(),
+                    "load": list(script.loads.values()),
+                    "run": [script.run],
+                    "select": [(x.rise, x.fall) for x in script.readings],
+                    **{name: getattr(recording, name)[shown] for name in ("clocks", "u", "v")},
+                    "model_clocks": recording.clocks[check.running],
+                    "model": check.model,
+                }
+            )

@@ -1,0 +1,1 @@
+"""The analog arrays of the paged machines, each one fixed and programmable circuit."""

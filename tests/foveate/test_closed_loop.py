@@ -1,0 +1,223 @@
+"""The emitted Verilog and ngspice together, and the faults that the loop must find."""
+
+import json
+import re
+import subprocess
+from dataclasses import replace
+
+import networkx as nx
+import numpy as np
+import pytest
+
+import foveate as fv
+from foveate.cosim.circuit import CircuitArray, Disagreement
+from foveate.cosim.order import Order, Parts
+from foveate.cosim.referee import Referee
+from foveate.cosim.run import carry_out
+from foveate_model.array_port import array_port
+from foveate_model.formulations import formulate
+from foveate_spice.arrays.readout import read_out
+
+FLAWED = fv.Devices(
+    opamp_offset=0.02,
+    opamp_bandwidth=1e6,
+    switch_resistance=100,
+    resistor_mismatch=0.05,
+    capacitor_mismatch=0.05,
+    charge_injection=1e-10,
+    leakage=2e-8,
+    weight_bits=6,
+    dac_bits=10,
+    adc_bits=10,
+    noise=0.02,
+)
+
+
+def glass(graph):
+    dice = np.random.default_rng(0)
+    couplings = np.triu(nx.to_numpy_array(graph, nodelist=sorted(graph)))
+    couplings *= dice.choice([-1, 1], couplings.shape)
+    return formulate(fv.ising(couplings + couplings.T, dice.uniform(-1, 1, len(graph))))
+
+
+TORUS = Order(
+    glass(nx.grid_2d_graph(4, 5)),
+    "torus:3x3",
+    {"memory": "external", "tau_clocks": 16},
+    {"visits": 5, "cycles": 2},
+    circuit=Parts(devices=FLAWED),
+)
+
+
+@pytest.fixture(scope="module")
+def recorded(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("loop")
+    return carry_out(TORUS, folder, simulator="icarus", waves=True), folder
+
+
+def events(folder):
+    return (folder / "trace.txt").read_text().rpartition("X\n")[2].splitlines()
+
+
+def replay(recording, folder, edit=str, design=TORUS.array_design):
+    """The recorded pins drive an edited netlist, until the circuit's codes part from theirs."""
+    (folder / "array.cir").write_text(edit((recording / "array.cir").read_text()))
+    circuit = CircuitArray(TORUS.job, design, folder, timeout=60)
+    referee = Referee(TORUS.job, TORUS.attention, lambda codes: None, circuit)
+    for line in events(recording):
+        referee.follow(line)
+    return circuit.findings, referee
+
+
+def test_a_flawed_chip_agrees_on_every_visit(recorded):
+    result, folder = recorded
+    assert (result.differences, result.cost["visits"], result.disagreement) == ((), 5, None)
+    assert result.agrees and 0 < result.max_error < result.tolerance / 2
+    assert {"loop.png", "array.cir", result.deck} < set(result.files)
+    alone = ["ngspice", "-b", "-r", "alone.raw", result.deck]
+    assert subprocess.run(alone, cwd=folder, capture_output=True).returncode == 0
+
+
+def test_the_model_of_another_chip_disagrees(recorded, tmp_path):
+    findings, _ = replay(recorded[1], tmp_path, design=replace(TORUS.array_design, chip=1))
+    assert findings.disagreement["visit"] == 1
+
+
+@pytest.mark.parametrize(
+    ("pattern", "fault", "cell", "stage", "link"),
+    [
+        (r"(Xcell3_seam0 \S+ \S+) \S+", r"Vstuck stuck 0 1\n\1 stuck", 3, "run", "west"),
+        (r"(Xcell4_loader .*) array_load_4", r"\1 0", 4, "load", None),
+        (r"(Xcell1_seam1) cell2_v", r"\1 cell7_v", 1, "run", "east"),
+        (r"(Xcell5_read_u \S+) array_adc_u_0", r"\1 array_adc_v_0", 5, "read-out", None),
+    ],
+    ids=["seam stuck closed", "load stuck open", "link miswired", "read-out miswired"],
+)
+def test_a_fault_in_the_array_is_located(pattern, fault, cell, stage, link, recorded, tmp_path):
+    def plant(netlist):
+        faulty, count = re.subn(pattern, fault, netlist)
+        assert count == 1
+        return faulty
+
+    found = Disagreement(**replay(recorded[1], tmp_path, plant)[0].disagreement)
+    assert (found.cell, found.stage, found.link) == (cell, stage, link)
+
+
+def test_a_swapped_pair_of_wires_is_located(recorded, tmp_path):
+    def swap(netlist):
+        ports, body = netlist.split("* Cell 0")
+        pair = {"array_set_code_2_4": "array_set_code_6_4"}
+        pair |= {second: first for first, second in pair.items()}
+        return ports + re.sub("|".join(pair), lambda found: pair[found[0]], body)
+
+    found = Disagreement(**replay(recorded[1], tmp_path, swap)[0].disagreement)
+    assert (found.visit, found.stage) == (1, "run") and found.cell in (2, 6)
+
+
+def test_the_fabric_is_judged_by_the_circuits_codes(recorded, tmp_path):
+    """A resistor 2 % out is within tolerance, but the recorded fabric was given other codes."""
+
+    def detune(netlist):
+        leak = r"(Rcell0_leak \S+ \S+) (\S+)"
+        return re.sub(leak, lambda found: f"{found[1]} {float(found[2]) * 1.02}", netlist)
+
+    findings, referee = replay(recorded[1], tmp_path, detune)
+    assert findings.disagreement is None and " of neuron" in referee.mismatches[0]
+
+
+def test_a_stuck_adc_bit_is_located(tmp_path):
+    def plant(verilog):
+        faulty, count = re.subn(
+            r"(\.array_adc_u\(array_adc_u)",
+            r"\1 | 16'h0200",
+            verilog,
+        )
+        assert count
+        return faulty
+
+    order = Order(glass(nx.petersen_graph()), "crossbar:4", {}, {"visits": 1}, circuit=Parts())
+    result = carry_out(order, tmp_path, simulator="icarus", edit=plant)
+    assert "visit 1: bit 9 of array_adc_u looks stuck at 1" in result.differences
+
+
+def test_a_stalled_memory_shows_as_droop(recorded, tmp_path):
+    stalled = carry_out(TORUS, tmp_path, simulator="icarus", stalls=0.7)
+    assert stalled.agrees and stalled.mismatches == 0
+    assert stalled.droop > 2 * recorded[0].droop > 0
+
+
+def assert_read_out_is_foreseen(order, folder):
+    build = order.job.build
+    names = [pin.name.removeprefix("array_") for pin in array_port(build)]
+    foreseen, seen, before = [], [], dict.fromkeys(names, 0)
+    for clock, *values in (
+        [int(x, 16) for x in e.split()[1:]] for e in events(folder) if e[0] == "P"
+    ):
+        pins = dict(zip(names, values, strict=True))
+        if before["run"] and not pins["run"]:
+            cells = [x for x in range(build.cells) if pins.get("enable", -1) >> x & 1]
+            foreseen += [
+                (t, x.cell) for x in read_out(build, cells, clock) for t in (x.rise, x.fall)
+            ]
+        flipped = pins["select"] ^ before["select"]
+        seen += [(clock, cell) for cell in range(build.cells) if flipped >> cell & 1]
+        before = pins
+    assert seen == sorted(foreseen) != []
+
+
+def test_the_read_out_has_the_verilogs_timing(recorded):
+    assert_read_out_is_foreseen(TORUS, recorded[1])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("memory", ["internal", "external"])
+@pytest.mark.parametrize(
+    ("converters", "dead", "adc"), [(1, 1, 1), (2, 1, 3), (3, 4, 2), (6, 2, 4)]
+)
+def test_the_read_out_has_any_verilogs_timing(converters, dead, adc, memory, tmp_path):
+    options = {"converters": converters, "dead_clocks": dead, "adc_clocks": adc, "memory": memory}
+    order = Order(glass(nx.petersen_graph()), "crossbar:6", options, {"visits": 2})
+    carry_out(order, tmp_path, simulator="icarus", waves=True)
+    assert_read_out_is_foreseen(order, tmp_path)
+
+
+def test_the_command_cuts_a_graph(cli, examples, tmp_path):
+    options = "--machine crossbar:5 --array analog --cells ideal --converters 2 --tau-clocks 8"
+    options += " --visits 10 --simulator icarus --json"
+    result = cli("cosim", examples / "prism.txt", *options.split(), "-o", tmp_path)
+    record = result.record
+    assert (result.exit_code, record["mismatches"], record["agrees"]) == (0, 0, True)
+    assert record["max_error"] < record["tolerance"] == 1e-4
+    assert record["value"] == 13
+    assert record == json.loads((tmp_path / "result.json").read_text())
+
+
+@pytest.mark.slow
+def test_a_membrane(tmp_path):
+    image = np.random.default_rng(0).normal(0.3 + 0.4 * np.tri(3, 4), 0.05).clip(0, 1)
+    problem = fv.membrane(image, smoothness=4, line_cost=0.03)
+    result = fv.hdl.cosimulate(
+        problem, "torus:2x2", tmp_path, array="analog", visits=8, simulator="icarus"
+    )
+    assert result.agrees and result.mismatches == 0
+
+
+@pytest.mark.slow
+def test_a_failure_of_ngspice_names_its_visit(tmp_path):
+    order = replace(TORUS, circuit=Parts(timeout=1e-4))
+    with pytest.raises(fv.ToolError, match="visit 1: ngspice did not finish"):
+        carry_out(order, tmp_path, simulator="icarus")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--cells ideal", "use --array analog"),
+        ("--array analog --chip 2", "give --devices"),
+        ("--array analog --cells ideal --devices {}/chip.toml", "ideal cells have no flaws"),
+    ],
+)
+def test_parts_that_cannot_apply_exit_2(options, message, cli, examples, tmp_path):
+    words = [word.format(examples) for word in options.split()]
+    result = cli("cosim", examples / "prism.txt", "--machine", "crossbar:2", *words, "-o", tmp_path)
+    assert (result.exit_code, message in result.stderr) == (2, True)
