@@ -16,6 +16,7 @@ from tests.hdl import icarus
 TINY = ("--machine", "crossbar:2", "--neurons", 4, "--array", "digital")
 
 
+@pytest.mark.slow
 def test_the_driver_solves_a_problem_through_the_boards_pins(tmp_path):
     options = {"machine": "crossbar:2", "neurons": 4, "array": "digital"}
     target = Target.choose(board="ulx3s", baud=3_125_000)

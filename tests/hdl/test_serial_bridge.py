@@ -15,7 +15,9 @@ def design(clocks_per_bit):
     return Design.emit(Chip(Scratchpad(), clocks_per_bit=clocks_per_bit))
 
 
-@pytest.mark.parametrize(("clocks_per_bit", "standard"), [(8, "2012"), (11, "2005")])
+@pytest.mark.parametrize(
+    ("clocks_per_bit", "standard"), [(8, "2012"), pytest.param(11, "2005", marks=pytest.mark.slow)]
+)
 def test_the_host_reaches_the_bus_over_the_line(clocks_per_bit, standard, tmp_path):
     emitted = design(clocks_per_bit)
     run_bench("serial_bridge", emitted, tmp_path, standard=standard, clocks_per_bit=clocks_per_bit)
