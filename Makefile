@@ -2,15 +2,18 @@ PYTHON  ?= python3
 FILE    ?= examples/prism.txt
 CELLS   ?= opamp
 MACHINE ?= torus:8x8
-MESH    ?= 128x128
+MESH    ?=
+ARRAY   ?= analog
+PART    ?= ecp5-85k
 
 BIN := .venv/bin
 
 # Recipes read these from the environment, so that a file's name is never run as a command.
 override FILE := $(value FILE)
-export FILE CELLS MACHINE MESH
+export FILE CELLS MACHINE MESH ARRAY PART
+DESIGN := --machine "$$MACHINE" --array "$$ARRAY" $${MESH:+--mesh "$$MESH"}
 
-.PHONY: help spice verilog test test-slow lint bench clean ngspice iverilog verilator
+.PHONY: help spice verilog cosim fpga test test-slow lint bench clean ngspice iverilog verilator
 .DEFAULT_GOAL := help
 
 help: ## List these targets
@@ -19,8 +22,11 @@ help: ## List these targets
 spice: .venv/.installed ngspice ## Solve FILE=... as a circuit in ngspice [CELLS=opamp|ideal|sky130]
 	$(BIN)/foveate spice --cells "$$CELLS" -o build/spice -- "$$FILE"
 
-verilog: .venv/.installed ## Write the switching fabric [MACHINE=torus:8x8 MESH=128x128]
-	$(BIN)/foveate verilog --machine "$$MACHINE" --mesh "$$MESH" -o build/verilog
+verilog: .venv/.installed ## Write a machine [MACHINE=torus:8x8 MESH=128x128 ARRAY=analog|digital]
+	$(BIN)/foveate verilog $(DESIGN) -o build/verilog
+
+fpga: .venv/.fpga ## Route that machine to a bitstream [PART=ecp5-85k|ecp5-25k|up5k]
+	$(BIN)/foveate fpga $(DESIGN) --part "$$PART" -o build/fpga
 
 test: .venv/.developer .pdk ngspice iverilog verilator ## Run the tests
 	$(BIN)/pytest -n auto -m "not slow"
@@ -56,6 +62,10 @@ $(BIN)/pip:
 .venv/.installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .
 	@touch $@
+
+.venv/.fpga: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[fpga]'
+	@touch $@ .venv/.installed
 
 .venv/.developer: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[dev]'

@@ -10,6 +10,7 @@ from foveate_hdl.component import Component
 from foveate_hdl.parts.ram import SCRATCH
 from foveate_hdl.tidy import tidied
 from foveate_model.errors import ToolError
+from foveate_model.tools import die_with_parent
 
 TIME_LIMIT_SECONDS = 300
 
@@ -42,6 +43,7 @@ def _run_builtin_yosys(script: str) -> str:
             encoding="utf-8",
             errors="replace",
             timeout=TIME_LIMIT_SECONDS,
+            preexec_fn=die_with_parent,
         )
     except subprocess.TimeoutExpired as error:
         raise ToolError(

@@ -15,10 +15,7 @@ from foveate_model.structure.membrane import WeakMembrane
 from foveate_model.structure.mesh import NO_NEIGHBOUR, neighbour_table
 from foveate_model.structure.quadratic import Quadratic
 from foveate_model.types import Floats
-from foveate_model.words import CLIPPED, LINEAR, TANH
-
-SATURATED = 20.0
-"""A gain·u at which a sigmoid is at its rail, to the last bit."""
+from foveate_model.words import CLIPPED, LINEAR, SATURATED, TANH
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,9 @@ from foveate_model.types import Floats, Ints
 TANH, CLIPPED, LINEAR = range(3)
 """The shapes of g: the circuit's sigmoid, the digital array's, and a plain integrator."""
 
+SATURATED = 20.0
+"""A gain·u at which a sigmoid is at its rail, to the last bit."""
+
 WAIT_BITS = 8
 """The sweeps since a neuron's last visit are counted in this many bits, and wrap round."""
 

@@ -8,6 +8,7 @@ import numpy as np
 from PySpice.Spice.Netlist import Netlist
 
 from foveate_model.language.notation import TEXT, Printer
+from foveate_model.sequencing.nodes import clock_node
 from foveate_spice.cells import number
 from foveate_spice.design import Design
 from foveate_spice.diagram import (
@@ -30,10 +31,6 @@ _LONGEST_STEP = {"ideal": 0.05, "opamp": 0.1, "sky130": 0.1}
 _STEP_TOLERANCE = {"ideal": 0.05, "opamp": 8.0, "sky130": 200.0}
 # The trapezoidal rule is the more exact, but would ring on an op-amp's quick pole.
 _METHOD = {"ideal": "trap", "opamp": "gear", "sky130": "gear"}
-
-
-def clock_node(phase: int) -> str:
-    return f"clock{phase}"
 
 
 def write_deck(design: Design) -> str:

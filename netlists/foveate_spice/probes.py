@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from foveate_model.network import Interval, Stretch
+from foveate_model.sequencing.nodes import clock_node
 from foveate_model.types import Bools, Floats
-from foveate_spice.deck import clock_node
 from foveate_spice.design import Design
 from foveate_spice.ngspice import Waveforms
 from foveate_spice.timing import Clocking

@@ -58,7 +58,14 @@ def implement(
     try:
         timing = _route(target, package, seed, workshop)
     except ToolFailure as failure:
-        require_resources_fit(used | _packed_luts(target.part, workshop), target.part)
+        used |= _packed_luts(target.part, workshop)
+        require_resources_fit(used, target.part)
+        if "legal placement" in failure.cause:
+            raise InputError(
+                f"the design's {used['luts']:,} LUTs are too crowded to place in the "
+                f"{target.part.totals['luts']:,} of {target.part.name}; "
+                "use a smaller machine, narrower words or a larger part"
+            ) from failure
         if target.pin_files and re.search(r"(?i)\b(pin|lpf|pcf|line)\b", failure.cause):
             raise InputError(
                 f"nextpnr refuses {target.pin_files[-1].name}: {failure.cause}; "

@@ -85,6 +85,9 @@ _ICE40 = Family(
     block_ram_bits=4 * 1024,
 )
 
+# On a crowded part, the placer would otherwise try one cell for many minutes.
+_GIVE_UP_SOONER = ("--placer-heap-cell-placement-timeout", "100")
+
 # Speed grade 6 is the ECP5's slowest; the UP5K has only one.
 _PARTS = (
     Part(
@@ -110,7 +113,7 @@ _PARTS = (
     Part(
         name="up5k",
         family=_ICE40,
-        router_flags=("--up5k",),
+        router_flags=("--up5k", *_GIVE_UP_SOONER),
         totals={"luts": 5280, "flip_flops": 5280, "block_rams": 30, "dsps": 8},
         packages={"uwg30": 21, "sg48": 39},
         mhz=24.0,

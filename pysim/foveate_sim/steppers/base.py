@@ -18,9 +18,6 @@ SLICE_WORK = 3_000_000
 QUICK_WORK = 200_000_000
 _MOST_QUICK_BATCHES = 16
 
-# A gain·u at which a sigmoid's output is its limit, to the last bit.
-SATURATED = 20.0
-
 
 @dataclass(frozen=True)
 class Report:

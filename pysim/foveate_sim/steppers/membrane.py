@@ -5,10 +5,11 @@ import numpy as np
 from foveate_model.problem import Problem
 from foveate_model.structure.membrane import WeakMembrane
 from foveate_model.types import Bools, Floats
+from foveate_model.words import SATURATED
 from foveate_sim.kernels import membrane as kernel
 from foveate_sim.kernels.lanes import LANES, zeros
 from foveate_sim.kernels.noise import lane_noises
-from foveate_sim.steppers.base import SATURATED, CoarseBatch, CoarseStepper, knots
+from foveate_sim.steppers.base import CoarseBatch, CoarseStepper, knots
 
 # In units of 1/μ. Each replica draws its first gain from a range.
 _FIRST_GAINS = 0.1, 4.0

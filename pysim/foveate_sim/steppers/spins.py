@@ -7,11 +7,12 @@ from foveate_model.formulations.spins import lowest_eigenvalue
 from foveate_model.problem import Problem
 from foveate_model.structure.quadratic import Quadratic
 from foveate_model.types import Floats, Ints
+from foveate_model.words import SATURATED
 from foveate_sim.kernels import spins
 from foveate_sim.kernels.lanes import LANES, zeros
 from foveate_sim.kernels.noise import lane_keys
 from foveate_sim.kernels.sparse import Mismatch, Rows, rows_of, with_lanes
-from foveate_sim.steppers.base import QUICK_WORK, SATURATED, CoarseBatch, CoarseStepper, knots
+from foveate_sim.steppers.base import QUICK_WORK, CoarseBatch, CoarseStepper, knots
 
 # One for each lane: knots of the carry, the gain and the noise. The gain is in units of that at
 # which a carry of −1 first drives the spins from zero. No one recipe suits all data.
