@@ -36,7 +36,7 @@ from foveate_spice.bench import require_working_parts
 
 USUAL_SWEEPS = {"torus": 50, "crossbar": 20}
 """At most, since Verilog is simulated far more slowly than the model."""
-CIRCUIT_SHARES = {"torus": 1 / 6, "crossbar": 1 / 2}
+CIRCUIT_SHARES = {"torus": 1 / 4, "crossbar": 1 / 2}
 """Of the model's usual sweeps, where ngspice runs the array. On generated images and random graphs,
 more gained next to nothing."""
 DEFAULT_TIMEOUT = 3600.0
@@ -136,6 +136,8 @@ def carry_out(
             "foveate.cosim.bench",
             scratch,
             waves=waves,
+            # Beside ngspice the Verilog takes little time, so an optimised build would not pay.
+            optimise=order.circuit is None,
             timeout=timeout,
             while_waiting=lambda: _report(scratch, progress),
         )

@@ -44,6 +44,7 @@ def simulate(
     scratch: Path,
     *,
     waves: bool,
+    optimise: bool,
     timeout: float,
     while_waiting: Callable[[], None],
 ) -> None:
@@ -68,6 +69,7 @@ def simulate(
         run = ["vvp", "-n", "-m", library, NAME]
     else:
         build = _verilator(sources, scratch, config.libs_dir, config.share_dir, waves)
+        build += ["-MAKEFLAGS", "OPT_FAST=-O1" if optimise else "OPT_FAST=-O0 OPT_GLOBAL=-O0"]
         run = [str(scratch / "obj_dir" / NAME)]
     for command in (build, run):
         log = scratch / LOG
@@ -76,7 +78,8 @@ def simulate(
             folder=scratch,
             log=log,
             timeout=timeout,
-            environment=environment,
+            # Verilator's build runs a Python of its own, which this one's library would break.
+            environment=environment if command is run else None,
             while_waiting=while_waiting,
         )
         if status:
@@ -101,7 +104,7 @@ def _verilator(
         *("verilator", "--cc", "--exe", "--build", "-j", "0", "--vpi", "--timing", "-Wno-fatal"),
         *(f"-Wno-{waiver}" for waiver in VERILATOR_WAIVERS),
         *(["--trace"] if waves else []),
-        *("--top-module", NAME, "--prefix", "Vtop", "-o", NAME, "-MAKEFLAGS", "OPT_FAST=-O1"),
+        *("--top-module", NAME, "--prefix", "Vtop", "-o", NAME),
         *("-LDFLAGS", "-Wl,-rpath,cocotb -L../cocotb -lcocotbvpi_verilator"),
         *("visible.vlt", "verilator.cpp", *sources),
     ]

@@ -58,12 +58,12 @@ def draw_loop(
         y, x = np.divmod(first_neurons, mesh.width)
         moves.step(numbers, np.transpose([x, y]), where="mid", linewidth=0.9, label=["x", "y"])
         moves.set_ylabel("window's origin")
-        moves.legend(ncols=2, fontsize="small")
+        moves.legend(ncols=2, fontsize="small", loc="lower right", bbox_to_anchor=(1, 1))
     error = figure.add_subplot(grid[5, len(visits) :], xlabel="visit", yscale="log")
     error.plot(np.arange(len(errors)) + 1, errors, ".", markersize=3)
     error.axhline(tolerance, color="tab:red", linestyle="--", label="tolerance")
     error.set_ylabel("error, of full swing")
-    error.legend(fontsize="small")
+    error.legend(fontsize="small", loc="lower right", bbox_to_anchor=(1, 1))
     figure.savefig(path, dpi=100)
 
 

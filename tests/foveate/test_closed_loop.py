@@ -125,6 +125,7 @@ def test_the_fabric_is_judged_by_the_circuits_codes(recorded, tmp_path):
     assert findings.disagreement is None and " of neuron" in referee.mismatches[0]
 
 
+@pytest.mark.slow
 def test_a_stuck_adc_bit_is_located(tmp_path):
     def plant(verilog):
         faulty, count = re.subn(
@@ -140,6 +141,7 @@ def test_a_stuck_adc_bit_is_located(tmp_path):
     assert "visit 1: bit 9 of array_adc_u looks stuck at 1" in result.differences
 
 
+@pytest.mark.slow
 def test_a_stalled_memory_shows_as_droop(recorded, tmp_path):
     stalled = carry_out(TORUS, tmp_path, simulator="icarus", stalls=0.7)
     assert stalled.agrees and stalled.mismatches == 0

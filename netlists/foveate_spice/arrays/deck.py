@@ -117,7 +117,8 @@ def _analysis(design: ArrayDesign, stimulus: Stimulus, moments: Sequence[float])
     yield f".options {_ACCURACY[design.cells]} abstol=1e-9 chgtol={charge:.3g}"
     # If a step ends within minbreak of a source's corner, ngspice 39 misses all its later corners.
     yield f".options minbreak={design.edge * design.clock * 1e-6:.3g}"
-    yield f".tran {number(design.clock)} {times[-1]:.15g} 0 {number(_LONGEST_STEP * design.tau)} uic"
+    longest = number(_LONGEST_STEP * design.tau)
+    yield f".tran {number(design.clock)} {times[-1]:.15g} 0 {longest} uic"
     yield ".save"
     yield from netlist.continued([f"v({node})" for node in saved_nodes(design)])
 

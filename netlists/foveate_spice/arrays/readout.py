@@ -10,7 +10,7 @@ from typing import NamedTuple
 from foveate_model.array_port import converter_of
 from foveate_model.build import Build
 
-_CLOCKS_TO_FIRST_JOB = 11
+_CLOCKS_TO_FIRST_JOB = 9
 
 
 class Reading(NamedTuple):
@@ -25,7 +25,7 @@ class Reading(NamedTuple):
 def read_out(build: Build, cells: Sequence[int], stop: int) -> list[Reading]:
     """Of the enabled `cells`, in rising order, after a run that stops at this clock."""
     timing, readings = build.machine.timing, []
-    clock, counted = stop + _CLOCKS_TO_FIRST_JOB, 0
+    clock, counted = stop + timing.dead_clocks + _CLOCKS_TO_FIRST_JOB, 0
     free = [clock] * timing.converters
     for cell in cells:
         lane = converter_of(build, cell)
