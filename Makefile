@@ -25,6 +25,9 @@ spice: .venv/.installed ngspice ## Solve FILE=... as a circuit in ngspice [CELLS
 verilog: .venv/.installed ## Write a machine [MACHINE=torus:8x8 MESH=128x128 ARRAY=analog|digital]
 	$(BIN)/foveate verilog $(DESIGN) -o build/verilog
 
+cosim: .venv/.installed ngspice iverilog ## Run a small crossbar's Verilog with its array in ngspice
+	$(BIN)/foveate cosim --machine crossbar:4 --array analog --visits 24 -o build/cosim -- "$$FILE"
+
 fpga: .venv/.fpga ## Route that machine to a bitstream [PART=ecp5-85k|ecp5-25k|up5k]
 	$(BIN)/foveate fpga $(DESIGN) --part "$$PART" -o build/fpga
 

@@ -117,6 +117,7 @@ def fabric_result(
     """A machine that has hung leaves no `state`."""
     problem = job.fit.problem
     answer = INFEASIBLE if state is None else problem.answer(state, job.last_gain)
+    lost = f"{100 * job.lost_weights:.3g} % of the weights round to zero; raise --weight-bits"
     return FabricResult(
         seed=job.noise.seed,
         seconds=seconds,
@@ -125,7 +126,7 @@ def fabric_result(
         feasible=answer.feasible,
         solution=answer.solution,
         cost={name: counters.get(name, 0) for name in ("updates", "scores", "visits", "words")},
-        warnings=(),
+        warnings=(lost,) if job.lost_weights else (),
         clocks=counters.get("clocks", 0),
         machine=str(job.build.machine),
         array=job.build.array,

@@ -29,12 +29,13 @@ _UNPLACED = "nextpnr chose the pins, so do not load this bitstream; give --pins 
 class FpgaResult:
     """What `build_bitstream` made. `bitstream` and `files` are relative to its folder.
 
-    `available` has the part's total of each resource. Each field is also a key of the JSON form,
-    unless its name starts with an underscore.
+    `design` has the keywords of the `Design` that a driver needs, and `available` the part's total
+    of each resource. Each field is also a key of the JSON form, unless it starts with an underscore.
     """
 
     seed: int
     seconds: float
+    design: Mapping[str, Any]
     part: str
     package: str
     fmax_mhz: float
@@ -65,6 +66,7 @@ class FpgaResult:
         )
         lines = [
             self._title,
+            "design: " + ", ".join(f"{name} {value}" for name, value in self.design.items()),
             f"on {self.part} in {self.package}: {', '.join(usage)}",
             f"{self.fmax_mhz:.2f} MHz, which {verdict} the target of {self.target_mhz:g} MHz",
             f"the critical path is from {self.critical_path.start} to {self.critical_path.end}",
@@ -102,7 +104,8 @@ def build_bitstream(
     timeout = require_positive("the time limit", timeout)
     target = Target.choose(part=part, board=board, package=package, pins=pins, mhz=mhz, baud=baud)
     given = {name: value for name, value in options.items() if value is not None}
-    build = Design(machine, **_defaults(machine, target) | given).build
+    design = {"machine": machine, **_defaults(machine, target), **given}
+    build = Design(**design).build
 
     with staged(folder, outdates=_earlier_results()) as scratch, _keeping_logs(scratch, folder):
         workshop = Workshop(scratch, timeout, progress)
@@ -111,6 +114,7 @@ def build_bitstream(
         result = FpgaResult(
             seed=seed,
             seconds=time.perf_counter() - started,
+            design=design,
             part=target.part.name,
             package=made.package,
             fmax_mhz=fmax_mhz,
@@ -131,13 +135,13 @@ def build_bitstream(
 
 
 def _defaults(machine: str, target: Target) -> dict[str, Any]:
-    """A capacity that suits the part, and on a board the array that needs nothing else."""
+    """A capacity and words that suit the part, and on a board the array that needs nothing else."""
     capacities: dict[str, dict[str, Any]] = {
         "torus": {"mesh": target.part.mesh},
         "crossbar": {"neurons": target.part.neurons},
     }
     array = {"array": "digital"} if target.board else {}
-    return capacities.get(Machine.parse(machine).kind, {}) | array
+    return capacities.get(Machine.parse(machine).kind, {}) | array | dict(target.part.words)
 
 
 def _warnings(target: Target, fmax_mhz: float) -> Iterator[str]:

@@ -43,7 +43,8 @@ def harness(top: Top, *, stalls: float, seed: int, patience: int, waves: bool) -
     outputs = ", ".join([*(x for x in ports if not is_driven[x]), *_probes(["write", "visited"])])
     parts = [
         f"`timescale 1ns / 1ps\nmodule {NAME};",
-        "  reg clk = 0, rst = 1, heed = 0, was_done = 0, was_visited = 0, was_reset = 0, was_read = 0;",
+        "  reg clk = 0, rst = 1, heed = 0;",
+        "  reg was_done = 0, was_visited = 0, was_reset = 0, was_read = 0;",
         "  reg [63:0] now = 0, waited = 0, cycles_in_vain = 0;",
         f"  integer trace, dice = {seed % 2**31 | 1};",
         *declarations,

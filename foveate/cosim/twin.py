@@ -145,9 +145,8 @@ class Twin:
         machine = self._job.fit.machine
         if machine.mesh is None:
             return [(1 << len(focus)) - 1]
-        window, (y, x) = Window(machine), divmod(int(focus[0]), machine.mesh.width)
-        window.move(x, y)
-        return list(astuple(window.switches))
+        y, x = divmod(int(focus[0]), machine.mesh.width)
+        return list(astuple(Window(machine).switches_at(x, y)))
 
     def _memory(self, mirror: Mirror) -> Iterator[tuple[str, Any, Any]]:
         job, pager, numbers = self._job, self.pager, self._job.numbers

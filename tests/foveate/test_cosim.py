@@ -118,7 +118,12 @@ CROSSBAR = Order(glass(nx.petersen_graph()), "crossbar:3", {"tau_clocks": 2}, {"
     [
         (TORUS, r"(joins <= )_\d+_", r"\g<1>2'h0", "visit 1: the switches"),
         (CROSSBAR, r"(assign array_load = )(.*);", r"\1\2 | array_select;", "dead time"),
-        (CROSSBAR, r"assign phase_relax = .*;", "assign phase_relax = 1'hx;", "an output, or a write to memory, is X"),
+        (
+            CROSSBAR,
+            r"assign phase_relax = .*;",
+            "assign phase_relax = 1'hx;",
+            "an output, or a write to memory, is X",
+        ),
         *(
             pytest.param(*case, marks=pytest.mark.slow)
             for case in [

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 import foveate as fv
+from foveate.driver import fabric_result, plan_job
 from foveate.hdl import Design, Driver, write_verilog
 from foveate_hdl import verilog as emitter
 from foveate_hdl.host.listings import c_header
@@ -60,6 +61,14 @@ def test_a_problem_sets_the_capacity(examples):
     image = fv.read(examples / "shapes.png", image_model="membrane")
     torus = Design("torus:4x4", problem=image).build
     assert (torus.machine.mesh, torus.membrane) == (Mesh(24, 16), True)
+
+
+def test_weights_that_round_to_zero_are_reported():
+    problem = fv.ising([[0, 1, 0.001], [1, 0, 1], [0.001, 1, 0]])
+    for bits, warnings in (8, ["33.3 % of the weights round to zero"]), (16, []):
+        job = plan_job(Design("crossbar:2", array="digital", weight_bits=bits).build, problem)
+        result = fabric_result(job, "queue", None, {}, 0.0)
+        assert [text.partition(";")[0] for text in result.warnings] == warnings
 
 
 def test_the_driver_refuses_another_build():

@@ -8,7 +8,7 @@ from foveate_model.errors import InputError
 from foveate_model.machine import Machine, Mesh
 from foveate_sim.fabric.kwta import winners
 from foveate_sim.fabric.phases import PhaseClock
-from foveate_sim.fabric.window import Swap, Switches, Window
+from foveate_sim.fabric.window import Switches, Window
 
 
 def test_winners_come_best_first_and_ties_go_to_the_earlier():
@@ -64,25 +64,11 @@ def window(size, mesh, periodic=""):
     return Window(Machine("torus", size, mesh=Mesh(*mesh, periodic)))
 
 
-def test_the_first_move_fills_the_array_and_evicts_nothing():
-    empty = window((2, 1), (5, 1))
-    assert empty.switches == Switches(0, 0, 0, 0)
-    assert empty.move(3, 0) == [Swap((0, 0), None, (4, 0)), Swap((1, 0), None, (3, 0))]
-
-
-def test_a_roll_swaps_one_column_and_moves_the_seam():
+def test_a_roll_changes_one_column_and_moves_the_seam():
     rolling = window((4, 2), (16, 16))
-    rolling.move(0, 0)
-    assert rolling.switches == Switches(0b1111, 0b11, 0b0111, 0b01)
-    assert rolling.move(1, 0) == [Swap((0, 0), (0, 0), (4, 0)), Swap((0, 1), (0, 1), (4, 1))]
-    assert rolling.switches == Switches(0b1111, 0b11, 0b1110, 0b01)
-
-
-def test_a_jump_swaps_every_cell_and_staying_swaps_none():
-    jumping = window((3, 5), (20, 20))
-    jumping.move(0, 0)
-    assert len(jumping.move(7, 2)) == 15
-    assert jumping.move(7, 2) == []
+    assert [rolling.lines_at(x, 0)[0].tolist() for x in (0, 1)] == [[0, 1, 2, 3], [4, 1, 2, 3]]
+    assert rolling.switches_at(0, 0) == Switches(0b1111, 0b11, 0b0111, 0b01)
+    assert rolling.switches_at(1, 0) == Switches(0b1111, 0b11, 0b1110, 0b01)
 
 
 @pytest.mark.parametrize(
@@ -98,19 +84,16 @@ def test_a_jump_swaps_every_cell_and_staying_swaps_none():
 )
 def test_four_cells_at_the_far_edge(neurons, periodic, held, enable, join):
     edge = window((4, 1), (neurons, 1), periodic)
-    edge.move(neurons - 1, 0)
-    assert [x for x, _ in edge.residents.values()] == held
-    assert (edge.switches.column_enable, edge.switches.column_join) == (enable, join)
+    switches = edge.switches_at(neurons - 1, 0)
+    assert edge.lines_at(neurons - 1, 0)[0].tolist() == held
+    assert (switches.column_enable, switches.column_join) == (enable, join)
 
 
 @pytest.mark.parametrize("periodic", ["", "x"])
-def test_every_move_fills_the_window_and_loses_no_neuron(periodic):
+def test_each_neuron_of_a_window_is_in_its_own_cell(periodic):
     for cells, neurons in product(range(1, 6), range(2, 11)):
-        moving, array = window((cells, 2), (neurons, 3), periodic), {}
-        for start, end in product(range(neurons + 1), repeat=2):
-            for swap in moving.move(start, 0) + moving.move(end, end % 2):
-                assert array.get(swap.cell) == swap.old != swap.new
-                array[swap.cell] = swap.new
-            assert array == moving.residents
-            assert len(set(array.values())) == 2 * min(cells, neurons)
-            assert all(cell == (x % cells, y % 2) for cell, (x, y) in array.items())
+        moving = window((cells, 1), (neurons, 1), periodic)
+        for origin in range(neurons + 1):
+            seated, _ = moving.lines_at(origin, 0)
+            assert sorted(seated) == sorted(moving.neurons_at(origin, 0))
+            assert (seated % cells).tolist() == list(range(min(cells, neurons)))

@@ -102,12 +102,11 @@ def test_the_links_that_conduct_are_those_that_the_switches_join(width, periodic
     machine = Machine("torus", (4, 1), mesh=Mesh(width, 1, periodic))
     window, torus = Window(machine), Torus(machine)
     for origin in range(width):
-        window.move(origin, 0)
         seated, *_ = torus.seat(window.neurons_at(origin, 0), np.empty(0))
-        assert seated.tolist() == [x for x, _ in window.residents.values()]
         following = (seated + 1) % width if periodic else seated + 1
         conducts = np.isin(following, seated) & torus.wires(seated, following)
-        assert conducts @ (1 << np.arange(len(seated))) == window.switches.column_join
+        joins = window.switches_at(origin, 0).column_join
+        assert conducts @ (1 << np.arange(len(seated))) == joins
 
 
 def words_of(*origins):

@@ -1,7 +1,7 @@
 """The FPGAs and boards that the flow knows, and what their tools must be told."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 DEFAULT_TIMEOUT = 7200.0
 
@@ -26,7 +26,7 @@ class Family:
 
 @dataclass(frozen=True, kw_only=True)
 class Part:
-    """`packages` counts their pins, smallest first. `mhz`, `mesh` and `neurons` are defaults."""
+    """`packages` counts their pins, smallest first. The fields after it are defaults."""
 
     name: str
     family: Family
@@ -36,6 +36,7 @@ class Part:
     mhz: float
     mesh: str
     neurons: int
+    words: Mapping[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,6 +120,8 @@ _PARTS = (
         mhz=24.0,
         mesh="16x16",
         neurons=64,
+        # With the usual words a 2x2 digital torus takes 96 % of the cells, and cannot be placed.
+        words={"weight_bits": 6, "output_bits": 6, "state_bits": 10, "score_bits": 6},
     ),
 )
 PARTS = {part.name: part for part in _PARTS}

@@ -94,6 +94,13 @@ class Job:
         cells: Ints = np.arange(down.span)[:, None] * across.cells + np.arange(across.span)
         return cells.ravel()
 
+    @property
+    def lost_weights(self) -> float:
+        """The share of the couplings that round to zero."""
+        weights = self.fit.couplings.data
+        kept = np.count_nonzero(codes(weights, self.numbers.weight))
+        return 1 - kept / np.count_nonzero(weights) if weights.any() else 0.0
+
     def by_direction(self) -> tuple[Bools, Ints]:
         """For a mesh: whether each neuron has a link each way, and which entry of the couplings."""
         assert self.fit.machine.mesh is not None
