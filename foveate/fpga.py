@@ -30,7 +30,7 @@ class FpgaResult:
     """What `build_bitstream` made. `bitstream` and `files` are relative to its folder.
 
     `design` has the keywords of the `Design` that a driver needs, and `available` the part's total
-    of each resource. Each field is also a key of the JSON form, unless it starts with an underscore.
+    of each resource. Each field is a key of the JSON form, unless it starts with an underscore.
     """
 
     seed: int

@@ -78,7 +78,7 @@ class HostPort(Elaboratable):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        pins, layout = self._pins, self._layout
+        pins = self._pins
         is_asked, is_write = pins.wb_cyc & pins.wb_stb, pins.wb_we
         is_allowed = Signal()
         acknowledges = Signal()
