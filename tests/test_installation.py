@@ -66,5 +66,5 @@ def test_commands_work_when_installed(source, examples, tmp_path):
     foveate = [sys.executable, "-S", site / "bin" / "foveate"]
     circuit = run(*foveate, "spice", examples / "prism.txt", "--cycles", "5", "--json", **options)
     assert json.loads(circuit)["agrees"]
-    fabric = run(*foveate, "verilog", "--machine", "torus:2x2", "--json", **options)
+    fabric = run(*foveate, "verilog", "--machine=crossbar:1", "--neurons=2", "--json", **options)
     assert (tmp_path / "build/verilog" / json.loads(fabric)["files"][0]).is_file()

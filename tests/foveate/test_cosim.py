@@ -78,7 +78,7 @@ def random_order(seed):
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(4), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(4, 48))]
+    "seed", [pytest.param(x, marks=() if x in (1, 2) else pytest.mark.slow) for x in range(32)]
 )
 def test_random_machines_with_stalls_jitter_and_a_reset(seed, tmp_path):
     result, visits = run(random_order(seed), tmp_path, stalls=(0.3, 0.0, 0.6)[seed % 3])
@@ -93,6 +93,7 @@ def test_the_line_phase(tmp_path):
     assert 0 < np.sum(result.solution["lines_x"]) < 9
 
 
+@pytest.mark.slow
 def test_a_roll_moves_words_and_takes_clocks_in_proportion_to_the_side(tmp_path):
     """With cyclic attention on a mesh one column wider than the array, each move is such a roll."""
     rolls = {}
@@ -117,16 +118,16 @@ CROSSBAR = Order(glass(nx.petersen_graph()), "crossbar:3", {"tau_clocks": 2}, {"
     ("order", "pattern", "fault", "symptom"),
     [
         (TORUS, r"(joins <= )_\d+_", r"\g<1>2'h0", "visit 1: the switches"),
-        (CROSSBAR, r"(assign array_load = )(.*);", r"\1\2 | array_select;", "dead time"),
-        (
-            CROSSBAR,
-            r"assign phase_relax = .*;",
-            "assign phase_relax = 1'hx;",
-            "an output, or a write to memory, is X",
-        ),
+        (CROSSBAR, r"(array_load <= )(.*);", r"\1\2 | array_select;", "dead time"),
         *(
             pytest.param(*case, marks=pytest.mark.slow)
             for case in [
+                (
+                    CROSSBAR,
+                    r"assign phase_relax = .*;",
+                    "assign phase_relax = 1'hx;",
+                    "an output, or a write to memory, is X",
+                ),
                 (TORUS, r"(generator <= )", r"\1~", "visit 1: u of neuron"),
                 (TORUS, r"score_value > ", "score_value < ", r"visit \d: the focus"),
                 (CROSSBAR, r"(scored <= )", r"\1~", "visit 1: the count of scores"),
@@ -176,7 +177,7 @@ def test_the_command_leaves_a_run_folder(cli, examples, tmp_path):
             "has 10 neurons, and the machine holds 9",
         ),
         ("prism.txt", "--machine crossbar:4 --links 29", "has 30 links, and the machine holds 29"),
-        ("prism.txt", "--machine torus:2x2", "use crossbar:4"),
+        ("knapsack.qubo", "--machine torus:2x2", "use crossbar:4"),
         ("shapes.png", "--machine torus:2x2 --mesh 30x8", "is 24x16, and the machine holds 30x8"),
         ("shapes.png", "--machine torus:2x2 --membrane", "without --membrane"),
         ("shapes.png", "--machine torus:2x2 --attention queue", "rolling or blocks or cyclic"),

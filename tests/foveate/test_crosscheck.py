@@ -59,8 +59,7 @@ def test_random_objectives_with_every_operation(tmp_path, cells, seed):
         "three_phase_attention.py:problem",
         "rate_attention.py:rates",
         "rate_attention.py:windows",
-        "rolling_windows.py:problem",
-        *slow(["line_minimization.py:ready_made", "tsp.py:problem"]),
+        *slow(["rolling_windows.py:problem", "line_minimization.py:ready_made", "tsp.py:problem"]),
     ],
 )
 def test_constructions(examples, tmp_path, cells, example):

@@ -28,7 +28,7 @@ def run_foveate(*arguments, python_options=(), **process):
 
 
 def test_the_record_names_the_files_and_the_top_module(cli, tmp_path):
-    result = cli("verilog", "--machine", "torus:8x8", "--mesh", "128x128", "-o", tmp_path, "--json")
+    result = cli("verilog", "--machine", "torus:2x2", "--mesh", "128x2", "-o", tmp_path, "--json")
     assert result.exit_code == 0
     assert result.record == json.loads((tmp_path / "result.json").read_text())
     assert result.record.pop("seconds") > 0

@@ -65,7 +65,7 @@ def sound_design():
     [
         (r"laps_0 \+ 1'h1", "laps_0 + 2'h2", r"clock\d is \d, expected"),
         (r"places_left - 1'h1", "places_left", r"winners is \d+, expected"),
-        (r"(gate\d_1 <= )(\w+)", r"\1\2 | clock1", r"gate\d_1 is 1, expected 0"),
+        (r"(gate\d_1 <= )(.*);", r"\1\2 | clock1;", r"gate\d_1 is 1, expected 0"),
         (r"upcoming__addr \+ 1'h1", "upcoming__addr", r"(gain|noise) is \d+, expected"),
     ],
     ids=["a lap is skipped", "too many win", "a gate opens out of phase", "the schedule sticks"],
