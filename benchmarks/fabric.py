@@ -12,11 +12,11 @@ from statistics import median
 from benchmarks.frame import Figure, Unavailable, instance, published
 from benchmarks.oracles import graph_cut
 from foveate.cosim.run import USUAL_SWEEPS, cosimulate
+from foveate.cosim.simulators import choose_simulator
 from foveate.cosim.twin import Twin
 from foveate.design import Design
 from foveate.driver import plan_job
 from foveate_hdl.arrays.digital import step_clocks
-from foveate_model.errors import ToolError
 from foveate_model.formulations import formulate
 from foveate_model.problem import Problem
 
@@ -62,10 +62,9 @@ def _median_value(problem: Problem, machine: str) -> float:
 
 def _on_verilog(work: str, problem: Problem, machine: str) -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder:
-        try:
-            result = cosimulate(problem, machine, folder, simulator="verilator")
-        except ToolError as missing:
-            raise Unavailable(str(missing)) from None
+        if choose_simulator(None, Path(folder)) != "verilator":
+            raise Unavailable("the Verilog needs Verilator 5.036 or later on PATH")
+        result = cosimulate(problem, machine, folder)
         with Path(folder, "visits.csv").open() as table:
             visits = [{name: int(x) for name, x in row.items()} for row in csv.DictReader(table)]
     found = f"value {result.value:g}, {result.mismatches} mismatches, {result.seconds:.0f} s"

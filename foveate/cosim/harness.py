@@ -39,7 +39,8 @@ def harness(top: Top, *, stalls: float, seed: int, patience: int, waves: bool) -
         + (" = 0;" if is_driven[name] else ";")
         for name, member in ports.items()
     ]
-    connections = ", ".join(f".{name}({name})" for name in ["clk", "rst", *ports])
+    wires = {name: name for name in ["clk", "rst", *ports]} | {"wb_ack": "prompt_ack"}
+    connections = ", ".join(f".{port}({wire})" for port, wire in wires.items())
     outputs = ", ".join([*(x for x in ports if not is_driven[x]), *_probes(["write", "visited"])])
     parts = [
         f"`timescale 1ns / 1ps\nmodule {NAME};",
@@ -48,6 +49,9 @@ def harness(top: Top, *, stalls: float, seed: int, patience: int, waves: bool) -
         "  reg [63:0] now = 0, waited = 0, cycles_in_vain = 0;",
         f"  integer trace, dice = {seed % 2**31 | 1};",
         *declarations,
+        "  // With Verilator, the master would otherwise see this at the very edge that raises it.",
+        "  wire prompt_ack;",
+        "  assign #1 wb_ack = prompt_ack;",
         f"  {top.name} machine ({connections});",
         f"  always #{CLOCK_NS // 2} clk = !clk;",
         f'  initial trace = $fopen("{TRACE}", "w");',
