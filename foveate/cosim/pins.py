@@ -83,6 +83,11 @@ class Pins:
             self._mirror.load(was_load.bit_length() - 1, self._codes[lane])
             if self._since(f"code {lane}") <= timing.dac_clocks:
                 yield "a load switch opens before the DAC has settled"
+        if (now["adc_valid"] & now["adc_ready"]) >> lane & 1:
+            self._when[f"result {lane}"] = self._clock
+        is_unread = self._since(f"result {lane}") > self._since(f"close {lane}")
+        if was_select and select != was_select and is_unread:
+            yield "a cell is let go before its result is taken"
         if was_closed and closed != was_closed:
             self._when[f"open {lane}"] = self._clock
         if closed and closed != was_closed:

@@ -133,11 +133,12 @@ CROSSBAR = Order(glass(nx.petersen_graph()), "crossbar:3", {"tau_clocks": 2}, {"
                 (CROSSBAR, r"(scored <= )", r"\1~", "visit 1: the count of scores"),
                 (
                     CROSSBAR,
-                    r"(is_new\[\d\]|is_new) <= ",
-                    r"\1 <= 0 & ",
+                    r"(dac_code <= )",
+                    r"\1~",
                     "visit 1: the states loaded",
                 ),
-                (CROSSBAR, r"(adc_ready <= )1'h1", r"\g<1>1'h0", "a phase does not end"),
+                (CROSSBAR, r"(adc_ready <= )_\d+_", r"\g<1>1'h0", "before its result is taken"),
+                (CROSSBAR, r"(is_over <= ).*;", r"\g<1>0;", "a phase does not end"),
             ]
         ),
     ],

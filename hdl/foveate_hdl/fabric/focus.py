@@ -8,6 +8,7 @@ from foveate_hdl.fabric.row import Rows
 from foveate_hdl.fabric.scorer import Bids
 from foveate_hdl.parts.steps import Step
 from foveate_model.build import Build
+from foveate_model.machine import index_bits
 
 
 class Focus(Elaboratable):
@@ -34,4 +35,4 @@ class Focus(Elaboratable):
         self.list_swaps = Signal()
         self.list_focus = Signal()
         self.clear = Signal()
-        self.cleared_cell = Signal(range(build.cells))
+        self.cleared_cell = Signal(index_bits(build.cells))

@@ -105,7 +105,7 @@ class WindowAxis(Elaboratable):
             changed.eq(Mux(is_placed, self._differences(now, coming), -1) & in_use),
         ]
 
-        last = Mux(in_use[-1], first.rotate_right(1), in_use & ~in_use.shift_right(1))
+        last = Mux(in_use[-1], first.rotate_right(1), in_use & ~(in_use >> 1))
         bases = [Mux(before, coming.far, coming.near) for before in coming.before_seam]
         with m.If(stage[-1]):
             m.d.sync += [
