@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -55,8 +55,7 @@ class FpgaResult:
     _title: str
 
     def to_json(self) -> str:
-        names = [field.name for field in fields(self) if not field.name.startswith("_")]
-        return records.to_json({name: getattr(self, name) for name in names})
+        return records.public_json(self)
 
     def __str__(self) -> str:
         verdict = "meets" if self.meets_timing else "MISSES"

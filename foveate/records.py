@@ -14,5 +14,10 @@ def to_json(fields: Mapping[str, Any]) -> str:
     return json.dumps(record, allow_nan=False, default=_plain) + "\n"
 
 
+def public_json(result: Any) -> str:
+    """Of a dataclass: each field, unless its name starts with an underscore."""
+    return to_json({name: x for name, x in vars(result).items() if not name.startswith("_")})
+
+
 def _plain(value: Any) -> Any:
     return vars(value) if is_dataclass(value) else value.tolist()

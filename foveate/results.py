@@ -1,7 +1,7 @@
 """What a run answers with."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 from foveate import records
@@ -25,8 +25,7 @@ class Result:
     warnings: tuple[str, ...]
 
     def to_json(self) -> str:
-        names = [field.name for field in fields(self) if not field.name.startswith("_")]
-        return records.to_json({name: getattr(self, name) for name in names})
+        return records.public_json(self)
 
     def __str__(self) -> str:
         return "\n".join([*self._summary(), *(f"warning: {text}" for text in self.warnings)])

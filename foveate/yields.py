@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
 from typing import Self
@@ -68,7 +68,7 @@ class YieldResult:
     warnings: tuple[str, ...]
 
     def to_json(self) -> str:
-        return records.to_json({field.name: getattr(self, field.name) for field in fields(self)})
+        return records.public_json(self)
 
     def __str__(self) -> str:
         side = "at least" if self.sense == "max" else "at most"
