@@ -23,6 +23,8 @@ from foveate.cli.spice import chip_option, devices_option
 )
 @devices_option(required=False)
 @chip_option
+@click.option("--lot", type=int, metavar="N", help="Seeds the chips alone.  [default: the seed]")
+@click.option("--trim", is_flag=True, help="Measure its offsets, and trim them in the bias DACs.")
 @click.option(
     "--simulator",
     type=click.Choice(["verilator", "icarus"], case_sensitive=False),

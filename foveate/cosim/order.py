@@ -26,6 +26,8 @@ class Parts:
     cells: str | None = None
     devices: Devices | None = None
     chip: int = 0
+    lot: int | None = None
+    trim: bool = False
     timeout: float = DEFAULT_TIMEOUT
 
 
@@ -55,8 +57,8 @@ class Order:
     @cached_property
     def array_design(self) -> ArrayDesign:
         parts = self.circuit or Parts()
-        seed = self.job.noise.seed
-        return design_array(self.job.build, parts.cells, parts.devices, seed, parts.chip)
+        lot = self.job.noise.seed if parts.lot is None else parts.lot
+        return design_array(self.job.build, parts.cells, parts.devices, lot, parts.chip)
 
     @property
     def attention(self) -> str:

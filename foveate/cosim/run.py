@@ -58,6 +58,8 @@ def cosimulate(
     cells: str | None = None,
     devices: Devices | None = None,
     chip: int = 0,
+    lot: int | None = None,
+    trim: bool = False,
     simulator: str | None = None,
     stalls: float = 0.0,
     waves: bool = False,
@@ -75,10 +77,10 @@ def cosimulate(
     build = Design(machine, problem=problem, **options).build
     circuit, sweeps = None, float(USUAL_SWEEPS[build.machine.kind])
     if array == "analog":
-        circuit = Parts(cells, devices, chip, timeout)
+        circuit = Parts(cells, devices, chip, lot, trim, timeout)
         usual = plan_job(build, problem, visits=1).fit.recipe.sweeps
         sweeps = math.ceil(usual * CIRCUIT_SHARES[build.machine.kind])
-    elif cells or devices or chip:
+    elif cells or devices or chip or trim or lot is not None:
         raise InputError("a digital array has no cells, devices or chips; use --array analog")
     job = plan_job(build, problem, attention, visits, dwell, cycles, seed, sweeps)
     run = {
