@@ -45,6 +45,9 @@ class Array(ABC):
     def sample(self, cells: Ints) -> tuple[Floats, Floats]:
         """u and v."""
 
+    def hold(self, taus: float) -> None:  # noqa: B027
+        """Let that much time pass with every cell held. Only cells that leak take any notice."""
+
 
 class DigitalArray(Array):
     """The `coarse` stepper: steps of one τ, turn by turn, each with its own noise source."""
