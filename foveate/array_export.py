@@ -11,8 +11,8 @@ from typing import Any
 from foveate import records
 from foveate.array_circuit import design_array
 from foveate.design import Design
+from foveate.provenance import recorded
 from foveate_model.devices import Devices
-from foveate_model.folders import staged
 from foveate_spice.arrays.netlist import FLAT_FILE, NAME, ArrayNetlist
 from foveate_spice.arrays.pin_table import COLUMNS, pin_table
 from foveate_spice.arrays.testbench import write_testbench
@@ -58,7 +58,7 @@ def write_array(
     files = netlist.files() | {_TESTBENCH: write_testbench(design)}
     seconds, counts = time.perf_counter() - started, dict(sorted(netlist.counts.items()))
     result = ArrayResult(Path(folder), (*files, _PINS), NAME, counts, design.tau, seed, seconds)
-    with staged(result.folder, outdates=[FLAT_FILE]) as scratch:
+    with recorded(result.folder, "spice", outdates=[FLAT_FILE]) as scratch:
         for file, text in files.items():
             (scratch / file).write_text(text, encoding="utf-8")
         with (scratch / _PINS).open("w", newline="", encoding="utf-8") as table:

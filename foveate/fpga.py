@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from foveate import records
+from foveate.provenance import recorded
 from foveate_hdl.fpga.flow import TOP, implement
 from foveate_hdl.fpga.parts import DEFAULT_TIMEOUT, PARTS, RESOURCES
 from foveate_hdl.fpga.target import Target
 from foveate_hdl.fpga.timing import CriticalPath
 from foveate_hdl.fpga.yowasp import Workshop
 from foveate_model.errors import FoveateError, ToolError
-from foveate_model.folders import staged
 from foveate_model.machine import Machine
 from foveate_model.quantities import require_count, require_positive
 from foveate_model.types import Progress, no_progress
@@ -106,7 +106,7 @@ def build_bitstream(
     design = {"machine": machine, **_defaults(machine, target), **given}
     build = Design(**design).build
 
-    with staged(folder, outdates=_earlier_results()) as scratch, _keeping_logs(scratch, folder):
+    with recorded(folder, "fpga", _earlier_results()) as scratch, _keeping_logs(scratch, folder):
         workshop = Workshop(scratch, timeout, progress)
         made = implement(lambda: Top(build=build), target, workshop, seed=seed)
         fmax_mhz = made.timing.fmax_mhz

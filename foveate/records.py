@@ -1,11 +1,25 @@
-"""The JSON form that every command's result shares."""
+"""The JSON form that every command's result shares.
+
+A command writes its folder through `provenance.recorded`, which is `staged` with its name added:
+
+    with recorded(folder, "solve", outdates=...) as scratch:
+        (scratch / "result.json").write_text(result.to_json())
+
+That records the command line, the versions and the files of `scratch`, and removes an earlier
+report. A report shows only those files, so write there every picture and table that it needs. The
+outside tools are known from the result: ngspice by a `deck`, and the Verilog `simulator` by name.
+"""
 
 import json
 from collections.abc import Mapping
 from dataclasses import is_dataclass
+from pathlib import Path
 from typing import Any
 
+from foveate_model.errors import InputError
+
 FORMAT_VERSION = 1
+RESULT = "result.json"
 
 
 def to_json(fields: Mapping[str, Any]) -> str:
@@ -17,6 +31,32 @@ def to_json(fields: Mapping[str, Any]) -> str:
 def public_json(result: Any) -> str:
     """Of a dataclass: each field, unless its name starts with an underscore."""
     return to_json({name: x for name, x in vars(result).items() if not name.startswith("_")})
+
+
+def result_file(command: str) -> str:
+    """A check and a yield have their own, so that they can share a circuit's folder."""
+    return f"{command}.json" if command in ("check", "yield") else RESULT
+
+
+def read(path: Path) -> dict[str, Any]:
+    try:
+        record = json.loads(path.read_bytes())
+        if (version := record["format_version"]) <= FORMAT_VERSION:
+            return dict(record)
+    except OSError as error:
+        raise InputError(
+            f"{path}: {error.strerror or error}; name a folder that a run has written"
+        ) from error
+    except (ValueError, LookupError, TypeError, RecursionError) as error:
+        raise damaged(path) from error
+    raise InputError(
+        f"{path} has format version {version}, and this Foveate reads up to {FORMAT_VERSION}; "
+        "upgrade it"
+    )
+
+
+def damaged(path: Path) -> InputError:
+    return InputError(f"{path} is damaged; make the run again")
 
 
 def _plain(value: Any) -> Any:

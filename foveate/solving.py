@@ -10,6 +10,7 @@ from threadpoolctl import ThreadpoolController
 
 from foveate.paging import paged_stepper
 from foveate.pictures.names import SOLVE_PICTURES
+from foveate.provenance import recorded
 from foveate.results import Result, cost
 from foveate.resuming import read_start
 from foveate.spreading import SpreadingResult, names_spreading, spread
@@ -286,7 +287,7 @@ def _save(folder: Path, problem: Problem, best: Best, result: SolveResult) -> No
     from foveate.pictures.energy import draw_energy
     from foveate.pictures.focus import draw_attention
 
-    with staged(folder, outdates=SOLVE_PICTURES) as scratch:
+    with recorded(folder, "solve", outdates=SOLVE_PICTURES) as scratch:
         contents = {"problem": problem, "seed": result.seed, "state": best.state, "gain": best.gain}
         storage.save(scratch, contents | {"memory": result._end.memory})
         draw_answer(scratch / "answer.png", problem.instance, result)

@@ -10,10 +10,10 @@ from foveate.array_export import write_array
 from foveate.circuit_run import DECK, FAILED_DECK, FAILED_LOG, CircuitRun, SpiceResult
 from foveate.designing import design_for, require_devices, stretched
 from foveate.lots import Lot
+from foveate.provenance import recorded
 from foveate_model.chips import MAX_CHIPS
 from foveate_model.devices import CELLS, DEFAULT_TIMEOUT, Devices
 from foveate_model.errors import InputError
-from foveate_model.folders import staged
 from foveate_model.formulations import Solvable
 from foveate_model.quantities import require_count, require_positive
 from foveate_model.tools import find_tool
@@ -74,7 +74,7 @@ def run(
     if design.chip:
         trial = circuit.free_run(progress)
 
-    with staged(Path(folder), outdates=_FAILURE_FILES + _CHECK_FILES) as scratch:
+    with recorded(Path(folder), "spice", outdates=_FAILURE_FILES + _CHECK_FILES) as scratch:
         (scratch / DECK).write_text(write_deck(design), encoding="utf-8")
         waveforms = circuit.simulate(scratch / DECK, trial, scratch / "circuit", timeout, progress)
         result, state = circuit.judge(waveforms, trial, scratch / "circuit", progress)
@@ -95,7 +95,7 @@ def check(
     timeout = require_positive("the timeout", timeout)
     circuit = CircuitRun.load(folder)
     trial = circuit.free_run(progress)
-    with staged(folder, outdates=_FAILURE_FILES) as scratch:
+    with recorded(folder, "check", outdates=_FAILURE_FILES) as scratch:
         waveforms = circuit.simulate(folder / DECK, trial, scratch / "check", timeout, progress)
         result, _ = circuit.judge(waveforms, trial, scratch / "check", progress)
         return _recorded(result, started, scratch / "check.json")

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, cast
 
 from foveate.pictures.names import SOLVE_PICTURES
+from foveate.provenance import recorded
 from foveate.results import Result
 from foveate_model.errors import InputError
-from foveate_model.folders import staged
 from foveate_model.latent import LatentNetwork
 from foveate_model.latent.matching import SparseMatching
 from foveate_model.machine import Machine
@@ -83,7 +83,7 @@ def spread(
         stored=most,
     )
     if folder is not None:
-        with staged(Path(folder), outdates=(RUN_FILE, *SOLVE_PICTURES)) as scratch:
+        with recorded(Path(folder), "solve", outdates=(RUN_FILE, *SOLVE_PICTURES)) as scratch:
             (scratch / "result.json").write_text(result.to_json())
     return result
 

@@ -8,11 +8,11 @@ from typing import Any
 
 from foveate import records
 from foveate.design import Design
+from foveate.provenance import recorded
 from foveate.sequencing import sequencer_files
 from foveate_hdl.sources import sources
 from foveate_hdl.top import Top
 from foveate_model.errors import InputError
-from foveate_model.folders import staged
 from foveate_model.formulations import Solvable
 from foveate_model.machine import Machine, Timing, Words
 
@@ -57,7 +57,7 @@ def write_verilog(
         top = Top(build=Design(machine, problem=problem, **options).build)
         name, title, files = top.name, str(top.build), sources(top)
     result = VerilogResult(Path(folder), tuple(files), name, time.perf_counter() - started, title)
-    with staged(result.folder) as scratch:
+    with recorded(result.folder, "verilog") as scratch:
         for file, text in files.items():
             (scratch / file).write_bytes(text.encode())
         (scratch / "result.json").write_text(result.to_json())

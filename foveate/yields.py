@@ -13,6 +13,7 @@ from scipy.stats import binomtest
 from foveate import records
 from foveate.designing import design_for, exact_cells, require_devices, stretched
 from foveate.lots import Lot
+from foveate.provenance import recorded
 from foveate_model.chips import MAX_CHIPS
 from foveate_model.devices import Devices
 from foveate_model.errors import InputError
@@ -142,7 +143,7 @@ def chip_yield(
             seconds=clock(),
         )
     if folder is not None:
-        with staged(Path(folder)) as scratch:
+        with recorded(Path(folder), "yield") as scratch:
             (scratch / "yield.json").write_text(result.to_json())
     return result
 

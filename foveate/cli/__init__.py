@@ -11,15 +11,21 @@ from foveate.cli.reproduce import reproduce
 from foveate.cli.solve import solve
 from foveate.cli.spice import check, chip_yield, spice
 from foveate.cli.verilog import verilog
+from foveate.provenance import invoked_with
 from foveate_model.errors import FoveateError, ToolError
 
 
 class _Commands(click.Group):
     """Turns the errors raised on purpose into a message and an exit status."""
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["arguments"] = tuple(args)
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with invoked_with(ctx.meta["arguments"]):
+                return super().invoke(ctx)
         except FoveateError as error:
             click.echo(f"Error: {error}", err=True)
             ctx.exit(TOOL_FAILED if isinstance(error, ToolError) else BAD_INPUT)

@@ -19,6 +19,7 @@ from foveate.cosim.simulators import choose_simulator, last_complaint, simulate
 from foveate.design import Design
 from foveate.driver import plan_job
 from foveate.pictures.names import SOLVE_PICTURES
+from foveate.provenance import recorded
 from foveate_hdl.arrays.digital import step_clocks
 from foveate_hdl.host.job import Job
 from foveate_hdl.sources import sources
@@ -26,7 +27,6 @@ from foveate_hdl.top import Top
 from foveate_model import storage
 from foveate_model.devices import Devices
 from foveate_model.errors import InputError, ToolError
-from foveate_model.folders import staged
 from foveate_model.formulations import Solvable, formulate
 from foveate_model.quantities import require_non_negative, require_positive
 from foveate_model.tools import find_tool
@@ -121,7 +121,7 @@ def carry_out(
     waveforms = (harness.WAVES, harness.TRACE)
     outdated = (*SOLVE_PICTURES, *waveforms, *_CIRCUIT_FILES, PICTURE, storage.RUN_FILE)
     # Verilator's makefile cannot work in every folder that a user may name.
-    with staged(folder, outdates=outdated) as kept, tempfile.TemporaryDirectory() as name:
+    with recorded(folder, "cosim", outdated) as kept, tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         simulator, top = choose_simulator(simulator, scratch), Top(build=job.build)
         files, bench = sources(top) | circuit, f"{harness.NAME}.v"

@@ -11,9 +11,9 @@ from statistics import fmean, stdev
 
 from foveate import records
 from foveate.pictures.attention_1987 import draw_thrashing, draw_traces
+from foveate.provenance import recorded
 from foveate.reproduction.trials import PERMUTATION, TSP, Setting, Trial, run_trial
 from foveate.workers import in_parallel
-from foveate_model.folders import staged
 from foveate_model.noise import Noise
 from foveate_model.quantities import require_count
 from foveate_model.types import Progress, no_progress
@@ -88,7 +88,7 @@ def reproduce(
     counts = dict.fromkeys(_settings(), -(-instances // 6))
     counts |= dict.fromkeys((*_pair(TSP), _WHOLE_BENEFIT), instances)
     calls = [(setting, seed, k, k == 0) for setting, count in counts.items() for k in range(count)]
-    with staged(Path(folder)) as scratch:
+    with recorded(Path(folder), "reproduce") as scratch:
         trials: dict[Setting, list[Trial]] = defaultdict(list)
         for done, trial in enumerate(in_parallel(run_trial, calls, workers)):
             trials[calls[done][0]].append(trial)

@@ -9,10 +9,11 @@ from foveate_model.errors import InputError
 
 
 @contextmanager
-def staged(folder: Path, outdates: Iterable[str] = ()) -> Iterator[Path]:
+def staged(folder: Path, outdates: Iterable[str] = (), last: str = "result.json") -> Iterator[Path]:
     """Yield a scratch folder whose files move into `folder` only if the block succeeds.
 
-    The files named in `outdates` describe what is replaced, and are removed then.
+    The files named in `outdates` describe what is replaced, and are removed then. The file
+    `last` moves last, so that whoever finds it can rely on the files it names.
     """
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -20,8 +21,7 @@ def staged(folder: Path, outdates: Iterable[str] = ()) -> Iterator[Path]:
             yield Path(scratch)
             for name in outdates:
                 (folder / name).unlink(missing_ok=True)
-            # The JSON summary goes last: whoever finds it can rely on the files it names.
-            for file in sorted(Path(scratch).iterdir(), key=lambda file: file.suffix == ".json"):
+            for file in sorted(Path(scratch).iterdir(), key=lambda file: file.name == last):
                 file.replace(folder / file.name)
     except OSError as error:
         raise InputError(

@@ -2,10 +2,12 @@
 
 import ctypes
 import os
+import re
 import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -14,6 +16,7 @@ from pathlib import Path
 from foveate_model.errors import ToolError
 
 _POLL_SECONDS = 0.25
+_VERSION_SECONDS = 60
 _PR_SET_PDEATHSIG = 1
 # Looked up here, since a forked child of a threaded process must not load libraries.
 _prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
@@ -64,6 +67,16 @@ def run_tool(
         if process.poll() is None:
             os.killpg(process.pid, signal.SIGKILL)
             process.wait()
+
+
+def tool_version(command: Sequence[str]) -> str:
+    """The first number that `command` prints, or "unknown"."""
+    with tempfile.TemporaryDirectory() as name, suppress(ToolError):
+        log = Path(name, "version")
+        status = run_tool(command, folder=log.parent, log=log, timeout=_VERSION_SECONDS)
+        if status == 0 and (found := re.search(rb"\d[\w.+]*", log.read_bytes())):
+            return found[0].decode()
+    return "unknown"
 
 
 def die_with_parent() -> None:

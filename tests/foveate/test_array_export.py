@@ -38,7 +38,11 @@ def test_the_test_bench_follows_the_equation_of_motion(machine, graph, slots, tm
 
 def test_the_ports_are_the_fabrics_pins(cli, tmp_path):
     result = cli("spice", "--machine", "torus:3x2", "--no-run", "--json", "-o", tmp_path)
-    assert {file.name for file in tmp_path.iterdir()} == {*result.record["files"], "result.json"}
+    assert {file.name for file in tmp_path.iterdir()} == {
+        *result.record["files"],
+        "result.json",
+        "provenance.json",
+    }
     counts = result.record["components"]
     assert (counts["spin_neuron"], counts["link"], counts["loader"]) == (6, 24, 6)
 

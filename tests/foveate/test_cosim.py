@@ -161,7 +161,11 @@ def test_the_command_leaves_a_run_folder(cli, examples, tmp_path):
     record = result.record
     assert (result.exit_code, record["mismatches"], record["cost"]["visits"]) == (0, 0, 6)
     assert record == json.loads((folder / "result.json").read_text())
-    assert {file.name for file in folder.iterdir()} == {*record["files"], "result.json"}
+    assert {file.name for file in folder.iterdir()} == {
+        *record["files"],
+        "result.json",
+        "provenance.json",
+    }
     assert record["value"] == fv.read(examples / "prism.txt").instance.score(record["solution"])
     assert "probe_bid_value" in (folder / "waves.vcd").read_text()
     with (folder / "visits.csv").open() as table:

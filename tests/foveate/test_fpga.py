@@ -69,7 +69,11 @@ def test_a_machine_is_routed_and_judged(mhz, status, cli, tmp_path):
     record = run.record
     assert (run.exit_code, record["meets_timing"]) == (status, status == 0)
     assert record == json.loads((tmp_path / "result.json").read_text())
-    assert {file.name for file in tmp_path.iterdir()} == {*record["files"], "result.json"}
+    assert {file.name for file in tmp_path.iterdir()} == {
+        *record["files"],
+        "result.json",
+        "provenance.json",
+    }
     assert (tmp_path / record["bitstream"]).stat().st_size > 500_000
     assert f"{record['fmax_mhz']:.2f} MHz" in (tmp_path / "nextpnr.log").read_text()
     assert record["critical_path"].keys() == {"start", "end"}

@@ -140,7 +140,12 @@ def test_a_folder_holds_the_pictures_of_its_last_run(cli, examples, tmp_path):
     assert (
         "steps 400, cycles" in cli("solve", examples / "prism.txt", *options, "-o", tmp_path).stdout
     )
-    assert {file.name for file in tmp_path.iterdir()} == {"energy.png", "result.json", "run.npz"}
+    assert {file.name for file in tmp_path.iterdir()} == {
+        "energy.png",
+        "result.json",
+        "run.npz",
+        "provenance.json",
+    }
 
 
 def test_an_unwritable_folder_is_refused_before_the_search(tmp_path):

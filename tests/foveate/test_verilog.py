@@ -38,7 +38,11 @@ def test_the_record_names_the_files_and_the_top_module(cli, tmp_path):
         "files": ["foveate_torus.v", "foveate_torus.h", "registers.md"],
         "top": "foveate_torus",
     }
-    assert {file.name for file in tmp_path.iterdir()} == {*result.record["files"], "result.json"}
+    assert {file.name for file in tmp_path.iterdir()} == {
+        *result.record["files"],
+        "result.json",
+        "provenance.json",
+    }
     assert "\nmodule foveate_torus(" in (tmp_path / "foveate_torus.v").read_text()
     assert "| 0x001c | `width` | 1 to 128 |" in (tmp_path / "registers.md").read_text()
 
