@@ -18,8 +18,8 @@ class Design:
     """A `machine` such as "torus:8x8" or "crossbar:16", with all that is fixed when it is built.
 
     Its capacity is a torus's `mesh`, or a crossbar's `neurons` and `links`; by default just enough
-    for the `problem`, if there is one. The other options are the word widths and the timing, which
-    docs/fabric.md lists.
+    for the `problem`, if there is one. The other options are the word widths, the weights' range
+    and the timing, which docs/fabric.md lists.
     """
 
     def __init__(
@@ -33,7 +33,7 @@ class Design:
         array: str = "analog",
         memory: str = "internal",
         membrane: bool | None = None,
-        **options: int,
+        **options: float,
     ) -> None:
         bare = _require_fabric(Machine.parse(str(machine)))
         own = {"mesh": mesh, "membrane": membrane}, {"neurons": neurons, "links": links}
@@ -82,7 +82,7 @@ def _require_fabric(machine: Machine) -> Machine:
     )
 
 
-def _settings(options: dict[str, int], *defaults: Any) -> list[Any]:
+def _settings(options: dict[str, float], *defaults: Any) -> list[Any]:
     """Each of the `defaults`, with those of the options that are its fields."""
     names = [[field.name for field in fields(default)] for default in defaults]
     known = [name for group in names for name in group]

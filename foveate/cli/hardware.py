@@ -32,6 +32,11 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     },
     "membrane": {"is_flag": True, "default": None, "help": "Build the weak membrane's torus."},
     "weight_bits": _count("Width of a weight.", Words.weight_bits),
+    "weight_range": {
+        "type": float,
+        "metavar": "R",
+        "help": f"A weight's word spans ±R, a power of two.  [default: {Words.weight_range:g}]",
+    },
     "state_bits": _count("Width of a state u, and of a bias.", _by_array("state_bits")),
     "output_bits": _count("Width of an output v.", Words.output_bits),
     "score_bits": _count("Width of a score.", _by_array("score_bits")),

@@ -8,10 +8,10 @@ from collections.abc import Iterable
 
 from amaranth.lib.wiring import In
 
-from foveate_hdl.fabric.visits import PHASES
 from foveate_hdl.host.tables import MOST_TICKS
 from foveate_hdl.top import Top
 from foveate_model.array_port import array_port, converter_of, switch_pins
+from foveate_model.build import PHASES
 
 NAME = "bench"
 TRACE = "trace.txt"

@@ -1,74 +1,39 @@
 """The bit-exact model, a visit at a time, and where the Verilog differs from it."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import astuple, replace
+from dataclasses import astuple
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from foveate.cosim.mirror import Mirror
+from foveate.prediction import ModelRun
 from foveate_hdl.host.job import Job
 from foveate_hdl.host.tables import LINES
 from foveate_model.array_port import converter_of
 from foveate_model.machine import DIRECTIONS
 from foveate_model.types import Floats, Ints
 from foveate_model.words import codes
-from foveate_sim.attention import choose_attention
 from foveate_sim.fabric.window import Window
-from foveate_sim.kernels.paging import Links
 from foveate_sim.paging.arrays import Array
-from foveate_sim.paging.loop import Visit, visit
+from foveate_sim.paging.loop import Visit
 from foveate_sim.paging.membrane import MembranePager
-from foveate_sim.paging.pager import Dwell
-from foveate_sim.paging.plans import plan
 
 
-class Tap(Array):
-    """Passes everything on to the `array`, and keeps what the last visit sent and got."""
-
-    def __init__(self, array: Array, counts_steps: bool) -> None:
-        self.array, self.shape, self._counts_steps = array, array.shape, counts_steps
-
-    def load(self, cells: Ints, u: Floats) -> None:
-        self.loaded = cells, u
-        self.array.load(cells, u)
-
-    def connect(self, links: Links, cells: Ints, neurons: Ints, turns: Ints) -> None:
-        self.links, self.neurons = links, neurons
-        self.array.connect(links, cells, neurons, turns)
-
-    def run(self, dwell: Dwell) -> int:
-        steps = self.array.run(dwell)
-        return steps if self._counts_steps else 1
-
-    def sample(self, cells: Ints) -> tuple[Floats, Floats]:
-        self.sampled = cells, *self.array.sample(cells)
-        return self.sampled[1:]
-
-
-class Twin:
+class Twin(ModelRun):
     """`last` is the visit that the model has just made, or None once it has ended.
 
     A `circuit` takes the place of the model's own array.
     """
 
     def __init__(self, job: Job, attention: str, circuit: Array | None = None) -> None:
-        self._circuit = circuit
+        super().__init__(job, attention, circuit)
         self._job, self._cells, self._addresses = job, job.cells, job.addresses
-        build = job.build
-        chosen = plan(job.fit.problem, build.machine, build.stepper, "step", job.numbers, self._tap)
-        self.pager = replace(chosen, schedule=job.schedule).start(job.noise)
-        mechanism = choose_attention(attention, build.machine)
-        self._visits = visit(self.pager, mechanism, job.schedule, job.visits, job.dwell)
         self.last: Visit | None = None
 
-    def _tap(self, array: Array) -> Array:
-        self.tap = Tap(self._circuit or array, counts_steps=self._job.build.array == "digital")
-        return self.tap
-
     def advance(self) -> None:
-        self.last = next(self._visits, None)
+        self.last = next(self.visits, None)
 
     def samples(self) -> int:
         """The codes that the cells' ADCs are to give, packed as the harness has them."""
@@ -92,7 +57,7 @@ class Twin:
     def _stuck_bits(self, mirror: Mirror) -> Iterator[str]:
         """Where a converter's codes reach memory with one bit always the same, and else intact."""
         build, numbers, (cells, u, v) = self._job.build, self._job.numbers, self.tap.sampled
-        lanes = np.array([converter_of(build, cell) for cell in self._cells[cells]])
+        lanes = converter_of(build, self._cells[cells])
         for name, values, grid in (("u", u, numbers.state), ("v", v, numbers.output)):
             for lane in np.unique(lanes):
                 stored = mirror.field(name)[self.tap.neurons[lanes == lane]]

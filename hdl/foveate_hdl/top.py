@@ -9,13 +9,13 @@ from foveate_hdl.arrays.analog import AnalogArray
 from foveate_hdl.arrays.digital import DigitalArray
 from foveate_hdl.arrays.port import ArrayPort
 from foveate_hdl.component import Component
-from foveate_hdl.fabric.visits import PHASES, Fabric
+from foveate_hdl.fabric.visits import Fabric
 from foveate_hdl.host.register_map import COUNTER_BITS, WORD_BITS, RegisterMap
 from foveate_hdl.host.wishbone import HostPort, Settings, wishbone_pins
 from foveate_hdl.parts.external import LATENCY, ExternalMemory, memory_pins
 from foveate_hdl.parts.ram import Ram, TablePort
 from foveate_model.array_port import array_port
-from foveate_model.build import Build
+from foveate_model.build import PHASES, Build
 
 
 class Top(Component):

@@ -1,10 +1,14 @@
 """The wires between a fabric and an analog array, under the names that every back end uses."""
 
 from dataclasses import dataclass
+from typing import TypeVar
 
 from foveate_model.build import Build
 from foveate_model.machine import index_bits
+from foveate_model.types import Ints
 from foveate_model.words import fixed_point
+
+_Cell = TypeVar("_Cell", int, Ints)
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,7 @@ def clear_slot(build: Build) -> int:
     return build.slots + 1
 
 
-def converter_of(build: Build, cell: int) -> int:
+def converter_of(build: Build, cell: _Cell) -> _Cell:
     """Neighbours differ along rows and columns alike, so that a roll keeps every converter busy."""
     row, column = divmod(cell, build.machine.shape[0])
     return (row + column) % build.machine.timing.converters

@@ -12,6 +12,9 @@ MEMORIES = ("internal", "external")
 ATTENTIONS = {"torus": ("rolling", "blocks", "cyclic"), "crossbar": ("queue", "cyclic")}
 """The mechanisms that each fabric has, the default first. One's place here is its register code."""
 
+PHASES = ("score", "choose", "swap", "relax", "read")
+"""Those of a visit."""
+
 DEFAULT_NEURONS = 2048
 LINKS_PER_NEURON = 16
 
@@ -60,7 +63,9 @@ class Build:
 
     def __str__(self) -> str:
         array = f"{self.array} array{' for the weak membrane' if self.membrane else ''}"
-        return f"{self.machine} over a {self._capacity}; {array}, {self.memory} memory"
+        text = f"{self.machine} over a {self._capacity}; {array}, {self.memory} memory"
+        reach = self.machine.words.weight_range
+        return text if reach == Words.weight_range else f"{text}, weights to ±{reach:g}"
 
     @property
     def _capacity(self) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from foveate_model.errors import InputError
-from foveate_model.quantities import require_count
+from foveate_model.quantities import require_count, require_positive
 
 MAX_NEURONS = 1 << 20
 MAX_TORUS_SIDE = 1 << 10
@@ -14,6 +14,7 @@ MAX_MESH_SIDE = 1 << 16
 MAX_WORD_BITS = 32
 MAX_FACTOR_BITS = 16  # so that a double holds any product, and any sum of products, exactly
 MAX_CLOCKS = 1 << 24
+WEIGHT_RANGES = tuple(2.0**power for power in range(-8, 4))
 
 DEFAULT_MESH = "128x128"
 
@@ -36,18 +37,27 @@ def index_bits(count: int) -> int:
 
 @dataclass(frozen=True, kw_only=True)
 class Words:
-    """The widths of the fabric's numbers."""
+    """The widths of the fabric's numbers. A weight's word reaches a step short of its range."""
 
     score_bits: int = 12
     weight_bits: int = 8
     state_bits: int = 16
     output_bits: int = 8
+    weight_range: float = 2.0
 
     def __post_init__(self) -> None:
         require_count("the number of score bits", self.score_bits, most=MAX_WORD_BITS)
         for word in ("weight", "state", "output"):
             bits = getattr(self, f"{word}_bits")
             require_count(f"the number of {word} bits", bits, least=2, most=MAX_FACTOR_BITS)
+        reach = require_positive("the range of a weight", self.weight_range)
+        if reach not in WEIGHT_RANGES:
+            nearest = min(WEIGHT_RANGES, key=lambda allowed: abs(math.log(reach / allowed)))
+            raise InputError(
+                f"the range of a weight is {self.weight_range!r}; give a power of two from "
+                f"{WEIGHT_RANGES[0]} to {WEIGHT_RANGES[-1]:g}, such as {str(nearest).rstrip('.0')}"
+            )
+        object.__setattr__(self, "weight_range", reach)
 
 
 @dataclass(frozen=True, kw_only=True)

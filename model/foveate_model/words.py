@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from foveate_model.machine import Words
-from foveate_model.types import Floats, Ints
+from foveate_model.machine import WEIGHT_RANGES, Words
+from foveate_model.types import Bools, Floats, Ints
 
 TANH, CLIPPED, LINEAR = range(3)
 """The shapes of g: the circuit's sigmoid, the digital array's, and a plain integrator."""
@@ -65,7 +65,7 @@ DOUBLES = Format(*[Grid(0.0, np.inf)] * len(Format._fields))
 
 def fixed_point(words: Words) -> Format:
     return Format(
-        weight=_grid(words.weight_bits, whole_bits=2),
+        weight=_weight_grid(words.weight_bits, words.weight_range),
         state=_grid(words.state_bits, whole_bits=4),
         output=_grid(words.output_bits, whole_bits=2),
         level=_grid(words.state_bits, whole_bits=8),
@@ -77,6 +77,16 @@ def fixed_point(words: Words) -> Format:
         line=_grid(8, whole_bits=2),
         share=_grid(24, whole_bits=8),
     )
+
+
+def weight_range_for(largest: float, bits: int) -> float:
+    """The least range whose word holds ±`largest` without saturating, or else the greatest."""
+    holding = (x for x in WEIGHT_RANGES if not saturates(largest, _weight_grid(bits, x)).any())
+    return next(holding, WEIGHT_RANGES[-1])
+
+
+def _weight_grid(bits: int, reach: float) -> Grid:
+    return _grid(bits, whole_bits=round(math.log2(reach)) + 1)
 
 
 def _grid(bits: int, whole_bits: int) -> Grid:
@@ -91,6 +101,12 @@ def quantised(values: ArrayLike, grid: Grid) -> Floats:
     if grid.scale:
         copy = np.clip(np.floor(copy * grid.scale + 0.5) / grid.scale, -grid.limit, grid.limit)
     return copy
+
+
+def saturates(values: ArrayLike, grid: Grid) -> Bools:
+    """Whether each value is half a step or more beyond the word's limit."""
+    is_beyond: Bools = np.abs(values) * grid.scale >= grid.greatest_code + 0.5
+    return is_beyond
 
 
 def codes(values: ArrayLike, grid: Grid) -> Ints:

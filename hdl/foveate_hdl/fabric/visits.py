@@ -19,9 +19,7 @@ from foveate_hdl.parts.steps import InTurn, Step
 from foveate_hdl.phase_generator import PhaseGenerator
 from foveate_hdl.torus.focus import TorusFocus
 from foveate_hdl.torus.lines import LinePhase
-from foveate_model.build import ATTENTIONS, Build
-
-PHASES = ("score", "choose", "swap", "relax", "read")
+from foveate_model.build import ATTENTIONS, PHASES, Build
 
 
 class Fabric(Elaboratable):

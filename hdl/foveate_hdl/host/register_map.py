@@ -93,9 +93,9 @@ class RegisterMap:
     @cached_property
     def signature(self) -> int:
         """Tells this build from any other whose numbers or addresses differ."""
-        words = vars(self.build.machine.words).values()
+        widths = [x for name, x in vars(self.build.machine.words).items() if name.endswith("bits")]
         addresses = [(x.name, x.address) for x in (self.registers | self.windows).values()]
-        return zlib.crc32(f"{self.build} {[*words]} {addresses}".encode())
+        return zlib.crc32(f"{self.build} {widths} {addresses}".encode())
 
 
 def _registers(build: Build) -> list[Register]:

@@ -22,8 +22,28 @@ class Visit:
     progress: float
 
 
+class Watcher:
+    """Is told of each stage of the loop as it ends. An empty focus has no stages after `chose`."""
+
+    def ticked(self) -> None: ...
+
+    def chose(self, focus: Ints) -> None: ...
+
+    def swapped(self, focus: Ints) -> None: ...
+
+    def stored(self) -> None: ...
+
+
+_NOBODY = Watcher()
+
+
 def visit(
-    pager: Pager, attention: Attention, schedule: Schedule, visits: int, dwell: float
+    pager: Pager,
+    attention: Attention,
+    schedule: Schedule,
+    visits: int,
+    dwell: float,
+    watcher: Watcher = _NOBODY,
 ) -> Iterator[Visit]:
     """Make up to `visits` visits of `dwell` τ, shared evenly among the schedule's cycles."""
     if not len(pager.u):
@@ -31,19 +51,23 @@ def visit(
     foci, ranks, passed = None, np.empty(len(pager.u), dtype=np.int64), 0
     for gain, noise, share in schedule.ticks(visits):
         pager.set_levels(gain, noise)
+        watcher.ticked()
         foci = foci or _started(attention, Scene(pager))
         for number in range(passed, passed + share):
             try:
                 focus = _restored(next(foci), pager.capacity, ranks)
             except StopIteration:
                 return
+            watcher.chose(focus)
             if not len(focus):
                 break
             run = Dwell(pager.cost.visits * dwell, dwell, pager.gain, pager.noise)
             pager.swap(focus)
+            watcher.swapped(focus)
             pager.relax(run)
             pager.read_back()
             pager.cost.visits += 1
+            watcher.stored()
             yield Visit(focus, run, (number + 1) / visits)
         passed += share
 

@@ -86,18 +86,27 @@ class Pager(ABC):
         if self._noted is not None and len(neurons):
             self._noted.append(neurons.copy())
 
+    def stale(self) -> Ints:
+        """The neurons whose scores are stale."""
+        if self._noted is None:
+            return np.flatnonzero(self.is_stale)
+        return np.concatenate([AT_REST, *self._noted])
+
+    def clear_stale(self) -> Ints:
+        """Take every score as fresh. Gives those that were not."""
+        stale = self.stale()
+        self.is_stale[stale], self._noted = False, []
+        return stale
+
     def refresh(self, among: Ints | None = None) -> Ints:
         """Evaluate the stale scores, of all neurons or `among` some. Gives those evaluated."""
-        if among is not None:
-            stale = np.unique(among[self.is_stale[among]])
-        elif self._noted is None:
-            stale = np.flatnonzero(self.is_stale)
+        if among is None:
+            stale = self.clear_stale()
         else:
-            stale = np.concatenate([AT_REST, *self._noted])
-        self._noted = [] if among is None else None
+            stale = np.unique(among[self.is_stale[among]])
+            self.is_stale[stale], self._noted = False, None
         if len(stale):
             self._evaluate(stale)
-            self.is_stale[stale] = False
             self.cost.scores += len(stale)
         return stale
 

@@ -32,11 +32,12 @@ class SparsePager(Pager):
     """Pages a fitted problem, starting from its network's state `u`.
 
     A score goes stale only when its neuron changes, or a neighbour's output does, or the gain.
+    The `array` has the `links`, and a neuron of `residents` in each cell, which may be `is_new`.
     """
 
     def __init__(self, fit: Fit, hardware: Hardware, u: Floats, gain: float) -> None:
         self._fit, self._hardware = fit, hardware
-        self._numbers, self._array = hardware.numbers, hardware.array
+        self._numbers, self.array = hardware.numbers, hardware.array
         numbers, cells = hardware.numbers, hardware.seating.cells
         couplings, size = fit.couplings, fit.size
         u = quantised(fit.paged(u), numbers.state)
@@ -55,8 +56,8 @@ class SparsePager(Pager):
         self._is_wired = hardware.seating.wires(np.arange(size).repeat(degrees), couplings.indices)
         room = min(cells * int(degrees.max(initial=0)), couplings.nnz)
         starts, columns = np.zeros(cells + 1, np.uint32), np.zeros(room, np.uint32)
-        self._links = Links(starts, columns, np.zeros(room), np.zeros(cells))
-        self._residents, self._is_new = np.full(cells, NO_CELL), np.zeros(cells, dtype=np.bool_)
+        self.links = Links(starts, columns, np.zeros(room), np.zeros(cells))
+        self.residents, self.is_new = np.full(cells, NO_CELL), np.zeros(cells, dtype=np.bool_)
         self._cell_of, self._spoilt = np.full(size, NO_CELL), np.empty(size, dtype=np.int64)
 
     @cached_property
@@ -115,12 +116,12 @@ class SparsePager(Pager):
         return fields
 
     def swap(self, focus: Ints) -> None:
-        residents, cell_of, is_new = self._residents, self._cell_of, self._is_new
+        residents, cell_of, is_new = self.residents, self._cell_of, self.is_new
         seating, self._cells, turns = self._hardware.seating.seat(focus, cell_of)
         self._focus = seating[self._cells]
         paging.reseat(seating, residents, cell_of, is_new)
         (loaded,) = is_new.nonzero()
-        self._array.load(loaded, self.u[residents[loaded]])
+        self.array.load(loaded, self.u[residents[loaded]])
         self.cost.words += len(loaded) + paging.connect(
             self.network,
             self._is_wired,
@@ -130,15 +131,15 @@ class SparsePager(Pager):
             cell_of,
             is_new,
             self._numbers.state,
-            self._links,
+            self.links,
         )
-        self._array.connect(self._links, self._cells, self._focus, turns)
+        self.array.connect(self.links, self._cells, self._focus, turns)
 
     def relax(self, dwell: Dwell) -> None:
-        self.cost.updates += self._array.run(dwell) * len(self._cells)
+        self.cost.updates += self.array.run(dwell) * len(self._cells)
 
     def read_back(self) -> None:
-        u, v = self._array.sample(self._cells)
+        u, v = self.array.sample(self._cells)
         if self._numbers.state.scale:
             u, v = quantised(u, self._numbers.state), quantised(v, self._numbers.output)
         count = paging.store(

@@ -1,0 +1,65 @@
+"""The time that an array takes to be loaded, to run and to be sampled."""
+
+from foveate_model.array_port import converter_of
+from foveate_model.build import Build
+from foveate_model.types import Ints
+
+_NEURON_STEP = 9
+_HANDING_OUT = 5  # from a row's neuron, through the queue of loads, to a converter
+_BACKLOG = 18  # the loads that may wait before the rows pause: 16 queued, and two in registers
+_RESUMING = 3
+
+
+def digital_run(build: Build, steps: int) -> int:
+    """A turn is a neuron's step, a clock for each link that hears of it, and one to go round.
+
+    The first turn primes every cell. A step is then a turn for each colour, or for each cell.
+    """
+    to_all, to_one = (_NEURON_STEP + links + 1 for links in (build.slots, 1))
+    return 2 + to_all + steps * (2 * to_all if build.is_torus else build.cells * to_one)
+
+
+def analog_run(build: Build, dwell_clocks: int) -> int:
+    """The cells' own DACs settle first."""
+    return build.machine.timing.dac_clocks + dwell_clocks + 2
+
+
+class Converters:
+    """Jobs are handed out in order, one a clock at most, and each waits for its own converter.
+
+    `cells` gives the array's number for each of the model's.
+    """
+
+    def __init__(self, build: Build, cells: Ints) -> None:
+        timing = build.machine.timing
+        self._count, self._lanes = timing.converters, converter_of(build, cells)
+        # Take the job, offer the code, settle, and rest.
+        self._load = 2 + timing.dac_clocks + timing.dead_clocks
+        self.sampling = self._sample_all(build, cells)
+
+    def load(self, cells: Ints, rows: Ints, lead: int) -> tuple[int, int]:
+        """When the `cells` are loaded, and how long the rows have paused for them.
+
+        Their `rows` are due to begin at these clocks, and to give their neurons `lead` later.
+        """
+        free, starts, start, pause = [0] * self._count, list[int](), 0, 0
+        for lane, row in zip(self._lanes[cells].tolist(), rows.tolist(), strict=True):
+            start = max(row + pause + lead + _HANDING_OUT, start + 1, free[lane])
+            free[lane] = start + self._load
+            starts.append(start)
+            if len(starts) >= _BACKLOG:
+                pause = max(pause, starts[-_BACKLOG] + _RESUMING - row - 2 * lead)
+        return max(free) + 1, pause
+
+    def _sample_all(self, build: Build, cells: Ints) -> int:
+        """A surplus cell takes a clock to pass over."""
+        timing = build.machine.timing
+        # Take the job, select, convert, listen, and rest until the result is stored.
+        job = 1 + (timing.dead_clocks + 1) + timing.adc_clocks + 1 + max(timing.dead_clocks, 2)
+        free, start, lanes = [0] * self._count, 1, dict(zip(cells, self._lanes, strict=True))
+        for cell in range(build.cells):
+            start += 1
+            if cell in lanes:
+                start = max(start, free[lanes[cell]])
+                free[lanes[cell]] = start + job
+        return max(*free, start) + 1

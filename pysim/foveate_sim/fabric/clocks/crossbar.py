@@ -1,0 +1,47 @@
+"""A crossbar's clocks: rows as long as a neuron has links, and a tournament for a queue."""
+
+import numpy as np
+
+from foveate_model.build import Build
+from foveate_model.machine import index_bits
+from foveate_model.types import Ints
+from foveate_sim.fabric.clocks.parts import EXTERNAL_READ, ROW, SKIPPED, ram_read, step
+from foveate_sim.fabric.clocks.visits import GATHERING, SCORER, FabricClocks, Settings
+from foveate_sim.paging.sparse import SparsePager
+
+_ROUND = 3  # of the tournament
+_NAMING = 3  # a winner: name it, withdraw it, and look at the queue
+_SEATING = 3  # a cell: fetch, look and sit
+
+
+class CrossbarClocks(FabricClocks):
+    """A row looks up its place, then its links, then their neurons."""
+
+    _cells_delay = 2
+    _idle_seating = 2 * SKIPPED
+
+    def __init__(self, build: Build, settings: Settings, pager: SparsePager) -> None:
+        super().__init__(build, settings, pager)
+        place = neuron = ram_read(build.neurons)
+        link = EXTERNAL_READ if build.memory == "external" else ram_read(build.links)
+        self._lead = (place + 2) + (link + 1) + neuron
+        self._reaches = np.diff(pager.network.starts.astype(np.int64))
+        self._lengths = np.maximum(self._reaches + 1, max(ROW, place + 2))
+        self._rounds = index_bits(build.neurons)
+        self._climb = _ROUND * self._rounds + 2
+        self._cells = np.arange(pager.capacity)
+
+    def _prepare(self) -> int:
+        """The queue is emptied once, a label a clock."""
+        return step(2**self._rounds + 1, is_wanted=self._is_fresh)
+
+    def _score(self, delay: int, neurons: Ints) -> int:
+        return self._rows(delay, neurons) + SCORER + self._climb + GATHERING
+
+    def _choose(self) -> int:
+        return 0
+
+    def _seat(self, focus: Ints) -> tuple[int, Ints]:
+        """Each winner's withdrawal climbs the queue before the next is named."""
+        winner = _NAMING + (0 if self._is_cyclic else self._climb)
+        return step(1 + winner * len(focus)) + step(1 + _SEATING * self._build.cells), self._cells
