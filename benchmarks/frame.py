@@ -11,7 +11,8 @@ from pathlib import Path
 from statistics import median
 from typing import Any, TypeVar
 
-from foveate.solving import SolveResult, solve
+from foveate.solve_results import SolveResult
+from foveate.solving import solve
 from foveate_model.formats.reading import ReadOptions, read_instance
 
 ROOT = Path(__file__).parent.parent

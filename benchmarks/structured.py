@@ -17,7 +17,7 @@ _GRAPHS = 5
 
 def measure() -> Iterator[Figure]:
     yield from _tours()
-    found: Any = fv.solve(fv.bisection(lambda x: x * x - 2, 1, 2))
+    found: Any = fv.solve(fv.bisection_tree(lambda x: x * x - 2, 1, 2))
     error = abs(found.solution["root"] - math.sqrt(2))
     yield Figure(
         "bisection for √2", f"off by {error:.1e}, {found.stored} stored", "", "1e-6", error <= 1e-6

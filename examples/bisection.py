@@ -4,4 +4,4 @@ import math
 
 import foveate as fv
 
-tree = fv.bisection(lambda x: math.cos(x) - x, 0, 1, tolerance=1e-3)
+tree = fv.bisection_tree(lambda x: math.cos(x) - x, 0, 1, tolerance=1e-3)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from foveate import hdl, spice
     from foveate.problems import (
-        bisection,
+        bisection_tree,
         ising,
         matching,
         maxcut,
@@ -46,7 +46,7 @@ __all__ = [
     "Schedule",
     "ToolError",
     "binary",
-    "bisection",
+    "bisection_tree",
     "blocks",
     "chip_yield",
     "clocked",

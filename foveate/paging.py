@@ -6,13 +6,14 @@ from typing import cast, get_args
 from foveate_model.errors import InputError
 from foveate_model.machine import Machine
 from foveate_model.problem import Problem
-from foveate_model.quantities import require_positive
+from foveate_model.quantities import require_choice, require_positive
 from foveate_sim.attention import DEFAULTS, choose_attention
 from foveate_sim.paging.pager import Score
 from foveate_sim.paging.plans import plan
 from foveate_sim.paging.scene import Attention
 from foveate_sim.paging.start import Start
 from foveate_sim.paging.stepper import PagedStepper
+from foveate_sim.steppers import require_stepper
 
 
 def paged_stepper(
@@ -27,13 +28,13 @@ def paged_stepper(
     earlier: Start | None = None,
     traced: bool = False,
 ) -> PagedStepper:
-    if score not in get_args(Score):
-        raise InputError(f"the score is {score!r:.60}; give step or rate")
-    if stepper not in (None, "coarse", "circuit", "reference"):
-        raise InputError(f"the stepper is {stepper!r:.60}; give coarse, circuit or reference")
+    require_choice("the score", score, get_args(Score))
+    require_stepper(stepper)
     mechanism = choose_attention(
         DEFAULTS[machine.kind] if attention is None else attention, machine
     )
+    if not callable(mechanism):
+        raise InputError(f"{attention} attention runs only in solve; use queue attention here")
     chosen = plan(problem, machine, stepper, cast(Score, score))
     if earlier is not None:
         chosen = replace(chosen.settling(), earlier=earlier)

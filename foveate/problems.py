@@ -8,6 +8,7 @@ from foveate_model.formulations import formulate, permutations
 from foveate_model.latent import LatentNetwork
 from foveate_model.latent.bisection import Bisection
 from foveate_model.problem import Problem
+from foveate_model.problems.checks import adjacency
 from foveate_model.problems.ising import Ising
 from foveate_model.problems.maxcut import MaxCut
 from foveate_model.problems.membrane import Membrane
@@ -17,19 +18,14 @@ from foveate_model.problems.segmentation import TwoLabel
 from foveate_model.problems.tsp import Tsp
 
 
-def _is_graph(value: Any) -> bool:
-    return hasattr(value, "adj")
-
-
 def maxcut(graph: Any) -> Problem:
     """The heaviest cut of a networkx graph, or of a symmetric numpy or scipy matrix of weights."""
-    return formulate(MaxCut.from_graph(graph) if _is_graph(graph) else MaxCut.from_matrix(graph))
+    return formulate(MaxCut.from_matrix(adjacency(graph)))
 
 
 def ising(couplings: Any, fields: Any = None, *, maximize: bool = False) -> Problem:
     """The least Σᵢ<ⱼ Jᵢⱼsᵢsⱼ + Σᵢ hᵢsᵢ. J is a networkx graph or a symmetric matrix."""
-    make = Ising.from_graph if _is_graph(couplings) else Ising.from_matrix
-    return formulate(make(couplings, fields, maximize=maximize))
+    return formulate(Ising.from_matrix(adjacency(couplings), fields, maximize=maximize))
 
 
 def qubo(matrix: Any, *, maximize: bool = False) -> Problem:
@@ -56,9 +52,8 @@ def qap(a: Any, b: Any) -> Problem:
 
 
 def matching(first: Any, second: Any) -> Problem:
-    """The greatest overlap of two networkx graphs, or of two adjacency matrices."""
-    make = GraphMatching.from_graphs if _is_graph(first) else GraphMatching.from_matrices
-    return formulate(make(first, second))
+    """The greatest overlap of two graphs, each networkx's or an adjacency matrix."""
+    return formulate(GraphMatching.from_matrices(adjacency(first), adjacency(second)))
 
 
 def segmentation(image: Any, *, means: Any = None, smoothness: float | None = None) -> Problem:
@@ -73,7 +68,7 @@ def membrane(
     return formulate(Membrane.from_image(image, smoothness, line_cost))
 
 
-def bisection(
+def bisection_tree(
     function: Callable[[float], float], low: float = 0, high: float = 1, *, tolerance: float = 1e-6
 ) -> LatentNetwork:
     """A root of a continuous function that changes sign, by an infinite tree of latent neurons."""

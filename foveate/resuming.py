@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from foveate.solve_results import SolveResult
 from foveate_model import storage
 from foveate_model.errors import InputError
 from foveate_model.problem import Problem
@@ -18,10 +19,12 @@ from foveate_sim.paging.start import Start
 _REMEDY = "name the result.json of a run made with -o"
 
 
-def read_start(source: Any, problem: Problem) -> Start:
+def start_of(source: Any, problem: Problem) -> Start:
     """A run folder keeps its state and scores. A result saved alone has only its solution."""
+    if isinstance(source, SolveResult):
+        return source._end
     if not isinstance(source, str | os.PathLike):
-        raise InputError(f"init is {source!r:.60}; give an earlier result, or its result.json")
+        raise InputError(f"init is {source!r:.60}; give a result of solve, or a result.json")
     path = Path(source)
     if path.is_dir():
         path /= "result.json"
@@ -33,7 +36,7 @@ def read_start(source: Any, problem: Problem) -> Start:
         raise InputError(f"{path} is not a result; {_REMEDY}") from None
     if path.name == "result.json" and (path.parent / storage.RUN_FILE).exists():
         run = storage.load(path.parent)
-        if "state" in run:
+        if "gain" in run:  # a circuit's folder has none
             states = run["problem"].network.by_name(run["state"])
             return Start(states, run["gain"], run.get("memory", {}))
     try:

@@ -2,34 +2,27 @@
 
 import os
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
 from foveate.paging import paged_stepper
-from foveate.pictures.names import SOLVE_PICTURES
-from foveate.provenance import recorded
-from foveate.results import Result, cost
-from foveate.resuming import read_start
+from foveate.resuming import start_of
+from foveate.solve_results import SolveResult, paged_result, save, search_result
 from foveate.spreading import SpreadingResult, names_spreading, spread
-from foveate_model import storage
 from foveate_model.errors import InputError
 from foveate_model.folders import staged
 from foveate_model.formulations import Solvable, formulate
-from foveate_model.instance import Answer
 from foveate_model.latent import LatentNetwork
 from foveate_model.machine import Machine
 from foveate_model.noise import Noise
-from foveate_model.problem import Problem
 from foveate_model.quantities import require_count, require_positive
 from foveate_model.schedule import MAX_CYCLES
 from foveate_model.types import Progress, no_progress
 from foveate_sim.attention import DEFAULTS
 from foveate_sim.paging.scene import Attention
-from foveate_sim.paging.start import Start
-from foveate_sim.paging.stepper import PagedReport, PagedStepper
+from foveate_sim.paging.stepper import PagedStepper
 from foveate_sim.search import Best, Search, thread_count
 from foveate_sim.steppers import choose_stepper
 from foveate_sim.steppers.base import MAX_REPLICAS, MAX_STEPS, Stepper
@@ -42,49 +35,10 @@ _SET_UP_RESERVE = 0.25
 _TIME_RESERVE = 0.02
 
 
-@dataclass(frozen=True, kw_only=True)
-class SolveResult(Result):
-    """With the seed, these four replay the run. One that played no part is None.
-
-    `cycles` is how many were run, which the stopping rule may have cut short.
-    """
-
-    stepper: str
-    steps: int | None
-    cycles: int | None
-    replicas: int
-    _end: Start = field(repr=False, compare=False)
-
-    def _summary(self) -> list[str]:
-        return [*super()._summary(), self._list("stepper", "steps", "cycles", "replicas", "seed")]
-
-    def _list(self, *settings: str) -> str:
-        values = {name: getattr(self, name) for name in settings}
-        return ", ".join(f"{name} {value}" for name, value in values.items() if value is not None)
-
-
-@dataclass(frozen=True, kw_only=True)
-class PagedResult(SolveResult):
-    """A paged machine's run needs these too. `visits` were allowed; `cost` has those made."""
-
-    machine: str
-    attention: str
-    score: str
-    visits: int
-    dwell: float
-
-    def _summary(self) -> list[str]:
-        return [
-            *super()._summary(),
-            self._list("machine", "attention", "score", "visits", "dwell"),
-            "cost: " + ", ".join(f"{count:,} {name}" for name, count in self.cost.items()),
-        ]
-
-
 def solve(
     problem: Solvable,
     *,
-    machine: str | Machine = "full",
+    machine: str = "full",
     attention: str | Attention | None = None,
     score: str | None = None,
     visits: int | None = None,
@@ -116,11 +70,11 @@ def solve(
     cycles = _optional_count("cycles", cycles, MAX_CYCLES)
     replicas = _optional_count("replicas", replicas, MAX_REPLICAS)
     visits = _optional_count("visits", visits, MAX_STEPS)
-    machine = machine if isinstance(machine, Machine) else Machine.parse(str(machine))
+    hardware = Machine.parse(str(machine))
     if isinstance(problem, LatentNetwork) or names_spreading(attention):
         return spread(
             problem,
-            machine,
+            hardware,
             attention,
             visits=visits,
             seed=seed,
@@ -136,7 +90,7 @@ def solve(
             replicas=replicas,
         )
     _require_options_of(
-        machine, steps, attention=attention, score=score, visits=visits, dwell=dwell, init=init
+        hardware, steps, attention=attention, score=score, visits=visits, dwell=dwell, init=init
     )
     if folder is not None:
         with staged(Path(folder)):
@@ -146,21 +100,21 @@ def solve(
     with _LIBRARY_THREADS.limit(limits=1), stopwatch() as clock:
         problem, traced = formulate(problem), folder is not None
         chosen: Stepper
-        if machine.kind == "full":
+        if hardware.kind == "full":
             chosen = choose_stepper(problem, stepper, steps=steps, cycles=cycles)
             length = steps if chosen.name == "coarse" else cycles
         else:
-            attention = DEFAULTS[machine.kind] if attention is None else attention
-            score, length = score or "step", visits
+            attention = DEFAULTS[hardware.kind] if attention is None else attention
+            score, length = "step" if score is None else score, visits
             chosen = paged_stepper(
                 problem,
-                machine,
+                hardware,
                 attention=attention,
                 score=score,
                 stepper=stepper,
                 dwell=dwell,
                 cycles=cycles,
-                earlier=_start_of(init, problem),
+                earlier=None if init is None else start_of(init, problem),
                 traced=traced,
             )
             traced = False  # it keeps a trail of its own
@@ -170,11 +124,11 @@ def solve(
         seconds = clock()
 
     warnings = _warnings(chosen, best, seconds, time, cycles or problem.schedule.cycles)
-    result = _result(problem, search, best, answer, seconds, tuple(warnings))
+    result = search_result(search, best, answer, seconds, tuple(warnings))
     if isinstance(chosen, PagedStepper):
-        result = _paged(result, chosen, best.length, machine, attention, str(score))
+        result = paged_result(result, chosen, best.length, attention, str(score))
     if folder is not None:
-        _save(Path(folder), problem, best, result)
+        save(Path(folder), problem, best, result)
     return result
 
 
@@ -204,57 +158,6 @@ def _warnings(
         yield f"the schedule was squeezed into {best.length} cycles; allow it more time"
 
 
-def _result(
-    problem: Problem,
-    search: Search,
-    best: Best,
-    answer: Answer,
-    seconds: float,
-    warnings: tuple[str, ...],
-) -> SolveResult:
-    memory = best.report.pager.memory() if isinstance(best.report, PagedReport) else {}
-    return SolveResult(
-        seed=search.seed,
-        seconds=seconds,
-        value=answer.value,
-        sense=problem.sense,
-        feasible=answer.feasible,
-        solution=answer.solution,
-        cost=cost(updates=search.updates),
-        warnings=warnings,
-        stepper=search.stepper.name,
-        steps=best.report.steps,
-        cycles=best.report.cycles,
-        replicas=best.replicas,
-        _end=Start(problem.network.by_name(best.state), best.gain, memory),
-    )
-
-
-def _paged(
-    result: SolveResult,
-    stepper: PagedStepper,
-    visits: int,
-    machine: Machine,
-    attention: Any,
-    score: str,
-) -> PagedResult:
-    """The result with a paged machine's own settings and costs."""
-    plan = stepper.plan
-    settled: dict[str, Any] = {
-        "stepper": plan.stepper,
-        "cycles": min(plan.schedule.cycles, visits),
-        "cost": asdict(stepper.cost),
-    }
-    return PagedResult(
-        **vars(result) | settled,
-        machine=str(machine),
-        attention=_name_of(attention),
-        score=score,
-        visits=visits,
-        dwell=plan.dwell,
-    )
-
-
 def _require_options_of(machine: Machine, steps: int | None, **paging: Any) -> None:
     given = [name for name, value in paging.items() if value is not None]
     if machine.kind == "full" and given:
@@ -266,33 +169,5 @@ def _require_options_of(machine: Machine, steps: int | None, **paging: Any) -> N
         raise InputError(f"{machine} counts no steps; give visits instead of {steps} steps")
 
 
-def _start_of(init: Any, problem: Problem) -> Start | None:
-    if init is None:
-        return None
-    return init._end if isinstance(init, SolveResult) else read_start(init, problem)
-
-
-def _name_of(attention: Any) -> str:
-    if isinstance(attention, str):
-        return attention
-    return str(getattr(attention, "__name__", type(attention).__name__))
-
-
 def _optional_count(what: str, value: int | None, most: int) -> int | None:
     return None if value is None else require_count(f"the number of {what}", value, most=most)
-
-
-def _save(folder: Path, problem: Problem, best: Best, result: SolveResult) -> None:
-    from foveate.pictures.answers import draw_answer  # matplotlib loads slowly
-    from foveate.pictures.energy import draw_energy
-    from foveate.pictures.focus import draw_attention
-
-    with recorded(folder, "solve", outdates=SOLVE_PICTURES) as scratch:
-        contents = {"problem": problem, "seed": result.seed, "state": best.state, "gain": best.gain}
-        storage.save(scratch, contents | {"memory": result._end.memory})
-        draw_answer(scratch / "answer.png", problem.instance, result)
-        if isinstance(best.report, PagedReport) and best.report.trail is not None:
-            draw_attention(scratch, best.report.pager, best.report.trail)
-        else:
-            draw_energy(scratch / "energy.png", best.trace, best.lane, result.stepper)
-        (scratch / "result.json").write_text(result.to_json())

@@ -37,7 +37,7 @@ from foveate.cli.output import NOT_MET, folder_option, json_option, progress_bar
 @click.option(
     "--stepper",
     type=click.Choice(["coarse", "circuit", "reference"], case_sensitive=False),
-    help="Solve fast, follow the hardware, or integrate any objective.  [default: coarse]",
+    help="Solve fast, follow the hardware, or integrate any objective.  [default: by the problem]",
 )
 @click.option("--steps", type=int, metavar="N", help="Steps in each replica's run.")
 @click.option("--replicas", type=int, metavar="N", help="Runs to take the best of.")

@@ -1,7 +1,8 @@
 """A problem: an objective, the schedule to run it on, and how to read its answer."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -32,9 +33,7 @@ class Problem:
 
     def __post_init__(self) -> None:
         if not isinstance(self.objective, Expr | Clocked):
-            raise InputError(
-                f"expected a problem, an expression or a clocked sum, not {self.objective!r:.60}"
-            )
+            raise InputError(f"expected an expression or a clocked sum, not {self.objective!r:.60}")
         if not isinstance(self.schedule, Schedule):
             raise InputError(f"expected a Schedule, not {self.schedule!r:.60}")
         if self.cycle_cost is not None:
@@ -62,6 +61,10 @@ class Problem:
         with np.errstate(all="ignore"):
             value = self.energy.objective(u, gain)
         return Answer(outputs, value) if np.isfinite(value) else INFEASIBLE
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without what is cached, which holds functions that cannot be pickled."""
+        return {item.name: getattr(self, item.name) for item in fields(self)}
 
     def _repr_latex_(self) -> str:
         return self.objective._repr_latex_()

@@ -1,6 +1,7 @@
-"""Checks on the numbers that users give. Each returns the plain Python value."""
+"""Checks on the numbers and choices that users give. Each returns the plain Python value."""
 
 import math
+from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import Any
 
@@ -25,3 +26,10 @@ def require_count(what: str, value: Any, *, least: int = 1, most: int | None = N
         bounds = f"of at least {least}" if most is None else f"from {least} to {most}"
         raise InputError(f"{what} is {value!r:.60}; give a whole number {bounds}")
     return int(value)
+
+
+def require_choice(what: str, value: Any, choices: Sequence[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        *others, last = choices
+        raise InputError(f"{what} is {value!r:.60}; give {', '.join(others)} or {last}")
+    return value

@@ -96,7 +96,7 @@ def test_a_torus_takes_only_windows():
         ("prism.txt", "--machine virtual:4 --attention synergy", "crossbar:4"),
         ("prism.txt", "--machine virtual:4 --stepper coarse", "crossbar:4"),
         ("prism.txt", "--machine crossbar:4 --stepper reference", "virtual:4"),
-        ("prism.txt", "--machine crossbar:4 --attention quue", "give queue"),
+        ("prism.txt", "--machine crossbar:4 --attention quue", "the nearest is queue"),
         ("prism.txt", "--machine crossbar:4 --attention queue:k=2", "give above or grow"),
         ("prism.txt", "--machine crossbar:4 --attention queue:grow=1.5", "whole number"),
         ("prism.txt", "--machine crossbar:4 --attention queue:grow", "give a number"),
@@ -165,3 +165,8 @@ def test_tuning_follows_the_prices():
     assert (dear_visits.machine, dear_visits.dwell) == ("crossbar:200", 8)
     assert (dear_updates.machine, dear_updates.dwell) == ("crossbar:8", 1)
     assert 0 > dear_visits.held_out != dear_visits.tuned
+
+
+def test_tuning_refuses_attention_that_makes_no_scene():
+    with pytest.raises(fv.InputError, match="spreading attention runs only in solve"):
+        fv.tune(PETERSEN, machines=["virtual:4"], dwells=[1], prices={}, attention="spreading")

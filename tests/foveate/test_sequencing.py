@@ -145,7 +145,7 @@ WIDE = fv.binary("wide", 5000)
         (fv.phase(WIDE @ WIDE, winners=(WIDE, 300)), {}, "at most 256"),
         (fv.phase(WIDE @ WIDE, winners=(WIDE, 3)), {}, "5,000 neurons in all"),
         (reduce(lambda x, _: x ^ x, range(11), fv.phase(X @ X)), {}, "over 1024 phases"),
-        (fv.bisection(lambda x: x, -1, 1), {}, "never built whole"),
+        (fv.bisection_tree(lambda x: x, -1, 1), {}, "never built whole"),
     ],
 )
 def test_what_cannot_be_built_is_refused(objective, options, message):

@@ -148,7 +148,8 @@ def test_a_folder_holds_the_pictures_of_its_last_run(cli, examples, tmp_path):
     }
 
 
-def test_an_unwritable_folder_is_refused_before_the_search(tmp_path):
+@pytest.mark.parametrize("make", [PROBLEMS["qap"], lambda: fv.bisection_tree(np.sin, -1, 2)])
+def test_an_unwritable_folder_is_refused_before_the_search(tmp_path, make):
     (tmp_path / "file").touch()
     with pytest.raises(fv.InputError, match="cannot write there"):
-        fv.solve(PROBLEMS["qap"](), folder=tmp_path / "file" / "run", progress=pytest.fail)
+        fv.solve(make(), folder=tmp_path / "file" / "run", progress=pytest.fail)

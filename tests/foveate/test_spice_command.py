@@ -151,6 +151,13 @@ def test_a_new_run_removes_the_check_of_the_old_deck(cli, examples, folder):
     assert not list(folder.glob("check.*"))
 
 
+def test_a_paged_run_resumes_from_the_circuits_answer(cli, examples, finished):
+    folder, earlier = finished
+    options = "--machine", "crossbar:4", "--init", folder, "--json"
+    resumed = cli("solve", examples / "prism.txt", *options)
+    assert resumed.record["solution"] == earlier.record["solution"]
+
+
 def test_check_needs_a_circuit(cli, examples, tmp_path):
     assert "run.npz" in cli("check", tmp_path).stderr
     cli("solve", examples / "prism.txt", "--stepper", "reference", "-o", tmp_path)

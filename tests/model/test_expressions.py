@@ -1,5 +1,7 @@
 """Expressions mean what numpy means, and their gradients match finite differences."""
 
+import pickle
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -136,3 +138,15 @@ def test_an_array_that_changes_later_does_not_change_the_expression():
     y = weights @ x + weights[0]
     weights[:] = 0
     np.testing.assert_array_equal(y.evaluate({"x": [1, 0]}), [2, 5])
+
+
+def test_a_pickled_variable_is_still_one_variable():
+    x, y = fv.linear("x"), fv.linear("y")
+    x, y, energy = pickle.loads(pickle.dumps((x, y, x * y)))
+    assert fv.grad(energy.subs({y: 3}) + 4 * x, x).evaluate({}) == 7
+
+
+def test_a_problem_that_has_run_can_be_pickled():
+    problem = fv.Problem(np.cos(fv.linear("x", initial=1)), fv.Schedule(1))
+    value = fv.solve(problem).value
+    assert fv.solve(pickle.loads(pickle.dumps(problem))).value == value

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy.sparse import coo_matrix
 
+import foveate as fv
 from foveate_model.errors import InputError
 from foveate_model.formats.reading import read_instance
 from foveate_model.problems.ising import Ising
@@ -65,13 +66,13 @@ def test_an_asymmetric_assignment_is_scored_over_all_ordered_pairs(kind, sign):
 
 
 def test_a_smaller_graph_is_matched_into_a_larger_one():
-    problem = GraphMatching.from_graphs(nx.path_graph(3), nx.cycle_graph(4))
+    problem = fv.matching(nx.to_numpy_array(nx.path_graph(3)), nx.cycle_graph(4)).instance
     assert max(map(problem.score, permutations(range(1, 5)))) == 4
 
 
 def test_networkx_nodes_keep_their_order_and_parallel_edges_add():
     graph = nx.MultiGraph([("b", "a"), ("b", "a"), ("a", "c", {"weight": -3})])
-    assert MaxCut.from_graph(graph).weights.toarray().tolist() == [
+    assert fv.maxcut(graph).instance.weights.toarray().tolist() == [
         [0, 2, 0],
         [2, 0, -3],
         [0, -3, 0],
@@ -109,7 +110,7 @@ def test_image_defaults_come_from_the_image():
     [
         (lambda: MaxCut.from_matrix([[0, 1], [2, 0]]), r"\[0, 1\] is 1 and \[1, 0\] is 2"),
         (lambda: MaxCut.from_matrix([[1]]), "zero diagonal"),
-        (lambda: MaxCut.from_graph(GRAPH), "expected a networkx graph"),
+        (lambda: fv.maxcut(nx.Graph([(0, 1, {"weight": "x"})])), "a real number"),
         (lambda: Qubo.from_matrix([[np.nan]]), "finite"),
         (lambda: Qubo.from_matrix([[1j]]), "real numbers"),
         (lambda: Qubo.from_matrix([[1, 2]]), "square"),

@@ -31,8 +31,8 @@ OBJECTIVES = {
 }
 
 
-def stepped(problem, steps=None, mismatch=None):
-    stepper = CircuitStepper(problem, wiring_of(problem), steps, mismatch)
+def stepped(problem, steps=None):
+    stepper = CircuitStepper(problem, wiring_of(problem), steps)
     batch = stepper.start(SEED, FIRST, problem.schedule.cycles)
     fractions = list(batch.advance())
     assert fractions[-1] == pytest.approx(1)
@@ -59,22 +59,6 @@ def test_it_converges_at_third_order(name):
     exact = integrated(problem)
     errors = [np.abs(stepped(problem, round(k * duration)) - exact).max() for k in (12, 24)]
     assert np.log2(errors[0] / errors[1]) == pytest.approx(3, abs=0.4)
-
-
-def test_each_lane_may_have_its_own_asymmetric_weights():
-    def chip(replica):
-        return np.random.default_rng(replica).normal(size=(6, 6))
-
-    def network(weights):
-        s = fv.spin("s", 6)
-        return fv.Problem(fv.phase(s @ (weights @ s.sensed), duration=1), SCHEDULE)
-
-    def mismatch(replica, nominal):
-        assert nominal.shape[0] == 6
-        return chip(replica)[nominal.tocoo().coords]
-
-    u = stepped(network(DATA[0]), mismatch=mismatch)
-    assert np.abs(u - integrated(network(chip(FIRST + LANE)))).max() < 3e-3
 
 
 @pytest.mark.parametrize(("steps", "remedy"), [(None, "lower its weights"), (30, "more steps")])

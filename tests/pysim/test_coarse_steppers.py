@@ -15,7 +15,6 @@ from foveate_sim.reference import Reference
 from foveate_sim.steppers import choose_stepper
 from foveate_sim.steppers.base import knots
 from foveate_sim.steppers.softassign import SoftassignBatch
-from foveate_sim.steppers.spins import SpinStepper
 
 DATA = np.random.default_rng(0).random((3, 12, 12))
 PROBLEMS = {
@@ -90,20 +89,6 @@ def test_replicas_are_ranked_as_their_answers_are(name):
     valid = ~np.isnan(values)
     assert np.array_equal(valid, np.isfinite(costs))
     assert np.corrcoef(values[valid], costs[valid])[0, 1] == pytest.approx(1)
-
-
-def test_each_lane_may_have_its_own_asymmetric_couplings():
-    """On each chip, a spin hears only the one before it: alike or opposite, by the lane."""
-    problem = fv.ising(nx.path_graph(6), [-0.5, 0, 0, 0, 0, 0])
-
-    def mismatch(replica, nominal):
-        rows, columns = nominal.tocoo().coords
-        return nominal.data * (columns < rows) * (-1) ** replica
-
-    batch = finished(SpinStepper(problem, recognise(problem), mismatch).start(0, 0, 200))
-    for lane in range(LANES):
-        expected = (-1.0) ** np.arange(6) if lane % 2 == 0 else np.ones(6)
-        assert np.array_equal(np.sign(batch.state(lane)), expected)
 
 
 def test_softassign_is_the_limit_of_exponential_neurons_with_fast_multipliers():

@@ -104,7 +104,7 @@ def test_each_k_winner_form_keeps_the_best_k(form):
 def test_three_phase_attention_moves_only_the_best_k_and_descends(form, kind):
     s = fv.spin("s", 6, gain=1.5)
     energy = -s @ s.roll(1) / 5 - np.array([0.4, -0.9, 0.3, -0.5, 0.75, -0.6]) @ s
-    cycle = fv.three_phase_attention(energy, s, 2, form=form, score_kind=kind)
+    cycle = fv.three_phase_attention(energy, s, 2, form=form, score=kind)
     problem = fv.Problem(cycle, fv.Schedule(3))
     *_, relax = Reference(fv.Problem(cycle, fv.Schedule(1)), Noise(0)).run()
     moved = problem.network.by_name(relax.states[-1] - relax.states[0])["s"]

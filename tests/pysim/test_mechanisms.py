@@ -62,7 +62,7 @@ def test_the_queue_picks_the_focus_of_the_clocked_objective(seed, score):
     couplings = np.triu(random.normal(0, 0.4, (8, 8)), 1)
     s = fv.spin("s", 8, initial=random.uniform(-0.6, 0.6, 8), jitter=0)
     energy = s @ ((couplings + couplings.T) @ s) / 2
-    objective = fv.three_phase_attention(energy, s, 3, score_kind=score, choose_duration=40)
+    objective = fv.three_phase_attention(energy, s, 3, score=score, choose_duration=40)
     network = (clocked := fv.Problem(objective)).network
     _, restored = islice(Reference(clocked, Noise(0)).run(), 2)
     state = network.by_name(restored.states[-1])

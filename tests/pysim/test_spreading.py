@@ -12,7 +12,7 @@ from foveate_sim.attention.spreading import Spreading, count
 
 
 def test_bisection_finds_a_root_to_a_millionth_with_few_stored_neurons():
-    tree = fv.bisection(lambda x: x * x - 2, 1, 2)
+    tree = fv.bisection_tree(lambda x: x * x - 2, 1, 2)
     fronts = list(Spreading().run(tree, 100, tree.visits, seed=0))
     assert tree.answer(fronts[-1].stored).solution["root"] == pytest.approx(math.sqrt(2), abs=1e-6)
     assert max(count(front.stored) for front in fronts) <= 44
@@ -31,7 +31,7 @@ def test_bisection_finds_a_root_to_a_millionth_with_few_stored_neurons():
     ],
 )
 def test_roots_on_ends_and_midpoints_several_roots_and_tiny_values(function):
-    result = fv.solve(fv.bisection(function, tolerance=0.02))
+    result = fv.solve(fv.bisection_tree(function, tolerance=0.02))
     low, high = result.solution["interval"]
     assert high - low == 1 / 64
     assert np.sign(function(low)) * np.sign(function(high)) <= 0
@@ -78,13 +78,19 @@ def test_the_command(cli, examples, tmp_path):
 @pytest.mark.parametrize(
     ("mistake", "message"),
     [
-        (lambda: fv.bisection(lambda x: x + 1), "one sign at 0 and at 1"),
-        (lambda: fv.bisection(lambda x: math.nan), "is nan at 0"),
-        (lambda: fv.bisection(math.sin, 1, -1), "length is -2"),
-        (lambda: fv.bisection(math.sin, -1, 1, tolerance=1e-30), "below what a float resolves"),
-        (lambda: fv.solve(fv.bisection(math.sin), machine="virtual:8"), "use virtual:88"),
-        (lambda: fv.solve(fv.bisection(math.sin), attention="queue"), "only run with spreading"),
-        (lambda: fv.solve(fv.bisection(math.sin), replicas=2), "takes no replicas"),
+        (lambda: fv.bisection_tree(lambda x: x + 1), "one sign at 0 and at 1"),
+        (lambda: fv.bisection_tree(lambda x: math.nan), "is nan at 0"),
+        (lambda: fv.bisection_tree(math.sin, 1, -1), "length is -2"),
+        (
+            lambda: fv.bisection_tree(math.sin, -1, 1, tolerance=1e-30),
+            "below what a float resolves",
+        ),
+        (lambda: fv.solve(fv.bisection_tree(math.sin), machine="virtual:8"), "use virtual:88"),
+        (
+            lambda: fv.solve(fv.bisection_tree(math.sin), attention="queue"),
+            "only run with spreading",
+        ),
+        (lambda: fv.solve(fv.bisection_tree(math.sin), replicas=2), "takes no replicas"),
         (lambda: fv.solve(fv.maxcut([[0]]), attention="spreading"), "needs latent neurons"),
     ],
 )

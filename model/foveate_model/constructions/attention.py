@@ -1,16 +1,20 @@
 """Attention written as objectives: a second network decides which neurons of the first may move."""
 
 from math import prod
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
 from foveate_model.errors import InputError
-from foveate_model.language.calculus import score
+from foveate_model.language import calculus
 from foveate_model.language.clocked import DEFAULT_DURATION, Clocked, clocked, phase
 from foveate_model.language.expr import Expr
 from foveate_model.language.neurons import binary, multiplier, spin
-from foveate_model.quantities import require_count, require_positive
+from foveate_model.quantities import (
+    require_choice,
+    require_count,
+    require_positive,
+)
 from foveate_model.types import Shape
 
 Form = Literal["penalty", "multiplier", "barrier", "effective-barrier"]
@@ -21,12 +25,13 @@ _HIGHEST_BID = 0.2
 
 
 def k_winners(
-    x: Expr, k: float, form: Form = "penalty", *, strength: float = 1.0, name: str = ""
+    x: Expr, k: float, form: Form = "penalty", *, strength: float = 1.0, suffix: str = ""
 ) -> Expr:
     """A term that holds Σx to k, in one of the four forms of Part II, eq. 27.
 
-    Two forms add ascending neurons, σ and λ. `name` is appended to theirs, to tell several apart.
+    Two forms add ascending neurons, σ and λ. A `suffix` to their names tells several apart.
     """
+    require_choice("the form", form, get_args(Form))
     e, c = x.sum() - k, require_positive("the strength", strength)
     # σ stands for a function of e, so it must be quicker than all the neurons that it restrains.
     quick = 1 / max(x.size, 10)
@@ -34,16 +39,13 @@ def k_winners(
         case "penalty":
             return c / 2 * e**2
         case "multiplier":
-            sigma = multiplier(f"σ{name}", tau=quick * c)
-            return multiplier(f"λ{name}", tau=4.0) * e + c * e * sigma - c / 2 * sigma**2
+            sigma = multiplier(f"σ{suffix}", tau=quick * c)
+            return multiplier(f"λ{suffix}", tau=4.0) * e + c * e * sigma - c / 2 * sigma**2
         case "barrier":
             return c * e.apply("logcosh")
         case "effective-barrier":
-            sigma = spin(f"σ{name}", gain=1 / c, tau=quick, jitter=0, noisy=False, ascends=True)
+            sigma = spin(f"σ{suffix}", gain=1 / c, tau=quick, jitter=0, noisy=False, ascends=True)
             return c * e * sigma
-    raise InputError(
-        f"the form is {form!r}; give penalty, multiplier, barrier or effective-barrier"
-    )
 
 
 class Contest:
@@ -80,7 +82,7 @@ def three_phase_attention(
     k: int,
     *,
     form: Form = "penalty",
-    score_kind: Literal["rate", "step"] = "rate",
+    score: Literal["rate", "step"] = "rate",
     score_scale: float = 1.0,
     choose_duration: float = DEFAULT_DURATION,
     duration: float = DEFAULT_DURATION,
@@ -90,7 +92,8 @@ def three_phase_attention(
     Scores are squashed into the kWTA's range, which resolves those up to about `score_scale` best.
     """
     contest = Contest(x.shape, require_count(f"the size of the focus on {x}", k, most=x.size - 1))
-    scores = score(energy, x, score_kind).held / require_positive("the score scale", score_scale)
+    scale = require_positive("the score scale", score_scale)
+    scores = calculus.score(energy, x, score).held / scale
     relax = energy.subs({x: x.when(contest.winners)}) + contest.reset
     return clocked(
         contest.phases(scores, form, choose_duration),
@@ -130,6 +133,7 @@ def rate_attention(
         r = rows.reshape(-1, 1) * columns
     else:
         raise InputError(f"windows need rows and columns, and {x} has shape {x.shape}")
-    focus = (benefit * r * score(energy, x) - contrast * r**2).sum() + cost / 2 * (r.sum() - a) ** 2
+    scores = calculus.score(energy, x)
+    focus = (benefit * r * scores - contrast * r**2).sum() + cost / 2 * (r.sum() - a) ** 2
     objective = energy.subs({x: x.at_rate(r)}) + focus
     return clocked(phase(objective, "attend", duration=duration), energy=energy)

@@ -34,6 +34,9 @@ def formulate(source: Solvable) -> Problem:
             raise InputError(
                 "a network of latent neurons is never built whole; use `foveate solve`"
             )
-        case Instance():
-            raise NotImplementedError(f"no network is known for a {type(source).__name__}")
-    return Problem(source)
+        case Clocked() | Expr():
+            return Problem(source)
+    raise InputError(
+        f"expected a problem, an expression or a clocked sum, not {source!r:.60}; "
+        "make one with foveate.read(path), foveate.maxcut(graph) or the like"
+    )

@@ -4,7 +4,6 @@ from math import prod
 
 import numpy as np
 
-from foveate_model.errors import InputError
 from foveate_model.instance import Instance
 from foveate_model.language.clocked import phase
 from foveate_model.language.expr import Expr
@@ -12,10 +11,9 @@ from foveate_model.language.neurons import binary, multiplier
 from foveate_model.problem import Problem
 from foveate_model.problems.qap import Qap
 from foveate_model.problems.tsp import Tsp
+from foveate_model.quantities import require_choice
 from foveate_model.schedule import Schedule
 from foveate_model.types import Floats
-
-CONSTRAINTS = ("multipliers", "penalty")
 
 # The mean distance between random points of the unit square, for which the recipes were made.
 _MEAN_DISTANCE = 0.52
@@ -32,6 +30,7 @@ def line_errors(v: Expr) -> tuple[Expr, Expr]:
 
 
 def tour(instance: Tsp, constraints: str = "multipliers") -> Problem:
+    require_choice("the kind of constraints", constraints, ("multipliers", "penalty"))
     n = instance.size
     distances = instance.distances.astype(np.float64)
     mean = np.abs(distances).sum() / max(n * (n - 1), 1)
@@ -44,13 +43,13 @@ def tour(instance: Tsp, constraints: str = "multipliers") -> Problem:
     )
 
 
-def assignment(instance: Qap, constraints: str = "multipliers") -> Problem:
+def assignment(instance: Qap) -> Problem:
     a, b = instance.cost_matrices()
     v = _square(instance.size)
     unit = prod(float(np.linalg.norm(x - x.mean(), 2)) for x in (a, b)) if a.size else 0.0
     # In a small square one swap is much of the spectrum, and its curvature would stall it midway.
     unit *= max(1, 20 / max(instance.size, 1))
-    return _permutation(instance, v, (v * (a @ v @ b.T)).sum() / (unit or 1), constraints)
+    return _permutation(instance, v, (v * (a @ v @ b.T)).sum() / (unit or 1), "multipliers")
 
 
 def _square(n: int) -> Expr:
@@ -58,8 +57,6 @@ def _square(n: int) -> Expr:
 
 
 def _permutation(instance: Instance, v: Expr, cost: Expr, constraints: str) -> Problem:
-    if constraints not in CONSTRAINTS:
-        raise InputError(f"the constraints are {constraints!r}; give {' or '.join(CONSTRAINTS)}")
     rows, columns = line_errors(v)
     energy = cost + ((rows**2).sum() + (columns**2).sum()) / 2 - 0.2 * (v**2).sum()
     if constraints == "multipliers":

@@ -19,6 +19,7 @@ from foveate_model.language.operations import (
     When,
 )
 from foveate_model.language.variable import Variable
+from foveate_model.quantities import require_choice
 
 
 def gradients(objective: Expr) -> dict[Variable, Expr]:
@@ -87,11 +88,9 @@ def score(objective: Expr, x: Expr, kind: Literal["rate", "step"] = "rate") -> E
     force = _gradient(graph.uncontrolled(objective), variable).sensed
     if variable.leaks:
         force = force + u
-    if kind == "rate":
+    if require_choice("the score", kind, ("rate", "step")) == "rate":
         value = -(gain * variable.potential.slope(v)) * force**2
-    elif kind == "step":
+    else:
         # g rises, so the step always opposes the force and their product needs no absolute value.
         value = force * (variable.potential.output(gain * (u - force)) - v)
-    else:
-        raise InputError(f"the kind of score is {kind!r}; give 'rate' or 'step'")
     return algebra.expression(value).named(f"{notation.name_of(objective)};")

@@ -206,6 +206,10 @@ class Expr:
             raise InputError(notation.no_circuit(f"numpy's {function.__name__} of {self}"))
         return _ARRAY_FUNCTIONS[function.__name__](*arguments, **options)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A key depends on which objects the variables are, so a copy works out its own."""
+        return Expr, (self.operation, self.operands, self.shape)
+
     def __repr__(self) -> str:
         return notation.Printer(notation.TEXT, [self]).expression(self)
 

@@ -7,7 +7,7 @@ from math import prod
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
+from numpy.lib.array_utils import normalize_axis_tuple
 from scipy.sparse import csr_array, issparse
 
 from foveate_model.errors import InputError
@@ -73,17 +73,21 @@ def concatenate(values: Sequence[Any], axis: int) -> Expr:
     return algebra.add(*placed)
 
 
+def _axes(x: Expr, axis: int | tuple[int, ...]) -> tuple[int, ...]:
+    try:
+        return normalize_axis_tuple(axis, x.ndim)
+    except ValueError:
+        raise InputError(f"{x} has shape {x.shape}, which has no axis {axis}") from None
+
+
 def difference(x: Expr, axis: int) -> Expr:
     """Each entry less the one before it, as `numpy.diff`."""
-    leading = (slice(None),) * normalize_axis_index(axis, x.ndim)
+    leading = (slice(None),) * _axes(x, axis)[0]
     return x[(*leading, slice(1, None))] - x[(*leading, slice(None, -1))]
 
 
 def total(x: Expr, axis: int | tuple[int, ...] | None, keepdims: bool) -> Expr:
-    try:
-        axes = range(x.ndim) if axis is None else normalize_axis_tuple(axis, x.ndim)
-    except ValueError:
-        raise InputError(f"{x} has shape {x.shape}, which has no axis {axis}") from None
+    axes = range(x.ndim) if axis is None else _axes(x, axis)
     if not axes:
         return x
     kept = tuple(1 if k in axes else length for k, length in enumerate(x.shape))

@@ -10,6 +10,7 @@ from foveate_model.language.expr import Expr
 from foveate_model.language.operations import Output
 from foveate_model.language.variable import POTENTIALS, Variable
 from foveate_model.quantities import require_non_negative, require_positive
+from foveate_model.settings import require_known
 from foveate_model.types import Shape
 
 MAX_NEURONS = 50_000_000
@@ -75,7 +76,9 @@ def _neurons(
     noisy: bool = True,
     ascends: bool = False,
     limit: float | None = None,
+    **unknown: Any,
 ) -> Expr:
+    require_known("setting", unknown, Settings.__annotations__)
     if not isinstance(name, str) or not name.strip():
         raise InputError(f"a variable needs a name first, as in {kind}('x', 8), not {name!r}")
     shape = _shape(name, shape)

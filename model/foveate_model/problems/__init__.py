@@ -1,1 +1,1 @@
-"""Each kind of problem: its data, its exact score and the network that solves it."""
+"""Each kind of problem: its data, its decoder and its exact score."""

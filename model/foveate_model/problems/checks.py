@@ -82,15 +82,15 @@ def undirected(matrix: Matrix, what: str) -> Matrix:
     return matrix
 
 
-def adjacency(graph: Any, weight: str | None) -> sparse.csr_array:
-    """A networkx graph's weights, in the order of `graph.nodes`. Parallel edges add."""
+def adjacency(graph: Any) -> Any:
+    """A networkx graph's weights, in the order of its nodes. A matrix is given back as it is."""
+    if not hasattr(graph, "adj"):  # told without networkx, which loads slowly
+        return graph
     import networkx
 
-    if not isinstance(graph, networkx.Graph):
-        raise InputError(f"expected a networkx graph, not a {type(graph).__name__}")
     if not graph:
         return sparse.csr_array((0, 0))
     try:
-        return networkx.to_scipy_sparse_array(graph, weight=weight, dtype=np.float64)
+        return networkx.to_scipy_sparse_array(graph, dtype=np.float64)
     except (TypeError, ValueError) as error:
-        raise InputError(f"every edge's {weight!r} must be a real number: {error}") from None
+        raise InputError(f"every edge's weight must be a real number: {error}") from None

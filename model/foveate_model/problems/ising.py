@@ -8,7 +8,7 @@ from scipy.sparse import csr_array, triu
 
 from foveate_model.errors import InputError
 from foveate_model.instance import Sense
-from foveate_model.problems.checks import Numbers, adjacency, numbers, sparse_square, undirected
+from foveate_model.problems.checks import Numbers, numbers, sparse_square, undirected
 from foveate_model.problems.scoring import as_bits, exact_sum
 from foveate_model.problems.spins import SpinInstance
 from foveate_model.types import Floats
@@ -30,18 +30,6 @@ class Ising(SpinInstance):
         if fields.shape != (size,):
             raise InputError(f"{size} spins need {size} fields, not shape {fields.shape}")
         return cls(couplings, fields, maximize)
-
-    @classmethod
-    def from_graph(
-        cls,
-        graph: Any,
-        fields: Any = None,
-        weight: str | None = "weight",
-        *,
-        maximize: bool = False,
-    ) -> Self:
-        """From a networkx graph, in the order of its nodes. An edge with no weight has 1."""
-        return cls.from_matrix(adjacency(graph, weight), fields, maximize=maximize)
 
     @property
     def sense(self) -> Sense:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array, triu
 
 from foveate_model.instance import Sense
-from foveate_model.problems.checks import adjacency, sparse_square, undirected
+from foveate_model.problems.checks import sparse_square, undirected
 from foveate_model.problems.scoring import as_bits, exact_sum
 from foveate_model.problems.spins import SpinInstance
 from foveate_model.types import Floats
@@ -22,11 +22,6 @@ class MaxCut(SpinInstance):
     @classmethod
     def from_matrix(cls, weights: Any) -> Self:
         return cls(undirected(sparse_square(weights, "the weights"), "the weights"))
-
-    @classmethod
-    def from_graph(cls, graph: Any, weight: str | None = "weight") -> Self:
-        """From a networkx graph, in the order of its nodes. An edge with no weight has 1."""
-        return cls.from_matrix(adjacency(graph, weight))
 
     @property
     def sense(self) -> Sense:

@@ -8,7 +8,7 @@ import numpy as np
 
 from foveate_model.errors import InputError
 from foveate_model.instance import Instance, Sense
-from foveate_model.problems.checks import Numbers, adjacency, dense_square
+from foveate_model.problems.checks import Numbers, dense_square
 from foveate_model.problems.scoring import as_indices, column_of_each_row, exact_sum
 from foveate_model.types import Floats, Ints
 
@@ -67,11 +67,6 @@ class GraphMatching(Qap):
         a, b = dense_square(a, "the first graph"), dense_square(b, "the second graph")
         size = max(len(a), len(b))
         return cls(np.pad(a, (0, size - len(a))), np.pad(b, (0, size - len(b))))
-
-    @classmethod
-    def from_graphs(cls, first: Any, second: Any, weight: str | None = "weight") -> Self:
-        """From two networkx graphs, directed or not, in the order of their nodes."""
-        return cls.from_matrices(adjacency(first, weight), adjacency(second, weight))
 
     @property
     def sense(self) -> Sense:

@@ -5,11 +5,11 @@ serves, the best first. Its fields are numbers, which users set as in `blocks:le
 """
 
 from dataclasses import fields
-from difflib import get_close_matches
 from typing import Any
 
 from foveate_model.errors import InputError
 from foveate_model.machine import Machine
+from foveate_model.settings import require_known
 from foveate_sim.attention.blocks import Blocks
 from foveate_sim.attention.cyclic import Cyclic
 from foveate_sim.attention.orthogonal import Orthogonal
@@ -37,9 +37,7 @@ def choose_attention(choice: str | Attention, machine: Machine) -> Attention:
     if callable(choice):
         return choice
     name, _, options = (part.strip() for part in str(choice).lower().partition(":"))
-    if name not in MECHANISMS:
-        names = get_close_matches(name, MECHANISMS, n=1) or MECHANISMS
-        raise InputError(f"the attention is {choice!r:.60}; give {' or '.join(names)}")
+    require_known("attention", [name], MECHANISMS)
     mechanism = MECHANISMS[name]
     if machine.kind not in mechanism.machines:
         nearest = mechanism.machines[0]

@@ -1,17 +1,13 @@
 """Sparse matrices as the kernels read them."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeAlias
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
-from foveate_model.types import Floats
 from foveate_sim.kernels.lanes import Lanes, Singles, Words, inlined, load, spread, zeros
-
-Mismatch: TypeAlias = Callable[[int, csr_array], Floats]
-"""Given a replica's number and the nominal matrix, the `data` of that replica's own matrix."""
 
 
 class Rows(NamedTuple):

@@ -2,6 +2,7 @@
 
 from foveate_model.errors import InputError
 from foveate_model.problem import Problem
+from foveate_model.quantities import require_choice
 from foveate_model.structure import Unrecognised, recognise, wiring_of
 from foveate_model.structure.membrane import WeakMembrane
 from foveate_model.structure.permutation import Permutation
@@ -14,12 +15,16 @@ from foveate_sim.steppers.softassign import SoftassignStepper
 from foveate_sim.steppers.spins import SpinStepper
 
 
+def require_stepper(name: str | None) -> None:
+    if name is not None:
+        require_choice("the stepper", name, ("coarse", "circuit", "reference"))
+
+
 def choose_stepper(
     problem: Problem, name: str | None, *, steps: int | None = None, cycles: int | None = None
 ) -> Stepper:
     """With no `name`: `coarse`, or `circuit` where the phases matter, or else `reference`."""
-    if name not in (None, "coarse", "circuit", "reference"):
-        raise InputError(f"the stepper is {name!r:.60}; give coarse, circuit or reference")
+    require_stepper(name)
     if name == "coarse" and cycles is not None:
         raise InputError(f"the coarse stepper has no cycles; give steps instead of {cycles} cycles")
     try:

@@ -15,7 +15,7 @@ from foveate_model.types import Bools, Floats, Ints
 from foveate_sim.kernels import circuit
 from foveate_sim.kernels.lanes import LANES, Words, zeros
 from foveate_sim.kernels.noise import lane_keys, lane_noises, sample_noise
-from foveate_sim.kernels.sparse import Mismatch, Rows, rows_of, with_lanes
+from foveate_sim.kernels.sparse import Rows, rows_of
 from foveate_sim.reference import MOST_STEPS_PER_TAU, RUNAWAY_STATE
 from foveate_sim.steppers.base import SLICE_WORK, Batch, Report, Stepper, answer_cost
 
@@ -29,15 +29,9 @@ class CircuitStepper(Stepper):
 
     name = "circuit"
 
-    def __init__(
-        self,
-        problem: Problem,
-        wiring: Wiring,
-        steps: int | None = None,
-        mismatch: Mismatch | None = None,
-    ) -> None:
+    def __init__(self, problem: Problem, wiring: Wiring, steps: int | None = None) -> None:
         super().__init__(problem)
-        self.wiring, self.steps, self._mismatch = wiring, steps, mismatch
+        self.wiring, self.steps = wiring, steps
         self.usual_length = self.useful_length = problem.schedule.cycles
         self.neurons = _neurons(problem.network)
         self.phases = {
@@ -52,11 +46,7 @@ class CircuitStepper(Stepper):
         self.rows, self.factors = rows_of(wiring.weights), wiring.factors.astype(np.uint32)
 
     def start(self, seed: int, first: int, length: int) -> "CircuitBatch":
-        rows = self.rows
-        if self._mismatch is not None:
-            chips = [self._mismatch(first + lane, self.wiring.weights) for lane in range(LANES)]
-            rows = with_lanes(rows, chips)
-        return CircuitBatch(self, seed, first, length, rows, self.phases)
+        return CircuitBatch(self, seed, first, length, self.rows, self.phases)
 
 
 class CircuitBatch(Batch):

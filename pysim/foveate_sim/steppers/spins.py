@@ -9,9 +9,9 @@ from foveate_model.structure.quadratic import Quadratic
 from foveate_model.types import Floats, Ints
 from foveate_model.words import SATURATED
 from foveate_sim.kernels import spins
-from foveate_sim.kernels.lanes import LANES, zeros
+from foveate_sim.kernels.lanes import zeros
 from foveate_sim.kernels.noise import lane_keys
-from foveate_sim.kernels.sparse import Mismatch, Rows, rows_of, with_lanes
+from foveate_sim.kernels.sparse import Rows, rows_of
 from foveate_sim.steppers.base import QUICK_WORK, CoarseBatch, CoarseStepper, knots
 
 # One for each lane: knots of the carry, the gain and the noise. The gain is in units of that at
@@ -35,22 +35,21 @@ _BLOCK = 4096
 class SpinStepper(CoarseStepper):
     """Each neuron's gain is divided by the total size of its weights, so hubs freeze no sooner."""
 
-    def __init__(
-        self, problem: Problem, quadratic: Quadratic, mismatch: Mismatch | None = None
-    ) -> None:
+    def __init__(self, problem: Problem, quadratic: Quadratic) -> None:
         super().__init__(problem)
-        self.quadratic, self._mismatch = quadratic, mismatch
+        self.quadratic = quadratic
         couplings, size = quadratic.couplings, len(quadratic.fields)
-        loads = abs(couplings) @ np.ones(size)
-        self._loads = np.maximum(loads, np.abs(quadratic.fields) / _STRONGEST_FIELD)
-        self._loads[self._loads == 0] = 1.0
+        loads = np.maximum(
+            abs(couplings) @ np.ones(size), np.abs(quadratic.fields) / _STRONGEST_FIELD
+        )
+        loads[loads == 0] = 1.0
         self._order = _sweep_order(couplings)
         self.places = np.empty(size, dtype=np.uint32)
         self.places[self._order] = np.arange(size)
-        self._rows = self._arranged(couplings.data)
-        self.fields = (quadratic.fields / self._loads)[self._order].astype(np.float32)
+        self.rows = self._arranged(couplings, loads)
+        self.fields = (quadratic.fields / loads)[self._order].astype(np.float32)
 
-        critical_gain = 2 / (-lowest_eigenvalue(_balanced(couplings, self._loads)) or 1.0)
+        critical_gain = 2 / (-lowest_eigenvalue(_balanced(couplings, loads)) or 1.0)
         carry, gain, noise = (knots(by_lane) for by_lane in zip(*RECIPES, strict=True))
         self.recipe = spins.Recipe(carry, np.log(gain * critical_gain), noise)
         self.work = couplings.nnz + _WORK_OF_A_NEURON * size
@@ -60,19 +59,10 @@ class SpinStepper(CoarseStepper):
     def start(self, seed: int, first: int, length: int) -> "SpinBatch":
         return SpinBatch(self, seed, first, length)
 
-    def rows(self, first: int) -> Rows:
-        if self._mismatch is None:
-            return self._rows
-        mismatch, couplings = self._mismatch, self.quadratic.couplings
-        chips = [self._arranged(mismatch(first + lane, couplings)).weights for lane in range(LANES)]
-        return with_lanes(self._rows, chips)
-
-    def _arranged(self, weights: Floats) -> Rows:
-        """The couplings with these weights, in the sweep's order and divided by the loads."""
-        couplings = self.quadratic.couplings
-        matrix = csr_array((weights, couplings.indices, couplings.indptr), shape=couplings.shape)
-        matrix = matrix[self._order]
-        matrix.data /= np.repeat(self._loads[self._order], np.diff(matrix.indptr))
+    def _arranged(self, couplings: csr_array, loads: Floats) -> Rows:
+        """The couplings in the sweep's order, each row divided by its load."""
+        matrix = couplings[self._order]
+        matrix.data /= np.repeat(loads[self._order], np.diff(matrix.indptr))
         return rows_of(matrix)._replace(columns=self.places[matrix.indices])
 
 
@@ -81,18 +71,18 @@ class SpinBatch(CoarseBatch):
 
     def __init__(self, stepper: SpinStepper, seed: int, first: int, steps: int) -> None:
         super().__init__(stepper, steps)
-        self._rows, self._keys = stepper.rows(first), lane_keys(seed, first)
+        self._keys = lane_keys(seed, first)
         self._v = zeros(len(stepper.fields))
 
     def _take(self, span: tuple[int, int, int]) -> None:
         stepper = self.stepper
-        spins.anneal(self._rows, stepper.fields, stepper.recipe, self._keys, span, self._v)
+        spins.anneal(stepper.rows, stepper.fields, stepper.recipe, self._keys, span, self._v)
 
     def state(self, lane: int) -> Floats:
         return np.where(self._v[self.stepper.places, lane] > 0, SATURATED, -SATURATED)
 
     def energies(self) -> Floats:
-        """Those of the thresholded outputs, with the nominal weights."""
+        """Those of the thresholded outputs."""
         quadratic = self.stepper.quadratic
         s = np.where((self._v > 0).take(self.stepper.places, axis=0), 1.0, -1.0)
         pairs = np.einsum("il,il->l", s, quadratic.couplings @ s) / 2
