@@ -6,12 +6,14 @@ from dataclasses import asdict, dataclass
 from itertools import product
 from statistics import fmean
 
+import numpy as np
+
 from foveate.paging import paged_stepper
 from foveate_model.errors import InputError
 from foveate_model.formulations import Solvable, formulate
 from foveate_model.machine import Machine
 from foveate_model.noise import Noise
-from foveate_model.quantities import require_count, require_non_negative
+from foveate_model.quantities import require_count, require_non_negative, require_positive
 from foveate_sim.paging.loop import visit
 from foveate_sim.paging.pager import Cost
 from foveate_sim.paging.scene import Attention
@@ -53,8 +55,8 @@ def tune(
             raise InputError(f"{name!r:.60} has no price; give {', '.join(counts)}")
         require_non_negative(f"the price of {name}", price)
     trials = []
-    for text, dwell in product(machines, dwells):
-        machine = Machine.parse(text)
+    dwells = [require_positive("a dwell", dwell) for dwell in np.ravel(dwells).tolist()]
+    for machine, dwell in product([Machine.parse(str(x)) for x in np.ravel(machines)], dwells):
         if machine.kind == "full":
             raise InputError("the full machine makes no visits; tune one such as crossbar:64")
         stepper = paged_stepper(problem, machine, attention=attention, dwell=dwell)

@@ -19,5 +19,9 @@ def require_known(what: str, given: Iterable[str], known: Collection[str]) -> No
     """Refuse the first name that is not known, with the nearest that is."""
     for name in given:
         if name not in known:
-            (nearest,) = get_close_matches(str(name).lower(), known, n=1, cutoff=0)
-            raise InputError(f"there is no {what} {name!r:.60}; the nearest is {nearest}")
+            right = nearest(name, known)
+            raise InputError(f"there is no {what} {name!r:.60}; the nearest is {right}")
+
+
+def nearest(name: object, known: Collection[str]) -> str:
+    return get_close_matches(str(name).lower(), known, n=1, cutoff=0)[0]

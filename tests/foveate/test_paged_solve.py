@@ -167,6 +167,11 @@ def test_tuning_follows_the_prices():
     assert 0 > dear_visits.held_out != dear_visits.tuned
 
 
+def test_tuning_takes_one_setting_without_a_list():
+    (trial,) = fv.tune(PETERSEN, machines="crossbar:4", dwells=1, prices={}, starts=1)
+    assert (trial.machine, trial.dwell) == ("crossbar:4", 1)
+
+
 def test_tuning_refuses_attention_that_makes_no_scene():
     with pytest.raises(fv.InputError, match="spreading attention runs only in solve"):
         fv.tune(PETERSEN, machines=["virtual:4"], dwells=[1], prices={}, attention="spreading")

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 from matplotlib.mathtext import MathTextParser
+from scipy.sparse import csr_matrix
 
 import foveate as fv
 from foveate_model.noise import Noise
@@ -97,6 +98,14 @@ def second_phase(objective):
         (lambda: fv.score(E, y, "slope"), "the score is 'slope'; give rate or step"),
         (lambda: fv.k_winners(chi, 1, "wall"), "the form is 'wall'; give penalty, multiplier, "),
         (lambda: fv.solve("graph.txt"), r"not 'graph.txt'; make one with foveate.read"),
+        (lambda: np.diff(x, 2), "numpy's diff of x: too many positional arguments"),
+        (lambda: np.sum(x, 0, float), "numpy's sum of x: too many positional arguments"),
+        (lambda: csr_matrix(np.eye(3)) * x, "write @ instead"),
+        (lambda: 1 + (E ^ E), "add it to one of the phases"),
+        (lambda: fv.three_phase_attention(E, chi, 1), "χ is not free in the energy"),
+        (lambda: fv.rate_attention(E, chi, 1), "χ is not free in the energy"),
+        (lambda: fv.rolling_attention(E ^ E, x, 1), "the energy is a Clocked"),
+        (lambda: fv.blocks(E.held), "nothing is free in the energy"),
         (lambda: fv.spin("s", tau=0), "the tau of s is 0"),
         (lambda: fv.spin("s", (10**6, 10**6)), "the limit is"),
         (lambda: fv.phase(x.sum(), "p", duration=-1), "duration of the phase 'p' is -1"),

@@ -48,6 +48,12 @@ def test_score_and_spin_glass_agree_with_the_definition_in_every_state(problem, 
     assert problem.sense == ("min" if slope > 0 else "max")
 
 
+def test_repeated_entries_add_without_overflow():
+    repeats = coo_matrix((np.array([-100, -100], dtype=np.int8), ([0, 0], [0, 0])))
+    assert Qubo.from_matrix(repeats).score([1]) == -200
+    assert repeats.dtype == np.int8
+
+
 def test_whole_numbers_are_scored_exactly_past_64_bits():
     large = 2**52 + 1
     assert Qap.from_matrices([[large]], [[large]]).score([1]) == large**2
@@ -111,6 +117,7 @@ def test_image_defaults_come_from_the_image():
         (lambda: MaxCut.from_matrix([[0, 1], [2, 0]]), r"\[0, 1\] is 1 and \[1, 0\] is 2"),
         (lambda: MaxCut.from_matrix([[1]]), "zero diagonal"),
         (lambda: fv.maxcut(nx.Graph([(0, 1, {"weight": "x"})])), "a real number"),
+        (lambda: fv.read("a\0b"), "name a file that can be read"),
         (lambda: Qubo.from_matrix([[np.nan]]), "finite"),
         (lambda: Qubo.from_matrix([[1j]]), "real numbers"),
         (lambda: Qubo.from_matrix([[1, 2]]), "square"),

@@ -37,6 +37,15 @@ def test_roots_on_ends_and_midpoints_several_roots_and_tiny_values(function):
     assert np.sign(function(low)) * np.sign(function(high)) <= 0
 
 
+def test_a_pole_is_no_root():
+    tree = fv.bisection_tree(lambda x: math.copysign(math.inf, x - 0.3), tolerance=0.5)
+    assert json.loads(fv.solve(tree).to_json())["feasible"] is False
+
+
+def test_two_empty_graphs_match():
+    assert fv.solve(fv.matching([], []), attention="spreading", visits=1).value == 0
+
+
 def planted(n, seed):
     graph = nx.to_numpy_array(nx.gnm_random_graph(n, 3 * n, seed=seed))
     order = np.random.default_rng(seed).permutation(n)

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from foveate_model.errors import InputError
-from foveate_model.language import calculus
+from foveate_model.language import calculus, graph
 from foveate_model.language.clocked import DEFAULT_DURATION, Clocked, clocked, phase
 from foveate_model.language.expr import Expr
 from foveate_model.language.neurons import binary, multiplier, spin
@@ -91,6 +91,7 @@ def three_phase_attention(
 
     Scores are squashed into the kWTA's range, which resolves those up to about `score_scale` best.
     """
+    graph.require_free(energy, x, "attention")
     contest = Contest(x.shape, require_count(f"the size of the focus on {x}", k, most=x.size - 1))
     scale = require_positive("the score scale", score_scale)
     scores = calculus.score(energy, x, score).held / scale
@@ -120,7 +121,8 @@ def rate_attention(
     `benefit`, `cost`, `contrast` and `gain` are the paper's Â, B̂, Ĉ and ĝ₀. With `windows`, a
     matrix x has r = r_row·r_column, and those few neurons run at full speed (eqs. 15 and 16).
     """
-    share = min(require_positive("the size of the focus", a) / x.size, 0.5)
+    graph.require_free(energy, x, "attention")
+    share = min(require_positive("the size of the focus", a) / max(x.size, 1), 0.5)
     tau = 1 / require_positive("rho", rho)
     if not windows:
         r = binary("r", x.shape, gain=gain, tau=tau, initial=share, jitter=0, noisy=False)

@@ -12,6 +12,7 @@ from foveate_model.network import Network
 
 
 def colour_blocks(energy: Expr) -> list[list[Expr]]:
+    graph.free_in(energy)
     gradients = calculus.gradients(graph.uncontrolled(energy))
     ends = np.cumsum([0] + [variable.size for variable in gradients]).tolist()
     starts = dict(zip(gradients, ends, strict=False))

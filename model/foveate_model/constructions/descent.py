@@ -38,16 +38,14 @@ def blocks(
 
 def _only(energy: Expr, block: Block) -> Expr:
     members = [block] if isinstance(block, Expr) else block
-    uses = {graph.variable_of(use, "a block"): use for use in members}
-    free = {x: Expr(Output(x), (), x.shape) for x in graph.variables([energy], free=True)}
-    if strays := [variable.name for variable in uses if variable not in free]:
-        raise InputError(f"the block's {strays[0]} is not free in the energy; leave it out")
+    uses = {graph.require_free(energy, use, "a block"): use for use in members}
+    free = {x: Expr(Output(x), (), x.shape) for x in graph.free_in(energy)}
     return energy.subs({x: uses.get(variable, x.held) for variable, x in free.items()})
 
 
 def line_minimization(energy: Expr, x: Expr, *, duration: float = DEFAULT_DURATION) -> Clocked:
     """Steepest descent with an analog line search (eq. 18), over the linear variable x."""
-    variable = graph.variable_of(x, "line minimisation")
+    variable = graph.require_free(energy, x, "line minimisation")
     if variable.kind != "linear":
         raise InputError(f"line minimisation copies {x}, so make it linear, not {variable.kind}")
     s = linear("s", noisy=False)

@@ -6,6 +6,7 @@ import numpy as np
 
 from foveate_model.constructions.attention import Contest
 from foveate_model.errors import InputError
+from foveate_model.language import graph
 from foveate_model.language.calculus import score
 from foveate_model.language.clocked import DEFAULT_DURATION, Clocked, clocked, phase
 from foveate_model.language.expr import Expr
@@ -35,6 +36,7 @@ def rolling_attention(
     A spring holds each window near its home, and past half a side it hands off to its neighbour.
     `score_scale` is about the mean score in a window that deserves attention.
     """
+    graph.require_free(energy, x, "attention")
     side = require_count("a window's side", side)
     if x.ndim != 2 or any(length % side for length in x.shape):
         raise InputError(

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
 from foveate_model.errors import InputError
 from foveate_model.formats import coo, edge_lists, matrix_market, qbsolv
 from foveate_model.formats.entries import ising_of
@@ -120,7 +122,7 @@ _READERS: dict[str, Callable[[Rows], Instance]] = {
 
 def _refuse_options(file: Source, options: ReadOptions, purpose: str, *fields: str) -> None:
     for field in fields:
-        if getattr(options, field) != getattr(ReadOptions, field):
+        if not np.array_equal(getattr(options, field), getattr(ReadOptions, field)):
             flag = "--" + field.replace("_", "-")
             raise InputError(f"{file.path}: {flag} applies only to {purpose}: leave it out")
 

@@ -30,14 +30,20 @@ class Source:
             if (numbered := re.fullmatch(r"(.+)#(-?\d{1,9})", str(name))) and not path.exists():
                 path, pick = Path(numbered[1]), int(numbered[2])
             with path.open("rb") as file:
-                content = _bounded(file, path)
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror}: name a file that can be read") from None
-        if content.startswith(b"\x1f\x8b"):
+                content = file.read(MAX_BYTES + 1)
+        except (OSError, ValueError) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise InputError(f"{path}: {cause}: name a file that can be read") from None
+        if content.startswith(b"\x1f\x8b") and len(content) <= MAX_BYTES:
             try:
-                content = _bounded(gzip.GzipFile(fileobj=io.BytesIO(content)), path)
+                content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_BYTES + 1)
             except (OSError, EOFError, zlib.error) as error:
                 raise InputError(f"{path}: damaged gzip data ({error}): fetch it again") from None
+        if len(content) > MAX_BYTES:
+            raise InputError(
+                f"{path}: it holds more than the limit of {MAX_BYTES >> 20} MiB: "
+                "use a smaller problem"
+            )
         if not content:
             raise InputError(f"{path}: the file is empty: name one that holds a problem")
         return cls(path, content, pick)
@@ -55,12 +61,3 @@ def naming(path: Path) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-
-
-def _bounded(file: io.BufferedIOBase, path: Path) -> bytes:
-    content = file.read(MAX_BYTES + 1)
-    if len(content) > MAX_BYTES:
-        raise InputError(
-            f"{path}: it holds more than the limit of {MAX_BYTES >> 20} MiB: use a smaller problem"
-        )
-    return content

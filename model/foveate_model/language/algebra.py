@@ -7,7 +7,7 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy.sparse import issparse
+from scipy.sparse import issparse, spmatrix
 
 from foveate_model.errors import InputError
 from foveate_model.language import maps
@@ -111,6 +111,8 @@ def _merged(terms: Iterable[tuple[float, Expr]]) -> list[tuple[float, Expr]]:
 
 
 def multiply(first: Any, second: Any) -> Expr:
+    if isinstance(first, spmatrix) or isinstance(second, spmatrix):
+        raise InputError("* is elementwise here, but not for a scipy matrix; write @ instead")
     a, b = _aligned("multiply", first, second)
     if isinstance(a.operation, Constant) and isinstance(b.operation, Constant):
         return constant(a.operation.value * b.operation.value, a.shape)

@@ -65,14 +65,14 @@ def _chain_rule(node: Expr, pull: Expr) -> Iterator[Expr]:
 
 
 def _gradient(objective: Expr, variable: Variable) -> Expr:
-    gradient = gradients(algebra.expression(objective)).get(variable)
+    gradient = gradients(objective).get(variable)
     return algebra.constant(0.0, variable.shape) if gradient is None else gradient
 
 
 def grad(objective: Expr, x: Expr) -> Expr:
     """∂objective/∂x, without x's potential. Held and sensed values have no gradient."""
-    name = notation.name_of(objective)
-    return _gradient(objective, graph.variable_of(x, "grad")).named(f"∇{name}")
+    objective, variable = algebra.expression(objective), graph.variable_of(x, "grad")
+    return _gradient(objective, variable).named(f"∇{notation.name_of(objective)}")
 
 
 def score(objective: Expr, x: Expr, kind: Literal["rate", "step"] = "rate") -> Expr:
@@ -81,7 +81,7 @@ def score(objective: Expr, x: Expr, kind: Literal["rate", "step"] = "rate") -> E
     `rate` is the paper's E;ᵢ = −g′(uᵢ)·E,ᵢ², and `step` is −|E,ᵢ|·|g(uᵢ − E,ᵢ) − vᵢ|, which does
     not starve a saturated neuron. E,ᵢ includes the potential. A score has no gradient.
     """
-    variable = graph.variable_of(x, "score")
+    objective, variable = algebra.expression(objective), graph.variable_of(x, "score")
     v = Expr(Reading(variable, held=False), (), x.shape)
     u = Expr(Reading(variable, held=False, state=True), (), x.shape)
     gain = variable.own_gain(Expr(Gain(), (), ()))

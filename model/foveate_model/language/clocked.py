@@ -58,6 +58,8 @@ class Clocked:
     def __add__(self, other: Any) -> NoReturn:
         raise InputError("a term cannot be added to a clocked sum; add it to one of the phases")
 
+    __radd__ = __add__
+
     def __repr__(self) -> str:
         return "\n".join(self._rows(self._printer(notation.TEXT)))
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from inspect import signature
 from math import prod
 from typing import TYPE_CHECKING, Any
 
@@ -202,9 +203,14 @@ class Expr:
         raise InputError(notation.no_circuit(f"numpy's {name} of {self}"))
 
     def __array_function__(self, function: Any, types: Any, arguments: Any, options: Any) -> Any:
-        if function.__name__ not in _ARRAY_FUNCTIONS:
-            raise InputError(notation.no_circuit(f"numpy's {function.__name__} of {self}"))
-        return _ARRAY_FUNCTIONS[function.__name__](*arguments, **options)
+        name = function.__name__
+        if name not in _ARRAY_FUNCTIONS:
+            raise InputError(notation.no_circuit(f"numpy's {name} of {self}"))
+        try:
+            signature(_ARRAY_FUNCTIONS[name]).bind(*arguments, **options)
+        except TypeError as error:
+            raise InputError(f"numpy's {name} of {self}: {error}; give fewer options") from None
+        return _ARRAY_FUNCTIONS[name](*arguments, **options)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A key depends on which objects the variables are, so a copy works out its own."""
@@ -238,12 +244,12 @@ _UFUNCS: dict[str, Callable[..., Any]] = {
 }
 
 _ARRAY_FUNCTIONS: dict[str, Callable[..., Any]] = {
-    "sum": Expr.sum,
-    "mean": Expr.mean,
+    "sum": lambda x, axis=None, *, keepdims=False: x.sum(axis, keepdims),
+    "mean": lambda x, axis=None, *, keepdims=False: x.mean(axis, keepdims),
     "ravel": Expr.ravel,
     "concatenate": lambda parts, axis=0: maps.concatenate(parts, axis),
     "roll": Expr.roll,
-    "reshape": Expr.reshape,
+    "reshape": lambda x, shape: x.reshape(shape),
     "transpose": lambda x: x.T,
     "dot": lambda a, b: maps.matmul(a, b),
     "outer": lambda a, b: algebra.expression(a).reshape(-1, 1) * algebra.expression(b).reshape(-1),

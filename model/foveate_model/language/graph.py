@@ -65,6 +65,22 @@ def variable_of(x: Any, use: str) -> Variable:
     return node.operation.variable
 
 
+def free_in(energy: Any) -> list[Variable]:
+    """The variables that a construction may move."""
+    if not algebra.is_expression(energy):
+        raise InputError(f"the energy is a {type(energy).__name__}; give a scalar expression")
+    if not (free := variables([energy], free=True)):
+        raise InputError(f"nothing is free in the energy {energy}; leave a variable unheld")
+    return free
+
+
+def require_free(energy: Any, x: Any, use: str) -> Variable:
+    """The variable that x stands for, which must be free in the energy."""
+    if (variable := variable_of(x, use)) not in free_in(energy):
+        raise InputError(f"{variable.name} is not free in the energy; give {use} one that is")
+    return variable
+
+
 def arguments(root: Expr) -> list[Expr]:
     """The variables as they appear: bare, held, sensed or gated."""
     nodes = walk([root], into=lambda node: not isinstance(node.operation, Control))
@@ -186,7 +202,7 @@ def evaluate(root: Expr, outputs: Mapping[str, Any], gain: float) -> Floats:
     def read(reading: Reading) -> Floats:
         variable = reading.variable
         if variable.name not in outputs:
-            raise InputError(f"{root} needs a value for {variable.name}; add it")
+            raise InputError(f"{root} needs outputs under the name {variable.name!r}; add them")
         v = algebra.finite(outputs[variable.name])
         if not algebra.broadcasts(v.shape, variable.shape):
             raise InputError(f"{variable.name} has shape {variable.shape}, not {v.shape}")

@@ -103,7 +103,9 @@ class Bisection(LatentNetwork):
             return INFEASIBLE
         low, high = self._ends(max(on))
         root = (low + high) / 2
-        return Answer({"root": root, "interval": (low, high)}, abs(float(self._function(root))))
+        if not math.isfinite(miss := abs(float(self._function(root)))):
+            return INFEASIBLE  # the sign changes at a pole
+        return Answer({"root": root, "interval": (low, high)}, miss)
 
 
 def _pick(nodes: list[int], neurons: Iterable[int]) -> csr_array:

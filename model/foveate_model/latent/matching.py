@@ -44,7 +44,7 @@ class SparseMatching(LatentNetwork):
         n, band = self._size, min(_PAIRS_PER_VERTEX, self._size)
         nearest = np.clip(np.arange(n) - band // 2, 0, n - band)[:, None] + np.arange(band)
         pairs = first[:, None] * n + second[nearest]
-        return {"M": dict.fromkeys(pairs.ravel().tolist(), 1 / band), "λ": {}}
+        return {"M": dict.fromkeys(pairs.ravel().tolist(), 1 / max(band, 1)), "λ": {}}
 
     def neighbours(self, stored: Outputs) -> Iterator[tuple[str, int]]:
         n, (a, b) = self._size, self._graphs

@@ -45,9 +45,10 @@ def dense_square(matrix: Any, what: str) -> Numbers:
 
 def sparse_square(matrix: Any, what: str) -> sparse.csr_array:
     """A square matrix with sorted indices, no repeats and no stored zeros."""
-    result = sparse.csr_array(_square(matrix, what, MAX_VARIABLES), copy=True)
-    result.data = numbers(result.data, what)
-    result.sum_duplicates()
+    entries = sparse.coo_array(_square(matrix, what, MAX_VARIABLES))
+    # Repeats are added only once they are wide, since in their own type they could overflow.
+    entries.data = numbers(entries.data, what)
+    result = sparse.csr_array(entries)
     result.eliminate_zeros()
     return result
 
