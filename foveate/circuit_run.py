@@ -1,20 +1,25 @@
 """One circuit's run: what its folder stores, and the verdict on its waveforms."""
 
 import shutil
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
 
-from foveate.crosscheck import TOLERANCES, CrossCheck, Disagreement
+import numpy as np
+
+from foveate.crosscheck import TOLERANCES, CrossCheck, Enables, Model
 from foveate.designing import exact_cells, trial_run
 from foveate.pictures.waveforms import WaveformPicture
-from foveate.results import Result, cost
+from foveate.results import cost
+from foveate.spice_result import SpiceResult, TransistorResult
 from foveate_model import storage
 from foveate_model.chips import Chip
 from foveate_model.devices import Devices
 from foveate_model.errors import InputError, ToolError
 from foveate_model.flaws import Flaws
+from foveate_model.instance import Answer
 from foveate_model.network import Interval, Stretch
 from foveate_model.noise import Noise
 from foveate_model.observers import WinnerCount
@@ -24,85 +29,26 @@ from foveate_sim.reference import Reference
 from foveate_spice.design import Design
 from foveate_spice.ngspice import Waveforms, simulate
 from foveate_spice.probes import Probes
-from foveate_spice.sky130.cells import IDEAL_PARTS
 from foveate_spice.sky130.pdk import Process
 from foveate_spice.sky130.readings import settling_time, supply_energy
 
 DECK = "circuit.cir"
 FAILED_DECK, FAILED_LOG = "failed.cir", "failed.log"
 
-_REFERENCE_TOLERANCE = 1e-8
 
+@dataclass(frozen=True)
+class Examination:
+    """`ends` has the circuit's state at the end of each interval.
 
-@dataclass(frozen=True, kw_only=True)
-class SpiceResult(Result):
-    """The circuit's answer, and its verdict. Errors are fractions of full swing.
-
-    `drift` is the distance from a model that is never restarted, and is not judged. `tau` is the
-    seconds that one τ lasts. `deck` and `picture` are relative to the run's folder.
-
-    A run with devices has the number of its `chip`, and is judged by the model of that chip.
-    `ideal_error` is then the ideal model's, and `zeroed_weights` the share lost to rounding.
+    `droop` is the most volts by which a neuron moved while it waited for the next phase.
     """
 
-    deck: str
-    picture: str
-    cells: str
-    tau: float
-    cycles: int
-    max_error: float
-    tolerance: float
-    agrees: bool
-    disagreement: Disagreement | None
-    drift: float
-    chip: int | None
-    ideal_error: float | None
-    zeroed_weights: float | None
-    _folder: Path = field(repr=False)
-
-    def _summary(self) -> list[str]:
-        fault = self.disagreement
-        verdict = "agrees with the model" if fault is None else f"DISAGREES, first at {fault}"
-        return [
-            *super()._summary(),
-            f"the circuit {verdict}",
-            f"largest error {self.max_error:.2g} of full swing (tolerance {self.tolerance:g}), "
-            f"free-running drift {self.drift:.2g}",
-            f"{self.cells} cells, τ = {self.tau * 1e6:g} µs, cycles {self.cycles}",
-            *self._about_the_chip(),
-            f"deck {self._folder / self.deck}, picture {self._folder / self.picture}",
-        ]
-
-    def _about_the_chip(self) -> list[str]:
-        if self.chip is None:
-            return []
-        return [
-            f"chip {self.chip}: the ideal model is off by {self.ideal_error:.2g}, "
-            f"and {self.zeroed_weights:.1%} of the weights round to zero"
-        ]
-
-
-@dataclass(frozen=True, kw_only=True)
-class TransistorResult(SpiceResult):
-    """After `settling_time` seconds the answer no longer changed. The whole run took `energy`
-    joules from the rails, which leaves out whatever the `ideal_parts` would need.
-    """
-
-    corner: str
-    temperature: float
-    settling_time: float
-    energy: float | None
-    ideal_parts: tuple[str, ...] = IDEAL_PARTS
-
-    def _summary(self) -> list[str]:
-        energy = "not saved" if self.energy is None else f"{self.energy * 1e9:.4g} nJ"
-        return [
-            *super()._summary(),
-            f"corner {self.corner} at {self.temperature:g} °C: settled after "
-            f"{self.settling_time * 1e6:.4g} µs, supply energy of the whole run {energy}",
-            "these parts are ideal, and the energy excludes them:",
-            *(f"  {part}" for part in self.ideal_parts),
-        ]
+    verdict: CrossCheck
+    picture: WaveformPicture
+    answer: Answer
+    ends: list[Floats]
+    droop: float
+    warnings: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -157,7 +103,7 @@ class CircuitRun:
     ) -> Waveforms:
         """Run the deck, with `stem` in a staging folder as the name of what it writes."""
         probes, log = self.probes, stem.with_suffix(".log")
-        try:
+        with keeping_failure(deck, log, stem.parent.parent):
             return simulate(
                 deck,
                 stem.with_suffix(".raw"),
@@ -167,34 +113,42 @@ class CircuitRun:
                 timeout=timeout,
                 progress=progress,
             )
-        except ToolError as error:
-            if not log.exists():
-                raise
-            shutil.copy(deck, stem.parent.parent / FAILED_DECK)
-            kept = shutil.copy(log, stem.parent.parent / FAILED_LOG)
-            raise ToolError(f"{error}\nSee {kept}, and {FAILED_DECK} beside it.") from error
+
+    def examine(
+        self,
+        waveforms: Waveforms,
+        intervals: Sequence[Interval],
+        progress: Progress,
+        rises: Sequence[float] = (),
+        enables: Enables | None = None,
+    ) -> Examination:
+        """Cross-check and decode. Under a sequencer, the `rises` and `enables` are its model's."""
+        problem, probes, flaws = self.problem, self.probes, self._flaws
+        verdict, winners = self._cross_check(flaws, enables or {}), WinnerCount(problem.network)
+        picture, ends, droop = WaveformPicture(problem, probes, waveforms), [], 0.0
+        railed: list[str] = []
+        for measured in probes.measure(waveforms, intervals, flaws.lag if flaws else 0.0, rises):
+            picture.add(verdict.compare(measured))
+            winners.observe(measured.interval, measured.states[-1], measured.states[0])
+            if not railed and (signal := probes.at_rails(waveforms, measured, self.devices.rail)):
+                railed.append(f"{measured.interval}: {signal} reaches a rail")
+            ends.append(measured.states[-1].copy())
+            droop = max(droop, probes.droop(measured))
+            progress("cross-check", len(ends) / len(intervals))
+        answer = problem.answer(ends[-1], measured.interval.gain, measured.outputs[-1])
+        exact = exact_cells(problem.network, self.chip.layout) if self.chip else ()
+        warnings = (*winners.warnings(), *railed, *exact)
+        return Examination(verdict, picture, answer, ends, droop, warnings)
 
     def judge(
         self, waveforms: Waveforms, trial: Sequence[Stretch], stem: Path, progress: Progress
     ) -> tuple[SpiceResult, Floats]:
-        """Cross-check, draw and decode. Return the untimed result and the last state."""
-        problem, probes, chip, flaws = self.problem, self.probes, self.chip, self._flaws
-        intervals, verdict = [stretch.interval for stretch in trial], self._cross_check(flaws)
-        picture = WaveformPicture(problem, probes, waveforms)
-        winners = WinnerCount(problem.network)
-        railed: list[str] = []
-        measurements = probes.measure(waveforms, intervals, flaws.lag if flaws else 0.0)
-        for done, (measured, free_running) in enumerate(zip(measurements, trial, strict=True)):
-            picture.add(verdict.compare(measured))
-            verdict.note_drift(measured, free_running)
-            winners.observe(measured.interval, measured.states[-1], measured.states[0])
-            if not railed and (signal := probes.at_rails(waveforms, measured, self.devices.rail)):
-                railed.append(f"{measured.interval}: {signal} reaches a rail")
-            progress("cross-check", done / len(trial))
-
-        picture.save(stem.with_suffix(".png"), verdict)
-        answer = problem.answer(measured.states[-1], measured.interval.gain, measured.outputs[-1])
-        exact = exact_cells(problem.network, chip.layout) if chip else ()
+        """Examine a whole deck's run, and draw it. Return the untimed result and the last state."""
+        problem, probes, chip = self.problem, self.probes, self.chip
+        intervals = [stretch.interval for stretch in trial]
+        found = self.examine(waveforms, intervals, progress)
+        verdict, answer = found.verdict, found.answer
+        found.picture.save(stem.with_suffix(".png"), verdict)
         result = SpiceResult(
             seed=self.seed,
             seconds=0.0,
@@ -203,17 +157,17 @@ class CircuitRun:
             feasible=answer.feasible,
             solution=answer.solution,
             cost=cost(updates=len(waveforms.times) * problem.network.size),
-            warnings=(*winners.warnings(), *railed, *exact),
+            warnings=found.warnings,
             deck=DECK,
             picture=stem.with_suffix(".png").name,
             cells=self.cells,
             tau=probes.tau,
-            cycles=measured.interval.cycle + 1,
+            cycles=intervals[-1].cycle + 1,
             max_error=verdict.max_error,
             tolerance=verdict.tolerance,
             agrees=verdict.disagreement is None,
             disagreement=verdict.disagreement,
-            drift=verdict.drift,
+            drift=max(map(self._drift, found.ends, trial)),
             chip=chip.number if chip else None,
             ideal_error=self._ideal_error(waveforms, intervals) if chip else None,
             zeroed_weights=chip.zeroed_weights if chip else None,
@@ -225,14 +179,33 @@ class CircuitRun:
                 settling_time=settling_time(waveforms, probes.outputs),
                 energy=supply_energy(waveforms),
             )
-        return result, measured.states[-1]
+        return result, found.ends[-1]
 
-    def _cross_check(self, flaws: Flaws | None) -> CrossCheck:
-        reference = Reference(self.problem, self._noise, _REFERENCE_TOLERANCE, flaws)
-        return CrossCheck(reference, self.probes.swings, TOLERANCES[self.cells])
+    def _cross_check(self, flaws: Flaws | None, enables: Enables) -> CrossCheck:
+        model = Model(self.problem, self._noise, flaws, enables)
+        return CrossCheck(model, self.probes.swings, TOLERANCES[self.cells])
+
+    def _drift(self, end: Floats, free_running: Stretch) -> float:
+        """How far the outputs end from those of a model that was never restarted."""
+        states = np.array([end, free_running.states[-1]])
+        circuit, model = self.problem.network.all_outputs(states, free_running.interval.gain)
+        return float((np.abs(circuit - model) / self.probes.swings[1]).max(initial=0))
 
     def _ideal_error(self, waveforms: Waveforms, intervals: Sequence[Interval]) -> float:
-        verdict = self._cross_check(None)
+        verdict = self._cross_check(None, {})
         for measured in self.probes.measure(waveforms, intervals):
             verdict.compare(measured)
         return verdict.max_error
+
+
+@contextmanager
+def keeping_failure(deck: Path, log: Path, folder: Path) -> Iterator[None]:
+    """If ngspice fails, copy its deck and its log into the user's `folder`."""
+    try:
+        yield
+    except ToolError as error:
+        if not log.exists():
+            raise
+        shutil.copy(deck, folder / FAILED_DECK)
+        kept = shutil.copy(log, folder / FAILED_LOG)
+        raise ToolError(f"{error}\nSee {kept}, and {FAILED_DECK} beside it.") from error

@@ -4,19 +4,26 @@ These networks amplify tiny differences at a bifurcation, so only short spans ar
 restarts from the circuit's state at each phase, and after each τ of the phase's free variables.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
 
 from foveate_model.errors import InputError
-from foveate_model.network import Stretch
-from foveate_model.types import Floats
+from foveate_model.flaws import Flaws
+from foveate_model.network import Interval
+from foveate_model.noise import Noise
+from foveate_model.problem import Problem
+from foveate_model.types import Bools, Floats
 from foveate_sim.reference import Reference
 from foveate_spice.probes import Measurement
 
 TOLERANCES = {"ideal": 1e-4, "opamp": 1e-2, "sky130": 5e-2}
+_MODEL_TOLERANCE = 1e-8
+
+Enables = Mapping[Interval, Mapping[int, bool]]
+"""Whether a neuron is free in an interval, where a sequencer decides that and not a latch."""
 
 
 @dataclass(frozen=True)
@@ -42,16 +49,37 @@ class Comparison:
     errors: Floats
 
 
+class Model(Reference):
+    """The reference integrator as it judges a circuit."""
+
+    def __init__(
+        self, problem: Problem, noise: Noise, flaws: Flaws | None, enables: Enables
+    ) -> None:
+        super().__init__(problem, noise, _MODEL_TOLERANCE, flaws)
+        self._enables = enables
+
+    def _free(self, interval: Interval, held: Floats) -> Bools:
+        is_free, decided = super()._free(interval, held), self._enables.get(interval, {})
+        is_free[list(decided)] = list(decided.values())
+        return is_free
+
+
 @dataclass
 class CrossCheck:
-    """`swings` has a row for the neurons' states and one for their outputs."""
+    """`swings` has a row for the neurons' states and one for their outputs.
 
-    reference: Reference
+    `errors` has the largest in each interval so far.
+    """
+
+    reference: Model
     swings: Floats
     tolerance: float
-    max_error: float = field(default=0.0, init=False)
-    drift: float = field(default=0.0, init=False)
+    errors: list[float] = field(default_factory=list, init=False)
     disagreement: Disagreement | None = field(default=None, init=False)
+
+    @property
+    def max_error(self) -> float:
+        return max(self.errors)
 
     def compare(self, measured: Measurement) -> Comparison:
         network, interval = self.reference.network, measured.interval
@@ -62,8 +90,8 @@ class CrossCheck:
         errors = np.maximum(errors, outputs / self.swings[1] * measured.in_phase[:, None])
 
         worst = errors.max(axis=1, initial=0)
-        self.max_error = max(self.max_error, float(worst.max()))
-        if self.disagreement is None and self.max_error > self.tolerance:
+        self.errors.append(float(worst.max()))
+        if self.disagreement is None and self.errors[-1] > self.tolerance:
             # The first to stray is the cause, and those that it drives follow.
             neuron = network.label(int(errors[np.argmax(worst > self.tolerance)].argmax()))
             stage = interval.stage
@@ -71,14 +99,6 @@ class CrossCheck:
                 neuron, stage.number, stage.phase.name, interval.cycle + 1
             )
         return Comparison(measured, model, worst)
-
-    def note_drift(self, measured: Measurement, free_running: Stretch) -> None:
-        """How far the outputs end from those of a model that was never restarted."""
-        network, gain = self.reference.network, measured.interval.gain
-        circuit, model = (network.all_outputs(x.states[-1], gain) for x in (measured, free_running))
-        self.drift = max(
-            self.drift, float((np.abs(circuit - model) / self.swings[1]).max(initial=0))
-        )
 
     def _follow(self, measured: Measurement) -> Floats:
         model = measured.states.copy()
@@ -92,8 +112,12 @@ class CrossCheck:
                     raise
             else:
                 model[first + 1 : last + 1] = states[1:]
+        if (flaws := self.reference.flaws) is None:
+            return model
+        # The leakage goes on for as long as the wait does, which a sequencer's contest lengthens.
         jump = self.reference.jump(measured.interval, measured.states[0])
-        return model + measured.opened[:, None] * jump
+        kick = jump - flaws.drift * flaws.dead_time
+        return model + np.outer(measured.opened, kick) + np.outer(measured.waited, flaws.drift)
 
 
 def _restarts(measured: Measurement) -> Iterator[int]:

@@ -1,6 +1,7 @@
 """From a block diagram to a deck that runs by itself under `ngspice -b`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
@@ -33,19 +34,39 @@ _STEP_TOLERANCE = {"ideal": 0.05, "opamp": 8.0, "sky130": 200.0}
 _METHOD = {"ideal": "trap", "opamp": "gear", "sky130": "gear"}
 
 
+@dataclass(frozen=True)
+class Stimulus:
+    """The volts on each node that controls a circuit, until `end` seconds, and a `note` on them."""
+
+    note: str
+    sources: Mapping[str, Waveform]
+    end: float
+
+
 def write_deck(design: Design) -> str:
+    """The whole run, on ideal clocks."""
+    advice = "Run it with `ngspice -b`. After an edit, compare it with `foveate check`."
+    return complete_deck(design, write_circuit(design, advice), _own_stimulus(design))
+
+
+def write_circuit(design: Design, advice: str) -> str:
+    """A deck's header, cells and network, which no stimulus changes."""
     writer = _Writer(design)
     network = [*writer.neurons(), *writer.cells(), *writer.inverters()]
+    cells = design.library.definitions(writer.used)
+    return "\n".join([*_header(design, advice), _heading("Cells"), cells, *network])
+
+
+def complete_deck(design: Design, circuit: str, stimulus: Stimulus, *more: str) -> str:
+    """With `more` lines at the end of the analysis."""
     sections = [
-        *_header(design),
-        _heading("Cells"),
-        design.library.definitions(writer.used),
-        *network,
+        circuit,
         _heading("Stimulus"),
         *design.library.supplies(),
-        _stimulus(design),
+        _sources(stimulus),
         _heading("Analysis"),
-        *_analysis(design),
+        *_analysis(design, stimulus.end),
+        *more,
         ".end",
     ]
     return "\n".join(sections) + "\n"
@@ -159,7 +180,7 @@ def _heading(text: str) -> str:
     return "\n" + comment(f"==== {text} ====")
 
 
-def _header(design: Design) -> Iterator[str]:
+def _header(design: Design, advice: str) -> Iterator[str]:
     network, clocking = design.problem.network, design.clocking
     yield f"Foveate: {network.size} neurons, {design.library.name} cells, seed {design.noise.seed}"
     if chip := design.chip:
@@ -167,7 +188,7 @@ def _header(design: Design) -> Iterator[str]:
         yield comment(
             f"Chip {chip.number}, {trims}: the neurons' parts have their values as built."
         )
-    yield comment("Run it with `ngspice -b`. After an edit, compare it with `foveate check`.")
+    yield comment(advice)
     yield comment(
         f"One tau is {number(clocking.tau)} s, and phases are {number(clocking.dead_time)} s apart."
     )
@@ -177,25 +198,32 @@ def _header(design: Design) -> Iterator[str]:
         yield comment(f"    {printer.expression(stage.phase.objective)}")
 
 
-def _stimulus(design: Design) -> str:
+def _own_stimulus(design: Design) -> Stimulus:
     clocking, intervals, diagram = design.clocking, design.intervals, design.diagram
     gains, (low, high) = design.gains, design.library.clock_levels
     volts = design.library.gain_line(gains, diagram.gain.scale)
-    block = Netlist()
-    block.raw_spice = comment(
-        f"The gain starts at {gains[0]:.6g}, which is {volts[0]:.6g} V on its line, "
-        f"and ends at {gains[-1]:.6g}, which is {volts[-1]:.6g} V."
-    )
-    block.V(ONE.name, ONE.name, 0, 1)
-    block.V(_negative(ONE), _negative(ONE), 0, -1)
-    block.V("gain", diagram.gain.name, 0, pwl(clocking.gain(intervals, volts)))
+    sources = {diagram.gain.name: clocking.gain(intervals, volts)}
     for stage in design.problem.network.stages:
-        corners = [(t, high if level else low) for t, level in clocking.clock(intervals, stage)]
-        block.V(clock_node(stage.number), clock_node(stage.number), 0, pwl(corners))
+        corners = clocking.clock(intervals, stage)
+        sources[clock_node(stage.number)] = [(t, high if level else low) for t, level in corners]
     noises = clocking.noise(intervals, design.problem.schedule, design.noise, len(diagram.neurons))
     for neuron, corners in zip(diagram.neurons, noises, strict=True):
         if (wire := neuron.noise) is not None:
-            block.V(wire.name, wire.name, 0, pwl([(t, level / wire.scale) for t, level in corners]))
+            sources[wire.name] = [(t, level / wire.scale) for t, level in corners]
+    note = (
+        f"The gain starts at {gains[0]:.6g}, which is {volts[0]:.6g} V on its line, "
+        f"and ends at {gains[-1]:.6g}, which is {volts[-1]:.6g} V."
+    )
+    return Stimulus(note, sources, clocking.end(intervals))
+
+
+def _sources(stimulus: Stimulus) -> str:
+    block = Netlist()
+    block.raw_spice = comment(stimulus.note)
+    block.V(ONE.name, ONE.name, 0, 1)
+    block.V(_negative(ONE), _negative(ONE), 0, -1)
+    for node, corners in stimulus.sources.items():
+        block.V(node, node, 0, pwl(corners))
     return str(block).rstrip()
 
 
@@ -204,24 +232,16 @@ def pwl(corners: Waveform) -> str:
     return "pwl(" + "\n+ ".join(" ".join(pairs[k : k + 4]) for k in range(0, len(pairs), 4)) + ")"
 
 
-def _analysis(design: Design) -> Iterator[str]:
+def _analysis(design: Design, end: float) -> Iterator[str]:
     clocking, cells = design.clocking, design.library.name
-    end, step = clocking.end(design.intervals), number(_LONGEST_STEP[cells] * clocking.tau)
+    step = number(_LONGEST_STEP[cells] * clocking.tau)
     # Errors in charge count against that of an integrator at 0.1 V, however near zero it is.
     variables = design.problem.network.variables
     charge = 0.1 * min(x.tau * clocking.tau / design.unit_ohms(x) for x in variables)
     # A gain stage magnifies the errors in its integrator's voltage.
-    gain = max(interval.gain for interval in design.intervals)
-    steepest = max(
-        [
-            8.0,
-            *(
-                x.variable.own_gain(gain) * x.state.scale
-                for x in design.diagram.neurons
-                if x.variable.leaks
-            ),
-        ]
-    )
+    gain = design.gains.max()
+    staged = (x for x in design.diagram.neurons if x.variable.leaks)
+    steepest = max([8.0, *(x.variable.own_gain(gain) * x.state.scale for x in staged)])
     yield f".options method={_METHOD[cells]} reltol=1e-5 abstol=1e-9 chgtol={charge:.3g}"
     yield f".options trtol={_STEP_TOLERANCE[cells] / steepest:.3g}"
     # If a step ends within minbreak of a source's corner, ngspice 39 misses all its later corners.

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -111,6 +111,17 @@ class Diagram:
         """The greatest total weight on one of a variable's summing nodes."""
         drives = (drive for x in self.neurons if x.variable is variable for drive in x.drives)
         return max((sum(map(abs, drive.inputs.values())) for drive in drives), default=0.0)
+
+    def without_latches(self, nodes: Collection[str]) -> Diagram:
+        """With these gates left for a source to drive. The cells that only fed them go too."""
+
+        def driven(drive: Drive) -> Drive:
+            if drive.latch is None or drive.latch.name not in nodes:
+                return drive
+            return replace(drive, latch=replace(drive.latch, cell=None))
+
+        neurons = [replace(x, drives=list(map(driven, x.drives))) for x in self.neurons]
+        return replace(self, neurons=neurons)
 
     def scales(self) -> Floats:
         """The scale of each neuron's state, and then of each one's output."""

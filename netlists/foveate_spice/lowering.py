@@ -16,6 +16,8 @@ from foveate_model.language.operations import Apply, Constant, Gain, Linear, Pro
 from foveate_model.language.variable import Variable
 from foveate_model.network import Motion, Network, Stage, Stretch
 from foveate_model.noise import LARGEST_SAMPLE
+from foveate_model.sequencing.gates import gates
+from foveate_model.sequencing.nodes import GAIN_NODE
 from foveate_model.types import Floats
 from foveate_spice.diagram import (
     ONE,
@@ -59,7 +61,7 @@ def lower(network: Network, trial: Sequence[Stretch], rail: float) -> Diagram:
 def _lower(
     network: Network, trial: Sequence[Stretch], rail: float, least_scales: Mapping[Variable, float]
 ) -> Diagram:
-    gain = Wire("gain", scale_for(max(s.interval.gain for s in trial), rail), "the gain")
+    gain = Wire(GAIN_NODE, scale_for(max(s.interval.gain for s in trial), rail), "the gain")
     neurons, swings = make_neurons(network, trial, rail, least_scales)
     speed = 0.0
     for stage in network.stages:
@@ -95,6 +97,7 @@ class _PhaseCircuit:
         self._forms: dict[bytes, list[Form]] = {}
         self._buffers: dict[frozenset[tuple[Wire, float]], Wire] = {}
         self._holds: dict[str, Wire] = {}
+        self._gates = list(gates(stage, restored={}))
         self._counts: Counter[str] = Counter()
         self._purpose = ""
 
@@ -116,7 +119,7 @@ class _PhaseCircuit:
         ]
         if motion.rate is not None:
             forces = self._multiply(self._lower(motion.rate), forces)
-        switches = [True] * len(neurons) if motion.gate is None else self._latch(motion.gate)
+        switches = self._switches(motion)
 
         speeds = np.zeros((2, len(neurons)))
         v = variable.output(self._now[self._network.slices[variable]], self._gains)
@@ -224,19 +227,21 @@ class _PhaseCircuit:
             result[k] = {self._add(function, scale, cell, values[k]): 1.0}
         return result
 
-    def _latch(self, gate: Expr) -> list[Wire | bool]:
+    def _switches(self, motion: Motion) -> list[Wire | bool]:
         """For each neuron, a latch; or whether it is free, where the gate is constant."""
-        forms = self._lower(graph.unheld(gate))
-        switches: list[Wire | bool] = [form.get(ONE, 0.0) > 0.5 for form in forms]
-        varying = [k for k, form in enumerate(forms) if not _is_constant(form)]
-        signals = [{x: w for x, w in forms[k].items() if x is not ONE} for k in varying]
-        latches: dict[Latch, Wire] = {}
-        for k, (x, weight) in zip(varying, self._wires(signals), strict=True):
-            threshold = (0.5 - forms[k].get(ONE, 0.0)) / (weight * x.scale)
+        if motion.gate is None:
+            return [True] * motion.variable.size
+        forms = self._lower(graph.unheld(motion.gate))
+        switches: list[Wire | bool] = [bool(self._value(form)[0] > 0.5) for form in forms]
+        own = ((gate, forms[gate.entries[0]]) for gate in self._gates if gate.motion is motion)
+        latched = [(gate, form) for gate, form in own if not _is_constant(form)]
+        signals = [{x: w for x, w in form.items() if x is not ONE} for _, form in latched]
+        for (gate, form), (x, weight) in zip(latched, self._wires(signals), strict=True):
+            threshold = (0.5 - form.get(ONE, 0.0)) / (weight * x.scale)
             cell = Latch((x,), threshold, np.sign(weight * x.scale))
-            if cell not in latches:
-                latches[cell] = self._add("gate", 1.0, cell, self._values[ONE])
-            switches[k] = latches[cell]
+            latch = Wire(gate.node, 1.0, self._purpose, self._stage.number, cell)
+            for entry in gate.entries:
+                switches[entry] = latch
         return switches
 
     def _wires(self, forms: list[Form]) -> list[tuple[Wire, float]]:

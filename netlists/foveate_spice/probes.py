@@ -1,5 +1,6 @@
 """The node map: where a deck's voltages are, and what they mean in the model."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -18,13 +19,15 @@ from foveate_spice.timing import Clocking
 class Measurement(Stretch):
     """One interval of a circuit, and the dead time after it, in which `times` stand still.
 
-    `opened` is the share of the clamps' opening that has reached the outputs.
+    `opened` is the share of the clamps' opening that has reached the outputs, and `waited` the τ
+    since they opened.
     """
 
     outputs: Floats
     seconds: Floats
     in_phase: Bools
     opened: Floats
+    waited: Floats
     rows: slice
 
 
@@ -65,13 +68,18 @@ class Probes:
         return Clocking(self.tau, self.dead_time, self.edge)
 
     def measure(
-        self, waveforms: Waveforms, intervals: Sequence[Interval], lag: float = 0.0
+        self,
+        waveforms: Waveforms,
+        intervals: Sequence[Interval],
+        lag: float = 0.0,
+        rises: Sequence[float] = (),
     ) -> Iterator[Measurement]:
         """Each interval, from the last point before its clock rises to the next such point.
 
-        Op-amps with a `lag`, in τ, show the model's time as through a low-pass filter.
+        Op-amps with a `lag`, in τ, show the model's time as through a low-pass filter. `rises` has
+        the seconds at which the clocks rise, where those are not one dead time after the last.
         """
-        rises = [self.clocking.seconds(k, interval.start) for k, interval in enumerate(intervals)]
+        rises = rises or [self.clocking.seconds(k, x.start) for k, x in enumerate(intervals)]
         before = np.searchsorted(waveforms.times, np.subtract(rises, 0.499 * self.edge)) - 1
         firsts = [*np.maximum(before, 0), len(waveforms.times) - 1]
         for k, (interval, rise) in enumerate(zip(intervals, rises, strict=True)):
@@ -88,8 +96,20 @@ class Probes:
                 seconds,
                 times <= interval.end - 0.499 * self.edge / self.tau,
                 opened,
+                np.maximum(times - interval.end, 0),
                 rows,
             )
+
+    def droop(self, measured: Measurement) -> float:
+        """The most volts that a neuron moves in the wait after an interval.
+
+        The first half of a dead time is left out, since the clamps' charge lands there.
+        """
+        states, points = measured.states, np.arange(len(measured.states))
+        place = float(np.interp(self.dead_time / self.tau / 2, measured.waited, points))
+        before, after = states[math.floor(place)], states[math.ceil(place)]
+        moved = states[-1] - before - place % 1 * (after - before)
+        return float(np.abs(moved / self.scales[0]).max(initial=0))
 
     def at_rails(self, waveforms: Waveforms, measured: Measurement, rail: float) -> str | None:
         """The meaning of the first signal that reaches a rail while its phase runs, if any does."""

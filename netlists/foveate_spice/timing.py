@@ -10,6 +10,7 @@ import numpy as np
 from foveate_model.network import Interval, Stage
 from foveate_model.noise import Noise
 from foveate_model.schedule import Schedule
+from foveate_model.sequencing.timetable import Timetable
 from foveate_model.types import Floats
 from foveate_spice.cells import Library
 from foveate_spice.diagram import Amplifier, Diagram, Inputs, Wire, round_up
@@ -46,14 +47,12 @@ class Clocking:
         for position, interval in enumerate(intervals):
             if interval.stage is stage:
                 rise, fall = (self.seconds(position, t) for t in (interval.start, interval.end))
-                corners += zip(
-                    (*self._around(rise), *self._around(fall)), (0, 1, 1, 0), strict=True
-                )
+                corners += zip((*self.around(rise), *self.around(fall)), (0, 1, 1, 0), strict=True)
         return corners
 
     def gain(self, intervals: Sequence[Interval], volts: Floats) -> Waveform:
         changes = [self._fall_before(k, intervals) for k in range(len(intervals))]
-        return _steps(changes, volts)
+        return steps(changes, volts)
 
     def noise(
         self, intervals: Sequence[Interval], schedule: Schedule, noise: Noise, neurons: int
@@ -63,23 +62,25 @@ class Clocking:
         for position, interval in enumerate(intervals):
             spans = schedule.noise_spans(interval.start, interval.end, interval.noise)
             changes.append(self._fall_before(position, intervals))
-            changes += [self._around(self.seconds(position, start)) for start, _ in spans[1:]]
+            changes += [self.around(self.seconds(position, start)) for start, _ in spans[1:]]
             levels += [
                 interval.noise * noise.sample(neurons, schedule.noise_slot(*x)) for x in spans
             ]
-        return (_steps(changes, column) for column in np.transpose(levels))
+        return (steps(changes, column) for column in np.transpose(levels))
 
     def _fall_before(self, position: int, intervals: Sequence[Interval]) -> tuple[float, float]:
         """Levels change as the previous clock falls, so they have settled when they are sampled."""
-        return self._around(
+        return self.around(
             self.seconds(position - 1, intervals[position - 1].end if position else 0)
         )
 
-    def _around(self, moment: float) -> tuple[float, float]:
+    def around(self, moment: float) -> tuple[float, float]:
+        """The start and the end of an edge."""
         return moment - self.edge / 2, moment + self.edge / 2
 
 
-def _steps(changes: Sequence[tuple[float, float]], levels: Sequence[float] | Floats) -> Waveform:
+def steps(changes: Sequence[tuple[float, float]], levels: Sequence[float] | Floats) -> Waveform:
+    """Each level is reached in its edge of `changes`, but the first is there from the start."""
     corners = [(0.0, levels[0])]
     for (start, end), (before, after) in zip(changes[1:], pairwise(levels), strict=True):
         if after != before:
@@ -93,8 +94,12 @@ def choose_clocking(
     schedule: Schedule,
     library: Library,
     tau: float | None,
+    timetable: Timetable | None = None,
 ) -> Clocking:
-    """Slow the circuit from the devices' own τ, unless one is given, until its op-amps keep up."""
+    """Slow the circuit from the devices' own τ, unless one is given, until its op-amps keep up.
+
+    A sequencer's `timetable` fixes the dead time in τ, so that too may need a longer τ.
+    """
     devices, cells = library.devices, library.name
     lags: dict[Wire, float] = {}
 
@@ -124,11 +129,14 @@ def choose_clocking(
         lagging = max((lag + library.delay) * diagram.speed, stretch) / _LAG_BUDGET[cells]
         tau = max(devices.tau, round_up(max(lagging, crossing * diagram.speed)))
     settling = _SETTLING_LAGS * lag + _SETTLING_DELAYS * library.delay + crossing
-    dead_time = max(_LEAST_DEAD_TAUS * tau, round_up(settling))
     spans = (span for x in intervals for span in schedule.noise_spans(x.start, x.end, x.noise))
     shortest = min(end - start for start, end in spans)
-    edge = tau * min(_EDGE_BUDGET[cells] / round_up(max(diagram.speed, 1.0)), shortest / 10)
-    return Clocking(tau, dead_time, edge)
+    edge = min(_EDGE_BUDGET[cells] / round_up(max(diagram.speed, 1.0)), shortest / 10)
+    if timetable is None:
+        return Clocking(tau, max(_LEAST_DEAD_TAUS * tau, round_up(settling)), edge * tau)
+    dead, clock = timetable.dead_clocks / timetable.tau_clocks, 1 / timetable.tau_clocks
+    tau = max(tau, round_up(settling / dead))
+    return Clocking(tau, dead * tau, min(edge, clock / 4) * tau)
 
 
 def _noise_gain(inputs: Inputs) -> float:

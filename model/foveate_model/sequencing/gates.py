@@ -53,7 +53,8 @@ def loser_output(variable: Variable) -> float:
 def gates(stage: Stage, restored: Mapping[Variable, range]) -> Iterator[Gate]:
     """`restored` has the channels of the variables that are digital as the phase starts.
 
-    As in the deck, a constant entry needs no node, and entries that compare alike share one.
+    A constant entry needs no node, and entries that compare alike share one. The nodes do not
+    depend on `restored`, so a deck's latches and a sequencer's enables are both named here.
     """
     numbers = count(1)
     for motion in stage.motions:

@@ -1,16 +1,17 @@
 """A problem's run in whole clocks and DAC codes: all that a sequencer is built from."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from foveate_model.errors import InputError
-from foveate_model.language.clocked import clocked
+from foveate_model.language.clocked import Clocked, Phase, clocked
 from foveate_model.machine import MAX_CLOCKS, MAX_WORD_BITS
 from foveate_model.problem import Problem
 from foveate_model.quantities import require_count
+from foveate_model.schedule import Schedule
 from foveate_model.sequencing.restoration import Restoration
 from foveate_model.sequencing.steps import Steps
 from foveate_model.types import Floats, Ints
@@ -40,6 +41,10 @@ class Levels:
     def of(cls, values: Floats) -> Self:
         exponent = math.ceil(math.log2(values.max()) - math.log2(2**LEVEL_BITS - 1))
         return cls(np.round(np.ldexp(values, -exponent)).astype(np.int64), exponent)
+
+    @property
+    def values(self) -> Floats:
+        return np.ldexp(self.codes.astype(np.float64), self.exponent)
 
 
 @dataclass(frozen=True)
@@ -92,6 +97,28 @@ class Timetable:
         spans = [*self.spans.values(), *([self.noise.hold] if self.noise else [])]
         return max(abs(span.rounding) for span in spans)
 
+    @property
+    def hold_clocks(self) -> int:
+        """Those of a sample of noise. A circuit may have noise of its own where `noise` is None."""
+        return max(1, _nearest(self.problem.schedule.noise_hold * self.tau_clocks))
+
+    def rounded_problem(self) -> Problem:
+        """The problem as the sequencer runs it: in whole clocks, and at the DACs' levels."""
+        phases = {
+            stage.phase: replace(stage.phase, duration=span.clocks / self.tau_clocks)
+            for stage, span in self.spans.items()
+        }
+
+        def rounded(objective: Clocked) -> Clocked:
+            parts = (phases[x] if isinstance(x, Phase) else rounded(x) for x in objective.parts)
+            return replace(objective, parts=tuple(parts))
+
+        noise = self.noise.levels.values.tolist() if self.noise else 0.0
+        hold = self.hold_clocks / self.tau_clocks
+        schedule = Schedule(self.cycles, self.gain.values.tolist(), noise, hold)
+        objective = rounded(clocked(self.problem.objective))
+        return replace(self.problem, objective=objective, schedule=schedule)
+
     def _changes(self) -> list[int]:
         """The cycles after which a level changes."""
         codes = [self.gain.codes, *([self.noise.levels.codes] if self.noise else [])]
@@ -114,5 +141,9 @@ class Timetable:
             raise InputError(
                 f"{what} lasts {taus:g} τ, which is {fault} at {self.tau_clocks} to a τ; {remedy}"
             )
-        clocks = math.floor(exact + 0.5)
+        clocks = _nearest(exact)
         return Span(taus, clocks, round(clocks / exact - 1, 12))
+
+
+def _nearest(clocks: float) -> int:
+    return math.floor(clocks + 0.5)

@@ -21,7 +21,10 @@ Clocks = Iterator[None]
 
 
 class SequencerModel:
-    """`pins` has the outputs on this clock, by port. A new model has just been reset."""
+    """`pins` has the outputs on this clock, by port, and `stage` the phase that is high, if any.
+
+    A new model has just been reset.
+    """
 
     def __init__(self, timetable: Timetable) -> None:
         self._timetable, self._restoration = timetable, timetable.restoration
@@ -30,6 +33,7 @@ class SequencerModel:
         self.pins = dict.fromkeys(["busy", "done", *switches], 0)
         if self._restoration.contests:
             self.pins |= {"adc_ready": 0, "adc_channel": 0}
+        self.stage: Stage | None = None
         self._start = self._stop = False
         self._code: int | None = None
         self._rewind()
@@ -83,12 +87,14 @@ class SequencerModel:
     def _phase(self, stage: Stage) -> Clocks:
         high = [clock_node(stage.number), *self._free_gates(stage)]
         self.pins |= dict.fromkeys(high, 1)
+        self.stage = stage
         for _ in range(self._timetable.spans[stage].clocks):
             yield
             self._running_clocks += 1
             if noise := self._timetable.noise:
                 self.pins["noise_slot"] = self._running_clocks // noise.hold.clocks
         self.pins |= dict.fromkeys(high, 0)
+        self.stage = None
 
     def _free_gates(self, stage: Stage) -> list[str]:
         # A gate may name an analog variable in other entries than those that the winners decide.
