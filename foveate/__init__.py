@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     )
     from foveate.reading import read
     from foveate.solving import solve
+    from foveate.sweeping.run import sweep
     from foveate.tuning import tune
     from foveate.yields import chip_yield
     from foveate_model.constructions.attention import (
@@ -73,6 +74,7 @@ __all__ = [
     "solve",
     "spice",
     "spin",
+    "sweep",
     "three_phase_attention",
     "tsp",
     "tune",
@@ -94,6 +96,7 @@ _HOMES = (
     "foveate.solving",
     "foveate.tuning",
     "foveate.yields",
+    "foveate.sweeping.run",
 )
 
 

@@ -10,6 +10,7 @@ from foveate.cli.output import BAD_INPUT, INTERRUPTED, TOOL_FAILED
 from foveate.cli.reproduce import reproduce
 from foveate.cli.solve import solve
 from foveate.cli.spice import check, chip_yield, spice
+from foveate.cli.sweep import sweep
 from foveate.cli.verilog import verilog
 from foveate.provenance import invoked_with
 from foveate_model.errors import FoveateError, ToolError
@@ -46,4 +47,5 @@ main.add_command(chip_yield)
 main.add_command(verilog)
 main.add_command(cosim)
 main.add_command(fpga)
+main.add_command(sweep)
 main.add_command(reproduce)

@@ -1,0 +1,52 @@
+"""The problems of a sweep, in a form that any worker can open without the user's files."""
+
+import hashlib
+import math
+import tempfile
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import Self
+
+from foveate_model import storage
+from foveate_model.problem import Problem
+
+PROBLEMS_IN_MEMORY = 256
+
+
+@dataclass(frozen=True)
+class Case:
+    """Two are equal if they hold the same problem. `best` is its best known value, if given."""
+
+    digest: str
+    name: str = field(compare=False)
+    best: float | None = field(compare=False)
+    stored: bytes = field(compare=False, repr=False)
+
+    @classmethod
+    def of(cls, name: str, problem: Problem, best: float | None = None) -> Self:
+        with tempfile.TemporaryDirectory() as folder:
+            storage.save(Path(folder), {"problem": problem})
+            stored = Path(folder, storage.RUN_FILE).read_bytes()
+        return cls(hashlib.sha256(stored).hexdigest(), name, best, stored)
+
+    @property
+    def problem(self) -> Problem:
+        return _opened(self)
+
+    def quality(self, value: float | None, best: float) -> float:
+        """One, less the shortfall as a share of the best value's size. No answer counts as 0."""
+        if value is None:
+            return 0.0
+        if math.isclose(value, best, rel_tol=1e-9):
+            return 1.0
+        shortfall = best - value if self.problem.sense == "max" else value - best
+        return max(1 - shortfall / abs(best), 0.0) if best else float(shortfall < 0)
+
+
+@lru_cache(PROBLEMS_IN_MEMORY)
+def _opened(case: Case) -> Problem:
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, storage.RUN_FILE).write_bytes(case.stored)
+        problem: Problem = storage.load(Path(folder))["problem"]
+    return problem

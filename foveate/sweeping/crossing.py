@@ -1,0 +1,135 @@
+"""From a sweep's settings to its designs: every combination that can be built, once."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from foveate.array_circuit import with_device_words
+from foveate.sweeping.candidate import Candidate
+from foveate.sweeping.costs import Bill
+from foveate.sweeping.full import Full
+from foveate.sweeping.keys import names_of
+from foveate.sweeping.paged import USUAL_MHZ, Paged, fitted
+from foveate.sweeping.spec import Spec
+from foveate_model.build import ATTENTIONS, usual_words
+from foveate_model.devices import Devices
+from foveate_model.errors import InputError
+from foveate_model.fitting import Fit
+from foveate_model.machine import Machine, Timing
+from foveate_model.subcircuits import Subcircuit
+from foveate_model.words import weight_range_for
+
+Choices = dict[str, dict[str, Any]]
+"""For each table of the file, one value of each setting."""
+
+_ANALOG_TIMING = set(names_of(Timing)) - {"dead_clocks"}
+_FULL_SETTINGS = {"weight_bits", "score_bits", "tau_clocks", "dead_clocks", "cycles"}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A design, numbered from 1, with the `settings` that apply to it, under their keys."""
+
+    number: int
+    candidate: Candidate
+    settings: Mapping[str, Any]
+    bill: Bill
+
+
+def cross(spec: Spec) -> tuple[list[Entry], list[str]]:
+    """The designs, and why each other combination has none."""
+    entries: dict[str, Entry] = {}
+    skipped: dict[str, None] = {}
+    for choices in _combinations(spec):
+        try:
+            chosen = _applicable(choices)
+            candidate = _candidate(spec, chosen)
+            if (key := candidate.identity) not in entries:
+                settings, bill = _settings(chosen, candidate), candidate.bill(spec.cases)
+                entries[key] = Entry(len(entries) + 1, candidate, settings, bill)
+        except InputError as reason:
+            skipped[f"{choices['']['machines']}, {choices['']['arrays']}: {reason}"] = None
+    if not entries:
+        raise InputError(f"no design can be built: {next(iter(skipped))}")
+    return list(entries.values()), list(skipped)
+
+
+def _combinations(spec: Spec) -> Iterator[Choices]:
+    places = [(table, name) for table, settings in spec.axes.items() for name in settings]
+    for values in product(*(spec.axes[table][name] for table, name in places)):
+        choices: Choices = {table: {} for table in spec.axes}
+        for (table, name), value in zip(places, values, strict=True):
+            choices[table][name] = value
+        yield choices
+
+
+def _applicable(choices: Choices) -> Choices:
+    """Without the settings that this machine has no use for, which would only repeat it."""
+    top, fabric, run = choices[""], choices["fabric"], choices["run"]
+    kind, is_analog = Machine.parse(top["machines"]).kind, top["arrays"] == "analog"
+    if kind == "full":
+        if not is_analog:
+            raise InputError("a full machine is an analog circuit")
+        unused = {*fabric, *run} - _FULL_SETTINGS
+    else:
+        unused = {"clock_mhz"} if is_analog else set(_ANALOG_TIMING)
+        unused |= {"neurons", "links"} if kind == "torus" else {"mesh"}
+    attention = None if kind == "full" else top["attention"] or ATTENTIONS[kind][0]
+    return {
+        "": {**top, "attention": attention, "trim": top["trim"] and is_analog},
+        "fabric": {name: x for name, x in fabric.items() if name not in unused},
+        "devices": choices["devices"] if is_analog else {},
+        "run": {name: x for name, x in run.items() if name not in unused},
+    }
+
+
+def _candidate(spec: Spec, chosen: Choices) -> Candidate:
+    top, options, figures = chosen[""], dict(chosen["fabric"]), dict(chosen["devices"])
+    machine, array, file = top["machines"], top["arrays"], figures.pop("file", None)
+    devices = replace(Devices.read(spec.folder / file) if file else Devices(), **figures)
+    options = with_device_words(options, devices)
+    common = {
+        "machine": machine,
+        "array": array,
+        "attention": top["attention"],
+        "length": chosen["run"],
+        "trim": top["trim"],
+        "lot": spec.lot,
+    }
+    if machine == "full":
+        devices = replace(devices, weight_bits=options.pop("weight_bits", None))
+        return Full(options=options, devices=devices, **common)
+    clock_mhz = options.pop("clock_mhz", USUAL_MHZ)
+    options = _room_for([fitted(x, machine, array) for x in spec.cases], array, options) | options
+    if array == "digital":
+        return Paged(options=options, devices=None, clock_mhz=clock_mhz, **common)
+    devices = replace(devices, weight_bits=None)
+    return Paged(options=options, devices=devices, clock_mhz=None, **common)
+
+
+def _room_for(fits: Sequence[Fit], array: str, options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options of a fabric that just holds all the problems, and their heaviest weight."""
+    is_membrane = any(fit.membrane for fit in fits)
+    room: dict[str, Any] = {"membrane": True} if is_membrane else {}
+    if meshes := [fit.machine.mesh for fit in fits if fit.machine.mesh]:
+        room["mesh"] = f"{max(x.width for x in meshes)}x{max(x.height for x in meshes)}"
+    else:
+        room["neurons"] = max(1, *(fit.size for fit in fits))
+        room["links"] = max(1, *(fit.couplings.nnz for fit in fits))
+    room["weight_bits"] = options.get("weight_bits", usual_words(array, is_membrane).weight_bits)
+    if not is_membrane:
+        heaviest = max(float(np.abs(fit.couplings.data).max(initial=0)) for fit in fits)
+        room["weight_range"] = weight_range_for(heaviest, room["weight_bits"])
+    return room
+
+
+def _settings(chosen: Choices, candidate: Candidate) -> dict[str, Any]:
+    named = {name: getattr(candidate, name) for name in ("machine", "array", "attention", "trim")}
+    devices = {
+        "devices" if name == "file" else name: x.name if isinstance(x, Subcircuit) else x
+        for name, x in chosen["devices"].items()
+    }
+    return named | chosen["fabric"] | devices | chosen["run"]

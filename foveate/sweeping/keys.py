@@ -1,0 +1,52 @@
+"""The keys that a sweep's TOML file may have, and where a wrong one was meant to go."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import fields
+from typing import Any
+
+from foveate.sweeping.costs import Energy
+from foveate_model.devices import Devices
+from foveate_model.errors import InputError
+from foveate_model.formats.reading import ReadOptions
+from foveate_model.machine import Timing, Words
+from foveate_model.settings import nearest
+
+
+def names_of(*kinds: Any) -> tuple[str, ...]:
+    return tuple(field.name for kind in kinds for field in fields(kind))
+
+
+TABLES = {
+    "goal": ("quality", "yield", "seconds", "joules"),
+    "fabric": (*names_of(Words, Timing), "clock_mhz", "memory", "mesh", "neurons", "links"),
+    "devices": (*names_of(Devices), "file"),
+    "run": ("visits", "sweeps", "dwell", "cycles"),
+    "energy": names_of(Energy),
+}
+TOP = ("problems", "machines", "arrays", "attention", "trim", "chips", "seeds", "lot", *TABLES)
+PROBLEM = ("file", "best", *names_of(ReadOptions))
+
+
+def require_keys(document: Mapping[str, Any]) -> None:
+    _require(document, TOP, "")
+    for name, known in TABLES.items():
+        if not isinstance(table := document.get(name, {}), dict):
+            raise InputError(f"{name} is {table!r:.60}; write its keys under a line [{name}]")
+        _require(table, known, name)
+
+
+def require_problem_keys(entry: Mapping[str, Any]) -> None:
+    _require(entry, PROBLEM, "[problems]")
+
+
+def _require(table: Mapping[str, Any], known: Collection[str], own: str) -> None:
+    """A key below a table's heading falls into that table, so the nearest may be in another."""
+    homes = {key: name for name, keys in TABLES.items() for key in keys}
+    homes |= dict.fromkeys(TOP, "") | dict.fromkeys(known, own)
+    for key in table:
+        if key not in known:
+            right = nearest(key, homes)
+            place = f" in [{own}]" if own else ""
+            home = f"under [{homes[right]}]" if homes[right] else "above the first table"
+            move = "" if right in known else f", which goes {home}"
+            raise InputError(f"there is no key {key!r:.60}{place}; the nearest is {right}{move}")

@@ -1,0 +1,47 @@
+"""The pieces of a sweep's work, each of which can run anywhere and is stored by itself."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from foveate.solving import solve
+from foveate.sweeping.candidate import Candidate
+from foveate.sweeping.cases import Case
+from foveate.sweeping.costs import Run
+from foveate.sweeping.spec import Spec
+
+
+@dataclass(frozen=True)
+class Point:
+    """One run. With no `candidate` it is the ideal simulator's, which serves as a yardstick."""
+
+    case: Case
+    candidate: Candidate | None = None
+    chip: int = 0
+    seed: int = 0
+
+    @property
+    def key(self) -> str:
+        """Follows from all that decides the outcome, and not from the point's place in a sweep."""
+        design = self.candidate and self.candidate.identity
+        facts = json.dumps([self.case.digest, design, self.chip, self.seed])
+        return hashlib.sha256(facts.encode()).hexdigest()
+
+    def run(self) -> Run:
+        if self.candidate is None:
+            return Run(value=solve(self.case.problem, threads=1).value)
+        return self.candidate.run(self.case, self.chip, self.seed)
+
+
+def points_of(spec: Spec, candidate: Candidate) -> Iterator[Point]:
+    for chip in range(spec.chips):
+        for case in spec.cases:
+            for seed in spec.seeds:
+                yield Point(case, candidate, chip, seed)
+
+
+def all_points(spec: Spec, candidates: Sequence[Candidate]) -> Iterator[Point]:
+    yield from (Point(case) for case in spec.cases if case.best is None)
+    for candidate in candidates:
+        yield from points_of(spec, candidate)

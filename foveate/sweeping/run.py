@@ -1,0 +1,192 @@
+"""Run a sweep into a folder, or resume it there."""
+
+import os
+import time
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
+
+from foveate import records
+from foveate.provenance import recorded
+from foveate.sweeping import handover, store
+from foveate.sweeping.choosing import nearest_miss
+from foveate.sweeping.crossing import Entry, cross
+from foveate.sweeping.findings import Findings
+from foveate.sweeping.points import Point, all_points
+from foveate.sweeping.result import Confirmation, SweepResult, finite
+from foveate.sweeping.spec import Spec
+from foveate.sweeping.tables import DESIGNS, RUNS, write_table
+from foveate.workers import MOST_WORKERS, Slot, as_finished, cluster, processes
+from foveate_model.errors import FoveateError, InputError
+from foveate_model.folders import clear_staging, staged
+from foveate_model.quantities import require_count
+from foveate_model.tools import find_tool
+from foveate_model.types import Progress, no_progress
+
+PICTURE, SPEC = "tradeoffs.png", "spec-as-run.toml"
+USUAL_CONFIRMING_VISITS = 4
+_TIME = (
+    "Times are the hardware's, from the fabric's cycle model. They leave out loading the problem "
+    "and reading the answer, and take a memory and converters that never stall."
+)
+
+
+def sweep(
+    spec: str | os.PathLike[str],
+    folder: str | os.PathLike[str],
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    confirm: int = USUAL_CONFIRMING_VISITS,
+    progress: Progress = no_progress,
+) -> SweepResult:
+    """Run the designs that the TOML file `spec` describes, and name the smallest to meet its goal.
+
+    The runs go to so many local `workers`, by default one for each core, or else to the Dask
+    `scheduler` at an address. Those that the `folder` has stored are not run again. The choice is
+    co-simulated for `confirm` visits, unless that is 0. docs/sweep.md has the rest.
+    """
+    started, folder = time.perf_counter(), Path(folder)
+    confirm = require_count("the number of confirming visits", confirm, least=0)
+    if workers is not None:
+        require_count("the number of workers", workers, most=MOST_WORKERS)
+        if scheduler is not None:
+            raise InputError("a cluster has its own workers; give --workers or --scheduler")
+    plan = Spec.read(Path(spec))
+    entries, skipped = cross(plan)
+    if confirm:
+        _require_tools(entries)
+    with staged(folder):
+        pass  # a folder that cannot be written is refused before the work, not after
+
+    with store.opened(folder) as points:
+        clear_staging(folder)
+        pool = processes(workers) if scheduler is None else cluster(scheduler)
+        reused, errors = _run_missing(plan, entries, points, pool, progress)
+        findings = Findings(plan, entries, points, errors)
+        with recorded(folder, "sweep", outdates=_earlier_files(folder)) as scratch:
+            _write_findings(findings, scratch)
+            confirmation, failure = _hand_over(findings, confirm, scratch, progress)
+            result = _result(findings, confirmation, failure, scratch, skipped, reused, started)
+            (scratch / records.RESULT).write_text(result.to_json())
+    if failure is not None:
+        raise failure
+    return result
+
+
+def _require_tools(entries: Sequence[Entry]) -> None:
+    try:
+        find_tool("iverilog")
+        if any(entry.candidate.array == "analog" for entry in entries):
+            find_tool("ngspice")
+    except FoveateError as error:
+        raise type(error)(f"{error}, or give --confirm 0") from None
+
+
+def _run_missing(
+    spec: Spec,
+    entries: Sequence[Entry],
+    points: store.Store,
+    pool: AbstractContextManager[Sequence[Slot]],
+    progress: Progress,
+) -> tuple[int, dict[str, str]]:
+    """Gives how many of the designs' runs were stored already, and why any point failed."""
+    missing, reused, errors = [], 0, {}
+    for point in all_points(spec, [entry.candidate for entry in entries]):
+        if points.get(point.key) is None:
+            missing.append((point,))
+        else:
+            reused += point.candidate is not None
+    if not missing:
+        return reused, errors
+    with pool as slots:
+        for done, ((point,), future) in enumerate(as_finished(Point.run, missing, slots), 1):
+            if (error := future.exception()) is None:
+                points.add(point.key, future.result())
+            else:
+                errors[point.key] = _explained(error)
+            progress("runs", (reused + done) / (reused + len(missing)))
+    return reused, errors
+
+
+def _explained(error: BaseException) -> str:
+    first_line = str(error).partition("\n")[0]
+    return (
+        first_line if isinstance(error, FoveateError) else f"{type(error).__name__}: {first_line}"
+    )
+
+
+def _earlier_files(folder: Path) -> list[str]:
+    """Those of an earlier choice, which may have been another kind of machine, or none."""
+    places = (handover.VERILOG, handover.NETLIST, handover.COSIM)
+    with suppress(InputError, LookupError, TypeError):
+        named = records.read(folder / records.RESULT)["files"]
+        files = [
+            x for x in map(Path, named) if str(x.parent) in places or str(x) == handover.DEVICES
+        ]
+        return [str(file) for file in files]
+    return []
+
+
+def _write_findings(findings: Findings, folder: Path) -> None:
+    from foveate.pictures.tradeoffs import draw_tradeoffs  # matplotlib loads slowly
+
+    (folder / SPEC).write_text(findings.spec.text, encoding="utf-8")
+    write_table(folder / DESIGNS, findings.settings, findings.designs)
+    write_table(folder / RUNS, findings.settings, findings.runs())
+    draw_tradeoffs(
+        folder / PICTURE,
+        findings.designs,
+        findings.settings,
+        findings.chosen_row or nearest_miss(findings.designs),
+        findings.spec.goal.as_record(),
+    )
+
+
+def _hand_over(
+    findings: Findings, visits: int, folder: Path, progress: Progress
+) -> tuple[Confirmation | None, FoveateError | None]:
+    """A failure here is held back until the tables are safe."""
+    if findings.choice is None:
+        return None, None
+    spec, candidate = findings.spec, findings.choice.candidate
+    try:
+        handover.emit(spec, candidate, folder)
+        return handover.confirm(spec, candidate, visits, folder, progress) if visits else None, None
+    except FoveateError as failure:
+        return None, failure
+
+
+def _result(
+    findings: Findings,
+    confirmation: Confirmation | None,
+    failure: FoveateError | None,
+    folder: Path,
+    skipped: Sequence[str],
+    reused: int,
+    started: float,
+) -> SweepResult:
+    spec, rows, chosen = findings.spec, findings.designs, findings.chosen_row
+    warnings = list(findings.warnings())
+    if chosen and confirmation is None:
+        warnings.append(f"the choice is not confirmed: {failure or 'no visits were asked for'}")
+    files = sorted(x.relative_to(folder) for x in folder.rglob("*") if x.is_file())
+    return SweepResult(
+        seed=spec.lot,
+        seconds=time.perf_counter() - started,
+        goal=spec.goal.as_record(),
+        best_values={case.name: value for case, value in findings.best.items()},
+        designs=len(rows),
+        runs=len(rows) * len(spec.cases) * spec.chips * len(spec.seeds),
+        reused=reused,
+        failed=sum(row["failed"] for row in rows),
+        skipped=tuple(skipped),
+        settings=findings.settings,
+        choice=chosen and finite(chosen),
+        options=findings.choice and findings.choice.candidate.options,
+        nearest=None if chosen else finite(nearest_miss(rows)),
+        confirmation=confirmation,
+        assumptions=(_TIME, str(spec.energy)),
+        warnings=tuple(warnings),
+        files=tuple(x.as_posix() for x in sorted(files, key=lambda x: len(x.parts))),
+    )
