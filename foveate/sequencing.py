@@ -2,28 +2,36 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import Any
 
 from foveate_hdl.sequencer.top import Sequencer
 from foveate_hdl.verilog import to_verilog
+from foveate_model.errors import InputError
 from foveate_model.formulations import Solvable, formulate
 from foveate_model.sequencing.gates import Gate
 from foveate_model.sequencing.nodes import GAIN_NODE, clock_node
 from foveate_model.sequencing.timetable import Levels, Span, Timetable
 
-_TOP = "foveate_sequencer"
+TOP = "foveate_sequencer"
+_OPTIONS = ("tau_clocks", "dead_clocks", "score_bits")
 _LONGEST_NAME = 60
 
 
-def sequencer_files(
-    problem: Solvable, *, tau_clocks: int, dead_clocks: int, score_bits: int
-) -> tuple[str, str, dict[str, str]]:
+def timetable_for(problem: Solvable, **options: Any) -> Timetable:
+    for name in sorted(options.keys() - _OPTIONS):
+        raise InputError(f"the full machine takes no {name}; drop that, or use a paged machine")
+    return Timetable(formulate(problem), **options)
+
+
+def sequencer_files(problem: Solvable, **options: Any) -> tuple[str, str, dict[str, str]]:
     """The top module's name, a title line, and the text of each file by name."""
-    timetable = Timetable(
-        formulate(problem), tau_clocks=tau_clocks, dead_clocks=dead_clocks, score_bits=score_bits
-    )
-    verilog = to_verilog(Sequencer(timetable=timetable), name=_TOP)
-    header = "".join(f"// {line}".rstrip() + "\n" for line in _header(timetable))
-    return _TOP, _title(timetable), {f"{_TOP}.v": f"{header}\n{verilog}"}
+    sequencer = Sequencer(timetable=timetable_for(problem, **options))
+    return TOP, _title(sequencer.timetable), {f"{TOP}.v": sequencer_verilog(sequencer)}
+
+
+def sequencer_verilog(sequencer: Sequencer) -> str:
+    header = "".join(f"// {line}".rstrip() + "\n" for line in _header(sequencer.timetable))
+    return f"{header}\n{to_verilog(sequencer, name=TOP)}"
 
 
 def _title(timetable: Timetable) -> str:

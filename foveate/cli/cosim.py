@@ -19,7 +19,7 @@ from foveate.cli.spice import chip_option, devices_option
 @click.option(
     "--cells",
     type=click.Choice(["ideal", "opamp"], case_sensitive=False),
-    help="An analog array's parts in ngspice.  [default: opamp]",
+    help="The circuit's parts in ngspice.  [default: opamp]",
 )
 @devices_option(required=False)
 @chip_option
@@ -28,7 +28,7 @@ from foveate.cli.spice import chip_option, devices_option
 @click.option(
     "--simulator",
     type=click.Choice(["verilator", "icarus"], case_sensitive=False),
-    help="[default: verilator, if it is 5.036 or later]",
+    help="[default: verilator if it is 5.036 or later, but icarus for the full machine]",
 )
 @click.option(
     "--stalls",
@@ -45,6 +45,7 @@ def cosim(problem: Any, as_json: bool, **options: Any) -> None:
 
     The machine is just large enough for FILE, and its array is digital, unless options differ.
     An analog array runs in ngspice, and each visit is also checked against the circuit's model.
+    With --machine full, the sequencer's Verilog drives FILE's own circuit in ngspice.
     """
     from foveate.cosim.run import cosimulate
 

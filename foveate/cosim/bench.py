@@ -9,7 +9,7 @@ from cocotb.task import bridge, resume
 from cocotb.triggers import ClockCycles, Timer
 from cocotbext.wishbone.driver import WBOp, WishboneMaster
 
-from foveate.cosim import harness
+from foveate.cosim import harness, monitor
 from foveate.cosim.circuit import CircuitArray
 from foveate.cosim.order import OUTCOME, PROGRESS, Order
 from foveate.cosim.referee import Referee
@@ -50,7 +50,7 @@ async def machine_follows_the_model(dut: Any) -> None:
         circuit = CircuitArray(order.job, order.array_design, Path(), order.circuit.timeout)
     await Timer(1, "ns")
     bus = Bus(dut)
-    with Path(harness.TRACE).open() as trace:
+    with Path(monitor.TRACE).open() as trace:
         if order.reset_after is not None:
             await _begin(dut, bus, order)
             await ClockCycles(dut.clk, order.reset_after)

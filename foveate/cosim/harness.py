@@ -1,22 +1,17 @@
-"""The Verilog round a machine: a clock, models of what is off the chip, and a monitor.
+"""The Verilog round a paged machine: models of what is off the chip, and the monitor's events.
 
-Only the host's bus is driven from Python. The monitor writes what it sees to `TRACE`, one event a
-line: a letter, then numbers in hexadecimal. At the events that need Python it also toggles `heed`.
+Only the host's bus is driven from Python.
 """
 
 from collections.abc import Iterable
 
-from amaranth.lib.wiring import In
+from amaranth.lib.wiring import Out
 
+from foveate.cosim.monitor import call, enclose, log
 from foveate_hdl.host.tables import MOST_TICKS
 from foveate_hdl.top import Top
 from foveate_model.array_port import array_port, converter_of, switch_pins
 from foveate_model.build import PHASES
-
-NAME = "bench"
-TRACE = "trace.txt"
-WAVES = "waves.vcd"
-CLOCK_NS = 10
 
 RESET, UNDEFINED, HUNG, DONE = "XUHD"
 LOAD, SET, RUN, WRITE, BID, VISIT = "LSRWBV"
@@ -32,47 +27,24 @@ def harness(top: Top, *, stalls: float, seed: int, patience: int, waves: bool) -
     The machine is taken to have hung after `patience` clocks in one phase, or more cycles without
     a visit than a schedule has ticks.
     """
-    ports = top.signature.members
-    is_driven = {name: ports[name].flow == In for name in ports}
-    declarations = [
-        f"  {'reg' if is_driven[name] else 'wire'} [{member.shape - 1}:0] {name}"
-        + (" = 0;" if is_driven[name] else ";")
-        for name, member in ports.items()
-    ]
-    wires = {name: name for name in ["clk", "rst", *ports]} | {"wb_ack": "prompt_ack"}
-    connections = ", ".join(f".{port}({wire})" for port, wire in wires.items())
-    outputs = ", ".join([*(x for x in ports if not is_driven[x]), *_probes(["write", "visited"])])
+    ports = (name for name, port in top.signature.members.items() if port.flow == Out)
+    outputs = ", ".join([*ports, *_probes(["write", "visited"])])
     parts = [
-        f"`timescale 1ns / 1ps\nmodule {NAME};",
-        "  reg clk = 0, rst = 1, heed = 0;",
         "  reg was_done = 0, was_visited = 0, was_reset = 0, was_read = 0;",
         "  reg [63:0] now = 0, waited = 0, cycles_in_vain = 0;",
-        f"  integer trace, dice = {seed % 2**31 | 1};",
-        *declarations,
+        f"  integer dice = {seed % 2**31 | 1};",
         "  // With Verilator, the master would otherwise see this at the very edge that raises it.",
         "  wire prompt_ack;",
         "  assign #1 wb_ack = prompt_ack;",
-        f"  {top.name} machine ({connections});",
-        f"  always #{CLOCK_NS // 2} clk = !clk;",
-        f'  initial trace = $fopen("{TRACE}", "w");',
-        f'  initial begin $dumpfile("{WAVES}"); $dumpvars(0, machine); end' if waves else "",
         "  function ready(input unused);",
         f"    ready = ($random(dice) & 255) >= {round(stalls * 256)};",
         "  endfunction",
         _monitor(top, outputs, patience),
         _converters(top) if top.build.array == "analog" else _digital_monitor(top),
         _memory(top) if top.build.memory == "external" else "",
-        "endmodule\n",
     ]
-    return "\n".join(filter(None, parts))
-
-
-def _log(letter: str, *values: str) -> str:
-    return f'$fdisplay(trace, "{letter}{" %h" * len(values)}"{"".join(f", {x}" for x in values)});'
-
-
-def _call(letter: str, *values: str) -> str:
-    return f"begin {_log(letter, *values)} $fflush(trace); heed <= !heed; end"
+    body = "\n".join(parts)
+    return enclose(top.name, top.signature, body, waves=waves, wires={"wb_ack": "prompt_ack"})
 
 
 def _probes(names: Iterable[str]) -> list[str]:
@@ -98,28 +70,28 @@ def _monitor(top: Top, outputs: str, patience: int) -> str:
     cycles_in_vain <= was_visited || !busy ? 0 : cycles_in_vain + (was_read && !phase_read);
     {" ".join(tallying)}
     if (rst) begin
-      {_log(RESET)}
+      {log(RESET)}
       {" ".join(f"{tally} <= 0;" for tally in TALLIES)}
     end else begin
       if (machine.probe_advance && machine.probe_write != 0)
-        {_log(WRITE, *_probes(["write", "write_address", *columns]))}
+        {log(WRITE, *_probes(["write", "write_address", *columns]))}
       if (machine.probe_advance && machine.probe_bid_valid)
-        {_log(BID, *_probes(["bid_address", "bid_value"]))}
-      if (was_visited) {_call(VISIT, *_probes(VISIT_COUNTERS), *TALLIES)}
-      if (waited == {patience} || cycles_in_vain > {MOST_TICKS}) {_call(HUNG)}
-      if (was_reset && ^{{{outputs}}} === 1'bx) {_call(UNDEFINED)}
+        {log(BID, *_probes(["bid_address", "bid_value"]))}
+      if (was_visited) {call(VISIT, *_probes(VISIT_COUNTERS), *TALLIES)}
+      if (waited == {patience} || cycles_in_vain > {MOST_TICKS}) {call(HUNG)}
+      if (was_reset && ^{{{outputs}}} === 1'bx) {call(UNDEFINED)}
     end
   end
-  always @(posedge was_done) begin repeat (4) @(posedge clk); {_call(DONE)} end"""
+  always @(posedge was_done) begin repeat (4) @(posedge clk); {call(DONE)} end"""
 
 
 def _digital_monitor(top: Top) -> str:
     switches = (pin.name.removeprefix("array_") for pin in switch_pins(top.build))
     return f"""
   always @(posedge clk) if (!rst && machine.probe_advance) begin
-    if (machine.probe_load) {_log(LOAD, *_probes(["load_cell", "load_u"]))}
-    if (machine.probe_set) {_log(SET, *_probes(["set_cell", "set_slot", "set_code"]))}
-    if (machine.probe_run) {_log(RUN, *_probes(["gain", "noise", *switches]))}
+    if (machine.probe_load) {log(LOAD, *_probes(["load_cell", "load_u"]))}
+    if (machine.probe_set) {log(SET, *_probes(["set_cell", "set_slot", "set_code"]))}
+    if (machine.probe_run) {log(RUN, *_probes(["gain", "noise", *switches]))}
   end"""
 
 
@@ -164,8 +136,8 @@ def _converters(top: Top) -> str:
     array_set_ready <= ready(0);
     last_pins <= pins;
     was_running <= array_run && !rst;
-    if (!rst && (pins != last_pins || array_set_valid)) {_log(PINS, "now", *pins)}
-    if (!rst && was_running && !array_run) {_call(CONVERT)}
+    if (!rst && (pins != last_pins || array_set_valid)) {log(PINS, "now", *pins)}
+    if (!rst && was_running && !array_run) {call(CONVERT)}
   end{"".join(lanes)}"""
 
 

@@ -2,15 +2,13 @@
 
 import numpy as np
 
+from foveate.cosim.monitor import UNDEFINED
 from foveate_hdl.host.host import signed
 from foveate_hdl.host.job import Job
 from foveate_hdl.host.tables import tables
 from foveate_model.array_port import bias_slot, clear_slot
 from foveate_model.machine import DIRECTIONS
 from foveate_model.types import Ints
-
-UNDEFINED = -1
-"""Stands for a number with an X in it, which matches nothing."""
 
 
 class Mirror:

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from foveate.cosim import harness
 from foveate.cosim.circuit import CircuitArray
-from foveate.cosim.mirror import UNDEFINED, Mirror
+from foveate.cosim.mirror import Mirror
+from foveate.cosim.monitor import read_event
 from foveate.cosim.pins import Pins
 from foveate.cosim.twin import Twin
 from foveate_hdl.host.job import Job
@@ -48,12 +49,12 @@ class Referee:
         }
 
     def follow(self, line: str) -> None:
-        letter, *words = line.split()
+        letter, numbers = read_event(line)
         if self.has_ended:
             return
         if not self.mismatches or letter in (harness.HUNG, harness.UNDEFINED, harness.DONE):
             try:
-                self._handlers[letter](*map(_number, words))
+                self._handlers[letter](*numbers)
             except IndexError:
                 self._note([f"the Verilog addresses what is not there: {line.strip()}"])
 
@@ -89,10 +90,3 @@ class Referee:
 
     def _note(self, differences: list[str]) -> None:
         self.mismatches += [f"visit {len(self.visits) + 1}: {text}" for text in differences]
-
-
-def _number(word: str) -> int:
-    try:
-        return int(word, 16)
-    except ValueError:
-        return UNDEFINED

@@ -1,19 +1,17 @@
 """What a co-simulation answers with, and the files that tell of it."""
 
 import csv
-import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from foveate.cosim.circuit import DECK, Disagreement, Findings
-from foveate.cosim.order import Order
-from foveate.cosim.referee import VISIT_COLUMNS
-from foveate.driver import FabricResult, fabric_result
+from foveate import crosscheck, records
+from foveate.cosim import circuit
+from foveate.driver import FabricResult
+from foveate.results import Result
 from foveate_model import storage
+from foveate_model.problem import Problem
+from foveate_model.types import Floats
 
 PICTURE = "loop.png"
 _VISITS = "visits.csv"
@@ -23,9 +21,13 @@ _VISITS = "visits.csv"
 class CosimResult(FabricResult):
     """`differences` describes the `mismatches`, which are all in the first visit with any.
 
-    The fields from `deck` on are None unless the array ran in ngspice.
+    The fields from `deck` on are None unless a circuit ran in ngspice. A full machine pages
+    nothing, so it has no `attention`, `visits` or `dwell`.
     """
 
+    attention: str | None  # type: ignore[assignment]
+    visits: int | None  # type: ignore[assignment]
+    dwell: float | None  # type: ignore[assignment]
     mismatches: int
     differences: tuple[str, ...]
     simulator: str
@@ -34,17 +36,28 @@ class CosimResult(FabricResult):
     max_error: float | None = None
     tolerance: float | None = None
     agrees: bool | None = None
-    disagreement: Disagreement | None = None
+    disagreement: circuit.Disagreement | crosscheck.Disagreement | None = None
     droop: float | None = None
     tau: float | None = None
 
     def _summary(self) -> list[str]:
+        if self.machine == "full":
+            run = f"machine full, cycles {self.cycles}, seed {self.seed}; {self.clocks:,} clocks"
+            lines = [*Result._summary(self), run]
+        else:
+            lines = super()._summary()
         verdict = f"{self.mismatches} MISMATCHES" if self.mismatches else "no mismatches"
-        lines = [*super()._summary(), f"{verdict} under {self.simulator}", *self.differences]
+        lines += [f"{verdict} under {self.simulator}", *self.differences]
         if self.agrees is not None:
             errors = f"largest error {self.max_error:.2g}, tolerance {self.tolerance:g}"
             lines.append(f"{_verdict(self)}: {errors}; droop {self.droop:.2g} V")
         return lines
+
+
+def title(result: CosimResult) -> str:
+    """Of the loop's picture."""
+    fault = "\nThe Verilog differs from its model" if result.mismatches else ""
+    return f"{result.machine}: {_verdict(result)}{fault}"
 
 
 def _verdict(result: CosimResult) -> str:
@@ -53,59 +66,21 @@ def _verdict(result: CosimResult) -> str:
     return f"the circuit LEAVES THE MODEL at {result.disagreement}"
 
 
-def conclude(
-    order: Order, outcome: Mapping[str, Any], folder: Path, simulator: str, started: float
-) -> CosimResult:
-    """Write what the bench found into `folder`."""
+def save_visits(folder: Path, columns: Sequence[str], rows: Iterable[Sequence[float]]) -> None:
+    with (folder / _VISITS).open("w", newline="") as table:
+        csv.writer(table).writerows([columns, *rows])
+
+
+def save_answer(folder: Path, problem: Problem, result: Result, state: Floats, gain: float) -> None:
     from foveate.pictures.answers import draw_answer  # matplotlib loads slowly
 
-    with (folder / _VISITS).open("w", newline="") as table:
-        csv.writer(table).writerows([VISIT_COLUMNS, *outcome["visits"]])
-    state = None if outcome["state"] is None else np.array(outcome["state"])
-    seconds = time.perf_counter() - started
-    answer = fabric_result(order.job, order.attention, state, outcome["counters"], seconds)
-    if state is not None:
-        contents = {"problem": order.problem, "seed": answer.seed, "state": state}
-        storage.save(folder, contents | {"gain": order.job.last_gain, "memory": {}})
-        draw_answer(folder / "answer.png", order.problem.instance, answer)
-    differences = tuple(outcome["mismatches"])
-    result = CosimResult(
-        **vars(answer), mismatches=len(differences), differences=differences, simulator=simulator
-    )
-    if outcome["circuit"] and outcome["circuit"]["errors"]:
-        findings = Findings(**outcome["circuit"])
-        result = _with_circuit(result, findings, order.array_design.tau)
-        _draw_loop(folder / PICTURE, order, result, findings, outcome["visits"])
+    contents = {"problem": problem, "seed": result.seed, "state": state, "gain": gain}
+    storage.save(folder, contents | {"memory": {}})
+    draw_answer(folder / "answer.png", problem.instance, result)
+
+
+def save_result(folder: Path, result: CosimResult) -> CosimResult:
+    """It comes last, and lists the other files."""
     result = replace(result, files=tuple(sorted(file.name for file in folder.iterdir())))
-    (folder / "result.json").write_text(result.to_json())
+    (folder / records.RESULT).write_text(result.to_json())
     return result
-
-
-def _with_circuit(result: CosimResult, findings: Findings, tau: float) -> CosimResult:
-    return replace(
-        result,
-        deck=DECK,
-        max_error=max(findings.errors),
-        tolerance=findings.tolerance,
-        agrees=findings.disagreement is None,
-        disagreement=Disagreement(**findings.disagreement) if findings.disagreement else None,
-        droop=max(findings.droops),
-        tau=tau,
-    )
-
-
-def _draw_loop(
-    path: Path, order: Order, result: CosimResult, findings: Findings, visits: list[list[int]]
-) -> None:
-    from foveate.pictures.loop import draw_loop
-
-    draw_loop(
-        path,
-        f"{result.machine}: {_verdict(result)}",
-        findings.pictured,
-        neurons=order.job.fit.size,
-        mesh=order.job.fit.machine.mesh,
-        first_neurons=[row[VISIT_COLUMNS.index("first_neuron")] for row in visits],
-        errors=findings.errors,
-        tolerance=findings.tolerance,
-    )

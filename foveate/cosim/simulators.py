@@ -4,27 +4,44 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
-from foveate.cosim.harness import NAME
+from foveate.cosim.monitor import NAME
 from foveate_model.errors import InputError, ToolError
-from foveate_model.tools import find_tool, run_tool
+from foveate_model.tools import find_tool, run_tool, tool_version
 
 SIMULATORS = ("verilator", "icarus")
 OLDEST_VERILATOR = (5, 36)
 """That cocotb works with."""
 VERILATOR_WAIVERS = ("WIDTH", "CASEINCOMPLETE", "CASEOVERLAP")
-LOG = "simulator.log"
+LOG, RESULTS = "simulator.log", "results.xml"
 
 
-def choose_simulator(name: str | None, scratch: Path) -> str:
-    """By default Verilator, if a new enough one is on PATH."""
+@dataclass(frozen=True)
+class Bench:
+    """A cocotb `module`, and the files of Verilog that it runs on, whose top module is `top`.
+
+    Icarus reads them by this `standard`. Verilator can `optimise`, which lengthens its build.
+    """
+
+    module: str
+    sources: tuple[str, ...]
+    top: str = NAME
+    standard: str = "2005"
+    waves: bool = False
+    optimise: bool = False
+
+
+def choose_simulator(name: str | None, *, prefer: str = "verilator") -> str:
+    """With no `name`, the preferred one if it is on PATH and new enough, and else the other."""
     if name not in (None, *SIMULATORS):
         raise InputError(f"the simulator is {name!r:.60}; give {' or '.join(SIMULATORS)}")
-    if name == "verilator" or (name is None and shutil.which("verilator")):
-        run_tool(["verilator", "--version"], folder=scratch, log=scratch / LOG, timeout=60)
-        found = re.search(r"(\d+)\.(\d+)", (scratch / LOG).read_text(errors="replace"))
+    is_open = name is None and not (prefer == "icarus" and shutil.which("iverilog"))
+    if name == "verilator" or (is_open and shutil.which("verilator")):
+        find_tool("verilator")
+        found = re.search(r"(\d+)\.(\d+)", tool_version(["verilator", "--version"]))
         if found and (int(found[1]), int(found[2])) >= OLDEST_VERILATOR:
             return "verilator"
         if name:
@@ -39,16 +56,13 @@ def choose_simulator(name: str | None, scratch: Path) -> str:
 
 def simulate(
     simulator: str,
-    sources: Sequence[str],
-    bench: str,
+    bench: Bench,
     scratch: Path,
     *,
-    waves: bool,
-    optimise: bool,
     timeout: float,
-    while_waiting: Callable[[], None],
+    while_waiting: Callable[[], None] = lambda: None,
 ) -> None:
-    """Run the cocotb module `bench` on these files of `scratch`, with the harness on top."""
+    """Build and run in `scratch`, which holds the sources, and afterwards `LOG` and `RESULTS`."""
     import find_libpython
     from cocotb_tools import config
 
@@ -58,18 +72,19 @@ def simulate(
         "GPI_USERS": f"{python};{config.pygpi_entry_point()}",
         "PYGPI_PYTHON_BIN": sys.executable,
         "PYTHONPATH": os.pathsep.join(str(Path(path).absolute()) for path in sys.path),
-        "COCOTB_TOPLEVEL": NAME,
-        "COCOTB_TEST_MODULES": bench,
+        "COCOTB_TOPLEVEL": bench.top,
+        "COCOTB_TEST_MODULES": bench.module,
+        "COCOTB_RANDOM_SEED": "1",
+        "COCOTB_RESULTS_FILE": RESULTS,
         "COCOTB_REWRITE_ASSERTION_FILES": "",
         "TOPLEVEL_LANG": "verilog",
     }
     if simulator == "icarus":
         library = str(config.lib_name_path("vpi", "icarus"))
-        build = ["iverilog", "-g2005", "-s", NAME, "-o", NAME, *sources]
+        build = ["iverilog", f"-g{bench.standard}", "-s", bench.top, "-o", NAME, *bench.sources]
         run = ["vvp", "-n", "-m", library, NAME]
     else:
-        build = _verilator(sources, scratch, config.libs_dir, config.share_dir, waves)
-        build += ["-MAKEFLAGS", "OPT_FAST=-O1" if optimise else "OPT_FAST=-O0 OPT_GLOBAL=-O0"]
+        build = _verilator(bench, scratch, config.libs_dir, config.share_dir)
         run = [str(scratch / "obj_dir" / NAME)]
     for command in (build, run):
         log = scratch / LOG
@@ -83,19 +98,22 @@ def simulate(
             while_waiting=while_waiting,
         )
         if status:
-            raise ToolError(f"{Path(command[0]).name} failed: {last_complaint(scratch)}")
+            raise ToolError(f"{Path(command[0]).name} failed: {_last_complaint(scratch)}")
 
 
-def last_complaint(scratch: Path) -> str:
+def bench_failure(simulator: str, scratch: Path) -> ToolError:
+    """For a simulator that ended well, but whose bench gave no verdict."""
+    return ToolError(f"the bench failed under {simulator}: {_last_complaint(scratch)}")
+
+
+def _last_complaint(scratch: Path) -> str:
     lines = (scratch / LOG).read_text(errors="replace").strip().splitlines() or ["it said nothing"]
     return next((line for line in lines if "error" in line.lower()), lines[-1]).strip()
 
 
-def _verilator(
-    sources: Sequence[str], scratch: Path, libraries: Path, share: Path, waves: bool
-) -> list[str]:
+def _verilator(bench: Bench, scratch: Path, libraries: Path, share: Path) -> list[str]:
     # Only the harness is visible to Python, which leaves Verilator free to optimise the machine.
-    visible = f'`verilator_config\npublic_flat_rw -module "{NAME}" -var "*"\n'
+    visible = f'`verilator_config\npublic_flat_rw -module "{bench.top}" -var "*"\n'
     (scratch / "visible.vlt").write_text(visible)
     # Its makefile cannot take a path with a space, and these may have one.
     (scratch / "cocotb").symlink_to(libraries)
@@ -103,8 +121,9 @@ def _verilator(
     return [
         *("verilator", "--cc", "--exe", "--build", "-j", "0", "--vpi", "--timing", "-Wno-fatal"),
         *(f"-Wno-{waiver}" for waiver in VERILATOR_WAIVERS),
-        *(["--trace"] if waves else []),
-        *("--top-module", NAME, "--prefix", "Vtop", "-o", NAME),
+        *(["--trace"] if bench.waves else []),
+        *("--top-module", bench.top, "--prefix", "Vtop", "-o", NAME),
         *("-LDFLAGS", "-Wl,-rpath,cocotb -L../cocotb -lcocotbvpi_verilator"),
-        *("visible.vlt", "verilator.cpp", *sources),
+        *("visible.vlt", "verilator.cpp", *bench.sources),
+        *("-MAKEFLAGS", "OPT_FAST=-O1" if bench.optimise else "OPT_FAST=-O0 OPT_GLOBAL=-O0"),
     ]

@@ -8,11 +8,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from foveate.pictures.waveforms import MODEL
 from foveate_model.machine import Mesh
 
 _SWITCHES = ("select", "run", "load")
 _MOST_CELLS = 16
-_MODEL: dict[str, Any] = {"color": "0.75", "linewidth": 3.5}
 
 Visit = Mapping[str, Any]
 
@@ -87,7 +87,7 @@ def _draw_switches(axes: Axes, visit: Visit, number: int) -> None:
 
 def _draw_run(axes: Axes, visit: Visit, number: int, shown: Any) -> None:
     times, (span,) = visit["model_clocks"], visit["run"]
-    axes.plot(times, np.array(visit["model"])[:, shown], **_MODEL)
+    axes.plot(times, np.array(visit["model"])[:, shown], **MODEL)
     axes.plot(visit["clocks"], np.array(visit["u"])[:, shown], linewidth=0.8)
     axes.set_xlim(*span)
     axes.set_title(f"run {number}: u, over the model's", fontsize="medium")

@@ -1,8 +1,10 @@
 """A cross-check's picture: clocks, the circuit's outputs over the model's, energy and error."""
 
 from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -20,7 +22,23 @@ _POINTS = 2000
 _MOST_VARIABLES = 6
 _MOST_NEURONS = 16
 _MOST_CLOCKS = 12
-_MODEL: dict[str, Any] = {"color": "0.75", "linewidth": 3.5}
+MODEL: dict[str, Any] = {"color": "0.75", "linewidth": 3.5}
+_READING: dict[str, Any] = {"color": "black", "linestyle": "", "marker": "o", "fillstyle": "none"}
+
+
+class Panel(NamedTuple):
+    """One row of the picture, so many inches high, whose time is in milliseconds."""
+
+    height: float
+    draw: Callable[[Axes], None]
+
+
+class Reading(NamedTuple):
+    """When an ADC read each neuron of a variable, and the output that each code stands for."""
+
+    variable: Variable
+    seconds: Floats
+    outputs: Floats
 
 
 class WaveformPicture:
@@ -47,49 +65,38 @@ class WaveformPicture:
         }.items():
             self._traces[name].append(values)
 
-    def save(self, path: Path, verdict: CrossCheck) -> None:
+    def save(
+        self,
+        path: Path,
+        verdict: CrossCheck,
+        title: str | None = None,
+        pins: Sequence[Panel] = (),
+        readings: Sequence[Reading] = (),
+    ) -> None:
+        """A sequencer's other `pins` go below the clocks."""
         traces = {name: np.concatenate(parts) for name, parts in self._traces.items()}
         variables = [x for x in self._problem.network.variables if x.size][:_MOST_VARIABLES]
-        heights = [
-            0.5 + 0.15 * len(self._probes.clocks[:_MOST_CLOCKS]),
-            *[2] * len(variables),
-            1.4,
-            1.4,
+        panels = [
+            Panel(0.5 + 0.15 * len(self._probes.clocks[:_MOST_CLOCKS]), self._draw_clocks),
+            *pins,
+            *(Panel(2, partial(self._draw_outputs, x, traces, readings)) for x in variables),
+            Panel(1.4, partial(_draw_energy, traces)),
+            Panel(1.4, partial(_draw_errors, traces, verdict)),
         ]
+        heights = [panel.height for panel in panels]
         figure = Figure(figsize=(10, 0.9 + sum(heights)), layout="constrained")
-        clocks, *outputs, energy, error = figure.subplots(
-            len(heights), sharex=True, height_ratios=heights
-        )
-
-        self._draw_clocks(clocks)
-        for axes, variable in zip(outputs, variables, strict=True):
-            self._draw_outputs(axes, variable, traces)
-        energy.plot(traces["time"], traces["energy"][:, 1], **_MODEL)
-        energy.plot(traces["time"], traces["energy"][:, 0], linewidth=1)
-        energy.set_ylabel("energy")
-        error.set(
-            yscale="log",
-            ylim=(verdict.tolerance * 5e-6, 3 * max(verdict.tolerance, verdict.max_error)),
-        )
-        error.plot(
-            traces["time"], np.maximum(traces["error"], verdict.tolerance * 1e-5), linewidth=0.8
-        )
-
-        error.axhline(verdict.tolerance, color="tab:red", linestyle="--", label="tolerance")
-        error.set(ylabel="largest error\n(of full swing)", xlabel="time (ms)")
-        error.set_xlim(0, self._waveforms.times[-1] * 1e3)
+        rows = figure.subplots(len(panels), sharex=True, height_ratios=heights)
+        for axes, panel in zip(rows, panels, strict=True):
+            panel.draw(axes)
+        rows[-1].set(xlabel="time (ms)", xlim=(0, self._waveforms.times[-1] * 1e3))
 
         fault = verdict.disagreement
-        title = "agrees with the model" if fault is None else f"leaves the model at {fault}"
-        figure.suptitle(f"The circuit {title}", parse_math=False)
-        keys = [Line2D([], [], linewidth=1), Line2D([], [], **_MODEL), error.lines[-1]]
-        figure.legend(
-            keys,
-            ["circuit", "model", "tolerance"],
-            loc="outside lower center",
-            ncols=3,
-            frameon=False,
-        )
+        outcome = "agrees with the model" if fault is None else f"leaves the model at {fault}"
+        figure.suptitle(title or f"The circuit {outcome}", parse_math=False)
+        keys = {"circuit": Line2D([], [], linewidth=1), "model": Line2D([], [], **MODEL)}
+        keys |= {"ADC's reading": Line2D([], [], **_READING)} if readings else {}
+        keys["tolerance"] = rows[-1].lines[-1]
+        figure.legend(keys.values(), keys, loc="outside lower center", ncols=4, frameon=False)
         figure.savefig(path, dpi=110)
 
     def _draw_clocks(self, axes: Axes) -> None:
@@ -101,14 +108,33 @@ class WaveformPicture:
         labels = [(stage.phase.name or f"phase {stage.number}")[:24] for stage in stages]
         axes.set_yticks(0.35 - np.arange(len(names)), labels, parse_math=False)
 
-    def _draw_outputs(self, axes: Axes, variable: Variable, traces: dict[str, Floats]) -> None:
+    def _draw_outputs(
+        self, variable: Variable, traces: dict[str, Floats], readings: Sequence[Reading], axes: Axes
+    ) -> None:
         place = self._problem.network.slices[variable]
         # Taken evenly by final value, the neurons shown include the rare ones that end up on.
         ranked = place.start + np.argsort(traces["circuit"][-1, place], kind="stable")
         shown = ranked[
             np.linspace(0, variable.size - 1, min(variable.size, _MOST_NEURONS), dtype=int)
         ]
-        axes.plot(traces["time"], traces["model"][:, shown], **_MODEL)
+        axes.plot(traces["time"], traces["model"][:, shown], **MODEL)
         axes.plot(traces["time"], traces["circuit"][:, shown], linewidth=0.9)
+        for reading in (x for x in readings if x.variable is variable):
+            entries = shown - place.start
+            axes.plot(reading.seconds[entries] * 1e3, reading.outputs[entries], **_READING)
         share = f"\n({len(shown)} of {variable.size})" if len(shown) < variable.size else ""
         axes.set_ylabel(f"{variable.name[:24]}{share}", parse_math=False)
+
+
+def _draw_energy(traces: dict[str, Floats], axes: Axes) -> None:
+    axes.plot(traces["time"], traces["energy"][:, 1], **MODEL)
+    axes.plot(traces["time"], traces["energy"][:, 0], linewidth=1)
+    axes.set_ylabel("energy")
+
+
+def _draw_errors(traces: dict[str, Floats], verdict: CrossCheck, axes: Axes) -> None:
+    tolerance = verdict.tolerance
+    axes.set(yscale="log", ylim=(tolerance * 5e-6, 3 * max(tolerance, verdict.max_error)))
+    axes.plot(traces["time"], np.maximum(traces["error"], tolerance * 1e-5), linewidth=0.8)
+    axes.axhline(tolerance, color="tab:red", linestyle="--")
+    axes.set_ylabel("largest error\n(of full swing)")

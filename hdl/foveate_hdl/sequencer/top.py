@@ -46,7 +46,7 @@ class Sequencer(Component):
     winners: Signal
 
     def __init__(self, *, timetable: Timetable) -> None:
-        self._timetable, restoration = timetable, timetable.restoration
+        self.timetable, restoration = timetable, timetable.restoration
         self._steps = StepCounter(steps=timetable.steps)
         self._levels = LevelTable(timetable=timetable)
         self._restorer: Restorer | None = None
@@ -56,8 +56,7 @@ class Sequencer(Component):
             "busy": Out(1),
             "done": Out(1),
             "cycle": Out(len(self._levels.cycle)),
-            **{clock_node(stage.number): Out(1) for stage in timetable.spans},
-            **{gate.node: Out(1) for gate in restoration.enables},
+            **dict.fromkeys(timetable.switches, Out(1)),
             GAIN_NODE: Out(LEVEL_BITS),
         }
         if timetable.noise:
@@ -79,13 +78,13 @@ class Sequencer(Component):
         m.d.comb += [
             levels.restart.eq(restart),
             levels.count.eq(steps.advance & steps.last),
-            levels.step.eq(~self.stop & (levels.cycle != self._timetable.cycles - 1)),
+            levels.step.eq(~self.stop & (levels.cycle != self.timetable.cycles - 1)),
             self.cycle.eq(levels.cycle),
             self.gain.eq(levels.gain),
         ]
-        if self._timetable.noise:
+        if self.timetable.noise:
             m.d.comb += self.noise.eq(levels.noise)
-            self._count_slots(m, self._timetable.noise.hold.clocks, restart, running)
+            self._count_slots(m, self.timetable.noise.hold.clocks, restart, running)
         if restorer := self._restorer:
             m.submodules.restorer = restorer
             m.d.comb += restorer.restart.eq(restart)
@@ -100,15 +99,15 @@ class Sequencer(Component):
     @property
     def _contest(self) -> Value:
         """One bit for each contest, high at the steps of its phase."""
-        stages = self._timetable.restoration.contests
+        stages = self.timetable.restoration.contests
         return Cat(self._steps.phase[stage.number - 1] for stage in stages)
 
     def _time(
         self, m: Module, restart: Signal, opens: Signal, closes: Signal, settled: Signal
     ) -> None:
         """Pulse each of the four on the clock before its event."""
-        steps, dead = self._steps, self._timetable.dead_clocks
-        lengths = [span.clocks for span in self._timetable.spans.values()]
+        steps, dead = self._steps, self.timetable.dead_clocks
+        lengths = [span.clocks for span in self.timetable.spans.values()]
         clocks_left = Signal(index_bits(max(dead, *lengths)))
         is_due = ~clocks_left.any()
         with m.If(~is_due):
@@ -155,10 +154,10 @@ class Sequencer(Component):
         """A gate rises and falls with its phase's clock. Gives whether any clock is high."""
         phase = self._steps.phase
         clocks: Value = Cat(
-            getattr(self, clock_node(stage.number)) for stage in self._timetable.spans
+            getattr(self, clock_node(stage.number)) for stage in self.timetable.spans
         )
         levels: list[tuple[Value, Value]] = [(clocks, phase)]
-        for gate in self._timetable.restoration.enables:
+        for gate in self.timetable.restoration.enables:
             assert gate.logic is not None
             is_free = phase[gate.stage.number - 1] & is_above_half(gate.logic, self.winners)
             levels.append((getattr(self, gate.node), is_free))

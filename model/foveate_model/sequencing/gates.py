@@ -20,7 +20,7 @@ from foveate_model.sequencing.polynomials import NO_BITS, Polynomial
 _CANCELLED = 1e-13
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Gate:
     """The node that frees some `entries` of one motion's variable, where `logic` is above ½.
 

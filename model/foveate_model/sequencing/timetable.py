@@ -8,10 +8,11 @@ import numpy as np
 
 from foveate_model.errors import InputError
 from foveate_model.language.clocked import Clocked, Phase, clocked
-from foveate_model.machine import MAX_CLOCKS, MAX_WORD_BITS
+from foveate_model.machine import MAX_CLOCKS, MAX_WORD_BITS, Timing, Words
 from foveate_model.problem import Problem
 from foveate_model.quantities import require_count
 from foveate_model.schedule import Schedule
+from foveate_model.sequencing.nodes import clock_node
 from foveate_model.sequencing.restoration import Restoration
 from foveate_model.sequencing.steps import Steps
 from foveate_model.types import Floats, Ints
@@ -59,7 +60,12 @@ class Timetable:
     """`noise` is None where the deck has no noise sources."""
 
     def __init__(
-        self, problem: Problem, *, tau_clocks: int, dead_clocks: int, score_bits: int
+        self,
+        problem: Problem,
+        *,
+        tau_clocks: int = Timing.tau_clocks,
+        dead_clocks: int = Timing.dead_clocks,
+        score_bits: int = Words.score_bits,
     ) -> None:
         self.problem, network, schedule = problem, problem.network, problem.schedule
         self.tau_clocks = require_count("the number of clocks in a τ", tau_clocks, most=MAX_CLOCKS)
@@ -85,6 +91,22 @@ class Timetable:
     @property
     def cycles(self) -> int:
         return self.problem.schedule.cycles
+
+    @property
+    def switches(self) -> list[str]:
+        """The nodes that are only ever high or low: the clocks and the clamp enables."""
+        clocks = (clock_node(stage.number) for stage in self.spans)
+        return [*clocks, *(gate.node for gate in self.restoration.enables)]
+
+    def run_clocks(self, cycles: int) -> int:
+        """Those of a run of so many cycles, with an ADC that answers at once."""
+        lengths = {stage: self.dead_clocks + span.clocks for stage, span in self.spans.items()}
+        for stage, contest in self.restoration.contests.items():
+            read = len(contest.channels)
+            lengths[stage] += self.dead_clocks + read + min(read, self.restoration.most_winners)
+        return (
+            cycles * sum(lengths[stage] for stage in self.problem.network.cycle) + self.dead_clocks
+        )
 
     @property
     def running_clocks(self) -> int:

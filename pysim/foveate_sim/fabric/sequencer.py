@@ -28,9 +28,7 @@ class SequencerModel:
 
     def __init__(self, timetable: Timetable) -> None:
         self._timetable, self._restoration = timetable, timetable.restoration
-        switches = [clock_node(stage.number) for stage in timetable.spans]
-        switches += [gate.node for gate in self._restoration.enables]
-        self.pins = dict.fromkeys(["busy", "done", *switches], 0)
+        self.pins = dict.fromkeys(["busy", "done", *timetable.switches], 0)
         if self._restoration.contests:
             self.pins |= {"adc_ready": 0, "adc_channel": 0}
         self.stage: Stage | None = None

@@ -1,0 +1,1 @@
+"""A full machine's circuit as its sequencer drives it."""

@@ -1,0 +1,82 @@
+"""A circuit in ngspice, span after span. Only its capacitors' voltages are carried over."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from foveate_model.types import Floats, Progress
+from foveate_spice.deck import Stimulus, complete_deck
+from foveate_spice.design import Design
+from foveate_spice.names import comment
+from foveate_spice.ngspice import Waveforms, simulate
+from foveate_spice.probes import Probes
+
+# A capacitor's own starting voltage would override those of its nodes.
+_OWN_START = re.compile(r"^(c\S* .*?) ic ?= ?(?:\{.*?\}|'.*?'|\S+)", re.IGNORECASE | re.MULTILINE)
+
+
+class Spans:
+    """Runs the text `circuit` in `folder`. The first span starts as any deck of the design does.
+
+    `deck` and `log` are the files of the latest span.
+    """
+
+    def __init__(self, design: Design, circuit: str, folder: Path, timeout: float) -> None:
+        self._design, self._circuit, self._timeout = design, circuit, timeout
+        self.deck, self.log = folder / "span.cir", folder / "span.log"
+        probes = Probes.of(design)
+        self._kept = [*probes.clocks, *(node for node, *_ in probes.signals)]
+        self._needed = [*probes.states, *probes.outputs, *probes.clocks]
+        self._carried: dict[str, float] = {}
+        self._spans: list[tuple[Stimulus, dict[str, float]]] = []
+        self._tables: list[Floats] = []
+        self._ends: list[float] = []
+
+    def run(self, stimulus: Stimulus, progress: Progress, *, is_last: bool) -> Waveforms:
+        """The span's own waveforms, whose time starts at 0."""
+        self._spans.append((stimulus, self._carried))
+        self.deck.write_text(self._text(-1, () if is_last else [".save all"]), encoding="utf-8")
+        found = simulate(
+            self.deck,
+            self.deck.with_suffix(".raw"),
+            self.log,
+            nodes=self._needed,
+            end=stimulus.end,
+            timeout=self._timeout,
+            progress=progress,
+        )
+        nodes = _nodes(found)
+        self._carried = dict(zip(nodes, found.volts(nodes, slice(-1, None))[0], strict=True))
+        start = self._ends[-1] if self._ends else 0.0
+        self._ends.append(start + stimulus.end)
+        self._tables.append(np.column_stack([start + found.times, found.volts(self._kept)]))
+        return found
+
+    def waveforms(self) -> Waveforms:
+        """Those of all the spans so far, end to end."""
+        names = ["time", *(f"v({node})" for node in self._kept)]
+        return Waveforms(names, np.concatenate(self._tables))
+
+    def deck_at(self, seconds: float) -> str:
+        """The deck of the span that holds this moment of the whole run. It runs by itself."""
+        return self._text(int(np.searchsorted(self._ends[:-1], seconds)), ())
+
+    def _text(self, span: int, more: Sequence[str]) -> str:
+        stimulus, carried = self._spans[span]
+        circuit = _OWN_START.sub(r"\1", self._circuit) if carried else self._circuit
+        return complete_deck(self._design, circuit, stimulus, *_starts(carried), *more)
+
+
+def _starts(volts: dict[str, float]) -> Iterator[str]:
+    if volts:
+        yield comment(
+            "The nodes as the last span left them. With uic, these charge the capacitors."
+        )
+    yield from (f".ic v({node})={value:.17g}" for node, value in volts.items())
+
+
+def _nodes(waveforms: Waveforms) -> list[str]:
+    """All that were saved, those within subcircuits too, but for a device's inner ones."""
+    return [x[2:-1] for x in waveforms._columns if x.startswith("v(") and "#" not in x]
