@@ -62,7 +62,7 @@ def _median_value(problem: Problem, machine: str) -> float:
 
 def _on_verilog(work: str, problem: Problem, machine: str) -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder:
-        if choose_simulator(None, Path(folder)) != "verilator":
+        if choose_simulator(None) != "verilator":
             raise Unavailable("the Verilog needs Verilator 5.036 or later on PATH")
         result = cosimulate(problem, machine, folder)
         with Path(folder, "visits.csv").open() as table:

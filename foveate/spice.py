@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from foveate.array_export import write_array
-from foveate.circuit_run import DECK, FAILED_DECK, FAILED_LOG, CircuitRun, SpiceResult
+from foveate.circuit_run import DECK, FAILED_DECK, FAILED_LOG, CircuitRun
 from foveate.designing import design_for, require_devices, stretched
 from foveate.lots import Lot
 from foveate.provenance import recorded
+from foveate.spice_result import SpiceResult
 from foveate_model.chips import MAX_CHIPS
 from foveate_model.devices import CELLS, DEFAULT_TIMEOUT, Devices
 from foveate_model.errors import InputError

@@ -13,7 +13,7 @@ import pytest
 import foveate as fv
 from foveate.cosim import simulators
 from foveate.cosim.order import Order
-from foveate.cosim.run import carry_out
+from foveate.cosim.paged import carry_out
 from foveate_model.formulations import formulate
 
 
@@ -214,14 +214,14 @@ def test_a_missing_simulator_exits_3(cli, examples, tmp_path, monkeypatch):
 def test_an_old_verilator_is_passed_over_unless_it_is_named(tmp_path, monkeypatch):
     assert shutil.which("verilator")
     monkeypatch.setattr(simulators, "OLDEST_VERILATOR", (99, 0))
-    assert simulators.choose_simulator(None, tmp_path) == "icarus"
+    assert simulators.choose_simulator(None) == "icarus"
     with pytest.raises(fv.ToolError, match=r"cocotb needs 99\.000 or later"):
-        simulators.choose_simulator("verilator", tmp_path)
+        simulators.choose_simulator("verilator")
 
 
 @pytest.fixture
 def verilator(tmp_path):
-    if simulators.choose_simulator(None, tmp_path) != "verilator":
+    if simulators.choose_simulator(None) != "verilator":
         pytest.skip("these runs take hours without Verilator 5.036 or later")
 
 
