@@ -56,8 +56,8 @@ class CosimResult(FabricResult):
 
 def title(result: CosimResult) -> str:
     """Of the loop's picture."""
-    fault = "\nThe Verilog differs from its model" if result.mismatches else ""
-    return f"{result.machine}: {_verdict(result)}{fault}"
+    verilog = "DIFFERS from" if result.mismatches else "matches"
+    return f"{result.machine}: the Verilog {verilog} its model, and\n{_verdict(result)}"
 
 
 def _verdict(result: CosimResult) -> str:

@@ -1,13 +1,15 @@
 """A sequencer's pins, as panels for the picture of the circuit that they drive."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba_array
 
-from foveate.pictures.waveforms import Panel
-from foveate_model.sequencing.gates import Gate
+from foveate.pictures.waveforms import Panel, colour_of
+from foveate_model.language.variable import Variable
 from foveate_model.sequencing.nodes import GAIN_NODE
 from foveate_model.sequencing.timetable import Levels, Timetable
 from foveate_model.types import Floats
@@ -15,53 +17,53 @@ from foveate_spice.sequenced.converters import Change
 
 _MOST_LABELS = 12
 _LONGEST_LABEL = 24
+_LOW = (0.95, 0.95, 0.95, 1.0)
+
+Row = tuple[Variable, Sequence[int], Sequence[bool]]
+"""The neurons that a pin stands for, and whether it is high after each change."""
 
 
 def sequencer_panels(timetable: Timetable, changes: Sequence[Change], period: float) -> list[Panel]:
-    """The winners, the clamp enables and the levels. One clock lasts `period` seconds."""
-    restoration, states = timetable.restoration, [pins for _, pins in changes]
-    # The last change stays in force to the picture's edge.
-    edges = np.array([*(x for x, _ in changes), changes[-1][0] + timetable.dead_clocks])
-    edges = edges * period * 1e3
-    panels = []
-    if restoration.width:
-        labels = [x.label(k) for x in restoration.channels for k in range(x.size)]
-        bits = [[max(x["winners"], 0) >> k & 1 for x in states] for k in range(restoration.width)]
-        panels.append(_raster("winners", labels, edges, bits, "Oranges"))
-    if gates := restoration.enables:
-        bits = [[x[gate.node] == 1 for x in states] for gate in gates]
-        panels.append(_raster("clamp enables", list(map(_label, gates)), edges, bits, "Blues"))
-    dacs = {GAIN_NODE: timetable.gain} | (
-        {"noise": timetable.noise.levels} if timetable.noise else {}
-    )
+    """The winners, the clamp enables and the levels that move. A clock lasts `period` seconds."""
+    restoration, (clocks, states) = timetable.restoration, zip(*changes, strict=True)
+    edges = np.array([*clocks, max(clocks[-1], timetable.run_clocks(timetable.cycles))]) * period
+    edges *= 1e3
+    winners: list[Row] = [
+        (variable, [entry], [max(x["winners"], 0) >> channel & 1 for x in states])
+        for variable, channels in restoration.channels.items()
+        for entry, channel in enumerate(channels)
+    ]
+    enables: list[Row] = [
+        (gate.motion.variable, gate.entries, [x[gate.node] == 1 for x in states])
+        for gate in restoration.enables
+    ]
+    panels = [
+        Panel(0.6 + 0.12 * min(len(rows), _MOST_LABELS), partial(_draw_rows, name, edges, rows))
+        for name, rows in (("winners", winners), ("clamp\nenables", enables))
+        if rows
+    ]
+    dacs = {GAIN_NODE: timetable.gain, "noise": timetable.noise and timetable.noise.levels}
     for pin, levels in dacs.items():
-        if np.ptp(codes := [x[pin] for x in states]):
+        if levels and np.ptp(codes := np.array([x[pin] for x in states])):
             panels.append(
-                Panel(
-                    0.8, partial(_draw_level, pin, edges, Levels(np.array(codes), levels.exponent))
-                )
+                Panel(0.8, partial(_draw_level, pin, edges, replace(levels, codes=codes)))
             )
     return panels
 
 
-def _label(gate: Gate) -> str:
-    return gate.motion.variable.label(gate.entries[0]) + "…" * (len(gate.entries) > 1)
-
-
-def _raster(
-    name: str, labels: Sequence[str], edges: Floats, bits: Sequence[Sequence[int]], colours: str
-) -> Panel:
-    def draw(axes: Axes) -> None:
-        rows = np.arange(len(labels) + 1) - 0.5
-        axes.pcolormesh(edges, rows, np.array(bits, dtype=float), cmap=colours, vmin=0, vmax=1.5)
-        if len(labels) <= _MOST_LABELS:
-            axes.hlines(rows, edges[0], edges[-1], color="white", linewidth=1.5)
-        shown = range(0, len(labels), -(-len(labels) // _MOST_LABELS))
-        names = [labels[k][:_LONGEST_LABEL] for k in shown]
-        axes.set_yticks(shown, names, fontsize="small", parse_math=False)
-        axes.set(ylabel=name.replace(" ", "\n"), ylim=(rows[-1], rows[0]))
-
-    return Panel(0.3 + 0.14 * min(max(len(labels), 3), _MOST_LABELS), draw)
+def _draw_rows(name: str, edges: Floats, rows: Sequence[Row], axes: Axes) -> None:
+    colours = to_rgba_array([colour_of(variable, entries[0]) for variable, entries, _ in rows])
+    is_high, borders = np.array([levels for *_, levels in rows]), np.arange(len(rows) + 1) - 0.5
+    axes.pcolormesh(edges, borders, np.where(is_high[..., None], colours[:, None], _LOW))
+    if len(rows) <= _MOST_LABELS:
+        axes.hlines(borders, edges[0], edges[-1], color="white", linewidth=1.5)
+    stride = -(-len(rows) // _MOST_LABELS)
+    labels = [
+        variable.label(first)[:_LONGEST_LABEL] + "…" * bool(others)
+        for variable, (first, *others), _ in rows[::stride]
+    ]
+    axes.set_yticks(range(0, len(rows), stride), labels, fontsize="small", parse_math=False)
+    axes.set(ylabel=name, ylim=(borders[-1], borders[0]))
 
 
 def _draw_level(pin: str, edges: Floats, levels: Levels, axes: Axes) -> None:

@@ -41,6 +41,11 @@ class Reading(NamedTuple):
     outputs: Floats
 
 
+def colour_of(variable: Variable, entry: int) -> str:
+    """That of a neuron's waveform, or one for the whole variable if only some of it is shown."""
+    return f"C{entry}" if variable.size <= _MOST_NEURONS else "C0"
+
+
 class WaveformPicture:
     """Keeps a few points of each interval, so that a long run takes no more memory to draw."""
 
@@ -51,15 +56,18 @@ class WaveformPicture:
 
     def add(self, comparison: Comparison) -> None:
         measured, gain = comparison.measured, comparison.measured.interval.gain
-        points = np.flatnonzero(measured.in_phase)
-        points = np.union1d(points[:: self._stride], points[-1:])
+        last, ends = len(measured.times) - 1, np.flatnonzero(measured.in_phase)[-1:]
+        points = np.union1d(np.arange(0, last, self._stride), [*ends, last])
         states, energy = (measured.states[points], comparison.model[points]), self._problem.energy
         with np.errstate(all="ignore"):
             energies = [[energy(u, gain, measured.states[0]) for u in side] for side in states]
+        # Between phases the gain moves on, and the model's outputs are not judged.
+        outputs = self._problem.network.all_outputs(states[1], gain)
+        outputs[~measured.in_phase[points]] = np.nan
         for name, values in {
             "time": measured.seconds[points] * 1e3,
             "circuit": measured.outputs[points],
-            "model": self._problem.network.all_outputs(states[1], gain),
+            "model": outputs,
             "energy": np.transpose(energies),
             "error": np.maximum.reduceat(comparison.errors, points),
         }.items():
@@ -114,9 +122,8 @@ class WaveformPicture:
         place = self._problem.network.slices[variable]
         # Taken evenly by final value, the neurons shown include the rare ones that end up on.
         ranked = place.start + np.argsort(traces["circuit"][-1, place], kind="stable")
-        shown = ranked[
-            np.linspace(0, variable.size - 1, min(variable.size, _MOST_NEURONS), dtype=int)
-        ]
+        ranks = np.linspace(0, variable.size - 1, min(variable.size, _MOST_NEURONS), dtype=int)
+        shown = np.sort(ranked[ranks])
         axes.plot(traces["time"], traces["model"][:, shown], **MODEL)
         axes.plot(traces["time"], traces["circuit"][:, shown], linewidth=0.9)
         for reading in (x for x in readings if x.variable is variable):

@@ -2,13 +2,12 @@
 
 import json
 import re
-import subprocess
 from dataclasses import dataclass, replace
 
 from amaranth.lib.wiring import In
 from cocotb_tools.check_results import get_results
-from cocotb_tools.runner import Icarus
 
+from foveate.cosim.simulators import LOG, RESULTS, Bench, simulate
 from foveate_hdl.verilog import to_verilog
 
 TIME_LIMIT_SECONDS = 120
@@ -41,54 +40,20 @@ class Design:
         return replace(self, verilog=verilog)
 
 
-class _TimedIcarus(Icarus):
-    """cocotb's runner sets no time limit, and has no public way to add one."""
-
-    def _execute_cmds(self, cmds, cwd, stdout=None):
-        for command in cmds:
-            subprocess.run(
-                command,
-                cwd=cwd,
-                env=self.env,
-                stdout=stdout,
-                stderr=subprocess.STDOUT,
-                check=True,
-                timeout=TIME_LIMIT_SECONDS,
-            )
-
-
-def run_bench(bench, design, folder, *, standard="2012", seed=1, **settings):
+def run_bench(bench, design, folder, *, standard="2012", **settings):
     """Run a module of `benches` in `folder`. The bench finds `settings` in `Board.settings`."""
     folder.mkdir(parents=True, exist_ok=True)
-    source, log, results = folder / "design.v", folder / "bench.log", folder / "results.xml"
-    source.write_text(design.verilog)
+    (folder / RESULTS).unlink(missing_ok=True)
+    (folder / "design.v").write_text(f"`timescale 1ns / 1ps\n{design.verilog}")
     (folder / "bench.json").write_text(
         json.dumps({"inputs": design.inputs, "outputs": design.outputs, "settings": settings})
     )
-    try:
-        runner = _TimedIcarus()
-        runner.build(
-            sources=[source],
-            hdl_toplevel=design.top,
-            build_args=[f"-g{standard}"],
-            timescale=("1ns", "1ps"),
-            build_dir=folder,
-            always=True,
-        )
-        runner.test(
-            test_module=f"tests.hdl.benches.{bench}",
-            hdl_toplevel=design.top,
-            seed=seed,
-            results_xml=str(results.resolve()),
-            log_file=log,
-            extra_env={"COCOTB_REWRITE_ASSERTION_FILES": ""},
-        )
-    except SystemExit as stop:
-        # The runner exits alike for a failed bench and for a missing or broken simulator.
-        if not results.exists():
-            cause = log.read_text() if log.exists() else stop.code
-            raise RuntimeError(f"the bench did not run: {cause}") from stop
-    ran, failed = get_results(results)
+    chosen = Bench(f"tests.hdl.benches.{bench}", ("design.v",), design.top, standard)
+    simulate("icarus", chosen, folder, timeout=TIME_LIMIT_SECONDS)
+    log = (folder / LOG).read_text()
+    if not (folder / RESULTS).exists():
+        raise RuntimeError(f"the bench did not run: {log}")
+    ran, failed = get_results(folder / RESULTS)
     if failed:
-        raise BenchError(log.read_text())
+        raise BenchError(log)
     assert ran, f"{bench} has no cocotb test"

@@ -9,7 +9,9 @@ from functools import cache
 import pytest
 
 import foveate as fv
+from foveate.cosim.simulators import VERILATOR_WAIVERS
 from foveate.sequencing import sequencer_files
+from foveate_hdl.fpga.yowasp import Workshop
 from foveate_model.sequencing.timetable import Timetable
 from tests.hdl.icarus import BenchError, Design, run_bench
 from tests.sequenced_problems import GATES, SHIPPED, problem
@@ -104,7 +106,24 @@ def test_names_stay_text(tmp_path):
 @pytest.mark.parametrize("name", [ATTENTION, "tsp.py:problem", "a function", 4, 6])
 def test_verilator_finds_no_lint(name, tmp_path):
     (tmp_path / "design.v").write_text(emitted(problem(name)).verilog)
-    waivers = ["-Wno-WIDTH", "-Wno-CASEINCOMPLETE", "-Wno-CASEOVERLAP"]
+    waivers = [f"-Wno-{waiver}" for waiver in VERILATOR_WAIVERS]
     command = ["verilator", "--lint-only", *waivers, "design.v"]
     lint = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=60)
     assert lint.returncode == 0, lint.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [ATTENTION, 4])
+def test_yosys_synthesises_it_with_a_flip_flop_behind_every_output(name, tmp_path):
+    design, workshop = emitted(problem(name)), Workshop(tmp_path, timeout=600)
+    (tmp_path / "design.v").write_text(design.verilog)
+    script = (
+        f"read_verilog design.v; synth -flatten -top {design.top}; check -assert; write_json net"
+    )
+    workshop.run("yosys", ["-p", script], work="synthesis")
+    module = workshop.read_json("net")["modules"][design.top]
+    cells = module["cells"].values()
+    assert not [cell for cell in cells if "LATCH" in cell["type"]]
+    stored = {bit for cell in cells if "DFF" in cell["type"] for bit in cell["connections"]["Q"]}
+    driven = {bit for port in design.outputs for bit in module["ports"][port]["bits"]}
+    assert driven & stored and driven <= {*stored, "0", "1"}
