@@ -32,10 +32,10 @@ fpga: .venv/.fpga ## Route that machine to a bitstream [PART=ecp5-85k|ecp5-25k|u
 	$(BIN)/foveate fpga $(DESIGN) --part "$$PART" -o build/fpga
 
 test: .venv/.developer .pdk ngspice iverilog verilator ## Run the tests
-	$(BIN)/pytest -n auto -m "not slow"
+	$(BIN)/pytest -n auto --dist loadgroup -m "not slow"
 
 test-slow: .venv/.developer .pdk ngspice iverilog verilator ## Run the long tests
-	$(BIN)/pytest -n auto -m slow
+	$(BIN)/pytest -n auto --dist loadgroup -m slow
 
 lint: .venv/.developer ## Check style, types and the direction of imports
 	$(BIN)/ruff check .

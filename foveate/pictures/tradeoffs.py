@@ -8,16 +8,17 @@ from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter, PercentFormatter
 
 Row = Mapping[str, Any]
 
 _MEASURES = {
     "quality": "mean quality",
     "yield": "yield, with its 95 % interval",
-    "tts_seconds": "time to solution (s)",
+    "tts_seconds": "hardware time to a solution",
 }
 _MOST_COLUMNS = 8
+_SPREAD = 0.3
 
 
 def draw_tradeoffs(
@@ -33,11 +34,16 @@ def draw_tradeoffs(
     for name, column in zip(columns, grid.T, strict=True):
         values = {row[name] for row in designs} - {None}
         places = {value: place for place, value in enumerate(sorted(values))}
-        for line, rows in _lines(designs, name, others, centre).items():
+        lines, marked = _lines(designs, name, others, centre), None
+        for number, (line, rows) in enumerate(lines.items()):
+            # Side by side, so that no interval hides another.
+            shift = _SPREAD * ((number + 0.5) / len(lines) - 0.5)
+            shifted = [places[row[name]] + shift for row in rows]
+            marked = shifted[rows.index(centre)] if centre in rows else marked
             for measure, axes in zip(_MEASURES, column, strict=True):
-                _plot(axes, measure, rows, [places[row[name]] for row in rows], line, colours)
+                _plot(axes, measure, rows, shifted, line, colours)
         for measure, axes in zip(_MEASURES, column, strict=True):
-            _mark(axes, measure, centre, places.get(centre[name]), goal)
+            _mark(axes, measure, centre, marked, goal)
         labels = [f"{x:g}" if isinstance(x, float) else str(x) for x in places]
         column[-1].set_xticks(range(len(places)), labels, parse_math=False)
         column[-1].set(xlabel="cells in the array" if name == "cells" else name.replace("_", " "))
@@ -48,6 +54,9 @@ def draw_tradeoffs(
             axes.yaxis.set_major_formatter(PercentFormatter(1))
         elif any(math.isfinite(row[measure]) for row in designs):
             axes.set_yscale("log")
+            axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+            axes.yaxis.set_major_formatter(EngFormatter("s"))
+            axes.yaxis.set_minor_formatter(NullFormatter())
     found = [zip(*axes.get_legend_handles_labels(), strict=True) for axes in grid[0]]
     legend = {label: handle for pairs in found for handle, label in pairs}
     figure.legend(legend.values(), legend, loc="outside lower center", ncols=2 + len(columns))
@@ -65,8 +74,9 @@ def _lines(
 ) -> dict[str, list[Row]]:
     """A line for each machine; or, against size, for each kind of machine."""
 
-    def distance(row: Row) -> int:
-        return sum(row[other] != centre[other] for other in settings if other != name)
+    def distance(row: Row) -> tuple[int, bool]:
+        differences = sum(row[other] != centre[other] for other in settings if other != name)
+        return differences, row != centre
 
     lines: dict[str, dict[Any, Row]] = defaultdict(dict)
     for row in sorted(designs, key=distance):
@@ -80,7 +90,7 @@ def _plot(
     axes: Axes,
     measure: str,
     rows: Sequence[Row],
-    places: Sequence[int],
+    places: Sequence[float],
     line: str,
     colours: Mapping[str, str],
 ) -> None:
@@ -93,7 +103,7 @@ def _plot(
             axes.vlines(place, row["yield_low"], row["yield_high"], colour, alpha=0.25, linewidth=5)
 
 
-def _mark(axes: Axes, measure: str, centre: Row, place: int | None, goal: Row) -> None:
+def _mark(axes: Axes, measure: str, centre: Row, place: float | None, goal: Row) -> None:
     axes.grid(alpha=0.25)
     if (wanted := goal[measure.removeprefix("tts_")]) is not None:
         axes.axhline(wanted, color="black", linestyle=":", linewidth=1, label="goal")

@@ -5,10 +5,13 @@ import math
 import tempfile
 from dataclasses import dataclass, field
 from functools import lru_cache
+from io import BytesIO
 from pathlib import Path
 from typing import Self
+from zipfile import ZipFile
 
 from foveate_model import storage
+from foveate_model.formulations import Solvable, formulate
 from foveate_model.problem import Problem
 
 PROBLEMS_IN_MEMORY = 256
@@ -24,11 +27,13 @@ class Case:
     stored: bytes = field(compare=False, repr=False)
 
     @classmethod
-    def of(cls, name: str, problem: Problem, best: float | None = None) -> Self:
-        with tempfile.TemporaryDirectory() as folder:
-            storage.save(Path(folder), {"problem": problem})
-            stored = Path(folder, storage.RUN_FILE).read_bytes()
-        return cls(hashlib.sha256(stored).hexdigest(), name, best, stored)
+    def of(cls, name: str, source: Solvable, best: float | None = None) -> Self:
+        """The digest is of the data as read: a network's scale may differ in its last bit."""
+        problem, digest = formulate(source), hashlib.sha256()
+        with ZipFile(BytesIO(_stored(source))) as archive:
+            for member in archive.namelist():
+                digest.update(archive.read(member))
+        return cls(digest.hexdigest(), name, best, _stored(problem))
 
     @property
     def problem(self) -> Problem:
@@ -42,6 +47,12 @@ class Case:
             return 1.0
         shortfall = best - value if self.problem.sense == "max" else value - best
         return max(1 - shortfall / abs(best), 0.0) if best else float(shortfall < 0)
+
+
+def _stored(problem: Solvable) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        storage.save(Path(folder), {"problem": problem})
+        return Path(folder, storage.RUN_FILE).read_bytes()
 
 
 @lru_cache(PROBLEMS_IN_MEMORY)

@@ -89,6 +89,8 @@ def _applicable(choices: Choices) -> Choices:
 def _candidate(spec: Spec, chosen: Choices) -> Candidate:
     top, options, figures = chosen[""], dict(chosen["fabric"]), dict(chosen["devices"])
     machine, array, file = top["machines"], top["arrays"], figures.pop("file", None)
+    if "weight_bits" in options:
+        figures.setdefault("weight_bits", None)  # as any key here, it overrides the devices' file
     devices = replace(Devices.read(spec.folder / file) if file else Devices(), **figures)
     options = with_device_words(options, devices)
     common = {

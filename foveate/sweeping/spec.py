@@ -16,7 +16,6 @@ from foveate.sweeping.costs import Energy
 from foveate_model.build import ARRAYS, MEMORIES
 from foveate_model.devices import Devices
 from foveate_model.errors import InputError
-from foveate_model.formulations import formulate
 from foveate_model.machine import Machine, Mesh, Timing, Words
 from foveate_model.noise import Noise
 from foveate_model.quantities import require_count, require_positive
@@ -250,4 +249,4 @@ def _read(options: dict[str, Any], folder: Path) -> Iterator[Case]:
     if best is not None and len(names) > 1:
         raise InputError(f"{pattern!r} names {len(names)} files; give each its own best value")
     for name in names:
-        yield Case.of(name, formulate(load(str(folder / name), **options)), best)
+        yield Case.of(name, load(str(folder / name), **options), best)

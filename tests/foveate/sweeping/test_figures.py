@@ -1,0 +1,67 @@
+"""The figures that a design's runs give, and the choice among designs."""
+
+import math
+from dataclasses import replace
+
+import pytest
+
+import foveate as fv
+from foveate.sweeping.cases import Case
+from foveate.sweeping.choosing import choose
+from foveate.sweeping.costs import Run
+from foveate.sweeping.crossing import cross
+from foveate.sweeping.points import points_of
+from foveate.sweeping.spec import Spec
+from foveate.sweeping.summary import Outcome, design_row, runs_needed
+
+RUN = Run(value=13, seconds=2.0, clocks=1000, words=50)
+
+
+def test_quality_is_a_share_of_the_best_in_either_sense(examples):
+    cut, tour = (Case.of(x, fv.read(examples / x)) for x in ("prism.txt", "cities.tsp"))
+    assert cut.quality(95, 100) == tour.quality(105, 100) == pytest.approx(0.95)
+    assert tour.quality(-95, -100) == pytest.approx(0.95)
+    assert (tour.quality(None, 100), tour.quality(500, 100)) == (0, 0)
+    assert (tour.quality(0, 0), tour.quality(1, 0)) == (1, 0)
+
+
+def test_the_runs_needed_reach_the_confidence():
+    assert 0.5 ** runs_needed(0.5) == pytest.approx(0.01)
+    assert (runs_needed(1), runs_needed(0.999), runs_needed(0)) == (1, 1, math.inf)
+
+
+def test_a_chip_passes_if_half_its_runs_do(written):
+    spec = Spec.read(
+        written("chips = 4\nseeds = 4\n[goal]\nyield = 0.5\n[energy]\nword_joules = 1")
+    )
+    (entry,), _ = cross(spec)
+    wins = {0: 4, 1: 2, 2: 1, 3: 0}
+    outcomes = [
+        Outcome(x, RUN, None, 1.0 if x.seed < wins[x.chip] else 0.5)
+        for x in points_of(spec, entry.candidate)
+    ]
+    row = design_row(spec, entry, outcomes)
+    assert (row["yield"], row["success"], row["quality"]) == (0.5, 7 / 16, 11.5 / 16)
+    assert (row["yield_low"], row["yield_high"]) == pytest.approx((0.0676, 0.9324), abs=1e-4)
+    needed = math.log(0.01) / math.log(9 / 16)
+    watts = 4e-3 + 12e-4 + 4e-4
+    assert row["tts_seconds"] == pytest.approx(2 * needed)
+    assert row["tts_joules"] == pytest.approx((2 * watts + 1e-7 + 50) * needed)
+    assert row["meets"] and row["tts_seconds_high"] > row["tts_seconds"]
+    for goal in ({"share": 0.6}, {"seconds": 15.0}, {"joules": 300.0}):
+        stricter = replace(spec, goal=replace(spec.goal, **goal))
+        assert not design_row(stricter, entry, outcomes)["meets"]
+
+
+def test_the_choice_is_the_least_hardware_and_then_the_loosest_parts(written):
+    text = """machines = ["crossbar:8", "crossbar:4"]
+        problems = ["prism.txt"]
+        fabric.weight_bits = [8, 4]
+        devices.resistor_mismatch = [0.01, 0.05]
+    """
+    entries, _ = cross(Spec.read(written(text, start="")))
+    rows, order = [{"meets": True, "tts_seconds": 1.0} for _ in entries], []
+    while entry := choose(entries, rows):
+        rows[entry.number - 1]["meets"] = False
+        order.append([entry.settings[x] for x in ("machine", "weight_bits", "resistor_mismatch")])
+    assert order == [[f"crossbar:{n}", b, m] for n in (4, 8) for b in (4, 8) for m in (0.05, 0.01)]

@@ -1,0 +1,119 @@
+"""A sweep's file, and the designs that it crosses to."""
+
+import pytest
+
+from foveate import InputError
+from foveate.sweeping.crossing import cross
+from foveate.sweeping.spec import Spec
+from foveate_model.words import fixed_point, saturates
+
+PRISM = 'problems = ["prism.txt"]\n'
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("chipps = 3", "no key 'chipps'; the nearest is chips$"),
+        ("Seeds = 3", "the nearest is seeds$"),
+        ("[fabric]\nweightbits = 4", r"'weightbits' in \[fabric\]; the nearest is weight_bits$"),
+        ("[devices]\nresistor_mismach = 0.1", "the nearest is resistor_mismatch$"),
+        ("[devices]\nseeds = 3", "the nearest is seeds, which goes above the first table"),
+        ("opamp_offset = 0.1", r"the nearest is opamp_offset, which goes under \[devices\]"),
+        ("[gaol]\nyield = 0.5", "the nearest is goal"),
+        ("[energy]\nopamp_wats = 1", "the nearest is opamp_watts"),
+        ("goal = 0.9", r"under a line \[goal\]"),
+        ("[goal]\nyield = 90", "0.99 is 99 %"),
+        ("[goal]\nquality = true", "goal.quality is 'true'"),
+        ("[energy]\nclock_joules = -1", "energy.clock_joules is -1"),
+        ("[fabric]\nweight_bits = [4, 40]", "weight bits is 40"),
+        ("[fabric]\nweight_bits = []", "empty list"),
+        ("[fabric]\nweight_bits = [[4]]", r"weight bits is \[4\]"),
+        ("[devices]\nresistor_mismatch = [0.01, 5]", "0.01 is 1 %"),
+        ('[devices]\nfile = "absent.toml"', "absent.toml: No such file"),
+        ("[run]\nvisits = 5\nsweeps = 5", "give one"),
+        ('attention = ["queu"]', "queue"),
+        ('arrays = "analogue"', "give analog or digital"),
+        ("trim = 1", "give true, false"),
+        ("seeds = [0, -1]", "a seed is -1"),
+        ("chips = 1000000\nseeds = 2", "2,000,000 runs; give a sweep 1,000,000 at most"),
+        ("chips = ", "line 3"),
+    ],
+)
+def test_a_fault_is_refused_before_any_work(written, cli, text, message):
+    spec = written(text + "\n")
+    with pytest.raises(InputError, match=message):
+        Spec.read(spec)
+    result = cli("sweep", spec, "-o", spec.parent / "out")
+    assert result.exit_code == 2 and "sweep.toml" in result.stderr
+    assert not (spec.parent / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (PRISM, "there are no machines"),
+        (PRISM + 'machines = ["virtual:8"]', "sweep crossbar:8 instead"),
+        ('machines = "torus:4x4"\nproblems = "cubic16.txt"', "can be built.*use crossbar:16"),
+        ('machines = "full"\nproblems = "absent*.txt"', r"absent\*.txt"),
+        ('machines = "full"\nproblems = [{fiel = "prism.txt"}]', "the nearest is file$"),
+        ('machines = "full"\nproblems = [{file = "prism.txt", best = "13"}]', "give a number"),
+        ('machines = "full"\nproblems = [{file = "prism.txt", maximize = "no"}]', "maximize"),
+        ('machines = "full"\nproblems = ["prism.txt", "./prism.txt"]', "the same problem"),
+    ],
+)
+def test_faults_in_the_problems_and_machines(written, text, message):
+    with pytest.raises(InputError, match=message):
+        cross(Spec.read(written(text, start="")))
+
+
+def test_a_file_as_people_save_it_gives_the_same_designs(written):
+    clean = cross(Spec.read(written('arrays = ["analog"]\nattention = ["queue"]\n')))[0]
+    text = '\ufeff# mine\r\n\r\nproblems = "pr*.txt"\r\nmachines = " Crossbar:4"\r\n'
+    text += 'arrays = "ANALOG"\r\nattention = ["Queue", "queue"]\r\n'
+    assert cross(Spec.read(written(text, start="")))[0] == clean
+
+
+def test_each_design_comes_once_with_the_settings_that_apply_to_it(written):
+    text = """machines = ["crossbar:4", "torus:2x2", "full"]
+        arrays = ["analog", "digital"]
+        attention = ["queue", "rolling"]
+        [fabric]
+        converters = [1, 2]
+        [devices]
+        opamp_offset = [0.0, 0.01]
+    """
+    entries, skipped = cross(Spec.read(written(text, start='problems = "cubic16.txt"\n')))
+    found = [
+        tuple(x.settings.get(name) for name in ("machine", "array", "converters", "opamp_offset"))
+        for x in entries
+    ]
+    assert found == [
+        *(("crossbar:4", "analog", count, offset) for count in (1, 2) for offset in (0, 0.01)),
+        ("crossbar:4", "digital", None, None),
+        ("full", "analog", None, 0),
+        ("full", "analog", None, 0.01),
+    ]
+    reasons = "\n".join(skipped)
+    assert "no Verilog for 'rolling'" in reasons and "needs a mesh" in reasons
+
+
+def test_a_machine_holds_every_problem_and_spends_its_bits_on_their_weights(written, examples):
+    names = [str(examples / name) for name in ("weighted40.txt", "weighted48.txt")]
+    spec = Spec.read(written(f"problems = {names}\nmachines = 'crossbar:4'", start=""))
+    (entry,), _ = cross(spec)
+    build = entry.candidate.build
+    assert (build.neurons, build.links) == (48, 240)
+    heaviest = max(abs(entry.candidate._job(x, 0).fit.couplings.data).max() for x in spec.cases)
+    grid = fixed_point(build.machine.words).weight
+    assert not saturates(heaviest, grid).any() and saturates(2 * heaviest, grid).any()
+
+
+def test_the_bill_counts_the_netlist_and_the_memory(written):
+    (paged, full), _ = cross(Spec.read(written('machines = ["crossbar:4", "full"]', start=PRISM)))
+    # A cell has two switches each in its clamp, its loader and its read-out, and one to enable it.
+    expected = {"cells": 4, "couplers": 12, "opamps": 4, "switches": 28, "multipliers": 12}
+    assert expected.items() <= paged.bill.columns().items()
+    links, rows, neurons, ticks = 30 * (4 + 8), 10 * (5 + 4), 10 * (16 + 24 + 10), 256 * (25 + 24)
+    assert paged.bill.memory_bits == links + rows + neurons + ticks
+    expected = {"cells": 10, "couplers": 30, "opamps": 10, "capacitors": 10, "shapers": 10}
+    assert expected.items() <= full.bill.columns().items()
