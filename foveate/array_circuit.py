@@ -1,29 +1,45 @@
-"""A paged machine's analog array as a circuit: its choice of parts, and its export."""
+"""A paged machine's analog array as a circuit: its choice of parts."""
 
-from foveate.designing import require_devices
+from collections.abc import Mapping
+from typing import Any
+
+from foveate.designing import require_chip, require_devices
 from foveate_model.build import Build
-from foveate_model.chips import MAX_CHIPS
 from foveate_model.devices import Devices
 from foveate_model.errors import InputError
 from foveate_model.noise import Noise
-from foveate_model.quantities import require_count
 from foveate_spice.arrays.design import ArrayDesign
 
 # As the model of a chip must see ideal cells.
 _PERFECT = Devices(opamp_gain=1e15, opamp_bandwidth=1e15, switch_resistance=1e-3)
 
 
+def with_device_words(options: Mapping[str, Any], devices: Devices | None) -> dict[str, Any]:
+    """A `Design`'s options, with the devices' `weight_bits` as the width of its weights."""
+    bits = None if devices is None else require_devices(devices).weight_bits
+    if bits is None:
+        return dict(options)
+    if options.get("weight_bits", bits) != bits:
+        raise InputError(
+            f"weight_bits is {bits} in the devices, and {options['weight_bits']!r:.60} in the "
+            "fabric; a link's DAC is as wide as its word, so give only one of them"
+        )
+    return {**options, "weight_bits": bits}
+
+
 def design_array(
-    build: Build, cells: str | None, devices: Devices | None, seed: int, chip: int
+    build: Build,
+    cells: str | None,
+    devices: Devices | None,
+    lot: int,
+    chip: int,
+    trim: bool = False,
 ) -> ArrayDesign:
+    """The `build` must have the devices' width of a weight, which `with_device_words` gives it."""
     cells = "opamp" if cells is None else cells
     if cells not in ("ideal", "opamp"):
         raise InputError(f"{build.machine} has no {cells!r:.60} cells; give ideal or opamp")
-    chip = require_count("the chip's number", chip, least=0, most=MAX_CHIPS - 1)
-    if devices is None and chip:
-        raise InputError("with no devices, every chip is the same; give --devices FILE.toml")
-    if devices is not None and cells == "ideal":
-        raise InputError("ideal cells have no flaws; leave out the devices, or use opamp cells")
+    chip = require_chip(chip, trim, devices, cells)
+    with_device_words(vars(build.machine.words), devices)
     usual = _PERFECT if cells == "ideal" else Devices()
-    parts = usual if devices is None else require_devices(devices)
-    return ArrayDesign(build, cells, parts, Noise(seed).seed, chip)
+    return ArrayDesign(build, cells, devices or usual, Noise(lot).seed, chip, bool(trim))

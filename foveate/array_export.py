@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from foveate import records
-from foveate.array_circuit import design_array
+from foveate.array_circuit import design_array, with_device_words
 from foveate.design import Design
 from foveate.provenance import recorded
 from foveate_model.devices import Devices
@@ -53,7 +53,8 @@ def write_array(
 ) -> ArrayResult:
     """Write the array of a machine such as "torus:8x8". The `options` are `Design`'s."""
     started = time.perf_counter()
-    design = design_array(Design(machine, **options).build, cells, devices, seed, chip)
+    build = Design(machine, **with_device_words(options, devices)).build
+    design = design_array(build, cells, devices, seed, chip)
     netlist = ArrayNetlist(design)
     files = netlist.files() | {_TESTBENCH: write_testbench(design)}
     seconds, counts = time.perf_counter() - started, dict(sorted(netlist.counts.items()))

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from foveate.characterisation import characterise
-from foveate_model.chips import Layout
+from foveate_model.chips import MAX_CHIPS, Layout
 from foveate_model.devices import DEFAULT_TIMEOUT, Devices
 from foveate_model.errors import InputError
 from foveate_model.formulations import Solvable, formulate
 from foveate_model.network import Network, Stretch
 from foveate_model.noise import Noise
 from foveate_model.problem import Problem
-from foveate_model.quantities import require_positive
+from foveate_model.quantities import require_count, require_positive
 from foveate_model.types import Progress
 from foveate_sim.reference import Reference
 from foveate_spice.cells import Library
@@ -38,6 +38,18 @@ def require_devices(devices: Any) -> Devices:
     if not isinstance(devices, Devices):
         raise InputError(f"the devices are {devices!r:.60}; give Devices(…) or Devices.read(path)")
     return devices
+
+
+def require_chip(chip: Any, trim: bool, devices: Any, cells: str) -> int:
+    """The number of a chip that these `devices`, which may be None, and these `cells` can give."""
+    number = require_count("the chip's number", chip, least=0, most=MAX_CHIPS - 1)
+    if devices is None and (number or trim):
+        raise InputError("with no devices, every chip is the same; give --devices FILE.toml")
+    if devices is not None:
+        require_devices(devices)
+        if cells == "ideal":
+            raise InputError("ideal cells have no flaws; leave out the devices, or use opamp cells")
+    return number
 
 
 def design_for(

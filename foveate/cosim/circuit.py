@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
 
+from foveate.array_workload import Workload
 from foveate.cosim.circuit_check import Intent, VisitCheck
 from foveate.crosscheck import TOLERANCES
 from foveate_hdl.host.job import Job
@@ -15,8 +15,9 @@ from foveate_model.types import Floats, Ints
 from foveate_sim.kernels.paging import Links
 from foveate_sim.paging.arrays import Array
 from foveate_sim.paging.pager import Dwell
-from foveate_spice.arrays.converters import Change
+from foveate_spice.arrays.converters import Converters
 from foveate_spice.arrays.design import ArrayDesign
+from foveate_spice.arrays.stimulus import Change
 from foveate_spice.arrays.visits import Circuit, Noises, Recording
 
 DECK = "visit.cir"
@@ -56,25 +57,27 @@ class CircuitArray(Array):
     """
 
     def __init__(self, job: Job, design: ArrayDesign, folder: Path, timeout: float) -> None:
-        self.shape, self._job, self._design = job.fit.shape, job, design
-        self._circuit, self._cells = Circuit(design, folder, timeout), job.cells
+        self.shape, self._design, self._workload = design.shape, design, Workload.of(job)
+        self._converters, self._cells = Converters(design), job.cells
+        self._circuit = Circuit(self._converters, folder, timeout)
         self.changes: list[Change] = []
         self.findings = Findings(TOLERANCES[design.cells])
-        self._readings = np.zeros((job.build.cells, 2))
+        self._readings = np.zeros((design.build.cells, 2))
 
     def load(self, cells: Ints, u: Floats) -> None:
-        states = self._circuit.converters.states(u)
+        states = self._converters.loads(self._cells[cells], u)
         self._loads = dict(zip(self._cells[cells].tolist(), states.tolist(), strict=True))
 
     def connect(self, links: Links, cells: Ints, neurons: Ints, turns: Ints) -> None:
         self._links, self._enabled, self._neurons = links, self._cells[cells], neurons
+        self._places = self._workload.places(links, cells, neurons)
 
     def run(self, dwell: Dwell) -> int:
         intent, noises = self._intent(dwell)
         recording = self._circuit.visit(self.changes, noises)
         self.changes.clear()
         cells = [reading.cell for reading in recording.script.readings]
-        self._readings[cells] = self._circuit.converters.readings(recording.sampled)
+        self._readings[cells] = self._converters.readings(recording.sampled)
         self._note(recording, VisitCheck(self._design, recording, intent))
         return 1
 
@@ -83,25 +86,23 @@ class CircuitArray(Array):
         return u, v
 
     def _intent(self, dwell: Dwell) -> tuple[Intent, Noises]:
-        size, cells, links = self._job.build.cells, self._cells, self._links
-        converters, count = self._circuit.converters, links.starts[-1]
-        parts = converters.weights(links.weights[:count]), links.columns[:count], links.starts
-        weights, biases = np.zeros((size, size)), np.zeros(size)
-        weights[np.ix_(cells, cells)] = csr_array(parts, shape=(len(cells),) * 2).toarray()
-        biases[cells] = converters.states(links.biases)
-        deviation = converters.noise(dwell.noise)
+        build, cells, links = self._design.build, self._cells, self._links
+        weights, biases = np.zeros((build.cells, build.slots)), np.zeros(build.cells)
+        weights[self._places] = links.weights[: links.starts[-1]]
+        biases[cells] = self._converters.biases(cells, links.biases)
+        deviation = self._converters.noise(dwell.noise)
         noises = self._noises(dwell) if deviation else []
         pushes = [(start, deviation * sample) for start, sample in noises]
-        is_enabled = np.isin(np.arange(size), self._enabled)
+        is_enabled = np.isin(np.arange(build.cells), self._enabled)
         return Intent(self._loads, is_enabled, weights, biases, dwell.gain, pushes), noises
 
     def _noises(self, dwell: Dwell) -> Noises:
         """Each cell gets the model's own ξ for its neuron."""
-        job, noises = self._job, []
-        end = dwell.start + job.dwell_count / job.build.machine.timing.tau_clocks
-        for span in job.schedule.noise_spans(dwell.start, end, 1.0):
-            sample, slot = np.zeros(job.build.cells), job.schedule.noise_slot(*span)
-            sample[self._enabled] = job.noise.sample(job.fit.size, slot)[self._neurons]
+        schedule, noise, noises = self._workload.schedule, self._workload.noise, []
+        end = dwell.start + self._design.in_whole_clocks(dwell.duration)
+        for span in schedule.noise_spans(dwell.start, end, 1.0):
+            sample, slot = np.zeros(self._design.build.cells), schedule.noise_slot(*span)
+            sample[self._enabled] = noise.sample(self._neurons.max() + 1, slot)[self._neurons]
             noises.append((span[0] - dwell.start, sample))
         return noises
 

@@ -12,21 +12,19 @@ from typing import NamedTuple
 import numpy as np
 from scipy.integrate import solve_ivp
 
-from foveate_model.flaws import Flaws
 from foveate_model.machine import DIRECTIONS
 from foveate_model.types import Bools, Floats
 from foveate_spice.arrays.design import ArrayDesign
 from foveate_spice.arrays.visits import Noises, Recording
 
 _OUTPUT_SWING = 2.0
-_LOADER_NOISE_GAIN = 2
 
 
 @dataclass(frozen=True, eq=False)
 class Intent:
     """What the model asks of the cells in one visit, as nearly as the DACs can give it.
 
-    `noises` are those of σ·ξ.
+    `weights` has a row for each cell and a column for each slot. `noises` are those of σ·ξ.
     """
 
     loads: dict[int, float]
@@ -57,8 +55,7 @@ class VisitCheck:
         self._design, self._recording, self._intent = design, recording, intent
         script = recording.script
         self._volts = script.stimulus.levels(script.run.rise)
-        self._chip = design.programmed(self._volts)
-        self._flaws = Flaws.of(self._chip)
+        self._response = design.response
         self._taus = recording.clocks / design.build.machine.timing.tau_clocks
         # The run is followed between its edges, in which the clamps switch and inject charge.
         self._first = recording.point(script.run.rise + design.edge / 2)
@@ -96,31 +93,24 @@ class VisitCheck:
         return [recording.point(loads[cell].fall) if cell in loads else 0 for cell in cells]
 
     def _before_run(self, held: list[int]) -> Floats:
-        design, devices, u = self._design, self._design.devices, self._recording.u
-        offsets = (self._chip.offsets + devices.opamp_offset_mean) * design.state_scale
+        response, u = self._response, self._recording.u
         expected = u[0].copy()
         for cell, state in self._intent.loads.items():
-            loss = 1 + _LOADER_NOISE_GAIN / devices.opamp_gain
-            expected[cell] = (state + _LOADER_NOISE_GAIN * offsets[cell]) / loss
-        expected += self._flaws.drift * (self._taus[self._waited] - self._taus[held])
+            expected[cell] = response.on_load * state + response.load_offset[cell]
+        expected += response.drift * (self._taus[self._waited] - self._taus[held])
         errors: Floats = np.abs(u[self._waited] - expected) / self._state_swing
         return errors
 
-    def _outputs(self, u: Floats) -> Floats:
-        return u if self._design.build.membrane else np.tanh(self._intent.gain * u)
-
     def _run(self, intent: Intent) -> Floats:
-        recording, flaws = self._recording, self._flaws
-        on_outputs = flaws.link_matrix().toarray() - flaws.pace[:, None] * intent.weights
-        on_state, constant = (
-            flaws.on_state - flaws.pace,
-            flaws.constant - flaws.pace * intent.biases,
-        )
+        design, recording, response = self._design, self._recording, self._response
+        (cells, slots, sources), on_outputs = design.link_ends, np.zeros((design.build.cells,) * 2)
+        np.add.at(on_outputs, (cells, sources), (response.on_links * intent.weights)[cells, slots])
+        constant = response.on_bias * intent.biases + response.constant
 
         def velocity(time: float, u: Floats, push: Floats) -> Floats:
-            free = on_outputs @ self._outputs(u) + on_state * u + push
-            moving: Floats = free * intent.is_enabled + flaws.drift
-            return np.clip(moving, -flaws.top_speed, flaws.top_speed)
+            free = on_outputs @ design.outputs(u, intent.gain) + response.on_state * u + push
+            moving: Floats = free * intent.is_enabled + response.drift
+            return np.clip(moving, -response.top_speed, response.top_speed)
 
         taus = self._taus[self.running] - self._taus[self._first]
         changes = {int(np.abs(taus - start).argmin()): x for start, x in intent.noises}
@@ -134,7 +124,7 @@ class VisitCheck:
                 (times[0], times[-1]),
                 (measured if first in restarts else model)[first],
                 t_eval=times,
-                args=(constant + (flaws.pace + flaws.on_noise) * noise,),
+                args=(constant + response.on_noise * noise,),
                 rtol=1e-7,
                 atol=1e-8,
             ).y.T[1:]
@@ -146,18 +136,19 @@ class VisitCheck:
 
     def _errors_of(self, u: Floats, v: Floats, model: Floats) -> Floats:
         states = np.abs(u - model) / self._state_swing
-        return np.maximum(states, np.abs(v - self._outputs(model)) / _OUTPUT_SWING)
+        outputs = np.abs(v - self._design.outputs(model, self._intent.gain)) / _OUTPUT_SWING
+        return np.maximum(states, outputs)
 
     def _read_out(self) -> Floats:
         """A row for each reading, with an error only for the cell that it reads."""
-        design, recording, flaws = self._design, self._recording, self._flaws
+        design, recording, response = self._design, self._recording, self._response
         readings = recording.script.readings
         cells = [reading.cell for reading in readings]
         waits = self._taus[[recording.point(x.sample) for x in readings]] - self._taus[self._last]
         (before, last), (earlier, later) = self.model[-2:], recording.clocks[self.running][-2:]
         stopped = recording.u[self._last] + (last - before) / (later - earlier) * design.edge / 2
-        model = (stopped + flaws.kick)[cells] + flaws.drift[cells] * waits
-        u, v = (recording.sampled * [design.state_scale, design.output_scale]).T
+        model = (stopped + response.kick)[cells] + response.drift[cells] * waits
+        u, v = recording.sampled.T
         errors = np.zeros((len(readings), design.build.cells))
         errors[np.arange(len(cells)), cells] = self._errors_of(u, v, model)
         return errors
@@ -166,7 +157,7 @@ class VisitCheck:
         for link in self._design.links:
             if link.cell == cell and link.join is not None:
                 weights, sign = self._intent.weights.copy(), 1 - 2 * self._volts[link.join]
-                weights[cell, link.source] += sign * self._volts[link.weight]
+                weights[cell, link.slot] += sign * self._volts[link.weight]
                 model = self._run(replace(self._intent, weights=weights))
                 if self._run_errors(model).max() <= tolerance:
                     yield list(DIRECTIONS)[link.slot]

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from foveate.array_circuit import design_array
+from foveate.array_circuit import design_array, with_device_words
 from foveate.design import Design
 from foveate.driver import plan_job
 from foveate_hdl.host.job import Job
@@ -48,7 +48,8 @@ class Order:
 
     @cached_property
     def design(self) -> Design:
-        return Design(self.machine, problem=self.problem, **self.options)
+        options = with_device_words(self.options, self.circuit and self.circuit.devices)
+        return Design(self.machine, problem=self.problem, **options)
 
     @cached_property
     def job(self) -> Job:
@@ -58,7 +59,7 @@ class Order:
     def array_design(self) -> ArrayDesign:
         parts = self.circuit or Parts()
         lot = self.job.noise.seed if parts.lot is None else parts.lot
-        return design_array(self.job.build, parts.cells, parts.devices, lot, parts.chip)
+        return design_array(self.job.build, parts.cells, parts.devices, lot, parts.chip, parts.trim)
 
     @property
     def attention(self) -> str:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,26 @@ from foveate_model.types import Floats
 QUIET_TAUS = 3.0
 """The length of a quiet run: from u = 0, with the gain line at zero and no injected noise."""
 _READINGS = 8
+
+
+class Trims(NamedTuple):
+    """What a paged array's DACs add for each cell, in the model's units."""
+
+    loads: Floats
+    biases: Floats
+
+
+def mean_error(error_at: Callable[[float], Floats], devices: Devices) -> Floats:
+    """`error_at` aims a run at some volts, and gives its readings less those of a flawless one.
+
+    The aims lie round zero, where a mismatched part cannot pass for an offset. They are spread over
+    one step of the ADC, so that their mean resolves a fraction of that step.
+    """
+    aims = ((np.arange(_READINGS) + 0.5) / _READINGS - 0.5) * step_of(
+        devices.adc_bits, devices.rail
+    )
+    mean: Floats = np.mean([error_at(aim) for aim in aims], axis=0)
+    return mean
 
 
 def find_trims(
@@ -25,18 +46,16 @@ def find_trims(
     """
     # The volts by which a reading falls for each volt of bias, since the integrator inverts.
     response = 1 - math.exp(-QUIET_TAUS)
-    step = step_of(devices.adc_bits, devices.rail)
-    errors = []
-    # The readings aim at zero, where a mismatched leak cannot pass for an offset. Spread over one
-    # step of the ADC, their mean resolves a fraction of that step.
-    for aim in ((np.arange(_READINGS) + 0.5) / _READINGS - 0.5) * step:
+
+    def error_at(aim: float) -> Floats:
         trims = (flawless - aim) / response
         expected = flawless - response * (bias_settings(layout, devices, trims) - layout.biases)
-        errors.append(converted(quiet_run(trims), devices.adc_bits, devices.rail) - expected)
+        return converted(quiet_run(trims), devices.adc_bits, devices.rail) - expected
+
     # An op-amp's offset acts through all the junction's resistors, that of the bias among them.
     load = abs(layout.links).sum(axis=1) + np.abs(layout.leaks) + np.abs(layout.noises)
     in_use, measured = (
         load + layout.others + np.abs(layout.biases + x) for x in (0.0, flawless / response)
     )
-    found: Floats = np.mean(errors, axis=0) / response * in_use / measured
+    found: Floats = mean_error(error_at, devices) / response * in_use / measured
     return found

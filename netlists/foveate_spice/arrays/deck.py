@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from foveate_model.types import Floats
 from foveate_spice.arrays import netlist, wiring
 from foveate_spice.arrays.cells import PULL_DOWN_OHMS
-from foveate_spice.arrays.converters import Stimulus
 from foveate_spice.arrays.design import ArrayDesign
+from foveate_spice.arrays.stimulus import Stimulus
 from foveate_spice.cells import number
 from foveate_spice.deck import pwl
 from foveate_spice.names import comment

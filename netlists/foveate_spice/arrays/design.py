@@ -1,7 +1,6 @@
 """An array with all its choices made. None depends on a problem, since the circuit is fixed."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,10 +10,11 @@ from scipy.sparse import csr_array
 from foveate_model.build import Build
 from foveate_model.chips import Chip, Layout
 from foveate_model.devices import Devices
-from foveate_model.types import Floats
-from foveate_model.words import Format, fixed_point
+from foveate_model.types import Floats, Ints
+from foveate_model.words import LINEAR, TANH, Format, fixed_point
 from foveate_spice.arrays import wiring
 from foveate_spice.arrays.cells import ArrayLibrary
+from foveate_spice.arrays.response import Response
 from foveate_spice.diagram import round_up
 
 _EDGE_TAUS = {"ideal": 1e-5, "opamp": 5e-4}
@@ -29,13 +29,17 @@ _TAU_DELAYS = 5000
 
 @dataclass(frozen=True)
 class ArrayDesign:
-    """Chip number `chip` of the lot `seed`, with `cells` that are "ideal" or "opamp"."""
+    """Chip number `chip` of the lot `seed`, with `cells` that are "ideal" or "opamp".
+
+    With `trim`, whatever runs the chip first measures its offsets, and cancels them in its DACs.
+    """
 
     build: Build
     cells: str
     devices: Devices
     seed: int = 0
     chip: int = 0
+    trim: bool = False
 
     @cached_property
     def library(self) -> ArrayLibrary:
@@ -44,6 +48,14 @@ class ArrayDesign:
     @cached_property
     def numbers(self) -> Format:
         return fixed_point(self.build.machine.words)
+
+    @property
+    def shape(self) -> int:
+        return LINEAR if self.build.membrane else TANH
+
+    def outputs(self, u: Floats, gain: float) -> Floats:
+        """The gain stages are ideal."""
+        return u if self.build.membrane else np.tanh(gain * u)
 
     @cached_property
     def links(self) -> list[wiring.Link]:
@@ -66,6 +78,11 @@ class ArrayDesign:
     def clock(self) -> float:
         """The seconds in one of the fabric's clocks."""
         return self.tau / self.build.machine.timing.tau_clocks
+
+    def in_whole_clocks(self, taus: float) -> float:
+        """The τ that a run lasts, if it is meant to last so many."""
+        per_tau = self.build.machine.timing.tau_clocks
+        return max(round(taus * per_tau), 1) / per_tau
 
     @property
     def edge(self) -> float:
@@ -103,17 +120,30 @@ class ArrayDesign:
     def _scale(self, limit: float) -> float:
         return round_up(limit / (_USABLE_RAIL * self.devices.rail))
 
-    def programmed(self, volts: Mapping[str, float]) -> Chip:
-        """The chip with these voltages on its ports. Its parts' draws do not depend on them."""
-        build, scale, cells = self.build, self.state_scale, np.arange(self.build.cells)
-        ones = np.ones(build.cells)
-        hearers, sources = (
-            np.array([getattr(link, end) for link in self.links], dtype=np.int64)
-            for end in ("cell", "source")
-        )
-        weights = np.array([volts[x.weight] for x in self.links]) * self.output_scale / scale
-        is_joined = np.array([x.join is None or volts[x.join] > 0 for x in self.links], dtype=bool)
-        starts = np.searchsorted(hearers, np.arange(build.cells + 1))
+    @cached_property
+    def parts(self) -> Chip:
+        """The chip with one volt on every port, whose weights give each part's value as built."""
+        return self._chip_with(bias=1.0)
+
+    @cached_property
+    def response(self) -> Response:
+        build = self.build
+        has_link = np.ones((build.cells, build.slots), dtype=np.bool_)
+        if not build.is_torus:
+            np.fill_diagonal(has_link, False)
+        return Response.of(self._chip_with(bias=0.0), self.parts, has_link)
+
+    @cached_property
+    def link_ends(self) -> tuple[Ints, Ints, Ints]:
+        """The cell, the slot and the source of each of the `links`."""
+        cells, slots, sources = np.array([x[:3] for x in self.links], np.int64).reshape(-1, 3).T
+        return cells, slots, sources
+
+    def _chip_with(self, bias: float) -> Chip:
+        size, scale = self.build.cells, self.state_scale
+        cells, ones, (hearers, _, sources) = np.arange(size), np.ones(size), self.link_ends
+        weights = np.full(len(sources), self.output_scale / scale)
+        starts = np.searchsorted(hearers, np.arange(size + 1))
         layout = Layout(
             tau=self.tau,
             dead_time=0.0,
@@ -123,7 +153,7 @@ class ArrayDesign:
             scales=np.outer([scale, self.output_scale], ones),
             neurons=cells,
             phases=0 * cells,
-            links=csr_array((weights * is_joined, sources, starts), shape=(build.cells,) * 2),
+            links=csr_array((weights, sources, starts), shape=(size, size)),
             leaks=ones,
             noises=ones,
             biases=ones,
@@ -132,18 +162,10 @@ class ArrayDesign:
         # The converters, which do the rounding, lie outside the ports.
         exact = replace(self.devices, weight_bits=None, dac_bits=None)
         unit = Chip(layout, exact, self.seed, self.chip)
-        biases = np.array([volts[wiring.bias_port(build, x)] for x in range(build.cells)])
         # A chip's model takes each weight for a resistor on its junction. Here a link is a source
         # of current, and a bias's resistor is fixed, so `others` puts the total right.
-        others = unit.biases * (1 - np.abs(biases))
-        others -= np.bincount(hearers, np.abs(unit.links), build.cells)
-        return replace(unit, layout=replace(layout, biases=biases, others=others))
-
-    @cached_property
-    def parts(self) -> Chip:
-        """The chip with one volt on every port, whose weights give each part's value as built."""
-        names = (name for group in self.ports.values() for name in group)
-        return self.programmed(dict.fromkeys(names, 1.0))
+        others = unit.biases * (1 - bias) - np.bincount(hearers, unit.links, size)
+        return replace(unit, layout=replace(layout, biases=bias * ones, others=others))
 
     def starts(self, capacitors: Floats) -> Floats:
         """The integrators' parameter `u0` that leaves these volts on their capacitors."""

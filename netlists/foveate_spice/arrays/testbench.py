@@ -6,9 +6,10 @@ from foveate_model.array_port import array_port, bias_slot, converter_of, switch
 from foveate_model.types import Floats
 from foveate_model.words import codes
 from foveate_spice.arrays import wiring
-from foveate_spice.arrays.converters import Change, Converters
+from foveate_spice.arrays.converters import Converters
 from foveate_spice.arrays.deck import seconds, write_deck
 from foveate_spice.arrays.design import ArrayDesign
+from foveate_spice.arrays.stimulus import Change, PinFollower
 from foveate_spice.arrays.visits import write_script
 from foveate_spice.cells import number
 from foveate_spice.names import comment
@@ -22,7 +23,7 @@ def write_testbench(design: ArrayDesign) -> str:
     u = np.linspace(-1, 1, build.cells)
     weights, biases = np.full(len(design.links), -1 / build.slots), np.full(build.cells, _BIAS)
     changes = rehearse(design, u, weights, biases, _GAIN, _DWELL)
-    script = write_script(design, Converters(design).drive(changes, 0), [])
+    script = write_script(design, PinFollower(Converters(design)).drive(changes, 0), [])
     measures = [
         comment(f"The cells are loaded with u from -1 to 1, and run for {_DWELL} tau."),
         comment(f"Each weight is -1/{build.slots}, each bias {_BIAS:g}, and the gain {_GAIN:g}."),

@@ -9,9 +9,10 @@ import numpy as np
 from foveate_model.array_port import converter_of
 from foveate_model.types import Floats, no_progress
 from foveate_spice.arrays import deck, netlist, wiring
-from foveate_spice.arrays.converters import Change, Converters, Pulse, Stimulus
+from foveate_spice.arrays.converters import Converters
 from foveate_spice.arrays.design import ArrayDesign
 from foveate_spice.arrays.readout import Reading, read_out
+from foveate_spice.arrays.stimulus import Change, PinFollower, Pulse, Stimulus
 from foveate_spice.arrays.wiring import port
 from foveate_spice.ngspice import simulate
 
@@ -45,7 +46,7 @@ class Script:
 class Recording:
     """In the model's units: u and v, with a row for each of the `clocks` and a column a cell.
 
-    `sampled` has the volts of u and v at the ADC, for each of the script's readings.
+    `sampled` has u and v at the ADC, for each of the script's readings.
     """
 
     script: Script
@@ -83,10 +84,10 @@ def write_script(design: ArrayDesign, stimulus: Stimulus, noises: Noises) -> Scr
 class Circuit:
     """The netlist in `folder`, with its capacitors empty. `deck` is the file of the last visit."""
 
-    def __init__(self, design: ArrayDesign, folder: Path, timeout: float) -> None:
-        self._design, self._timeout = design, timeout
-        self.converters, self.deck = Converters(design), folder / "latest.cir"
-        self._capacitors = np.zeros(design.build.cells)
+    def __init__(self, converters: Converters, folder: Path, timeout: float) -> None:
+        self._design, self._timeout = converters.design, timeout
+        self._pins, self.deck = PinFollower(converters), folder / "latest.cir"
+        self._capacitors = np.zeros(self._design.build.cells)
         self._clock: int | None = None
         self._visits = 0
 
@@ -94,8 +95,8 @@ class Circuit:
         """`changes` are those of the pins from the end of the last run to the end of this one."""
         design, cells = self._design, range(self._design.build.cells)
         start = changes[0][0] - 1 if self._clock is None else self._clock
-        stimulus = self.converters.drive(changes, start)
-        volts = [(taus, self.converters.noise_volts(xi)) for taus, xi in noises]
+        stimulus = self._pins.drive(changes, start)
+        volts = [(taus, self._pins.noise_volts(xi)) for taus, xi in noises]
         script = write_script(design, stimulus, volts)
         self._visits += 1
         title = f"visit {self._visits} of {design.build.machine}"
@@ -125,4 +126,5 @@ class Circuit:
             lines = port(wiring.ADC_U, lane), port(wiring.ADC_V, lane)
             sampled.append(waveforms.volts(lines, slice(point, point + 1))[0])
         states, outputs = u * design.state_scale, v * design.output_scale
-        return Recording(script, clocks, states, outputs, np.reshape(sampled, (-1, 2)))
+        at_adcs = np.reshape(sampled, (-1, 2)) * [design.state_scale, design.output_scale]
+        return Recording(script, clocks, states, outputs, at_adcs)

@@ -20,6 +20,7 @@ from foveate_sim.kernels.lanes import (
     spread,
     store,
 )
+from foveate_sim.kernels.paging import Links
 from foveate_sim.kernels.sparse import Rows, weighted_sum
 
 KINDS = ("spin", "binary", "exponential", "linear")
@@ -61,6 +62,18 @@ class Work(NamedTuple):
     second: Singles
     third: Singles
     last: Singles
+
+
+@kernel
+def fill_rows(links: Links, rows: Rows) -> None:
+    """Copy an array's links. A row's bias comes last, on the signal that follows the outputs."""
+    size = len(links.biases)
+    for cell in range(size):
+        end = links.starts[cell + 1]
+        for k in range(links.starts[cell], end):
+            rows.columns[k + cell], rows.weights[k + cell] = links.columns[k], links.weights[k]
+        rows.columns[end + cell], rows.weights[end + cell] = size, links.biases[cell]
+        rows.starts[cell + 1] = end + cell + 1
 
 
 @inlined

@@ -87,6 +87,8 @@ class DigitalArray(Array):
 class AnalogArray(Array):
     """The `circuit` stepper: all cells together, each with the model's own noise for its neuron."""
 
+    _tolerance = TOLERANCE
+
     def __init__(self, size: int, shape: int, schedule: Schedule, noise: Noise) -> None:
         self.shape, self._schedule = shape, schedule
         self._keys = lane_keys(noise.seed, noise.replica)
@@ -94,26 +96,31 @@ class AnalogArray(Array):
         # The outputs, the constant 1, and each cell's summing node.
         self._signals = zeros(2 * size + 1)
         self._signals[size] = 1.0
-        self._step = LONGEST_STEP
+        self._step, self._factors = LONGEST_STEP, np.full(size, size, dtype=np.uint32)
+        self._phases: dict[bytes, circuit.Phase] = {}
 
     def load(self, cells: Ints, u: Floats) -> None:
         self._u[cells] = u[:, None]
 
     def connect(self, links: Links, cells: Ints, neurons: Ints, turns: Ints) -> None:
-        size, ends, count = len(self._u), links.starts[1:].astype(int), len(cells)
+        size, key = len(self._u), cells.tobytes()
+        room = len(links.weights) + size
         rows = Rows(
-            (links.starts + np.arange(size + 1)).astype(np.uint32),
-            np.insert(links.columns[: ends[-1]], ends, size),
-            np.insert(links.weights[: ends[-1]], ends, links.biases).astype(np.float32),
+            np.zeros(size + 1, np.uint32), np.empty(room, np.uint32), np.empty(room, np.float32)
         )
-        self._wiring = rows, np.full(size, size, dtype=np.uint32), self._signals
-        kind = circuit.KINDS.index("linear" if self.shape == LINEAR else "spin")
-        nodes, ones = cells.astype(np.uint32), np.ones(count, dtype=np.float32)
-        gains = ones * (self.shape == LINEAR)
-        kinds = np.full(count, kind, dtype=np.uint32)
-        enabled = circuit.Neurons(nodes, kinds, gains, -ones, -ones, ones)
-        self._phase = circuit.Phase(enabled, nodes + np.uint32(size + 1), nodes, LONGEST_STEP)
+        circuit.fill_rows(links, rows)
+        if key not in self._phases:
+            self._phases[key] = self._phase_of(cells)
+        self._wiring, self._phase = (rows, self._factors, self._signals), self._phases[key]
         self._neurons = neurons.astype(np.uint32)
+
+    def _phase_of(self, cells: Ints) -> circuit.Phase:
+        kind = circuit.KINDS.index("linear" if self.shape == LINEAR else "spin")
+        nodes, ones = cells.astype(np.uint32), np.ones(len(cells), dtype=np.float32)
+        gains = ones * (self.shape == LINEAR)
+        kinds = np.full(len(cells), kind, dtype=np.uint32)
+        enabled = circuit.Neurons(nodes, kinds, gains, -ones, -ones, ones)
+        return circuit.Phase(enabled, nodes + np.uint32(len(self._u) + 1), nodes, LONGEST_STEP)
 
     def run(self, dwell: Dwell) -> int:
         schedule, levels, total = self._schedule, (dwell.gain, dwell.noise), 0
@@ -127,7 +134,7 @@ class AnalogArray(Array):
                     levels,
                     left,
                     self._step,
-                    TOLERANCE,
+                    self._tolerance,
                     _STEPS_BETWEEN_INTERRUPTS,
                     self._u,
                     self._work,

@@ -1,0 +1,97 @@
+"""One chip of a paged machine's analog array, on the fast simulator."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from foveate.array_trimming import measure_trims, tester_workload
+from foveate.array_workload import Workload
+from foveate_hdl.host.job import Job
+from foveate_model.trimming import Trims
+from foveate_model.types import Floats, Ints
+from foveate_sim.kernels import circuit
+from foveate_sim.kernels.lanes import Singles
+from foveate_sim.kernels.paging import Links
+from foveate_sim.paging.arrays import AnalogArray
+from foveate_sim.paging.pager import Dwell
+from foveate_spice.arrays.converters import Converters
+from foveate_spice.arrays.design import ArrayDesign
+
+
+class ChipArray(AnalogArray):
+    """The cells follow their design's `Response`, behind its converters."""
+
+    def __init__(self, converters: Converters, work: Workload) -> None:
+        self._design = design = converters.design
+        super().__init__(len(work.cells), design.shape, work.schedule, work.noise)
+        self._converters, self._workload = converters, work
+        self._response = response = design.response
+        self._drift, self._kick = (
+            x[work.cells, None].astype(np.float32) for x in (response.drift, response.kick)
+        )
+        self._constant = (response.constant + response.drift)[work.cells]
+        self._rail = design.devices.rail * design.state_scale
+        # The spare lanes repeat the first, so that their errors never shorten its steps.
+        self._keys[:] = self._keys[0, 0]
+
+    def load(self, cells: Ints, u: Floats) -> None:
+        own, response = self._workload.cells[cells], self._response
+        states = self._converters.loads(own, u)
+        super().load(cells, response.on_load * states + response.load_offset[own])
+
+    def connect(self, links: Links, cells: Ints, neurons: Ints, turns: Ints) -> None:
+        own, response = self._workload.cells, self._response
+        on_links = response.on_links[self._workload.places(links, cells, neurons)]
+        weights = on_links * links.weights[: len(on_links)]
+        biases = response.on_bias[own] * self._converters.biases(own, links.biases) + self._constant
+        super().connect(Links(links.starts, links.columns, weights, biases), cells, neurons, turns)
+        self._enabled = cells
+
+    def _phase_of(self, cells: Ints) -> circuit.Phase:
+        """Each summing node gives its part of the velocity, and not a gradient."""
+        phase, own, response = super()._phase_of(cells), self._workload.cells[cells], self._response
+        on_state, on_noise, top_speeds = (
+            x[own].astype(np.float32)
+            for x in (response.on_state, response.on_noise, response.top_speed)
+        )
+        neurons = phase.neurons._replace(
+            on_gradient=np.ones_like(on_state), on_state=on_state, on_noise=on_noise
+        )
+        return phase._replace(neurons=neurons, top_speeds=top_speeds)
+
+    def run(self, dwell: Dwell) -> int:
+        """The fabric counts a run as one step."""
+        taus, self._gain = self._design.in_whole_clocks(dwell.duration), dwell.gain
+        super().run(Dwell(dwell.start, taus, dwell.gain, self._converters.noise(dwell.noise)))
+        moves = self._drift * taus
+        moves[self._enabled] = self._kick[self._enabled]
+        self._move(moves)
+        return 1
+
+    def hold(self, taus: float) -> None:
+        if self._design.devices.leakage:
+            self._move(self._drift * taus)
+
+    def sample(self, cells: Ints) -> tuple[Floats, Floats]:
+        values = np.empty((len(cells), 2))
+        values[:, 0] = u = self._u[cells, 0]
+        values[:, 1] = self._design.outputs(u, self._gain)
+        readings = self._converters.readings(values)
+        return readings[:, 0], readings[:, 1]
+
+    def _move(self, moves: Singles) -> None:
+        """A cell that leaks for long stops at a rail."""
+        np.minimum(np.maximum(self._u + moves, -self._rail), self._rail, out=self._u)
+
+
+def chip_array(design: ArrayDesign, job: Job) -> ChipArray:
+    """The chip, with its capacitors empty, for one run."""
+    return ChipArray(
+        Converters(design, trims_of(design) if design.trim else None), Workload.of(job)
+    )
+
+
+@lru_cache(maxsize=256)
+def trims_of(design: ArrayDesign) -> Trims:
+    """As a tester finds them on the model of the chip."""
+    return measure_trims(ChipArray(Converters(design), tester_workload(design)), design)

@@ -1,0 +1,50 @@
+"""Finding the offsets of an analog array's cells through its port, whatever stands behind it."""
+
+import math
+from functools import partial
+from itertools import count
+
+import numpy as np
+
+from foveate.array_workload import Workload
+from foveate_model.chips import MAX_CHIPS
+from foveate_model.noise import Noise
+from foveate_model.schedule import Schedule
+from foveate_model.trimming import QUIET_TAUS, Trims, mean_error
+from foveate_model.types import Floats
+from foveate_model.words import quantised
+from foveate_sim.kernels.paging import Links
+from foveate_sim.paging.arrays import Array
+from foveate_sim.paging.pager import Dwell
+from foveate_spice.arrays.converters import Converters
+from foveate_spice.arrays.design import ArrayDesign
+
+
+def tester_workload(design: ArrayDesign) -> Workload:
+    """All the cells, with noise of the chip's own that no problem's run shares."""
+    noise = Noise(design.seed, MAX_CHIPS + design.chip)
+    return Workload(np.arange(design.build.cells), Schedule(), noise)
+
+
+def measure_trims(array: Array, design: ArrayDesign) -> Trims:
+    """`array` is untrimmed, and has the tester's workload.
+
+    With no links, a cell moves from its load to its bias. So the reading after one clock shows
+    mostly the load's offset, and that after a long run mostly the bias's.
+    """
+    size, word, converters = design.build.cells, design.numbers.state, Converters(design)
+    cells, runs = np.arange(size), count()
+    no_links = np.zeros(size + 1, np.uint32), np.zeros(0, np.uint32), np.zeros(0)
+
+    def error_at(taus: float, aim: float) -> Floats:
+        u, kept = quantised(np.full(size, aim * design.state_scale), word), math.exp(-taus)
+        array.load(cells, u)
+        array.connect(Links(*no_links, -u), cells, cells, np.array([0, size]))
+        array.run(Dwell(next(runs) * math.ceil(QUIET_TAUS), taus, gain=1.0, noise=0.0))
+        flawless = kept * converters.loads(cells, u) - (1 - kept) * converters.biases(cells, -u)
+        return quantised(array.sample(cells)[0], word) - flawless
+
+    lengths = np.array([1 / design.build.machine.timing.tau_clocks, QUIET_TAUS])
+    errors = [mean_error(partial(error_at, taus), design.devices) for taus in lengths]
+    effects = np.column_stack([np.exp(-lengths), np.exp(-lengths) - 1])
+    return Trims(*np.linalg.solve(effects, np.negative(errors)))

@@ -1,0 +1,43 @@
+"""What an analog array must know of a run, beside what comes through its port."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from foveate_hdl.host.job import Job
+from foveate_model.noise import Noise
+from foveate_model.schedule import Schedule
+from foveate_model.structure.mesh import neighbour_table
+from foveate_model.types import Ints
+from foveate_sim.kernels.paging import Links
+
+
+@dataclass(frozen=True, eq=False)
+class Workload:
+    """The port's cell k is the array's `cells[k]`. A mesh has a table of `neighbours`."""
+
+    cells: Ints
+    schedule: Schedule
+    noise: Noise
+    neighbours: Ints | None = None
+
+    @classmethod
+    def of(cls, job: Job) -> Self:
+        mesh = job.fit.machine.mesh
+        return cls(job.cells, job.schedule, job.noise, mesh and neighbour_table(mesh))
+
+    def places(self, links: Links, enabled: Ints, neurons: Ints) -> tuple[Ints, Ints]:
+        """The array's cell and slot for each link, while the `enabled` cells hold these `neurons`.
+
+        Only the neurons tell a torus's slot: in a ring of two, both neighbours are one cell.
+        """
+        starts = links.starts
+        hearers = np.arange(len(self.cells)).repeat(starts[1:] - starts[:-1])
+        sources = links.columns[: starts[-1]]
+        if self.neighbours is None:
+            return self.cells[hearers], self.cells[sources]
+        held = np.empty(len(self.cells), dtype=np.int64)
+        held[enabled] = neurons
+        is_slot = self.neighbours[held[hearers]] == held[sources, None]
+        return self.cells[hearers], is_slot.argmax(axis=1)
