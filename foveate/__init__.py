@@ -20,6 +20,7 @@ if TYPE_CHECKING:
         tsp,
     )
     from foveate.reading import read
+    from foveate.reporting.writing import report
     from foveate.solving import solve
     from foveate.sweeping.run import sweep
     from foveate.tuning import tune
@@ -68,6 +69,7 @@ __all__ = [
     "qubo",
     "rate_attention",
     "read",
+    "report",
     "rolling_attention",
     "score",
     "segmentation",
@@ -97,6 +99,7 @@ _HOMES = (
     "foveate.tuning",
     "foveate.yields",
     "foveate.sweeping.run",
+    "foveate.reporting.writing",
 )
 
 

@@ -62,21 +62,26 @@ def invoked_with(arguments: Sequence[str]) -> Iterator[None]:
 
 
 @contextmanager
-def recorded(folder: Path, command: str, outdates: Iterable[str] = ()) -> Iterator[Path]:
-    """`staged`, for a block that writes the result of `command`. It adds the run's provenance."""
-    name = records.result_file(command)
-    with staged(folder, outdates=(*outdates, REPORT), last=name) as scratch:
+def recorded(
+    folder: Path, command: str, outdates: Iterable[str] = (), reads: Iterable[str] = ()
+) -> Iterator[Path]:
+    """`staged`, for a block that writes the result of `command`. It adds the run's provenance.
+
+    `reads` names the files of `folder` that the result is about, which count as the run's own.
+    """
+    name, outdated = records.result_file(command), list(outdates)
+    with staged(folder, outdated, last=name) as scratch:
+        files = {file: digest(folder / file) for file in reads}
         yield scratch
-        result = records.read(scratch / name)
-        files = {file.name: file for file in sorted(scratch.iterdir()) if file.is_file()}
-        if command == "check":  # its verdict is on the deck as that stands now
-            files[result["deck"]] = folder / result["deck"]
+        written = sorted(x.relative_to(scratch) for x in scratch.rglob("*") if x.is_file())
+        files |= {file.as_posix(): digest(scratch / file) for file in written}
+        outdated += {str(file.with_name(REPORT)) for file in written}
         run = Provenance(
             command=command,
             command_line=_command_line.get(),
             finished=datetime.now(UTC).isoformat(timespec="seconds"),
-            versions=_versions(command, result),
-            files={file: digest(path) for file, path in files.items()},
+            versions=_versions(command, records.read(scratch / name)),
+            files=files,
         )
         (scratch / FILE).write_text(records.to_json({"runs": [*_standing(folder, name), run]}))
 
@@ -87,7 +92,7 @@ def read(folder: Path) -> list[Provenance]:
         runs = [Provenance(**run) for run in records.read(folder / FILE)["runs"]]
         if runs and all(_is_well_formed(run) for run in runs):
             return runs
-    except (KeyError, TypeError):
+    except (KeyError, TypeError, AttributeError):
         pass
     raise records.damaged(folder / FILE)
 
@@ -98,8 +103,8 @@ def digest(path: Path) -> str:
 
 
 def _is_well_formed(run: Provenance) -> bool:
-    tables = isinstance(run.versions, dict) and isinstance(run.files, dict)
-    return tables and run.command in _LIBRARIES and isinstance(run.finished, str)
+    texts = [run.finished, run.command_line or "", *run.versions.values(), *run.files.values()]
+    return run.command in _LIBRARIES and all(isinstance(text, str) for text in texts)
 
 
 def _standing(folder: Path, name: str) -> list[Provenance]:

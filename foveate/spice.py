@@ -8,15 +8,15 @@ from typing import Any
 
 from foveate.array_export import write_array
 from foveate.circuit_run import DECK, FAILED_DECK, FAILED_LOG, CircuitRun
-from foveate.designing import design_for, require_devices, stretched
+from foveate.designing import design_for, require_chip, stretched
 from foveate.lots import Lot
 from foveate.provenance import recorded
 from foveate.spice_result import SpiceResult
-from foveate_model.chips import MAX_CHIPS
 from foveate_model.devices import CELLS, DEFAULT_TIMEOUT, Devices
 from foveate_model.errors import InputError
 from foveate_model.formulations import Solvable
-from foveate_model.quantities import require_count, require_positive
+from foveate_model.quantities import require_positive
+from foveate_model.storage import RUN_FILE
 from foveate_model.tools import find_tool
 from foveate_model.types import Progress, no_progress
 from foveate_spice.bench import require_working_parts
@@ -56,16 +56,12 @@ def run(
     if cells not in CELLS:
         raise InputError(f"the cells are {cells!r}; give {', '.join(CELLS)}")
     process = _process(cells, corner=corner, temperature=temperature)
-    chip = require_count("the chip's number", chip, least=0, most=MAX_CHIPS - 1)
-    if devices is None and (chip or trim):
-        raise InputError("with no devices, every chip is the same; give --devices FILE.toml")
-    if devices is not None and cells == "ideal":
-        raise InputError("ideal cells have no flaws; leave out the devices, or use opamp cells")
+    chip = require_chip(chip, trim, devices, cells)
     timeout = require_positive("the timeout", timeout)
     problem = stretched(problem, cycles)
     find_tool("ngspice")
 
-    wishes = Devices() if devices is None else require_devices(devices)
+    wishes = devices or Devices()
     design, trial = design_for(problem, wishes, seed, process or cells, tau, progress, timeout)
     require_working_parts(design.devices, timeout)
     if devices or process:
@@ -96,7 +92,7 @@ def check(
     timeout = require_positive("the timeout", timeout)
     circuit = CircuitRun.load(folder)
     trial = circuit.free_run(progress)
-    with recorded(folder, "check", outdates=_FAILURE_FILES) as scratch:
+    with recorded(folder, "check", _FAILURE_FILES, reads=(DECK, RUN_FILE)) as scratch:
         waveforms = circuit.simulate(folder / DECK, trial, scratch / "check", timeout, progress)
         result, _ = circuit.judge(waveforms, trial, scratch / "check", progress)
         return _recorded(result, started, scratch / "check.json")

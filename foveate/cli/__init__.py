@@ -7,6 +7,7 @@ import click
 from foveate.cli.cosim import cosim
 from foveate.cli.fpga import fpga
 from foveate.cli.output import BAD_INPUT, INTERRUPTED, TOOL_FAILED
+from foveate.cli.report import report
 from foveate.cli.reproduce import reproduce
 from foveate.cli.solve import solve
 from foveate.cli.spice import check, chip_yield, spice
@@ -49,3 +50,4 @@ main.add_command(cosim)
 main.add_command(fpga)
 main.add_command(sweep)
 main.add_command(reproduce)
+main.add_command(report)

@@ -1,14 +1,14 @@
 """The picture of a tour or of a segmented image."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from foveate.results import Result
-from foveate_model.instance import Instance
+from foveate_model.instance import Answer, Instance
 from foveate_model.problems.membrane import Membrane
 from foveate_model.problems.segmentation import TwoLabel
 from foveate_model.problems.tsp import Tsp
@@ -17,7 +17,7 @@ from foveate_model.types import Floats, Ints
 _MOST_NUMBERED_CITIES = 60
 
 
-def draw_answer(path: Path, instance: Instance | None, result: Result) -> None:
+def draw_answer(path: Path | BinaryIO, instance: Instance | None, result: Result | Answer) -> None:
     """Write nothing if there is no answer, or if its kind has no picture."""
     if not result.feasible:
         return

@@ -47,10 +47,14 @@ class Figure:
     runs: int
     paper: str
 
-    def __str__(self) -> str:
+    @property
+    def measured(self) -> str:
         value = "–" if self.value is None else f"{self.value:.4g}"
         spread = "" if self.deviation is None else f" ± {float(format(self.deviation, '.2g')):g}"
-        return f"  {self.name:<46}{value + spread:<18}{self.runs:>4}   {self.paper}".rstrip()
+        return value + spread
+
+    def __str__(self) -> str:
+        return f"  {self.name:<46}{self.measured:<18}{self.runs:>4}   {self.paper}".rstrip()
 
 
 @dataclass(frozen=True)
@@ -63,7 +67,7 @@ class Reproduction:
     _folder: Path
 
     def to_json(self) -> str:
-        return records.to_json({key: x for key, x in vars(self).items() if key != "_folder"})
+        return records.public_json(self)
 
     def __str__(self) -> str:
         lines = [f"{'':<48}{'measured':<18}runs   paper"]

@@ -1,0 +1,66 @@
+"""A result's figures in words and units."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from matplotlib.ticker import EngFormatter
+
+from foveate.reporting.page import Facts
+
+
+def si(value: float, unit: str, digits: int = 4) -> str:
+    return EngFormatter(unit)(float(f"{value:.{digits}g}"))
+
+
+def plain(value: Any, digits: int = 4) -> str:
+    match value:
+        case None:
+            return "–"
+        case bool():
+            return "yes" if value else "no"
+        case int():
+            return f"{value:,}"
+        case float():
+            return f"{value:.{digits}g}"
+    return str(value)
+
+
+def percent(share: float) -> str:
+    """Never 0 % or 100 % by rounding."""
+    digits = 3 if 0 < share < 0.0005 or 0.9995 <= share < 1 else 1
+    return f"{100 * share:.{digits}f} %"
+
+
+def _in(unit: str) -> Callable[[float], str]:
+    return lambda value: si(value, unit)
+
+
+_two_digits = "{:.2g}".format
+_KEYS: dict[str, tuple[str, Callable[[Any], str]]] = {
+    "max_error": ("largest error", _two_digits),
+    "drift": ("free-running drift, not judged", _two_digits),
+    "ideal_error": ("error of the ideal model", _two_digits),
+    "droop": ("largest droop", _in("V")),
+    "tau": ("τ", _in("s")),
+    "zeroed_weights": ("weights rounded to zero", percent),
+    "temperature": ("temperature", "{:g} °C".format),
+    "settling_time": ("settling time", _in("s")),
+    "energy": ("energy from the rails", _in("J")),
+    "dwell": ("dwell", "{:g} τ".format),
+    "visits": ("visits allowed", plain),
+    "clocks": ("fabric clocks", plain),
+    "stored": ("most neurons stored", plain),
+    "seed": ("seed", str),
+    "seconds": ("wall time of the work", "{:.3g} s".format),
+    "top": ("top level", str),
+}
+
+
+def facts(record: Mapping[str, Any], keys: Iterable[str]) -> Facts | None:
+    """Those of the `keys` that have a value."""
+    rows = []
+    for key in keys:
+        if (value := record.get(key)) is not None:
+            label, form = _KEYS.get(key, (key.replace("_", " "), plain))
+            rows.append((label, form(value)))
+    return Facts(rows) if rows else None

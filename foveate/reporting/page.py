@@ -1,0 +1,111 @@
+"""What a report is made of, and its HTML. All text is escaped there, and cut to a bounded size."""
+
+import base64
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+_LONGEST_TEXT = 4000
+_MOST_ITEMS = 100
+
+
+@dataclass(frozen=True)
+class Verdict:
+    tone: Literal["pass", "fail", "note"]
+    headline: str
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Prose:
+    text: str
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Text in a fixed width. With a `summary`, it is folded away under that."""
+
+    text: str
+    summary: str = ""
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Facts:
+    rows: Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Table:
+    """`marked` is the place of a row that stands out."""
+
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    caption: str = ""
+    marked: int | None = None
+
+
+@dataclass(frozen=True)
+class Picture:
+    data: bytes
+    caption: str
+
+    @property
+    def uri(self) -> str:
+        kind = "gif" if self.data.startswith(b"GIF") else "png"
+        return f"data:image/{kind};base64,{base64.b64encode(self.data).decode()}"
+
+
+@dataclass(frozen=True)
+class Schematic:
+    """`svg` is the one thing that is not escaped."""
+
+    svg: str
+    caption: str
+
+
+Block = Prose | Listing | Bullets | Facts | Table | Picture | Schematic
+
+
+@dataclass(frozen=True)
+class Section:
+    """One with no blocks is left out, and so is a block that is None."""
+
+    title: str
+    blocks: Sequence[Block | None]
+
+
+@dataclass(frozen=True)
+class Chapter:
+    """One run. `relation` says what it has to do with the page's first."""
+
+    title: str
+    verdicts: Sequence[Verdict]
+    sections: Sequence[Section]
+    subtitle: str = ""
+    warnings: Sequence[str] = ()
+    relation: str = ""
+
+
+def render(chapters: Sequence[Chapter]) -> bytes:
+    environment = Environment(
+        loader=PackageLoader("foveate.reporting"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"kind": lambda block: type(block).__name__, "cut": _cut}
+    html = environment.get_template("report.html").render(chapters=chapters, most=_MOST_ITEMS)
+    return html.encode(errors="backslashreplace")  # a file's name need not be Unicode
+
+
+def _cut(text: str) -> str:
+    excess = len(text) - _LONGEST_TEXT
+    return text if excess <= 0 else f"{text[:_LONGEST_TEXT]} … and {excess:,} more characters"

@@ -1,0 +1,197 @@
+"""The sections that the reports of several commands share."""
+
+import csv
+import io
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from foveate.pictures.answers import draw_answer
+from foveate.pictures.phases import draw_phases
+from foveate.reporting.facts import facts, plain, si
+from foveate.reporting.neurons import Netlist, Neuron, model_neurons
+from foveate.reporting.page import Block, Facts, Listing, Picture, Prose, Schematic, Section, Table
+from foveate.reporting.runs import Run
+from foveate.reporting.schematic import draw_neuron
+from foveate_model.instance import Answer
+from foveate_model.language.notation import TEXT, Printer
+
+_MOST_VALUES, _MOST_ROWS, _MOST_NEURONS = 600, 12, 3
+_LONGEST_FORMULA = 400
+_PROBLEMS = {
+    "MaxCut": "max-cut",
+    "Ising": "Ising problem",
+    "Qubo": "QUBO",
+    "Tsp": "travelling salesman",
+    "Qap": "quadratic assignment",
+    "GraphMatching": "graph matching",
+    "TwoLabel": "two-label image",
+    "Membrane": "weak membrane",
+}
+_CELLS = {
+    "ideal": "The op-amps, switches and gain stages are ideal.",
+    "opamp": "The op-amps and switches have the devices' limits; gain stages are behavioural.",
+    "sky130": "The op-amps and switches are SKY130 transistors, and a gain stage is a divider and "
+    "three differential pairs.",
+}
+_SETTINGS = (
+    *("machine", "array", "attention", "score", "stepper", "cells", "corner", "temperature"),
+    *("chip", "tau", "steps", "cycles", "replicas", "visits", "dwell"),
+)
+
+
+def drawn(draw: Callable[[BinaryIO], None], caption: str) -> Picture | None:
+    file = io.BytesIO()
+    draw(file)
+    return Picture(file.getvalue(), caption) if file.getvalue() else None
+
+
+def subject(run: Run) -> str | None:
+    """Such as "max-cut, 10 neurons"."""
+    if (problem := run.stored.get("problem")) is None:
+        return None
+    kind = _PROBLEMS.get(type(problem.instance).__name__, "clocked objective")
+    return f"{kind}, {problem.network.size:,} neuron{'s' * (problem.network.size != 1)}"
+
+
+def answer(run: Run) -> Section:
+    solution, problem = run.record["solution"], run.stored.get("problem")
+    if solution is None:
+        return Section("The answer", [])
+    caption = "The answer, in the problem's own terms."
+    picture = run.picture("answer.png", caption)
+    if problem is not None and "answer.png" not in run.made.files:
+        found = Answer(_as_arrays(solution), run.record["value"])
+        picture = drawn(lambda file: draw_answer(file, problem.instance, found), caption)
+    if isinstance(solution, dict):
+        share = _MOST_VALUES // max(min(len(solution), _MOST_ROWS), 1)
+        rows = [(name, _values(run, x, share)) for name, x in islice(solution.items(), _MOST_ROWS)]
+        values: Block = Table(("variable", "outputs"), rows, _first(len(solution), "variables"))
+    else:
+        values = Listing(_values(run, solution, _MOST_VALUES))
+    is_image = picture is not None and (isinstance(solution, dict) or np.ndim(solution) > 1)
+    return Section("The answer", [picture, None if is_image else values])
+
+
+def _as_arrays(solution: Any) -> Any:
+    if isinstance(solution, dict):
+        return {name: np.array(values) for name, values in solution.items()}
+    return np.array(solution)
+
+
+def _values(run: Run, solution: Any, most: int) -> str:
+    values = np.ravel(solution)
+    text = " ".join(f"{x:.4g}" if isinstance(x, float) else str(x) for x in values[:most].tolist())
+    more = values.size - most
+    return text if more <= 0 else f"{text} … and {more:,} more in {run.result_file}"
+
+
+def _first(count: int, things: str) -> str:
+    return f"The first {_MOST_ROWS} of {count:,} {things}." if count > _MOST_ROWS else ""
+
+
+def objective(run: Run) -> Section:
+    if (problem := run.stored.get("problem")) is None:
+        return Section("The network", [])
+    variables, stages = problem.network.variables, problem.network.stages
+    printer = Printer(TEXT, [stage.phase.objective for stage in stages[:_MOST_ROWS]])
+    kinds = [
+        (x.name, x.kind, " × ".join(map(plain, x.shape)) or "1", f"{x.tau:g} τ")
+        for x in variables[:_MOST_ROWS]
+    ]
+    phases = [
+        (str(x), f"{x.phase.duration:g} τ", _shortened(printer.expression(x.phase.objective)))
+        for x in stages[:_MOST_ROWS]
+    ]
+    columns = ("variable", "kind", "neurons", "time constant")
+    return Section(
+        "The network",
+        [
+            Table(columns, kinds, _first(len(variables), "variables")),
+            Table(("phase", "lasts", "objective"), phases, _first(len(stages), "phases")),
+        ],
+    )
+
+
+def _shortened(formula: str) -> str:
+    return formula if len(formula) <= _LONGEST_FORMULA else f"{formula[:_LONGEST_FORMULA]} …"
+
+
+def settings(run: Run) -> Section:
+    record = run.record
+    cost = {f"{name} made" if name == "visits" else name: x for name, x in record["cost"].items()}
+    spent = {name: count for name, count in cost.items() if count}
+    return Section(
+        "Settings and cost",
+        [facts(record, _SETTINGS), facts(record | spent, (*spent, "clocks", "stored", "seconds"))],
+    )
+
+
+def phases(run: Run) -> Picture | None:
+    """Of a paged fabric's Verilog."""
+    if (path := run.file("visits.csv")) is None or run.record["machine"] == "full":
+        return None
+    with path.open(newline="") as table:
+        visits = list(csv.DictReader(table))
+    if not visits:
+        return None
+    names = [name for name in visits[0] if name.endswith("_clocks")]
+    clocks = {x.removesuffix("_clocks"): np.array([int(row[x]) for row in visits]) for x in names}
+    caption = "The fabric's phases, drawn from the clocks that the bench counted in each."
+    return drawn(lambda file: draw_phases(file, clocks), caption)
+
+
+def wired_neurons(run: Run, netlist: str, remark: str = "") -> Section:
+    if (path := run.file(netlist)) is None:
+        return Section("The neuron", [])
+    neurons = Netlist(path.read_text(encoding="utf-8", errors="replace")).neurons()
+    tau = f"One τ is {si(run.record['tau'], 's')}." if run.record.get("tau") else ""
+    about = " ".join(filter(None, [tau, _CELLS.get(run.record.get("cells", "")), remark]))
+    blocks: list[Block] = []
+    for neuron in islice(neurons, _MOST_NEURONS):
+        caption = f"The {neuron.kind} neuron {neuron.name}, with its values in {netlist}. {about}"
+        blocks += _wired(neuron, caption)
+    if next(neurons, None):
+        blocks.append(Prose(f"{netlist} has the neurons of more variables."))
+    return Section("The neuron", blocks)
+
+
+def _wired(neuron: Neuron, caption: str) -> Iterator[Block]:
+    if any(x.role == "link" for junction in neuron.junctions for x in junction.branches):
+        caption += " A link is a multiplying DAC: its weight times what that resistor would pass."
+    if neuron.undrawn:
+        caption += f" Also on its summing nodes, and not drawn: {', '.join(neuron.undrawn)}."
+    yield Schematic(draw_neuron(neuron), caption)
+    yield Listing("\n".join(neuron.lines), summary="Its lines in the netlist")
+
+
+def modelled_neurons(run: Run) -> Section:
+    problem, is_paged = run.stored.get("problem"), "machine" in run.record
+    neurons = islice(model_neurons(problem, is_paged), _MOST_NEURONS) if problem else ()
+    caption = (
+        "The {0.kind} neuron that the model of {0.name} stands for. "
+        "This run built no circuit, so its parts have no values."
+    )
+    return Section("The neuron", [Schematic(draw_neuron(x), caption.format(x)) for x in neurons])
+
+
+def files(run: Run) -> Section:
+    """Those that are still as the run wrote them."""
+    paths = {name: run.file(name) for name in run.made.files if name != run.result_file}
+    rows = [
+        (name, si(path.stat().st_size, "B"), run.made.files[name][:16])
+        for name, path in paths.items()
+        if path is not None
+    ]
+    return Section("Files", [Table(("file", "size", "SHA-256 begins"), rows)] if rows else [])
+
+
+def reproduction(run: Run, *more: Block | None) -> Section:
+    made = run.made
+    how: Block = Prose("A Python program made this run, so there is no command line.")
+    if made.command_line is not None:
+        how = Listing(made.command_line)
+    seed = [] if run.record["seed"] is None else [("seed", str(run.record["seed"]))]
+    return Section("To reproduce it", [how, *more, Facts([*seed, *made.versions.items()])])

@@ -1,0 +1,51 @@
+"""What a result's checks found, in a line or two each."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from foveate.reporting.facts import plain
+from foveate.reporting.page import Verdict
+
+Record = Mapping[str, Any]
+
+_SIMULATORS = {"icarus": "Icarus", "verilator": "Verilator"}
+
+
+def cross_checks(record: Record) -> Iterator[Verdict]:
+    if record.get("agrees") is not None:
+        errors = (
+            f"The largest error is {record['max_error']:.2g} of full swing, "
+            f"and the tolerance {record['tolerance']:g}."
+        )
+        if record["agrees"]:
+            model = "the model" if record.get("chip") is None else "the model of its chip"
+            yield Verdict("pass", f"The circuit agrees with {model}", errors)
+        else:
+            where = f"It first strays at {_place(record['disagreement'])}. "
+            yield Verdict("fail", "The circuit disagrees with the model", where + errors)
+    if "mismatches" in record:
+        count, simulator = record["mismatches"], record["simulator"]
+        found = f"Mismatches under {_SIMULATORS.get(simulator, simulator)}: {count:,}."
+        if count:
+            yield Verdict("fail", "The Verilog differs from its model", found)
+        else:
+            yield Verdict("pass", "The Verilog matches its model, bit for bit", found)
+
+
+def _place(disagreement: Record) -> str:
+    from foveate import crosscheck  # these load the simulator
+    from foveate.cosim import circuit
+
+    kind = crosscheck.Disagreement if "neuron" in disagreement else circuit.Disagreement
+    return str(kind(**disagreement))
+
+
+def answer(record: Record) -> Verdict:
+    if not record["feasible"]:
+        return Verdict("fail", "No feasible answer", "The run ended on no valid solution.")
+    headline = f"Value {plain(record['value'], 10)}, {record['sense']}imising"
+    return Verdict("note", headline, "The answer's exact score, which need not be the optimum.")
+
+
+def unchecked(reason: str) -> Verdict:
+    return Verdict("note", "No cross-check", reason)

@@ -1,0 +1,126 @@
+"""Write a run folder's report."""
+
+import os
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from foveate import provenance, records
+from foveate.reporting import chapters
+from foveate.reporting.page import Chapter, Verdict, render
+from foveate.reporting.runs import Run, runs_in
+from foveate_model.errors import InputError
+from foveate_model.folders import staged
+
+_FAILED_LOG = "failed.log"
+_EDITED = "The deck was edited by hand; changes within a cell's definition are not drawn."
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReportResult:
+    """`files` are relative to the folder. `warnings` are of files that are no longer the run's."""
+
+    seed: None = None
+    seconds: float
+    files: tuple[str, ...]
+    warnings: tuple[str, ...]
+    _folder: Path
+    _headlines: tuple[str, ...]
+
+    def to_json(self) -> str:
+        return records.public_json(self)
+
+    def __str__(self) -> str:
+        lines = [*self._headlines, f"wrote {self._folder / self.files[0]}"]
+        return "\n".join([*lines, *(f"warning: {text}" for text in self.warnings)])
+
+
+def report(folder: str | os.PathLike[str]) -> ReportResult:
+    """Write `report.html` into a folder that a command has written. It needs no other file."""
+    started, folder = time.perf_counter(), Path(folder)
+    runs = runs_in(folder)
+    page = [_chapter(run, runs) for run in runs]
+    html = render(page)
+    with staged(folder) as scratch:
+        (scratch / provenance.REPORT).write_bytes(html)
+    return ReportResult(
+        seconds=time.perf_counter() - started,
+        files=(provenance.REPORT,),
+        warnings=tuple(dict.fromkeys(text for run in runs for text in run.doubts.values())),
+        _folder=folder,
+        _headlines=tuple(verdict.headline for verdict in page[0].verdicts),
+    )
+
+
+def _chapter(run: Run, runs: Sequence[Run]) -> Chapter:
+    is_intact = run.is_intact(run.result_file)
+    try:
+        chapter = _own_chapter(run, runs)
+        warnings = [str(text) for text in run.record.get("warnings", ())]
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+        if is_intact or isinstance(error, InputError):
+            raise
+        raise records.damaged(run.folder / run.result_file) from error
+    found = list(chapter.verdicts)
+    if not is_intact:
+        changed = run.doubts[run.result_file] = f"{run.result_file} has changed since the run"
+        detail = "The verdicts and figures here come from it, so they may not be the run's."
+        found.insert(0, Verdict("fail", changed, detail))
+    if run is runs[0] and _has_failed_since(run):
+        run.doubts[_FAILED_LOG] = f"a later run in this folder failed; see {_FAILED_LOG}"
+    when = run.made.finished.replace("T", " ").removesuffix("+00:00")
+    return replace(
+        chapter,
+        verdicts=found,
+        subtitle=f"foveate {run.made.command}, finished {when} UTC",
+        warnings=[*(x for name, x in run.doubts.items() if name != run.result_file), *warnings],
+        relation="" if run is runs[0] else _relation(run, runs),
+    )
+
+
+def _own_chapter(run: Run, runs: Sequence[Run]) -> Chapter:
+    match run.made.command:
+        case "solve":
+            return chapters.solve(run)
+        case "spice" if "components" in run.record:
+            return chapters.array(run)
+        case "spice":
+            return (
+                chapters.checked_circuit(run) if _is_checked(run, runs) else chapters.circuit(run)
+            )
+        case "check":
+            deck = run.record["deck"]
+            decks = {x.made.files.get(deck) for x in runs if x is run or _is_checked(x, runs)}
+            return chapters.circuit(run, _EDITED if len(decks) > 1 else "")
+        case "yield":
+            return chapters.chip_yield(run)
+        case "verilog":
+            return chapters.verilog(run)
+        case "cosim":
+            return chapters.cosim(run)
+        case "fpga":
+            return chapters.fpga(run)
+        case "reproduce":
+            return chapters.reproduce(run)
+    from foveate.reporting.sweep import sweep  # loads every back end
+
+    return sweep(run)
+
+
+def _is_checked(run: Run, runs: Sequence[Run]) -> bool:
+    is_circuit = run.made.command == "spice" and "deck" in run.record
+    return is_circuit and runs[0].made.command == "check"
+
+
+def _relation(run: Run, runs: Sequence[Run]) -> str:
+    if not _is_checked(run, runs):
+        return "Another run in the same folder, which may be of another problem"
+    deck = run.record["deck"]
+    is_same = run.made.files.get(deck) == runs[0].made.files.get(deck)
+    return "Before that check" if is_same else "Before the edits that were checked above"
+
+
+def _has_failed_since(run: Run) -> bool:
+    log, result = run.folder / _FAILED_LOG, run.folder / run.result_file
+    return log.is_file() and log.stat().st_mtime > result.stat().st_mtime
