@@ -16,9 +16,9 @@ from foveate.cosim.simulators import choose_simulator
 from foveate.cosim.twin import Twin
 from foveate.design import Design
 from foveate.driver import plan_job
-from foveate_hdl.arrays.digital import step_clocks
 from foveate_model.formulations import formulate
 from foveate_model.problem import Problem
+from foveate_sim.fabric.clocks.arrays import step_clocks
 
 SEEDS = range(15)
 _TORI = ("torus:4x4", "torus:8x8")

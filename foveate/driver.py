@@ -10,6 +10,7 @@ from foveate.design import Design
 from foveate.results import Result
 from foveate_hdl.host.host import Host, Read, Write
 from foveate_hdl.host.job import Job
+from foveate_hdl.host.losses import losses
 from foveate_model.build import ATTENTIONS, Build
 from foveate_model.errors import InputError, ToolError
 from foveate_model.fitting import fit
@@ -117,7 +118,6 @@ def fabric_result(
     """A machine that has hung leaves no `state`."""
     problem = job.fit.problem
     answer = INFEASIBLE if state is None else problem.answer(state, job.last_gain)
-    lost = f"{100 * job.lost_weights:.3g} % of the weights round to zero; raise --weight-bits"
     return FabricResult(
         seed=job.noise.seed,
         seconds=seconds,
@@ -126,7 +126,7 @@ def fabric_result(
         feasible=answer.feasible,
         solution=answer.solution,
         cost={name: counters.get(name, 0) for name in ("updates", "scores", "visits", "words")},
-        warnings=(lost,) if job.lost_weights else (),
+        warnings=tuple(losses(job)),
         clocks=counters.get("clocks", 0),
         machine=str(job.build.machine),
         array=job.build.array,

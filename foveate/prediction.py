@@ -62,7 +62,8 @@ class ModelRun:
         settings = Settings(job.attention, job.jump, job.ages, job.dwell_count, job.cells)
         self.pager, self.timing = pager, clocks_of(build, settings, pager)
         mechanism = choose_attention(attention, build.machine)
-        self.visits = visit(pager, mechanism, job.schedule, job.visits, job.dwell, self.timing)
+        run = job.schedule, job.visits, job.counted_dwell
+        self.visits = visit(pager, mechanism, *run, self.timing)
 
 
 def predict(job: Job, attention: str, array: Array | None = None) -> FabricResult:

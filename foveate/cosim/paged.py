@@ -20,7 +20,6 @@ from foveate.cosim.result import PICTURE, CosimResult, save_answer, save_result,
 from foveate.cosim.simulators import Bench, bench_failure, choose_simulator, simulate
 from foveate.cosim.workspace import keep, workspace
 from foveate.driver import fabric_result
-from foveate_hdl.arrays.digital import step_clocks
 from foveate_hdl.host.job import Job
 from foveate_hdl.sources import sources
 from foveate_hdl.top import Top
@@ -28,6 +27,7 @@ from foveate_model.errors import InputError, ToolError
 from foveate_model.quantities import require_non_negative, require_positive
 from foveate_model.tools import find_tool
 from foveate_model.types import Progress, no_progress
+from foveate_sim.fabric.clocks.arrays import step_clocks
 from foveate_spice.arrays.netlist import ArrayNetlist
 from foveate_spice.bench import require_working_parts
 

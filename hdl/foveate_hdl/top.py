@@ -19,7 +19,7 @@ from foveate_model.build import PHASES, Build
 
 
 class Top(Component):
-    """docs/fabric.md describes the ports, and docs/registers.md what lies on the bus.
+    """docs/fabric.md describes the ports, and docs/host.md what lies on the bus.
 
     Nothing reads the wires named `probe_…`, which are there for a bench or a waveform viewer.
     """

@@ -39,6 +39,13 @@ class Fit:
         return len(self.biases)
 
     @property
+    def largest_weight(self) -> float:
+        """A membrane's is that of a pixel with only one link intact."""
+        if self.membrane is not None:
+            return self.membrane.stiffness / (1 + self.membrane.stiffness)
+        return float(np.abs(self.couplings.data).max(initial=0))
+
+    @property
     def line_constants(self) -> tuple[float, float, float]:
         """A membrane's λ, its μ, and its sharpness: one over the rise that breaks a link."""
         assert self.membrane is not None

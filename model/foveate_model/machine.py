@@ -55,7 +55,7 @@ class Words:
             nearest = min(WEIGHT_RANGES, key=lambda allowed: abs(math.log(reach / allowed)))
             raise InputError(
                 f"the range of a weight is {self.weight_range!r}; give a power of two from "
-                f"{WEIGHT_RANGES[0]} to {WEIGHT_RANGES[-1]:g}, such as {str(nearest).rstrip('.0')}"
+                f"{WEIGHT_RANGES[0]} to {WEIGHT_RANGES[-1]:g}, such as {nearest:g}"
             )
         object.__setattr__(self, "weight_range", reach)
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from amaranth import Array, Cat, Elaboratable, Module, Mux, Signal
 
-from foveate_hdl.arrays.neuron import STEP_CLOCKS, Beats, Neuron
+from foveate_hdl.arrays.neuron import Beats, Neuron
 from foveate_hdl.arrays.port import ArrayPort
 from foveate_hdl.parts.pipeline import is_below
 from foveate_model.array_port import bias_slot, clear_slot
@@ -12,13 +12,6 @@ from foveate_model.build import Build
 from foveate_model.machine import DIRECTIONS, index_bits
 
 _SAMPLES_IN_A_GROUP = 8
-
-
-def step_clocks(build: Build) -> int:
-    """The clocks in which every cell takes one step."""
-    if build.is_torus:
-        return 2 * (STEP_CLOCKS + len(DIRECTIONS) + 1)
-    return build.cells * (STEP_CLOCKS + 2)
 
 
 class DigitalArray(Elaboratable):

@@ -1,21 +1,16 @@
 """A crossbar's attention: the neurons with the greatest bids, or the next ones in turn."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from amaranth import Array, Const, Module, Mux, Signal
 
-from foveate_hdl.arrays.port import ArrayPort
 from foveate_hdl.crossbar.queue import Queue
 from foveate_hdl.crossbar.rows import SparseRows
 from foveate_hdl.crossbar.seats import Seats
 from foveate_hdl.fabric.focus import Focus
-from foveate_hdl.fabric.ticks import Ticks
-from foveate_hdl.host.wishbone import Settings
 from foveate_hdl.parts.ram import TablePort
 from foveate_hdl.parts.raster import Raster
 from foveate_hdl.parts.steps import Step
-from foveate_model.build import Build
 
 
 class CrossbarFocus(Focus):
@@ -24,33 +19,18 @@ class CrossbarFocus(Focus):
     The winners are listed at read-back, and so come back into the queue with their next bids.
     """
 
-    def __init__(
-        self,
-        build: Build,
-        settings: Settings,
-        tables: Mapping[str, TablePort],
-        array: ArrayPort,
-        ticks: Ticks,
-        is_cyclic: Any,
-    ) -> None:
-        super().__init__(build)
-        self._settings, self._array, self._ticks, self._is_cyclic = (
-            settings,
-            array,
-            ticks,
-            is_cyclic,
-        )
+    def _make_parts(self, tables: Mapping[str, TablePort]) -> None:
+        build = self._build
         self._seats = seats = Seats(cells=build.cells, label_bits=len(self.bids.neuron))
         self._queue = Queue(size=build.neurons, value_bits=len(self.bids.value))
         self.rows = SparseRows(build, tables, seats)
-        self._cells, self._everyone = self.rows.new_request(), self.rows.new_request()
         self._last_neuron = Signal.like(self.bids.neuron)
 
         labels = len(self.bids.neuron)
         self._emptying = Raster(Const((1 << labels) - 1, labels), Const(0, 1))
         self._restore = Signal(name="restore")
         self._is_restoring = Signal()
-        self.prepare = [Step(self._emptying.start, self._emptying.valid, ticks.is_fresh)]
+        self.prepare = [Step(self._emptying.start, self._emptying.valid, self._ticks.is_fresh)]
         self.choose = []
         self.seat = [Step(self._restore, self._is_restoring), Step(seats.seat, seats.busy)]
 
@@ -59,7 +39,7 @@ class CrossbarFocus(Focus):
         seats, queue, bids, emptying = self._seats, self._queue, self.bids, self._emptying
         m.submodules.seats, m.submodules.queue = seats, queue
         m.submodules.rows, m.submodules.emptying = self.rows, emptying
-        self._list_everyone(m)
+        self._list_everyone(m, self.list_all, self._last_neuron, Const(0, 1))
         self._list_cells(m)
         self._name_winners(m)
         neurons, cells = self._settings.neurons, len(seats.residents)
@@ -83,17 +63,6 @@ class CrossbarFocus(Focus):
         ]
         return m
 
-    def _list_everyone(self, m: Module) -> None:
-        request = self._everyone
-        m.submodules.everyone = raster = Raster(self._last_neuron, Const(0, 1))
-        m.d.comb += [
-            raster.start.eq(self.list_all),
-            raster.advance.eq(raster.valid & self.rows.ready),
-            request.valid.eq(raster.valid),
-            request.busy.eq(raster.valid),
-            request.neuron.eq(raster.x),
-        ]
-
     def _list_cells(self, m: Module) -> None:
         request = self._cells
         last_cell = Signal.like(self._seats.taken_cell)
@@ -110,8 +79,7 @@ class CrossbarFocus(Focus):
         ]
 
     def _name_winners(self, m: Module) -> None:
-        seats = self._seats
-        queue = self._queue
+        seats, queue = self._seats, self._queue
         left = Signal.like(self.size)
         m.submodules.turn = turn = Raster(self._last_neuron, Const(0, 1))
         m.d.comb += [turn.start.eq(self._ticks.starts), turn.advance.eq(seats.wins)]

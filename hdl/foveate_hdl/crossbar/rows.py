@@ -12,7 +12,10 @@ from foveate_model.build import Build
 
 
 class SparseRows(Rows):
-    """A row of n links takes max(n + 1, 5) clocks, while the place of the next is looked up."""
+    """A row of n links takes max(n + 1, 5) clocks, while the place of the next is looked up.
+
+    Beyond 2048 neurons that look-up is slower, and a short row waits for it.
+    """
 
     def __init__(self, build: Build, tables: Mapping[str, TablePort], seats: Seats) -> None:
         super().__init__(build, tables["neuron"])

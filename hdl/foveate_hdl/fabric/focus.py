@@ -1,17 +1,24 @@
 """What the visit loop asks of a torus or a crossbar."""
 
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from amaranth import Elaboratable, Signal
+from amaranth import Cat, Elaboratable, Module, Signal
 
+from foveate_hdl.arrays.port import ArrayPort
 from foveate_hdl.fabric.row import Rows
 from foveate_hdl.fabric.scorer import Bids
+from foveate_hdl.fabric.ticks import Ticks
+from foveate_hdl.host.wishbone import Settings
+from foveate_hdl.parts.ram import TablePort
+from foveate_hdl.parts.raster import Raster
 from foveate_hdl.parts.steps import Step
 from foveate_model.build import Build
 from foveate_model.machine import index_bits
 
 
-class Focus(Elaboratable):
+class Focus(Elaboratable, ABC):
     """Ranks the `bids`, chooses the next focus, and seats it in the array.
 
     The steps to `prepare` come before each score refresh. Those to `choose` leave `is_spent` high
@@ -26,7 +33,17 @@ class Focus(Elaboratable):
     choose: Sequence[Step]
     seat: Sequence[Step]
 
-    def __init__(self, build: Build) -> None:
+    def __init__(
+        self,
+        build: Build,
+        settings: Settings,
+        tables: Mapping[str, TablePort],
+        array: ArrayPort,
+        ticks: Ticks,
+        is_cyclic: Any,
+    ) -> None:
+        self._build, self._settings, self._array = build, settings, array
+        self._ticks, self._is_cyclic = ticks, is_cyclic
         self.bids = Bids(build)
         self.busy = Signal()
         self.is_spent = Signal()
@@ -36,3 +53,20 @@ class Focus(Elaboratable):
         self.list_focus = Signal()
         self.clear = Signal()
         self.cleared_cell = Signal(index_bits(build.cells))
+        self._make_parts(tables)
+        self._cells, self._everyone = self.rows.new_request(), self.rows.new_request()
+
+    @abstractmethod
+    def _make_parts(self, tables: Mapping[str, TablePort]) -> None:
+        """Set `rows` and the three lists of steps."""
+
+    def _list_everyone(self, m: Module, start: Any, last_x: Any, last_y: Any) -> None:
+        request = self._everyone
+        m.submodules.everyone = raster = Raster(last_x, last_y)
+        m.d.comb += [
+            raster.start.eq(start),
+            raster.advance.eq(raster.valid & self.rows.ready),
+            request.valid.eq(raster.valid),
+            request.busy.eq(raster.valid),
+            request.neuron.eq(Cat(raster.x, raster.y) if self._build.is_torus else raster.x),
+        ]

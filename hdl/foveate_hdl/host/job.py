@@ -70,8 +70,16 @@ class Job:
     @property
     def dwell_count(self) -> int:
         """The dwell in a digital array's steps, or in clocks for an analog one."""
-        per_tau = self.build.machine.timing.tau_clocks if self.build.array == "analog" else 1
-        return max(round(self.dwell * per_tau), 1)
+        return max(round(self.dwell * self._counts_in_tau), 1)
+
+    @property
+    def counted_dwell(self) -> float:
+        """In τ, as the machine makes it."""
+        return self.dwell_count / self._counts_in_tau
+
+    @property
+    def _counts_in_tau(self) -> int:
+        return self.build.machine.timing.tau_clocks if self.build.array == "analog" else 1
 
     @property
     def addresses(self) -> Ints:

@@ -35,6 +35,8 @@ class Settings:
         }
 
     def __getattr__(self, name: str) -> Any:
+        if name not in vars(self).get("signals", ()):
+            raise AttributeError(name)
         return self.signals[name]
 
 
@@ -43,7 +45,7 @@ class HostPort(Elaboratable):
 
     It refuses an address with nothing there, a value outside a register's span, and while the
     fabric is `busy`, all but reading a register and writing `control`. `readings` are the values
-    of the registers that cannot be written, and `seed` takes the writes to the cells' generators.
+    of the registers that cannot be written, and `seeds` marks a write to a cell's generator.
     """
 
     def __init__(

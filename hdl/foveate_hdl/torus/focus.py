@@ -5,10 +5,7 @@ from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal, signed
 
-from foveate_hdl.arrays.port import ArrayPort
 from foveate_hdl.fabric.focus import Focus
-from foveate_hdl.fabric.ticks import Ticks
-from foveate_hdl.host.wishbone import Settings
 from foveate_hdl.parts.ram import TablePort
 from foveate_hdl.parts.raster import Raster
 from foveate_hdl.parts.steps import Step
@@ -16,7 +13,7 @@ from foveate_hdl.torus.blocks import Blocks
 from foveate_hdl.torus.roll import Roll
 from foveate_hdl.torus.rows import MeshRows
 from foveate_hdl.torus.window import Window
-from foveate_model.build import ATTENTIONS, Build
+from foveate_model.build import ATTENTIONS
 
 
 class TorusFocus(Focus):
@@ -24,22 +21,11 @@ class TorusFocus(Focus):
 
     rows: MeshRows
 
-    def __init__(
-        self,
-        build: Build,
-        settings: Settings,
-        tables: Mapping[str, TablePort],
-        array: ArrayPort,
-        ticks: Ticks,
-        is_cyclic: Any,
-    ) -> None:
-        super().__init__(build)
-        self._build, self._settings, self._array = build, settings, array
-        self._ticks, self._is_cyclic = ticks, is_cyclic
+    def _make_parts(self, tables: Mapping[str, TablePort]) -> None:
+        build = self._build
         self.window = window = Window(build.machine)
         self.rows = MeshRows(build, tables["neuron"], window)
         self._blocks, self._roll = Blocks(build, window, self.bids), Roll(build, window, self.rows)
-        self._cells, self._everyone = self.rows.new_request(), self.rows.new_request()
         self.list_pixels = Signal()
         self.list_window = Signal()
 
@@ -48,9 +34,9 @@ class TorusFocus(Focus):
         self._search, self._weigh, self._move = (
             Signal(name=x) for x in ("search", "weigh", "move")
         )
-        self.prepare = [Step(self._blocks.erase, self._blocks.busy, ticks.rebids_all)]
+        self.prepare = [Step(self._blocks.erase, self._blocks.busy, self._ticks.rebids_all)]
         self.choose = [
-            Step(self._search, self._blocks.busy | self._roll.busy, ~is_cyclic),
+            Step(self._search, self._blocks.busy | self._roll.busy, ~self._is_cyclic),
             Step(self._weigh, self._is_weighing, self._may_roll),
         ]
         self.seat = [Step(self._move, window.x.busy)]
@@ -61,7 +47,8 @@ class TorusFocus(Focus):
         m.submodules.window, m.submodules.rows = window, self.rows
         m.submodules.blocks, m.submodules.roll = blocks, self._roll
         self._connect_window(m)
-        self._list_everyone(m)
+        lists_all = self.list_all | self.list_pixels
+        self._list_everyone(m, lists_all, window.x.last_neuron, window.y.last_neuron)
         self._aim(m)
         m.d.sync += [
             self.busy.eq(blocks.adding),
@@ -92,17 +79,6 @@ class TorusFocus(Focus):
             cells.busy.eq(window.busy),
             cells.neuron.eq(Cat(window.neuron_x, window.neuron_y)),
             cells.place.eq(Cat(window.column, window.row)),
-        ]
-
-    def _list_everyone(self, m: Module) -> None:
-        window, request = self.window, self._everyone
-        m.submodules.everyone = raster = Raster(window.x.last_neuron, window.y.last_neuron)
-        m.d.comb += [
-            raster.start.eq(self.list_all | self.list_pixels),
-            raster.advance.eq(raster.valid & self.rows.ready),
-            request.valid.eq(raster.valid),
-            request.busy.eq(raster.valid),
-            request.neuron.eq(Cat(raster.x, raster.y)),
         ]
 
     def _aim(self, m: Module) -> None:

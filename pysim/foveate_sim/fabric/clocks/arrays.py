@@ -10,13 +10,19 @@ _BACKLOG = 18  # the loads that may wait before the rows pause: 16 queued, and t
 _RESUMING = 3
 
 
-def digital_run(build: Build, steps: int) -> int:
-    """A turn is a neuron's step, a clock for each link that hears of it, and one to go round.
+def _turn(links: int) -> int:
+    """A neuron's step, a clock for each link that hears of it, and one to go round."""
+    return _NEURON_STEP + links + 1
 
-    The first turn primes every cell. A step is then a turn for each colour, or for each cell.
-    """
-    to_all, to_one = (_NEURON_STEP + links + 1 for links in (build.slots, 1))
-    return 2 + to_all + steps * (2 * to_all if build.is_torus else build.cells * to_one)
+
+def step_clocks(build: Build) -> int:
+    """Every cell of a digital array steps once: a turn for each colour, or for each cell."""
+    return 2 * _turn(build.slots) if build.is_torus else build.cells * _turn(1)
+
+
+def digital_run(build: Build, steps: int) -> int:
+    """Fetch the biases, begin, and prime every cell in a turn of its own."""
+    return 2 + _turn(build.slots) + steps * step_clocks(build)
 
 
 def analog_run(build: Build, dwell_clocks: int) -> int:

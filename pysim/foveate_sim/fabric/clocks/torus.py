@@ -82,13 +82,18 @@ class TorusClocks(FabricClocks):
         return super()._store(neurons, has_moved) + self._waits(neurons, writes, _STORING)
 
     def _waits(self, neurons: Ints, writes: Ints | int, lag: int) -> int:
-        """Each row has so many `writes`, `lag` clocks behind its reads. The last hold up none."""
+        """Each row has so many `writes`, `lag` clocks behind its reads. The last hold up none.
+
+        The fabric waits for as long as the memory would otherwise fall behind at the worst.
+        """
         if not self._is_external:
             return 0
-        accesses = np.zeros(len(neurons) + 1 + (late := (lag + self._lead) // ROW), dtype=np.int64)
-        accesses[late:-1] = writes
-        behind = (accesses[: len(neurons)] + 1 + self._links[neurons] - ROW).cumsum()
-        return max(int((behind - np.minimum.accumulate(np.minimum(behind, 0))).max()) - _SLACK, 0)
+        rows, late = len(neurons), (lag + self._lead) // ROW
+        written = np.zeros(late + rows, dtype=np.int64)
+        written[late:] = writes
+        excess = (written[:rows] + 1 + self._links[neurons] - ROW).cumsum()
+        behind = excess - np.minimum.accumulate(np.minimum(excess, 0))
+        return max(int(behind.max()) - _SLACK, 0)
 
 
 class MembraneClocks(TorusClocks):
@@ -108,9 +113,10 @@ class MembraneClocks(TorusClocks):
             self._pager.clear_stale()
 
     def _prepare(self) -> int:
-        everyone = np.arange(len(self._lengths) * self._is_fresh)
-        lines = self._lines(EVERYONE, everyone, EVERYONE, everyone) if self._is_fresh else None
-        return (lines or self._idle_lines) + super()._prepare()
+        if not self._is_fresh:
+            return self._idle_lines + super()._prepare()
+        everyone = np.arange(len(self._lengths))
+        return self._lines(EVERYONE, everyone, EVERYONE, everyone) + super()._prepare()
 
     def _seat(self, focus: Ints) -> tuple[int, Ints]:
         return super()._seat(focus)[0], np.arange(len(focus))

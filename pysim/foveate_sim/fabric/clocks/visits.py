@@ -22,6 +22,7 @@ SCORER = 20
 GATHERING = 2
 """From the last clock on which a part is busy until its step has seen that."""
 
+_STARTING = 2  # from a phase's rise until its first job is under way
 _CLOSING = 2  # of a phase, after its last step
 _EMPTY_WORKLIST = 4
 # From a row's last clock to its bias, and on through the analog array's queue to the pins.
@@ -45,11 +46,14 @@ class Settings(NamedTuple):
 class FabricClocks(Watcher, ABC):
     """Follows the model's loop. `phases` has the clocks so far in each, without the dead time.
 
-    An analog array is also told how long it has held before each run.
+    An analog array is told how long it has held since its last run: up to the swap, and then from
+    there to the next run, which is all that a newcomer sees.
 
     All work on memory is in passes over rows. A row gives its neuron `_lead` clocks after it
     begins, and the next begins `_lengths[neuron]` after it. Its last neighbour comes
-    `_reaches[neuron]` after the neuron. A request for the array's cells takes `_cells_delay`.
+    `_reaches[neuron]` after the neuron. A request for the array's cells takes `_cells_delay`,
+    and a pass ends `_least_tail` after its last row or later. A cycle with no visit skips
+    `_idle_seating` steps of the swap, and `_idle_lines` of the read-back.
     """
 
     _lead: int
@@ -57,6 +61,8 @@ class FabricClocks(Watcher, ABC):
     _reaches: Ints
     _cells_delay: int
     _least_tail = 1 + GATHERING
+    _idle_seating: int
+    _idle_lines = 0
 
     def __init__(self, build: Build, settings: Settings, pager: SparsePager) -> None:
         self._build, self._settings, self._pager = build, settings, pager
@@ -88,22 +94,19 @@ class FabricClocks(Watcher, ABC):
         self._end("choose", self._choose() + step())
         self._is_fresh = self._rebids_all = self._is_new_tick = False
         self._listed = AT_REST
-        if not len(focus):
+        if len(focus):
+            self._hold(self._now)
+        else:
             self._end("swap", self._idle_seating + SKIPPED)
             self._end("relax", SKIPPED)
             self._end("read", 2 * SKIPPED + self._idle_lines + step())
 
     def swapped(self, focus: Ints) -> None:
-        pager, timing = self._pager, self._build.machine.timing
-        if not pager.cost.visits:
-            self._held_since = self._now
+        pager, settling = self._pager, _STARTING + self._build.machine.timing.dac_clocks
         seating, cells = self._seat(focus)
         self._end("swap", seating + step(self._swap(cells)))
         self._outputs = pager.v[pager.residents]
-        if self._converters:
-            start = self._now + 2 + timing.dac_clocks
-            pager.array.hold((start - self._held_since) / timing.tau_clocks)
-            self._held_since = start + self._settings.dwell
+        self._hold(self._now + settling, then=self._settings.dwell)
         self._end("relax", step(self._run))
 
     def stored(self) -> None:
@@ -119,6 +122,13 @@ class FabricClocks(Watcher, ABC):
     def _end(self, phase: str, steps: int) -> None:
         self.phases[phase] += steps + _CLOSING
         self._now += steps + _CLOSING + self._dead
+
+    def _hold(self, until: int, then: int = 0) -> None:
+        """An analog array holds `until` this clock, and `then` runs for so many."""
+        if self._converters:
+            taus = (until - self._held_since) / self._build.machine.timing.tau_clocks
+            self._pager.array.hold(taus)
+            self._held_since = until + then
 
     def _rows(self, delay: int, neurons: Ints) -> int:
         """The last clock of a pass that takes `delay` to begin."""
@@ -158,12 +168,8 @@ class FabricClocks(Watcher, ABC):
         tail = max(after_neuron - (length - 1), self._least_tail)
         return self._rows(self._cells_delay, neurons) + tail
 
-    _idle_lines = 0
-
     def _settle_lines(self) -> int:
         return 0
-
-    _idle_seating: int
 
     @abstractmethod
     def _prepare(self) -> int:

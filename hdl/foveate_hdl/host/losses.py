@@ -1,0 +1,31 @@
+"""What a machine's words lose of a problem, and the option that would keep it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from foveate_hdl.host.job import Job
+from foveate_model.machine import MAX_FACTOR_BITS
+from foveate_model.words import saturates, weight_range_for
+
+
+def losses(job: Job) -> Iterator[str]:
+    words, numbers, largest = job.build.machine.words, job.numbers, job.fit.largest_weight
+    best = weight_range_for(largest, words.weight_bits)
+    better_range = f"give --weight-range {best:g}"
+    if job.lost_weights:
+        remedies = [better_range] * (best < words.weight_range)
+        remedies += ["raise --weight-bits"] * (words.weight_bits < MAX_FACTOR_BITS)
+        remedy = ", or ".join(remedies) or "no word holds both them and the largest"
+        yield f"{100 * job.lost_weights:.3g} % of the weights round to zero; {remedy}"
+    if saturates(largest, numbers.weight):
+        remedy = better_range if best > words.weight_range else "scale the objective down"
+        limit = numbers.weight.limit
+        yield f"the weights reach {largest:.3g}, and saturate at {limit:.3g}; {remedy}"
+    if saturates(bias := np.abs(job.fit.biases).max(), numbers.state):
+        # A digital array's rows are levelled, so their biases do not follow the objective's scale.
+        is_levelled = job.build.array == "digital" and not job.build.membrane
+        remedy = "scale the objective down"
+        if is_levelled:
+            remedy = "that matters only where a neuron's links together can outweigh so much"
+        yield f"the biases reach {bias:.3g}, and saturate at {numbers.state.limit:.3g}; {remedy}"
