@@ -4,10 +4,11 @@ import os
 import signal
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from importlib import import_module
 from importlib.metadata import version
 from itertools import islice
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar, cast
 
 import loky
 
@@ -83,31 +84,27 @@ class _Process:
     """A pool of one, so that a piece of work that kills its process takes no other with it."""
 
     def __init__(self) -> None:
-        self._pool: Any = None
+        self._pool: Slot | None = None
 
     def submit(self, work: Callable[..., T], *arguments: Any) -> Future[T]:
-        future: Future[T]
         if self._pool is not None:
-            try:
-                future = self._pool.submit(work, *arguments)
-            except loky.BrokenProcessPool:
-                self.kill()
-            else:
-                return future
-        self._pool = loky.ProcessPoolExecutor(
+            with suppress(loky.BrokenProcessPool):
+                return self._pool.submit(work, *arguments)
+            self.kill()
+        pool: Slot = loky.ProcessPoolExecutor(
             1, initializer=_follow, initargs=(os.getpid(),), env=_ONE_THREAD
         )
+        self._pool = pool
         # Ctrl-C is this process's to report, and a child keeps the mask that it starts with.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         try:
-            future = self._pool.submit(work, *arguments)
+            return pool.submit(work, *arguments)
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-        return future
 
     def kill(self) -> None:
         if self._pool is not None:
-            self._pool.shutdown(kill_workers=True)
+            cast(Any, self._pool).shutdown(kill_workers=True)
 
 
 def _follow(parent: int) -> None:
@@ -120,11 +117,11 @@ def _follow(parent: int) -> None:
 def cluster(address: str) -> Iterator[Sequence[Slot]]:
     """The workers of the Dask scheduler at this address, which must all run this Foveate."""
     try:
-        from distributed import Client
+        dask = import_module("distributed")
     except ImportError:
         raise ToolError("--scheduler needs Dask; run `pip install '.[dask]'`") from None
     try:
-        client: Any = Client(address, timeout=_CONNECTION_SECONDS, set_as_default=False)
+        client = dask.Client(address, timeout=_CONNECTION_SECONDS, set_as_default=False)
     except ValueError as error:
         raise InputError(f"the scheduler is {address!r:.60}; write tcp://HOST:PORT") from error
     except OSError as error:

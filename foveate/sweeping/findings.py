@@ -25,13 +25,13 @@ class Findings:
         self.spec, self.entries, self._store, self._errors = spec, entries, store, errors
         self.settings = tuple(dict.fromkeys(name for x in entries for name in x.settings))
         self.best = self._best_values()
-        blank = {"design": None} | dict.fromkeys(self.settings)
+        blank: Row = dict.fromkeys(["design", *self.settings])
         self.designs = [blank | design_row(spec, x, self._outcomes(x)) for x in entries]
         self.choice = choose(entries, self.designs)
 
     @property
     def chosen_row(self) -> Row | None:
-        return self.choice and self.designs[self.choice.number - 1]
+        return None if self.choice is None else self.designs[self.choice.number - 1]
 
     def runs(self) -> Iterator[Row]:
         for entry in self.entries:

@@ -96,7 +96,7 @@ class Paged(Candidate):
     def confirm(
         self, case: Case, visits: int, folder: Path, progress: Progress
     ) -> tuple[CosimResult, int]:
-        job, chip = self._job(case, 0, visits), {}
+        chip: dict[str, Any] = {}
         if self.devices is not None:
             chip = {"devices": self.devices, "lot": self.lot, "trim": self.trim}
         result = cosimulate(
@@ -110,7 +110,7 @@ class Paged(Candidate):
             **chip,
             **self.options,
         )
-        return result, self._predict(job, 0)[0].clocks
+        return result, self._predict(self._job(case, 0, visits), 0)[0].clocks
 
     def _predict(self, job: Job, chip: int) -> tuple[FabricResult, ArrayDesign | None]:
         attention = self.attention or job.attention

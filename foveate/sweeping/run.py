@@ -91,7 +91,8 @@ def _run_missing(
     progress: Progress,
 ) -> tuple[int, dict[str, str]]:
     """Gives how many of the designs' runs were stored already, and why any point failed."""
-    missing, reused, errors = [], 0, {}
+    errors: dict[str, str] = {}
+    missing, reused = [], 0
     for point in all_points(spec, [entry.candidate for entry in entries]):
         if points.get(point.key) is None:
             missing.append((point,))
@@ -183,7 +184,7 @@ def _result(
         skipped=tuple(skipped),
         settings=findings.settings,
         choice=chosen and finite(chosen),
-        options=findings.choice and findings.choice.candidate.options,
+        options=findings.choice.candidate.options if findings.choice else None,
         nearest=None if chosen else finite(nearest_miss(rows)),
         confirmation=confirmation,
         assumptions=(_TIME, str(spec.energy)),
