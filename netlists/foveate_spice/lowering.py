@@ -4,7 +4,7 @@ Each entry of an expression becomes a `Form`: a weighted sum of wires, which cos
 reaches a summing node. A trial run of the model tells how large each signal gets.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
@@ -16,6 +16,7 @@ from foveate_model.language.operations import Apply, Constant, Gain, Linear, Pro
 from foveate_model.language.variable import Variable
 from foveate_model.network import Motion, Network, Stage, Stretch
 from foveate_model.noise import LARGEST_SAMPLE
+from foveate_model.sequencing.forms import combine
 from foveate_model.sequencing.gates import gates
 from foveate_model.sequencing.nodes import GAIN_NODE
 from foveate_model.types import Floats
@@ -110,9 +111,7 @@ class _PhaseCircuit:
         # The integrator inverts, so its input is minus the right-hand side.
         sign = -1.0 if variable.ascends else 1.0
         forces = [
-            _combine(
-                [(sign, gradient), (float(variable.leaks), state), (-1.0, self._noise(neuron))]
-            )
+            combine([(sign, gradient), (float(variable.leaks), state), (-1.0, self._noise(neuron))])
             for neuron, gradient, state in zip(
                 neurons, self._lower(motion.gradient), states, strict=True
             )
@@ -160,7 +159,7 @@ class _PhaseCircuit:
                 return self._read(node.operation)
             case Sum(weights):
                 rows = zip(*operands, strict=True)
-                return [_combine(zip(weights, terms, strict=True)) for terms in rows]
+                return [combine(zip(weights, terms, strict=True)) for terms in rows]
             case Product():
                 return self._multiply(*operands)
             case Apply(function):
@@ -195,7 +194,7 @@ class _PhaseCircuit:
         forms = [dict([buffered[j]]) if j in buffered else form for j, form in enumerate(forms)]
         rows = matrix.tolil()
         return [
-            _combine((weight, forms[j]) for weight, j in zip(weights, columns, strict=True))
+            combine((weight, forms[j]) for weight, j in zip(weights, columns, strict=True))
             for weights, columns in zip(rows.data, rows.rows, strict=True)
         ]
 
@@ -204,7 +203,7 @@ class _PhaseCircuit:
         varying = []
         for k, pair in enumerate(zip(left, right, strict=True)):
             factor, other = pair if _is_constant(pair[0]) else pair[::-1]
-            result.append(_combine([(factor.get(ONE, 0.0), other)]))
+            result.append(combine([(factor.get(ONE, 0.0), other)]))
             if not _is_constant(factor):
                 varying.append(k)
         firsts, seconds = (self._wires([forms[k] for k in varying]) for forms in (left, right))
@@ -283,16 +282,6 @@ def _constant(value: float) -> Form:
 
 def _is_constant(form: Form) -> bool:
     return form.keys() <= {ONE}
-
-
-def _combine(terms: Iterable[tuple[float, Form]]) -> Form:
-    total: Form = defaultdict(float)
-    for outer, form in terms:
-        for wire, inner in form.items():
-            total[wire] += outer * inner
-    # What is left of terms that cancel is rounding, and not worth a resistor.
-    least = 1e-13 * max(map(abs, total.values()), default=0.0)
-    return {wire: weight for wire, weight in total.items() if abs(weight) > least}
 
 
 def _peak(values: Iterable[Floats]) -> float:

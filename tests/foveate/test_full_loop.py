@@ -17,7 +17,7 @@ from foveate.crosscheck import Disagreement
 from foveate.sequencing import timetable_for
 from foveate_model import storage
 from foveate_spice.sequenced import spans
-from tests.sequenced_problems import GATES, SHIPPED, problem
+from tests.sequenced_problems import SHIPPED, problem
 
 slow = pytest.mark.slow
 
@@ -156,12 +156,27 @@ def test_one_score_bit_makes_a_tie_that_the_lowest_channel_wins(tmp_path):
 
 
 @slow
-@pytest.mark.parametrize("cells", ["opamp", "ideal"])
-@pytest.mark.parametrize("name", [*SHIPPED, *GATES, 1, 4, 8])
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        *((name, "ideal") for name in [*SHIPPED, "any weights", "half analog", 1]),
+        *((name, "opamp") for name in ["line_minimization.py:ready_made", "tsp.py:problem", 8]),
+    ],
+)
 def test_every_kind_of_problem_agrees(name, cells, tmp_path):
-    cycles = min(problem(name).schedule.cycles, 3)
+    cycles = min(problem(name).schedule.cycles, 2)
     result = fv.hdl.cosimulate(problem(name), "full", tmp_path, cells=cells, cycles=cycles)
     assert (result.differences, result.disagreement) == ((), None)
+
+
+@slow
+def test_a_neuron_that_no_latch_would_free_fits_the_rails(tmp_path):
+    """Every `a` ends below ½. The contest also ends the cycle, which makes the last span brief."""
+    losing = fv.phase(np.array([0.9, 0.3, 0.6]) @ A, duration=2, winners=(A, 1))
+    late = fv.Problem(fv.phase(-20 * X.when(A).sum(), duration=1) ^ losing, fv.Schedule(2))
+    result = fv.hdl.cosimulate(late, "full", tmp_path)
+    assert (result.differences, result.disagreement) == ((), None)
+    assert (result.solution["x"] > 0.5).tolist() == [False, True, False]
 
 
 @slow

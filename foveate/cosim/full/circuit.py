@@ -2,53 +2,24 @@
 
 import bisect
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from foveate.circuit_run import CircuitRun, Examination, keeping_failure
+from foveate.cosim.full.design import by_neuron
 from foveate.cosim.full.referee import PhaseRun
-from foveate.cosim.order import Parts
-from foveate.designing import design_for, require_chip
-from foveate.lots import Lot
 from foveate.pictures.waveforms import Reading
-from foveate_model.devices import Devices
-from foveate_model.errors import InputError
-from foveate_model.noise import Noise
 from foveate_model.sequencing.restoration import Contest
 from foveate_model.sequencing.timetable import Timetable
-from foveate_model.tools import find_tool
 from foveate_model.types import Progress
-from foveate_spice.bench import require_working_parts
 from foveate_spice.deck import write_circuit
 from foveate_spice.design import Design
 from foveate_spice.ngspice import Waveforms
-from foveate_spice.sequenced.converters import Change, Converters, under_sequencer
+from foveate_spice.sequenced.converters import Change, Converters
 from foveate_spice.sequenced.spans import Spans
 
 _ADVICE = "One span of a run under the sequencer. Run it with `ngspice -b`."
-
-
-def design_circuit(timetable: Timetable, parts: Parts, seed: int, progress: Progress) -> Design:
-    """The circuit of the problem as the sequencer runs it, on the chip that `parts` names."""
-    cells = "opamp" if parts.cells is None else parts.cells
-    if cells not in ("ideal", "opamp"):
-        raise InputError(f"a sequencer drives no {cells!r:.60} cells; give ideal or opamp")
-    number = require_chip(parts.chip, parts.trim, parts.devices, cells)
-    if parts.devices is None and parts.lot is not None:
-        raise InputError("with no devices, every lot is the same; give --devices FILE.toml")
-    lot = Noise(seed if parts.lot is None else parts.lot)
-    find_tool("ngspice")
-    problem, devices = timetable.rounded_problem(), parts.devices or Devices()
-    design, _ = design_for(problem, devices, seed, cells, None, progress, parts.timeout)
-    design = under_sequencer(design, timetable)
-    require_working_parts(design.devices, parts.timeout)
-    if parts.devices is None:
-        return design
-    chips = Lot(replace(design, noise=lot))
-    chip = chips.trimmed(number) if parts.trim else chips.untrimmed(number)
-    return replace(design, chip=chip, noise=Noise(seed, number))
 
 
 class SequencedCircuit:
@@ -58,17 +29,17 @@ class SequencedCircuit:
         self,
         design: Design,
         timetable: Timetable,
-        *,
         scratch: Path,
         folder: Path,
+        *,
         timeout: float,
         progress: Progress,
         edit: Callable[[str], str],
     ) -> None:
-        self._design, self._folder, self._progress = design, folder, progress
+        self.design, self._folder, self._progress = design, folder, progress
         self._converters = Converters(design, timetable)
         self.period = self._converters.period
-        self.spans = Spans(design, edit(write_circuit(design, _ADVICE)), scratch, timeout)
+        self._spans = Spans(design, edit(write_circuit(design, _ADVICE)), scratch, timeout)
         self._clock, self._length = 0.0, timetable.run_clocks(design.intervals[-1].cycle + 1)
         self.readings: list[Reading] = []
 
@@ -85,23 +56,22 @@ class SequencedCircuit:
         """Run up to this clock, and give the waveforms of the whole run."""
         if clock > self._clock:
             self._run([change for change in changes if change[0] < clock], clock, is_last=True)
-        return self.spans.waveforms()
+        return self._spans.waveforms()
 
     def examine(self, waveforms: Waveforms, phases: Sequence[PhaseRun]) -> Examination:
         """Against a model that keeps the time and the enables of the sequencer's model."""
-        design, slices = self._design, self._design.problem.network.slices
+        design = self.design
         intervals = design.intervals[: len(phases)]
         enables = {
-            interval: {
-                slices[gate.motion.variable].start + entry: level
-                for gate, level in phase.enables.items()
-                for entry in gate.entries
-            }
+            interval: by_neuron(design.problem.network, phase.enables)
             for interval, phase in zip(intervals, phases, strict=True)
         }
         rises = [phase.rise * self.period for phase in phases]
         run = CircuitRun.of(design, None)
         return run.examine(waveforms, intervals, self._progress, rises, enables)
+
+    def deck_at(self, clock: int) -> str:
+        return self._spans.deck_at(clock * self.period)
 
     def _run(self, changes: Sequence[Change], end: float, *, is_last: bool) -> Waveforms:
         start, self._clock = self._clock, end
@@ -112,5 +82,5 @@ class SequencedCircuit:
             self._progress(work, (start + share * (end - start)) / self._length)
 
         report("ngspice", 0.0)
-        with keeping_failure(self.spans.deck, self.spans.log, self._folder):
-            return self.spans.run(stimulus, report, is_last=is_last)
+        with keeping_failure(self._spans.deck, self._spans.log, self._folder):
+            return self._spans.run(stimulus, report, is_last=is_last)

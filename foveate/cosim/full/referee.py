@@ -35,9 +35,8 @@ class Referee:
     def __init__(
         self, timetable: Timetable, pins: Sequence[str], cycles: int, convert: Convert
     ) -> None:
-        self._restoration, self._pins = timetable.restoration, pins
+        self.timetable, self._restoration, self._pins = timetable, timetable.restoration, pins
         self._cycles, self._convert = cycles, convert
-        self._cycle_length = len(timetable.problem.network.cycle)
         self._model = SequencerModel(timetable)
         self._model.tick(start=True)
         self._codes: Sequence[int] = ()
@@ -106,7 +105,7 @@ class Referee:
         place = "before the first phase"
         if self.phases:
             when = "in" if self._model.stage else "after"
-            cycle = (len(self.phases) - 1) // self._cycle_length + 1
+            cycle = (len(self.phases) - 1) // len(self.timetable.problem.network.cycle) + 1
             place = f"{when} {self.phases[-1].stage} of cycle {cycle}"
         self.mismatches.append(f"clock {self.clock}, {place}: {difference}")
 

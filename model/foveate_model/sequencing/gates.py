@@ -1,7 +1,7 @@
 """A phase's gates: the node of each in the deck, and its logic if restored winners decide it."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import count
 
@@ -14,10 +14,9 @@ from foveate_model.language.operations import Apply, Constant, Gain, Linear, Pro
 from foveate_model.language.variable import Variable
 from foveate_model.network import Motion, Stage
 from foveate_model.sequencing import polynomials
+from foveate_model.sequencing.forms import combine
 from foveate_model.sequencing.nodes import gate_node
 from foveate_model.sequencing.polynomials import NO_BITS, Polynomial
-
-_CANCELLED = 1e-13
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +89,9 @@ def _mixes(root: Expr, restored: Mapping[Variable, range]) -> list[_Mix]:
         operands = [found[operand.key] for operand in node.operands]
         match node.operation:
             case Constant(value):
-                mixes = [_sum([(x, {_ONE: 1.0})]) for x in np.broadcast_to(value, node.shape).flat]
+                mixes = [
+                    combine([(x, {_ONE: 1.0})]) for x in np.broadcast_to(value, node.shape).flat
+                ]
             case Reading(variable, _, False) if variable in restored:
                 low = loser_output(variable)
                 logics = ({NO_BITS: low, frozenset([bit]): 1 - low} for bit in restored[variable])
@@ -98,7 +99,7 @@ def _mixes(root: Expr, restored: Mapping[Variable, range]) -> list[_Mix]:
             case Reading() | Gain():
                 mixes = [{_Source(None): 1.0} for _ in range(node.size)]
             case Sum(weights):
-                mixes = [_sum(zip(weights, x, strict=True)) for x in zip(*operands, strict=True)]
+                mixes = [combine(zip(weights, x, strict=True)) for x in zip(*operands, strict=True)]
             case Product():
                 mixes = list(map(_product, *operands))
             case Apply(function):
@@ -106,7 +107,7 @@ def _mixes(root: Expr, restored: Mapping[Variable, range]) -> list[_Mix]:
             case Linear():
                 rows = node.operation.flattened().tolil()
                 mixes = [
-                    _sum((w, operands[0][j]) for w, j in zip(weights, columns, strict=True))
+                    combine((w, operands[0][j]) for w, j in zip(weights, columns, strict=True))
                     for weights, columns in zip(rows.data, rows.rows, strict=True)
                 ]
             case _:
@@ -119,19 +120,10 @@ def _is_constant(mix: _Mix) -> bool:
     return mix.keys() <= {_ONE}
 
 
-def _sum(terms: Iterable[tuple[float, _Mix]]) -> _Mix:
-    total: _Mix = defaultdict(float)
-    for outer, mix in terms:
-        for source, inner in mix.items():
-            total[source] += float(outer * inner)
-    least = _CANCELLED * max(map(abs, total.values()), default=0.0)
-    return {source: weight for source, weight in total.items() if abs(weight) > least}
-
-
 def _product(left: _Mix, right: _Mix) -> _Mix:
     factor, other = (left, right) if _is_constant(left) else (right, left)
     if _is_constant(factor):
-        return _sum([(factor.get(_ONE, 0.0), other)])
+        return combine([(factor.get(_ONE, 0.0), other)])
     first, second = _logic(left), _logic(right)
     logic = None if first is None or second is None else polynomials.product(first, second)
     return {_Source(logic): 1.0}
@@ -141,7 +133,7 @@ def _shaped(name: str, mix: _Mix) -> _Mix:
     function, inner = FUNCTIONS[name].numpy, _logic(mix)
     if _is_constant(mix):
         with np.errstate(all="ignore"):
-            return _sum([(float(function(np.array(mix.get(_ONE, 0.0)))), {_ONE: 1.0})])
+            return combine([(float(function(np.array(mix.get(_ONE, 0.0)))), {_ONE: 1.0})])
     return {_Source(None if inner is None else polynomials.composed(function, inner)): 1.0}
 
 

@@ -23,6 +23,11 @@ class Contest:
     channels: range
     k: int
 
+    @property
+    def mask(self) -> int:
+        """Its bits among the winners'."""
+        return (1 << self.channels.stop) - (1 << self.channels.start)
+
 
 class Restoration:
     """Each neuron of a counted variable has a channel: its number at the ADC, and its winner bit.

@@ -10,7 +10,7 @@ from itertools import repeat
 import numpy as np
 
 from foveate_model.network import Stage
-from foveate_model.sequencing.gates import loser_output
+from foveate_model.sequencing.gates import Gate, loser_output
 from foveate_model.sequencing.nodes import GAIN_NODE, clock_node
 from foveate_model.sequencing.restoration import Contest
 from foveate_model.sequencing.timetable import Timetable
@@ -18,6 +18,19 @@ from foveate_sim.fabric.kwta import winners
 
 Clocks = Iterator[None]
 """Yields once for each clock that passes."""
+
+
+def enable_levels(timetable: Timetable, stage: Stage, bits: int) -> dict[Gate, bool]:
+    """Each of a phase's clamp enables, where these `bits` are the winners'."""
+    # A gate may name an analog variable in other entries than those that the winners decide.
+    outputs = {x.name: np.zeros(x.shape) for x in timetable.problem.network.variables}
+    for x, channels in timetable.restoration.channels.items():
+        has_won = [bits >> channel & 1 for channel in channels]
+        outputs[x.name] = np.where(has_won, 1.0, loser_output(x)).reshape(x.shape)
+    with np.errstate(all="ignore"):
+        is_free = {x: x.gate.evaluate(outputs) > 0.5 for x in stage.motions if x.gate is not None}
+    gates = (gate for gate in timetable.restoration.enables if gate.stage is stage)
+    return {gate: bool(is_free[gate.motion].flat[gate.entries[0]]) for gate in gates}
 
 
 class SequencerModel:
@@ -83,7 +96,8 @@ class SequencerModel:
         return repeat(None, self._timetable.dead_clocks)
 
     def _phase(self, stage: Stage) -> Clocks:
-        high = [clock_node(stage.number), *self._free_gates(stage)]
+        levels = enable_levels(self._timetable, stage, self.pins.get("winners", 0))
+        high = [clock_node(stage.number), *(gate.node for gate in levels if levels[gate])]
         self.pins |= dict.fromkeys(high, 1)
         self.stage = stage
         for _ in range(self._timetable.spans[stage].clocks):
@@ -94,21 +108,8 @@ class SequencerModel:
         self.pins |= dict.fromkeys(high, 0)
         self.stage = None
 
-    def _free_gates(self, stage: Stage) -> list[str]:
-        # A gate may name an analog variable in other entries than those that the winners decide.
-        outputs = {x.name: np.zeros(x.shape) for x in self._timetable.problem.network.variables}
-        for x, channels in self._restoration.channels.items():
-            has_won = [self.pins["winners"] >> channel & 1 for channel in channels]
-            outputs[x.name] = np.where(has_won, 1.0, loser_output(x)).reshape(x.shape)
-        with np.errstate(all="ignore"):
-            is_free = {
-                x: x.gate.evaluate(outputs) > 0.5 for x in stage.motions if x.gate is not None
-            }
-        gates = (gate for gate in self._restoration.enables if gate.stage is stage)
-        return [gate.node for gate in gates if is_free[gate.motion].flat[gate.entries[0]]]
-
     def _restore(self, contest: Contest) -> Clocks:
-        self.pins["winners"] &= ~sum(1 << channel for channel in contest.channels)
+        self.pins["winners"] &= ~contest.mask
         self.pins["adc_ready"], codes = 1, []
         for self.pins["adc_channel"] in contest.channels:
             yield
