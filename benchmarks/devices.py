@@ -1,10 +1,13 @@
-"""Real devices: a chip's model against ngspice, and the yield of a thousand chips."""
+"""Real devices: a chip's model against ngspice, and the yield of full and paged machines."""
 
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
 import foveate as fv
 from benchmarks.frame import ROOT, Figure, data_folder
+from foveate.yields import YieldResult
 
 _GRAPH = "maxcut/g05_60.0"
 _CHIPS = 3
@@ -15,10 +18,19 @@ _MODEST = fv.Devices(
     resistor_mismatch=0.01,
     capacitor_mismatch=0.05,
 )
+_CHEAP = fv.Devices.read(ROOT / "examples" / "chip.toml")
+_ROWS = ("flawless", "untrimmed", "trimmed")
+_LOOPS = 8
 
 
 def measure() -> Iterator[Figure]:
     problem = fv.read(data_folder() / _GRAPH)
+    yield from _full(problem)
+    yield from _paged(problem)
+    yield from _closed_loops()
+
+
+def _full(problem: Any) -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder:
         runs = [
             fv.spice.run(problem, folder, devices=_MODEST, chip=k, tau=1e-4) for k in range(_CHIPS)
@@ -27,18 +39,43 @@ def measure() -> Iterator[Figure]:
         yield Figure(_GRAPH, f"chip's model off by at most {worst:.1e}", "", "3e-3", worst <= 3e-3)
         yield Figure(_GRAPH, f"ideal model off by at least {ideal:.1e}", "", "3e-2", ideal > 3e-2)
 
-        cheap = fv.Devices.read(ROOT / "examples" / "chip.toml")
-        fv.chip_yield(problem, cheap, chips=1, cycles=1)  # compiles the kernels
-        lot = fv.chip_yield(problem, cheap)
-        for name in ("flawless", "untrimmed", "trimmed"):
-            yield Figure(_GRAPH, f"{name} yield {getattr(lot, name)}")
-        yield Figure(_GRAPH, f"{lot.chips} chips, each run thrice and trimmed: {lot.seconds:.1f} s")
+        fv.chip_yield(problem, _CHEAP, chips=1, cycles=1)  # compiles the kernels
+        lot = fv.chip_yield(problem, _CHEAP)
+        yield from _yields(lot)
 
         for trim, found in ((False, lot.untrimmed), (True, lot.trimmed)):
             assert found is not None
             cuts = [
-                fv.spice.run(problem, folder, devices=cheap, chip=k, trim=trim).value
+                fv.spice.run(problem, folder, devices=_CHEAP, chip=k, trim=trim).value
                 for k in range(_CHIPS)
             ]
             work = f"{'trimmed' if trim else 'untrimmed'} chips cut {found.values[:_CHIPS]}"
             yield Figure(_GRAPH, work, f"in ngspice {cuts}")
+
+
+def _paged(problem: Any) -> Iterator[Figure]:
+    fv.chip_yield(problem, _CHEAP, machine="crossbar:16", chips=1, visits=1)
+    yield from _yields(fv.chip_yield(problem, _CHEAP, machine="crossbar:16", target=531))
+
+
+def _closed_loops() -> Iterator[Figure]:
+    """A short run on poor parts, so that the chips' answers differ."""
+    problem, poor = fv.read(ROOT / "examples" / "cubic16.txt"), replace(_CHEAP, opamp_offset=0.1)
+    run: dict[str, Any] = {"machine": "crossbar:4", "devices": poor, "visits": 16}
+    lot = fv.chip_yield(problem, chips=_LOOPS, **run)
+    yield Figure("cubic16", f"flawless runs cut {lot.flawless.values}")
+    with tempfile.TemporaryDirectory() as folder:
+        run |= {"folder": folder, "array": "analog", "simulator": "icarus", "lot": 0}
+        for name in _ROWS[1:]:
+            cuts = [
+                fv.hdl.cosimulate(problem, chip=k, seed=k, trim=name == "trimmed", **run).value
+                for k in range(_LOOPS)
+            ]
+            work = f"{name} chips of crossbar:4 cut {getattr(lot, name).values}"
+            yield Figure("cubic16", work, f"in the closed loop {cuts}")
+
+
+def _yields(lot: YieldResult) -> Iterator[Figure]:
+    for name in _ROWS:
+        yield Figure(_GRAPH, f"{lot.machine}, {name}: yield {getattr(lot, name)}")
+    yield Figure(_GRAPH, f"{lot.chips} chips, each run thrice and trimmed: {lot.seconds:.1f} s")

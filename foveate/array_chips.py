@@ -10,12 +10,12 @@ from foveate_hdl.host.job import Job
 from foveate_model.trimming import Trims
 from foveate_model.types import Floats, Ints
 from foveate_sim.kernels import circuit
-from foveate_sim.kernels.lanes import Singles
 from foveate_sim.kernels.paging import Links
 from foveate_sim.paging.arrays import AnalogArray
 from foveate_sim.paging.pager import Dwell
 from foveate_spice.arrays.converters import Converters
 from foveate_spice.arrays.design import ArrayDesign
+from foveate_spice.arrays.readout import load_waits, read_out
 
 
 class ChipArray(AnalogArray):
@@ -26,9 +26,9 @@ class ChipArray(AnalogArray):
         super().__init__(len(work.cells), design.shape, work.schedule, work.noise)
         self._converters, self._workload = converters, work
         self._response = response = design.response
-        self._drift, self._kick = (
-            x[work.cells, None].astype(np.float32) for x in (response.drift, response.kick)
-        )
+        self._drift, self._kick = response.drift[work.cells], response.kick[work.cells]
+        self._loaded = work.cells[:0]
+        self._read_out_droops: dict[int, Floats] = {}
         self._constant = (response.constant + response.drift)[work.cells]
         self._rail = design.devices.rail * design.state_scale
         # The spare lanes repeat the first, so that their errors never shorten its steps.
@@ -38,6 +38,7 @@ class ChipArray(AnalogArray):
         own, response = self._workload.cells[cells], self._response
         states = self._converters.loads(own, u)
         super().load(cells, response.on_load * states + response.load_offset[own])
+        self._loaded = cells
 
     def connect(self, links: Links, cells: Ints, neurons: Ints, turns: Ints) -> None:
         own, response = self._workload.cells, self._response
@@ -66,29 +67,43 @@ class ChipArray(AnalogArray):
         moves = self._drift * taus
         moves[self._enabled] = self._kick[self._enabled]
         self._move(moves)
+        self._loaded = self._loaded[:0]
         return 1
 
     def hold(self, taus: float) -> None:
+        """A cell that was loaded since the last run has held only since then."""
         if self._design.devices.leakage:
-            self._move(self._drift * taus)
+            build, held = self._design.build, np.full(len(self._drift), taus)
+            waits = load_waits(build, len(self._loaded)) / build.machine.timing.tau_clocks
+            held[self._loaded] = np.minimum(waits, taus)
+            self._move(self._drift * held)
 
     def sample(self, cells: Ints) -> tuple[Floats, Floats]:
         values = np.empty((len(cells), 2))
-        values[:, 0] = u = self._u[cells, 0]
+        values[:, 0] = u = self._u[cells, 0] + self._read_out_droop()[cells]
         values[:, 1] = self._design.outputs(u, self._gain)
         readings = self._converters.readings(values)
         return readings[:, 0], readings[:, 1]
 
-    def _move(self, moves: Singles) -> None:
+    def _read_out_droop(self) -> Floats:
+        """Until each cell's turn at its ADC. The enabled cells are always the first so many."""
+        build, count = self._design.build, len(self._enabled)
+        if count not in self._read_out_droops:
+            clocks = [x.sample for x in read_out(build, self._workload.cells[:count].tolist(), 0)]
+            taus = np.divide(clocks, build.machine.timing.tau_clocks)
+            self._read_out_droops[count] = self._drift[:count] * taus
+        return self._read_out_droops[count]
+
+    def _move(self, moves: Floats) -> None:
         """A cell that leaks for long stops at a rail."""
-        np.minimum(np.maximum(self._u + moves, -self._rail), self._rail, out=self._u)
+        moved = np.minimum(np.maximum(self._u[:, 0] + moves, -self._rail), self._rail)
+        self._u[:] = moved[:, None]
 
 
 def chip_array(design: ArrayDesign, job: Job) -> ChipArray:
-    """The chip, with its capacitors empty, for one run."""
-    return ChipArray(
-        Converters(design, trims_of(design) if design.trim else None), Workload.of(job)
-    )
+    """The chip, ready for one run."""
+    trims = trims_of(design) if design.trim else None
+    return ChipArray(Converters(design, trims), Workload.of(job))
 
 
 @lru_cache(maxsize=256)

@@ -18,6 +18,7 @@ from foveate_sim.paging.arrays import Array
 from foveate_sim.paging.pager import Dwell
 from foveate_spice.arrays.converters import Converters
 from foveate_spice.arrays.design import ArrayDesign
+from foveate_spice.arrays.readout import load_waits
 
 
 def tester_workload(design: ArrayDesign) -> Workload:
@@ -33,18 +34,20 @@ def measure_trims(array: Array, design: ArrayDesign) -> Trims:
     mostly the load's offset, and that after a long run mostly the bias's.
     """
     size, word, converters = design.build.cells, design.numbers.state, Converters(design)
-    cells, runs = np.arange(size), count()
+    cells, runs, tau_clocks = np.arange(size), count(), design.build.machine.timing.tau_clocks
     no_links = np.zeros(size + 1, np.uint32), np.zeros(0, np.uint32), np.zeros(0)
+    loading = load_waits(design.build, size)[0] / tau_clocks
 
     def error_at(taus: float, aim: float) -> Floats:
         u, kept = quantised(np.full(size, aim * design.state_scale), word), math.exp(-taus)
         array.load(cells, u)
         array.connect(Links(*no_links, -u), cells, cells, np.array([0, size]))
+        array.hold(loading)
         array.run(Dwell(next(runs) * math.ceil(QUIET_TAUS), taus, gain=1.0, noise=0.0))
         flawless = kept * converters.loads(cells, u) - (1 - kept) * converters.biases(cells, -u)
         return quantised(array.sample(cells)[0], word) - flawless
 
-    lengths = np.array([1 / design.build.machine.timing.tau_clocks, QUIET_TAUS])
+    lengths = np.array([1 / tau_clocks, QUIET_TAUS])
     errors = [mean_error(partial(error_at, taus), design.devices) for taus in lengths]
     effects = np.column_stack([np.exp(-lengths), np.exp(-lengths) - 1])
     return Trims(*np.linalg.solve(effects, np.negative(errors)))

@@ -11,6 +11,9 @@ from foveate_model.schedule import Schedule
 from foveate_model.structure.mesh import neighbour_table
 from foveate_model.types import Ints
 from foveate_sim.kernels.paging import Links
+from foveate_sim.paging.pager import Dwell
+from foveate_spice.arrays.design import ArrayDesign
+from foveate_spice.arrays.visits import Noises
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,3 +44,14 @@ class Workload:
         held[enabled] = neurons
         is_slot = self.neighbours[held[hearers]] == held[sources, None]
         return self.cells[hearers], is_slot.argmax(axis=1)
+
+    def noises(self, design: ArrayDesign, dwell: Dwell, enabled: Ints, neurons: Ints) -> Noises:
+        """The model's own ξ for each cell's neuron, unless the run has no noise."""
+        if not (dwell.noise or design.devices.noise):
+            return []
+        end, noises = dwell.start + design.in_whole_clocks(dwell.duration), []
+        for span in self.schedule.noise_spans(dwell.start, end, 1.0):
+            xi, slot = np.zeros(design.build.cells), self.schedule.noise_slot(*span)
+            xi[self.cells[enabled]] = self.noise.sample(neurons.max() + 1, slot)[neurons]
+            noises.append((span[0] - dwell.start, xi))
+        return noises

@@ -1,4 +1,4 @@
-"""The chips that one design and one seed give, on the fast simulator."""
+"""The chips that a full machine's design and one seed give, on the fast simulator."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -7,8 +7,9 @@ from foveate_model.chips import Chip
 from foveate_model.errors import InputError
 from foveate_model.structure import Unrecognised, Wiring, wiring_of
 from foveate_sim.kernels.lanes import LANES
-from foveate_sim.steppers.chips import ChipStepper, Tester
+from foveate_sim.steppers.chips import ChipStepper
 from foveate_sim.steppers.circuit import CircuitStepper
+from foveate_sim.steppers.tester import Tester
 from foveate_spice.design import Design
 
 

@@ -4,31 +4,39 @@ import math
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from numbers import Real
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from scipy.stats import binomtest
 
 from foveate import records
-from foveate.designing import design_for, exact_cells, require_devices, stretched
-from foveate.lots import Lot
+from foveate.designing import require_devices, stretched
+from foveate.lot_runs import full_runs, paged_runs
 from foveate.provenance import recorded
 from foveate_model.chips import MAX_CHIPS
 from foveate_model.devices import Devices
 from foveate_model.errors import InputError
 from foveate_model.folders import staged
-from foveate_model.formulations import Solvable
+from foveate_model.formulations import Solvable, formulate
 from foveate_model.instance import Sense
-from foveate_model.problem import Problem
+from foveate_model.machine import Machine
+from foveate_model.noise import Noise
 from foveate_model.quantities import require_count
 from foveate_model.types import Progress, no_progress
-from foveate_sim.kernels.lanes import LANES
-from foveate_sim.steppers import choose_stepper
-from foveate_sim.steppers.base import Batch
 from foveate_sim.stopwatch import stopwatch
 
 _USUAL_SHORTFALL = 0.01
+# A paged machine's chips run one by one, and a full machine's in lanes.
+_FULL_CHIPS, _PAGED_CHIPS = 1000, 100
+
+
+@cache
+def interval(passed: int, tried: int) -> tuple[float, float]:
+    """The exact (Clopper–Pearson) 95 % interval of the share that pass."""
+    low, high = binomtest(passed, tried).proportion_ci()
+    return float(low), float(high)
 
 
 @dataclass(frozen=True)
@@ -45,8 +53,7 @@ class Yield:
         passed = sum(
             x >= target if sense == "max" else x <= target for x in values if x is not None
         )
-        low, high = binomtest(passed, len(values)).proportion_ci()
-        return cls(passed / len(values), float(low), float(high), values)
+        return cls(passed / len(values), *interval(passed, len(values)), values)
 
     def __str__(self) -> str:
         return f"{self.share:6.1%}  (95 % confidence: {self.low:.1%} to {self.high:.1%})"
@@ -54,10 +61,17 @@ class Yield:
 
 @dataclass(frozen=True, kw_only=True)
 class YieldResult:
-    """Each chip runs once. `flawless` is the same runs on the ideal model, since those fail too."""
+    """Each chip runs once. `flawless` is the same runs on the ideal model, since those fail too.
+
+    Only a paged machine has `attention`, `visits` and `dwell`.
+    """
 
     seed: int
     seconds: float
+    machine: str
+    attention: str | None
+    visits: int | None
+    dwell: float | None
     chips: int
     target: float
     sense: Sense
@@ -75,32 +89,49 @@ class YieldResult:
         side = "at least" if self.sense == "max" else "at most"
         yields = {name: getattr(self, name) for name in ("flawless", "untrimmed", "trimmed")}
         lines = [
-            f"of {self.chips:,} chips, these reach {side} {self.target:.6g}:",
+            f"of {self.chips:,} chips{self._of_what()}, these reach {side} {self.target:.6g}:",
             *(f"  {name:<10}{found}" for name, found in yields.items() if found),
             f"{self.zeroed_weights:.1%} of the weights round to zero",
             f"τ = {self.tau * 1e6:g} µs, seed {self.seed}, in {self.seconds:.3g} s",
         ]
         return "\n".join([*lines, *(f"warning: {text}" for text in self.warnings)])
 
+    def _of_what(self) -> str:
+        return "" if self.visits is None else f" of {self.machine}, in {self.visits:,} visits"
+
 
 def chip_yield(
     problem: Solvable,
     devices: Devices,
     *,
-    chips: int = 1000,
+    machine: str = "full",
+    chips: int | None = None,
     target: float | None = None,
     seed: int = 0,
     cycles: int | None = None,
     tau: float | None = None,
+    attention: str | None = None,
+    visits: int | None = None,
+    dwell: float | None = None,
     folder: str | os.PathLike[str] | None = None,
     progress: Progress = no_progress,
+    **options: Any,
 ) -> YieldResult:
     """Run the problem once on each of so many chips, and again after trimming each.
 
     A chip passes if its value reaches `target`: by default, within 1 % of the best flawless run.
     `spice.run` builds the same chips from the same `devices`, `seed`, `cycles` and `tau`.
+
+    A `machine` such as "torus:8x8" takes `Design`'s `options`, and the run's `attention`, `visits`
+    and `dwell`. `hdl.cosimulate` repeats its chip k with `lot=seed`, `chip=k` and `seed=seed + k`.
     """
-    chips = require_count("the number of chips", chips, most=MAX_CHIPS)
+    parsed = Machine.parse(str(machine))
+    run: dict[str, Any] = {"attention": attention, "visits": visits, "dwell": dwell}
+    is_full = parsed.kind == "full"
+    _refuse_unused(parsed, run | options if is_full else {"tau": tau})
+    usual = _FULL_CHIPS if is_full else _PAGED_CHIPS
+    chips = require_count("the number of chips", usual if chips is None else chips, most=MAX_CHIPS)
+    devices, seed = require_devices(devices), Noise(seed).seed
     if target is not None and not (isinstance(target, Real) and math.isfinite(target)):
         raise InputError(f"the target is {target!r:.60}; give a number")
     if folder is not None:
@@ -108,50 +139,41 @@ def chip_yield(
             pass  # a folder that cannot be written is refused before the work, not after
 
     with stopwatch() as clock:
-        problem = stretched(problem, cycles)
-        design, _ = design_for(problem, require_devices(devices), seed, "opamp", tau, progress)
-        lot, seed, cycles = Lot(design), design.noise.seed, problem.schedule.cycles
-        stepper, ideal = lot.stepper, choose_stepper(problem, "circuit")
-        warnings = exact_cells(problem.network, design.layout)
-        try:
-            tester = lot.tester
-        except InputError as reason:
-            tester, warnings = None, (*warnings, str(reason))
-
-        flawless, untrimmed, trimmed = [], [], []
-        for first in range(0, chips, LANES):
-            batch, wanted = lot.batch(first), min(LANES, chips - first)
-            flawless += _values(problem, ideal.start(seed, first, cycles), wanted)
-            untrimmed += _values(problem, stepper.start_on(batch, seed, cycles), wanted)
-            if tester is not None:
-                batch = tester.trimmed(batch)
-                trimmed += _values(problem, stepper.start_on(batch, seed, cycles), wanted)
-            progress("chips", first / chips)
-
-        target = _near_the_best(flawless, problem.sense) if target is None else float(target)
+        problem = formulate(problem)
+        if is_full:
+            runs = full_runs(stretched(problem, cycles), devices, chips, seed, tau, progress)
+        else:
+            run["cycles"] = cycles
+            runs = paged_runs(problem, devices, chips, seed, machine, options, run, progress)
+        job, sense = runs.job, problem.sense
+        target = _near_the_best(runs.flawless, sense) if target is None else float(target)
         result = YieldResult(
             seed=seed,
+            machine=str(parsed),
+            attention=job and (attention or job.attention),
+            visits=job and job.visits,
+            dwell=job and job.dwell,
             chips=chips,
             target=target,
-            sense=problem.sense,
-            tau=design.clocking.tau,
-            flawless=Yield.of(flawless, target, problem.sense),
-            untrimmed=Yield.of(untrimmed, target, problem.sense),
-            trimmed=Yield.of(trimmed, target, problem.sense) if trimmed else None,
-            zeroed_weights=batch[0].zeroed_weights,
-            warnings=warnings,
+            sense=sense,
+            tau=runs.tau,
+            flawless=Yield.of(runs.flawless, target, sense),
+            untrimmed=Yield.of(runs.untrimmed, target, sense),
+            trimmed=Yield.of(runs.trimmed, target, sense) if runs.trimmed else None,
+            zeroed_weights=runs.zeroed_weights,
+            warnings=runs.warnings,
             seconds=clock(),
         )
     if folder is not None:
         with recorded(Path(folder), "yield") as scratch:
-            (scratch / "yield.json").write_text(result.to_json())
+            (scratch / records.result_file("yield")).write_text(result.to_json())
     return result
 
 
-def _values(problem: Problem, batch: Batch, lanes: int) -> list[float | None]:
-    for _ in batch.advance():
-        pass
-    return [problem.answer(batch.state(lane), batch.gain).value for lane in range(lanes)]
+def _refuse_unused(machine: Machine, options: dict[str, Any]) -> None:
+    for name in (name for name, value in options.items() if value is not None):
+        remedy = "set it in the devices" if name == "tau" else "drop that, or give a paged machine"
+        raise InputError(f"the machine {machine} takes no {name}; {remedy}")
 
 
 def _near_the_best(values: Sequence[float | None], sense: Sense) -> float:

@@ -10,9 +10,10 @@ from foveate.cli.output import BAD_INPUT, INTERRUPTED, TOOL_FAILED
 from foveate.cli.report import report
 from foveate.cli.reproduce import reproduce
 from foveate.cli.solve import solve
-from foveate.cli.spice import check, chip_yield, spice
+from foveate.cli.spice import check, spice
 from foveate.cli.sweep import sweep
 from foveate.cli.verilog import verilog
+from foveate.cli.yields import chip_yield
 from foveate.provenance import invoked_with
 from foveate_model.errors import FoveateError, ToolError
 

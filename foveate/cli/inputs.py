@@ -37,15 +37,30 @@ _READ_OPTIONS: dict[str, dict[str, Any]] = {
 
 Command = Callable[..., None]
 
-_RUN_OPTIONS = (
+
+def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+run_options = _together(
     click.option("--seed", default=0, show_default=True, help="Seeds the start and the noise."),
     click.option("--cycles", type=int, help="Stretch the schedule over this many clock cycles."),
+)
+visit_options = _together(
+    click.option("--attention", metavar="A", help="rolling, blocks, queue or cyclic."),
+    click.option("--visits", type=int, metavar="N", help="The most visits.  [default: by problem]"),
+    click.option("--dwell", type=float, metavar="TAU", help="How long the array runs in a visit."),
 )
 
 
 def reads_problem(command: Command) -> Command:
     """Add FILE and its options. The command gets the problem first, then `seed` and `cycles`."""
-    return _reading(command, click.argument("file"), *_RUN_OPTIONS)
+    return _reading(run_options(command), click.argument("file"))
 
 
 def may_read_problem(command: Command) -> Command:
@@ -53,7 +68,7 @@ def may_read_problem(command: Command) -> Command:
     return _reading(command, click.argument("file", required=False))
 
 
-def _reading(command: Command, file: Callable[[Any], Any], *more: Callable[[Any], Any]) -> Command:
+def _reading(command: Command, file: Callable[[Any], Any]) -> Command:
     @wraps(command)
     def run(file: str | None, **options: Any) -> None:
         from foveate.reading import load
@@ -62,7 +77,4 @@ def _reading(command: Command, file: Callable[[Any], Any], *more: Callable[[Any]
         command(None if file is None else load(file, **how), **options)
 
     options = (click.option(f"--{x.replace('_', '-')}", **how) for x, how in _READ_OPTIONS.items())
-    decorated: Command = run
-    for parameter in reversed([file, *options, *more]):
-        decorated = parameter(decorated)
-    return decorated
+    return _together(file, *options)(run)

@@ -1,4 +1,4 @@
-"""`foveate spice`, `check` and `yield`: one circuit in ngspice, or many chips on the model."""
+"""`foveate spice` and `check`: one circuit in ngspice."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from foveate.cli.inputs import may_read_problem, reads_problem
+from foveate.cli.inputs import may_read_problem, run_options
 from foveate.cli.output import NOT_MET, folder_option, json_option, progress_bars, show
 from foveate_model.devices import CELLS, CORNERS, DEFAULT_TIMEOUT, Devices
 from foveate_model.errors import InputError
@@ -26,7 +26,7 @@ _timeout_option = click.option(
     show_default=True,
     help="The time limit for ngspice.",
 )
-_tau_option = click.option(
+tau_option = click.option(
     "--tau",
     type=float,
     metavar="SECONDS",
@@ -49,8 +49,7 @@ def devices_option(*, required: bool) -> Callable[[Any], Any]:
 
 @click.command()
 @may_read_problem
-@click.option("--seed", default=0, show_default=True, help="Seeds the start and the noise.")
-@click.option("--cycles", type=int, help="Stretch the schedule over this many clock cycles.")
+@run_options
 @click.option("--machine", default="full", metavar="M", help="torus:WxH or crossbar:N.")
 @click.option("--no-run", is_flag=True, help="Write that machine's array, with a test bench.")
 @click.option("--converters", type=int, metavar="N", help="Its pairs of a DAC and an ADC.")
@@ -72,7 +71,7 @@ def devices_option(*, required: bool) -> Callable[[Any], Any]:
 @devices_option(required=False)
 @chip_option
 @click.option("--trim", is_flag=True, help="Measure its offsets, and trim them in the bias DACs.")
-@_tau_option
+@tau_option
 @_timeout_option
 @folder_option(default="build/spice")
 @json_option
@@ -110,28 +109,6 @@ def check(folder: Path, timeout: float, as_json: bool) -> None:
     with progress_bars() as progress:
         result = spice.check(folder, timeout=timeout, progress=progress)
     _report(result, as_json)
-
-
-@click.command("yield")
-@reads_problem
-@devices_option(required=True)
-@click.option("--chips", default=1000, show_default=True, help="How many chips to draw.")
-@click.option(
-    "--target",
-    type=float,
-    metavar="VALUE",
-    help="What a chip must reach.  [default: within 1 % of the best flawless run]",
-)
-@_tau_option
-@folder_option(default=None)
-@json_option
-def chip_yield(problem: Any, as_json: bool, **options: Any) -> None:
-    """Run FILE on many mismatched chips, before and after trimming."""
-    from foveate import yields
-
-    with progress_bars() as progress:
-        result = yields.chip_yield(problem, progress=progress, **options)
-    show(result, as_json)
 
 
 def _without(options: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from foveate.array_workload import Workload
 from foveate.cosim.circuit_check import Intent, VisitCheck
+from foveate.cosim.circuit_trimming import circuit_trims
 from foveate.crosscheck import TOLERANCES
 from foveate_hdl.host.job import Job
 from foveate_model.types import Floats, Ints
@@ -58,53 +60,51 @@ class CircuitArray(Array):
 
     def __init__(self, job: Job, design: ArrayDesign, folder: Path, timeout: float) -> None:
         self.shape, self._design, self._workload = design.shape, design, Workload.of(job)
-        self._converters, self._cells = Converters(design), job.cells
-        self._circuit = Circuit(self._converters, folder, timeout)
+        self._cells, self._place = job.cells, (folder, timeout)
         self.changes: list[Change] = []
         self.findings = Findings(TOLERANCES[design.cells])
         self._readings = np.zeros((design.build.cells, 2))
+
+    @cached_property
+    def _converters(self) -> Converters:
+        """A chip is trimmed as its first visit begins."""
+        design = self._design
+        return Converters(design, circuit_trims(design, *self._place) if design.trim else None)
+
+    @cached_property
+    def _circuit(self) -> Circuit:
+        return Circuit(self._converters, *self._place)
 
     def load(self, cells: Ints, u: Floats) -> None:
         states = self._converters.loads(self._cells[cells], u)
         self._loads = dict(zip(self._cells[cells].tolist(), states.tolist(), strict=True))
 
     def connect(self, links: Links, cells: Ints, neurons: Ints, turns: Ints) -> None:
-        self._links, self._enabled, self._neurons = links, self._cells[cells], neurons
+        self._links, self._enabled, self._neurons = links, cells, neurons
         self._places = self._workload.places(links, cells, neurons)
 
     def run(self, dwell: Dwell) -> int:
-        intent, noises = self._intent(dwell)
+        noises = self._workload.noises(self._design, dwell, self._enabled, self._neurons)
         recording = self._circuit.visit(self.changes, noises)
         self.changes.clear()
         cells = [reading.cell for reading in recording.script.readings]
         self._readings[cells] = self._converters.readings(recording.sampled)
-        self._note(recording, VisitCheck(self._design, recording, intent))
+        self._note(recording, VisitCheck(self._design, recording, self._intent(dwell, noises)))
         return 1
 
     def sample(self, cells: Ints) -> tuple[Floats, Floats]:
         u, v = self._readings[self._cells[cells]].T
         return u, v
 
-    def _intent(self, dwell: Dwell) -> tuple[Intent, Noises]:
+    def _intent(self, dwell: Dwell, noises: Noises) -> Intent:
         build, cells, links = self._design.build, self._cells, self._links
         weights, biases = np.zeros((build.cells, build.slots)), np.zeros(build.cells)
         weights[self._places] = links.weights[: links.starts[-1]]
         biases[cells] = self._converters.biases(cells, links.biases)
         deviation = self._converters.noise(dwell.noise)
-        noises = self._noises(dwell) if deviation else []
         pushes = [(start, deviation * sample) for start, sample in noises]
-        is_enabled = np.isin(np.arange(build.cells), self._enabled)
-        return Intent(self._loads, is_enabled, weights, biases, dwell.gain, pushes), noises
-
-    def _noises(self, dwell: Dwell) -> Noises:
-        """Each cell gets the model's own ξ for its neuron."""
-        schedule, noise, noises = self._workload.schedule, self._workload.noise, []
-        end = dwell.start + self._design.in_whole_clocks(dwell.duration)
-        for span in schedule.noise_spans(dwell.start, end, 1.0):
-            sample, slot = np.zeros(self._design.build.cells), schedule.noise_slot(*span)
-            sample[self._enabled] = noise.sample(self._neurons.max() + 1, slot)[self._neurons]
-            noises.append((span[0] - dwell.start, sample))
-        return noises
+        is_enabled = np.isin(np.arange(build.cells), cells[self._enabled])
+        return Intent(self._loads, is_enabled, weights, biases, dwell.gain, pushes)
 
     def _note(self, recording: Recording, check: VisitCheck) -> None:
         findings, deck = self.findings, self._circuit.deck

@@ -10,10 +10,12 @@ import numpy as np
 import pytest
 
 import foveate as fv
+from foveate.array_chips import chip_array
+from foveate.array_circuit import design_array
 from foveate.cosim.circuit import CircuitArray, Disagreement
 from foveate.cosim.order import Order, Parts
+from foveate.cosim.paged import carry_out
 from foveate.cosim.referee import Referee
-from foveate.cosim.run import carry_out
 from foveate_model.array_port import array_port
 from foveate_model.formulations import formulate
 from foveate_spice.arrays.readout import read_out
@@ -76,6 +78,74 @@ def test_a_flawed_chip_agrees_on_every_visit(recorded):
     assert {"loop.png", "array.cir", result.deck} < set(result.files)
     alone = ["ngspice", "-b", "-r", "alone.raw", result.deck]
     assert subprocess.run(alone, cwd=folder, capture_output=True).returncode == 0
+
+
+class Shadowed(CircuitArray):
+    """Fast models hear the same port as the circuit. `gaps` has their worst error in each visit."""
+
+    def __init__(self, order, folder, designs):
+        super().__init__(order.job, order.array_design, folder, timeout=60)
+        self.models, self.gaps = [chip_array(design, order.job) for design in designs], []
+
+    def load(self, *given):
+        for array in (super(), *self.models):
+            array.load(*given)
+
+    def connect(self, *given):
+        for array in (super(), *self.models):
+            array.connect(*given)
+
+    def hold(self, taus):
+        for model in self.models:
+            model.hold(taus)
+
+    def run(self, dwell):
+        return max(array.run(dwell) for array in (super(), *self.models))
+
+    def sample(self, cells):
+        found = super().sample(cells)
+        self.gaps.append([np.abs(x.sample(cells)[0] - found[0]).max() for x in self.models])
+        return found
+
+
+def gaps_in_u(order, recording, folder):
+    """A row each for the chip's model, the next chip's and the ideal one. None ever restarts."""
+    own = order.array_design
+    ideal = design_array(own.build, "ideal", None, 0, 0)
+    (folder / "array.cir").write_text((recording / "array.cir").read_text())
+    circuit = Shadowed(order, folder, [own, replace(own, chip=own.chip + 1), ideal])
+    referee = Referee(order.job, order.attention, lambda codes: None, circuit)
+    for line in events(recording):
+        referee.follow(line)
+    assert len(circuit.gaps) == order.job.visits
+    return np.transpose(circuit.gaps)
+
+
+def test_the_fast_model_of_a_chip_reads_as_the_circuit_does(recorded, tmp_path):
+    """In steps of the ADC. One visit passes a bifurcation, which magnifies any error in droop."""
+    own, other, ideal = np.rint(gaps_in_u(TORUS, recorded[1], tmp_path) / (2 * 5 / 511))
+    assert np.median(own) == 0 and own.max() < 4 < min(other.min(), ideal.min())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("problem", "machine"),
+    [
+        (glass(nx.petersen_graph()), "crossbar:4"),
+        (glass(nx.grid_2d_graph(4, 3)), "torus:2x2"),
+        (glass(nx.grid_2d_graph(4, 2)), "torus:3x2"),
+        (formulate(fv.membrane(np.tri(3, 4) / 2, smoothness=4, line_cost=0.03)), "torus:2x3"),
+    ],
+    ids=["crossbar", "rings of two", "surplus cells", "membrane"],
+)
+def test_the_fast_model_follows_any_machine(problem, machine, tmp_path):
+    """With no rounding in the ADC, and a dwell that is no whole number of clocks."""
+    devices = replace(FLAWED, adc_bits=None, weight_bits=None, opamp_gain=300)
+    run = {"visits": 5, "cycles": 2, "dwell": 1.3, "seed": 3}
+    order = Order(problem, machine, {"tau_clocks": 8}, run, circuit=Parts(None, devices, 2, 7))
+    assert carry_out(order, tmp_path / "loop", simulator="icarus", waves=True).agrees
+    own, other, ideal = gaps_in_u(order, tmp_path / "loop", tmp_path).max(axis=1)
+    assert own < 5e-3 and min(other, ideal) > 0.1
 
 
 def test_the_model_of_another_chip_disagrees(recorded, tmp_path):

@@ -17,12 +17,10 @@ class Converters:
     trims: Trims | None = None
 
     def loads(self, cells: Ints, u: Floats) -> Floats:
-        return self._through_dac(u if self.trims is None else u + self.trims.loads[cells])
+        return self.rounded(u if self.trims is None else u + self.trims.loads[cells])
 
     def biases(self, cells: Ints, biases: Floats) -> Floats:
-        return self._through_dac(
-            biases if self.trims is None else biases + self.trims.biases[cells]
-        )
+        return self.rounded(biases if self.trims is None else biases + self.trims.biases[cells])
 
     def noise(self, deviation: float) -> float:
         """The schedule's, with the circuit's own."""
@@ -34,5 +32,6 @@ class Converters:
         scales = design.state_scale, design.output_scale
         return converted(values / scales, design.devices.adc_bits, design.devices.rail) * scales
 
-    def _through_dac(self, values: Floats) -> Floats:
+    def rounded(self, values: Floats) -> Floats:
+        """The nearest that a load's or a bias's DAC comes to these."""
         return converted(values, self.design.devices.dac_bits, self.design.numbers.state.limit)

@@ -79,10 +79,12 @@ class ArrayDesign:
         """The seconds in one of the fabric's clocks."""
         return self.tau / self.build.machine.timing.tau_clocks
 
+    def dwell_clocks(self, taus: float) -> int:
+        return max(round(taus * self.build.machine.timing.tau_clocks), 1)
+
     def in_whole_clocks(self, taus: float) -> float:
         """The τ that a run lasts, if it is meant to last so many."""
-        per_tau = self.build.machine.timing.tau_clocks
-        return max(round(taus * per_tau), 1) / per_tau
+        return self.dwell_clocks(taus) / self.build.machine.timing.tau_clocks
 
     @property
     def edge(self) -> float:

@@ -96,13 +96,12 @@ class PinFollower:
                 if flipped >> bit & 1:
                     stimulus.step(port(bus, bit), clock, pins[name] >> bit & 1)
                     if bus == wiring.LOAD and pins[name] >> bit & 1:
-                        self._offer(stimulus, clock, converter_of(design.build, bit), bit)
+                        lane = converter_of(design.build, bit)
+                        trimmed = self._converters.loads(np.array([bit]), self._states[lane])
+                        self._step_dac(stimulus, clock, lane, trimmed)
 
-    def _offer(self, stimulus: Stimulus, clock: int, lane: int, cell: int | None = None) -> None:
-        """Step a DAC to its state, with the trim of the cell that it is switched to, if any."""
-        converters = self._converters if cell is not None else Converters(self._design)
-        u = converters.loads(np.array([cell]), self._states[lane]).item()
-        stimulus.step(port(wiring.DAC, lane), clock, -u / self._design.state_scale)
+    def _step_dac(self, stimulus: Stimulus, clock: int, lane: int, u: Floats) -> None:
+        stimulus.step(port(wiring.DAC, lane), clock, -u.item() / self._design.state_scale)
 
     def _follow_codes(self, stimulus: Stimulus, clock: int, pins: Mapping[str, int]) -> None:
         design, build, numbers = self._design, self._design.build, self._design.numbers
@@ -110,7 +109,7 @@ class PinFollower:
             if (pins["dac_valid"] & pins["dac_ready"]) >> lane & 1:
                 code = pins["dac_code"] >> lane * numbers.state.bits
                 self._states[lane] = _value(code, numbers.state)
-                self._offer(stimulus, clock, lane)
+                self._step_dac(stimulus, clock, lane, self._converters.rounded(self._states[lane]))
         if not (pins["set_valid"] and pins["set_ready"]):
             return
         cell, slot, code = pins["set_cell"], pins["set_slot"], pins["set_code"]

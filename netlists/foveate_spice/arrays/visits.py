@@ -82,19 +82,21 @@ def write_script(design: ArrayDesign, stimulus: Stimulus, noises: Noises) -> Scr
 
 
 class Circuit:
-    """The netlist in `folder`, with its capacitors empty. `deck` is the file of the last visit."""
+    """The netlist in `folder`, with its capacitors empty. `deck` is the file of the last visit,
+    and `clock` is when that ended.
+    """
 
     def __init__(self, converters: Converters, folder: Path, timeout: float) -> None:
         self._design, self._timeout = converters.design, timeout
         self._pins, self.deck = PinFollower(converters), folder / "latest.cir"
         self._capacitors = np.zeros(self._design.build.cells)
-        self._clock: int | None = None
+        self.clock: int | None = None
         self._visits = 0
 
     def visit(self, changes: Sequence[Change], noises: Noises) -> Recording:
         """`changes` are those of the pins from the end of the last run to the end of this one."""
         design, cells = self._design, range(self._design.build.cells)
-        start = changes[0][0] - 1 if self._clock is None else self._clock
+        start = changes[0][0] - 1 if self.clock is None else self.clock
         stimulus = self._pins.drive(changes, start)
         volts = [(taus, self._pins.noise_volts(xi)) for taus, xi in noises]
         script = write_script(design, stimulus, volts)
@@ -117,7 +119,7 @@ class Circuit:
             for name in ("u", "in")
         )
         v = waveforms.volts(deck.probe(design, netlist.output(design, cell)) for cell in cells)
-        self._capacitors, self._clock = u[-1] - inlets[-1], script.end
+        self._capacitors, self.clock = u[-1] - inlets[-1], script.end
 
         clocks, sampled = start + waveforms.times / design.clock, []
         for reading in script.readings:

@@ -1,0 +1,46 @@
+"""`foveate yield`: many mismatched chips on the fast simulator."""
+
+from typing import Any
+
+import click
+
+from foveate.cli.hardware import describes_hardware
+from foveate.cli.inputs import reads_problem, visit_options
+from foveate.cli.output import folder_option, json_option, progress_bars, show
+from foveate.cli.spice import devices_option, tau_option
+
+
+def _full_by_default(command: click.Command) -> click.Command:
+    machine = next(option for option in command.params if option.name == "machine")
+    assert isinstance(machine, click.Option)
+    machine.required, machine.default = False, "full"
+    machine.help = "torus:WxH or crossbar:N.  [default: full]"
+    return command
+
+
+@_full_by_default
+@click.command("yield")
+@reads_problem
+@devices_option(required=True)
+@click.option("--chips", type=int, help="How many to draw.  [default: 1000, or 100 if paged]")
+@click.option(
+    "--target",
+    type=float,
+    metavar="VALUE",
+    help="What a chip must reach.  [default: within 1 % of the best flawless run]",
+)
+@tau_option
+@describes_hardware
+@visit_options
+@folder_option(default=None)
+@json_option
+def chip_yield(problem: Any, as_json: bool, **options: Any) -> None:
+    """Run FILE on many mismatched chips, before and after trimming.
+
+    The options from --mesh to --dwell are those of a paged --machine.
+    """
+    from foveate import yields
+
+    with progress_bars() as progress:
+        result = yields.chip_yield(problem, progress=progress, **options)
+    show(result, as_json)
