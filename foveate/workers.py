@@ -1,25 +1,21 @@
-"""Independent pieces of work, shared among local processes or the workers of a Dask cluster."""
+"""Independent pieces of work, shared among processes that end with this one."""
 
 import os
 import signal
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager, suppress
-from importlib import import_module
-from importlib.metadata import version
 from itertools import islice
 from typing import Any, Protocol, TypeVar, cast
 
 import loky
 
-from foveate_model.errors import InputError, ToolError
 from foveate_model.quantities import require_count
 from foveate_model.tools import die_with_parent
 
 T = TypeVar("T")
 
 MOST_WORKERS = 1024
-_CONNECTION_SECONDS = 30
 # The processes fill the cores, so more threads would only contend for them.
 _ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")}
 
@@ -111,45 +107,3 @@ def _follow(parent: int) -> None:
     die_with_parent()
     if os.getppid() != parent:
         os._exit(1)
-
-
-@contextmanager
-def cluster(address: str) -> Iterator[Sequence[Slot]]:
-    """The workers of the Dask scheduler at this address, which must all run this Foveate."""
-    try:
-        dask = import_module("distributed")
-    except ImportError:
-        raise ToolError("--scheduler needs Dask; run `pip install '.[dask]'`") from None
-    try:
-        client = dask.Client(address, timeout=_CONNECTION_SECONDS, set_as_default=False)
-    except ValueError as error:
-        raise InputError(f"the scheduler is {address!r:.60}; write tcp://HOST:PORT") from error
-    except OSError as error:
-        raise ToolError(f"no Dask scheduler answers at {address}; check the address") from error
-    with client:
-        _require_workers(client, address)
-        # A second piece of work for each thread hides the trip through the scheduler.
-        yield [_Remote(client)] * 2 * sum(client.nthreads().values())
-
-
-def _require_workers(client: Any, address: str) -> None:
-    try:
-        client.wait_for_workers(1, timeout=_CONNECTION_SECONDS)
-    except TimeoutError:
-        raise ToolError(f"{address} has no workers; start some with `dask worker`") from None
-    ours = version("foveate")
-    for worker, theirs in client.run(version, "foveate", on_error="return").items():
-        if theirs != ours:
-            found = f"Foveate {theirs}" if isinstance(theirs, str) else "no Foveate"
-            raise ToolError(f"the worker at {worker} has {found}; install {ours} there")
-
-
-class _Remote:
-    def __init__(self, client: Any) -> None:
-        self._client, self._executor = client, client.get_executor(pure=False)
-
-    def submit(self, work: Callable[..., T], *arguments: Any) -> Future[T]:
-        if self._client.status != "running":
-            raise ToolError("the Dask scheduler has gone; restart it, and run the command again")
-        future: Future[T] = self._executor.submit(work, *arguments)
-        return future

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from foveate import records
+from foveate.cluster import cluster
 from foveate.provenance import recorded
 from foveate.sweeping import handover, store
 from foveate.sweeping.choosing import nearest_miss
@@ -16,7 +17,7 @@ from foveate.sweeping.points import Point, all_points
 from foveate.sweeping.result import Confirmation, SweepResult, finite
 from foveate.sweeping.spec import Spec
 from foveate.sweeping.tables import DESIGNS, RUNS, write_table
-from foveate.workers import MOST_WORKERS, Slot, as_finished, cluster, processes
+from foveate.workers import MOST_WORKERS, Slot, as_finished, processes
 from foveate_model.errors import FoveateError, InputError
 from foveate_model.folders import clear_staging, staged
 from foveate_model.quantities import require_count
@@ -102,7 +103,9 @@ def _run_missing(
         return reused, errors
     with pool as slots:
         for done, ((point,), future) in enumerate(as_finished(Point.run, missing, slots), 1):
-            if (error := future.exception()) is None:
+            if future.cancelled():
+                errors[point.key] = "the cluster cancelled it"
+            elif (error := future.exception()) is None:
                 points.add(point.key, future.result())
             else:
                 errors[point.key] = _explained(error)

@@ -275,3 +275,8 @@ def test_cosim_replays_a_row_of_the_table(written, tmp_path):
     )
     assert replayed.value == row.value
     assert replayed.clocks == pytest.approx(row.clocks, rel=0.05)
+
+
+def test_a_malformed_address_is_refused(written, tmp_path):
+    with pytest.raises(fv.InputError, match="write tcp://HOST:PORT"):
+        fv.sweep(written(SMALL), tmp_path, scheduler="127.0.0.1:port")
