@@ -172,8 +172,9 @@ def test_every_kind_of_problem_agrees(name, cells, tmp_path):
 @slow
 def test_a_neuron_that_no_latch_would_free_fits_the_rails(tmp_path):
     """Every `a` ends below ½. The contest also ends the cycle, which makes the last span brief."""
-    losing = fv.phase(np.array([0.9, 0.3, 0.6]) @ A, duration=2, winners=(A, 1))
-    late = fv.Problem(fv.phase(-20 * X.when(A).sum(), duration=1) ^ losing, fv.Schedule(2))
+    a = fv.binary("a", 3, initial=0.1)
+    losing = fv.phase(np.array([0.9, 0.3, 0.6]) @ a, duration=4, winners=(a, 1))
+    late = fv.Problem(fv.phase(-20 * X.when(a).sum(), duration=1) ^ losing, fv.Schedule(2))
     result = fv.hdl.cosimulate(late, "full", tmp_path)
     assert (result.differences, result.disagreement) == ((), None)
     assert (result.solution["x"] > 0.5).tolist() == [False, True, False]
