@@ -24,7 +24,7 @@ def draw_answer(path: Path | BinaryIO, instance: Instance | None, result: Result
     figure, solution = Figure(layout="constrained"), result.solution
     match instance:
         case Tsp() if instance.size:
-            figure.set_size_inches(6, 6)
+            figure.set_size_inches(5.5, 5.5)
             _draw_tour(figure.subplots(), instance, solution)
         case TwoLabel():
             _draw_images(figure, image=instance.image, labels=solution)
@@ -41,11 +41,21 @@ def _draw_tour(axes: Axes, instance: Tsp, tour: Ints) -> None:
     points = _laid_out(instance.distances) if instance.points is None else instance.points
     axes.plot(*points[np.append(tour, tour[0]) - 1].T, marker="o", markersize=4)
     if instance.size <= _MOST_NUMBERED_CITIES:
-        for city, (x, y) in enumerate(points, start=1):
-            axes.annotate(str(city), (x, y), xytext=(4, 4), textcoords="offset points", fontsize=8)
+        stops = points[tour - 1]
+        for city, at, offset in zip(tour, stops, _clear_sides(stops), strict=True):
+            style: dict[str, Any] = {"ha": "center", "va": "center", "fontsize": 8}
+            axes.annotate(str(city), at, 9 * offset, textcoords="offset points", **style)
     axes.set_aspect("equal", adjustable="datalim")
     if instance.points is None:
         axes.set(xticks=[], yticks=[], xlabel="places estimated from the distances")
+
+
+def _clear_sides(stops: Floats) -> Floats:
+    """At each stop of a tour, the direction that is farthest from both of its legs."""
+    here = stops @ [1, 1j]
+    back, ahead = (np.angle(np.roll(here, step) - here) for step in (1, -1))
+    angles = (back + ahead) / 2 + np.pi * (np.abs(back - ahead) < np.pi)
+    return np.column_stack([np.cos(angles), np.sin(angles)])
 
 
 def _laid_out(distances: Any) -> Floats:
@@ -58,7 +68,7 @@ def _laid_out(distances: Any) -> Floats:
 
 def _draw_images(figure: Figure, **images: Any) -> None:
     height, width = images["image"].shape
-    figure.set_size_inches(4.5 * len(images), 0.9 + 4.5 * min(max(height / width, 0.2), 1.5))
+    figure.set_size_inches(4.5 * len(images), 0.7 + 4.4 * min(max(height / width, 0.2), 1.5))
     for axes, (title, image) in zip(figure.subplots(1, len(images)), images.items(), strict=True):
         axes.imshow(image, cmap="gray", vmin=0, vmax=1)
         axes.set(title=title, xticks=[], yticks=[])

@@ -42,7 +42,11 @@ def _layout(pager: Pager) -> Ints:
 
 
 def _draw_cost(path: Path, problem: Problem, frames: list[Frame]) -> None:
-    values = [problem.answer(frame.state.astype(float), frame.gain).value for frame in frames]
+    """Most of the gain comes early, so the shortfall has a logarithmic scale."""
+    answers = [problem.answer(frame.state.astype(float), frame.gain).value for frame in frames]
+    feasible = [value for value in answers if value is not None]
+    best = (max if problem.sense == "max" else min)(feasible, default=math.nan)
+    shortfalls = np.abs(np.array(answers, dtype=float) - best)
     costs = [frame.cost for frame in frames]
     spent = {
         "updates and score refreshes": [cost.updates + cost.scores for cost in costs],
@@ -51,21 +55,27 @@ def _draw_cost(path: Path, problem: Problem, frames: list[Frame]) -> None:
     figure = Figure(figsize=(9, 4), layout="constrained")
     panels = figure.subplots(1, 2, sharey=True)
     for axes, (label, counts) in zip(panels, spent.items(), strict=True):
-        axes.plot(counts, np.array(values, dtype=float), marker=".", clip_on=False)
+        axes.plot(counts, shortfalls, marker=".", clip_on=False)
         axes.set(xlabel=label, xlim=(0, 1.02 * max(counts[-1], 1)))
         axes.xaxis.set(major_locator=_whole_ticks(), major_formatter=EngFormatter(sep=""))
-    panels[0].set_ylabel(f"value of the answer in memory ({problem.sense}imising)")
-    figure.suptitle(f"What the answer cost, over {costs[-1].visits:,} visits")
+    if (gaps := shortfalls[shortfalls > 0]).size:
+        least = max(gaps.min(), 1e-4 * gaps.max())
+        panels[0].set_yscale("symlog", linthresh=10 ** math.floor(math.log10(least)), linscale=0.5)
+    panels[0].set(
+        ylabel="shortfall of the answer in memory", ylim=(0, 2 * gaps.max(initial=0) or 1)
+    )
+    found = f"the best value drawn is {best:.10g}" if feasible else "none drawn is feasible"
+    figure.suptitle(f"What the answer cost, over {costs[-1].visits:,} visits: {found}")
     figure.savefig(path, dpi=120)
 
 
 def _draw_counts(path: Path, counts: Floats) -> None:
-    figure = Figure(figsize=(7, 5), layout="constrained")
+    figure = Figure(figsize=(7, 5), layout="compressed")
     axes = figure.subplots()
     shown = axes.imshow(counts, cmap="inferno", vmin=0, vmax=max(np.nanmax(counts), 1))
     figure.colorbar(shown, label="visits", ticks=_whole_ticks())
     axes.set(title="Where attention went", xticks=[], yticks=[])
-    figure.savefig(path, dpi=120)
+    figure.savefig(path, dpi=110, bbox_inches="tight")
 
 
 def _whole_ticks() -> MaxNLocator:

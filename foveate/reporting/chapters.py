@@ -1,6 +1,6 @@
 """What the report says of each command's run."""
 
-import shlex
+import re
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
@@ -34,7 +34,7 @@ def solve(run: Run) -> Chapter:
         run.picture("attention.png", "How many visits each neuron had."),
     ]
     return Chapter(
-        _title(f"Simulation on {run.record.get('machine', 'the full machine')}", run),
+        f"Simulation on {run.record.get('machine', 'the full machine')}",
         [
             verdicts.answer(run.record),
             verdicts.unchecked("This is the behavioural model alone; no circuit or Verilog ran."),
@@ -51,13 +51,8 @@ def solve(run: Run) -> Chapter:
     )
 
 
-def _title(what: str, run: Run) -> str:
-    return ": ".join(filter(None, [what, sections.subject(run)]))
-
-
 def _replay(run: Run) -> Block | None:
-    words = shlex.split(run.made.command_line or "")
-    if not any(word.partition("=")[0] == "--time" for word in words):
+    if not re.search(" --time[ =]", run.made.command_line or ""):
         return None
     return Prose(
         "A time limit gives another run each time. To replay this one, give the steps or visits, "
@@ -77,7 +72,7 @@ def circuit(run: Run, remark: str = "") -> Chapter:
     if devices is not None and record["cells"] != "ideal":
         figures = Listing(devices.to_toml(), summary="The devices' figures, in SI units")
     return Chapter(
-        _title("Circuit in ngspice" if run.made.command == "spice" else "Check of a deck", run),
+        "Circuit in ngspice" if run.made.command == "spice" else "Check of a deck",
         found,
         [
             Section("The cross-check", list(waveforms(run))),
@@ -124,7 +119,7 @@ def cosim(run: Run) -> Chapter:
     machine = "the full machine" if record["machine"] == "full" else record["machine"]
     netlist = ARRAY_FILE if ARRAY_FILE in run.made.files else record["deck"]
     return Chapter(
-        _title(f"Co-simulation of {machine}, {record['array']}", run),
+        f"Co-simulation of {machine} ({record['array']})",
         [*verdicts.cross_checks(record), verdicts.answer(record)],
         [
             Section("The cross-check", list(waveforms(run))),

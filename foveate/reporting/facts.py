@@ -38,20 +38,20 @@ def _in(unit: str) -> Callable[[float], str]:
 _two_digits = "{:.2g}".format
 _KEYS: dict[str, tuple[str, Callable[[Any], str]]] = {
     "max_error": ("largest error", _two_digits),
-    "drift": ("free-running drift, not judged", _two_digits),
-    "ideal_error": ("error of the ideal model", _two_digits),
+    "drift": ("drift, not judged", _two_digits),
+    "ideal_error": ("ideal model's error", _two_digits),
     "droop": ("largest droop", _in("V")),
     "tau": ("τ", _in("s")),
-    "zeroed_weights": ("weights rounded to zero", percent),
+    "zeroed_weights": ("zeroed weights", percent),
     "temperature": ("temperature", "{:g} °C".format),
     "settling_time": ("settling time", _in("s")),
-    "energy": ("energy from the rails", _in("J")),
+    "energy": ("supply energy", _in("J")),
     "dwell": ("dwell", "{:g} τ".format),
     "visits": ("visits allowed", plain),
     "clocks": ("fabric clocks", plain),
     "stored": ("most neurons stored", plain),
     "seed": ("seed", str),
-    "seconds": ("wall time of the work", "{:.3g} s".format),
+    "seconds": ("wall time", "{:.3g} s".format),
     "top": ("top level", str),
 }
 

@@ -12,6 +12,7 @@ from foveate_model.sequencing.nodes import clock_node
 from foveate_spice.arrays.netlist import NAME as ARRAY
 
 _NEURON = re.compile(r"(spin|binary|exponential|linear)_neuron")
+_TAU = re.compile(r"^\* One tau is (\S+) s", re.MULTILINE)
 _VARIABLE = "* ==== Variable "
 
 
@@ -87,9 +88,11 @@ class _Part:
 
 
 class Netlist:
-    """The elements of a deck or of an array, outside the cells' definitions."""
+    """The elements of a deck or of an array, outside the cells' definitions, and its `tau`."""
 
     def __init__(self, text: str) -> None:
+        stated = _TAU.search(text)
+        self.tau = stated and _quantity(stated[1], "s")
         self._on: dict[str, list[_Part]] = defaultdict(list)
         self._variables: list[list[_Part]] = [[]]
         depth = 0
@@ -177,9 +180,12 @@ def _role(name: str) -> Literal["weight", "leak", "bias", "noise"]:
 
 
 def _value(part: _Part, key: str, unit: str) -> str:
+    return _quantity(part.values.get(key, "default"), unit)
+
+
+def _quantity(text: str, unit: str) -> str:
     """An edited deck may have suffixes or formulas, which are shown as they are written."""
-    text = part.values.get(key, "default")
     try:
         return si(float(text), unit)
-    except ValueError:
+    except (ValueError, OverflowError):
         return text

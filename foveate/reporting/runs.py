@@ -20,10 +20,12 @@ class Run:
         self.result_file = records.result_file(made.command)
         self.record = records.read(folder / self.result_file)
         self.doubts: dict[str, str] = {}
+        self._place = ""
 
     def is_intact(self, name: str) -> bool:
+        path = self.folder / name
         try:
-            return provenance.digest(self.folder / name) == self.made.files.get(name)
+            return path.is_file() and provenance.digest(path) == self.made.files.get(name)
         except OSError:
             return False
 
@@ -33,7 +35,9 @@ class Run:
         if self.is_intact(name):
             return self.folder / name
         how = "has changed since the run" if (self.folder / name).exists() else "is missing"
-        self.doubts[name] = f"{name} {how}, so nothing here is drawn from it"
+        self.doubts[self._place + name] = (
+            f"{self._place}{name} {how}, so nothing here is drawn from it"
+        )
         return None
 
     def picture(self, name: str, caption: str) -> Block | None:
@@ -48,7 +52,7 @@ class Run:
         if not (self.file(f"{name}/{provenance.FILE}") and self.file(f"{name}/{records.RESULT}")):
             return None
         inner = runs_in(self.folder / name)[0]
-        inner.doubts = self.doubts
+        inner.doubts, inner._place = self.doubts, f"{name}/"
         return inner
 
     @cached_property

@@ -12,11 +12,15 @@ from foveate.reporting.neurons import Branch, Junction, Neuron
 _MOST_JUNCTIONS, _MOST_WEIGHTS, _MOST_BRANCHES = 3, 4, 8
 _LONGEST_LABEL = 40
 _STAGES = {"spin": "tanh", "binary": "(1 + tanh)/2", "exponential": "exp"}
+_REFERENCES = {"one": "+1 V", "one_negated": "−1 V"}
 _FAINT = "#566070"
 
 # From left to right: a branch's part, the junction, the integrator's input, u, and v.
-_PART, _JUNCTION, _INLET, _STATE, _OUTPUT = 2.2, 5.6, 9.8, 13.4, 18.4
-_ROW = 1.15
+_PART, _JUNCTION, _INLET, _STATE, _OUTPUT = 2.4, 5.8, 10.0, 14.2, 19.2
+_ROW = 1.2
+# schemdraw only estimates the widths of labels, so the picture needs room to spare, in points.
+_SPARE = 24
+_NUDGE = 0.1  # by which it also displaces them
 
 Point = tuple[float, float]
 
@@ -34,7 +38,7 @@ def draw_neuron(neuron: Neuron) -> str:
         feeds.append(y)
         sheet.text((_INLET - 0.2, y), f"and {more:,} more phases, each with its clamp", "right")
     sheet.bus(_INLET, feeds)
-    _draw_integrator(sheet, neuron)
+    _draw_output(sheet, neuron, _draw_integrator(sheet, neuron))
     return sheet.svg()
 
 
@@ -72,19 +76,22 @@ class _Sheet:
         *,
         is_faint: bool = False,
     ) -> None:
+        text = _REFERENCES.get(text, text)
         # A deck's words are the user's, and schemdraw would read markup and mathematics in them.
         plain = re.sub(r"[^\w .,:=+−·∂/|(){}*-]", "?", text)
         if len(plain) > _LONGEST_LABEL:
             plain = f"{plain[: _LONGEST_LABEL - 1]}…"
         style: dict[str, Any] = {"fontsize": 9.5, "color": _FAINT} if is_faint else {"fontsize": 11}
-        label = elements.Label().at(at).theta(0)
+        label = elements.Label().at((at[0] - _NUDGE, at[1] - _NUDGE / 2)).theta(0)
         self.add(label.label(plain, loc="center", ofst=0, halign=align, valign="center", **style))
 
     def svg(self) -> str:
-        """Sized by the page, and with no namespaces, which HTML does not need."""
+        """With no height, which follows from the width, and none of the namespaces."""
         head, body = self._drawing.get_imagedata("svg").decode().split(">", 1)
-        (view,) = re.findall(r'viewBox="[^"]*"', head)
-        return f'<svg role="img" aria-label="A neuron’s schematic" {view}>{body}'
+        x, y, width, height = map(float, re.findall(r'viewBox="([^"]*)"', head)[0].split())
+        view = f"{x - _SPARE:g} {y:g} {width + 2 * _SPARE:g} {height:g}"
+        size = f'viewBox="{view}" width="{width + 2 * _SPARE:.0f}pt"'
+        return f'<svg role="img" aria-label="The schematic" {size}>{body}'
 
 
 def _draw_junction(sheet: _Sheet, junction: Junction, top: float) -> float:
@@ -97,7 +104,7 @@ def _draw_junction(sheet: _Sheet, junction: Junction, top: float) -> float:
         _draw_branch(sheet, branch, y, _JUNCTION)
     if more := len(junction.branches) - len(shown):
         taps.append(top - _ROW * (len(shown) - 0.3))
-        sheet.text((_JUNCTION - 0.15, taps[-1]), f"and {more:,} more weights", "right")
+        sheet.text((_JUNCTION - 0.3, taps[-1]), f"and {more:,} more weights", "right")
     sheet.bus(_JUNCTION, taps)
 
     shunt = _JUNCTION + 1
@@ -108,7 +115,7 @@ def _draw_junction(sheet: _Sheet, junction: Junction, top: float) -> float:
     sheet.ground((shunt, top - 1.9))
     # An array's clock is the AND of several pins, and is named after them all.
     for row, pin in enumerate(reversed(junction.clock.split("_and_"))):
-        sheet.text(((shunt + _INLET) / 2 - 0.3, top + 0.6 + 0.33 * row), pin, is_faint=True)
+        sheet.text(((shunt + _INLET) / 2 - 0.3, top + 0.65 + 0.33 * row), pin, is_faint=True)
     sheet.text((shunt + 0.6, top - 0.95), "its inverse", "left", is_faint=True)
     return min(min(taps, default=top) - 1.4 * _ROW, top - 3.6)
 
@@ -117,9 +124,9 @@ def _draw_branch(sheet: _Sheet, branch: Branch, y: float, end: float) -> None:
     start = 0.0 if branch.control else _PART - 0.2
     sheet.wire((start, y), (_PART, y), elements.Switch if branch.control else elements.Line)
     sheet.dot((start, y), is_port=True)
-    sheet.text((start - 0.2, y), branch.source, "right")
+    sheet.text((start - 0.3, y), branch.source, "right")
     if branch.control:
-        sheet.text((_PART / 2, y - 0.32), branch.control, is_faint=True)
+        sheet.text((_PART / 2, y - 0.42), branch.control, is_faint=True)
     middle = (_PART + _JUNCTION) / 2
     if branch.role == "link":
         sheet.wire((_PART, y), (middle - 0.6, y))
@@ -134,24 +141,28 @@ def _draw_branch(sheet: _Sheet, branch: Branch, y: float, end: float) -> None:
         sheet.wire((_JUNCTION, y), (end, y))
 
 
-def _draw_integrator(sheet: _Sheet, neuron: Neuron) -> None:
-    opamp = sheet.add(elements.Opamp().theta(0).anchor("in1").at((_INLET + 1, 0)))
+def _draw_integrator(sheet: _Sheet, neuron: Neuron) -> float:
+    """Return the height of its output."""
+    opamp = sheet.add(elements.Opamp().theta(0).anchor("in1").at((_INLET + 1.6, 0)))
     (_, plus), (out, y) = opamp.absanchors["in2"], opamp.absanchors["out"]
-    sheet.wire((_INLET, 0), (_INLET + 1, 0))
+    sheet.wire((_INLET, 0), (_INLET + 1.6, 0))
     sheet.dot((_INLET, 0))
-    sheet.wire((_INLET + 0.7, plus), (_INLET + 1, plus))
-    foot = (_INLET + 0.7, plus - (1.7 if neuron.offset else 0.6))
+    sheet.wire((_INLET + 0.85, plus), (_INLET + 1.6, plus))
+    foot = (_INLET + 0.85, plus - (2.0 if neuron.offset else 0.6))
     sheet.wire((foot[0], plus), foot, elements.Source if neuron.offset else elements.Line)
     sheet.ground(foot)
     if neuron.offset:
-        sheet.text((foot[0] + 0.65, plus - 1), f"offset {neuron.offset}", "left")
+        sheet.text((foot[0] + 0.65, plus - 1.25), f"offset {neuron.offset}", "left")
     sheet.wire((_INLET, 0), (_INLET, 1.3))
     sheet.wire((_INLET, 1.3), (_STATE, 1.3), elements.Capacitor)
     sheet.text(((_INLET + _STATE) / 2, 1.9), neuron.capacitor)
     sheet.wire((_STATE, 1.3), (_STATE, y))
     sheet.wire((out, y), (_STATE, y))
     sheet.dot((_STATE, y))
+    return float(y)
 
+
+def _draw_output(sheet: _Sheet, neuron: Neuron, y: float) -> None:
     left, right = _STATE + 1.8, _OUTPUT - 0.7
     sheet.wire((_STATE, y), (left, y))
     if neuron.kind == "linear":
@@ -166,12 +177,17 @@ def _draw_integrator(sheet: _Sheet, neuron: Neuron) -> None:
         sheet.wire((right, y), (_OUTPUT + 0.4, y))
         sheet.dot((_OUTPUT + 0.4, y), is_port=True)
         sheet.text((_OUTPUT + 0.6, y), neuron.output, "left")
-    for row, (node, line, control) in enumerate(neuron.reads[:2]):
-        x, foot_y = _STATE + 0.6 + 0.6 * row if node == neuron.state else _OUTPUT - 0.2, y - 4.6
-        foot_y += 0.0 if node != neuron.state else 1.6 * (row - 1) * (neuron.kind == "linear")
+    _draw_reads(sheet, neuron, y)
+
+
+def _draw_reads(sheet: _Sheet, neuron: Neuron, y: float) -> None:
+    """The first hangs lower, so that its labels pass beneath the second."""
+    for place, (node, line, control) in enumerate(neuron.reads[:2]):
+        x = _STATE + 0.6 + 0.7 * place if node == neuron.state else _OUTPUT - 0.2
+        foot = y - 6.0 + 2.2 * place
         sheet.dot((x, y))
-        sheet.wire((x, y), (x, foot_y + 1.8))
-        sheet.wire((x, foot_y + 1.8), (x, foot_y), elements.Switch)
-        sheet.dot((x, foot_y), is_port=True)
-        sheet.text((x + 0.55, foot_y + 0.9), control, "left", is_faint=True)
-        sheet.text((x + 0.2, foot_y), line, "left")
+        sheet.wire((x, y), (x, foot + 1.8))
+        sheet.wire((x, foot + 1.8), (x, foot), elements.Switch)
+        sheet.dot((x, foot), is_port=True)
+        sheet.text((x + 0.6, foot + 0.9), control, "left", is_faint=True)
+        sheet.text((x + 0.2, foot), line, "left")

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, BinaryIO
@@ -18,17 +19,17 @@ from foveate.reporting.schematic import draw_neuron
 from foveate_model.instance import Answer
 from foveate_model.language.notation import TEXT, Printer
 
-_MOST_VALUES, _MOST_ROWS, _MOST_NEURONS = 600, 12, 3
+_MOST_VALUES, _MOST_ROWS, _MOST_NEURONS = 600, 12, 4
 _LONGEST_FORMULA = 400
 _PROBLEMS = {
-    "MaxCut": "max-cut",
-    "Ising": "Ising problem",
-    "Qubo": "QUBO",
-    "Tsp": "travelling salesman",
-    "Qap": "quadratic assignment",
-    "GraphMatching": "graph matching",
-    "TwoLabel": "two-label image",
-    "Membrane": "weak membrane",
+    "MaxCut": ("Max-cut", "The side of each vertex, in index order:"),
+    "Ising": ("Ising problem", "1 for each spin that is up, in index order:"),
+    "Qubo": ("QUBO", "Each variable, in index order:"),
+    "Tsp": ("Travelling salesman", "The cities in order, counted from 1:"),
+    "Qap": ("Quadratic assignment", "The permutation, counted from 1:"),
+    "GraphMatching": ("Graph matching", "The permutation, counted from 1:"),
+    "TwoLabel": ("Two-label image", ""),
+    "Membrane": ("Weak membrane", ""),
 }
 _CELLS = {
     "ideal": "The op-amps, switches and gain stages are ideal.",
@@ -36,6 +37,7 @@ _CELLS = {
     "sky130": "The op-amps and switches are SKY130 transistors, and a gain stage is a divider and "
     "three differential pairs.",
 }
+_PAGED = "That is the objective as written. A paged machine moves only the focus of each visit."
 _SETTINGS = (
     *("machine", "array", "attention", "score", "stepper", "cells", "corner", "temperature"),
     *("chip", "tau", "steps", "cycles", "replicas", "visits", "dwell"),
@@ -48,11 +50,17 @@ def drawn(draw: Callable[[BinaryIO], None], caption: str) -> Picture | None:
     return Picture(file.getvalue(), caption) if file.getvalue() else None
 
 
+def _kind(run: Run) -> tuple[str, str]:
+    """The problem's name, and how to read its solution."""
+    instance = getattr(run.stored.get("problem"), "instance", None)
+    return _PROBLEMS.get(type(instance).__name__, ("Clocked objective", ""))
+
+
 def subject(run: Run) -> str | None:
-    """Such as "max-cut, 10 neurons"."""
+    """Such as "Max-cut, 10 neurons"."""
     if (problem := run.stored.get("problem")) is None:
         return None
-    kind = _PROBLEMS.get(type(problem.instance).__name__, "clocked objective")
+    kind, _ = _kind(run)
     return f"{kind}, {problem.network.size:,} neuron{'s' * (problem.network.size != 1)}"
 
 
@@ -71,8 +79,10 @@ def answer(run: Run) -> Section:
         values: Block = Table(("variable", "outputs"), rows, _first(len(solution), "variables"))
     else:
         values = Listing(_values(run, solution, _MOST_VALUES))
-    is_image = picture is not None and (isinstance(solution, dict) or np.ndim(solution) > 1)
-    return Section("The answer", [picture, None if is_image else values])
+    _, reading = _kind(run)
+    if picture is not None and not reading:
+        return Section("The answer", [picture])
+    return Section("The answer", [picture, Prose(reading) if reading else None, values])
 
 
 def _as_arrays(solution: Any) -> Any:
@@ -111,8 +121,13 @@ def objective(run: Run) -> Section:
         [
             Table(columns, kinds, _first(len(variables), "variables")),
             Table(("phase", "lasts", "objective"), phases, _first(len(stages), "phases")),
+            Prose(_PAGED) if _is_paged(run) else None,
         ],
     )
+
+
+def _is_paged(run: Run) -> bool:
+    return bool(run.record.get("machine", "full") != "full")
 
 
 def _shortened(formula: str) -> str:
@@ -131,7 +146,7 @@ def settings(run: Run) -> Section:
 
 def phases(run: Run) -> Picture | None:
     """Of a paged fabric's Verilog."""
-    if (path := run.file("visits.csv")) is None or run.record["machine"] == "full":
+    if (path := run.file("visits.csv")) is None or not _is_paged(run):
         return None
     with path.open(newline="") as table:
         visits = list(csv.DictReader(table))
@@ -143,16 +158,15 @@ def phases(run: Run) -> Picture | None:
     return drawn(lambda file: draw_phases(file, clocks), caption)
 
 
-def wired_neurons(run: Run, netlist: str, remark: str = "") -> Section:
-    if (path := run.file(netlist)) is None:
+def wired_neurons(run: Run, netlist: str | None, remark: str = "") -> Section:
+    if netlist is None or (path := run.file(netlist)) is None:
         return Section("The neuron", [])
-    neurons = Netlist(path.read_text(encoding="utf-8", errors="replace")).neurons()
-    tau = f"One τ is {si(run.record['tau'], 's')}." if run.record.get("tau") else ""
+    wiring = Netlist(path.read_text(encoding="utf-8", errors="replace"))
+    neurons, tau = wiring.neurons(), wiring.tau and f"One τ is {wiring.tau}."
     about = " ".join(filter(None, [tau, _CELLS.get(run.record.get("cells", "")), remark]))
-    blocks: list[Block] = []
+    blocks: list[Block] = [Prose(about)] if about else []
     for neuron in islice(neurons, _MOST_NEURONS):
-        caption = f"The {neuron.kind} neuron {neuron.name}, with its values in {netlist}. {about}"
-        blocks += _wired(neuron, caption)
+        blocks += _wired(neuron, f"The {neuron.kind} neuron {neuron.name}, as {netlist} has it.")
     if next(neurons, None):
         blocks.append(Prose(f"{netlist} has the neurons of more variables."))
     return Section("The neuron", blocks)
@@ -168,13 +182,16 @@ def _wired(neuron: Neuron, caption: str) -> Iterator[Block]:
 
 
 def modelled_neurons(run: Run) -> Section:
-    problem, is_paged = run.stored.get("problem"), "machine" in run.record
-    neurons = islice(model_neurons(problem, is_paged), _MOST_NEURONS) if problem else ()
-    caption = (
-        "The {0.kind} neuron that the model of {0.name} stands for. "
-        "This run built no circuit, so its parts have no values."
-    )
-    return Section("The neuron", [Schematic(draw_neuron(x), caption.format(x)) for x in neurons])
+    """Variables whose neurons are alike share a drawing."""
+    problem, drawings = run.stored.get("problem"), defaultdict(list)
+    for neuron in islice(model_neurons(problem, _is_paged(run)) if problem else (), _MOST_NEURONS):
+        drawings[draw_neuron(neuron), neuron.kind].append(neuron.name)
+    blocks: list[Block] = [
+        Schematic(svg, f"The {kind} neuron that the model of {' and '.join(names)} stands for.")
+        for (svg, kind), names in drawings.items()
+    ]
+    valueless = Prose("This run built no circuit, so the parts have no values.")
+    return Section("The neuron", [valueless, *blocks] if blocks else [])
 
 
 def files(run: Run) -> Section:

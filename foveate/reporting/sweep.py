@@ -29,6 +29,7 @@ from foveate_spice.arrays.netlist import FILE as ARRAY_FILE
 Row = Mapping[str, Any]
 
 _MOST_DESIGNS = 100
+_NETLISTS = (f"{NETLIST}/{ARRAY_FILE}", f"{NETLIST}/{DECK}")
 _TOOLS = ("ngspice", "icarus", "verilator", "amaranth", "cocotb")
 _PARTS = (
     *("cells", "couplers", "converters", "opamps", "switches", "multipliers", "shapers"),
@@ -57,7 +58,7 @@ def sweep(run: Run) -> Chapter:
     record = run.record
     row = record["choice"] or record["nearest"]
     cosim = run.within(COSIM) if record["confirmation"] else None
-    caption = "The designs' figures against each setting that the sweep varies."
+    caption = "Quality, yield and time against the settings that the sweep varies."
     best = [(name, plain(value, 10)) for name, value in record["best_values"].items()]
     spec = run.file(SPEC)
     return Chapter(
@@ -70,7 +71,7 @@ def sweep(run: Run) -> Chapter:
             Section("Trade-offs", [run.picture(PICTURE, caption)]),
             Section("The designs", [_designs(run, row), *_left_out(record)]),
             Section("The confirmation", list(_confirming(cosim)) if cosim else []),
-            _neurons(run),
+            sections.wired_neurons(run, next((x for x in _NETLISTS if x in run.made.files), None)),
             Section(
                 "Assumptions",
                 [
@@ -80,6 +81,7 @@ def sweep(run: Run) -> Chapter:
             ),
             sections.reproduction(run, spec and Listing(spec.read_text(encoding="utf-8"))),
         ],
+        warnings=[f"in the confirmation, {x}" for x in (cosim.record["warnings"] if cosim else ())],
     )
 
 
@@ -115,10 +117,11 @@ def _confirmation(record: Row) -> Iterator[Verdict]:
 def _design(record: Row, row: Row) -> Iterator[Block | None]:
     yield Facts([(name, form(row)) for name, form in _FIGURES.items()])
     yield Prose(
-        f"Time and energy are the hardware's, to solve {row['hardest']} with 99 % confidence. "
-        f"One run succeeds {percent(row['success'])} of the time."
+        f"Time and energy are predicted for the hardware, to solve {row['hardest']} with 99 % "
+        f"confidence. Of the runs on it, {percent(row['success'])} reach the goal's quality."
     )
-    yield Facts([(x, _setting(row[x])) for x in record["settings"] if row[x] is not None])
+    given = [name for name in record["settings"] if row[name] is not None]
+    yield Facts([(name.replace("_", " "), _setting(row[name])) for name in given])
     yield facts(row, [name for name in _PARTS if row[name]])
 
 
@@ -178,16 +181,7 @@ def _left_out(record: Row) -> Iterator[Block | None]:
 
 
 def _confirming(cosim: Run) -> Iterator[Block | None]:
-    found = [f"{x.headline}. {x.detail}" for x in verdicts.cross_checks(cosim.record)]
-    yield Bullets([*found, *(f"Warning: {text}" for text in cosim.record["warnings"])])
+    yield Bullets([f"{x.headline}. {x.detail}" for x in verdicts.cross_checks(cosim.record)])
     yield from chapters.waveforms(cosim)
     tools = {name: x for name, x in cosim.made.versions.items() if name in _TOOLS}
     yield Facts(list(tools.items()))
-
-
-def _neurons(run: Run) -> Section:
-    """Those of the netlist that was handed over, which for the full machine is a deck."""
-    for name in run.made.files:
-        if name in (f"{NETLIST}/{ARRAY_FILE}", f"{NETLIST}/{DECK}"):
-            return sections.wired_neurons(run, name)
-    return Section("The neuron", [])

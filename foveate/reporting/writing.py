@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from foveate import provenance, records
-from foveate.reporting import chapters
+from foveate.reporting import chapters, sections
 from foveate.reporting.page import Chapter, Verdict, render
 from foveate.reporting.runs import Run, runs_in
 from foveate_model.errors import InputError
 from foveate_model.folders import staged
 
 _FAILED_LOG = "failed.log"
-_EDITED = "The deck was edited by hand; changes within a cell's definition are not drawn."
+_EDITED = "The deck has been edited; changes within a cell's definition are not drawn."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +57,7 @@ def _chapter(run: Run, runs: Sequence[Run]) -> Chapter:
     is_intact = run.is_intact(run.result_file)
     try:
         chapter = _own_chapter(run, runs)
-        warnings = [str(text) for text in run.record.get("warnings", ())]
+        warnings = [*map(str, run.record.get("warnings", ())), *chapter.warnings]
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
         if is_intact or isinstance(error, InputError):
             raise
@@ -70,10 +70,11 @@ def _chapter(run: Run, runs: Sequence[Run]) -> Chapter:
     if run is runs[0] and _has_failed_since(run):
         run.doubts[_FAILED_LOG] = f"a later run in this folder failed; see {_FAILED_LOG}"
     when = run.made.finished.replace("T", " ").removesuffix("+00:00")
+    subtitle = [sections.subject(run), f"foveate {run.made.command}", f"{when} UTC"]
     return replace(
         chapter,
         verdicts=found,
-        subtitle=f"foveate {run.made.command}, finished {when} UTC",
+        subtitle=" · ".join(filter(None, subtitle)),
         warnings=[*(x for name, x in run.doubts.items() if name != run.result_file), *warnings],
         relation="" if run is runs[0] else _relation(run, runs),
     )

@@ -1,12 +1,14 @@
 """The 1987 experiments."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from foveate.reproduction.trials import update_costs
+from foveate.reproduction import experiments
+from foveate.reproduction.trials import TSP, run_trial, update_costs
 from foveate.workers import in_parallel
 
 
@@ -14,19 +16,35 @@ def figures(record, experiment):
     return {x["name"]: x["value"] for x in record["figures"] if x["experiment"] == experiment}
 
 
-def test_one_instance(cli, tmp_path):
+def test_attention_keeps_its_size_and_quick_rates_thrash():
+    """All is decided by 60 τ, so the rest of the run is left out."""
+    usual, quick = (run_trial(replace(TSP, rho=rho, duration=60), 0, 0) for rho in (0.5, 2.0))
+    assert usual.length is not None
+    assert 70 <= usual.attended <= 90
+    assert quick.switches > 1.5 * usual.switches
+
+
+def test_the_command_tabulates_draws_and_reports(cli, tmp_path, monkeypatch):
+    def briefly(setting, *more):
+        return run_trial(replace(setting, duration=0.3), *more)
+
+    monkeypatch.setattr(experiments, "run_trial", briefly)
     result = cli("reproduce", "--instances", 1, "--workers", 1, "-o", tmp_path)
     record = json.loads((tmp_path / "result.json").read_text())
     assert "4.13 ± 0.199" in result.stdout
-    assert 70 <= figures(record, "20-city TSP")["rates that end above 0.9"] <= 90
-    crossings = [x["value"] for x in record["figures"] if "crossings" in x["name"]]
-    assert crossings == sorted(crossings, reverse=True)
+    assert figures(record, "20-city TSP")["sum of the 400 rates"] == briefly(TSP, 0, 0).focus
     assert [Image.open(tmp_path / file).format for file in record["files"]] == ["PNG", "PNG"]
+    assert cli("report", tmp_path).exit_code == 0
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert ("4.13 ± 0.199" in page, page.count("<img")) == (True, 2)
 
 
 @pytest.mark.slow
 def test_attention_costs_little_over_many_instances(cli, tmp_path):
-    found = figures(cli("reproduce", "-o", tmp_path, "--json").record, "20-city TSP")
+    record = cli("reproduce", "-o", tmp_path, "--json").record
+    crossings = [x["value"] for x in record["figures"] if "crossings" in x["name"]]
+    assert crossings == sorted(crossings, reverse=True)
+    found = figures(record, "20-city TSP")
     assert found["valid tours without attention, %"] >= 70
     assert found["valid tours with attention, %"] >= 70
     assert found["lengthening by attention, %"] <= 6

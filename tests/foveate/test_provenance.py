@@ -1,0 +1,75 @@
+"""What a folder records of how it was made."""
+
+import hashlib
+import json
+import shlex
+import sys
+
+import pytest
+
+import foveate as fv
+from foveate import provenance, records
+from foveate_model.tools import tool_version
+
+ARRAY = ("spice", "--machine", "crossbar:1", "--no-run")
+
+
+def write(folder, command, *names):
+    with provenance.recorded(folder, command) as scratch:
+        for name in (*names, records.result_file(command)):
+            (scratch / name).parent.mkdir(exist_ok=True)
+            (scratch / name).write_text(records.to_json({}))
+
+
+def commands(folder):
+    return [run.command for run in provenance.read(folder)]
+
+
+def test_the_command_line_is_quoted_and_the_files_are_hashed(cli, tmp_path):
+    folder = tmp_path / 'it\'s "$(a)"\n; b'
+    printed = cli(*ARRAY, "-o", folder, "--json").record
+    assert printed == json.loads((folder / "result.json").read_text())
+    (run,) = provenance.read(folder)
+    assert shlex.split(run.command_line) == ["foveate", *ARRAY, "-o", str(folder), "--json"]
+    assert run.files.keys() == {*printed["files"], "result.json"}
+    assert run.files["pins.csv"] == hashlib.sha256((folder / "pins.csv").read_bytes()).hexdigest()
+    assert run.versions["Python"] == sys.version.split()[0]
+    assert "ngspice" not in run.versions
+
+
+def test_a_call_from_python_has_no_command_line(cli, tmp_path):
+    cli(*ARRAY, "-o", tmp_path)
+    fv.spice.write_array("crossbar:1", tmp_path)
+    assert [run.command_line for run in provenance.read(tmp_path)] == [None]
+
+
+def test_a_new_result_ends_the_old_one_and_its_check(tmp_path):
+    for command in ("spice", "yield", "check", "check"):
+        write(tmp_path, command)
+    assert commands(tmp_path) == ["spice", "yield", "check"]
+    write(tmp_path, "solve")
+    assert commands(tmp_path) == ["yield", "solve"]
+
+
+def test_a_run_removes_the_reports_that_it_outdates_unless_it_fails(tmp_path):
+    write(tmp_path, "sweep", "cosim/result.json")
+    reports = [tmp_path / "report.html", tmp_path / "cosim/report.html"]
+    for report in reports:
+        report.touch()
+    with pytest.raises(KeyboardInterrupt), provenance.recorded(tmp_path, "solve"):
+        raise KeyboardInterrupt
+    assert (commands(tmp_path), all(x.exists() for x in reports)) == (["sweep"], True)
+    write(tmp_path, "sweep", "cosim/result.json")
+    assert not any(report.exists() for report in reports)
+
+
+def test_a_damaged_record_does_not_stop_a_run(tmp_path):
+    (tmp_path / provenance.FILE).write_text("{")
+    write(tmp_path, "solve")
+    assert commands(tmp_path) == ["solve"]
+
+
+def test_a_tool_that_is_missing_or_fails_has_no_version():
+    assert tool_version(["ngspice", "--version"]).split(".")[0].rstrip("+").isdigit()
+    assert tool_version(["no-such-tool"]) == "unknown"
+    assert tool_version([sys.executable, "-Sc", "print(1); raise SystemExit(1)"]) == "unknown"
