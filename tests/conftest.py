@@ -37,3 +37,12 @@ def cli():
         return result
 
     return run
+
+
+@pytest.fixture
+def undrawn(monkeypatch):
+    """A circuit's picture is left empty: drawing it is half the work of a small run."""
+    from foveate.pictures.waveforms import WaveformPicture
+
+    monkeypatch.setattr(WaveformPicture, "add", lambda *_: None)
+    monkeypatch.setattr(WaveformPicture, "save", lambda _, path, *more, **options: path.touch())

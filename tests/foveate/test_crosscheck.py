@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from itertools import product
 from statistics import median
 
 import numpy as np
@@ -16,11 +17,21 @@ from tests.hdl.rtl_kwta import rtl_winners
 from tests.random_objectives import random_clocked_network, random_problem
 
 TOLERANCES = {"ideal": 1e-4, "opamp": 1e-2}
+undrawn = pytest.mark.usefixtures("undrawn")
 both_cells = pytest.mark.parametrize("cells", TOLERANCES)
 
 
-def slow(values):
-    return [pytest.param(value, marks=pytest.mark.slow) for value in values]
+def cases(*axes, quick):
+    """Every combination of the axes' values. All but the `quick` ones are slow."""
+    return [
+        pytest.param(*case, marks=() if case in quick else pytest.mark.slow)
+        for case in product(*axes)
+    ]
+
+
+random_seeds = pytest.mark.parametrize(
+    ("cells", "seed"), cases(TOLERANCES, range(20), quick=[("ideal", 0), ("opamp", 1)])
+)
 
 
 def agreeing_run(problem, folder, cells, **options):
@@ -36,32 +47,36 @@ def measurements(folder):
     return list(circuit.probes.measure(read_raw(folder / "circuit.raw"), intervals))
 
 
-@both_cells
-@pytest.mark.parametrize("seed", [0, 1, *slow(range(2, 20))])
+@random_seeds
+@undrawn
 def test_random_clocked_networks(tmp_path, cells, seed):
     assert agreeing_run(random_clocked_network(seed), tmp_path, cells, seed=seed).warnings == ()
 
 
-@both_cells
-@pytest.mark.parametrize("seed", [0, 1, *slow(range(2, 20))])
+@random_seeds
 def test_random_objectives_with_every_operation(tmp_path, cells, seed):
     assert agreeing_run(random_problem(seed), tmp_path, cells, seed=seed).warnings == ()
 
 
-@both_cells
+# Each example, and the cells of its quick run.
+CONSTRUCTIONS = {
+    "line_minimization.py:problem": "ideal",
+    "line_minimization.py:ready_made": None,
+    "block_descent.py:problem": "opamp",
+    "projection.py:problem": "opamp",
+    "membrane.py:problem": None,
+    "three_phase_attention.py:problem": "opamp",
+    "rate_attention.py:rates": "ideal",
+    "rate_attention.py:windows": "opamp",
+    "rolling_windows.py:problem": None,
+    "tsp.py:problem": None,
+}
+
+
 @pytest.mark.parametrize(
-    "example",
-    [
-        "line_minimization.py:problem",
-        "block_descent.py:problem",
-        "projection.py:problem",
-        "membrane.py:problem",
-        "three_phase_attention.py:problem",
-        "rate_attention.py:rates",
-        "rate_attention.py:windows",
-        *slow(["rolling_windows.py:problem", "line_minimization.py:ready_made", "tsp.py:problem"]),
-    ],
+    ("example", "cells"), cases(CONSTRUCTIONS, TOLERANCES, quick=CONSTRUCTIONS.items())
 )
+@undrawn
 def test_constructions(examples, tmp_path, cells, example):
     problem = fv.read(examples / example)
     result, model = agreeing_run(problem, tmp_path, cells), fv.solve(problem, stepper="reference")
@@ -69,31 +84,33 @@ def test_constructions(examples, tmp_path, cells, example):
     assert (result.cycles, result.warnings) == (model.cycles, ())
 
 
+def test_a_small_membrane_breaks_at_its_edge(tmp_path):
+    problem = fv.membrane(np.tile([0.2, 0.2, 0.8], (2, 1)), smoothness=2, line_cost=0.08)
+    result = agreeing_run(problem, tmp_path, "opamp", cycles=4)
+    assert result.solution["lines_x"].tolist() == [[0, 1], [0, 1]]
+
+
 @pytest.mark.parametrize(
-    ("name", "cells"),
+    ("n", "seed", "constraints", "cells"),
     [
-        ("with_multipliers", "opamp"),
-        *(
-            pytest.param(*case, marks=pytest.mark.slow)
-            for case in [
-                ("with_multipliers", "ideal"),
-                ("with_penalties", "ideal"),
-                ("with_penalties", "opamp"),
-            ]
-        ),
+        (5, 1, "multipliers", "opamp"),
+        *cases([10], [0], ["multipliers", "penalty"], TOLERANCES, quick=[]),
     ],
 )
-def test_ten_cities_decode_to_a_tour(examples, tmp_path, name, cells):
-    result = agreeing_run(fv.read(examples / f"tsp.py:{name}"), tmp_path, cells, cycles=36)
-    assert sorted(result.solution) == list(range(1, 11))
+@undrawn
+def test_the_voltages_decode_to_a_tour(tmp_path, n, seed, constraints, cells):
+    problem = fv.tsp(np.random.default_rng(seed).random((n, 2)), constraints=constraints)
+    result = agreeing_run(problem, tmp_path, cells, cycles=36)
+    assert sorted(result.solution) == list(range(1, n + 1))
     volts = read_raw(tmp_path / "circuit.raw").volts(
         f"v_{city - 1}_{day}_v" for day, city in enumerate(result.solution)
     )
     # Penalties alone leave the outputs short of their limits.
-    assert volts[-1].min() > (0.9 if name == "with_multipliers" else 0.5)
+    assert volts[-1].min() > (0.9 if constraints == "multipliers" else 0.5)
 
 
 @pytest.mark.parametrize("form", ["multiplier", "barrier", "effective-barrier"])
+@undrawn
 def test_the_other_k_winner_forms(tmp_path, form):
     s = fv.spin("s", 4, gain=1.5)
     cycle = fv.three_phase_attention(np.array([0.3, 0.9, -0.5, -0.7]) @ s, s, 2, form=form)
@@ -102,6 +119,7 @@ def test_the_other_k_winner_forms(tmp_path, form):
 
 
 @both_cells
+@undrawn
 def test_a_clamped_neuron_keeps_its_value_for_100_tau(tmp_path, cells):
     s = fv.spin("s", 2, initial=[0.7, 0])
     cycle = fv.blocks(3 * s[0] * s[1] + s[0], [s.when([0, 1]), s.when([1, 0])], duration=100)
@@ -112,6 +130,7 @@ def test_a_clamped_neuron_keeps_its_value_for_100_tau(tmp_path, cells):
     assert np.ptp(released.outputs[:, 0]) > 0.1
 
 
+@undrawn
 def test_ngspice_steps_on_every_corner_of_every_clock(examples, tmp_path):
     agreeing_run(fv.read(examples / "prism.txt"), tmp_path, "opamp", cycles=150)
     circuit, times = CircuitRun.load(tmp_path), read_raw(tmp_path / "circuit.raw").times
@@ -124,6 +143,7 @@ def test_ngspice_steps_on_every_corner_of_every_clock(examples, tmp_path):
 
 
 @both_cells
+@undrawn
 def test_the_circuits_energy_falls_in_each_quiet_phase(tmp_path, cells):
     agreeing_run(random_clocked_network(0, noise=0), tmp_path, cells)
     network = CircuitRun.load(tmp_path).problem.network
@@ -138,6 +158,7 @@ def test_the_circuits_energy_falls_in_each_quiet_phase(tmp_path, cells):
 
 @both_cells
 @pytest.mark.parametrize("size", [1e-3, 1e4])
+@undrawn
 def test_signals_are_scaled_to_fit_the_rails(tmp_path, cells, size):
     x, e = fv.linear("x", 2), fv.exponential("e")
     objective = (
@@ -161,7 +182,7 @@ def test_a_state_beyond_its_stated_limit_is_refused_by_name(tmp_path):
 
 def test_op_amps_that_cannot_keep_up_disagree(examples, tmp_path):
     result = fv.spice.run(
-        fv.read(examples / "three_phase_attention.py:problem"), tmp_path, tau=1e-6
+        fv.read(examples / "three_phase_attention.py:problem"), tmp_path, cycles=1, tau=1e-6
     )
     assert result.tau == 1e-6
     assert not result.agrees
@@ -202,6 +223,7 @@ FAULTS = {
 
 
 @pytest.mark.parametrize("fault", FAULTS)
+@undrawn
 def test_a_planted_fault_is_named(cli, healthy, tmp_path, fault):
     pattern, replacement, neuron, phase = FAULTS[fault]
     folder = edited(healthy, tmp_path, pattern, replacement)
@@ -216,6 +238,7 @@ def test_a_planted_fault_is_named(cli, healthy, tmp_path, fault):
     assert (folder / "result.json").read_text() == (healthy / "result.json").read_text()
 
 
+@undrawn
 def test_a_harmless_edit_agrees(cli, healthy, tmp_path):
     result = cli("check", edited(healthy, tmp_path, r"ron=1 ", "ron=2 "))
     assert result.exit_code == 0
@@ -230,6 +253,7 @@ def test_a_voltage_on_the_rails_is_named(cli, healthy, tmp_path):
     assert "warning: phase 1 (even) of cycle 1: s[2] reaches a rail" in result.stdout
 
 
+@undrawn
 def test_saturation_does_not_hide_a_fault(tmp_path):
     s = fv.spin("s", gain=10, initial=1)
     folder = tmp_path / "good"
@@ -250,11 +274,11 @@ def analog_kwta(scores, k, **options):
 @pytest.mark.parametrize(
     ("n", "k"),
     [
-        (5, 1),
         (8, 3),
-        *(pytest.param(n, k, marks=pytest.mark.slow) for n, k in [(16, 4), (6, 5), (32, 8)]),
+        *(pytest.param(*x, marks=pytest.mark.slow) for x in [(5, 1), (16, 4), (6, 5), (32, 8)]),
     ],
 )
+@undrawn
 def test_the_analog_kwta_picks_the_rtls_winners(tmp_path, n, k):
     """Scores lie in 0…1, and the last winner leads the first loser by just the stated margin."""
     random, margin, rounds = np.random.default_rng(n), 655, []
@@ -269,6 +293,7 @@ def test_the_analog_kwta_picks_the_rtls_winners(tmp_path, n, k):
         assert result.warnings == ()
 
 
+@undrawn
 def test_too_short_a_contest_is_reported(tmp_path):
     problem = analog_kwta(np.array([0.5, 0.52, 0.1, 0.51, 0.2, 0.49]), 2, choose_duration=0.1)
     for result in (fv.solve(problem), agreeing_run(problem, tmp_path, "opamp")):

@@ -144,7 +144,7 @@ def test_a_time_limit_keeps_the_earlier_result(cli, examples, folder):
     assert {name: (folder / name).read_bytes() for name in before} == before
 
 
-def test_a_new_run_removes_the_check_of_the_old_deck(cli, examples, folder):
+def test_a_new_run_removes_the_check_of_the_old_deck(cli, examples, folder, undrawn):
     assert cli("check", folder).exit_code == 0
     assert (folder / "check.png").exists()
     cli("spice", examples / "prism.txt", "-o", folder, "--cycles", 2)
@@ -210,8 +210,12 @@ def test_ngspice_dies_with_its_parent(folder, how):
     with subprocess.Popen(
         command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     ) as parent:
-        wait_until(lambda: ngspice_in(folder))
-        os.kill(parent.pid, how)
+        try:
+            wait_until(lambda: ngspice_in(folder))
+            os.kill(parent.pid, how)
+            parent.wait(timeout=60)
+        finally:
+            parent.kill()
     wait_until(lambda: not ngspice_in(folder))
     assert parent.returncode == (130 if how == signal.SIGINT else -how)
     assert not (folder / "check.json").exists()

@@ -57,7 +57,9 @@ def test_value_and_two_derivatives(formula):
         objective = (gradient * v).sum()
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize(
+    "seed", [0, 1, *(pytest.param(k, marks=pytest.mark.slow) for k in range(2, 8))]
+)
 def test_random_objectives_have_the_gradients_of_finite_differences(seed):
     network, random = random_problem(seed).network, np.random.default_rng(seed)
     point = {x: random.uniform(0.1, 0.9, x.shape) for x in network.variables}

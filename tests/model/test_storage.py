@@ -36,7 +36,7 @@ def test_every_operation_comes_back(tmp_path):
 def test_an_instance_comes_back_with_its_scorer(examples, tmp_path, name, options):
     problem = fv.read(examples / name, **options)
     stored = round_trip(problem, tmp_path)
-    result = fv.solve(problem, stepper="reference")
+    result = fv.solve(problem)
     assert stored.instance.score(result.solution) == result.value
     assert (str(stored.objective), stored.schedule) == (str(problem.objective), problem.schedule)
 

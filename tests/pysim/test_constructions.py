@@ -99,8 +99,16 @@ def test_each_k_winner_form_keeps_the_best_k(form):
     np.testing.assert_allclose(outputs, [0, 1, 0, 1, 0, 1, 0], atol=0.05)
 
 
-@pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize("kind", ["rate", "step"])
+@pytest.mark.parametrize(
+    ("form", "kind"),
+    [
+        *zip(FORMS, ["rate", "step"] * 2, strict=True),
+        *(
+            pytest.param(*case, marks=pytest.mark.slow)
+            for case in zip(FORMS, ["step", "rate"] * 2, strict=True)
+        ),
+    ],
+)
 def test_three_phase_attention_moves_only_the_best_k_and_descends(form, kind):
     s = fv.spin("s", 6, gain=1.5)
     energy = -s @ s.roll(1) / 5 - np.array([0.4, -0.9, 0.3, -0.5, 0.75, -0.6]) @ s

@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 from numba import njit
 
 from foveate_model.noise import START_SLOT, Noise
@@ -14,15 +15,9 @@ import hashlib, numpy as np, foveate as fv
 from foveate_sim.steppers import choose_stepper
 data = np.random.default_rng(0).random((2, 9, 9))
 total = hashlib.sha256()
-for problem, name in [
-    (fv.qubo(data[0] - 0.5), "coarse"),
-    (fv.qubo(data[0] - 0.5), "circuit"),
-    (fv.qap(*data), "coarse"),
-    (fv.membrane(data[0]), "coarse"),
-]:
-    batch = choose_stepper(problem, name).start(1, 0, 30)
-    for _ in batch.advance(10):
-        total.update(np.array([batch.state(lane) for lane in range(8)]).tobytes())
+batch = choose_stepper({}).start(1, 0, 30)
+for _ in batch.advance(10):
+    total.update(np.array([batch.state(lane) for lane in range(8)]).tobytes())
 fingerprint = total.hexdigest()
 """
 
@@ -47,11 +42,21 @@ def test_exp_has_single_precision():
     np.testing.assert_allclose(x, expected, rtol=2e-6)
 
 
-def test_a_cpu_without_wide_vectors_gives_the_same_bits():
-    names = {}
-    exec(FINGERPRINT, names)
+@pytest.mark.parametrize(
+    "run",
+    [
+        "fv.membrane(data[0]), 'coarse'",
+        # Each kernel is compiled anew for the other CPU.
+        pytest.param("fv.qubo(data[0] - 0.5), 'coarse'", marks=pytest.mark.slow),
+        pytest.param("fv.qubo(data[0] - 0.5), 'circuit'", marks=pytest.mark.slow),
+        pytest.param("fv.qap(*data), 'coarse'", marks=pytest.mark.slow),
+    ],
+)
+def test_a_cpu_without_wide_vectors_gives_the_same_bits(run):
+    names, script = {}, FINGERPRINT.format(run)
+    exec(script, names)
     generic = subprocess.run(
-        [sys.executable, "-c", f"{FINGERPRINT}print(fingerprint)"],
+        [sys.executable, "-c", f"{script}print(fingerprint)"],
         env=os.environ | {"NUMBA_CPU_NAME": "generic"},
         capture_output=True,
         text=True,

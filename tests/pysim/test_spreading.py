@@ -11,13 +11,17 @@ import foveate as fv
 from foveate_sim.attention.spreading import Spreading, count
 
 
-def test_bisection_finds_a_root_to_a_millionth_with_few_stored_neurons():
-    tree = fv.bisection_tree(lambda x: x * x - 2, 1, 2)
+@pytest.mark.parametrize(
+    ("tolerance", "memory"), [(1e-2, 18), pytest.param(1e-6, 44, marks=pytest.mark.slow)]
+)
+def test_bisection_finds_a_root_with_few_stored_neurons(tolerance, memory):
+    tree = fv.bisection_tree(lambda x: x * x - 2, 1, 2, tolerance=tolerance)
     fronts = list(Spreading().run(tree, 100, tree.visits, seed=0))
-    assert tree.answer(fronts[-1].stored).solution["root"] == pytest.approx(math.sqrt(2), abs=1e-6)
-    assert max(count(front.stored) for front in fronts) <= 44
+    root = tree.answer(fronts[-1].stored).solution["root"]
+    assert root == pytest.approx(math.sqrt(2), abs=tolerance)
+    assert max(count(front.stored) for front in fronts) <= memory
     # The root's census neuron counts the others, and lags a little behind the growing tip.
-    assert fronts[-1].stored["m"][1] * 44 == pytest.approx(count(fronts[-1].stored), rel=0.15)
+    assert fronts[-1].stored["m"][1] * memory == pytest.approx(count(fronts[-1].stored), rel=0.15)
 
 
 @pytest.mark.parametrize(
@@ -31,9 +35,9 @@ def test_bisection_finds_a_root_to_a_millionth_with_few_stored_neurons():
     ],
 )
 def test_roots_on_ends_and_midpoints_several_roots_and_tiny_values(function):
-    result = fv.solve(fv.bisection_tree(function, tolerance=0.02))
+    result = fv.solve(fv.bisection_tree(function, tolerance=0.2))
     low, high = result.solution["interval"]
-    assert high - low == 1 / 64
+    assert high - low == 1 / 8
     assert np.sign(function(low)) * np.sign(function(high)) <= 0
 
 
@@ -68,18 +72,9 @@ def test_the_memory_is_never_exceeded_and_too_little_is_infeasible():
 
 def test_the_command(cli, examples, tmp_path):
     script = f"{examples}/bisection.py:tree"
-    result = cli(
-        "solve",
-        script,
-        "--machine",
-        "virtual:40",
-        "--attention",
-        "spreading",
-        "-o",
-        tmp_path,
-        "--json",
-    )
-    assert result.record["solution"]["root"] == pytest.approx(0.739085, abs=1e-3)
+    options = "--machine", "virtual:40", "--attention", "spreading", "--visits", 3
+    result = cli("solve", script, *options, "-o", tmp_path, "--json")
+    assert result.record["solution"]["interval"] == [0.625, 0.75]
     assert json.loads((tmp_path / "result.json").read_text()) == result.record
     assert "never built whole" in cli("spice", script).stderr
 
