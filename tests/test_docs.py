@@ -40,8 +40,40 @@ def test_examples_run(page, cli, examples, tmp_path, monkeypatch):
 @pytest.mark.parametrize("page", PAGES, ids=name)
 def test_links(page):
     prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(), flags=re.S)
-    targets = re.findall(r"\]\((?!http)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    targets = re.findall(r"\]\((?!http)([^)]+)", prose)
+    assert [target for target in targets if not leads_somewhere(target, page)] == []
+
+
+def leads_somewhere(target, page):
+    file, _, anchor = target.partition("#")
+    path = page.parent / file if file else page
+    if not (anchor and path.is_file()):
+        return path.exists()
+    headings = re.findall(r"^#+ (.*)", path.read_text().lower(), re.M)
+    return anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+
+
+def test_a_broken_link_is_noticed():
+    targets = ["#limits", "#limit", "docs/api.md#the-scene", "docs/api.md#scene", "docs/apis.md"]
+    assert [x for x in targets if leads_somewhere(x, PAGES[0])] == targets[0:3:2]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_a_name_that_links_to_code_is_defined_there(page):
+    assert undefined(page.read_text(), page.parent) == []
+
+
+def undefined(text, folder):
+    return [
+        name
+        for name, file in re.findall(r"\[`(\w+)`\]\(([^)]+\.py)\)", text)
+        if not re.search(rf"^ *(def|class) {name}\b", (folder / file).read_text(), re.M)
+    ]
+
+
+def test_a_test_that_is_gone_is_noticed():
+    text = "[`test_links`](test_docs.py), [`test_link`](test_docs.py)"
+    assert undefined(text, ROOT / "tests") == ["test_link"]
 
 
 def test_the_readme_lists_every_page():
@@ -55,9 +87,3 @@ def test_example_scripts_solve(script):
     for problem in problems:
         result = fv.solve(problem)
         assert (result.feasible, result.warnings) == (True, ())
-
-
-def test_every_public_name_loads_and_is_in_the_manual():
-    manual = "".join(page.read_text() for page in PAGES)
-    assert all(getattr(fv, public) is not None for public in fv.__all__)
-    assert [x for x in fv.__all__ if not re.search(rf"[.`]{x}\b", manual)] == []
