@@ -20,7 +20,7 @@ _MODEST = fv.Devices(
 )
 _CHEAP = fv.Devices.read(ROOT / "examples" / "chip.toml")
 _ROWS = ("flawless", "untrimmed", "trimmed")
-_LOOPS = 8
+_LOOPS = 6
 
 
 def measure() -> Iterator[Figure]:

@@ -22,35 +22,41 @@ class ChipArray(AnalogArray):
     """The cells follow their design's `Response`, behind its converters."""
 
     def __init__(self, converters: Converters, work: Workload) -> None:
-        self._design = design = converters.design
-        super().__init__(len(work.cells), design.shape, work.schedule, work.noise)
-        self._converters, self._workload = converters, work
-        self._response = response = design.response
-        self._drift, self._kick = response.drift[work.cells], response.kick[work.cells]
-        self._loaded = work.cells[:0]
-        self._read_out_droops: dict[int, Floats] = {}
-        self._constant = (response.constant + response.drift)[work.cells]
-        self._rail = design.devices.rail * design.state_scale
+        design, cells, response = converters.design, work.cells, converters.design.response
+        super().__init__(len(cells), design.shape, work.schedule, work.noise)
         # The spare lanes repeat the first, so that their errors never shorten its steps.
         self._keys[:] = self._keys[0, 0]
+        self._design, self._converters, self._workload = design, converters, work
+        self._drift, self._kick = response.drift[cells], response.kick[cells]
+        self._on_bias, self._constant = response.on_bias[cells], response.constant[cells]
+        self._constant += self._drift
+        self._rail = design.devices.rail * design.state_scale
+        self._tau_clocks = design.build.machine.timing.tau_clocks
+        self._load_waits = load_waits(design.build, len(cells)) / self._tau_clocks
+        self._loaded = cells[:0]
+        self._read_out_droops: dict[int, Floats] = {}
 
     def load(self, cells: Ints, u: Floats) -> None:
-        own, response = self._workload.cells[cells], self._response
+        own, response = self._workload.cells[cells], self._design.response
         states = self._converters.loads(own, u)
         super().load(cells, response.on_load * states + response.load_offset[own])
         self._loaded = cells
 
     def connect(self, links: Links, cells: Ints, neurons: Ints, turns: Ints) -> None:
-        own, response = self._workload.cells, self._response
+        own, response = self._workload.cells, self._design.response
         on_links = response.on_links[self._workload.places(links, cells, neurons)]
         weights = on_links * links.weights[: len(on_links)]
-        biases = response.on_bias[own] * self._converters.biases(own, links.biases) + self._constant
+        biases = self._on_bias * self._converters.biases(own, links.biases) + self._constant
         super().connect(Links(links.starts, links.columns, weights, biases), cells, neurons, turns)
         self._enabled = cells
 
     def _phase_of(self, cells: Ints) -> circuit.Phase:
         """Each summing node gives its part of the velocity, and not a gradient."""
-        phase, own, response = super()._phase_of(cells), self._workload.cells[cells], self._response
+        phase, own, response = (
+            super()._phase_of(cells),
+            self._workload.cells[cells],
+            self._design.response,
+        )
         on_state, on_noise, top_speeds = (
             x[own].astype(np.float32)
             for x in (response.on_state, response.on_noise, response.top_speed)
@@ -66,17 +72,17 @@ class ChipArray(AnalogArray):
         super().run(Dwell(dwell.start, taus, dwell.gain, self._converters.noise(dwell.noise)))
         moves = self._drift * taus
         moves[self._enabled] = self._kick[self._enabled]
-        self._move(moves)
+        circuit.shift(self._u, moves, self._rail)
         self._loaded = self._loaded[:0]
         return 1
 
     def hold(self, taus: float) -> None:
         """A cell that was loaded since the last run has held only since then."""
         if self._design.devices.leakage:
-            build, held = self._design.build, np.full(len(self._drift), taus)
-            waits = load_waits(build, len(self._loaded)) / build.machine.timing.tau_clocks
-            held[self._loaded] = np.minimum(waits, taus)
-            self._move(self._drift * held)
+            moves, loaded = self._drift * taus, self._loaded
+            waits = np.minimum(self._load_waits[len(moves) - len(loaded) :], taus)
+            moves[loaded] = self._drift[loaded] * waits
+            circuit.shift(self._u, moves, self._rail)
 
     def sample(self, cells: Ints) -> tuple[Floats, Floats]:
         values = np.empty((len(cells), 2))
@@ -90,14 +96,8 @@ class ChipArray(AnalogArray):
         build, count = self._design.build, len(self._enabled)
         if count not in self._read_out_droops:
             clocks = [x.sample for x in read_out(build, self._workload.cells[:count].tolist(), 0)]
-            taus = np.divide(clocks, build.machine.timing.tau_clocks)
-            self._read_out_droops[count] = self._drift[:count] * taus
+            self._read_out_droops[count] = self._drift[:count] * clocks / self._tau_clocks
         return self._read_out_droops[count]
-
-    def _move(self, moves: Floats) -> None:
-        """A cell that leaks for long stops at a rail."""
-        moved = np.minimum(np.maximum(self._u[:, 0] + moves, -self._rail), self._rail)
-        self._u[:] = moved[:, None]
 
 
 def chip_array(design: ArrayDesign, job: Job) -> ChipArray:

@@ -28,7 +28,7 @@ class Workload:
     @classmethod
     def of(cls, job: Job) -> Self:
         mesh = job.fit.machine.mesh
-        return cls(job.cells, job.schedule, job.noise, mesh and neighbour_table(mesh))
+        return cls(job.cells, job.schedule, job.noise, neighbour_table(mesh) if mesh else None)
 
     def places(self, links: Links, enabled: Ints, neurons: Ints) -> tuple[Ints, Ints]:
         """The array's cell and slot for each link, while the `enabled` cells hold these `neurons`.

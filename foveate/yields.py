@@ -150,9 +150,9 @@ def chip_yield(
         result = YieldResult(
             seed=seed,
             machine=str(parsed),
-            attention=job and (attention or job.attention),
-            visits=job and job.visits,
-            dwell=job and job.dwell,
+            attention=(attention or job.attention) if job else None,
+            visits=job.visits if job else None,
+            dwell=job.dwell if job else None,
             chips=chips,
             target=target,
             sense=sense,

@@ -48,7 +48,7 @@ class Order:
 
     @cached_property
     def design(self) -> Design:
-        options = with_device_words(self.options, self.circuit and self.circuit.devices)
+        options = with_device_words(self.options, self.circuit.devices if self.circuit else None)
         return Design(self.machine, problem=self.problem, **options)
 
     @cached_property

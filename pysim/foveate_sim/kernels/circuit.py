@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from foveate_model.types import Floats
 from foveate_sim.kernels.lanes import (
     Lanes,
     Singles,
@@ -74,6 +75,13 @@ def fill_rows(links: Links, rows: Rows) -> None:
             rows.columns[k + cell], rows.weights[k + cell] = links.columns[k], links.weights[k]
         rows.columns[end + cell], rows.weights[end + cell] = size, links.biases[cell]
         rows.starts[cell + 1] = end + cell + 1
+
+
+@kernel
+def shift(u: Singles, moves: Floats, limit: float) -> None:
+    """Move each state, but not beyond ±`limit`."""
+    for k in range(len(moves)):
+        store(u, k, clip(load(u, k) + moves[k], -limit, limit))
 
 
 @inlined

@@ -87,8 +87,6 @@ class DigitalArray(Array):
 class AnalogArray(Array):
     """The `circuit` stepper: all cells together, each with the model's own noise for its neuron."""
 
-    _tolerance = TOLERANCE
-
     def __init__(self, size: int, shape: int, schedule: Schedule, noise: Noise) -> None:
         self.shape, self._schedule = shape, schedule
         self._keys = lane_keys(noise.seed, noise.replica)
@@ -134,7 +132,7 @@ class AnalogArray(Array):
                     levels,
                     left,
                     self._step,
-                    self._tolerance,
+                    TOLERANCE,
                     _STEPS_BETWEEN_INTERRUPTS,
                     self._u,
                     self._work,
