@@ -8,9 +8,10 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from foveate_model.errors import ToolError
@@ -41,32 +42,51 @@ def run_tool(
     """Run `command` in `folder`, with all that it prints in `log`. Return its exit status."""
     name, *arguments = command
     executable, deadline = find_tool(name), time.monotonic() + timeout
-    with log.open("wb") as output:
-        try:
-            process = subprocess.Popen(
-                [executable, *arguments],
-                cwd=folder,
-                env={**os.environ, **(environment or {})},
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=subprocess.STDOUT,
-                process_group=0,
-                preexec_fn=die_with_parent,
-            )
-        except OSError as error:
-            raise ToolError(
-                f"{executable} cannot start ({error.strerror}); reinstall it"
-            ) from error
-    try:
+    with ExitStack() as on_leaving:
+        with log.open("wb") as output, _interrupts_deferred():
+            try:
+                process = subprocess.Popen(
+                    [executable, *arguments],
+                    cwd=folder,
+                    env={**os.environ, **(environment or {})},
+                    stdin=subprocess.DEVNULL,
+                    stdout=output,
+                    stderr=subprocess.STDOUT,
+                    process_group=0,
+                    preexec_fn=die_with_parent,
+                )
+            except OSError as error:
+                raise ToolError(
+                    f"{executable} cannot start ({error.strerror}); reinstall it"
+                ) from error
+            on_leaving.callback(_end, process)
         while (left := deadline - time.monotonic()) > 0:
             with suppress(subprocess.TimeoutExpired):
                 return process.wait(min(left, _POLL_SECONDS))
             while_waiting()
         raise ToolError(f"{name} did not finish in {timeout:g} s; raise --timeout")
+
+
+@contextmanager
+def _interrupts_deferred() -> Iterator[None]:
+    """Python's hooks run after a fork, and a Ctrl-C that lands in one of them would be lost."""
+    usual, heard = signal.getsignal(signal.SIGINT), []
+    if not callable(usual) or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    signal.signal(signal.SIGINT, lambda *_: heard.append(True))
+    try:
+        yield
     finally:
-        if process.poll() is None:
-            os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
+        signal.signal(signal.SIGINT, usual)
+        if heard:
+            signal.raise_signal(signal.SIGINT)
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    if process.poll() is None:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
 
 
 def tool_version(command: Sequence[str]) -> str:
