@@ -3,19 +3,20 @@
 The Verilog runs the first seed. The bit-exact model, which it must match, runs them all.
 """
 
-import csv
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
+from benchmarks.clocks import TARGET
 from benchmarks.frame import Figure, Unavailable, instance, published
 from benchmarks.oracles import graph_cut
+from benchmarks.random_machines import read_visits
 from foveate.cosim.run import USUAL_SWEEPS, cosimulate
 from foveate.cosim.simulators import choose_simulator
-from foveate.cosim.twin import Twin
 from foveate.design import Design
-from foveate.driver import plan_job
+from foveate.driver import FabricResult, plan_job
+from foveate.prediction import predict
 from foveate_model.formulations import formulate
 from foveate_model.problem import Problem
 from foveate_sim.fabric.clocks.arrays import step_clocks
@@ -48,16 +49,14 @@ def measure() -> Iterator[Figure]:
         yield from _on_verilog(work, problem, machine)
 
 
+def _predicted(problem: Problem, machine: str, seed: int = 0) -> FabricResult:
+    build = Design(machine, problem=problem, array="digital").build
+    job = plan_job(build, problem, seed=seed, most_sweeps=USUAL_SWEEPS[build.machine.kind])
+    return predict(job, job.attention)
+
+
 def _median_value(problem: Problem, machine: str) -> float:
-    build, values = Design(machine, problem=problem, array="digital").build, []
-    for seed in SEEDS:
-        job = plan_job(build, problem, seed=seed, most_sweeps=USUAL_SWEEPS[build.machine.kind])
-        twin = Twin(job, job.attention)
-        twin.advance()
-        while twin.last:
-            twin.advance()
-        values.append(problem.answer(twin.pager.state(), twin.pager.gain).value or 0.0)
-    return median(values)
+    return median(_predicted(problem, machine, seed).value or 0.0 for seed in SEEDS)
 
 
 def _on_verilog(work: str, problem: Problem, machine: str) -> Iterator[Figure]:
@@ -65,10 +64,18 @@ def _on_verilog(work: str, problem: Problem, machine: str) -> Iterator[Figure]:
         if choose_simulator(None) != "verilator":
             raise Unavailable("the Verilog needs Verilator 5.036 or later on PATH")
         result = cosimulate(problem, machine, folder)
-        with Path(folder, "visits.csv").open() as table:
-            visits = [{name: int(x) for name, x in row.items()} for row in csv.DictReader(table)]
+        visits = read_visits(Path(folder))
     found = f"value {result.value:g}, {result.mismatches} mismatches, {result.seconds:.0f} s"
     yield Figure(work, found, target="none", met=not result.mismatches)
+    predicted = _predicted(problem, machine).clocks
+    error = predicted / result.clocks - 1
+    yield Figure(
+        work,
+        f"{predicted:,} clocks predicted ({error:+.3%})",
+        f"{result.clocks:,} counted",
+        target=f"{TARGET:.0%}",
+        met=abs(error) <= TARGET,
+    )
     build = Design(machine, array="digital").build
     phases = (
         f"{name.removesuffix('_clocks')} {sum(x[name] for x in visits) / len(visits):.0f}"

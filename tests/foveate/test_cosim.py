@@ -1,96 +1,73 @@
 """The emitted machines against the bit-exact model, visit by visit."""
 
-import csv
 import json
 import random
 import re
 import shutil
+from dataclasses import replace
 
 import networkx as nx
 import numpy as np
 import pytest
 
 import foveate as fv
+from benchmarks.random_machines import (
+    clock_errors,
+    glass,
+    lattice,
+    membrane,
+    random_order,
+    read_visits,
+)
 from foveate.cosim import simulators
 from foveate.cosim.order import Order
 from foveate.cosim.paged import carry_out
+from foveate.prediction import predict
 from foveate_model.formulations import formulate
-
-
-def glass(graph, seed=0):
-    """Couplings and fields of both signs, on a graph whose nodes are numbered in sorted order."""
-    dice = np.random.default_rng(seed)
-    weights = dict(zip(graph.edges, dice.uniform(-1, 1, len(graph.edges)), strict=True))
-    nx.set_edge_attributes(graph, weights, "weight")
-    couplings = nx.to_numpy_array(graph, nodelist=sorted(graph))
-    return formulate(fv.ising(couplings, dice.uniform(-0.3, 0.3, len(graph))))
-
-
-def lattice(width, height, periodic="", seed=0):
-    return glass(nx.grid_2d_graph(height, width, ("y" in periodic, "x" in periodic)), seed)
-
-
-def membrane(width, height, seed=0):
-    image = np.random.default_rng(seed).normal(0.3 + 0.4 * np.tri(height, width), 0.05)
-    return formulate(fv.membrane(image.clip(0, 1), smoothness=4, line_cost=0.03))
 
 
 def run(order, folder, simulator="icarus", **options):
     result = carry_out(order, folder, simulator=simulator, timeout=300, **options)
-    with (folder / "visits.csv").open() as table:
-        visits = [{name: int(x) for name, x in row.items()} for row in csv.DictReader(table)]
-    return result, visits
+    return result, read_visits(folder)
 
 
-def random_order(seed):
-    """Each kind of machine, array and memory in turn, with all else drawn at random."""
-    dice = random.Random(seed)
-    options = {
-        "array": ("digital", "analog")[seed // 2 % 2],
-        "memory": ("internal", "external")[(seed + seed // 2 + seed // 4) % 2],
-        "weight_bits": dice.randint(4, 12),
-        "state_bits": dice.randint(10, 16),
-        "output_bits": dice.randint(4, 11),
-        "score_bits": dice.randint(6, 20),
-        **{f"{span}_clocks": dice.randint(1, 5) for span in ("tau", "dead", "dac", "adc")},
-    }
-    if seed % 2:
-        cells, size = dice.randint(1, 6), dice.randint(2, 14)
-        problem = glass(nx.gnp_random_graph(size, dice.random(), seed), seed)
-        machine, attention = f"crossbar:{cells}", dice.choice(["queue", "queue:ageing=0", "cyclic"])
-        options |= {"neurons": size + dice.randint(0, 9), "links": 200}
-    else:
-        sides = [dice.randint(1, 4) for _ in "xy"]
-        mesh = [dice.choice([side, 2 * side, dice.randint(1, 8), 7]) for side in sides]
-        periodic = [
-            x for x, length in zip("xy", mesh, strict=True) if length > 2 > dice.randint(0, 3)
-        ]
-        problem, cells = lattice(*mesh, periodic, seed), sides[0] * sides[1]
-        machine = "torus:{}x{}".format(*sides)
-        attention = dice.choice(
-            ["rolling", "rolling:jump=1", "blocks", "blocks:ageing=0", "cyclic"]
-        )
-        found = Order(problem, machine, {}, {}).job.fit.machine.mesh
-        options["mesh"] = f"{found.width + dice.randint(0, 3)}x{found.height + dice.randint(0, 3)}"
-    options["converters"] = dice.randint(1, min(cells, 3))
-    settings = {"attention": attention, "visits": 14, "cycles": 3, "dwell": 2, "seed": seed}
-    return Order(problem, machine, options, settings, reset_after=dice.randint(1, 900))
+def require_predicted(order, result, visits):
+    """The model gives the Verilog's answer and counters, and its clocks nearly."""
+    predicted = predict(order.job, order.attention)
+    assert (predicted.value, predicted.cost) == (result.value, result.cost)
+    errors = clock_errors(order, result.clocks, visits)
+    assert abs(errors.pop("all")) < 0.01, "the clocks are not as predicted"
+    assert errors == pytest.approx(dict.fromkeys(errors, 0), abs=0.02)
+
+
+# The last two are membranes.
+RANDOM_SEEDS, QUICK_SEEDS = [*range(32), 38, 40], (26, 31)
 
 
 @pytest.mark.parametrize(
-    "seed", [pytest.param(x, marks=() if x in (1, 2) else pytest.mark.slow) for x in range(32)]
+    "seed",
+    [pytest.param(x, marks=() if x in QUICK_SEEDS else pytest.mark.slow) for x in RANDOM_SEEDS],
 )
 def test_random_machines_with_stalls_jitter_and_a_reset(seed, tmp_path):
-    result, visits = run(random_order(seed), tmp_path, stalls=(0.3, 0.0, 0.6)[seed % 3])
+    order = replace(random_order(seed), reset_after=random.Random(seed).randint(1, 900))
+    stalls, build = (0.3, 0.0, 0.6)[seed % 3], order.job.build
+    result, visits = run(order, tmp_path, stalls=stalls)
     assert result.differences == ()
-    assert len(visits) == result.cost["visits"] >= 8
+    assert len(visits) == result.cost["visits"] >= 4
+    if not stalls or (build.array, build.memory) == ("digital", "internal"):
+        require_predicted(order, result, visits)
+    elif stalls > 0.5 and build.array == "analog":
+        with pytest.raises(AssertionError, match="the clocks are not as predicted"):
+            require_predicted(order, result, visits)
 
 
 def test_the_line_phase(tmp_path):
-    settings = {"visits": 6, "cycles": 2, "dwell": 2}
-    result, _ = run(Order(membrane(4, 3), "torus:2x2", {"array": "digital"}, settings), tmp_path)
-    assert (result.differences, result.cost["visits"]) == ((), 6)
+    options, settings = {"array": "digital", "weight_range": 1}, {"visits": 4, "cycles": 2}
+    order = Order(membrane(4, 3), "torus:2x2", options, settings | {"dwell": 2})
+    result, visits = run(order, tmp_path)
+    assert (result.differences, result.cost["visits"]) == ((), 4)
     assert 0 < np.sum(result.solution["lines_x"]) < 9
+    require_predicted(order, result, visits)
 
 
 @pytest.mark.slow
@@ -103,6 +80,7 @@ def test_a_roll_moves_words_and_takes_clocks_in_proportion_to_the_side(tmp_path)
         order = Order(lattice(side + 1, side), f"torus:{side}x{side}", options, settings)
         result, (jump, rolls[side]) = run(order, tmp_path)
         assert (result.mismatches, jump["first_neuron"], rolls[side]["first_neuron"]) == (0, 0, 1)
+        require_predicted(order, result, [jump, rolls[side]])
         assert jump["swap_reads"] == 5 * side**2 - 3 * side
         assert rolls[side]["swap_reads"] <= 25 * side
     assert rolls[10]["swap_clocks"] - rolls[5]["swap_clocks"] <= 25 * 5
@@ -156,10 +134,12 @@ def test_a_planted_fault_is_found(order, pattern, fault, symptom, tmp_path):
 
 def test_the_command_leaves_a_run_folder(cli, examples, tmp_path):
     folder = tmp_path / "a folder; with $(odd) name"
-    options = "--machine crossbar:4 --visits 6 --dwell 2 --simulator icarus --waves --json"
-    result = cli("cosim", examples / "prism.txt", *options.split(), "-o", folder)
+    options = "--machine crossbar:4 --visits 3 --dwell 2 --weight-range 1 --simulator icarus"
+    result = cli(
+        "cosim", examples / "prism.txt", *options.split(), "--waves", "--json", "-o", folder
+    )
     record = result.record
-    assert (result.exit_code, record["mismatches"], record["cost"]["visits"]) == (0, 0, 6)
+    assert (result.exit_code, record["mismatches"], record["cost"]["visits"]) == (0, 0, 3)
     assert record == json.loads((folder / "result.json").read_text())
     assert {file.name for file in folder.iterdir()} == {
         *record["files"],
@@ -168,9 +148,9 @@ def test_the_command_leaves_a_run_folder(cli, examples, tmp_path):
     }
     assert record["value"] == fv.read(examples / "prism.txt").instance.score(record["solution"])
     assert "probe_bid_value" in (folder / "waves.vcd").read_text()
-    with (folder / "visits.csv").open() as table:
-        in_phases = sum(int(row[x]) for row in csv.DictReader(table) for x in row if "clocks" in x)
-    assert record["clocks"] == pytest.approx(in_phases + 6 * 5 * 2, abs=12)
+    problem, run = formulate(fv.read(examples / "prism.txt")), {"visits": 3, "dwell": 2}
+    order = Order(problem, "crossbar:4", {"array": "digital", "weight_range": 1}, run)
+    assert not any(clock_errors(order, record["clocks"], read_visits(folder)).values())
 
 
 @pytest.mark.parametrize(

@@ -28,8 +28,11 @@ def test_the_driver_solves_a_problem_through_the_boards_pins(tmp_path):
     )
 
 
-@pytest.mark.parametrize("part", PARTS.values(), ids=PARTS)
-def test_the_default_capacities_pass_the_estimate_of_memory(part):
+@pytest.mark.parametrize(
+    "name", [pytest.param(x, marks=() if x == "up5k" else pytest.mark.slow) for x in PARTS]
+)
+def test_the_default_capacities_pass_the_estimate_of_memory(name):
+    part = PARTS[name]
     for design in (Design("torus:2x2", mesh=part.mesh), Design("crossbar:2", neurons=part.neurons)):
         require_memory_fits(Top(build=design.build), part)
 

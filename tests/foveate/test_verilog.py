@@ -3,14 +3,16 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 import foveate as fv
 from foveate.driver import fabric_result, plan_job
-from foveate.hdl import Design, Driver, write_verilog
+from foveate.hdl import Design, Driver
 from foveate_hdl import verilog as emitter
 from foveate_hdl.host.listings import c_header
 from foveate_hdl.host.register_map import RegisterMap
+from foveate_hdl.phase_generator import PhaseGenerator
 from foveate_model.build import Build
 from foveate_model.machine import Machine, Mesh, Timing, Words
 
@@ -27,8 +29,11 @@ def run_foveate(*arguments, python_options=(), **process):
     )
 
 
-def test_the_record_names_the_files_and_the_top_module(cli, tmp_path):
-    result = cli("verilog", "--machine", "torus:2x2", "--mesh", "128x2", "-o", tmp_path, "--json")
+SMALL = ("verilog", "--machine", "torus:2x1", "--mesh", "128x2")
+
+
+def test_the_record_names_files_that_are_the_same_in_every_process_and_folder(cli, tmp_path):
+    result = cli(*SMALL, "-o", tmp_path, "--json")
     assert result.exit_code == 0
     assert result.record == json.loads((tmp_path / "result.json").read_text())
     assert result.record.pop("seconds") > 0
@@ -46,9 +51,16 @@ def test_the_record_names_the_files_and_the_top_module(cli, tmp_path):
     assert "\nmodule foveate_torus(" in (tmp_path / "foveate_torus.v").read_text()
     assert "| 0x001c | `width` | 1 to 128 |" in (tmp_path / "registers.md").read_text()
 
+    run_foveate(*SMALL, cwd=tmp_path, env={**os.environ, "PYTHONHASHSEED": "1"})
+    for file in result.record["files"]:
+        expected = (tmp_path / file).read_bytes()
+        assert (tmp_path / "build" / "verilog" / file).read_bytes() == expected
+        assert b".py" not in expected, "a source path would differ between installations"
+
 
 def test_every_option_reaches_the_build():
     words = {"score_bits": 3, "weight_bits": 4, "state_bits": 9, "output_bits": 5}
+    words["weight_range"] = 0.5
     timing = {"tau_clocks": 5, "dead_clocks": 3, "dac_clocks": 6, "adc_clocks": 7, "converters": 2}
     design = Design("torus:3x5", mesh="12x4", memory="external", membrane=True, **words, **timing)
     machine = Machine(
@@ -67,42 +79,71 @@ def test_a_problem_sets_the_capacity(examples):
     assert (torus.machine.mesh, torus.membrane) == (Mesh(24, 16), True)
 
 
-def test_weights_that_round_to_zero_are_reported():
-    problem = fv.ising([[0, 1, 0.001], [1, 0, 1], [0.001, 1, 0]])
-    for bits, warnings in (8, ["33.3 % of the weights round to zero"]), (16, []):
-        job = plan_job(Design("crossbar:2", array="digital", weight_bits=bits).build, problem)
-        result = fabric_result(job, "queue", None, {}, 0.0)
-        assert [text.partition(";")[0] for text in result.warnings] == warnings
+def warnings_of(couplings, fields=(0, 0, 0), **options):
+    """For three spins, whose weights and biases reach the analog array as they are given."""
+    v, (a, b, c) = fv.spin("v", 3), couplings
+    objective = (v * (np.array([[0, a, b], [0, 0, c], [0, 0, 0]]) @ v + np.array(fields))).sum()
+    job = plan_job(Design("crossbar:2", **options).build, fv.Problem(objective))
+    return fabric_result(job, "queue", None, {}, 0.0).warnings
 
 
-def test_the_driver_refuses_another_build():
-    built = RegisterMap(Design("crossbar:4", weight_bits=7).build)
+@pytest.mark.parametrize(
+    ("couplings", "options", "warning", "remedy"),
+    [
+        (
+            (1.5, 1, 0.001),
+            {},
+            "33.3 % of the weights round to zero; raise --w",
+            {"weight_bits": 12},
+        ),
+        (
+            (0.2, -0.2, 0.1),
+            {"weight_bits": 3},
+            "100 % of the weights round to zero; give --weight-range 0.25, or raise --weight-bits",
+            {"weight_range": 0.25},
+        ),
+        (
+            (1, -3, 1),
+            {},
+            "reach 3, and saturate at 1.98; give --weight-range 4",
+            {"weight_range": 4},
+        ),
+    ],
+)
+def test_lost_weights_are_reported_with_a_remedy_that_works(couplings, options, warning, remedy):
+    (text,) = warnings_of(couplings, **options)
+    assert warning in text
+    assert warnings_of(couplings, **options | remedy) == ()
+
+
+def test_what_no_word_holds_is_reported():
+    assert warnings_of((9, 1, 1), (0, -10, 0), weight_range=8) == (
+        "the weights reach 9, and saturate at 7.94; scale the objective down",
+        "the biases reach 10, and saturate at 8; scale the objective down",
+    )
+    assert warnings_of((20, 1, 1))[0].endswith("scale the objective down")
+
+
+@pytest.mark.parametrize("options", [{"weight_bits": 7}, {"weight_range": 1}])
+def test_the_driver_refuses_another_build(options):
+    built = RegisterMap(Design("crossbar:4", **options).build)
     with pytest.raises(fv.InputError, match="give the options that the machine was built with"):
         Driver(Design("crossbar:4"), lambda address: built.signature, print)
 
 
 def test_a_c_compiler_finds_the_same_addresses(tmp_path):
-    layout = RegisterMap(Design("torus:2x2", mesh="12x5", array="digital", membrane=True).build)
+    design = Design("torus:2x2", mesh="12x5", array="digital", membrane=True, weight_range=0.5)
+    layout = RegisterMap(design.build)
     (tmp_path / "m.h").write_text(c_header(layout, "m"))
     expected = {f"M_{name.upper()}": 4 * x.address for name, x in layout.registers.items()}
     expected |= {
         f"M_{name.upper()}(1 + 2)": 4 * x.address + 12 for name, x in layout.windows.items()
     }
     expected |= {"M_NEURON(1 + 2, 1 + 1)": 27, "M_PAIR(-2, 5)": 0x5FFFE}
-    expected |= {"M_SIGNATURE_VALUE": layout.signature}
+    expected |= {"M_SIGNATURE_VALUE": layout.signature, "M_WEIGHT_FRACTION": 16}
     checks = (f'_Static_assert({x} == {value}u, "{x}");\n' for x, value in expected.items())
     (tmp_path / "m.c").write_text('#include "m.h"\n' + "".join(checks))
     subprocess.run(["cc", "-Wall", "-Werror", "-c", "m.c"], cwd=tmp_path, check=True, timeout=60)
-
-
-def test_the_verilog_is_the_same_in_every_process_and_folder(tmp_path):
-    result = write_verilog("torus:3x2", tmp_path, mesh="9x9")
-    environment = {**os.environ, "PYTHONHASHSEED": "1"}
-    run_foveate("verilog", "--machine", "torus:3x2", "--mesh", "9x9", cwd=tmp_path, env=environment)
-    for file in result.files:
-        expected = (result.folder / file).read_bytes()
-        assert (tmp_path / "build" / "verilog" / file).read_bytes() == expected
-        assert b".py" not in expected, "a source path would differ between installations"
 
 
 @pytest.mark.parametrize(
@@ -127,6 +168,7 @@ def test_the_verilog_is_the_same_in_every_process_and_folder(tmp_path):
         ("--machine crossbar:8 --converters 9", "converters is 9; give a whole number from 1 to 8"),
         ("--machine torus:8x8 --dead-clocks 0", "dead clocks is 0"),
         ("--machine torus:8x8 --state-bits 7", "state bits is 7"),
+        ("--machine torus:8x8 --weight-range 0.3", "from 0.00390625 to 8, such as 0.25"),
     ],
 )
 def test_a_bad_machine_exits_2_in_one_line_and_writes_nothing(options, message, cli, tmp_path):
@@ -137,21 +179,18 @@ def test_a_bad_machine_exits_2_in_one_line_and_writes_nothing(options, message, 
     assert not (tmp_path / "out").exists()
 
 
-@pytest.mark.parametrize(
-    ("setting", "value", "message"),
-    [
-        ("TIME_LIMIT_SECONDS", 0.001, "Yosys did not finish in 0.001 s"),
-        ("_PASSES", ("misspelt",), "Yosys failed (ERROR: No such command: misspelt"),
-    ],
-)
-def test_a_failing_yosys_exits_3_and_writes_nothing(
-    setting, value, message, cli, tmp_path, monkeypatch
-):
-    monkeypatch.setattr(emitter, setting, value)
+def test_a_failing_yosys_exits_3_and_writes_nothing(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(emitter, "TIME_LIMIT_SECONDS", 0.001)
     result = cli("verilog", "--machine", "crossbar:1", "--neurons", "1", "-o", tmp_path / "out")
     assert result.exit_code == 3
-    assert message in result.stderr
+    assert "Yosys did not finish in 0.001 s" in result.stderr
     assert not (tmp_path / "out").exists()
+
+
+def test_a_failing_yosys_gives_its_reason(monkeypatch):
+    monkeypatch.setattr(emitter, "_PASSES", ("misspelt",))
+    with pytest.raises(fv.ToolError, match=r"Yosys failed \(ERROR: No such command: misspelt"):
+        emitter.to_verilog(PhaseGenerator(lengths=[1], dead_clocks=1), name="phases")
 
 
 def test_help_loads_no_back_end():

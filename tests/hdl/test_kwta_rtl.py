@@ -6,7 +6,9 @@ from tests.hdl.icarus import BenchError, run_bench
 from tests.hdl.rtl_kwta import kwta_design, rtl_winners
 
 
-@pytest.mark.parametrize(("k", "score_bits"), [(1, 1), (3, 2), (8, 32)])
+@pytest.mark.parametrize(
+    ("k", "score_bits"), [(1, 1), (3, 2), pytest.param(8, 32, marks=pytest.mark.slow)]
+)
 def test_winners_match_the_model(k, score_bits, tmp_path):
     run_bench("kwta", kwta_design(k, score_bits), tmp_path, k=k)
 

@@ -47,13 +47,15 @@ slow = partial(sized, marks=pytest.mark.slow)
         sized(KWinners, k=3, score_bits=3),
         slow(KWinners, k=5, score_bits=3),
         sized(Queue, size=2, value_bits=3),
-        sized(Queue, size=3, value_bits=1),
+        slow(Queue, size=3, value_bits=1),
         slow(Queue, size=4, value_bits=2),
         slow(WindowAxis, cells=1, neurons=3),
-        sized(WindowAxis, cells=3, neurons=6),
+        sized(WindowAxis, cells=2, neurons=4),
+        slow(WindowAxis, cells=3, neurons=6),
         slow(WindowAxis, cells=5, neurons=3),
         slow(WindowAxis, cells=4, neurons=13),
-        sized(Window, cells=(3, 2), mesh=(4, 2)),
+        sized(Window, cells=(2, 2), mesh=(3, 2)),
+        slow(Window, cells=(3, 2), mesh=(4, 2)),
         slow(Window, cells=(3, 3), mesh=(4, 3)),
         sized(Seats, cells=2, winners_a_round=2, label_bits=2),
     ],
@@ -92,7 +94,18 @@ BUGS = {
 }
 
 
-@pytest.mark.parametrize("claim", BUGS)
+# Each of these components has another bug among the quick tests.
+SLOW_BUGS = (
+    "each neuron of the window has a cell",
+    "just the newcomers are changed",
+    "every touched cell is loaded",
+    "a newcomer gets a cell of its own",
+)
+
+
+@pytest.mark.parametrize(
+    "claim", [pytest.param(x, marks=pytest.mark.slow if x in SLOW_BUGS else ()) for x in BUGS]
+)
 def test_a_planted_bug_refutes_the_claim(claim, tmp_path):
     component, correct, wrong = BUGS[claim]
     proof = PROOFS[component](with_bug(component, correct, wrong), **BUG_SIZES[component])

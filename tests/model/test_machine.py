@@ -4,6 +4,7 @@ import pytest
 
 from foveate_model.errors import InputError
 from foveate_model.machine import Axis, Machine, Mesh, Timing, Words, index_bits
+from foveate_model.words import fixed_point, quantised, weight_range_for
 
 
 @pytest.mark.parametrize(
@@ -47,6 +48,8 @@ def test_anything_else_is_refused_with_the_forms_that_work(text):
         (lambda: Mesh.parse("4x4", "z"), "axes are 'z'"),
         (lambda: Mesh.parse("4x1", "y"), "periodic height of 1"),
         (lambda: Words(score_bits=33), "score bits is 33"),
+        (lambda: Words(weight_range=16), "range of a weight is 16; give a power of two .* as 8"),
+        (lambda: Words(weight_range=float("nan")), "range of a weight is nan"),
         (lambda: Timing(dead_clocks=0), "dead clocks is 0"),
         (lambda: Timing(tau_clocks=True), "tau clocks is True"),
     ],
@@ -80,6 +83,23 @@ def test_axes_pair_each_side_of_the_array_with_the_meshs():
 def test_the_window_of_eight_cells(neurons, periodic, span, last_origin, seamless):
     axis = Axis(8, neurons, periodic)
     assert (axis.span, axis.last_origin, axis.seamless) == (span, last_origin, seamless)
+
+
+@pytest.mark.parametrize("bits", [2, 3, 8, 16])
+@pytest.mark.parametrize("largest", [0.011, 0.2, 0.24, 0.25, 1, 3.3])
+def test_the_range_for_a_weight_is_the_least_that_rounds_it_and_does_not_clip_it(largest, bits):
+    def is_only_rounded(reach):
+        grid = fixed_point(Words(weight_bits=bits, weight_range=reach)).weight
+        assert grid.limit + 1 / grid.scale == reach
+        return abs(quantised(largest, grid).item() - largest) <= 0.5 / grid.scale
+
+    best = weight_range_for(largest, bits)
+    assert is_only_rounded(best)
+    assert not is_only_rounded(best / 2)
+
+
+def test_the_range_for_a_weight_is_always_allowed():
+    assert [weight_range_for(x, 8) for x in (0, 1e6)] == [2**-8, 8]
 
 
 def test_an_index_has_at_least_one_bit():

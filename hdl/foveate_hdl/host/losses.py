@@ -1,12 +1,13 @@
 """What a machine's words lose of a problem, and the option that would keep it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from foveate_hdl.host.job import Job
 from foveate_model.machine import MAX_FACTOR_BITS
-from foveate_model.words import saturates, weight_range_for
+from foveate_model.words import fixed_point, saturates, weight_range_for
 
 
 def losses(job: Job) -> Iterator[str]:
@@ -19,7 +20,8 @@ def losses(job: Job) -> Iterator[str]:
         remedy = ", or ".join(remedies) or "no word holds both them and the largest"
         yield f"{100 * job.lost_weights:.3g} % of the weights round to zero; {remedy}"
     if saturates(largest, numbers.weight):
-        remedy = better_range if best > words.weight_range else "scale the objective down"
+        widest = fixed_point(replace(words, weight_range=best)).weight
+        remedy = "scale the objective down" if saturates(largest, widest) else better_range
         limit = numbers.weight.limit
         yield f"the weights reach {largest:.3g}, and saturate at {limit:.3g}; {remedy}"
     if saturates(bias := np.abs(job.fit.biases).max(), numbers.state):

@@ -1,0 +1,70 @@
+"""The bit-exact model's own runs. tests/foveate/test_cosim.py holds them to the Verilog."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from benchmarks.random_machines import lattice
+from foveate.design import Design
+from foveate.driver import plan_job
+from foveate.prediction import predict
+from foveate_sim.paging.arrays import Array
+
+PROBLEM = lattice(5, 4)
+
+
+class Diary(Array):
+    """Its cells never move, and it notes what it is asked to do."""
+
+    def __init__(self, job):
+        self.shape, self.events = job.fit.shape, []
+
+    def load(self, cells, u):
+        self.events.append(("load", 0))
+
+    def connect(self, links, cells, neurons, turns):
+        pass
+
+    def hold(self, taus):
+        self.events.append(("hold", taus))
+
+    def run(self, dwell):
+        self.events.append(("run", dwell.duration))
+        return 7
+
+    def sample(self, cells):
+        return np.ones((2, len(cells)))
+
+
+def job_on(array, dwell=2, **options):
+    build = Design("torus:2x2", problem=PROBLEM, array=array, **options).build
+    return plan_job(build, PROBLEM, "cyclic", visits=6, cycles=2, dwell=dwell)
+
+
+def test_an_analog_array_holds_for_all_the_time_that_it_does_not_run():
+    job = job_on("analog", tau_clocks=10, dwell=1.26)
+    result = predict(job, "cyclic", diary := Diary(job))
+    assert [name for name, _ in diary.events] == ["hold", "load", "hold", "run"] * 6
+    assert diary.events[-1] == ("run", 1.3), "the machine counts the dwell in whole clocks"
+    assert (result.cost["updates"], set(result.solution)) == (6 * 4, {1})
+
+    longer = predict(replace(job, visits=7), "cyclic", Diary(job))
+    left = result.clocks - 10 * sum(taus for _, taus in diary.events)
+    assert 0 < left < longer.clocks - result.clocks, "only the last read-back is left"
+
+
+def test_a_digital_array_counts_its_steps_and_never_holds():
+    job = job_on("digital")
+    result = predict(job, "cyclic", diary := Diary(job))
+    assert [name for name, _ in diary.events] == ["load", "run"] * 6
+    assert result.cost["updates"] == 6 * 4 * 7
+
+
+@pytest.mark.parametrize(
+    ("slower", "clocks_a_visit"),
+    [({"tau_clocks": 65}, 2), ({"adc_clocks": 5}, 4)],
+)
+def test_each_delay_is_paid_as_often_as_it_comes(slower, clocks_a_visit):
+    usual, slow = (predict(job_on("analog", **x), "cyclic").clocks for x in ({}, slower))
+    assert slow - usual == 6 * clocks_a_visit
