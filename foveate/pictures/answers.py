@@ -45,6 +45,7 @@ def _draw_tour(axes: Axes, instance: Tsp, tour: Ints) -> None:
         for city, at, offset in zip(tour, stops, _clear_sides(stops), strict=True):
             style: dict[str, Any] = {"ha": "center", "va": "center", "fontsize": 8}
             axes.annotate(str(city), at, 9 * offset, textcoords="offset points", **style)
+    axes.margins(0.08)
     axes.set_aspect("equal", adjustable="datalim")
     if instance.points is None:
         axes.set(xticks=[], yticks=[], xlabel="places estimated from the distances")

@@ -15,7 +15,7 @@ def draw_thrashing(path: Path, trials: Mapping[float, Trial]) -> None:
     for axes, (rho, trial) in zip(figure.subplots(1, 2, sharey=True), trials.items(), strict=True):
         if trial.traces is not None:
             axes.plot(*trial.traces[:, :, 0], linewidth=0.8)
-        title = f"ρ = {rho:g}: a rate crosses ½ {trial.switches:.2f} times"
+        title = f"ρ = {rho:g}: {trial.switches:.2f} crossings of ½ for each rate"
         axes.set(title=title, xlabel="output V", xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
     figure.axes[0].set_ylabel("rate r")
     figure.savefig(path, dpi=110)

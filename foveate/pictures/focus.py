@@ -16,6 +16,7 @@ from foveate_sim.paging.trail import Frame, Trail
 
 _SIDE = 512  # pixels, about
 _FRAME_MS, _LAST_FRAME_MS = 150, 1500
+_WIDEST_LINEAR = 30
 _GREYS = 128
 _TINT = np.array([255, 110, 0])
 
@@ -42,7 +43,7 @@ def _layout(pager: Pager) -> Ints:
 
 
 def _draw_cost(path: Path, problem: Problem, frames: list[Frame]) -> None:
-    """Most of the gain comes early, so the shortfall has a logarithmic scale."""
+    """Most of the gain comes early, so shortfalls of a wide range get a logarithmic scale."""
     answers = [problem.answer(frame.state.astype(float), frame.gain).value for frame in frames]
     feasible = [value for value in answers if value is not None]
     best = (max if problem.sense == "max" else min)(feasible, default=math.nan)
@@ -58,11 +59,12 @@ def _draw_cost(path: Path, problem: Problem, frames: list[Frame]) -> None:
         axes.plot(counts, shortfalls, marker=".", clip_on=False)
         axes.set(xlabel=label, xlim=(0, 1.02 * max(counts[-1], 1)))
         axes.xaxis.set(major_locator=_whole_ticks(), major_formatter=EngFormatter(sep=""))
-    if (gaps := shortfalls[shortfalls > 0]).size:
+    gaps = shortfalls[shortfalls > 0]
+    if gaps.size and gaps.max() > _WIDEST_LINEAR * gaps.min():
         least = max(gaps.min(), 1e-4 * gaps.max())
         panels[0].set_yscale("symlog", linthresh=10 ** math.floor(math.log10(least)), linscale=0.5)
     panels[0].set(
-        ylabel="shortfall of the answer in memory", ylim=(0, 2 * gaps.max(initial=0) or 1)
+        ylabel="shortfall of the answer in memory", ylim=(0, 1.3 * gaps.max(initial=0) or 1)
     )
     found = f"the best value drawn is {best:.10g}" if feasible else "none drawn is feasible"
     figure.suptitle(f"What the answer cost, over {costs[-1].visits:,} visits: {found}")

@@ -7,7 +7,7 @@ from typing import Any
 
 from foveate.pictures.yields import draw_yields
 from foveate.reporting import sections, verdicts
-from foveate.reporting.facts import facts, percent, plain
+from foveate.reporting.facts import counted, facts, percent, plain
 from foveate.reporting.page import (
     Block,
     Bullets,
@@ -65,7 +65,7 @@ def circuit(run: Run, remark: str = "") -> Chapter:
     record, devices = run.record, run.stored.get("devices")
     found = [*verdicts.cross_checks(record), verdicts.answer(record)]
     if not run.is_intact(record["deck"]):
-        detail = "What follows is about the deck as it was. `foveate check` judges it as it is."
+        detail = "What follows is about the deck as it was. Run foveate check on it again."
         found.insert(0, Verdict("fail", f"{record['deck']} is not the deck that ran", detail))
     neurons = sections.wired_neurons(run, record["deck"], remark)
     figures = None
@@ -137,8 +137,8 @@ def array(run: Run) -> Chapter:
     cells = sum(count for name, count in record["components"].items() if name.endswith("_neuron"))
     parts = [(name.replace("_", " "), plain(count)) for name, count in record["components"].items()]
     return Chapter(
-        f"Netlist of an analog array: {cells:,} cells",
-        [verdicts.unchecked("The netlist was written and not run. `foveate cosim` runs it.")],
+        f"Netlist of an analog array: {counted(cells, 'cell')}",
+        [verdicts.unchecked("The netlist was written and not run. A co-simulation checks it.")],
         [
             sections.wired_neurons(run, ARRAY_FILE),
             Section("Parts", [Facts(parts), facts(record, ("top", "tau"))]),
@@ -151,9 +151,25 @@ def array(run: Run) -> Chapter:
 def verilog(run: Run) -> Chapter:
     return Chapter(
         f"Verilog of {run.record['top']}",
-        [verdicts.unchecked("The Verilog was written and not run. `foveate cosim` runs it.")],
-        [sections.files(run), sections.reproduction(run)],
+        [verdicts.unchecked("The Verilog was written and not run. A co-simulation checks it.")],
+        [
+            sections.files(run),
+            Section("Registers", list(_registers(run))),
+            sections.reproduction(run),
+        ],
     )
+
+
+def _registers(run: Run) -> Iterator[Block]:
+    """The register map's Markdown, which is paragraphs and tables under one heading."""
+    path = run.file("registers.md")
+    text = path.read_text(encoding="utf-8").replace("`", "") if path else ""
+    for paragraph in filter(None, map(str.strip, text.split("\n\n")[1:])):
+        if paragraph.startswith("|"):
+            columns, _, *rows = (line[2:-2].split(" | ") for line in paragraph.splitlines())
+            yield Table(columns, rows)
+        else:
+            yield Prose(paragraph)
 
 
 def fpga(run: Run) -> Chapter:
@@ -194,7 +210,7 @@ def _setting(value: Any) -> Any:
 def chip_yield(run: Run) -> Chapter:
     record = run.record
     lots = {name: record[name] for name in _LOTS if record[name] is not None}
-    side = "at least" if record["sense"] == "max" else "at most"
+    goal = f"at {'least' if record['sense'] == 'max' else 'most'} {record['target']:.6g}"
     found = [
         Verdict(
             "note",
@@ -214,7 +230,7 @@ def chip_yield(run: Run) -> Chapter:
     )
     figures = facts(record, ("chips", "target", "tau", "zeroed_weights", "seconds"))
     return Chapter(
-        f"Yield of {record['chips']:,} chips, for a value of {side} {record['target']:.6g}",
+        f"Yield of {counted(record['chips'], 'chip')}, for a value of {goal}",
         found,
         [Section("The chips", [method, picture, figures]), sections.reproduction(run)],
     )

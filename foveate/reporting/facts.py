@@ -25,10 +25,14 @@ def plain(value: Any, digits: int = 4) -> str:
     return str(value)
 
 
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
+
+
 def percent(share: float) -> str:
     """Never 0 % or 100 % by rounding."""
     digits = 3 if 0 < share < 0.0005 or 0.9995 <= share < 1 else 1
-    return f"{100 * share:.{digits}f} %"
+    return f"{100 * share:.{digits}f}\N{NO-BREAK SPACE}%"
 
 
 def _in(unit: str) -> Callable[[float], str]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from foveate.pictures.answers import draw_answer
 from foveate.pictures.phases import draw_phases
-from foveate.reporting.facts import facts, plain, si
+from foveate.reporting.facts import counted, facts, plain, si
 from foveate.reporting.neurons import Netlist, Neuron, model_neurons
 from foveate.reporting.page import Block, Facts, Listing, Picture, Prose, Schematic, Section, Table
 from foveate.reporting.runs import Run
@@ -61,7 +61,7 @@ def subject(run: Run) -> str | None:
     if (problem := run.stored.get("problem")) is None:
         return None
     kind, _ = _kind(run)
-    return f"{kind}, {problem.network.size:,} neuron{'s' * (problem.network.size != 1)}"
+    return f"{kind}, {counted(problem.network.size, 'neuron')}"
 
 
 def answer(run: Run) -> Section:
@@ -198,7 +198,7 @@ def files(run: Run) -> Section:
     """Those that are still as the run wrote them."""
     paths = {name: run.file(name) for name in run.made.files if name != run.result_file}
     rows = [
-        (name, si(path.stat().st_size, "B"), run.made.files[name][:16])
+        (name, si(path.stat().st_size, "B", digits=3), run.made.files[name][:16])
         for name, path in paths.items()
         if path is not None
     ]

@@ -8,7 +8,7 @@ from typing import Any
 
 from foveate.circuit_run import DECK
 from foveate.reporting import chapters, sections, verdicts
-from foveate.reporting.facts import facts, percent, plain, si
+from foveate.reporting.facts import counted, facts, percent, plain, si
 from foveate.reporting.page import (
     Block,
     Bullets,
@@ -38,19 +38,22 @@ _PARTS = (
 
 
 def _amount(value: float | None, unit: str) -> str:
-    return "never" if value is None or math.isinf(value) else si(value, unit, digits=3)
+    return "unbounded" if value is None or math.isinf(value) else si(value, unit, digits=3)
 
 
 def _interval(row: Row) -> str:
-    return f"{100 * row['yield_low']:.0f}–{100 * row['yield_high']:.0f} %"
+    return f"{100 * row['yield_low']:.0f}–{100 * row['yield_high']:.0f}\N{NO-BREAK SPACE}%"
 
 
+_COSTS: dict[str, Callable[[Row], str]] = {
+    "time to solution": lambda row: _amount(row["tts_seconds"], "s"),
+    "estimated energy": lambda row: _amount(row["tts_joules"], "J"),
+}
 _FIGURES: dict[str, Callable[[Row], str]] = {
     "quality": lambda row: percent(row["quality"]),
     "yield": lambda row: percent(row["yield"]),
     "its 95 % interval": _interval,
-    "time to solution": lambda row: _amount(row["tts_seconds"], "s"),
-    "energy, estimated": lambda row: _amount(row["tts_joules"], "J"),
+    **_COSTS,
 }
 
 
@@ -60,9 +63,10 @@ def sweep(run: Run) -> Chapter:
     cosim = run.within(COSIM) if record["confirmation"] else None
     caption = "Quality, yield and time against the settings that the sweep varies."
     best = [(name, plain(value, 10)) for name, value in record["best_values"].items()]
-    spec = run.file(SPEC)
+    path = run.file(SPEC)
+    spec = None if path is None else Listing(path.read_text(encoding="utf-8"))
     return Chapter(
-        f"Which machine to build: {record['designs']:,} designs, {record['runs']:,} runs",
+        f"Which machine to build: {counted(record['designs'], 'design')}",
         [_choice(record, row), *_confirmation(record)],
         [
             Section(
@@ -79,7 +83,7 @@ def sweep(run: Run) -> Chapter:
                     Table(("problem", "best value, by which quality is measured"), best),
                 ],
             ),
-            sections.reproduction(run, spec and Listing(spec.read_text(encoding="utf-8"))),
+            sections.reproduction(run, spec),
         ],
         warnings=[f"in the confirmation, {x}" for x in (cosim.record["warnings"] if cosim else ())],
     )
@@ -92,7 +96,8 @@ def _choice(record: Row, row: Row) -> Verdict:
     wanted, machine = ", within ".join(wishes), f"{row['array']} {row['machine']}"
     got = f"{percent(row['yield'])} (95 % confidence: {_interval(row)})"
     if record["choice"] is None:
-        detail = f"It is {wanted}. The nearest, design {row['design']}, yields {got}."
+        costs = "".join(f"; {name}: {form(row)}" for name, form in _COSTS.items())
+        detail = f"It is {wanted}. The nearest, design {row['design']}, yields {got}{costs}."
         return Verdict("fail", "No design meets the goal", detail)
     detail = f"It is the smallest to meet the goal: {wanted}. On the model it yields {got}."
     return Verdict("pass", f"Build design {row['design']}: {machine}", detail)

@@ -43,7 +43,7 @@ class Page(HTMLParser):
         self.tones += re.findall(r"verdict (\w+)", attributes.get("class", ""))
 
     def handle_data(self, data):
-        self.text += data
+        self.text += data.replace("\N{NO-BREAK SPACE}", " ")
         if self.tags and self.tags[-1] == "tspan" and data.strip():
             self.labels.append(data)
 
@@ -174,6 +174,12 @@ def test_no_feasible_answer(circuit):
     assert Page(circuit).tones == ["pass", "fail"]
 
 
+def test_the_energy_of_transistors_comes_with_what_it_leaves_out(circuit):
+    found = {"settling_time": 2e-6, "energy": 3e-9, "ideal_parts": ["the wires"]}
+    forge(circuit, "spice", cells="sky130", corner="ss", temperature=85.0, **found)
+    assert re.search("3 nJ.*leaves them out.*the wires.*SKY130.*85 °C", Page(circuit).text, re.S)
+
+
 def test_verilog_that_differs_is_a_failure(circuit):
     found = {"mismatches": 1, "differences": ["a bit is stuck"], "simulator": "icarus"}
     forge(circuit, "cosim", machine="full", array="analog", **found)
@@ -279,6 +285,9 @@ def test_a_sweep(sweep, tmp_path):
     assert f"Build design {record['choice']['design']}" in page.text
     assert all(text in page.text for text in (*record["assumptions"], *record["warnings"]))
     assert "cell0_u" in page.labels
+
+    registers = Page(folder / "verilog")
+    assert ("signature" in registers.text, "|" in registers.text) == (True, False)
 
     fv.spice.write_array("crossbar:1", folder / "cosim")
     page = Page(folder)
