@@ -31,10 +31,10 @@ class ChipArray(AnalogArray):
         self._on_bias, self._constant = response.on_bias[cells], response.constant[cells]
         self._constant += self._drift
         self._rail = design.devices.rail * design.state_scale
-        self._tau_clocks = design.build.machine.timing.tau_clocks
-        self._load_waits = load_waits(design.build, len(cells)) / self._tau_clocks
-        self._loaded = cells[:0]
-        self._read_out_droops: dict[int, Floats] = {}
+        build, tau_clocks = design.build, design.build.machine.timing.tau_clocks
+        self._loaded, self._load_waits = cells[:0], load_waits(build, len(cells)) / tau_clocks
+        turns = [reading.sample for reading in read_out(build, cells.tolist(), stop=0)]
+        self._read_out_droop = self._drift * turns / tau_clocks
 
     def load(self, cells: Ints, u: Floats) -> None:
         own, response = self._workload.cells[cells], self._design.response
@@ -52,11 +52,8 @@ class ChipArray(AnalogArray):
 
     def _phase_of(self, cells: Ints) -> circuit.Phase:
         """Each summing node gives its part of the velocity, and not a gradient."""
-        phase, own, response = (
-            super()._phase_of(cells),
-            self._workload.cells[cells],
-            self._design.response,
-        )
+        phase, response = super()._phase_of(cells), self._design.response
+        own = self._workload.cells[cells]
         on_state, on_noise, top_speeds = (
             x[own].astype(np.float32)
             for x in (response.on_state, response.on_noise, response.top_speed)
@@ -86,18 +83,10 @@ class ChipArray(AnalogArray):
 
     def sample(self, cells: Ints) -> tuple[Floats, Floats]:
         values = np.empty((len(cells), 2))
-        values[:, 0] = u = self._u[cells, 0] + self._read_out_droop()[cells]
+        values[:, 0] = u = self._u[cells, 0] + self._read_out_droop[cells]
         values[:, 1] = self._design.outputs(u, self._gain)
         readings = self._converters.readings(values)
         return readings[:, 0], readings[:, 1]
-
-    def _read_out_droop(self) -> Floats:
-        """Until each cell's turn at its ADC. The enabled cells are always the first so many."""
-        build, count = self._design.build, len(self._enabled)
-        if count not in self._read_out_droops:
-            clocks = [x.sample for x in read_out(build, self._workload.cells[:count].tolist(), 0)]
-            self._read_out_droops[count] = self._drift[:count] * clocks / self._tau_clocks
-        return self._read_out_droops[count]
 
 
 def chip_array(design: ArrayDesign, job: Job) -> ChipArray:
