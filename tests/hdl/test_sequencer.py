@@ -1,6 +1,5 @@
 """The emitted sequencer under Icarus."""
 
-import pickle
 import re
 import shutil
 import subprocess
@@ -12,7 +11,7 @@ import foveate as fv
 from foveate.cosim.simulators import VERILATOR_WAIVERS
 from foveate.sequencing import sequencer_files
 from foveate_hdl.fpga.yowasp import Workshop
-from foveate_model.sequencing.timetable import Timetable
+from foveate_model import storage
 from tests.hdl.icarus import BenchError, Design, run_bench
 from tests.sequenced_problems import GATES, SHIPPED, problem
 
@@ -34,8 +33,9 @@ def emitted(problem, **clocks):
 
 
 def run(problem, folder, design=None, standard="2012", **clocks):
-    (folder / "timetable.pickle").write_bytes(pickle.dumps(Timetable(problem, **CLOCKS | clocks)))
-    run_bench("sequencer", design or emitted(problem, **clocks), folder, standard=standard)
+    storage.save(folder, {"problem": problem})
+    design = design or emitted(problem, **clocks)
+    run_bench("sequencer", design, folder, standard=standard, **CLOCKS | clocks)
 
 
 @pytest.mark.parametrize(

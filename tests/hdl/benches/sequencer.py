@@ -1,18 +1,20 @@
 """The sequencer against its model on every clock, with random starts, stops, codes and stalls."""
 
-import pickle
 import random
 from pathlib import Path
 
 import cocotb
 
+from foveate_model import storage
+from foveate_model.sequencing.timetable import Timetable
 from foveate_sim.fabric.sequencer import SequencerModel
 from tests.hdl.benches.board import Board
 
 
 @cocotb.test()
 async def the_sequencer_follows_the_model(dut):
-    board, timetable = Board(dut), pickle.loads(Path("timetable.pickle").read_bytes())
+    board = Board(dut)
+    timetable = Timetable(storage.load(Path())["problem"], **board.settings)
     has_adc = bool(timetable.restoration.contests)
 
     async def clock(stop_chance):
