@@ -29,7 +29,7 @@ def sequencer_panels(timetable: Timetable, changes: Sequence[Change], period: fl
     edges = np.array([*clocks, max(clocks[-1], timetable.run_clocks(timetable.cycles))]) * period
     edges *= 1e3
     winners: list[Row] = [
-        (variable, [entry], [max(x["winners"], 0) >> channel & 1 for x in states])
+        (variable, [entry], [bool(max(x["winners"], 0) >> channel & 1) for x in states])
         for variable, channels in restoration.channels.items()
         for entry, channel in enumerate(channels)
     ]

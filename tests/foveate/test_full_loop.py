@@ -104,13 +104,14 @@ def test_enables_swapped_in_the_verilog_are_located_on_both_sides(tmp_path):
     assert result.disagreement in [Disagreement(f"x[{k}]", 2, "move", 1) for k in (0, 1)]
 
 
+@slow
 @pytest.mark.parametrize(
     ("pattern", "fault", "neuron", "phase"),
     [
         (r"gate2_3 clamp", "clock2 clamp", "x[2]", 2),
-        pytest.param(r"gate2_2 clamp", "0 clamp", "x[1]", 2, marks=slow),
-        pytest.param(r"^Ra_2_phase1_bias .*", "", "a[2]", 1, marks=slow),
-        pytest.param(r"^(Xx_0_neuron .*)", r"\1\nIleak 0 x_0_in 1e-5", "x[0]", 1, marks=slow),
+        (r"gate2_2 clamp", "0 clamp", "x[1]", 2),
+        (r"^Ra_2_phase1_bias .*", "", "a[2]", 1),
+        (r"^(Xx_0_neuron .*)", r"\1\nIleak 0 x_0_in 1e-5", "x[0]", 1),
     ],
     ids=["an enable stuck high", "an enable stuck low", "a missing bias", "a leak"],
 )
