@@ -13,7 +13,7 @@ from foveate_model.errors import InputError
 from foveate_model.types import Floats, Progress
 from foveate_spice.bench import run_bench
 from foveate_spice.deck import pwl
-from foveate_spice.ngspice import Waveforms
+from foveate_spice.raw import Waveforms
 from foveate_spice.sky130.cells import RAIL, SINK, SIZES, Calibration, Transistors, geometry
 from foveate_spice.sky130.pdk import Process
 

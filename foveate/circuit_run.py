@@ -27,8 +27,9 @@ from foveate_model.problem import Problem
 from foveate_model.types import Floats, Progress
 from foveate_sim.reference import Reference
 from foveate_spice.design import Design
-from foveate_spice.ngspice import Waveforms, simulate
+from foveate_spice.ngspice import simulate
 from foveate_spice.probes import Probes
+from foveate_spice.raw import Waveforms
 from foveate_spice.sky130.pdk import Process
 from foveate_spice.sky130.readings import settling_time, supply_energy
 

@@ -12,7 +12,7 @@ from foveate.resuming import start_of
 from foveate.solve_results import SolveResult, paged_result, save, search_result
 from foveate.spreading import SpreadingResult, names_spreading, spread
 from foveate_model.errors import InputError
-from foveate_model.folders import staged
+from foveate_model.folders import require_writable
 from foveate_model.formulations import Solvable, formulate
 from foveate_model.latent import LatentNetwork
 from foveate_model.machine import Machine
@@ -92,9 +92,7 @@ def solve(
     _require_options_of(
         hardware, steps, attention=attention, score=score, visits=visits, dwell=dwell, init=init
     )
-    if folder is not None:
-        with staged(Path(folder)):
-            pass  # a folder that cannot be written is refused before a long search, not after
+    require_writable(folder)
 
     # BLAS would start threads of its own, which on these small products only get in the way.
     with _LIBRARY_THREADS.limit(limits=1), stopwatch() as clock:

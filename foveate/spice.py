@@ -14,6 +14,7 @@ from foveate.provenance import recorded
 from foveate.spice_result import SpiceResult
 from foveate_model.devices import CELLS, DEFAULT_TIMEOUT, Devices
 from foveate_model.errors import InputError
+from foveate_model.folders import require_writable
 from foveate_model.formulations import Solvable
 from foveate_model.quantities import require_positive
 from foveate_model.storage import RUN_FILE
@@ -60,6 +61,7 @@ def run(
     timeout = require_positive("the timeout", timeout)
     problem = stretched(problem, cycles)
     find_tool("ngspice")
+    require_writable(folder)
 
     wishes = devices or Devices()
     design, trial = design_for(problem, wishes, seed, process or cells, tau, progress, timeout)
@@ -91,6 +93,7 @@ def check(
     started, folder = time.perf_counter(), Path(folder)
     timeout = require_positive("the timeout", timeout)
     circuit = CircuitRun.load(folder)
+    require_writable(folder)
     trial = circuit.free_run(progress)
     with recorded(folder, "check", _FAILURE_FILES, reads=(DECK, RUN_FILE)) as scratch:
         waveforms = circuit.simulate(folder / DECK, trial, scratch / "check", timeout, progress)

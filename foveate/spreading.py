@@ -10,7 +10,7 @@ from foveate.pictures.names import SOLVE_PICTURES
 from foveate.provenance import recorded
 from foveate.results import Result
 from foveate_model.errors import InputError
-from foveate_model.folders import staged
+from foveate_model.folders import require_writable
 from foveate_model.latent import LatentNetwork
 from foveate_model.latent.matching import SparseMatching
 from foveate_model.machine import Machine
@@ -63,9 +63,7 @@ def spread(
     if machine.kind == "full":
         machine = Machine("virtual", (2 * network.usual_memory + 2,))
     mechanism = cast(Spreading, choose_attention(attention, machine))
-    if folder is not None:
-        with staged(Path(folder)):
-            pass  # a folder that cannot be written is refused before the work, not after
+    require_writable(folder)
 
     visits, cost, most = visits or network.visits, Cost(), 0
     for front in mechanism.run(network, machine.neurons or 0, visits, seed):

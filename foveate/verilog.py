@@ -13,6 +13,7 @@ from foveate.sequencing import sequencer_files
 from foveate_hdl.sources import sources
 from foveate_hdl.top import Top
 from foveate_model.errors import InputError
+from foveate_model.folders import require_writable
 from foveate_model.formulations import Solvable
 from foveate_model.machine import Machine, Timing, Words
 
@@ -55,6 +56,7 @@ def write_verilog(
         name, title, files = _sequencer(problem, options)
     else:
         top = Top(build=Design(machine, problem=problem, **options).build)
+        require_writable(folder)
         name, title, files = top.name, str(top.build), sources(top)
     result = VerilogResult(Path(folder), tuple(files), name, time.perf_counter() - started, title)
     with recorded(result.folder, "verilog") as scratch:

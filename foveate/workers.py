@@ -2,7 +2,7 @@
 
 import os
 import signal
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager, suppress
 from itertools import islice
@@ -10,6 +10,8 @@ from typing import Any, Protocol, TypeVar, cast
 
 import loky
 
+from foveate_model.folders import temporary_folder
+from foveate_model.interrupts import uninterrupted
 from foveate_model.quantities import require_count
 from foveate_model.tools import die_with_parent
 
@@ -68,27 +70,32 @@ def processes(workers: int | None) -> Iterator[Sequence[Slot]]:
     """By default one for each core. They end with the block, or with this process."""
     count = loky.cpu_count() if workers is None else workers
     count = require_count("the number of workers", count, most=MOST_WORKERS)
-    slots = [_Process() for _ in range(count)]
-    try:
-        yield slots
-    finally:
-        for slot in slots:
-            slot.kill()
+    # A process that is killed cannot remove its own temporary files.
+    with temporary_folder() as temporary:
+        slots = [_Process(_ONE_THREAD | {"TMPDIR": str(temporary)}) for _ in range(count)]
+        try:
+            yield slots
+        finally:
+            with uninterrupted():
+                for slot in slots:
+                    slot.kill()
 
 
 class _Process:
     """A pool of one, so that a piece of work that kills its process takes no other with it."""
 
-    def __init__(self) -> None:
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        self._environment = environment
         self._pool: Slot | None = None
 
+    @uninterrupted()
     def submit(self, work: Callable[..., T], *arguments: Any) -> Future[T]:
         if self._pool is not None:
             with suppress(loky.BrokenProcessPool):
                 return self._pool.submit(work, *arguments)
             self.kill()
         pool: Slot = loky.ProcessPoolExecutor(
-            1, initializer=_follow, initargs=(os.getpid(),), env=_ONE_THREAD
+            1, initializer=_follow, initargs=(os.getpid(),), env=self._environment
         )
         self._pool = pool
         # Ctrl-C is this process's to report, and a child keeps the mask that it starts with.

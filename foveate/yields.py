@@ -18,7 +18,7 @@ from foveate.provenance import recorded
 from foveate_model.chips import MAX_CHIPS
 from foveate_model.devices import Devices
 from foveate_model.errors import InputError
-from foveate_model.folders import staged
+from foveate_model.folders import require_writable
 from foveate_model.formulations import Solvable, formulate
 from foveate_model.instance import Sense
 from foveate_model.machine import Machine
@@ -134,9 +134,7 @@ def chip_yield(
     devices, seed = require_devices(devices), Noise(seed).seed
     if target is not None and not (isinstance(target, Real) and math.isfinite(target)):
         raise InputError(f"the target is {target!r:.60}; give a number")
-    if folder is not None:
-        with staged(Path(folder)):
-            pass  # a folder that cannot be written is refused before the work, not after
+    require_writable(folder)
 
     with stopwatch() as clock:
         problem = formulate(problem)

@@ -29,10 +29,10 @@ def examples():
 @pytest.fixture(scope="session")
 def cli():
     """Run a `foveate` command line. With --json, the printed object is the result's `record`."""
-    from foveate.cli import main
+    from foveate.cli.commands import commands
 
     def run(*arguments):
-        result = CliRunner().invoke(main, [str(word) for word in arguments], catch_exceptions=False)
+        result = CliRunner().invoke(commands, list(map(str, arguments)), catch_exceptions=False)
         result.record = json.loads(result.stdout) if result.stdout.startswith("{") else None
         return result
 

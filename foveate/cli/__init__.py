@@ -1,54 +1,67 @@
-"""The `foveate` command. Each subcommand loads its back end only when it runs."""
+"""The `foveate` process. This imports little, so that an early Ctrl-C is as quiet as a late one."""
 
+import io
+import os
+import signal
+import sys
+import threading
 from typing import Any
 
-import click
+from foveate_model.interrupts import INTERRUPTS
 
-from foveate.cli.cosim import cosim
-from foveate.cli.fpga import fpga
-from foveate.cli.output import BAD_INPUT, INTERRUPTED, TOOL_FAILED
-from foveate.cli.report import report
-from foveate.cli.reproduce import reproduce
-from foveate.cli.solve import solve
-from foveate.cli.spice import check, spice
-from foveate.cli.sweep import sweep
-from foveate.cli.verilog import verilog
-from foveate.cli.yields import chip_yield
-from foveate.provenance import invoked_with
-from foveate_model.errors import FoveateError, ToolError
+INTERRUPTED = 130
+_RETRY_SECONDS = 0.05
 
 
-class _Commands(click.Group):
-    """Turns the errors raised on purpose into a message and an exit status."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        ctx.meta["arguments"] = tuple(args)
-        return super().parse_args(ctx, args)
-
-    def invoke(self, ctx: click.Context) -> Any:
-        try:
-            with invoked_with(ctx.meta["arguments"]):
-                return super().invoke(ctx)
-        except FoveateError as error:
-            click.echo(f"Error: {error}", err=True)
-            ctx.exit(TOOL_FAILED if isinstance(error, ToolError) else BAD_INPUT)
-        except KeyboardInterrupt:
-            ctx.exit(INTERRUPTED)
-
-
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="foveate")
 def main() -> None:
-    """Compile an optimisation problem into analog hardware that solves it."""
+    """Ctrl-C, `kill` and a closed terminal all end the command as a `KeyboardInterrupt`."""
+    heard: list[int] = []
+
+    def interrupt(number: int, frame: object) -> None:
+        heard.append(number)
+        raise KeyboardInterrupt
+
+    signals = [number for number in INTERRUPTS if signal.getsignal(number) != signal.SIG_IGN]
+    try:
+        try:
+            sys.unraisablehook = _repeat_lost_interrupt
+            for number in signals:
+                signal.signal(number, interrupt)
+            _prepare_streams()
+            from foveate.cli.commands import commands
+
+            commands()
+        finally:
+            for number in signals:
+                signal.signal(number, signal.SIG_DFL)
+            _drop_unwritten()
+    except BaseException:
+        # Compiled code that is interrupted may raise some other error, such as an ImportError.
+        if not heard:
+            raise
+        sys.exit(INTERRUPTED)
 
 
-main.add_command(solve)
-main.add_command(spice)
-main.add_command(check)
-main.add_command(chip_yield)
-main.add_command(verilog)
-main.add_command(cosim)
-main.add_command(fpga)
-main.add_command(sweep)
-main.add_command(reproduce)
-main.add_command(report)
+def _repeat_lost_interrupt(lost: Any) -> None:
+    """Python drops what is raised in a finaliser, or in a callback from LLVM."""
+    if issubclass(lost.exc_type, KeyboardInterrupt):
+        retry = threading.Timer(_RETRY_SECONDS, os.kill, (os.getpid(), signal.SIGTERM))
+        retry.daemon = True
+        retry.start()
+    else:
+        sys.__unraisablehook__(lost)
+
+
+def _prepare_streams() -> None:
+    sys.stderr = sys.stderr or io.StringIO()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a file's name need not be Unicode
+
+
+def _drop_unwritten() -> None:
+    """Or Python would try a full or broken stream again as it exits, and change the status."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -7,11 +7,12 @@ from typing import Any, Protocol
 
 import click
 
+from foveate_model.folders import unwritable
+
 # Exit statuses. NOT_MET is a cross-check that disagrees, or a run with no feasible answer.
 NOT_MET = 1
 BAD_INPUT = 2
 TOOL_FAILED = 3
-INTERRUPTED = 130
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
@@ -35,7 +36,10 @@ class Printable(Protocol):
 
 
 def show(result: Printable, as_json: bool) -> None:
-    click.echo(result.to_json().rstrip() if as_json else str(result))
+    try:
+        click.echo(result.to_json().rstrip() if as_json else str(result))
+    except OSError as error:
+        raise unwritable("standard output", error, "send it elsewhere") from error
 
 
 @contextmanager

@@ -24,6 +24,7 @@ from foveate_hdl.host.job import Job
 from foveate_hdl.sources import sources
 from foveate_hdl.top import Top
 from foveate_model.errors import InputError, ToolError
+from foveate_model.folders import require_writable
 from foveate_model.quantities import require_non_negative, require_positive
 from foveate_model.tools import find_tool
 from foveate_model.types import Progress, no_progress
@@ -51,6 +52,7 @@ def carry_out(
     timeout = require_positive("the time limit", timeout)
     if require_non_negative("the chance of a stall", stalls) > _MOST_STALLS:
         raise InputError(f"the chance of a stall is {stalls:g}; give {_MOST_STALLS} at most")
+    require_writable(folder)
     circuit = {} if order.circuit is None else _array_netlist(order, timeout)
     simulator, top = choose_simulator(simulator), Top(build=job.build)
     files, machine = sources(top) | circuit, f"{top.name}.v"

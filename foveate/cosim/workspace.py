@@ -1,7 +1,6 @@
 """Where a co-simulation works, and what it leaves in the user's folder."""
 
 import shutil
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +12,7 @@ from foveate.cosim.result import PICTURE
 from foveate.pictures.names import SOLVE_PICTURES
 from foveate.provenance import recorded
 from foveate_model import storage
+from foveate_model.folders import temporary_folder
 from foveate_spice.arrays import netlist
 
 _OUTDATED = (
@@ -27,11 +27,11 @@ def workspace(folder: Path, sources: Mapping[str, str]) -> Iterator[tuple[Path, 
 
     Both hold the `sources`. Verilator's makefile cannot work in every folder that a user may name.
     """
-    with recorded(folder, "cosim", _OUTDATED) as kept, tempfile.TemporaryDirectory() as name:
-        for place in (Path(name), kept):
+    with recorded(folder, "cosim", _OUTDATED) as kept, temporary_folder() as scratch:
+        for place in (scratch, kept):
             for file, text in sources.items():
                 (place / file).write_bytes(text.encode())
-        yield Path(name), kept
+        yield scratch, kept
 
 
 def keep(scratch: Path, kept: Path, *, waves: bool) -> None:

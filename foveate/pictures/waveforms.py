@@ -15,8 +15,8 @@ from foveate.crosscheck import Comparison, CrossCheck
 from foveate_model.language.variable import Variable
 from foveate_model.problem import Problem
 from foveate_model.types import Floats
-from foveate_spice.ngspice import Waveforms
 from foveate_spice.probes import Probes
+from foveate_spice.raw import Waveforms
 
 _POINTS = 2000
 _MOST_VARIABLES = 6

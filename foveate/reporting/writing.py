@@ -11,7 +11,7 @@ from foveate.reporting import chapters, sections
 from foveate.reporting.page import Chapter, Verdict, render
 from foveate.reporting.runs import Run, runs_in
 from foveate_model.errors import InputError
-from foveate_model.folders import staged
+from foveate_model.folders import require_writable, staged
 
 _FAILED_LOG = "failed.log"
 _EDITED = "The deck has been edited; changes within a cell's definition are not drawn."
@@ -40,6 +40,7 @@ def report(folder: str | os.PathLike[str]) -> ReportResult:
     """Write `report.html` into a folder that a command has written. It needs no other file."""
     started, folder = time.perf_counter(), Path(folder)
     runs = runs_in(folder)
+    require_writable(folder)
     page = [_chapter(run, runs) for run in runs]
     html = render(page)
     with staged(folder) as scratch:

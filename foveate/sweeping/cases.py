@@ -2,15 +2,14 @@
 
 import hashlib
 import math
-import tempfile
 from dataclasses import dataclass, field
 from functools import lru_cache
 from io import BytesIO
-from pathlib import Path
 from typing import Self
 from zipfile import ZipFile
 
 from foveate_model import storage
+from foveate_model.folders import temporary_folder
 from foveate_model.formulations import Solvable, formulate
 from foveate_model.problem import Problem
 
@@ -50,14 +49,14 @@ class Case:
 
 
 def _stored(problem: Solvable) -> bytes:
-    with tempfile.TemporaryDirectory() as folder:
-        storage.save(Path(folder), {"problem": problem})
-        return Path(folder, storage.RUN_FILE).read_bytes()
+    with temporary_folder() as folder:
+        storage.save(folder, {"problem": problem})
+        return (folder / storage.RUN_FILE).read_bytes()
 
 
 @lru_cache(PROBLEMS_IN_MEMORY)
 def _opened(case: Case) -> Problem:
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, storage.RUN_FILE).write_bytes(case.stored)
-        problem: Problem = storage.load(Path(folder))["problem"]
+    with temporary_folder() as folder:
+        (folder / storage.RUN_FILE).write_bytes(case.stored)
+        problem: Problem = storage.load(folder)["problem"]
     return problem

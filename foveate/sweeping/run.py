@@ -19,7 +19,7 @@ from foveate.sweeping.spec import Spec
 from foveate.sweeping.tables import DESIGNS, RUNS, write_table
 from foveate.workers import MOST_WORKERS, Slot, as_finished, processes
 from foveate_model.errors import FoveateError, InputError
-from foveate_model.folders import clear_staging, staged
+from foveate_model.folders import clear_staging, require_writable
 from foveate_model.quantities import require_count
 from foveate_model.tools import find_tool
 from foveate_model.types import Progress, no_progress
@@ -57,8 +57,7 @@ def sweep(
     entries, skipped = cross(plan)
     if confirm:
         _require_tools(entries)
-    with staged(folder):
-        pass  # a folder that cannot be written is refused before the work, not after
+    require_writable(folder)
 
     with store.opened(folder) as points:
         clear_staging(folder)

@@ -1,40 +1,131 @@
-"""Writing results whole or not at all."""
+"""Writing results whole or not at all, in scratch folders that leave nothing behind."""
 
+import errno
+import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from foveate_model.errors import InputError
+from foveate_model.interrupts import uninterrupted
 
-_SCRATCH = ".staging-"
+LEAST_ROOM = 256 * 1024
+"""In bytes. A disk with less counts as full."""
+
+_STAGING = ".staging-"
 
 
 @contextmanager
 def staged(folder: Path, outdates: Iterable[str] = (), last: str = "result.json") -> Iterator[Path]:
     """Yield a scratch folder whose files move into `folder` only if the block succeeds.
 
-    The files named in `outdates` describe what is replaced, and are removed then. The file
-    `last` moves last, so that whoever finds it can rely on the files it names.
+    The files named in `outdates` describe what is replaced, and are removed then. The file `last`
+    leaves first and arrives last, so that whoever finds it can rely on the files it names.
     """
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder, prefix=_SCRATCH) as scratch:
-            yield Path(scratch)
-            for name in outdates:
-                (folder / name).unlink(missing_ok=True)
-            files = [x.relative_to(scratch) for x in Path(scratch).rglob("*") if x.is_file()]
-            for file in sorted(files, key=lambda x: (-len(x.parts), x.name == last)):
-                (folder / file).parent.mkdir(exist_ok=True)
-                (scratch / file).replace(folder / file)
+        with _scratch(folder, _STAGING) as scratch:
+            require_room(scratch)
+            yield scratch
+            with uninterrupted():
+                _exchange(scratch, folder, outdates, last)
     except OSError as error:
-        raise InputError(
-            f"{folder}: cannot write there ({error.strerror or error}); choose another folder"
-        ) from error
+        raise unwritable(folder, error, "choose another folder") from error
+
+
+def require_writable(folder: str | os.PathLike[str] | None) -> None:
+    """Make the folder, if one is named, so that a bad one is refused before the work, not after."""
+    if folder is not None:
+        with staged(Path(folder)):
+            pass
 
 
 def clear_staging(folder: Path) -> None:
     """Remove what killed runs have left. No other run may be writing there."""
-    for scratch in folder.glob(f"{_SCRATCH}*"):
+    for scratch in folder.glob(f"{_STAGING}*"):
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+@contextmanager
+def temporary_folder() -> Iterator[Path]:
+    """In TMPDIR. Python alone would pass over a bad one in silence, and fill some other disk."""
+    place, is_elsewhere = Path(os.environ.get("TMPDIR") or "/tmp").absolute(), False
+    try:
+        with _scratch(place, "foveate-") as scratch:
+            require_room(scratch)
+            try:
+                yield scratch
+            except OSError as error:
+                is_elsewhere = not _is_at_fault(scratch, error)
+                raise
+    except OSError as error:
+        if is_elsewhere:
+            raise
+        raise unwritable(place, error, "set TMPDIR to another folder") from error
+
+
+def require_room(folder: Path) -> None:
+    """By writing, since the disk's own figure leaves out quotas. Raises the `OSError`."""
+    try:
+        with tempfile.TemporaryFile(dir=folder) as file:
+            file.write(bytes(LEAST_ROOM))
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(folder)) from error
+
+
+def unwritable(place: object, error: OSError, otherwise: str) -> InputError:
+    first = {
+        errno.ENOSPC: "make room on that disk, or ",
+        errno.EDQUOT: "make room on that disk, or ",
+        errno.EACCES: "change its permissions, or ",
+    }.get(error.errno or 0, "")
+    remedy = "raise `ulimit -f`" if error.errno == errno.EFBIG else first + otherwise
+    return InputError(f"{place}: cannot write there ({error.strerror or error}); {remedy}")
+
+
+def _is_at_fault(scratch: Path, error: OSError) -> bool:
+    """The block may write elsewhere too, and a write that fails does not name its file."""
+    if named := error.filename2 or error.filename:  # the second is the target of a copy
+        return Path(str(named)).is_relative_to(scratch)
+    try:
+        require_room(scratch)
+    except OSError:
+        return True
+    return error.errno == errno.EFBIG
+
+
+@contextmanager
+def _scratch(parent: Path, prefix: str) -> Iterator[Path]:
+    with ExitStack() as on_leaving:
+        with uninterrupted():
+            scratch = Path(tempfile.mkdtemp(dir=parent, prefix=prefix)).absolute()
+            on_leaving.callback(_remove, scratch)
+        yield scratch
+
+
+def _remove(scratch: Path) -> None:
+    with uninterrupted():
+        # Twice, since a tool that is being killed may add a file meanwhile.
+        for _ in range(2):
+            shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _exchange(scratch: Path, folder: Path, outdates: Iterable[str], last: str) -> None:
+    """All the old files leave before a new one comes, so even a kill cannot mix two runs."""
+    new = [x.relative_to(scratch) for x in scratch.rglob("*") if x.is_file()]
+    new.sort(key=lambda x: (-len(x.parts), x.name == last))
+    old = dict.fromkeys(folder / file for file in (*new[::-1], *outdates))
+    aside = Path(tempfile.mkdtemp(dir=scratch))
+    leaving = [(x, aside / str(k)) for k, x in enumerate(old) if x.is_file()]
+    # A record among the outdated files must not outlast what it describes either.
+    leaving.sort(key=lambda move: move[0].suffix != Path(last).suffix)
+    with ExitStack() as undoing:
+        for source, target in (*leaving, *((scratch / x, folder / x) for x in new)):
+            if target.is_dir():
+                raise IsADirectoryError(errno.EISDIR, f"{target.name} is a folder")
+            target.parent.mkdir(parents=True, exist_ok=True)
+            source.replace(target)
+            undoing.callback(target.replace, source)
+        undoing.pop_all()

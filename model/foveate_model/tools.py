@@ -1,23 +1,27 @@
 """Running an outside tool: with no shell, with a time limit, and never outliving this process."""
 
 import ctypes
+import errno
 import os
 import re
+import resource
 import shutil
 import signal
 import subprocess
 import sys
-import tempfile
-import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from foveate_model.errors import ToolError
+from foveate_model.folders import require_room, temporary_folder
+from foveate_model.interrupts import uninterrupted
 
 _POLL_SECONDS = 0.25
 _VERSION_SECONDS = 60
+# It leads the tool's process group, and reads a pipe that closes only when this process dies.
+_WATCHDOG = ("/bin/sh", "-c", "read -r _; kill -s KILL 0")
 _PR_SET_PDEATHSIG = 1
 # Looked up here, since a forked child of a threaded process must not load libraries.
 _prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
@@ -39,61 +43,65 @@ def run_tool(
     environment: Mapping[str, str] | None = None,
     while_waiting: Callable[[], None] = lambda: None,
 ) -> int:
-    """Run `command` in `folder`, with all that it prints in `log`. Return its exit status."""
+    """Run `command` in `folder`, with all that it prints in `log`. Return its exit status.
+
+    If it runs out of room, that is an `OSError`, as if this process had.
+    """
     name, *arguments = command
     executable, deadline = find_tool(name), time.monotonic() + timeout
-    with ExitStack() as on_leaving:
-        with log.open("wb") as output, _interrupts_deferred():
+    # A tool that is killed cannot remove its own temporary files.
+    with temporary_folder() as temporary, ExitStack() as on_leaving:
+        own = dict.fromkeys(("TMPDIR", "TMP"), str(temporary))
+        with log.open("wb") as output, uninterrupted():
             try:
+                watchdog = subprocess.Popen(_WATCHDOG, stdin=subprocess.PIPE, process_group=0)
+                on_leaving.enter_context(watchdog)
                 process = subprocess.Popen(
                     [executable, *arguments],
                     cwd=folder,
-                    env={**os.environ, **(environment or {})},
+                    env={**os.environ, **own, **(environment or {})},
                     stdin=subprocess.DEVNULL,
                     stdout=output,
                     stderr=subprocess.STDOUT,
-                    process_group=0,
-                    preexec_fn=die_with_parent,
+                    process_group=watchdog.pid,
                 )
             except OSError as error:
                 raise ToolError(
                     f"{executable} cannot start ({error.strerror}); reinstall it"
                 ) from error
-            on_leaving.callback(_end, process)
+            on_leaving.callback(_end, process, group=watchdog.pid)
         while (left := deadline - time.monotonic()) > 0:
             with suppress(subprocess.TimeoutExpired):
-                return process.wait(min(left, _POLL_SECONDS))
+                status = process.wait(min(left, _POLL_SECONDS))
+                _require_it_had_room(status, log, (folder.absolute(), temporary))
+                return status
             while_waiting()
         raise ToolError(f"{name} did not finish in {timeout:g} s; raise --timeout")
 
 
-@contextmanager
-def _interrupts_deferred() -> Iterator[None]:
-    """Python's hooks run after a fork, and a Ctrl-C that lands in one of them would be lost."""
-    usual, heard = signal.getsignal(signal.SIGINT), []
-    if not callable(usual) or threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    signal.signal(signal.SIGINT, lambda *_: heard.append(True))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, usual)
-        if heard:
-            signal.raise_signal(signal.SIGINT)
+def _end(process: subprocess.Popen[bytes], group: int) -> None:
+    os.killpg(group, signal.SIGKILL)
+    process.wait()
 
 
-def _end(process: subprocess.Popen[bytes]) -> None:
-    if process.poll() is None:
-        os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
+def _require_it_had_room(status: int, log: Path, folders: Sequence[Path]) -> None:
+    """Without room, a tool gives some other reason, or ends well and leaves its files cut short."""
+    limit, _ = resource.getrlimit(resource.RLIMIT_FSIZE)
+    for folder in folders:
+        require_room(folder)
+        sizes = (file.lstat().st_size for file in folder.iterdir())
+        if status == -signal.SIGXFSZ or (limit != resource.RLIM_INFINITY and limit in sizes):
+            raise OSError(errno.EFBIG, os.strerror(errno.EFBIG), str(folder))
+    # A compiler makes room again, by removing what it could not finish.
+    if status != 0 and os.strerror(errno.ENOSPC).encode() in log.read_bytes():
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folders[0]))
 
 
 def tool_version(command: Sequence[str]) -> str:
     """The first number that `command` prints, or "unknown"."""
-    with tempfile.TemporaryDirectory() as name, suppress(ToolError):
-        log = Path(name, "version")
-        status = run_tool(command, folder=log.parent, log=log, timeout=_VERSION_SECONDS)
+    with temporary_folder() as folder, suppress(ToolError):
+        log = folder / "version"
+        status = run_tool(command, folder=folder, log=log, timeout=_VERSION_SECONDS)
         if status == 0 and (found := re.search(rb"\d[\w.+]*", log.read_bytes())):
             return found[0].decode()
     return "unknown"

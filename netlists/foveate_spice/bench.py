@@ -1,15 +1,15 @@
 """Trying cells by themselves in ngspice, before a whole circuit depends on them."""
 
-import tempfile
 from collections.abc import Sequence
-from pathlib import Path
 
 from foveate_model.devices import Devices
 from foveate_model.errors import InputError, ToolError
+from foveate_model.folders import temporary_folder
 from foveate_model.subcircuits import Subcircuit
 from foveate_model.types import no_progress
 from foveate_spice.cells import Library, number
-from foveate_spice.ngspice import Waveforms, simulate
+from foveate_spice.ngspice import simulate
+from foveate_spice.raw import Waveforms
 
 _SLACK = 0.1
 
@@ -34,8 +34,8 @@ _TRIALS = {
 
 def run_bench(lines: Sequence[str], nodes: Sequence[str], end: float, timeout: float) -> Waveforms:
     """Run a small deck, whose `.tran` line lasts until `end`, and keep none of its files."""
-    with tempfile.TemporaryDirectory() as scratch:
-        deck, raw, log = (Path(scratch, f"bench.{kind}") for kind in ("cir", "raw", "log"))
+    with temporary_folder() as scratch:
+        deck, raw, log = (scratch / f"bench.{kind}" for kind in ("cir", "raw", "log"))
         deck.write_text("\n".join(["Foveate bench", *lines, ".end\n"]), encoding="utf-8")
         return simulate(deck, raw, log, nodes=nodes, end=end, timeout=timeout, progress=no_progress)
 

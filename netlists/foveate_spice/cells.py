@@ -3,13 +3,12 @@
 import math
 from collections.abc import Iterable, Iterator
 
-from PySpice.Spice.Netlist import SubCircuit
-
 from foveate_model.devices import Devices
 from foveate_model.subcircuits import Subcircuit
 from foveate_model.types import Floats
 from foveate_spice.names import comment
 from foveate_spice.own_parts import enclosed, enclosure, outer_pins
+from foveate_spice.pyspice import SubCircuit
 
 # A voltage gain as large as this makes would drown ngspice's short steps in rounding.
 _IDEAL_TRANSCONDUCTANCE = 1e5

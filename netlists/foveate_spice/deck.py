@@ -6,7 +6,6 @@ from itertools import groupby
 from typing import Any
 
 import numpy as np
-from PySpice.Spice.Netlist import Netlist
 
 from foveate_model.language.notation import TEXT, Printer
 from foveate_model.sequencing.nodes import clock_node
@@ -25,6 +24,7 @@ from foveate_spice.diagram import (
 )
 from foveate_spice.layout import as_built
 from foveate_spice.names import comment
+from foveate_spice.pyspice import Netlist
 from foveate_spice.sky130.cells import SUPPLIES
 from foveate_spice.timing import Waveform
 

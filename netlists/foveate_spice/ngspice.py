@@ -1,16 +1,14 @@
-"""Running a deck in ngspice, and reading its waveforms only if they are whole."""
+"""Running a deck in ngspice, and saying why if it fails."""
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
-from typing import BinaryIO
-
-import numpy as np
 
 from foveate_model.errors import ToolError
 from foveate_model.tools import run_tool
-from foveate_model.types import Floats, Progress
+from foveate_model.types import Progress
+from foveate_spice.raw import Waveforms, read_raw
 
 _COMPLAINT = re.compile(
     r"error|too small|singular|abort|unknown|unable|no such|fatal|not found", re.IGNORECASE
@@ -20,27 +18,6 @@ _CONVERGENCE = (
     ". It did not converge: smooth any jump in the parts that you supplied or edited, "
     "and give each of their nodes a path to ground"
 )
-
-
-class Waveforms:
-    """The transient analysis of a raw file."""
-
-    def __init__(self, names: Sequence[str], table: Floats) -> None:
-        self._columns = {name: k for k, name in enumerate(names)}
-        self._table = table
-        self.times: Floats = table[:, 0]
-
-    def has(self, node: str) -> bool:
-        return f"v({node})" in self._columns
-
-    def volts(self, nodes: Iterable[str], rows: slice = slice(None)) -> Floats:
-        """One column for each node."""
-        return self._table[rows][:, [self._columns[f"v({node})"] for node in nodes]]
-
-    def amperes(self, source: str) -> Floats | None:
-        """Into the plus pin of the voltage source `V<source>`, if that was saved."""
-        column = self._columns.get(f"i(v{source})")
-        return None if column is None else self._table[:, column]
 
 
 def simulate(
@@ -97,33 +74,3 @@ def _failure(what: str, log: Path) -> ToolError:
     is_relevant = cause and (first is not None or "status" in what)
     message = f"ngspice {what}" + (f": {' '.join(cause):.300}" if is_relevant else "")
     return ToolError(message + (_CONVERGENCE if any(map(_DIVERGED.search, lines)) else ""))
-
-
-def read_raw(path: Path) -> Waveforms | None:
-    """The first transient analysis in a binary raw file, unless it is missing or cut short."""
-    with path.open("rb") as file:
-        while header := _header(file):
-            points = re.search(r"^No\. Points: *(\d+)", header, re.MULTILINE)
-            names = re.findall(r"^\t\d+\t(\S+)\t", header, re.MULTILINE)
-            if points is None or not names:
-                break
-            count = int(points[1]) * len(names) * (2 if "Flags: complex" in header else 1)
-            if 8 * count > path.stat().st_size - file.tell():
-                break
-            table = np.fromfile(file, dtype=np.float64, count=count)
-            if names[0] == "time":
-                return (
-                    Waveforms(names, table.reshape(-1, len(names)))
-                    if np.isfinite(table).all()
-                    else None
-                )
-    return None
-
-
-def _header(file: BinaryIO) -> str | None:
-    lines: list[bytes] = []
-    for line in iter(file.readline, b""):
-        if line.strip() == b"Binary:":
-            return b"".join(lines).decode(errors="replace")
-        lines.append(line)
-    return None

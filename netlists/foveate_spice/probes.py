@@ -11,7 +11,7 @@ from foveate_model.network import Interval, Stretch
 from foveate_model.sequencing.nodes import clock_node
 from foveate_model.types import Bools, Floats
 from foveate_spice.design import Design
-from foveate_spice.ngspice import Waveforms
+from foveate_spice.raw import Waveforms
 from foveate_spice.timing import Clocking
 
 

@@ -12,7 +12,7 @@ import foveate as fv
 from benchmarks.oracles import graph_cut
 from foveate.circuit_run import CircuitRun
 from foveate_model.observers import Energy
-from foveate_spice.ngspice import read_raw
+from foveate_spice.raw import read_raw
 from tests.hdl.rtl_kwta import rtl_winners
 from tests.random_objectives import random_clocked_network, random_problem
 

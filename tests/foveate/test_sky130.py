@@ -13,7 +13,7 @@ from benchmarks.sky130 import best_cut
 from foveate.characterisation import characterise
 from foveate_model.types import no_progress
 from foveate_spice.bench import run_bench
-from foveate_spice.ngspice import read_raw
+from foveate_spice.raw import read_raw
 from foveate_spice.sky130.cells import SIZES, geometry
 from foveate_spice.sky130.pdk import Process
 

@@ -15,7 +15,7 @@ from foveate_model.sequencing.timetable import Timetable
 from foveate_model.types import Progress
 from foveate_spice.deck import write_circuit
 from foveate_spice.design import Design
-from foveate_spice.ngspice import Waveforms
+from foveate_spice.raw import Waveforms
 from foveate_spice.sequenced.converters import Change, Converters
 from foveate_spice.sequenced.spans import Spans
 

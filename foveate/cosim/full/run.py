@@ -19,6 +19,7 @@ from foveate.cosim.workspace import keep, workspace
 from foveate.sequencing import TOP, sequencer_verilog
 from foveate_hdl.sequencer.top import Sequencer
 from foveate_model.errors import InputError
+from foveate_model.folders import require_writable
 from foveate_model.quantities import require_positive
 from foveate_model.sequencing.timetable import Timetable
 from foveate_model.types import Progress, no_progress
@@ -46,6 +47,7 @@ def close_loop(
         )
     # A sequencer runs too few clocks to repay Verilator's build.
     simulator = choose_simulator(simulator, prefer="icarus")
+    require_writable(folder)
     design = design_circuit(timetable, parts, seed, progress)
     sequencer, cycles = Sequencer(timetable=timetable), design.intervals[-1].cycle + 1
     sources = {

@@ -4,13 +4,13 @@ import json
 import re
 import shutil
 import sysconfig
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from foveate_model.errors import ToolError
+from foveate_model.folders import temporary_folder
 from foveate_model.tools import run_tool
 from foveate_model.types import Progress, no_progress
 
@@ -60,8 +60,7 @@ class Workshop:
         log = self.log(tool)
         log.touch()
         ahead = set(milestones)
-        # A tool that is killed cannot remove its own temporary files.
-        with tempfile.TemporaryDirectory() as temporary, log.open(errors="replace") as growing:
+        with temporary_folder() as temporary, log.open(errors="replace") as growing:
 
             def report() -> None:
                 news = growing.read()
@@ -70,13 +69,12 @@ class Workshop:
 
             console = log
             if tool == "yosys":  # Its standard output is lost once ABC has run.
-                arguments, console = ["-q", "-L", log.name, *arguments], Path(temporary, "console")
+                arguments, console = ["-q", "-L", log.name, *arguments], temporary / "console"
             status = run_tool(
                 [find_yowasp(tool), *arguments],
                 folder=self.folder,
                 log=console,
                 timeout=self.timeout,
-                environment={"TMPDIR": temporary},
                 while_waiting=report,
             )
             if status != 0:

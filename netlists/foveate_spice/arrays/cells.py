@@ -1,8 +1,7 @@
 """The cells that make a neuron programmable."""
 
-from PySpice.Spice.Netlist import SubCircuit
-
 from foveate_spice.cells import Library, new_cell, number
+from foveate_spice.pyspice import SubCircuit
 
 # Far above a closed switch, and far below an open one.
 PULL_DOWN_OHMS = 1e8

@@ -4,14 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from PySpice.Spice.Netlist import Netlist
-
 from foveate_model.array_port import converter_of
 from foveate_spice.arrays import wiring
 from foveate_spice.arrays.design import ArrayDesign
 from foveate_spice.arrays.wiring import port
 from foveate_spice.cells import number
 from foveate_spice.names import comment
+from foveate_spice.pyspice import Netlist
 
 NAME = "foveate_array"
 FILE, FLAT_FILE = "array.cir", "array_flat.cir"

@@ -13,7 +13,7 @@ from foveate_model.sequencing.timetable import Timetable
 from foveate_model.types import Floats, Ints
 from foveate_spice.deck import Stimulus
 from foveate_spice.design import Design
-from foveate_spice.ngspice import Waveforms
+from foveate_spice.raw import Waveforms
 from foveate_spice.timing import choose_clocking, steps
 
 Change = tuple[int, Mapping[str, int]]

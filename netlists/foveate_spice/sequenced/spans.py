@@ -10,8 +10,9 @@ from foveate_model.types import Floats, Progress
 from foveate_spice.deck import Stimulus, complete_deck
 from foveate_spice.design import Design
 from foveate_spice.names import comment
-from foveate_spice.ngspice import Waveforms, simulate
+from foveate_spice.ngspice import simulate
 from foveate_spice.probes import Probes
+from foveate_spice.raw import Waveforms
 
 # A capacitor's own starting voltage would override those of its nodes.
 _OWN_START = re.compile(r"^(c\S* .*?) ic ?= ?(?:\{.*?\}|'.*?'|\S+)", re.IGNORECASE | re.MULTILINE)

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from PySpice.Spice.Netlist import SubCircuit
 
 from foveate_model.devices import Devices
 from foveate_model.types import Floats
 from foveate_spice.cells import INTEGRATOR, Library, new_cell, number
 from foveate_spice.names import comment
+from foveate_spice.pyspice import SubCircuit
 from foveate_spice.sky130.pdk import Process, Size
 
 RAIL = 0.9

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from foveate_spice.ngspice import Waveforms
+from foveate_spice.raw import Waveforms
 from foveate_spice.sky130.cells import SUPPLIES
 
 
