@@ -4,13 +4,14 @@ The model was written, and first compared, on seeds below 100.
 """
 
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import networkx as nx
 import numpy as np
 
-from benchmarks.frame import Figure, timed
+from benchmarks.frame import Figure
 from benchmarks.random_machines import clock_errors, glass, lattice, random_order, read_visits
 from foveate.cosim.order import Order
 from foveate.cosim.paged import carry_out
@@ -20,7 +21,7 @@ from foveate_sim.paging.loop import visit
 
 SEEDS = range(100, 132)
 TARGET = 0.05
-_VISITS = 2000
+_VISITS = 1000
 
 
 def measure() -> Iterator[Figure]:
@@ -49,15 +50,17 @@ def _costs() -> Iterator[Figure]:
     for problem, machine in (lattice(32, 32), "torus:8x8"), (graph, "crossbar:16"):
         for array in ("digital", "analog"):
             order = Order(problem, machine, {"array": array}, {"visits": _VISITS})
-            timed_run, bare = (min(_visit(order, x) for _ in range(5)) for x in (True, False))
+            pairs = [[_visit(order, x) for x in (True, False)] for _ in range(5)]
+            timed_run, bare = np.min(pairs, axis=0)
             added = f"{(timed_run - bare) * 1e6:.0f} µs more than a visit's {bare * 1e6:.0f}"
             yield Figure(f"{machine}, {array}", added)
 
 
 def _visit(order: Order, counts_clocks: bool) -> float:
-    """The seconds that one takes."""
+    """The processor's seconds for one."""
     job, run = order.job, ModelRun(order.job, order.attention)
     mechanism = choose_attention(order.attention, job.build.machine)
     bare = visit(run.pager, mechanism, job.schedule, job.visits, job.counted_dwell)
-    made, seconds = timed(list, run.visits if counts_clocks else bare)
-    return seconds / len(made)
+    started = time.process_time()
+    made = sum(1 for _ in (run.visits if counts_clocks else bare))
+    return (time.process_time() - started) / made

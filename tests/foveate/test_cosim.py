@@ -40,8 +40,8 @@ def require_predicted(order, result, visits):
     assert errors == pytest.approx(dict.fromkeys(errors, 0), abs=0.02)
 
 
-# The last two are membranes.
-RANDOM_SEEDS, QUICK_SEEDS = [*range(32), 38, 40], (26, 31)
+# The last are two membranes, and a rolling window of one cell.
+RANDOM_SEEDS, QUICK_SEEDS = [*range(32), 38, 40, 100], (26, 31)
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ class Roll(Elaboratable):
         self.busy = Signal()
         self.best_x = Signal.like(window.x.origin)
         self.best_y = Signal.like(window.y.origin)
-        self.best_total = Signal(len(rows.record.bid) + index_bits(build.cells))
+        self.best_total = Signal(len(rows.record.bid) + (build.cells - 1).bit_length())
 
         self._pipeline = p = Pipeline(raster.valid, i=raster.x, j=raster.y, is_last=raster.is_last)
         axes = {"x": (window.x, width, raster.x), "y": (window.y, height, raster.y)}
