@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -46,3 +47,11 @@ def undrawn(monkeypatch):
 
     monkeypatch.setattr(WaveformPicture, "add", lambda *_: None)
     monkeypatch.setattr(WaveformPicture, "save", lambda _, path, *more, **options: path.touch())
+
+
+@pytest.fixture
+def interruptible():
+    """A shell that starts the tests in the background leaves SIGINT ignored."""
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, usual)
