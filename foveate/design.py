@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import fields, replace
-from difflib import get_close_matches
 from typing import Any
 
 from foveate_hdl.host.job import require_room
@@ -12,6 +11,7 @@ from foveate_model.fitting import fit
 from foveate_model.formulations import Solvable, formulate
 from foveate_model.machine import DEFAULT_MESH, Machine, Mesh, Timing
 from foveate_model.quantities import require_count
+from foveate_model.settings import require_known
 
 
 class Design:
@@ -86,9 +86,7 @@ def _settings(options: dict[str, float], *defaults: Any) -> list[Any]:
     """Each of the `defaults`, with those of the options that are its fields."""
     names = [[field.name for field in fields(default)] for default in defaults]
     known = [name for group in names for name in group]
-    for name in options.keys() - known:
-        nearest = get_close_matches(name, known, n=1) or known
-        raise InputError(f"a design has no option {name!r}; give {' or '.join(nearest)}")
+    require_known("design option", options, known)
     return [
         replace(default, **{name: options[name] for name in group if name in options})
         for default, group in zip(defaults, names, strict=True)

@@ -31,9 +31,9 @@ class FabricResult(Result):
     clocks: int
     machine: str
     array: str
-    attention: str
-    visits: int
-    dwell: float
+    attention: str | None
+    visits: int | None
+    dwell: float | None
     cycles: int
 
     def _summary(self) -> list[str]:

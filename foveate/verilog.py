@@ -15,13 +15,7 @@ from foveate_hdl.top import Top
 from foveate_model.errors import InputError
 from foveate_model.folders import require_writable
 from foveate_model.formulations import Solvable
-from foveate_model.machine import Machine, Timing, Words
-
-_SEQUENCER_OPTIONS = {
-    "tau_clocks": Timing.tau_clocks,
-    "dead_clocks": Timing.dead_clocks,
-    "score_bits": Words.score_bits,
-}
+from foveate_model.machine import Machine
 
 
 @dataclass(frozen=True)
@@ -33,11 +27,10 @@ class VerilogResult:
     top: str
     seconds: float
     _title: str
+    seed: None = None
 
     def to_json(self) -> str:
-        return records.to_json(
-            {"seed": None, "seconds": self.seconds, "files": self.files, "top": self.top}
-        )
+        return records.to_json({x: getattr(self, x) for x in ("seed", "seconds", "files", "top")})
 
     def __str__(self) -> str:
         names = ", ".join(self.files)
@@ -53,7 +46,9 @@ def write_verilog(
     """
     started = time.perf_counter()
     if Machine.parse(str(machine)).kind == "full":
-        name, title, files = _sequencer(problem, options)
+        if problem is None:
+            raise InputError("the full machine's Verilog is its problem's sequencer; give a FILE")
+        name, title, files = sequencer_files(problem, **options)
     else:
         top = Top(build=Design(machine, problem=problem, **options).build)
         require_writable(folder)
@@ -62,15 +57,5 @@ def write_verilog(
     with recorded(result.folder, "verilog") as scratch:
         for file, text in files.items():
             (scratch / file).write_bytes(text.encode())
-        (scratch / "result.json").write_text(result.to_json())
+        (scratch / records.RESULT).write_text(result.to_json())
     return result
-
-
-def _sequencer(
-    problem: Solvable | None, options: dict[str, Any]
-) -> tuple[str, str, dict[str, str]]:
-    if problem is None:
-        raise InputError("the Verilog of the full machine is its problem's sequencer; give a FILE")
-    for name in options.keys() - _SEQUENCER_OPTIONS.keys():
-        raise InputError(f"the full machine takes no {name}; drop that, or use a paged machine")
-    return sequencer_files(problem, **_SEQUENCER_OPTIONS | options)

@@ -5,17 +5,15 @@ from typing import Any
 import click
 
 from foveate.cli.hardware import describes_hardware
-from foveate.cli.inputs import reads_problem
+from foveate.cli.inputs import reads_problem, visit_options
 from foveate.cli.output import NOT_MET, folder_option, json_option, progress_bars, show
 from foveate.cli.spice import chip_option, devices_option
 
 
 @click.command()
 @reads_problem
-@describes_hardware
-@click.option("--attention", metavar="A", help="rolling, blocks, queue or cyclic.")
-@click.option("--visits", type=int, metavar="N", help="The most visits.  [default: by problem]")
-@click.option("--dwell", type=float, metavar="TAU", help="How long the array runs in a visit.")
+@describes_hardware()
+@visit_options
 @click.option(
     "--cells",
     type=click.Choice(["ideal", "opamp"], case_sensitive=False),

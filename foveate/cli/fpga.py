@@ -11,7 +11,7 @@ from foveate_hdl.fpga.parts import BOARDS, DEFAULT_TIMEOUT, PARTS
 
 
 @click.command()
-@describes_hardware
+@describes_hardware("torus:WxH or crossbar:N")
 @click.option("--part", type=click.Choice(list(PARTS), case_sensitive=False), help="The FPGA.")
 @click.option(
     "--board",

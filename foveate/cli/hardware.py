@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from foveate.cli.inputs import Command, together
 from foveate_model.build import ARRAYS, DEFAULT_NEURONS, LINKS_PER_NEURON, MEMORIES, usual_words
 from foveate_model.machine import DEFAULT_MESH, Timing, Words
 
@@ -48,16 +49,22 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 }
 
 
-def describes_hardware(command: Callable[..., None]) -> Callable[..., None]:
+def describes_hardware(
+    machines: str = "full, torus:WxH or crossbar:N", default: str | None = None
+) -> Callable[[Command], Command]:
     """Add `--machine` and the options of `Design`. Those that are not given are left out."""
+    need: dict[str, Any] = {"default": default} if default else {"required": True}
+    options = together(
+        click.option("--machine", metavar="M", help=f"{machines}.", show_default=True, **need),
+        *(click.option(f"--{name.replace('_', '-')}", **how) for name, how in _OPTIONS.items()),
+    )
 
-    @wraps(command)
-    def run(*arguments: Any, **options: Any) -> None:
-        given = {k: v for k, v in options.items() if k not in _OPTIONS or v is not None}
-        command(*arguments, **given)
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def run(*arguments: Any, **values: Any) -> None:
+            given = {k: v for k, v in values.items() if k not in _OPTIONS or v is not None}
+            command(*arguments, **given)
 
-    decorated: Callable[..., None] = run
-    for name, how in reversed(_OPTIONS.items()):
-        decorated = click.option(f"--{name.replace('_', '-')}", **how)(decorated)
-    machine = click.option("--machine", required=True, metavar="M", help="torus:WxH or crossbar:N.")
-    return machine(decorated)
+        return options(run)
+
+    return decorate

@@ -38,7 +38,7 @@ _READ_OPTIONS: dict[str, dict[str, Any]] = {
 Command = Callable[..., None]
 
 
-def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)
@@ -47,11 +47,11 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     return decorate
 
 
-run_options = _together(
+run_options = together(
     click.option("--seed", default=0, show_default=True, help="Seeds the start and the noise."),
     click.option("--cycles", type=int, help="Stretch the schedule over this many clock cycles."),
 )
-visit_options = _together(
+visit_options = together(
     click.option("--attention", metavar="A", help="rolling, blocks, queue or cyclic."),
     click.option("--visits", type=int, metavar="N", help="The most visits.  [default: by problem]"),
     click.option("--dwell", type=float, metavar="TAU", help="How long the array runs in a visit."),
@@ -77,4 +77,4 @@ def _reading(command: Command, file: Callable[[Any], Any]) -> Command:
         command(None if file is None else load(file, **how), **options)
 
     options = (click.option(f"--{x.replace('_', '-')}", **how) for x, how in _READ_OPTIONS.items())
-    return _together(file, *options)(run)
+    return together(file, *options)(run)

@@ -11,7 +11,7 @@ from foveate.cli.output import folder_option, json_option, show
 
 @click.command()
 @may_read_problem
-@describes_hardware
+@describes_hardware()
 @folder_option(default="build/verilog")
 @json_option
 def verilog(problem: Any, as_json: bool, **options: Any) -> None:

@@ -10,15 +10,6 @@ from foveate.cli.output import folder_option, json_option, progress_bars, show
 from foveate.cli.spice import devices_option, tau_option
 
 
-def _full_by_default(command: click.Command) -> click.Command:
-    machine = next(option for option in command.params if option.name == "machine")
-    assert isinstance(machine, click.Option)
-    machine.required, machine.default = False, "full"
-    machine.help = "torus:WxH or crossbar:N.  [default: full]"
-    return command
-
-
-@_full_by_default
 @click.command("yield")
 @reads_problem
 @devices_option(required=True)
@@ -30,7 +21,7 @@ def _full_by_default(command: click.Command) -> click.Command:
     help="What a chip must reach.  [default: within 1 % of the best flawless run]",
 )
 @tau_option
-@describes_hardware
+@describes_hardware(default="full")
 @visit_options
 @folder_option(default=None)
 @json_option

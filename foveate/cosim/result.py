@@ -25,9 +25,6 @@ class CosimResult(FabricResult):
     nothing, so it has no `attention`, `visits` or `dwell`.
     """
 
-    attention: str | None  # type: ignore[assignment]
-    visits: int | None  # type: ignore[assignment]
-    dwell: float | None  # type: ignore[assignment]
     mismatches: int
     differences: tuple[str, ...]
     simulator: str
