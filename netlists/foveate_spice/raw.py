@@ -18,6 +18,11 @@ class Waveforms:
         self._table = table
         self.times: Floats = table[:, 0]
 
+    @property
+    def nodes(self) -> list[str]:
+        """All that were saved, those within subcircuits too, but for a device's inner ones."""
+        return [x[2:-1] for x in self._columns if x.startswith("v(") and "#" not in x]
+
     def has(self, node: str) -> bool:
         return f"v({node})" in self._columns
 

@@ -67,7 +67,7 @@ def test_every_option_reaches_the_build():
         "torus", (3, 5), mesh=Mesh(12, 4), words=Words(**words), timing=Timing(**timing)
     )
     assert design.build == Build(machine=machine, memory="external", membrane=True)
-    with pytest.raises(fv.InputError, match="no option 'score_bit'; give score_bits"):
+    with pytest.raises(fv.InputError, match="option 'score_bit'; the nearest is score_bits"):
         Design("torus:3x5", score_bit=3)
 
 

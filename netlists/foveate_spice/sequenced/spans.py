@@ -48,7 +48,7 @@ class Spans:
             timeout=self._timeout,
             progress=progress,
         )
-        nodes = _nodes(found)
+        nodes = found.nodes
         self._carried = dict(zip(nodes, found.volts(nodes, slice(-1, None))[0], strict=True))
         start = self._ends[-1] if self._ends else 0.0
         self._ends.append(start + stimulus.end)
@@ -76,8 +76,3 @@ def _starts(volts: dict[str, float]) -> Iterator[str]:
             "The nodes as the last span left them. With uic, these charge the capacitors."
         )
     yield from (f".ic v({node})={value:.17g}" for node, value in volts.items())
-
-
-def _nodes(waveforms: Waveforms) -> list[str]:
-    """All that were saved, those within subcircuits too, but for a device's inner ones."""
-    return [x[2:-1] for x in waveforms._columns if x.startswith("v(") and "#" not in x]
