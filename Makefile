@@ -5,15 +5,17 @@ MACHINE ?= torus:8x8
 MESH    ?=
 ARRAY   ?= analog
 PART    ?= ecp5-85k
+SPEC    ?= examples/sweep.toml
 
 BIN := .venv/bin
 
 # Recipes read these from the environment, so that a file's name is never run as a command.
 override FILE := $(value FILE)
-export FILE CELLS MACHINE MESH ARRAY PART
+override SPEC := $(value SPEC)
+export FILE SPEC CELLS MACHINE MESH ARRAY PART
 DESIGN := --machine "$$MACHINE" --array "$$ARRAY" $${MESH:+--mesh "$$MESH"}
 
-.PHONY: help spice verilog cosim fpga test test-slow lint bench clean ngspice iverilog verilator
+.PHONY: help spice verilog cosim fpga sweep test test-slow lint bench clean ngspice iverilog verilator
 .DEFAULT_GOAL := help
 
 help: ## List these targets
@@ -30,6 +32,10 @@ cosim: .venv/.installed ngspice iverilog ## Run a small crossbar's Verilog with 
 
 fpga: .venv/.fpga ## Route that machine to a bitstream [PART=ecp5-85k|ecp5-25k|up5k]
 	$(BIN)/foveate fpga $(DESIGN) --part "$$PART" -o build/fpga
+
+sweep: .venv/.installed ngspice iverilog ## Find the smallest machine for SPEC=..., and report on it
+	$(BIN)/foveate sweep -o build/sweep -- "$$SPEC"
+	$(BIN)/foveate report build/sweep
 
 test: .venv/.developer .pdk ngspice iverilog verilator ## Run the tests
 	$(BIN)/pytest -n auto --dist loadgroup -m "not slow"
