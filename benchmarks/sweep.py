@@ -71,7 +71,6 @@ def _closed_loop(folder: Path, chip: int, seed: int, options: dict[str, Any]) ->
         fv.read(_GRAPH),
         "crossbar:4",
         folder / f"chip{chip}",
-        array="analog",
         devices=fv.Devices.read(folder / "chosen-devices.toml"),
         lot=0,
         chip=chip,

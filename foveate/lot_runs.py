@@ -55,16 +55,18 @@ def full_runs(
     runs = LotRuns(tau=design.clocking.tau, zeroed_weights=zeroed, warnings=warnings)
     for first in range(0, chips, LANES):
         batch, wanted = lot.batch(first), min(LANES, chips - first)
-        runs.flawless.extend(_values(problem, ideal.start(seed, first, cycles), wanted))
-        runs.untrimmed.extend(_values(problem, stepper.start_on(batch, seed, cycles), wanted))
+        runs.flawless.extend(final_values(problem, ideal.start(seed, first, cycles), wanted))
+        runs.untrimmed.extend(final_values(problem, stepper.start_on(batch, seed, cycles), wanted))
         if tester is not None:
             batch = tester.trimmed(batch)
-            runs.trimmed.extend(_values(problem, stepper.start_on(batch, seed, cycles), wanted))
+            runs.trimmed.extend(
+                final_values(problem, stepper.start_on(batch, seed, cycles), wanted)
+            )
         progress("chips", first / chips)
     return runs
 
 
-def _values(problem: Problem, batch: Batch, lanes: int) -> Values:
+def final_values(problem: Problem, batch: Batch, lanes: int) -> Values:
     for _ in batch.advance():
         pass
     return [problem.answer(batch.state(lane), batch.gain).value for lane in range(lanes)]

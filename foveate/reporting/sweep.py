@@ -2,7 +2,7 @@
 
 import csv
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -23,10 +23,8 @@ from foveate.reporting.page import (
 from foveate.reporting.runs import Run
 from foveate.sweeping.handover import COSIM, NETLIST
 from foveate.sweeping.run import PICTURE, SPEC
-from foveate.sweeping.tables import DESIGNS
+from foveate.sweeping.tables import DESIGNS, Row
 from foveate_spice.arrays.netlist import FILE as ARRAY_FILE
-
-Row = Mapping[str, Any]
 
 _MOST_DESIGNS = 100
 _NETLISTS = (f"{NETLIST}/{ARRAY_FILE}", f"{NETLIST}/{DECK}")
@@ -47,7 +45,7 @@ def _interval(row: Row) -> str:
 
 _COSTS: dict[str, Callable[[Row], str]] = {
     "time to solution": lambda row: _amount(row["tts_seconds"], "s"),
-    "estimated energy": lambda row: _amount(row["tts_joules"], "J"),
+    "estimated energy": lambda row: _amount(row["ets_joules"], "J"),
 }
 _FIGURES: dict[str, Callable[[Row], str]] = {
     "quality": lambda row: percent(row["quality"]),
@@ -122,8 +120,9 @@ def _confirmation(record: Row) -> Iterator[Verdict]:
 def _design(record: Row, row: Row) -> Iterator[Block | None]:
     yield Facts([(name, form(row)) for name, form in _FIGURES.items()])
     yield Prose(
-        f"Time and energy are predicted for the hardware, to solve {row['hardest']} with 99 % "
-        f"confidence. Of the runs on it, {percent(row['success'])} reach the goal's quality."
+        f"Time and energy are predicted for the hardware, at 99 % confidence. It takes longest to "
+        f"solve {row['hardest_problem']}, on which {percent(row['success'])} of the runs reach the "
+        "goal's quality."
     )
     given = [name for name in record["settings"] if row[name] is not None]
     yield Facts([(name.replace("_", " "), _setting(row[name])) for name in given])
@@ -148,7 +147,7 @@ def _designs(run: Run, chosen: Row) -> Table | None:
             str(row["design"]),
             *(_setting(row[name]) for name in varied),
             *(form(row) for form in _FIGURES.values()),
-            plain(row["meets"]),
+            plain(row["meets_goal"]),
         ]
         for row in shown
     ]
@@ -167,8 +166,8 @@ def _most_telling(rows: Sequence[Row], chosen: int) -> list[Row]:
     """The smallest that meet the goal, then the best of the rest, in the table's own order."""
 
     def rank(row: Row) -> tuple[Any, ...]:
-        merit = (row["cells"], row["couplers"]) if row["meets"] else (-row["yield"],)
-        return row["design"] != chosen, not row["meets"], *merit, -row["quality"]
+        merit = (row["cells"], row["couplers"]) if row["meets_goal"] else (-row["yield"],)
+        return row["design"] != chosen, not row["meets_goal"], *merit, -row["quality"]
 
     return sorted(sorted(rows, key=rank)[:_MOST_DESIGNS], key=lambda row: row["design"])
 

@@ -3,16 +3,15 @@
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from functools import cached_property
-from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
-from foveate.cosim.result import CosimResult
 from foveate.sweeping.cases import Case
 from foveate.sweeping.costs import Bill, Run
 from foveate_model.devices import Devices
-from foveate_model.types import Progress
+
+SEEDS_PER_CHIP = 1_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +20,9 @@ class Candidate(ABC):
 
     All that decides a run is in these fields, so two candidates that are equal run alike.
     """
+
+    chips_at_once: ClassVar[int] = 1
+    """So many, from a multiple of this number on, take no longer to run than one."""
 
     machine: str
     array: str
@@ -42,10 +44,9 @@ class Candidate(ABC):
         return json.dumps(own | {"devices": parts}, sort_keys=True)
 
     @property
-    def nominal_devices(self) -> Devices | None:
-        """As drawn, and not as any one chip comes out."""
-        spreads = {"opamp_offset": 0.0, "resistor_mismatch": 0.0, "capacitor_mismatch": 0.0}
-        return self.devices and replace(self.devices, **spreads)  # type: ignore[arg-type]
+    @abstractmethod
+    def weight_bits(self) -> int | None:
+        """None where the weights are not rounded."""
 
     @abstractmethod
     def bill(self, cases: Sequence[Case]) -> Bill:
@@ -56,13 +57,5 @@ class Candidate(ABC):
         """The `--seed` with which `cosim` repeats that run."""
 
     @abstractmethod
-    def run(self, case: Case, chip: int, seed: int) -> Run: ...
-
-    @abstractmethod
-    def emit(self, cases: Sequence[Case], verilog: Path, netlist: Path) -> None: ...
-
-    @abstractmethod
-    def confirm(
-        self, case: Case, visits: int, folder: Path, progress: Progress
-    ) -> tuple[CosimResult, int | None]:
-        """A short co-simulation of chip 0, and the clocks that the model predicts for it."""
+    def run(self, case: Case, chips: Sequence[int], seed: int) -> list[Run]:
+        """One for each of the chips, which are among `chips_at_once`."""

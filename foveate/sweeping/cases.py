@@ -11,6 +11,7 @@ from zipfile import ZipFile
 from foveate_model import storage
 from foveate_model.folders import temporary_folder
 from foveate_model.formulations import Solvable, formulate
+from foveate_model.instance import Sense
 from foveate_model.problem import Problem
 
 PROBLEMS_IN_MEMORY = 256
@@ -23,6 +24,8 @@ class Case:
     digest: str
     name: str = field(compare=False)
     best: float | None = field(compare=False)
+    sense: Sense = field(compare=False)
+    neurons: int = field(compare=False)
     stored: bytes = field(compare=False, repr=False)
 
     @classmethod
@@ -32,11 +35,16 @@ class Case:
         with ZipFile(BytesIO(_stored(source))) as archive:
             for member in archive.namelist():
                 digest.update(archive.read(member))
-        return cls(digest.hexdigest(), name, best, _stored(problem))
+        facts = problem.sense, problem.network.size
+        return cls(digest.hexdigest(), name, best, *facts, _stored(problem))
 
     @property
     def problem(self) -> Problem:
         return _opened(self)
+
+    def best_of(self, *values: float | None) -> float | None:
+        pick = max if self.sense == "max" else min
+        return pick((value for value in values if value is not None), default=None)
 
     def quality(self, value: float | None, best: float) -> float:
         """One, less the shortfall as a share of the best value's size. No answer counts as 0."""
@@ -44,8 +52,8 @@ class Case:
             return 0.0
         if math.isclose(value, best, rel_tol=1e-9):
             return 1.0
-        shortfall = best - value if self.problem.sense == "max" else value - best
-        return max(1 - shortfall / abs(best), 0.0) if best else float(shortfall < 0)
+        shortfall = best - value if self.sense == "max" else value - best
+        return max(1 - shortfall / abs(best), 0.0) if best else 0.0
 
 
 def _stored(problem: Solvable) -> bytes:

@@ -1,10 +1,12 @@
 """The smallest of the designs that meet the goal."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 from foveate.sweeping.crossing import Entry
-from foveate.sweeping.summary import Row
+from foveate.sweeping.spec import Goal
+from foveate.sweeping.tables import Row
 
 # Parts are easier to make with less of these,
 _VIRTUES = ("opamp_gain", "opamp_bandwidth", "opamp_slew", "dac_bits", "adc_bits")
@@ -16,21 +18,28 @@ _FLAWS = (
 
 
 def choose(entries: Sequence[Entry], rows: Sequence[Row]) -> Entry | None:
-    meeting = [entry for entry, row in zip(entries, rows, strict=True) if row["meets"]]
+    """`rows` are all the sweep's designs, and `entries` those to choose from."""
+    meeting = [entry for entry in entries if rows[entry.number - 1]["meets_goal"]]
     return min(meeting, key=lambda entry: _size(entry, rows[entry.number - 1]), default=None)
 
 
-def nearest_miss(rows: Sequence[Row]) -> Row:
-    return max(rows, key=lambda row: (row["yield"], row["quality"], -row["tts_seconds"]))
+def nearest_miss(rows: Sequence[Row], goal: Goal) -> Row:
+    """Nearest to the goal's yield first, and then to its budget."""
+
+    def nearness(row: Row) -> tuple[float, ...]:
+        overrun = goal.overrun(row["tts_seconds"], row["ets_joules"])
+        return min(row["yield"], goal.share), -overrun, row["quality"], -row["tts_seconds"]
+
+    return max(rows, key=nearness)
 
 
 def _size(entry: Entry, row: Row) -> tuple[Any, ...]:
     """The hardware first. Of equal machines, the one that asks least of its parts."""
     bill, candidate, devices = entry.bill, entry.candidate, entry.candidate.devices
-    bits = candidate.options.get("weight_bits") or (devices and devices.weight_bits) or float("inf")
+    bits = candidate.weight_bits or math.inf
     demands = []
     if devices is not None:
         demands += [-abs(getattr(devices, name)) for name in _FLAWS]
-        demands += [getattr(devices, name) or float("inf") for name in _VIRTUES]
-    hardware = bill.cells, bill.couplers, bits, bill.memory_bits, bill.converters
+        demands += [getattr(devices, name) or math.inf for name in _VIRTUES]
+    hardware = bill.cells, bill.couplers, bits, bill.memory_bits, bill.converters or 0
     return *hardware, candidate.trim, demands, row["tts_seconds"]

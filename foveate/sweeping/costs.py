@@ -8,15 +8,18 @@ from foveate_model.quantities import require_non_negative
 
 @dataclass(frozen=True, kw_only=True)
 class Bill:
-    """`couplers` are the physical links between `cells`, and `parts` those of an analog array."""
+    """`couplers` are the physical links between `cells`, and `parts` those of an analog array.
+
+    Only a paged machine with an analog array has `converters`.
+    """
 
     cells: int
     couplers: int
     memory_bits: int
-    converters: int
+    converters: int | None
     parts: Mapping[str, int]
 
-    def columns(self) -> dict[str, int]:
+    def columns(self) -> dict[str, int | None]:
         return {name: x for name, x in vars(self).items() if name != "parts"} | dict(self.parts)
 
 
@@ -24,14 +27,15 @@ class Bill:
 class Run:
     """Its fields are part of the store's format. Times are the hardware's.
 
-    `updates` are a digital array's steps. `words` move between memory and array.
+    `visits` are those that it is allowed. `words` move between memory and array, and `updates` are
+    a digital array's steps.
     """
 
     value: float | None
     seconds: float = 0.0
     dwell_seconds: float = 0.0
     clocks: int = 0
-    visits: int = 0
+    visits: int | None = None
     words: int = 0
     updates: int = 0
     zeroed_weights: float = 0.0

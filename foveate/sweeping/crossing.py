@@ -11,7 +11,7 @@ from foveate.array_circuit import with_device_words
 from foveate.sweeping.candidate import Candidate
 from foveate.sweeping.costs import Bill
 from foveate.sweeping.full import Full
-from foveate.sweeping.keys import names_of
+from foveate.sweeping.keys import in_file_terms, names_of
 from foveate.sweeping.paged import USUAL_MHZ, Paged, fitted
 from foveate.sweeping.spec import Spec
 from foveate_model.build import ATTENTIONS, usual_words
@@ -27,6 +27,7 @@ Choices = dict[str, dict[str, Any]]
 
 _ANALOG_TIMING = set(names_of(Timing)) - {"dead_clocks"}
 _FULL_SETTINGS = {"weight_bits", "score_bits", "tau_clocks", "dead_clocks", "cycles"}
+_MOST_REASONS = 3
 
 
 @dataclass(frozen=True)
@@ -51,10 +52,27 @@ def cross(spec: Spec) -> tuple[list[Entry], list[str]]:
                 settings, bill = _settings(chosen, candidate), candidate.bill(spec.cases)
                 entries[key] = Entry(len(entries) + 1, candidate, settings, bill)
         except InputError as reason:
-            skipped[f"{choices['']['machines']}, {choices['']['arrays']}: {reason}"] = None
+            machine = f"{choices['']['arrays']} {choices['']['machines']}"
+            skipped[f"{machine}: {in_file_terms(reason)}"] = None
     if not entries:
-        raise InputError(f"no design can be built: {next(iter(skipped))}")
+        raise InputError("no design can be built: " + ". ".join(list(skipped)[:_MOST_REASONS]))
     return list(entries.values()), list(skipped)
+
+
+def idle_settings(spec: Spec, entries: Sequence[Entry]) -> list[str]:
+    """The keys that the file gives, and none of the designs has a use for."""
+    used = {name for entry in entries for name in entry.settings}
+    idle = [
+        f"{table}.{key}"
+        for table in ("fabric", "devices", "run")
+        for key in spec.axes[table]
+        if _column(key) not in used
+    ]
+    return [
+        key
+        for key in ("attention", "trim")
+        if any(spec.axes[""][key]) and not any(entry.settings[key] for entry in entries)
+    ] + idle
 
 
 def _combinations(spec: Spec) -> Iterator[Choices]:
@@ -90,7 +108,7 @@ def _candidate(spec: Spec, chosen: Choices) -> Candidate:
     top, options, figures = chosen[""], dict(chosen["fabric"]), dict(chosen["devices"])
     machine, array, file = top["machines"], top["arrays"], figures.pop("file", None)
     if "weight_bits" in options:
-        figures.setdefault("weight_bits", None)  # as any key here, it overrides the devices' file
+        figures["weight_bits"] = None  # as any key here, it overrides the devices' file
     devices = replace(Devices.read(spec.folder / file) if file else Devices(), **figures)
     options = with_device_words(options, devices)
     common = {
@@ -115,6 +133,8 @@ def _candidate(spec: Spec, chosen: Choices) -> Candidate:
 def _room_for(fits: Sequence[Fit], array: str, options: Mapping[str, Any]) -> dict[str, Any]:
     """The options of a fabric that just holds all the problems, and their heaviest weight."""
     is_membrane = any(fit.membrane for fit in fits)
+    if is_membrane and not all(fit.membrane for fit in fits):
+        raise InputError("a torus for the weak membrane runs nothing else; sweep those apart")
     room: dict[str, Any] = {"membrane": True} if is_membrane else {}
     if meshes := [fit.machine.mesh for fit in fits if fit.machine.mesh]:
         room["mesh"] = f"{max(x.width for x in meshes)}x{max(x.height for x in meshes)}"
@@ -129,9 +149,14 @@ def _room_for(fits: Sequence[Fit], array: str, options: Mapping[str, Any]) -> di
 
 
 def _settings(chosen: Choices, candidate: Candidate) -> dict[str, Any]:
-    named = {name: getattr(candidate, name) for name in ("machine", "array", "attention", "trim")}
+    always = "machine", "array", "attention", "trim", "weight_bits"
+    named = {name: getattr(candidate, name) for name in always}
     devices = {
-        "devices" if name == "file" else name: x.name if isinstance(x, Subcircuit) else x
+        _column(name): x.name if isinstance(x, Subcircuit) else x
         for name, x in chosen["devices"].items()
     }
     return named | chosen["fabric"] | devices | chosen["run"]
+
+
+def _column(key: str) -> str:
+    return "devices" if key == "file" else key

@@ -1,30 +1,77 @@
 """The chosen design as hardware: its Verilog, its netlist, and a co-simulation of the two."""
 
+import json
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+from foveate.array_export import write_array
+from foveate.circuit_run import DECK
+from foveate.cosim.run import cosimulate
+from foveate.lots import Lot
 from foveate.sweeping.candidate import Candidate
+from foveate.sweeping.cases import Case
+from foveate.sweeping.full import Full
+from foveate.sweeping.paged import Paged
 from foveate.sweeping.result import Confirmation
-from foveate.sweeping.spec import Spec
+from foveate.verilog import write_verilog
+from foveate_model.devices import Devices
+from foveate_model.subcircuits import ROLES
 from foveate_model.types import Progress
+from foveate_spice.deck import write_deck
 
 VERILOG, NETLIST, COSIM, DEVICES = "verilog", "netlist", "cosim", "chosen-devices.toml"
+SUBCIRCUITS = {part: f"chosen-{part}.lib" for part in ROLES}
+
+# Beyond this, Icarus spends longer on a few visits than Verilator does on its build.
+_MOST_WORDS_FOR_ICARUS = 4096
 
 
-def emit(spec: Spec, candidate: Candidate, folder: Path) -> None:
-    candidate.emit(spec.cases, folder / VERILOG, folder / NETLIST)
-    if candidate.devices is not None:
-        (folder / DEVICES).write_text(candidate.devices.to_toml())
+def build_options(candidate: Candidate) -> dict[str, Any]:
+    """The keywords of `write_verilog`."""
+    array = {} if isinstance(candidate, Full) else {"array": candidate.array}
+    return {**array, **candidate.options}
+
+
+def emit(candidate: Candidate, cases: Sequence[Case], folder: Path) -> None:
+    """The netlist is as drawn, and not as any one chip comes out."""
+    if (devices := candidate.devices) is not None:
+        _write_devices(devices, folder)
+        devices = replace(devices, opamp_offset=0, resistor_mismatch=0, capacitor_mismatch=0)
+    options = build_options(candidate)
+    if isinstance(candidate, Full) and devices:
+        design = replace(candidate, devices=devices).design(candidate.largest(cases))
+        options["problem"] = design.problem
+        (folder / NETLIST).mkdir()
+        deck = write_deck(design.on(Lot(design).untrimmed(0)))
+        (folder / NETLIST / DECK).write_text(deck, encoding="utf-8")
+    elif devices:
+        write_array(candidate.machine, folder / NETLIST, devices=devices, **options)
+    write_verilog(candidate.machine, folder / VERILOG, **options)
 
 
 def confirm(
-    spec: Spec, candidate: Candidate, visits: int, folder: Path, progress: Progress
+    candidate: Candidate, cases: Sequence[Case], visits: int, folder: Path, progress: Progress
 ) -> Confirmation:
-    """On the smallest problem, which takes least time to load into the same machine."""
-    case = min(spec.cases, key=lambda case: case.problem.network.size)
-    result, predicted = candidate.confirm(case, visits, folder / COSIM, progress)
+    """Chip 0 runs for so many visits, or a full machine for so many cycles."""
+    case, predicted = confirming_case(candidate, cases), None
+    options = {"simulator": "icarus", "array": candidate.array, **candidate.options}
+    if candidate.devices is not None:
+        options |= {"devices": candidate.devices, "lot": candidate.lot, "trim": candidate.trim}
+    if isinstance(candidate, Paged):
+        options |= candidate.run_options(case, visits)
+        predicted = candidate.clocks(case, visits)
+        if candidate.build.words > _MOST_WORDS_FOR_ICARUS:
+            del options["simulator"]
+    else:
+        options["cycles"] = visits
+    result = cosimulate(
+        case.problem, candidate.machine, folder / COSIM, progress=progress, **options
+    )
     return Confirmation(
         problem=case.name,
-        visits=result.cost["visits"],
+        visits=result.cost["visits"] if isinstance(candidate, Paged) else visits,
         mismatches=result.mismatches,
         agrees=not result.mismatches and result.agrees is not False,
         max_error=result.max_error,
@@ -32,3 +79,22 @@ def confirm(
         clocks=result.clocks,
         predicted_clocks=predicted,
     )
+
+
+def confirming_case(candidate: Candidate, cases: Sequence[Case]) -> Case:
+    """The quickest problem to load that makes the machine page, or else the one that fills most."""
+    if isinstance(candidate, Full):
+        return candidate.largest(cases)
+    assert isinstance(candidate, Paged)
+    paging = [case for case in cases if candidate.neurons(case) > candidate.build.cells]
+    return min(paging, key=candidate.neurons) if paging else max(cases, key=candidate.neurons)
+
+
+def _write_devices(devices: Devices, folder: Path) -> None:
+    text = devices.to_toml()
+    for part, file in SUBCIRCUITS.items():
+        if own := getattr(devices, part):
+            (folder / file).write_text(own.text + "\n", encoding="utf-8")
+            table = {"file": file, "name": own.name, "pins": own.pins}
+            text += f"\n[{part}]\n" + "".join(f"{k} = {json.dumps(x)}\n" for k, x in table.items())
+    (folder / DEVICES).write_text(text, encoding="utf-8")

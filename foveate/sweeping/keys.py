@@ -1,5 +1,6 @@
 """The keys that a sweep's TOML file may have, and where a wrong one was meant to go."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import fields
 from typing import Any
@@ -19,7 +20,7 @@ def names_of(*kinds: Any) -> tuple[str, ...]:
 TABLES = {
     "goal": ("quality", "yield", "seconds", "joules"),
     "fabric": (*names_of(Words, Timing), "clock_mhz", "memory", "mesh", "neurons", "links"),
-    "devices": (*names_of(Devices), "file"),
+    "devices": (*(name for name in names_of(Devices) if name not in names_of(Words)), "file"),
     "run": ("visits", "sweeps", "dwell", "cycles"),
     "energy": names_of(Energy),
 }
@@ -33,10 +34,30 @@ def require_keys(document: Mapping[str, Any]) -> None:
         if not isinstance(table := document.get(name, {}), dict):
             raise InputError(f"{name} is {table!r:.60}; write its keys under a line [{name}]")
         _require(table, known, name)
+        for key, value in table.items():
+            if any(isinstance(x, bool) for x in (value if isinstance(value, list) else [value])):
+                raise InputError(f"{name}.{key} is not a switch; give a value, not true or false")
 
 
 def require_problem_keys(entry: Mapping[str, Any]) -> None:
     _require(entry, PROBLEM, "[problems]")
+
+
+def in_file_terms(error: InputError) -> str:
+    """The message, with the file's keys in place of the command line's options."""
+
+    def as_key(option: re.Match[str]) -> str:
+        key, value = option[1].replace("-", "_"), option[2]
+        if key not in (*TABLES["fabric"], *PROBLEM):
+            return option[0]
+        key = key if key in PROBLEM else f"fabric.{key}"
+        if value is None:
+            return key
+        return f"{key} = {value}" if re.fullmatch(r"[\d.]+", value) else f'{key} = "{value}"'
+
+    message = re.sub(r"(?<!\S)--([a-z-]+)(?: (\d[\d.x]*|external)\b)?", as_key, str(error))
+    # A virtual machine, which would hold the problem, is not hardware.
+    return re.sub(r"virtual:\d+$", "full", message)
 
 
 def _require(table: Mapping[str, Any], known: Collection[str], own: str) -> None:

@@ -4,37 +4,28 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from pathlib import Path
 from typing import Any
 
 from foveate.array_chips import chip_array
 from foveate.array_circuit import design_array
-from foveate.array_export import write_array
-from foveate.cosim.result import CosimResult
-from foveate.cosim.run import cosimulate
 from foveate.design import Design
 from foveate.driver import FabricResult, plan_job
 from foveate.prediction import predict
-from foveate.sweeping.candidate import Candidate
+from foveate.sweeping.candidate import SEEDS_PER_CHIP, Candidate
 from foveate.sweeping.cases import PROBLEMS_IN_MEMORY, Case
 from foveate.sweeping.costs import Bill, Run
-from foveate.sweeping.spec import SEEDS_PER_CHIP
-from foveate.verilog import write_verilog
 from foveate_hdl.host.job import Job
 from foveate_hdl.host.tables import tables
 from foveate_model.build import Build
 from foveate_model.errors import InputError
 from foveate_model.fitting import Fit, fit
 from foveate_model.machine import Machine
-from foveate_model.types import Progress
 from foveate_spice.arrays import netlist
 from foveate_spice.arrays.design import ArrayDesign
 from foveate_spice.census import PARTS, census
 
 USUAL_MHZ = 75.0
 """What the digital fabric is routed to meet on an ECP5."""
-# Beyond this, Icarus spends longer on a few visits than Verilator does on its build.
-_MOST_WORDS_FOR_ICARUS = 4096
 
 # Trimming a chip takes many visits, and its runs follow one another.
 _chip = lru_cache(4)(design_array)
@@ -50,11 +41,14 @@ class Paged(Candidate):
     def build(self) -> Build:
         return Design(self.machine, array=self.array, **self.options).build
 
+    @property
+    def weight_bits(self) -> int:
+        return self.build.machine.words.weight_bits
+
     def bill(self, cases: Sequence[Case]) -> Bill:
         build, is_analog = self.build, self.array == "analog"
         for case in cases:
             self._job(case, 0)
-        converters = build.machine.timing.converters
         return Bill(
             cells=build.cells,
             couplers=build.cells * (build.slots - (not build.is_torus)),
@@ -62,7 +56,7 @@ class Paged(Candidate):
                 table.depth * sum(map(table.column_bits, table.columns))
                 for table in tables(build).values()
             ),
-            converters=converters * is_analog,
+            converters=build.machine.timing.converters if is_analog else None,
             parts=_parts(self.machine, build.membrane) if is_analog else dict.fromkeys(PARTS, 0),
         )
 
@@ -70,7 +64,25 @@ class Paged(Candidate):
         """Each chip has noise of its own, so that their runs are independent."""
         return chip * SEEDS_PER_CHIP + seed
 
-    def run(self, case: Case, chip: int, seed: int) -> Run:
+    def run(self, case: Case, chips: Sequence[int], seed: int) -> list[Run]:
+        return [self._run(case, chip, seed) for chip in chips]
+
+    def neurons(self, case: Case) -> int:
+        """Those that it pages. A membrane's lines are not among them."""
+        return fitted(case, self.machine, self.array).size
+
+    def clocks(self, case: Case, visits: int) -> int:
+        """Those of so many visits on chip 0, by the cycle model."""
+        return self._predict(self._job(case, 0, visits), 0)[0].clocks
+
+    def run_options(self, case: Case, visits: int | None) -> dict[str, Any]:
+        """Those of `Driver.load`. Any `visits` take the place of the design's own."""
+        options = {"attention": self.attention, **self.length}
+        if sweeps := options.pop("sweeps", None):
+            options["visits"] = sweeps * math.ceil(self.neurons(case) / self.build.cells)
+        return options | ({} if visits is None else {"visits": visits})
+
+    def _run(self, case: Case, chip: int, seed: int) -> Run:
         job = self._job(case, self.replaying_seed(chip, seed))
         result, design = self._predict(job, chip)
         if design is None:
@@ -82,35 +94,11 @@ class Paged(Candidate):
             seconds=result.clocks * clock,
             dwell_seconds=dwell * clock,
             clocks=result.clocks,
-            visits=result.cost["visits"],
+            visits=job.visits,
             words=result.cost["words"],
             updates=updates,
             zeroed_weights=job.lost_weights,
         )
-
-    def emit(self, cases: Sequence[Case], verilog: Path, netlist: Path) -> None:
-        write_verilog(self.machine, verilog, array=self.array, **self.options)
-        if self.array == "analog":
-            write_array(self.machine, netlist, devices=self.nominal_devices, **self.options)
-
-    def confirm(
-        self, case: Case, visits: int, folder: Path, progress: Progress
-    ) -> tuple[CosimResult, int]:
-        chip: dict[str, Any] = {}
-        if self.devices is not None:
-            chip = {"devices": self.devices, "lot": self.lot, "trim": self.trim}
-        result = cosimulate(
-            case.problem,
-            self.machine,
-            folder,
-            array=self.array,
-            simulator="icarus" if self.build.words <= _MOST_WORDS_FOR_ICARUS else None,
-            progress=progress,
-            **self._run_options(case, visits),
-            **chip,
-            **self.options,
-        )
-        return result, self._predict(self._job(case, 0, visits), 0)[0].clocks
 
     def _predict(self, job: Job, chip: int) -> tuple[FabricResult, ArrayDesign | None]:
         attention = self.attention or job.attention
@@ -120,14 +108,7 @@ class Paged(Candidate):
         return predict(job, attention, chip_array(design, job)), design
 
     def _job(self, case: Case, seed: int, visits: int | None = None) -> Job:
-        return plan_job(self.build, case.problem, seed=seed, **self._run_options(case, visits))
-
-    def _run_options(self, case: Case, visits: int | None) -> dict[str, Any]:
-        options = {"attention": self.attention, **self.length}
-        if sweeps := options.pop("sweeps", None):
-            size = fitted(case, self.machine, self.array).size
-            options["visits"] = sweeps * math.ceil(size / self.build.cells)
-        return options | ({} if visits is None else {"visits": visits})
+        return plan_job(self.build, case.problem, seed=seed, **self.run_options(case, visits))
 
 
 @lru_cache(PROBLEMS_IN_MEMORY)

@@ -2,8 +2,10 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from foveate.solving import solve
 from foveate.sweeping.candidate import Candidate
@@ -12,7 +14,7 @@ from foveate.sweeping.costs import Run
 from foveate.sweeping.spec import Spec
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Point:
     """One run. With no `candidate` it is the ideal simulator's, which serves as a yardstick."""
 
@@ -28,11 +30,6 @@ class Point:
         facts = json.dumps([self.case.digest, design, self.chip, self.seed])
         return hashlib.sha256(facts.encode()).hexdigest()
 
-    def run(self) -> Run:
-        if self.candidate is None:
-            return Run(value=solve(self.case.problem, threads=1).value)
-        return self.candidate.run(self.case, self.chip, self.seed)
-
 
 def points_of(spec: Spec, candidate: Candidate) -> Iterator[Point]:
     for chip in range(spec.chips):
@@ -45,3 +42,24 @@ def all_points(spec: Spec, candidates: Sequence[Candidate]) -> Iterator[Point]:
     yield from (Point(case) for case in spec.cases if case.best is None)
     for candidate in candidates:
         yield from points_of(spec, candidate)
+
+
+def batches(points: Iterable[Point]) -> Iterator[list[Point]]:
+    """The points that cost no more together than alone. They must be in `all_points`' order."""
+
+    def chips(point: Point) -> tuple[str, int] | None:
+        design = point.candidate
+        return None if design is None else (design.identity, point.chip // design.chips_at_once)
+
+    for _, neighbours in groupby(points, chips):
+        together = defaultdict(list)
+        for point in neighbours:
+            together[point.case, point.seed].append(point)
+        yield from together.values()
+
+
+def run_batch(points: Sequence[Point]) -> list[Run]:
+    case, candidate, seed = points[0].case, points[0].candidate, points[0].seed
+    if candidate is None:
+        return [Run(value=solve(case.problem, threads=1).value)]
+    return candidate.run(case, [point.chip for point in points], seed)

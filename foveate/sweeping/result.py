@@ -6,13 +6,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from foveate import records
+from foveate.sweeping.tables import Row
 
-Row = Mapping[str, Any]
+_MOST_SKIPPED = 10
 
 
 @dataclass(frozen=True, kw_only=True)
 class Confirmation:
-    """A short co-simulation of the chosen design. A digital array has no `max_error`."""
+    """A short co-simulation of the chosen design. A digital array has no `max_error`.
+
+    A full machine's `visits` are its cycles, and it has no `predicted_clocks`.
+    """
 
     problem: str
     visits: int
@@ -64,18 +68,30 @@ class SweepResult:
 
     def __str__(self) -> str:
         lines = [
-            f"{self.designs:,} designs, {self.runs:,} runs ({self.reused:,} stored already, "
-            f"{self.failed:,} failed), in {self.seconds:.3g} s"
+            f"designs: {self.designs:,}; runs: {self.runs:,} ({self.reused:,} stored already, "
+            f"{self.failed:,} failed), in {self.seconds:.3g} s",
+            f"goal: {self._goal()}",
         ]
         if row := self.choice or self.nearest:
             verdict = "build" if self.choice else "NO DESIGN MEETS THE GOAL; the nearest is"
             lines += [f"{verdict} design {row['design']}: {self._settings(row)}", *_figures(row)]
+        if self.choice and self.options and self.choice["machine"] != "full":
+            lines.append(f"  its Verilog: {_command(self.choice['machine'], self.options)}")
         if self.confirmation is not None:
             lines.append(str(self.confirmation))
         folders = dict.fromkeys("".join(name.partition("/")[:2]) for name in self.files)
         lines.append(f"wrote {', '.join(folders)}")
-        lines += [f"skipped {text}" for text in self.skipped]
+        lines += [f"skipped {text}" for text in self.skipped[:_MOST_SKIPPED]]
+        if more := self.skipped[_MOST_SKIPPED:]:
+            lines.append(f"skipped {len(more):,} more, which {records.RESULT} lists")
         return "\n".join([*lines, *(f"warning: {text}" for text in self.warnings)])
+
+    def _goal(self) -> str:
+        given = {name: x for name, x in self.goal.items() if x is not None}
+        shares = f"a yield of {100 * given['yield']:g}% at a quality of {100 * given['quality']:g}%"
+        units = {"seconds": "s", "joules": "J"}
+        budgets = [f"{given[name]:g} {unit}" for name, unit in units.items() if name in given]
+        return ", within ".join([shares, *budgets])
 
     def _settings(self, row: Row) -> str:
         others = [name for name in self.settings if name not in ("machine", "array", "trim")]
@@ -88,16 +104,25 @@ def finite(row: Row) -> dict[str, Any]:
     return {name: None if value == math.inf else value for name, value in row.items()}
 
 
+def _command(machine: str, options: Mapping[str, Any]) -> str:
+    words = ["foveate verilog --machine", machine]
+    for name, value in options.items():
+        words += [f"--{name.replace('_', '-')}", *([] if value is True else [str(value)])]
+    return " ".join(words)
+
+
 def _figures(row: Row) -> list[str]:
     parts = ("cells", "couplers", "opamps", "switches", "memory_bits")
     lines = [
-        f"  quality {row['quality']:.2%}, yield {row['yield']:.0%} "
-        f"(95 % confidence: {row['yield_low']:.0%} to {row['yield_high']:.0%})",
+        f"  mean quality {row['quality']:.2%}, yield {row['yield']:.1%} "
+        f"(95 % confidence: {row['yield_low']:.1%} to {row['yield_high']:.1%})",
         "  " + ", ".join(f"{row[x]:,} {x.replace('_', ' ')}" for x in parts if row[x]),
     ]
-    if row["tts_seconds"] is not None:
-        lines.append(
-            f"  {row['tts_seconds']:.3g} s of hardware time to a solution, "
-            f"and an estimated {row['tts_joules']:.2g} J"
-        )
-    return lines
+    if row["tts_seconds"] is None:
+        return [*lines, f"  no run reaches the goal's quality on {row['hardest_problem']!r}"]
+    megahertz = row["clocks"] / row["run_seconds"] / 1e6
+    return [
+        *lines,
+        f"  {row['tts_seconds']:.3g} s to a solution at 99 % confidence, with a clock of "
+        f"{megahertz:.3g} MHz; an estimated {row['ets_joules']:.2g} J",
+    ]

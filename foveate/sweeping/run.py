@@ -3,17 +3,19 @@
 import os
 import time
 from collections.abc import Sequence
+from concurrent.futures import Future
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
+from typing import Any
 
 from foveate import records
 from foveate.cluster import cluster
 from foveate.provenance import recorded
 from foveate.sweeping import handover, store
-from foveate.sweeping.choosing import nearest_miss
+from foveate.sweeping.caveats import caveats
 from foveate.sweeping.crossing import Entry, cross
 from foveate.sweeping.findings import Findings
-from foveate.sweeping.points import Point, all_points
+from foveate.sweeping.points import all_points, batches, run_batch
 from foveate.sweeping.result import Confirmation, SweepResult, finite
 from foveate.sweeping.spec import Spec
 from foveate.sweeping.tables import DESIGNS, RUNS, write_table
@@ -95,24 +97,29 @@ def _run_missing(
     missing, reused = [], 0
     for point in all_points(spec, [entry.candidate for entry in entries]):
         if points.get(point.key) is None:
-            missing.append((point,))
+            missing.append(point)
         else:
             reused += point.candidate is not None
     if not missing:
         return reused, errors
+    done, calls = reused, ((batch,) for batch in batches(missing))
     with pool as slots:
-        for done, ((point,), future) in enumerate(as_finished(Point.run, missing, slots), 1):
-            if future.cancelled():
-                errors[point.key] = "the cluster cancelled it"
-            elif (error := future.exception()) is None:
-                points.add(point.key, future.result())
+        for (batch,), future in as_finished(run_batch, calls, slots):
+            if (error := _failure(future)) is None:
+                for point, run in zip(batch, future.result(), strict=True):
+                    points.add(point.key, run)
             else:
-                errors[point.key] = _explained(error)
-            progress("runs", (reused + done) / (reused + len(missing)))
+                errors |= {point.key: error for point in batch}
+            done += len(batch)
+            progress("runs", done / (reused + len(missing)))
     return reused, errors
 
 
-def _explained(error: BaseException) -> str:
+def _failure(future: Future[Any]) -> str | None:
+    if future.cancelled():
+        return "the cluster cancelled it"
+    if (error := future.exception()) is None:
+        return None
     first_line = str(error).partition("\n")[0]
     return (
         first_line if isinstance(error, FoveateError) else f"{type(error).__name__}: {first_line}"
@@ -122,12 +129,10 @@ def _explained(error: BaseException) -> str:
 def _earlier_files(folder: Path) -> list[str]:
     """Those of an earlier choice, which may have been another kind of machine, or none."""
     places = (handover.VERILOG, handover.NETLIST, handover.COSIM)
+    devices = (handover.DEVICES, *handover.SUBCIRCUITS.values())
     with suppress(InputError, LookupError, TypeError):
         named = records.read(folder / records.RESULT)["files"]
-        files = [
-            x for x in map(Path, named) if str(x.parent) in places or str(x) == handover.DEVICES
-        ]
-        return [str(file) for file in files]
+        return [x for x in named if str(Path(x).parent) in places or x in devices]
     return []
 
 
@@ -141,7 +146,7 @@ def _write_findings(findings: Findings, folder: Path) -> None:
         folder / PICTURE,
         findings.designs,
         findings.settings,
-        findings.chosen_row or nearest_miss(findings.designs),
+        findings.foremost,
         findings.spec.goal.as_record(),
     )
 
@@ -152,10 +157,12 @@ def _hand_over(
     """A failure here is held back until the tables are safe."""
     if findings.choice is None:
         return None, None
-    spec, candidate = findings.spec, findings.choice.candidate
+    candidate, cases = findings.choice.candidate, findings.spec.cases
     try:
-        handover.emit(spec, candidate, folder)
-        return handover.confirm(spec, candidate, visits, folder, progress) if visits else None, None
+        handover.emit(candidate, cases, folder)
+        if not visits:
+            return None, None
+        return handover.confirm(candidate, cases, visits, folder, progress), None
     except FoveateError as failure:
         return None, failure
 
@@ -169,8 +176,8 @@ def _result(
     reused: int,
     started: float,
 ) -> SweepResult:
-    spec, rows, chosen = findings.spec, findings.designs, findings.chosen_row
-    warnings = list(findings.warnings())
+    spec, rows, chosen = findings.spec, findings.designs, findings.choice
+    warnings = list(caveats(findings))
     if chosen and confirmation is None:
         warnings.append(f"the choice is not confirmed: {failure or 'no visits were asked for'}")
     files = sorted(x.relative_to(folder) for x in folder.rglob("*") if x.is_file())
@@ -185,9 +192,9 @@ def _result(
         failed=sum(row["failed"] for row in rows),
         skipped=tuple(skipped),
         settings=findings.settings,
-        choice=chosen and finite(chosen),
-        options=findings.choice.candidate.options if findings.choice else None,
-        nearest=None if chosen else finite(nearest_miss(rows)),
+        choice=finite(findings.foremost) if chosen else None,
+        options=handover.build_options(chosen.candidate) if chosen else None,
+        nearest=None if chosen else finite(findings.foremost),
         confirmation=confirmation,
         assumptions=(_TIME, str(spec.energy)),
         warnings=tuple(warnings),

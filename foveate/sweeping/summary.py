@@ -4,20 +4,16 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from statistics import fmean
-from typing import Any
-
-from scipy.stats import binomtest
 
 from foveate.sweeping.costs import Run
 from foveate.sweeping.crossing import Entry
 from foveate.sweeping.points import Point
 from foveate.sweeping.spec import Spec
+from foveate.sweeping.tables import Row
+from foveate.yields import interval
 
 CONFIDENCE = 0.99
-
-Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -28,12 +24,6 @@ class Outcome:
     run: Run | None
     error: str | None
     quality: float
-
-
-@cache
-def interval(passed: int, tried: int) -> tuple[float, float]:
-    low, high = binomtest(passed, tried).proportion_ci()
-    return float(low), float(high)
 
 
 def runs_needed(success: float) -> float:
@@ -48,9 +38,11 @@ def run_row(spec: Spec, entry: Entry, outcome: Outcome) -> Row:
     return {
         "design": entry.number,
         **entry.settings,
+        "weight_range": entry.candidate.options.get("weight_range"),
         "problem": point.case.name,
         "chip": point.chip,
         "seed": entry.candidate.replaying_seed(point.chip, point.seed),
+        "visits": run and run.visits,
         "value": run and run.value,
         "quality": outcome.quality,
         "success": _succeeds(spec, outcome),
@@ -69,24 +61,21 @@ def design_row(spec: Spec, entry: Entry, outcomes: Sequence[Outcome]) -> Row:
     hardest = max(solutions, key=lambda row: (row["tts_seconds"], -row["success"]))
     passed, goal = _passing_chips(spec, outcomes), spec.goal
     low, high = interval(passed, spec.chips)
-    row = {
+    share, joules = passed / spec.chips, max(row["ets_joules"] for row in solutions)
+    return {
         "design": entry.number,
         **entry.settings,
         "quality": fmean(outcome.quality for outcome in outcomes),
-        "yield": passed / spec.chips,
+        "yield": share,
         "yield_low": low,
         "yield_high": high,
         **hardest,
+        "ets_joules": joules,
         **entry.bill.columns(),
         "zeroed_weights": max((x.run.zeroed_weights for x in outcomes if x.run), default=None),
         "failed": sum(outcome.run is None for outcome in outcomes),
+        "meets_goal": share >= goal.share and goal.overrun(hardest["tts_seconds"], joules) == 1,
     }
-    row["meets"] = (
-        row["yield"] >= goal.share
-        and row["tts_seconds"] <= (goal.seconds or math.inf)
-        and max(x["tts_joules"] for x in solutions) <= (goal.joules or math.inf)
-    )
-    return row
 
 
 def _succeeds(spec: Spec, outcome: Outcome) -> bool:
@@ -116,7 +105,7 @@ def _solution(spec: Spec, entry: Entry, problem: str, outcomes: Sequence[Outcome
 
     seconds = mean([run.seconds for run in runs])
     return {
-        "hardest": problem,
+        "hardest_problem": problem,
         "success": success,
         "success_low": low,
         "success_high": high,
@@ -125,5 +114,5 @@ def _solution(spec: Spec, entry: Entry, problem: str, outcomes: Sequence[Outcome
         "dwell_seconds": mean([run.dwell_seconds for run in runs]),
         "tts_seconds": to_solve(seconds, success),
         "tts_seconds_high": to_solve(seconds, low),
-        "tts_joules": to_solve(mean([spec.energy.joules(entry.bill, x) for x in runs]), success),
+        "ets_joules": to_solve(mean([spec.energy.joules(entry.bill, x) for x in runs]), success),
     }

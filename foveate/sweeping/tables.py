@@ -1,11 +1,11 @@
 """A sweep's rows as CSV, for pandas or a spreadsheet."""
 
 import csv
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from foveate.sweeping.summary import Row
+Row = Mapping[str, Any]
 
 DESIGNS, RUNS = "designs.csv", "runs.csv"
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")

@@ -1,6 +1,11 @@
 import shutil
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 
 import pytest
+
+from foveate.pictures import tradeoffs
+from foveate.sweeping import handover, run
 
 
 @pytest.fixture
@@ -14,3 +19,18 @@ def written(tmp_path, examples):
         return tmp_path / "sweep.toml"
 
     return write
+
+
+@pytest.fixture
+def here(monkeypatch):
+    """Runs the points in this process, which has loaded the kernels already."""
+    with ThreadPoolExecutor(1) as thread:
+        monkeypatch.setattr(run, "processes", lambda workers: nullcontext([thread]))
+        yield
+
+
+@pytest.fixture
+def tables_only(monkeypatch):
+    """Leaves out the picture and the Verilog, which are most of the work of a small sweep."""
+    monkeypatch.setattr(tradeoffs, "draw_tradeoffs", lambda path, *_: path.touch())
+    monkeypatch.setattr(handover, "write_verilog", lambda *_, **options: None)

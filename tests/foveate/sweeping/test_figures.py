@@ -7,11 +7,11 @@ import pytest
 
 import foveate as fv
 from foveate.sweeping.cases import Case
-from foveate.sweeping.choosing import choose
+from foveate.sweeping.choosing import choose, nearest_miss
 from foveate.sweeping.costs import Run
 from foveate.sweeping.crossing import cross
 from foveate.sweeping.points import points_of
-from foveate.sweeping.spec import Spec
+from foveate.sweeping.spec import Goal, Spec
 from foveate.sweeping.summary import Outcome, design_row, runs_needed
 
 RUN = Run(value=13, seconds=2.0, clocks=1000, words=50)
@@ -46,11 +46,11 @@ def test_a_chip_passes_if_half_its_runs_do(written):
     needed = math.log(0.01) / math.log(9 / 16)
     watts = 4e-3 + 12e-4 + 4e-4
     assert row["tts_seconds"] == pytest.approx(2 * needed)
-    assert row["tts_joules"] == pytest.approx((2 * watts + 1e-7 + 50) * needed)
-    assert row["meets"] and row["tts_seconds_high"] > row["tts_seconds"]
+    assert row["ets_joules"] == pytest.approx((2 * watts + 1e-7 + 50) * needed)
+    assert row["meets_goal"] and row["tts_seconds_high"] > row["tts_seconds"]
     for goal in ({"share": 0.6}, {"seconds": 15.0}, {"joules": 300.0}):
         stricter = replace(spec, goal=replace(spec.goal, **goal))
-        assert not design_row(stricter, entry, outcomes)["meets"]
+        assert not design_row(stricter, entry, outcomes)["meets_goal"]
 
 
 def test_the_choice_is_the_least_hardware_and_then_the_loosest_parts(written):
@@ -60,8 +60,16 @@ def test_the_choice_is_the_least_hardware_and_then_the_loosest_parts(written):
         devices.resistor_mismatch = [0.01, 0.05]
     """
     entries, _ = cross(Spec.read(written(text, start="")))
-    rows, order = [{"meets": True, "tts_seconds": 1.0} for _ in entries], []
+    rows, order = [{"meets_goal": True, "tts_seconds": 1.0} for _ in entries], []
     while entry := choose(entries, rows):
-        rows[entry.number - 1]["meets"] = False
+        rows[entry.number - 1]["meets_goal"] = False
         order.append([entry.settings[x] for x in ("machine", "weight_bits", "resistor_mismatch")])
     assert order == [[f"crossbar:{n}", b, m] for n in (4, 8) for b in (4, 8) for m in (0.05, 0.01)]
+
+
+def test_the_nearest_miss_of_a_budget_is_the_design_that_overruns_it_least():
+    figures = [(1.0, 0.99, 9.0, 1.0), (0.95, 0.98, 2.0, 3.0), (0.5, 0.9, 0.5, 0.5)]
+    names = "yield", "quality", "tts_seconds", "ets_joules"
+    rows = [dict(zip(names, row, strict=True)) for row in figures]
+    assert nearest_miss(rows, Goal(0.9, 0.9, seconds=1.0, joules=None)) is rows[1]
+    assert nearest_miss(rows, Goal(0.9, 0.9, seconds=None, joules=0.1)) is rows[0]

@@ -3,7 +3,9 @@
 import pytest
 
 from foveate import InputError
-from foveate.sweeping.crossing import cross
+from foveate.sweeping.crossing import cross, idle_settings
+from foveate.sweeping.handover import confirming_case
+from foveate.sweeping.points import all_points, batches
 from foveate.sweeping.spec import Spec
 from foveate_model.words import fixed_point, saturates
 
@@ -23,7 +25,9 @@ PRISM = 'problems = ["prism.txt"]\n'
         ("[energy]\nopamp_wats = 1", "the nearest is opamp_watts"),
         ("goal = 0.9", r"under a line \[goal\]"),
         ("[goal]\nyield = 90", "0.99 is 99 %"),
-        ("[goal]\nquality = true", "goal.quality is 'true'"),
+        ("[goal]\nquality = true", "goal.quality is not a switch"),
+        ("[energy]\nword_joules = true", "energy.word_joules is not a switch"),
+        ("[devices]\nweight_bits = 4", r"the nearest is weight_bits, which goes under \[fabric\]"),
         ("[energy]\nclock_joules = -1", "energy.clock_joules is -1"),
         ("[fabric]\nweight_bits = [4, 40]", "weight bits is 40"),
         ("[fabric]\nweight_bits = []", "empty list"),
@@ -58,6 +62,11 @@ def test_a_fault_is_refused_before_any_work(written, cli, text, message):
         ('machines = "full"\nproblems = [{fiel = "prism.txt"}]', "the nearest is file$"),
         ('machines = "full"\nproblems = [{file = "prism.txt", best = "13"}]', "give a number"),
         ('machines = "full"\nproblems = [{file = "prism.txt", maximize = "no"}]', "maximize"),
+        ('machines = "full"\nproblems = [{best = 13}]', "names no file"),
+        ('machines = "full"\nproblems = [{file = "prism.txt", means = [0, 1]}]', ": means "),
+        (PRISM + 'machines = "crossbar:4"\nfabric.neurons = 4', "with fabric.neurons = 10$"),
+        (PRISM + 'machines = "crossbar:4"\nfabric.links = 300000', 'fabric.memory = "external"$'),
+        (PRISM + 'machines = "full"\nrun.cycles = 100000000', "no design can be built"),
         ('machines = "full"\nproblems = ["prism.txt", "./prism.txt"]', "the same problem"),
     ],
 )
@@ -117,3 +126,39 @@ def test_the_bill_counts_the_netlist_and_the_memory(written):
     assert paged.bill.memory_bits == links + rows + neurons + ticks
     expected = {"cells": 10, "couplers": 30, "opamps": 10, "capacitors": 10, "shapers": 10}
     assert expected.items() <= full.bill.columns().items()
+
+
+@pytest.mark.parametrize(
+    ("text", "idle"),
+    [
+        ("fabric.clock_mhz = 200\nrun.visits = 5\ntrim = true", ["fabric.clock_mhz"]),
+        (
+            'arrays = "digital"\ntrim = [false, true]\ndevices.noise = 0.1\nfabric.mesh = "4x4"',
+            ["trim", "fabric.mesh", "devices.noise"],
+        ),
+        ('arrays = ["analog", "digital"]\nfabric.clock_mhz = 200\ndevices.noise = 0.1', []),
+    ],
+)
+def test_a_setting_that_no_design_takes_is_named(written, text, idle):
+    spec = Spec.read(written(text))
+    assert idle_settings(spec, cross(spec)[0]) == idle
+
+
+def test_the_table_has_the_width_of_a_weight_wherever_it_comes_from(written, examples):
+    text = f"arrays = ['analog', 'digital']\ndevices.file = '{examples / 'chip.toml'}'\n"
+    for more, widths in (("", [6, 8]), ("fabric.weight_bits = 3", [3, 3])):
+        entries, _ = cross(Spec.read(written(text + more)))
+        assert [entry.settings["weight_bits"] for entry in entries] == widths
+
+
+def test_the_confirmation_takes_a_problem_that_exercises_the_machine(written):
+    machines = 'machines = ["crossbar:4", "crossbar:10", "crossbar:32", "full"]'
+    spec = Spec.read(written(machines, start='problems = ["prism.txt", "cubic16.txt"]\n'))
+    names = [confirming_case(entry.candidate, spec.cases).name for entry in cross(spec)[0]]
+    assert names == ["prism.txt", "cubic16.txt", "cubic16.txt", "cubic16.txt"]
+
+
+def test_chips_that_share_a_simulation_go_to_one_worker(written):
+    spec = Spec.read(written('machines = ["crossbar:4", "full"]\nchips = 11\nseeds = 2', PRISM))
+    points = all_points(spec, [entry.candidate for entry in cross(spec)[0]])
+    assert [len(batch) for batch in batches(points)] == [1] * (1 + 22) + [8, 8, 3, 3]

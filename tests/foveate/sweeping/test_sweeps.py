@@ -9,8 +9,7 @@ import sqlite3
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, nullcontext
+from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
@@ -20,7 +19,6 @@ from distributed import LocalCluster
 import foveate as fv
 from foveate.sweeping import run, store
 from foveate.sweeping.paged import Paged
-from foveate.sweeping.points import Point
 from foveate.workers import as_finished, processes
 
 HOSTILE = "=<script>'a\"\n.control.txt"
@@ -48,12 +46,12 @@ def stored_points(folder):
     """From a copy, since a sweep that is running lets nobody else in."""
     copy = folder.with_name("copy")
     copy.mkdir(exist_ok=True)
-    for file in folder.glob(f"{store.FILE}*"):
-        shutil.copy(file, copy)
     try:
+        for file in folder.glob(f"{store.FILE}*"):
+            shutil.copy(file, copy)
         with closing(sqlite3.connect(copy / store.FILE)) as database:
             return database.execute("SELECT count(*) FROM points").fetchone()[0]
-    except sqlite3.DatabaseError:
+    except (sqlite3.DatabaseError, FileNotFoundError):
         return 0
     finally:
         shutil.rmtree(copy)
@@ -74,15 +72,7 @@ def wait_until(condition, seconds=240):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
-@pytest.fixture
-def here(monkeypatch):
-    """Runs the points in this process, which has loaded the kernels already."""
-    with ThreadPoolExecutor(1) as thread:
-        monkeypatch.setattr(run, "processes", lambda workers: nullcontext([thread]))
-        yield
+        time.sleep(0.05)
 
 
 @pytest.fixture(scope="module")
@@ -101,7 +91,7 @@ class TestOneSweep:
         _, folder, record = swept
         designs, runs = (pd.read_csv(folder / name) for name in TABLES)
         assert (len(designs), len(runs), record["runs"], record["failed"]) == (4, 48, 48, 0)
-        assert list(designs.meets) == [True, False, True, False]
+        assert list(designs.meets_goal) == [True, False, True, False]
         assert (record["choice"]["machine"], record["choice"]["design"]) == ("crossbar:2", 1)
         assert list(runs.groupby("design").success.mean()) == pytest.approx(list(designs["yield"]))
         assert list(runs.quality) == pytest.approx(list(runs.value / 13))
@@ -125,20 +115,22 @@ class TestOneSweep:
         page = (folder / "report.html").read_text()
         assert "&lt;script&gt;" in page and "<script>" not in page
 
+    @pytest.mark.usefixtures("tables_only")
     def test_a_killed_sweep_resumes_to_the_same_tables(self, swept, tmp_path, here, monkeypatch):
         spec, unbroken, _ = swept
         folder = tmp_path / "out"
-        with started(spec, folder) as process:
+        with started(spec, folder, workers=1) as process:
             wait_until(lambda: stored_points(folder) >= 6)
             process.kill()
         wait_until(lambda: not is_alive(process.pid), seconds=20)
-        kept, made, original = stored_points(folder), [], Point.run
+        kept, made, original = stored_points(folder), [], run.run_batch
         assert 6 <= kept < 49 and not (folder / "result.json").exists()
-        monkeypatch.setattr(Point, "run", lambda point: made.append(point) or original(point))
+        monkeypatch.setattr(run, "run_batch", lambda batch: made.extend(batch) or original(batch))
         fv.sweep(spec, folder, confirm=0)
         assert len(made) == 49 - kept
         assert tables(folder) == tables(unbroken)
 
+    @pytest.mark.usefixtures("tables_only")
     def test_a_cluster_gives_the_same_tables(self, swept, tmp_path):
         spec, unbroken, _ = swept
         with LocalCluster(
@@ -148,10 +140,10 @@ class TestOneSweep:
         assert tables(tmp_path) == tables(unbroken)
 
 
-def started(spec, folder):
+def started(spec, folder, workers):
     command = [Path(sys.executable).with_name("foveate"), "sweep", spec, "-o", folder]
     return subprocess.Popen(
-        [*command, "--workers", "2"], process_group=0, stderr=subprocess.PIPE, text=True
+        [*command, "--workers", str(workers)], process_group=0, stderr=subprocess.PIPE, text=True
     )
 
 
@@ -159,7 +151,7 @@ def started(spec, folder):
 @pytest.mark.parametrize("points", [0, 3])
 def test_ctrl_c_ends_the_workers_quietly(written, tmp_path, points):
     folder = tmp_path / "out"
-    with started(written("chips = 1000"), folder) as process:
+    with started(written("chips = 1000"), folder, workers=2) as process:
         wait_until(lambda: (folder / store.FILE).exists() and stored_points(folder) >= points)
         time.sleep(0.5)
         os.killpg(process.pid, signal.SIGINT)
@@ -168,10 +160,11 @@ def test_ctrl_c_ends_the_workers_quietly(written, tmp_path, points):
     assert [file.name for file in folder.iterdir()] == [store.FILE]
 
 
+@pytest.mark.usefixtures("tables_only")
 def test_a_failed_point_ends_no_other_and_is_tried_again(written, tmp_path, here, monkeypatch):
     spec, original = written(SMALL), Paged.run
     with monkeypatch.context() as patch:
-        patch.setattr(Paged, "run", lambda *point: original(*point) if point[2] else 1 / 0)
+        patch.setattr(Paged, "run", lambda *point: original(*point) if point[2][0] else 1 / 0)
         result = fv.sweep(spec, tmp_path, confirm=0)
     errors = pd.read_csv(tmp_path / "runs.csv").error
     assert list(errors.fillna("")) == ["ZeroDivisionError: division by zero", ""]
@@ -188,6 +181,7 @@ def test_a_piece_of_work_that_kills_its_process_takes_no_other_with_it():
     assert [None if x.exception() else x.result() for x in futures] == [1, None, 2, 3]
 
 
+@pytest.mark.usefixtures("tables_only")
 def test_a_changed_file_reuses_what_still_holds_and_withdraws_the_rest(
     written, tmp_path, here, cli
 ):
@@ -215,6 +209,7 @@ def test_a_second_sweep_and_a_damaged_or_newer_store_are_refused(written, tmp_pa
         fv.sweep(spec, spec / "folder")
 
 
+@pytest.mark.usefixtures("tables_only")
 def test_a_disk_that_fills_is_a_clear_error_and_loses_no_point(written, tmp_path, here):
     spec, limits = written(SMALL.replace("= 2", "= 12")), resource.getrlimit(resource.RLIMIT_FSIZE)
 
@@ -231,6 +226,7 @@ def test_a_disk_that_fills_is_a_clear_error_and_loses_no_point(written, tmp_path
 
 
 @pytest.mark.parametrize("stored", sorted(STORED.glob("format-*")), ids=lambda path: path.name)
+@pytest.mark.usefixtures("tables_only")
 def test_a_sweep_of_every_released_format_resumes_whole(stored, tmp_path):
     folder = shutil.copytree(stored, tmp_path / "out")
     result = fv.sweep(folder / "sweep.toml", folder, confirm=0)
@@ -253,6 +249,7 @@ def test_every_kind_of_machine_is_confirmed(written, examples, tmp_path, problem
     start = f"problems = '{examples / problem}'\nchips = 3\ngoal.quality = 0.5\n"
     result = fv.sweep(written(settings, start), tmp_path / "out", confirm=2)
     assert result.confirmation.agrees and not result.failed
+    assert result.confirmation.visits == 2
 
 
 @pytest.mark.slow
@@ -264,12 +261,11 @@ def test_cosim_replays_a_row_of_the_table(written, tmp_path):
         fv.read(tmp_path / "prism.txt"),
         "crossbar:4",
         tmp_path / "replay",
-        array="analog",
         devices=fv.Devices.read(tmp_path / "chosen-devices.toml"),
         lot=0,
         chip=int(row.chip),
         seed=int(row.seed),
-        visits=9,
+        visits=int(row.visits),
         simulator="icarus",
         **result.options,
     )
