@@ -22,7 +22,7 @@ _MEASURES = {
     "tts_seconds": "hardware time to a solution",
 }
 _MOST_COLUMNS, _MOST_LABELS, _MOST_IN_LEGEND = 8, 12, 40
-_LETTERS_ACROSS, _LONGEST_LABEL = 32, 20
+_LETTERS_ACROSS, _LONGEST_LABEL = 38, 20
 _SPREAD = 0.3
 _GOAL: Style = {"color": "black", "linestyle": ":", "linewidth": 1}
 _RING: Style = {"color": "black", "marker": "o", "fillstyle": "none", "markersize": 13, "ls": ""}
@@ -154,7 +154,7 @@ def _scale_times(row: Sequence[Axes]) -> None:
         return
     low, high = min(times) / 1.5, max(times) * 1.5
     axes.set(yscale="log", ylim=(low, high))
-    marks = (1, 2, 5) if high / low < 1e3 else (1,)
+    marks = (1, 1.5, 2, 3, 5, 7) if high < 10 * low else (1, 2, 5) if high < 1e3 * low else (1,)
     axes.yaxis.set_major_locator(LogLocator(subs=marks, numticks=10))
     axes.yaxis.set_major_formatter(EngFormatter("s"))
     axes.yaxis.set_minor_locator(NullLocator())

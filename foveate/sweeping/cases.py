@@ -14,7 +14,8 @@ from foveate_model.formulations import Solvable, formulate
 from foveate_model.instance import Sense
 from foveate_model.problem import Problem
 
-PROBLEMS_IN_MEMORY = 256
+MOST_PROBLEMS = 1000
+"""A sweep takes its problems in turn, so a cache that held fewer would always miss."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def _stored(problem: Solvable) -> bytes:
         return (folder / storage.RUN_FILE).read_bytes()
 
 
-@lru_cache(PROBLEMS_IN_MEMORY)
+@lru_cache(MOST_PROBLEMS)
 def _opened(case: Case) -> Problem:
     with temporary_folder() as folder:
         (folder / storage.RUN_FILE).write_bytes(case.stored)

@@ -9,7 +9,7 @@ from foveate.designing import design_for, stretched
 from foveate.lot_runs import final_values
 from foveate.lots import Lot
 from foveate.sweeping.candidate import Candidate
-from foveate.sweeping.cases import PROBLEMS_IN_MEMORY, Case
+from foveate.sweeping.cases import MOST_PROBLEMS, Case
 from foveate.sweeping.costs import Bill, Run
 from foveate_model.devices import Devices
 from foveate_model.errors import InputError
@@ -72,13 +72,13 @@ class Full(Candidate):
             raise InputError(f"{case.name}: {error}") from None
 
 
-@lru_cache(PROBLEMS_IN_MEMORY)
+@lru_cache(MOST_PROBLEMS)
 def _design(case: Case, devices: Devices, cycles: int | None, lot: int) -> Design:
     problem = stretched(case.problem, cycles)
     return design_for(problem, devices, lot, "opamp", None, no_progress)[0]
 
 
-@lru_cache(PROBLEMS_IN_MEMORY)
+@lru_cache(MOST_PROBLEMS)
 def _bill(case: Case, trim: bool) -> Bill:
     """The parts are the same whatever the devices, so the shortest trial run serves."""
     design = _design(case, Devices(), 1, 0)

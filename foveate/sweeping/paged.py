@@ -12,7 +12,7 @@ from foveate.design import Design
 from foveate.driver import FabricResult, plan_job
 from foveate.prediction import predict
 from foveate.sweeping.candidate import SEEDS_PER_CHIP, Candidate
-from foveate.sweeping.cases import PROBLEMS_IN_MEMORY, Case
+from foveate.sweeping.cases import MOST_PROBLEMS, Case
 from foveate.sweeping.costs import Bill, Run
 from foveate_hdl.host.job import Job
 from foveate_hdl.host.tables import tables
@@ -111,7 +111,7 @@ class Paged(Candidate):
         return plan_job(self.build, case.problem, seed=seed, **self.run_options(case, visits))
 
 
-@lru_cache(PROBLEMS_IN_MEMORY)
+@lru_cache(MOST_PROBLEMS)
 def fitted(case: Case, machine: str, array: str) -> Fit:
     try:
         return fit(

@@ -2,8 +2,9 @@
 
 import glob
 import math
+import os
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -12,7 +13,7 @@ from foveate.reading import load
 from foveate.sweeping import keys
 from foveate.sweeping.axes import Axes, listed, read_axes, require_text
 from foveate.sweeping.candidate import SEEDS_PER_CHIP
-from foveate.sweeping.cases import Case
+from foveate.sweeping.cases import MOST_PROBLEMS, Case
 from foveate.sweeping.costs import Energy
 from foveate_model.errors import InputError
 from foveate_model.noise import Noise
@@ -118,9 +119,12 @@ def _cases(entries: Any, folder: Path) -> tuple[Case, ...]:
     tables = [x if isinstance(x, dict) else {"file": x} for x in listed("problems", entries)]
     for table in tables:
         keys.require_problem_keys(table)
+    files = [file for table in tables for file in _files(table, folder)]
+    if len(files) > MOST_PROBLEMS:
+        raise InputError(f"there are {len(files):,} problems; give {MOST_PROBLEMS:,} at most")
     cases: dict[str, Case] = {}
     names = set()
-    for case in (case for table in tables for case in _read(dict(table), folder)):
+    for case in (_read(folder, **file) for file in files):
         if same := cases.get(case.digest):
             raise InputError(f"{case.name!r} is the same problem as {same.name!r}; list it once")
         # One image may come twice, with other options.
@@ -130,16 +134,20 @@ def _cases(entries: Any, folder: Path) -> tuple[Case, ...]:
     return tuple(cases.values())
 
 
-def _read(options: dict[str, Any], folder: Path) -> Iterator[Case]:
-    if "file" not in options:
+def _files(table: Mapping[str, Any], folder: Path) -> list[dict[str, Any]]:
+    """The table again for each file that its pattern names."""
+    if "file" not in table:
         raise InputError('a table of problems names no file; add file = "graph.txt"')
-    pattern, best = require_text("a problem's file", options.pop("file")), options.pop("best", None)
+    pattern, best = require_text("a problem's file", table["file"]), table.get("best")
     if best is not None and (type(best) not in (int, float) or not math.isfinite(best)):
         raise InputError(f"the best value of {pattern!r} is {best!r:.60}; give a number")
     names = [pattern]
-    if not (folder / pattern).exists():
+    if not os.path.lexists(folder / pattern):  # unlike Path.exists, it takes any name
         names = sorted(glob.glob(pattern, root_dir=folder, recursive=True)) or names  # noqa: PTH207
     if best is not None and len(names) > 1:
         raise InputError(f"{pattern!r} names {len(names)} files; give each its own best value")
-    for name in names:
-        yield Case.of(name, load(str(folder / name), **options), best)
+    return [{**table, "file": name} for name in names]
+
+
+def _read(folder: Path, file: str, best: float | None = None, **options: Any) -> Case:
+    return Case.of(file, load(str(folder / file), **options), best)

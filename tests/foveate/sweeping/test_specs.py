@@ -62,6 +62,7 @@ def test_a_fault_is_refused_before_any_work(written, cli, text, message):
         ('machines = "full"\nproblems = [{fiel = "prism.txt"}]', "the nearest is file$"),
         ('machines = "full"\nproblems = [{file = "prism.txt", best = "13"}]', "give a number"),
         ('machines = "full"\nproblems = [{file = "prism.txt", maximize = "no"}]', "maximize"),
+        pytest.param(f'machines = "full"\nproblems = "{"a" * 300}"', "too long", id="long"),
         ('machines = "full"\nproblems = [{best = 13}]', "names no file"),
         ('machines = "full"\nproblems = [{file = "prism.txt", means = [0, 1]}]', ": means "),
         (PRISM + 'machines = "crossbar:4"\nfabric.neurons = 4', "with fabric.neurons = 10$"),
@@ -73,6 +74,11 @@ def test_a_fault_is_refused_before_any_work(written, cli, text, message):
 def test_faults_in_the_problems_and_machines(written, text, message):
     with pytest.raises(InputError, match=message):
         cross(Spec.read(written(text, start="")))
+
+
+def test_too_many_problems_are_refused_before_one_is_read(written):
+    with pytest.raises(InputError, match="1,001 problems; give 1,000 at most"):
+        Spec.read(written(f"problems = {['absent.txt'] * 1001}\nmachines = 'full'", start=""))
 
 
 def test_a_file_as_people_save_it_gives_the_same_designs(written):
