@@ -1,11 +1,14 @@
 """What a designer should know before trusting a sweep's answer."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from foveate.designing import exact_cells
+from foveate.sweeping.cases import Case
 from foveate.sweeping.choosing import choose
 from foveate.sweeping.crossing import Entry, idle_settings
 from foveate.sweeping.findings import Findings
+from foveate.sweeping.full import Full
 from foveate.sweeping.tables import Row
 from foveate_model.machine import Timing
 
@@ -28,6 +31,8 @@ def caveats(findings: Findings) -> Iterator[str]:
         yield from _of_the_yield(findings)
         yield from _of_the_size(findings, choice)
         yield from _of_the_devices(choice, findings.foremost)
+        if isinstance(choice.candidate, Full):
+            yield from _of_a_full_machine(choice.candidate, findings.spec.cases)
 
 
 def _of_the_yardsticks(findings: Findings) -> Iterator[str]:
@@ -49,7 +54,9 @@ def _of_the_yield(findings: Findings) -> Iterator[str]:
         caveat = f"with chips = {findings.spec.chips}, the yield may be as low as {low:.1%}"
         if goal < 1:
             least = math.ceil(math.log(_INTERVAL_TAIL) / math.log(goal))
-            caveat += f"; to show {100 * goal:g}% takes more, and at least {least}"
+            caveat += (
+                f"; to show {100 * goal:g}% takes {max(least, findings.spec.chips + 1)} or more"
+            )
         yield caveat
 
 
@@ -60,8 +67,13 @@ def _of_the_size(findings: Findings, choice: Entry) -> Iterator[str]:
             "an analog cell and a digital one count alike here, whatever their areas; the smallest "
             f"{rival.candidate.array} one is design {rival.number}, {rival.candidate.machine}"
         )
-    if choice.candidate.machine == "full" and len(findings.spec.cases) > 1:
+
+
+def _of_a_full_machine(full: Full, cases: Sequence[Case]) -> Iterator[str]:
+    if len(cases) > 1:
         yield "a full machine is another circuit for each problem; this is the largest problem's"
+    design = full.design(full.largest(cases))
+    yield from exact_cells(design.problem.network, design.layout)
 
 
 def _of_the_devices(choice: Entry, row: Row) -> Iterator[str]:

@@ -95,7 +95,11 @@ class SweepResult:
 
     def _settings(self, row: Row) -> str:
         others = [name for name in self.settings if name not in ("machine", "array", "trim")]
-        given = [f"{name} {row[name]}" for name in others if row[name] is not None]
+        given = [
+            f"{name} {x:g}" if isinstance(x, float) else f"{name} {x}"
+            for name in others
+            if (x := row[name]) is not None
+        ]
         return ", ".join([f"{row['array']} {row['machine']}", *given, *["trimmed"] * row["trim"]])
 
 
