@@ -5,19 +5,19 @@ The model was written, and first compared, on seeds below 100.
 
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import networkx as nx
 import numpy as np
 
-from benchmarks.frame import Figure
+from benchmarks.frame import Figure, timed
 from benchmarks.random_machines import clock_errors, glass, lattice, random_order, read_visits
 from foveate.cosim.order import Order
 from foveate.cosim.paged import carry_out
 from foveate.prediction import ModelRun
-from foveate_sim.attention import choose_attention
-from foveate_sim.paging.loop import visit
 
 SEEDS = range(100, 132)
 TARGET = 0.05
@@ -50,17 +50,22 @@ def _costs() -> Iterator[Figure]:
     for problem, machine in (lattice(32, 32), "torus:8x8"), (graph, "crossbar:16"):
         for array in ("digital", "analog"):
             order = Order(problem, machine, {"array": array}, {"visits": _VISITS})
-            pairs = [[_visit(order, x) for x in (True, False)] for _ in range(5)]
-            timed_run, bare = np.min(pairs, axis=0)
-            added = f"{(timed_run - bare) * 1e6:.0f} µs more than a visit's {bare * 1e6:.0f}"
-            yield Figure(f"{machine}, {array}", added)
+            whole, counting = _visit_seconds(order)
+            share = f"{counting * 1e6:.0f} µs of a visit's {whole * 1e6:.0f}"
+            yield Figure(f"{machine}, {array}", share)
 
 
-def _visit(order: Order, counts_clocks: bool) -> float:
-    """The processor's seconds for one."""
-    job, run = order.job, ModelRun(order.job, order.attention)
-    mechanism = choose_attention(order.attention, job.build.machine)
-    bare = visit(run.pager, mechanism, job.schedule, job.visits, job.counted_dwell)
-    started = time.process_time()
-    made = sum(1 for _ in (run.visits if counts_clocks else bare))
-    return (time.process_time() - started) / made
+def _visit_seconds(order: Order) -> tuple[float, float]:
+    """The medians for a whole visit, and for the cycle model's part of it."""
+    run, spent = ModelRun(order.job, order.attention), [0.0]
+
+    def watch(stage: Callable[..., None], *arguments: Any) -> None:
+        spent[-1] += timed(stage, *arguments)[1]
+
+    for name in ("chose", "swapped", "stored"):
+        setattr(run.timing, name, partial(watch, getattr(run.timing, name)))
+    ends = []
+    for _ in run.visits:
+        ends.append(time.perf_counter())
+        spent.append(0.0)
+    return float(np.median(np.diff(ends))), float(np.median(spent))

@@ -1,8 +1,11 @@
 """The time that an array takes to be loaded, to run and to be sampled."""
 
+import numpy as np
+
 from foveate_model.array_port import converter_of
 from foveate_model.build import Build
 from foveate_model.types import Ints
+from foveate_sim.kernels.lanes import kernel
 
 _NEURON_STEP = 9
 _HANDING_OUT = 5  # from a row's neuron, through the queue of loads, to a converter
@@ -30,6 +33,20 @@ def analog_run(build: Build, dwell_clocks: int) -> int:
     return build.machine.timing.dac_clocks + dwell_clocks + 2
 
 
+@kernel
+def _hand_out(
+    lanes: Ints, dues: Ints, job: int, resuming: int, free: Ints, starts: Ints
+) -> tuple[int, int]:
+    """When the last job ends, and the pause. `free` and `starts` are room to work in."""
+    free[:] = start = pause = 0
+    for number, lane in enumerate(lanes):
+        starts[number] = start = max(dues[number] + pause, start + 1, free[lane])
+        free[lane] = start + job
+        if number + 1 >= _BACKLOG:
+            pause = max(pause, starts[number + 1 - _BACKLOG] + resuming - dues[number])
+    return (start + job if len(lanes) else 0), pause
+
+
 class Converters:
     """Jobs are handed out in order, one a clock at most, and each waits for its own converter.
 
@@ -41,6 +58,7 @@ class Converters:
         self._count, self._lanes = timing.converters, converter_of(build, cells)
         # Take the job, offer the code, settle, and rest.
         self._load = 2 + timing.dac_clocks + timing.dead_clocks
+        self._work = np.zeros(self._count, np.int64), np.zeros(len(cells), np.int64)
         self.sampling = self._sample_all(build, cells)
 
     def load(self, cells: Ints, rows: Ints, lead: int) -> tuple[int, int]:
@@ -48,14 +66,11 @@ class Converters:
 
         Their `rows` are due to begin at these clocks, and to give their neurons `lead` later.
         """
-        free, starts, start, pause = [0] * self._count, list[int](), 0, 0
-        for lane, row in zip(self._lanes[cells].tolist(), rows.tolist(), strict=True):
-            start = max(row + pause + lead + _HANDING_OUT, start + 1, free[lane])
-            free[lane] = start + self._load
-            starts.append(start)
-            if len(starts) >= _BACKLOG:
-                pause = max(pause, starts[-_BACKLOG] + _RESUMING - row - 2 * lead)
-        return max(free) + 1, pause
+        dues = rows + (lead + _HANDING_OUT)
+        # Rows that are already on their way, a lead long, do not hear of a pause.
+        resuming = _RESUMING - lead + _HANDING_OUT
+        done, pause = _hand_out(self._lanes[cells], dues, self._load, resuming, *self._work)
+        return done + 1, pause
 
     def _sample_all(self, build: Build, cells: Ints) -> int:
         """A surplus cell takes a clock to pass over."""
