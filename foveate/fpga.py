@@ -15,7 +15,8 @@ from foveate_hdl.fpga.parts import DEFAULT_TIMEOUT, PARTS, RESOURCES
 from foveate_hdl.fpga.target import Target
 from foveate_hdl.fpga.timing import CriticalPath
 from foveate_hdl.fpga.yowasp import Workshop
-from foveate_model.errors import FoveateError, ToolError
+from foveate_model.errors import FoveateError, ToolError, WriteError
+from foveate_model.folders import require_writable
 from foveate_model.machine import Machine
 from foveate_model.quantities import require_count, require_positive
 from foveate_model.types import Progress, no_progress
@@ -105,6 +106,7 @@ def build_bitstream(
     given = {name: value for name, value in options.items() if value is not None}
     design = {"machine": machine, **_defaults(machine, target), **given}
     build = Design(**design).build
+    require_writable(folder, temporary=True)
 
     with recorded(folder, "fpga", _earlier_results()) as scratch, _keeping_logs(scratch, folder):
         workshop = Workshop(scratch, timeout, progress)
@@ -166,6 +168,8 @@ def _keeping_logs(scratch: Path, folder: Path) -> Iterator[None]:
     """After a failure, save the log of the last tool that ran."""
     try:
         yield
+    except WriteError:
+        raise
     except FoveateError as error:
         if logs := sorted(scratch.glob("*.log"), key=lambda log: log.stat().st_mtime_ns):
             kept = logs[-1].replace(folder / _FAILED_LOG)

@@ -61,7 +61,7 @@ def run(
     timeout = require_positive("the timeout", timeout)
     problem = stretched(problem, cycles)
     find_tool("ngspice")
-    require_writable(folder)
+    require_writable(folder, temporary=True)
 
     wishes = devices or Devices()
     design, trial = design_for(problem, wishes, seed, process or cells, tau, progress, timeout)
@@ -93,7 +93,7 @@ def check(
     started, folder = time.perf_counter(), Path(folder)
     timeout = require_positive("the timeout", timeout)
     circuit = CircuitRun.load(folder)
-    require_writable(folder)
+    require_writable(folder, temporary=True)
     trial = circuit.free_run(progress)
     with recorded(folder, "check", _FAILURE_FILES, reads=(DECK, RUN_FILE)) as scratch:
         waveforms = circuit.simulate(folder / DECK, trial, scratch / "check", timeout, progress)

@@ -29,17 +29,17 @@ RUNS = {
     "verilog": "verilog --machine crossbar:1 --neurons 2",
     "digital": f"{_COSIM} crossbar:2 --visits 3",
     "analog": f"{_COSIM} crossbar:2 --visits 2 --array analog",
-    "full": f"{_COSIM} full --cycles 3",
+    "full": "cosim three_phase_attention.py:problem --simulator icarus --machine full --cycles 1",
     "sweep": "sweep tiny.toml --workers 1 --confirm 1",
     "reproduce": "reproduce --instances 1 --workers 2",
-    "fpga": "fpga --machine crossbar:1 --neurons 2 --part up5k --mhz 6",
+    "fpga": "fpga --machine crossbar:1 --neurons 2 --array digital --part up5k --mhz 6",
 }
 
 
 def furnish(folder):
     """With the files that `RUNS` read, and a folder for TMPDIR."""
     (folder / "tmp").mkdir()
-    for name in ("prism.txt", "chip.toml"):
+    for name in ("prism.txt", "chip.toml", "three_phase_attention.py"):
         shutil.copy(EXAMPLES / name, folder)
     (folder / "tiny.toml").write_text(SWEEP)
     return folder

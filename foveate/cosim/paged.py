@@ -52,7 +52,7 @@ def carry_out(
     timeout = require_positive("the time limit", timeout)
     if require_non_negative("the chance of a stall", stalls) > _MOST_STALLS:
         raise InputError(f"the chance of a stall is {stalls:g}; give {_MOST_STALLS} at most")
-    require_writable(folder)
+    require_writable(folder, temporary=True)
     circuit = {} if order.circuit is None else _array_netlist(order, timeout)
     simulator, top = choose_simulator(simulator), Top(build=job.build)
     files, machine = sources(top) | circuit, f"{top.name}.v"

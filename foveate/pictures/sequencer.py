@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 
+from foveate.pictures.labels import legible
 from foveate.pictures.waveforms import Panel, colour_of
 from foveate_model.language.variable import Variable
 from foveate_model.sequencing.nodes import GAIN_NODE
@@ -59,7 +60,7 @@ def _draw_rows(name: str, edges: Floats, rows: Sequence[Row], axes: Axes) -> Non
         axes.hlines(borders, edges[0], edges[-1], color="white", linewidth=1.5)
     stride = -(-len(rows) // _MOST_LABELS)
     labels = [
-        variable.label(first)[:_LONGEST_LABEL] + "…" * bool(others)
+        legible(variable.label(first))[:_LONGEST_LABEL] + "…" * bool(others)
         for variable, (first, *others), _ in rows[::stride]
     ]
     axes.set_yticks(range(0, len(rows), stride), labels, fontsize="small", parse_math=False)

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from foveate.crosscheck import Comparison, CrossCheck
+from foveate.pictures.labels import legible
 from foveate_model.language.variable import Variable
 from foveate_model.problem import Problem
 from foveate_model.types import Floats
@@ -100,7 +101,7 @@ class WaveformPicture:
 
         fault = verdict.disagreement
         outcome = "agrees with the model" if fault is None else f"leaves the model at {fault}"
-        figure.suptitle(title or f"The circuit {outcome}", parse_math=False)
+        figure.suptitle(legible(title or f"The circuit {outcome}"), parse_math=False)
         keys = {"circuit": Line2D([], [], linewidth=1), "model": Line2D([], [], **MODEL)}
         keys |= {"ADC's reading": Line2D([], [], **_READING)} if readings else {}
         keys["tolerance"] = rows[-1].lines[-1]
@@ -113,7 +114,7 @@ class WaveformPicture:
         levels = 0.7 * (volts - volts.min()) / (np.ptp(volts) or 1) - np.arange(len(names))
         axes.plot(self._waveforms.times * 1e3, levels, color="0.2", linewidth=0.7)
         stages = self._problem.network.stages[:_MOST_CLOCKS]
-        labels = [(stage.phase.name or f"phase {stage.number}")[:24] for stage in stages]
+        labels = [legible(stage.phase.name or f"phase {stage.number}")[:24] for stage in stages]
         axes.set_yticks(0.35 - np.arange(len(names)), labels, parse_math=False)
 
     def _draw_outputs(
@@ -130,7 +131,7 @@ class WaveformPicture:
             entries = shown - place.start
             axes.plot(reading.seconds[entries] * 1e3, reading.outputs[entries], **_READING)
         share = f"\n({len(shown)} of {variable.size})" if len(shown) < variable.size else ""
-        axes.set_ylabel(f"{variable.name[:24]}{share}", parse_math=False)
+        axes.set_ylabel(f"{legible(variable.name)[:24]}{share}", parse_math=False)
 
 
 def _draw_energy(traces: dict[str, Floats], axes: Axes) -> None:

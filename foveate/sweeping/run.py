@@ -20,7 +20,7 @@ from foveate.sweeping.result import Confirmation, SweepResult, finite
 from foveate.sweeping.spec import Spec
 from foveate.sweeping.tables import DESIGNS, RUNS, write_table
 from foveate.workers import MOST_WORKERS, Slot, as_finished, processes
-from foveate_model.errors import FoveateError, InputError
+from foveate_model.errors import FoveateError, InputError, WriteError
 from foveate_model.folders import clear_staging, require_writable
 from foveate_model.quantities import require_count
 from foveate_model.tools import find_tool
@@ -154,7 +154,7 @@ def _write_findings(findings: Findings, folder: Path) -> None:
 def _hand_over(
     findings: Findings, visits: int, folder: Path, progress: Progress
 ) -> tuple[Confirmation | None, FoveateError | None]:
-    """A failure here is held back until the tables are safe."""
+    """A failure here is held back until the tables are safe, unless it is the disk's."""
     if findings.choice is None:
         return None, None
     candidate, cases = findings.choice.candidate, findings.spec.cases
@@ -163,6 +163,8 @@ def _hand_over(
         if not visits:
             return None, None
         return handover.confirm(candidate, cases, visits, folder, progress), None
+    except WriteError:
+        raise
     except FoveateError as failure:
         return None, failure
 

@@ -15,7 +15,7 @@ from foveate.sweeping.axes import Axes, listed, read_axes, require_text
 from foveate.sweeping.candidate import SEEDS_PER_CHIP
 from foveate.sweeping.cases import MOST_PROBLEMS, Case
 from foveate.sweeping.costs import Energy
-from foveate_model.errors import InputError
+from foveate_model.errors import InputError, WriteError
 from foveate_model.noise import Noise
 from foveate_model.quantities import require_count, require_positive
 from foveate_model.settings import read_text
@@ -84,6 +84,8 @@ class Spec:
         except tomllib.TOMLDecodeError as error:
             example = 'machines = ["crossbar:8"]'
             raise InputError(f"{path}: {error}; write lines like {example}") from None
+        except WriteError:
+            raise
         except InputError as error:
             raise InputError(f"{path}: {keys.in_file_terms(error)}") from None
 

@@ -9,5 +9,9 @@ class InputError(FoveateError, ValueError):
     """A file, an option or an objective is wrong."""
 
 
+class WriteError(InputError):
+    """A disk is full, or a folder cannot be written."""
+
+
 class ToolError(FoveateError, RuntimeError):
     """An outside tool is missing or failed."""

@@ -6,9 +6,10 @@ import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import takewhile
 from pathlib import Path
 
-from foveate_model.errors import InputError
+from foveate_model.errors import WriteError
 from foveate_model.interrupts import uninterrupted
 
 LEAST_ROOM = 256 * 1024
@@ -32,11 +33,16 @@ def staged(folder: Path, outdates: Iterable[str] = (), last: str = "result.json"
             with uninterrupted():
                 _exchange(scratch, folder, outdates, last)
     except OSError as error:
-        raise unwritable(folder, error, "choose another folder") from error
+        # A run within another's staging folder is known to the user by the outer one's name.
+        named = Path(*takewhile(lambda part: not part.startswith(_STAGING), folder.parts))
+        raise unwritable(named, error, "choose another folder") from error
 
 
-def require_writable(folder: str | os.PathLike[str] | None) -> None:
-    """Make the folder, if one is named, so that a bad one is refused before the work, not after."""
+def require_writable(folder: str | os.PathLike[str] | None, *, temporary: bool = False) -> None:
+    """Refuse a bad folder, if one is named, before the work. Likewise the `temporary` one."""
+    if temporary:
+        with temporary_folder():
+            pass
     if folder is not None:
         with staged(Path(folder)):
             pass
@@ -75,14 +81,14 @@ def require_room(folder: Path) -> None:
         raise OSError(error.errno, error.strerror, str(folder)) from error
 
 
-def unwritable(place: object, error: OSError, otherwise: str) -> InputError:
+def unwritable(place: object, error: OSError, otherwise: str) -> WriteError:
     first = {
         errno.ENOSPC: "make room on that disk, or ",
         errno.EDQUOT: "make room on that disk, or ",
         errno.EACCES: "change its permissions, or ",
     }.get(error.errno or 0, "")
     remedy = "raise `ulimit -f`" if error.errno == errno.EFBIG else first + otherwise
-    return InputError(f"{place}: cannot write there ({error.strerror or error}); {remedy}")
+    return WriteError(f"{place}: cannot write there ({error.strerror or error}); {remedy}")
 
 
 def _is_at_fault(scratch: Path, error: OSError) -> bool:

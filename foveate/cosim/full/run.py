@@ -47,7 +47,7 @@ def close_loop(
         )
     # A sequencer runs too few clocks to repay Verilator's build.
     simulator = choose_simulator(simulator, prefer="icarus")
-    require_writable(folder)
+    require_writable(folder, temporary=True)
     design = design_circuit(timetable, parts, seed, progress)
     sequencer, cycles = Sequencer(timetable=timetable), design.intervals[-1].cycle + 1
     sources = {

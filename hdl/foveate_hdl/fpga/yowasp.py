@@ -1,6 +1,8 @@
 """Running the YoWASP builds of Yosys, nextpnr and the packers."""
 
+import errno
 import json
+import os
 import re
 import shutil
 import sysconfig
@@ -13,6 +15,8 @@ from foveate_model.errors import ToolError
 from foveate_model.folders import temporary_folder
 from foveate_model.tools import run_tool
 from foveate_model.types import Progress, no_progress
+
+_ROOM_FOR_ABC = 32 * 2**20
 
 
 class ToolFailure(ToolError):
@@ -78,5 +82,9 @@ class Workshop:
                 while_waiting=report,
             )
             if status != 0:
-                raise ToolFailure(tool, status, console.read_text(errors="replace"))
+                # ABC says nothing of a full disk, and its files are gone by now.
+                if tool == "yosys" and shutil.disk_usage(temporary).free < _ROOM_FOR_ABC:
+                    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(temporary))
+                said = "".join(x.read_text(errors="replace") for x in (console, log))
+                raise ToolFailure(tool, status, said)
         self.progress(work, 1.0)
