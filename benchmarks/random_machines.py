@@ -106,6 +106,5 @@ def clock_errors(order: Order, clocks: int, visits: list[dict[str, int]]) -> dic
     run = ModelRun(order.job, order.attention)
     first, *_, last = (dict(run.timing.phases) for _ in run.visits)
     counted = {x: sum(visit[f"{x}_clocks"] for visit in visits[1:]) for x in PHASES}
-    counted["read"] += len(visits) - 1  # The tally skips the clock on which it is cleared.
     errors = {x: (last[x] - first[x]) / counted[x] - 1 for x in PHASES}
     return {"all": run.timing.clocks / clocks - 1, **errors}

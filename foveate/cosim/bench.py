@@ -66,6 +66,7 @@ async def machine_follows_the_model(dut: Any) -> None:
     if not referee.has_hung:
         outcome = await bridge(_read_back)(bus, order, referee)
     outcome |= {"visits": referee.visits, "mismatches": referee.mismatches}
+    outcome["predicted_clocks"] = None if referee.mismatches else referee.twin.timing.clocks
     outcome["circuit"] = circuit and vars(circuit.findings)
     Path(OUTCOME).write_text(json.dumps(outcome, default=lambda array: array.tolist()))
 

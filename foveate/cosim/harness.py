@@ -56,7 +56,7 @@ def _monitor(top: Top, outputs: str, patience: int) -> str:
     phases = [f"phase_{phase}" for phase in PHASES]
     gains = [*phases, "(phase_swap && machine.probe_advance && machine.probe_read)"]
     tallying = (
-        f"{x} <= was_visited ? 0 : {x} + {gain};" for x, gain in zip(TALLIES, gains, strict=True)
+        f"{x} <= (was_visited ? 0 : {x}) + {gain};" for x, gain in zip(TALLIES, gains, strict=True)
     )
     return f"""
   reg [63:0] {", ".join(f"{tally} = 0" for tally in TALLIES)};

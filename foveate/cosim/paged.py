@@ -105,7 +105,11 @@ def _conclude(
     answer = fabric_result(order.job, order.attention, state, outcome["counters"], seconds)
     differences = tuple(outcome["mismatches"])
     result = CosimResult(
-        **vars(answer), mismatches=len(differences), differences=differences, simulator=simulator
+        **vars(answer),
+        mismatches=len(differences),
+        differences=differences,
+        simulator=simulator,
+        predicted_clocks=outcome["predicted_clocks"],
     )
     if state is not None:
         save_answer(folder, order.problem, result, state, order.job.last_gain)

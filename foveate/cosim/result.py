@@ -28,6 +28,7 @@ class CosimResult(FabricResult):
     mismatches: int
     differences: tuple[str, ...]
     simulator: str
+    predicted_clocks: int | None = None
     files: tuple[str, ...] = ()
     deck: str | None = None
     max_error: float | None = None

@@ -35,6 +35,7 @@ def require_predicted(order, result, visits):
     """The model gives the Verilog's answer and counters, and its clocks nearly."""
     predicted = predict(order.job, order.attention)
     assert (predicted.value, predicted.cost) == (result.value, result.cost)
+    assert predicted.clocks == result.predicted_clocks
     errors = clock_errors(order, result.clocks, visits)
     assert abs(errors.pop("all")) < 0.01, "the clocks are not as predicted"
     assert errors == pytest.approx(dict.fromkeys(errors, 0), abs=0.02)
