@@ -55,13 +55,12 @@ def confirm(
     candidate: Candidate, cases: Sequence[Case], visits: int, folder: Path, progress: Progress
 ) -> Confirmation:
     """Chip 0 runs for so many visits, or a full machine for so many cycles."""
-    case, predicted = confirming_case(candidate, cases), None
+    case = confirming_case(candidate, cases)
     options = {"simulator": "icarus", "array": candidate.array, **candidate.options}
     if candidate.devices is not None:
         options |= {"devices": candidate.devices, "lot": candidate.lot, "trim": candidate.trim}
     if isinstance(candidate, Paged):
-        options |= candidate.run_options(case, visits)
-        predicted = candidate.clocks(case, visits)
+        options |= candidate.run_options(case) | {"visits": visits}
         if candidate.build.words > _MOST_WORDS_FOR_ICARUS:
             del options["simulator"]
     else:
@@ -77,7 +76,7 @@ def confirm(
         max_error=result.max_error,
         tolerance=result.tolerance,
         clocks=result.clocks,
-        predicted_clocks=predicted,
+        predicted_clocks=result.predicted_clocks,
     )
 
 

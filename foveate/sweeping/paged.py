@@ -71,16 +71,12 @@ class Paged(Candidate):
         """Those that it pages. A membrane's lines are not among them."""
         return fitted(case, self.machine, self.array).size
 
-    def clocks(self, case: Case, visits: int) -> int:
-        """Those of so many visits on chip 0, by the cycle model."""
-        return self._predict(self._job(case, 0, visits), 0)[0].clocks
-
-    def run_options(self, case: Case, visits: int | None) -> dict[str, Any]:
-        """Those of `Driver.load`. Any `visits` take the place of the design's own."""
+    def run_options(self, case: Case) -> dict[str, Any]:
+        """Those of `Driver.load`."""
         options = {"attention": self.attention, **self.length}
         if sweeps := options.pop("sweeps", None):
             options["visits"] = sweeps * math.ceil(self.neurons(case) / self.build.cells)
-        return options | ({} if visits is None else {"visits": visits})
+        return options
 
     def _run(self, case: Case, chip: int, seed: int) -> Run:
         job = self._job(case, self.replaying_seed(chip, seed))
@@ -107,8 +103,8 @@ class Paged(Candidate):
         design = _chip(self.build, None, self.devices, self.lot, chip, self.trim)
         return predict(job, attention, chip_array(design, job)), design
 
-    def _job(self, case: Case, seed: int, visits: int | None = None) -> Job:
-        return plan_job(self.build, case.problem, seed=seed, **self.run_options(case, visits))
+    def _job(self, case: Case, seed: int) -> Job:
+        return plan_job(self.build, case.problem, seed=seed, **self.run_options(case))
 
 
 @lru_cache(MOST_PROBLEMS)

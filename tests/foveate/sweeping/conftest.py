@@ -1,6 +1,8 @@
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
+from inspect import getmodule
+from types import SimpleNamespace
 
 import pytest
 
@@ -33,4 +35,6 @@ def here(monkeypatch):
 def tables_only(monkeypatch):
     """Leaves out the picture and the Verilog, which are most of the work of a small sweep."""
     monkeypatch.setattr(tradeoffs, "draw_tradeoffs", lambda path, *_: path.touch())
-    monkeypatch.setattr(handover, "write_verilog", lambda *_, **options: None)
+    verilog = getmodule(handover.write_verilog)
+    monkeypatch.setattr(verilog, "Top", lambda build: SimpleNamespace(name="top", build=build))
+    monkeypatch.setattr(verilog, "sources", lambda top: {"top.v": ""})

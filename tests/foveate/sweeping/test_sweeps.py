@@ -131,10 +131,17 @@ class TestOneSweep:
         assert tables(folder) == tables(unbroken)
 
     @pytest.mark.usefixtures("tables_only")
-    def test_a_cluster_gives_the_same_tables(self, swept, tmp_path):
+    @pytest.mark.parametrize("apart", [False, pytest.param(True, marks=pytest.mark.slow)])
+    def test_a_cluster_gives_the_same_tables(self, swept, tmp_path, apart):
+        """Its worker is reached over TCP, whether or not it is a process `apart`."""
         spec, unbroken, _ = swept
         with LocalCluster(
-            n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None
+            processes=apart,
+            protocol="tcp://",
+            n_workers=1,
+            threads_per_worker=2,
+            host="127.0.0.1",
+            dashboard_address=None,
         ) as cluster:
             fv.sweep(spec, tmp_path, scheduler=cluster.scheduler_address, confirm=0)
         assert tables(tmp_path) == tables(unbroken)
