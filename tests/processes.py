@@ -73,9 +73,9 @@ def started(line, folder, *more, program=FOVEATE, env=(), prepare=lambda: None, 
                     os.kill(pid, signal.SIGKILL)
 
 
-def finished(*arguments, **options):
+def finished(*arguments, seconds=120, **options):
     with started(*arguments, **options) as process:
-        said = process.communicate(timeout=900)
+        said = process.communicate(timeout=seconds)
         return subprocess.CompletedProcess(process.args, process.returncode, *said)
 
 

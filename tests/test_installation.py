@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.processes import RUNS, finished, furnish
+
 ROOT = Path(__file__).parent.parent
 PACKAGES = ["foveate", "foveate_hdl", "foveate_model", "foveate_sim", "foveate_spice"]
 
@@ -22,49 +24,65 @@ def run(*command, **options):
 
 def wheel(folder):
     run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", folder, ROOT)
-    return next(folder.glob("*.whl"))
+    return next(folder.glob("*.whl")).as_uri()
 
 
 def git_url(folder):
     """A repository of the files as they stand, committed or not."""
     shutil.copytree(ROOT, folder, ignore=shutil.ignore_patterns(".*", "build", "__pycache__"))
-    run("git", "init", cwd=folder)
-    run("git", "add", ".", cwd=folder)
-    run(
-        "git",
-        "-c",
-        "user.name=test",
-        "-c",
-        "user.email=test@example.org",
-        "commit",
-        "-m",
-        "test",
-        cwd=folder,
-    )
+    author = ("-c", "user.name=test", "-c", "user.email=test@example.org")
+    for words in (["init"], ["add", "."], [*author, "commit", "-m", "test"]):
+        run("git", *words, cwd=folder)
     return f"git+{folder.as_uri()}"
 
 
-@pytest.mark.parametrize("source", [wheel, git_url])
-def test_commands_work_when_installed(source, examples, tmp_path):
+@pytest.mark.parametrize(
+    ("source", "line"),
+    [(wheel, RUNS["spice"]), (git_url, RUNS["verilog"])],
+    ids=["wheel", "git_url"],
+)
+def test_the_package_holds_all_its_files(source, line, tmp_path):
     site, requirement = tmp_path / "site", source(tmp_path / "source")
-    run(
-        sys.executable,
-        "-m",
-        "pip",
-        "install",
-        "--no-deps",
-        "--no-build-isolation",
-        "--target",
-        site,
-        requirement,
-    )
+    pip = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-build-isolation"]
+    run(*pip, "--target", site, requirement)
     assert sorted(x.parent.name for x in site.glob("*/py.typed")) == PACKAGES
 
     # Without its site module, Python finds the dependencies but not the checkout's own .pth file.
     paths = os.pathsep.join([str(site), sysconfig.get_path("purelib")])
-    options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": paths}}
+    options = {"cwd": furnish(tmp_path), "env": os.environ | {"PYTHONPATH": paths}}
     foveate = [sys.executable, "-S", site / "bin" / "foveate"]
-    circuit = run(*foveate, "spice", examples / "prism.txt", "--cycles", "5", "--json", **options)
-    assert json.loads(circuit)["agrees"]
-    fabric = run(*foveate, "verilog", "--machine=crossbar:1", "--neurons=2", "--json", **options)
-    assert (tmp_path / "build/verilog" / json.loads(fabric)["files"][0]).is_file()
+    run(*foveate, *line.split(), "-o", "out", **options)
+    if source is git_url:  # whose wheel is built from the files that git keeps
+        (page,) = json.loads(run(*foveate, "report", "out", "--json", **options))["files"]
+        assert "<style>" in (tmp_path / "out" / page).read_text()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("python", "source"), [("python3.11", wheel), ("python3.13", git_url)])
+def test_every_command_works_with_only_the_declared_dependencies(python, source, tmp_path):
+    if not shutil.which(python) or subprocess.run([python, "-V"], capture_output=True).returncode:
+        pytest.skip(f"{python} is not on PATH")
+    home, requirement = furnish(tmp_path), source(tmp_path / "source")
+    run(python, "-m", "venv", home / "venv")
+    scripts = home / "venv" / "bin"
+    # Uncompiled, as uv leaves it, a library shows the warnings of its first import.
+    install = [scripts / "pip", "install", "--no-compile"]
+    run(*install, f"foveate @ {requirement}", cwd=home)
+    tools = {str(Path(shutil.which(x)).parent) for x in ("ngspice", "iverilog")}
+    path = os.pathsep.join([*tools, os.defpath])
+    bare = {"PATH": path, "PYTHONPATH": "", "PYTHONDONTWRITEBYTECODE": ""}
+
+    def foveate(line):
+        done = finished(line, home, program=scripts / "foveate", env=bare, seconds=900)
+        return done.returncode, done.stderr
+
+    for line, extra in [(RUNS["fpga"], "[fpga]"), ("sweep tiny.toml --scheduler none", "[dask]")]:
+        status, said = foveate(line)
+        assert (status, said.count("\n"), extra in said) == (3, 1, True), said
+    for name, line in RUNS.items():
+        if name == "fpga":
+            run(*install, f"foveate[fpga] @ {requirement}", cwd=home)
+        assert foveate(f"{line} -o {name}") == (0, ""), line
+        if name == "spice":
+            assert foveate("check spice") == (0, "")
+        assert foveate(f"report {name}") == (0, ""), line

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from itertools import takewhile
 from pathlib import Path
 
-from foveate_model.errors import WriteError
+from foveate_model.errors import InputError, ToolError, WriteError
 from foveate_model.interrupts import uninterrupted
 
 LEAST_ROOM = 256 * 1024
@@ -28,7 +28,6 @@ def staged(folder: Path, outdates: Iterable[str] = (), last: str = "result.json"
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with _scratch(folder, _STAGING) as scratch:
-            require_room(scratch)
             yield scratch
             with uninterrupted():
                 _exchange(scratch, folder, outdates, last)
@@ -60,7 +59,6 @@ def temporary_folder() -> Iterator[Path]:
     place, is_elsewhere = Path(os.environ.get("TMPDIR") or "/tmp").absolute(), False
     try:
         with _scratch(place, "foveate-") as scratch:
-            require_room(scratch)
             try:
                 yield scratch
             except OSError as error:
@@ -108,7 +106,13 @@ def _scratch(parent: Path, prefix: str) -> Iterator[Path]:
         with uninterrupted():
             scratch = Path(tempfile.mkdtemp(dir=parent, prefix=prefix)).absolute()
             on_leaving.callback(_remove, scratch)
-        yield scratch
+        require_room(scratch)
+        try:
+            yield scratch
+        except (ValueError, LookupError, ToolError) as error:
+            if not isinstance(error, InputError):
+                require_room(scratch)  # a file that a tool could not finish may be the cause
+            raise
 
 
 def _remove(scratch: Path) -> None:

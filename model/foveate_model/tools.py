@@ -75,6 +75,7 @@ def run_tool(
                 status = process.wait(min(left, _POLL_SECONDS))
                 _require_it_had_room(status, log, (folder.absolute(), temporary))
                 return status
+            require_room(folder.absolute())  # or it might wait for ever on what it cannot write
             while_waiting()
         raise ToolError(f"{name} did not finish in {timeout:g} s; raise --timeout")
 

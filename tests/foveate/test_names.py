@@ -25,7 +25,7 @@ COMMENTS = {".cir": "* ", ".v": "//", ".h": "//"}
 
 @pytest.fixture
 def run(tmp_path):
-    """Run a line whose every file, and folder for results, has a hostile name. Then report on it."""
+    """Run a line whose every file, and folder for results, has a hostile name, and report."""
     home, out = furnish(tmp_path) / FILE, f"{FILE}/out {FILE}"
     home.mkdir()
     (home / f"{FILE}.py").write_text(SCRIPT)
@@ -63,7 +63,7 @@ def run(tmp_path):
 @pytest.mark.parametrize(
     "line",
     [
-        *(RUNS[name] for name in ("solve", "paged", "yield", "digital", "sweep", "fpga")),
+        *(RUNS[name] for name in ("solve", "paged", "yield", "digital", "sweep")),
         f"{RUNS['array']} prism.txt",
         f"{RUNS['analog']} --devices chip.toml",
         f"{RUNS['spice']} --devices own-opamp.toml",

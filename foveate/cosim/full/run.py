@@ -19,7 +19,7 @@ from foveate.cosim.workspace import keep, workspace
 from foveate.sequencing import TOP, sequencer_verilog
 from foveate_hdl.sequencer.top import Sequencer
 from foveate_model.errors import InputError
-from foveate_model.folders import require_writable
+from foveate_model.folders import require_room, require_writable
 from foveate_model.quantities import require_positive
 from foveate_model.sequencing.timetable import Timetable
 from foveate_model.types import Progress, no_progress
@@ -71,7 +71,9 @@ def _follow(simulator: str, bench: Bench, scratch: Path, referee: Referee, timeo
     with (scratch / monitor.TRACE).open() as trace:
 
         def answer() -> int | None:
-            for line in trace.read().splitlines():
+            if not (lines := trace.read().splitlines()):
+                require_room(scratch)
+            for line in lines:
                 referee.follow(line)
             return None if referee.has_ended else referee.code
 
