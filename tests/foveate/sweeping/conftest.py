@@ -23,11 +23,11 @@ def written(tmp_path, examples):
     return write
 
 
-@pytest.fixture
-def here(monkeypatch):
+@pytest.fixture(scope="module")
+def here():
     """Runs the points in this process, which has loaded the kernels already."""
-    with ThreadPoolExecutor(1) as thread:
-        monkeypatch.setattr(run, "processes", lambda workers: nullcontext([thread]))
+    with ThreadPoolExecutor(1) as thread, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(run, "processes", lambda workers: nullcontext([thread]))
         yield
 
 

@@ -76,11 +76,11 @@ def wait_until(condition, seconds=240):
 
 
 @pytest.fixture(scope="module")
-def swept(tmp_path_factory, examples, cli):
+def swept(tmp_path_factory, examples, cli, here):
     folder = tmp_path_factory.mktemp("sweep")
     shutil.copy(examples / "prism.txt", folder / HOSTILE)
     (spec := folder / "sweep.toml").write_text(SPEC)
-    result = cli("sweep", spec, "-o", folder / "out", "--workers", 1, "--confirm", 2, "--json")
+    result = cli("sweep", spec, "-o", folder / "out", "--confirm", 2, "--json")
     assert result.exit_code == 0, result.output
     return spec, folder / "out", result.record
 
