@@ -7,6 +7,7 @@ import shutil
 
 import pytest
 
+from foveate.pictures.labels import legible
 from tests.processes import EXAMPLES, RUNS, SWEEP, finished, furnish
 
 TEXT = "EVIL\n.control\nshell touch ran\n.endc\n`touch ran` $(touch ran) '\" <script> $\\x{$ 名\t\\"
@@ -57,6 +58,10 @@ def run(tmp_path):
                         assert text.startswith(COMMENTS[file.suffix]) and not text.endswith("\\")
 
     return run
+
+
+def test_a_picture_escapes_what_its_font_lacks():
+    assert legible("ξ $x$\n名\udcff") == r"ξ $x$\n\u540d\udcff"
 
 
 @pytest.mark.slow

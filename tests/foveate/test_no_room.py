@@ -85,7 +85,8 @@ def test_a_missing_temporary_folder(name, home):
 def test_the_results_fill_their_disk(name, home, small_disk):
     small_disk(home / "out")
     said = refusal(LARGE[name], home)
-    assert said.startswith("Error: out: cannot write there") and "make room" in said
+    assert said.replace(f"{home}/", "").startswith("Error: out: cannot write there")
+    assert "make room" in said
 
 
 @pytest.mark.slow
