@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager, suppress
 from itertools import islice
+from multiprocessing import resource_tracker
 from typing import Any, Protocol, TypeVar, cast
 
 import loky
@@ -98,6 +99,7 @@ class _Process:
             1, initializer=_follow, initargs=(os.getpid(),), env=self._environment
         )
         self._pool = pool
+        resource_tracker.ensure_running()  # or it would clear the mask below as it starts
         # Ctrl-C is this process's to report, and a child keeps the mask that it starts with.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         try:
