@@ -126,7 +126,7 @@ def _exchange(scratch: Path, folder: Path, outdates: Iterable[str], last: str) -
     """All the old files leave before a new one comes, so even a kill cannot mix two runs."""
     new = [x.relative_to(scratch) for x in scratch.rglob("*") if x.is_file()]
     new.sort(key=lambda x: (-len(x.parts), x.name == last))
-    old = dict.fromkeys(folder / file for file in (*new[::-1], *outdates))
+    old = dict.fromkeys(folder / file for file in (*new[::-1], *map(Path, outdates)))
     aside = Path(tempfile.mkdtemp(dir=scratch))
     leaving = [(x, aside / str(k)) for k, x in enumerate(old) if x.is_file()]
     # A record among the outdated files must not outlast what it describes either.
