@@ -17,6 +17,8 @@ OLDEST_VERILATOR = (5, 36)
 """That cocotb works with."""
 VERILATOR_WAIVERS = ("WIDTH", "CASEINCOMPLETE", "CASEOVERLAP")
 LOG, RESULTS = "simulator.log", "results.xml"
+# iverilog hands this folder's name to a shell, and the user's TMPDIR may have any name.
+_BUILDING = {"TMP": "."}
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,7 @@ def simulate(
             log=log,
             timeout=timeout,
             # Verilator's build runs a Python of its own, which this one's library would break.
-            environment=environment if command is run else None,
+            environment=environment if command is run else _BUILDING,
             while_waiting=while_waiting,
         )
         if status:

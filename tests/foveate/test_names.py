@@ -37,7 +37,9 @@ def run(tmp_path):
         shutil.copy(EXAMPLES / name, home / f"{FILE}.{name}")
 
     def one(*words):
-        done = finished("", tmp_path, *words, env={"PYTHONIOENCODING": "utf-8:strict"})
+        done = finished(
+            "", tmp_path, *words, env={"PYTHONIOENCODING": "utf-8:strict", "TMPDIR": str(home)}
+        )
         assert (done.returncode, done.stderr) == (0, "")
 
     def run(line):
