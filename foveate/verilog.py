@@ -50,8 +50,9 @@ def write_verilog(
             raise InputError("the full machine's Verilog is its problem's sequencer; give a FILE")
         name, title, files = sequencer_files(problem, **options)
     else:
-        top = Top(build=Design(machine, problem=problem, **options).build)
+        build = Design(machine, problem=problem, **options).build
         require_writable(folder)
+        top = Top(build=build)
         name, title, files = top.name, str(top.build), sources(top)
     result = VerilogResult(Path(folder), tuple(files), name, time.perf_counter() - started, title)
     with recorded(result.folder, "verilog") as scratch:

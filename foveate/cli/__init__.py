@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import threading
+import warnings
 from typing import Any
 
 from foveate_model.interrupts import INTERRUPTS
@@ -39,6 +40,7 @@ def main() -> None:
         # Compiled code that is interrupted may raise some other error, such as an ImportError.
         if not heard:
             raise
+        warnings.simplefilter("ignore")  # Amaranth would list each part of a half-built design
         sys.exit(INTERRUPTED)
 
 
