@@ -17,7 +17,7 @@ from benchmarks.frame import Figure, timed
 from benchmarks.random_machines import clock_errors, glass, lattice, random_order, read_visits
 from foveate.cosim.order import Order
 from foveate.cosim.paged import carry_out
-from foveate.prediction import ModelRun
+from foveate.fabric.prediction import ModelRun
 
 SEEDS = range(100, 132)
 TARGET = 0.05

@@ -11,7 +11,7 @@ import numpy as np
 
 import foveate
 from benchmarks.frame import Figure, instance
-from foveate.paging import paged_stepper
+from foveate.solver.paging import paged_stepper
 from foveate_model.machine import Machine
 from foveate_model.noise import Noise
 from foveate_model.problem import Problem

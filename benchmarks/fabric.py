@@ -14,9 +14,9 @@ from benchmarks.oracles import graph_cut
 from benchmarks.random_machines import read_visits
 from foveate.cosim.run import USUAL_SWEEPS, cosimulate
 from foveate.cosim.simulators import choose_simulator
-from foveate.design import Design
-from foveate.driver import FabricResult, plan_job
-from foveate.prediction import predict
+from foveate.fabric.design import Design
+from foveate.fabric.driver import FabricResult, plan_job
+from foveate.fabric.prediction import predict
 from foveate_model.formulations import formulate
 from foveate_model.problem import Problem
 from foveate_sim.fabric.clocks.arrays import step_clocks

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from benchmarks.frame import Figure
-from foveate.fpga import build_bitstream
+from foveate.fabric.fpga import build_bitstream
 from foveate_hdl.fpga.parts import RESOURCES
 from foveate_model.errors import InputError
 

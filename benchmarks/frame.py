@@ -11,8 +11,8 @@ from pathlib import Path
 from statistics import median
 from typing import Any, TypeVar
 
-from foveate.solve_results import SolveResult
-from foveate.solving import solve
+from foveate.solver.results import SolveResult
+from foveate.solver.solving import solve
 from foveate_model.formats.reading import ReadOptions, read_instance
 
 ROOT = Path(__file__).parent.parent

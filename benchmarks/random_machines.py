@@ -11,7 +11,7 @@ import numpy as np
 
 import foveate as fv
 from foveate.cosim.order import Order
-from foveate.prediction import ModelRun
+from foveate.fabric.prediction import ModelRun
 from foveate_model.build import PHASES
 from foveate_model.formulations import formulate
 from foveate_model.problem import Problem

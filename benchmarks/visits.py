@@ -9,7 +9,7 @@ from scipy.sparse import triu
 
 import foveate
 from benchmarks.frame import Figure
-from foveate.paging import paged_stepper
+from foveate.solver.paging import paged_stepper
 from foveate_model.formulations.images import neighbours
 from foveate_model.machine import Machine
 from foveate_model.noise import Noise

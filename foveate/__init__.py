@@ -21,9 +21,9 @@ if TYPE_CHECKING:
     )
     from foveate.reading import read
     from foveate.reporting.writing import report
-    from foveate.solving import solve
+    from foveate.solver.solving import solve
+    from foveate.solver.tuning import tune
     from foveate.sweeping.run import sweep
-    from foveate.tuning import tune
     from foveate.yields import chip_yield
     from foveate_model.constructions.attention import (
         k_winners,
@@ -95,8 +95,8 @@ _HOMES = (
     "foveate_model.constructions.windows",
     "foveate.problems",
     "foveate.reading",
-    "foveate.solving",
-    "foveate.tuning",
+    "foveate.solver.solving",
+    "foveate.solver.tuning",
     "foveate.yields",
     "foveate.sweeping.run",
     "foveate.reporting.writing",

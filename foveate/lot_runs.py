@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from foveate.array_chips import chip_array
-from foveate.array_circuit import design_array, with_device_words
-from foveate.design import Design
-from foveate.designing import design_for, exact_cells
-from foveate.driver import plan_job
-from foveate.lots import Lot
-from foveate.prediction import predict
+from foveate.arrays.chips import chip_array
+from foveate.arrays.circuit import design_array, with_device_words
+from foveate.circuits.designing import design_for, exact_cells
+from foveate.circuits.lots import Lot
+from foveate.fabric.design import Design
+from foveate.fabric.driver import plan_job
+from foveate.fabric.prediction import predict
 from foveate_hdl.host.job import Job
 from foveate_model.devices import Devices
 from foveate_model.errors import InputError

@@ -6,12 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from foveate.array_export import write_array
-from foveate.circuit_run import DECK, FAILED_DECK, FAILED_LOG, CircuitRun
-from foveate.designing import design_for, require_chip, stretched
-from foveate.lots import Lot
+from foveate.arrays.export import write_array
+from foveate.circuits.designing import design_for, require_chip, stretched
+from foveate.circuits.lots import Lot
+from foveate.circuits.result import SpiceResult
+from foveate.circuits.run import DECK, FAILED_DECK, FAILED_LOG, CircuitRun
 from foveate.provenance import recorded
-from foveate.spice_result import SpiceResult
 from foveate_model.devices import CELLS, DEFAULT_TIMEOUT, Devices
 from foveate_model.errors import InputError
 from foveate_model.folders import require_writable

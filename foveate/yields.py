@@ -12,7 +12,7 @@ from typing import Any, Self
 from scipy.stats import binomtest
 
 from foveate import records
-from foveate.designing import require_devices, stretched
+from foveate.circuits.designing import require_devices, stretched
 from foveate.lot_runs import full_runs, paged_runs
 from foveate.provenance import recorded
 from foveate_model.chips import MAX_CHIPS

@@ -45,7 +45,7 @@ from foveate.cli.output import NOT_MET, folder_option, json_option, progress_bar
 @json_option
 def solve(problem: Any, as_json: bool, **options: Any) -> None:
     """Solve FILE, or script.py:name, on the behavioural simulator."""
-    from foveate import solving
+    from foveate.solver import solving
 
     # Collecting numba's objects on the way out would take a fifth of a small run's time.
     atexit.register(gc.freeze)

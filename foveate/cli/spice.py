@@ -14,7 +14,7 @@ from foveate_model.errors import InputError
 from foveate_model.machine import Machine
 
 if TYPE_CHECKING:
-    from foveate.spice_result import SpiceResult
+    from foveate.circuits.result import SpiceResult
 
 _FULL_ONLY = ("cycles", "corner", "temperature", "trim", "tau", "timeout")
 _PAGED_ONLY = ("converters", "tau_clocks", "dac_clocks")

@@ -13,7 +13,7 @@ from foveate.cosim import harness, monitor
 from foveate.cosim.circuit import CircuitArray
 from foveate.cosim.order import OUTCOME, PROGRESS, Order
 from foveate.cosim.referee import Referee
-from foveate.driver import Driver
+from foveate.fabric.driver import Driver
 from foveate_hdl.host.host import Host
 from foveate_hdl.host.register_map import WORD_BYTES
 from foveate_model.errors import ToolError

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from foveate.array_workload import Workload
+from foveate.arrays.workload import Workload
+from foveate.circuits.crosscheck import TOLERANCES
 from foveate.cosim.circuit_check import Intent, VisitCheck
 from foveate.cosim.circuit_trimming import circuit_trims
-from foveate.crosscheck import TOLERANCES
 from foveate_hdl.host.job import Job
 from foveate_model.types import Floats, Ints
 from foveate_sim.kernels.paging import Links

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from foveate.array_trimming import measure_trims, tester_workload
+from foveate.arrays.trimming import measure_trims, tester_workload
 from foveate_model.errors import ToolError
 from foveate_model.trimming import Trims
 from foveate_model.types import Floats, Ints

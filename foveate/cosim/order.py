@@ -6,9 +6,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from foveate.array_circuit import design_array, with_device_words
-from foveate.design import Design
-from foveate.driver import plan_job
+from foveate.arrays.circuit import design_array, with_device_words
+from foveate.fabric.design import Design
+from foveate.fabric.driver import plan_job
 from foveate_hdl.host.job import Job
 from foveate_model import storage
 from foveate_model.devices import DEFAULT_TIMEOUT, Devices

@@ -19,7 +19,7 @@ from foveate.cosim.referee import VISIT_COLUMNS
 from foveate.cosim.result import PICTURE, CosimResult, save_answer, save_result, save_visits, title
 from foveate.cosim.simulators import Bench, bench_failure, choose_simulator, simulate
 from foveate.cosim.workspace import keep, workspace
-from foveate.driver import fabric_result
+from foveate.fabric.driver import fabric_result
 from foveate_hdl.host.job import Job
 from foveate_hdl.sources import sources
 from foveate_hdl.top import Top

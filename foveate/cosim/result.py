@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from foveate import crosscheck, records
+from foveate import records
+from foveate.circuits import crosscheck
 from foveate.cosim import circuit
-from foveate.driver import FabricResult
+from foveate.fabric.driver import FabricResult
 from foveate.results import Result
 from foveate_model import storage
 from foveate_model.problem import Problem

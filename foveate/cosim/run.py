@@ -6,12 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from foveate.circuits.designing import stretched
 from foveate.cosim.full.run import close_loop
 from foveate.cosim.order import Order, Parts
 from foveate.cosim.paged import DEFAULT_TIMEOUT, carry_out
 from foveate.cosim.result import CosimResult
-from foveate.designing import stretched
-from foveate.sequencing import timetable_for
+from foveate.fabric.sequencing import timetable_for
 from foveate_model.devices import Devices
 from foveate_model.errors import InputError
 from foveate_model.fitting import fit

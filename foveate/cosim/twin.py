@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from foveate.cosim.mirror import Mirror
-from foveate.prediction import ModelRun
+from foveate.fabric.prediction import ModelRun
 from foveate_hdl.host.job import Job
 from foveate_hdl.host.tables import LINES
 from foveate_model.array_port import converter_of

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from foveate.circuit_run import FAILED_DECK, FAILED_LOG
+from foveate.circuits.run import FAILED_DECK, FAILED_LOG
 from foveate.cosim.circuit import DECK
 from foveate.cosim.monitor import TRACE, WAVES
 from foveate.cosim.result import PICTURE

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from foveate.crosscheck import Comparison, CrossCheck
+from foveate.circuits.crosscheck import Comparison, CrossCheck
 from foveate.pictures.labels import legible
 from foveate_model.language.variable import Variable
 from foveate_model.problem import Problem

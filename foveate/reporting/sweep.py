@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from foveate.circuit_run import DECK
+from foveate.circuits.run import DECK
 from foveate.reporting import chapters, sections, verdicts
 from foveate.reporting.facts import counted, facts, percent, plain, si
 from foveate.reporting.page import (

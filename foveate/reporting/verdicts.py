@@ -33,7 +33,7 @@ def cross_checks(record: Record) -> Iterator[Verdict]:
 
 
 def _place(disagreement: Record) -> str:
-    from foveate import crosscheck  # these load the simulator
+    from foveate.circuits import crosscheck  # these load the simulator
     from foveate.cosim import circuit
 
     kind = crosscheck.Disagreement if "neuron" in disagreement else circuit.Disagreement

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from foveate.designing import exact_cells
+from foveate.circuits.designing import exact_cells
 from foveate.sweeping.cases import Case
 from foveate.sweeping.choosing import choose
 from foveate.sweeping.crossing import Entry, idle_settings

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from foveate.array_circuit import with_device_words
+from foveate.arrays.circuit import with_device_words
 from foveate.sweeping.candidate import Candidate
 from foveate.sweeping.costs import Bill
 from foveate.sweeping.full import Full

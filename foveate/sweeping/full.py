@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import ClassVar
 
-from foveate.designing import design_for, stretched
+from foveate.circuits.designing import design_for, stretched
+from foveate.circuits.lots import Lot
 from foveate.lot_runs import final_values
-from foveate.lots import Lot
 from foveate.sweeping.candidate import Candidate
 from foveate.sweeping.cases import MOST_PROBLEMS, Case
 from foveate.sweeping.costs import Bill, Run

@@ -6,16 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from foveate.array_export import write_array
-from foveate.circuit_run import DECK
+from foveate.arrays.export import write_array
+from foveate.circuits.lots import Lot
+from foveate.circuits.run import DECK
 from foveate.cosim.run import cosimulate
-from foveate.lots import Lot
+from foveate.fabric.verilog import write_verilog
 from foveate.sweeping.candidate import Candidate
 from foveate.sweeping.cases import Case
 from foveate.sweeping.full import Full
 from foveate.sweeping.paged import Paged
 from foveate.sweeping.result import Confirmation
-from foveate.verilog import write_verilog
 from foveate_model.devices import Devices
 from foveate_model.subcircuits import ROLES
 from foveate_model.types import Progress

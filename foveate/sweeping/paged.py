@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
-from foveate.array_chips import chip_array
-from foveate.array_circuit import design_array
-from foveate.design import Design
-from foveate.driver import FabricResult, plan_job
-from foveate.prediction import predict
+from foveate.arrays.chips import chip_array
+from foveate.arrays.circuit import design_array
+from foveate.fabric.design import Design
+from foveate.fabric.driver import FabricResult, plan_job
+from foveate.fabric.prediction import predict
 from foveate.sweeping.candidate import SEEDS_PER_CHIP, Candidate
 from foveate.sweeping.cases import MOST_PROBLEMS, Case
 from foveate.sweeping.costs import Bill, Run

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from foveate.solving import solve
+from foveate.solver.solving import solve
 from foveate.sweeping.candidate import Candidate
 from foveate.sweeping.cases import Case
 from foveate.sweeping.costs import Run

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 import foveate as fv
-from foveate.array_chips import ChipArray, chip_array, trims_of
-from foveate.array_circuit import design_array, with_device_words
-from foveate.array_workload import Workload
+from foveate.arrays.chips import ChipArray, chip_array, trims_of
+from foveate.arrays.circuit import design_array, with_device_words
+from foveate.arrays.workload import Workload
 from foveate.cosim.circuit_trimming import circuit_trims
-from foveate.driver import plan_job
-from foveate.prediction import predict
+from foveate.fabric.driver import plan_job
+from foveate.fabric.prediction import predict
 from foveate_model.errors import ToolError
 from foveate_sim.kernels.paging import Links
 from foveate_sim.paging.pager import Dwell

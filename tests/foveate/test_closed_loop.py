@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 import foveate as fv
-from foveate.array_chips import chip_array
-from foveate.array_circuit import design_array
+from foveate.arrays.chips import chip_array
+from foveate.arrays.circuit import design_array
 from foveate.cosim.circuit import CircuitArray, Disagreement
 from foveate.cosim.order import Order, Parts
 from foveate.cosim.paged import carry_out

@@ -22,7 +22,7 @@ from benchmarks.random_machines import (
 from foveate.cosim import simulators
 from foveate.cosim.order import Order
 from foveate.cosim.paged import carry_out
-from foveate.prediction import predict
+from foveate.fabric.prediction import predict
 from foveate_model.formulations import formulate
 
 

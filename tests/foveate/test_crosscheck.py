@@ -10,7 +10,7 @@ import pytest
 
 import foveate as fv
 from benchmarks.oracles import graph_cut
-from foveate.circuit_run import CircuitRun
+from foveate.circuits.run import CircuitRun
 from foveate_model.observers import Energy
 from foveate_spice.raw import read_raw
 from tests.hdl.rtl_kwta import rtl_winners

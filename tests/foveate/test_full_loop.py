@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 
 import foveate as fv
+from foveate.circuits.crosscheck import Disagreement
 from foveate.cosim import simulators
 from foveate.cosim.full.run import close_loop
 from foveate.cosim.order import Parts
-from foveate.crosscheck import Disagreement
-from foveate.sequencing import timetable_for
+from foveate.fabric.sequencing import timetable_for
 from foveate_model import storage
 from foveate_spice.sequenced import spans
 from tests.sequenced_problems import SHIPPED, problem

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from benchmarks.random_machines import lattice
-from foveate.design import Design
-from foveate.driver import plan_job
-from foveate.prediction import predict
+from foveate.fabric.design import Design
+from foveate.fabric.driver import plan_job
+from foveate.fabric.prediction import predict
 from foveate_sim.paging.arrays import Array
 
 PROBLEM = lattice(5, 4)

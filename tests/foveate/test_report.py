@@ -14,7 +14,7 @@ from PIL import Image
 
 import foveate as fv
 from foveate import provenance, records
-from foveate.fpga import FpgaResult
+from foveate.fabric.fpga import FpgaResult
 from foveate.reporting import runs
 from foveate.reporting.neurons import Branch, Netlist
 from foveate_hdl.fpga.timing import CriticalPath

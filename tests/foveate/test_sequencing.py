@@ -9,8 +9,8 @@ import pytest
 from amaranth import Fragment
 
 import foveate as fv
-from foveate.designing import design_for
-from foveate.sequencing import sequencer_files
+from foveate.circuits.designing import design_for
+from foveate.fabric.sequencing import sequencer_files
 from foveate_hdl.sequencer.top import Sequencer
 from foveate_model.devices import Devices
 from foveate_model.noise import Noise

@@ -10,7 +10,7 @@ import pytest
 
 import foveate as fv
 from benchmarks.sky130 import best_cut
-from foveate.characterisation import characterise
+from foveate.circuits.characterisation import characterise
 from foveate_model.types import no_progress
 from foveate_spice.bench import run_bench
 from foveate_spice.raw import read_raw

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import foveate as fv
-from foveate.driver import fabric_result, plan_job
+from foveate.fabric.driver import fabric_result, plan_job
 from foveate.hdl import Design, Driver
 from foveate_hdl import verilog as emitter
 from foveate_hdl.host.listings import c_header

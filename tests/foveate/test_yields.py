@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import foveate as fv
-from foveate.designing import design_for
-from foveate.lots import Lot
+from foveate.circuits.designing import design_for
+from foveate.circuits.lots import Lot
 from foveate.yields import Yield
 from foveate_model.flaws import Flaws
 from foveate_model.noise import Noise

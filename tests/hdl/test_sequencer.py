@@ -9,7 +9,7 @@ import pytest
 
 import foveate as fv
 from foveate.cosim.simulators import VERILATOR_WAIVERS
-from foveate.sequencing import sequencer_files
+from foveate.fabric.sequencing import sequencer_files
 from foveate_hdl.fpga.yowasp import Workshop
 from foveate_model import storage
 from tests.hdl.icarus import BenchError, Design, run_bench

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import foveate as fv
-from foveate.designing import design_for
+from foveate.circuits.designing import design_for
 from foveate_model.devices import Devices
 from foveate_model.language.functions import FUNCTIONS
 from foveate_model.types import no_progress

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from foveate.circuit_run import CircuitRun, Examination, keeping_failure
+from foveate.circuits.run import CircuitRun, Examination, keeping_failure
 from foveate.cosim.full.design import by_neuron
 from foveate.cosim.full.referee import PhaseRun
 from foveate.pictures.waveforms import Reading

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from foveate.circuit_run import Examination
+from foveate.circuits.run import Examination
 from foveate.cosim.circuit import DECK
 from foveate.cosim.full.circuit import SequencedCircuit
 from foveate.cosim.full.referee import Referee

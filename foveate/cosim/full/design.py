@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from foveate.circuits.crosscheck import Model
+from foveate.circuits.designing import design_for, require_chip
+from foveate.circuits.lots import Lot
 from foveate.cosim.order import Parts
-from foveate.crosscheck import Model
-from foveate.designing import design_for, require_chip
-from foveate.lots import Lot
 from foveate_model.devices import Devices
 from foveate_model.errors import InputError
 from foveate_model.network import Interval, Network, Stretch

@@ -3,7 +3,7 @@
 from amaranth.lib.wiring import Out
 
 from foveate.cosim.monitor import call, enclose, log
-from foveate.sequencing import TOP
+from foveate.fabric.sequencing import TOP
 from foveate_hdl.sequencer.top import Sequencer
 from foveate_model.sequencing.nodes import clock_node
 from foveate_model.sequencing.timetable import Timetable

@@ -16,7 +16,7 @@ from foveate.cosim.order import Parts
 from foveate.cosim.result import CosimResult, save_result
 from foveate.cosim.simulators import Bench, bench_failure, choose_simulator, simulate
 from foveate.cosim.workspace import keep, workspace
-from foveate.sequencing import TOP, sequencer_verilog
+from foveate.fabric.sequencing import TOP, sequencer_verilog
 from foveate_hdl.sequencer.top import Sequencer
 from foveate_model.errors import InputError
 from foveate_model.folders import require_room, require_writable

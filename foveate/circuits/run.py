@@ -9,11 +9,11 @@ from typing import Self
 
 import numpy as np
 
-from foveate.crosscheck import TOLERANCES, CrossCheck, Enables, Model
-from foveate.designing import exact_cells, trial_run
+from foveate.circuits.crosscheck import TOLERANCES, CrossCheck, Enables, Model
+from foveate.circuits.designing import exact_cells, trial_run
+from foveate.circuits.result import SpiceResult, TransistorResult
 from foveate.pictures.waveforms import WaveformPicture
 from foveate.results import cost
-from foveate.spice_result import SpiceResult, TransistorResult
 from foveate_model import storage
 from foveate_model.chips import Chip
 from foveate_model.devices import Devices

@@ -3,7 +3,7 @@
 import time
 from dataclasses import replace
 
-from foveate.driver import FabricResult, fabric_result
+from foveate.fabric.driver import FabricResult, fabric_result
 from foveate_hdl.host.job import Job
 from foveate_model.types import Floats, Ints
 from foveate_sim.attention import choose_attention

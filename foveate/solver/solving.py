@@ -7,10 +7,10 @@ from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-from foveate.paging import paged_stepper
-from foveate.resuming import start_of
-from foveate.solve_results import SolveResult, paged_result, save, search_result
-from foveate.spreading import SpreadingResult, names_spreading, spread
+from foveate.solver.paging import paged_stepper
+from foveate.solver.results import SolveResult, paged_result, save, search_result
+from foveate.solver.resuming import start_of
+from foveate.solver.spreading import SpreadingResult, names_spreading, spread
 from foveate_model.errors import InputError
 from foveate_model.folders import require_writable
 from foveate_model.formulations import Solvable, formulate

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from foveate.crosscheck import Disagreement
+from foveate.circuits.crosscheck import Disagreement
 from foveate.results import Result
 from foveate_spice.sky130.cells import IDEAL_PARTS
 

@@ -96,7 +96,7 @@ def build_bitstream(
     each tool may take. `options` are `Design`'s. A design that is too slow for `mhz` still gets
     its bitstream, with `meets_timing` false.
     """
-    from foveate.design import Design
+    from foveate.fabric.design import Design
     from foveate_hdl.top import Top
 
     started, folder = time.perf_counter(), Path(folder)

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from foveate import records
-from foveate.design import Design
+from foveate.fabric.design import Design
+from foveate.fabric.sequencing import sequencer_files
 from foveate.provenance import recorded
-from foveate.sequencing import sequencer_files
 from foveate_hdl.sources import sources
 from foveate_hdl.top import Top
 from foveate_model.errors import InputError

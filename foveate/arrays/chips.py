@@ -4,8 +4,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from foveate.array_trimming import measure_trims, tester_workload
-from foveate.array_workload import Workload
+from foveate.arrays.trimming import measure_trims, tester_workload
+from foveate.arrays.workload import Workload
 from foveate_hdl.host.job import Job
 from foveate_model.trimming import Trims
 from foveate_model.types import Floats, Ints

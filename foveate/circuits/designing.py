@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from foveate.characterisation import characterise
+from foveate.circuits.characterisation import characterise
 from foveate_model.chips import MAX_CHIPS, Layout
 from foveate_model.devices import DEFAULT_TIMEOUT, Devices
 from foveate_model.errors import InputError

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from foveate.design import Design
+from foveate.fabric.design import Design
 from foveate.results import Result
 from foveate_hdl.host.host import Host, Read, Write
 from foveate_hdl.host.job import Job

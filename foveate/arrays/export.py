@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from foveate import records
-from foveate.array_circuit import design_array, with_device_words
-from foveate.design import Design
+from foveate.arrays.circuit import design_array, with_device_words
+from foveate.fabric.design import Design
 from foveate.provenance import recorded
 from foveate_model.devices import Devices
 from foveate_spice.arrays.netlist import FLAT_FILE, NAME, ArrayNetlist

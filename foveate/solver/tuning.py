@@ -8,7 +8,7 @@ from statistics import fmean
 
 import numpy as np
 
-from foveate.paging import paged_stepper
+from foveate.solver.paging import paged_stepper
 from foveate_model.errors import InputError
 from foveate_model.formulations import Solvable, formulate
 from foveate_model.machine import Machine

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from foveate.designing import require_chip, require_devices
+from foveate.circuits.designing import require_chip, require_devices
 from foveate_model.build import Build
 from foveate_model.devices import Devices
 from foveate_model.errors import InputError

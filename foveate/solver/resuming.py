@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from foveate.solve_results import SolveResult
+from foveate.solver.results import SolveResult
 from foveate_model import storage
 from foveate_model.errors import InputError
 from foveate_model.problem import Problem

@@ -6,7 +6,7 @@ from itertools import count
 
 import numpy as np
 
-from foveate.array_workload import Workload
+from foveate.arrays.workload import Workload
 from foveate_model.chips import MAX_CHIPS
 from foveate_model.noise import Noise
 from foveate_model.schedule import Schedule

@@ -1,0 +1,1 @@
+"""`solve` and `tune`: a problem on the behavioural simulator, whole or paged."""
