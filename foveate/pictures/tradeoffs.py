@@ -7,6 +7,7 @@ from itertools import cycle, product
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -125,9 +126,9 @@ def _draw_column(
             if centre in rows:
                 axes.plot(across[at := rows.index(centre)], heights[at], **_RING)
             if measure == "yield":
-                ends = ([row[end] for row in rows] for end in ("yield_low", "yield_high"))
+                lows, highs = ([row[end] for row in rows] for end in ("yield_low", "yield_high"))
                 colours = [look["color"] for look in looks]
-                axes.vlines(across, *ends, colors=colours, alpha=0.25, linewidth=5)
+                axes.vlines(across, lows, highs, colors=colours, alpha=0.25, linewidth=5)
     _label(column[-1], name, values)
 
 
@@ -145,7 +146,9 @@ def _label(axes: Axes, name: str, values: Sequence[Any]) -> None:
 def _scale_times(row: Sequence[Axes]) -> None:
     """The more decades the times span, the fewer marks each one gets."""
     axes = row[0]
-    times = [y for x in row for line in x.lines for y in line.get_xydata()[:, 1] if y > 0]
+    times = [
+        y for x in row for line in x.lines for y in np.ravel(line.get_ydata()).tolist() if y > 0
+    ]
     if not times:
         axes.set_yticks([])
         axes.text(

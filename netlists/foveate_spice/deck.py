@@ -262,3 +262,10 @@ def _analysis(design: Design, end: float) -> Iterator[str]:
     for neuron in design.diagram.neurons:
         moment = number(end - clocking.dead_time / 2)
         yield f".meas tran {neuron.name}_final find v({neuron.output.name}) at={moment}"
+
+
+def carried_over(volts: Mapping[str, float]) -> Iterator[str]:
+    """The cards that start a deck where an earlier one ended."""
+    if volts:
+        yield comment("The nodes as the last run left them. With uic, these charge the capacitors.")
+    yield from (f".ic v({node})={value:.17g}" for node, value in volts.items())

@@ -18,10 +18,10 @@ class Waveforms:
         self._table = table
         self.times: Floats = table[:, 0]
 
-    @property
-    def nodes(self) -> list[str]:
-        """All that were saved, those within subcircuits too, but for a device's inner ones."""
-        return [x[2:-1] for x in self._columns if x.startswith("v(") and "#" not in x]
+    def last_volts(self) -> dict[str, float]:
+        """Of each node that was saved, within subcircuits too, but for a device's inner ones."""
+        nodes = [x[2:-1] for x in self._columns if x.startswith("v(") and "#" not in x]
+        return dict(zip(nodes, self.volts(nodes, slice(-1, None))[0], strict=True))
 
     def has(self, node: str) -> bool:
         return f"v({node})" in self._columns

@@ -293,3 +293,11 @@ def test_parts_that_cannot_apply_exit_2(options, message, cli, examples, tmp_pat
     words = [word.format(examples) for word in options.split()]
     result = cli("cosim", examples / "prism.txt", "--machine", "crossbar:2", *words, "-o", tmp_path)
     assert (result.exit_code, message in result.stderr) == (2, True)
+
+
+@pytest.mark.slow
+def test_a_users_op_amp_keeps_its_poles_from_visit_to_visit(examples, tmp_path):
+    problem, devices = fv.read(examples / "prism.txt"), fv.Devices.read(examples / "own-opamp.toml")
+    options = {"array": "analog", "devices": devices, "visits": 2, "simulator": "icarus"}
+    result = fv.hdl.cosimulate(problem, "crossbar:2", tmp_path, **options)
+    assert result.agrees and result.droop < 1e-3

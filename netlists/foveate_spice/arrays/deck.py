@@ -47,7 +47,7 @@ def write_deck(
     stimulus: Stimulus,
     capacitors: Floats,
     moments: Sequence[float],
-    measures: Iterable[str] = (),
+    more_cards: Iterable[str] = (),
 ) -> str:
     """The `capacitors` start at these volts. ngspice computes a point at each of the `moments`,
     which are clocks, and ends at the last.
@@ -65,7 +65,7 @@ def write_deck(
             for line in groups[wiring.ADC_U] + groups[wiring.ADC_V]
         ),
         *_analysis(design, stimulus, moments),
-        *measures,
+        *more_cards,
         ".end\n",
     ]
     return "\n".join(lines)

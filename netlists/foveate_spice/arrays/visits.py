@@ -14,6 +14,7 @@ from foveate_spice.arrays.design import ArrayDesign
 from foveate_spice.arrays.readout import Reading, read_out
 from foveate_spice.arrays.stimulus import Change, PinFollower, Pulse, Stimulus
 from foveate_spice.arrays.wiring import port
+from foveate_spice.deck import carried_over
 from foveate_spice.ngspice import simulate
 
 Noises = Sequence[tuple[float, Floats]]
@@ -90,6 +91,7 @@ class Circuit:
         self._design, self._timeout = converters.design, timeout
         self._pins, self.deck = PinFollower(converters), folder / "latest.cir"
         self._capacitors = np.zeros(self._design.build.cells)
+        self._nodes: dict[str, float] = {}
         self.clock: int | None = None
         self._visits = 0
 
@@ -102,8 +104,11 @@ class Circuit:
         script = write_script(design, stimulus, volts)
         self._visits += 1
         title = f"visit {self._visits} of {design.build.machine}"
+        # Our op-amp's pole starts at its cell's voltage. The user's parts have unknown capacitors.
+        has_own_parts = bool(design.devices.opamp or design.devices.switch)
+        more = [*carried_over(self._nodes), ".save all"] if has_own_parts else []
         self.deck.write_text(
-            deck.write_deck(design, title, script.stimulus, self._capacitors, script.moments)
+            deck.write_deck(design, title, script.stimulus, self._capacitors, script.moments, more)
         )
         waveforms = simulate(
             self.deck,
@@ -120,6 +125,7 @@ class Circuit:
         )
         v = waveforms.volts(deck.probe(design, netlist.output(design, cell)) for cell in cells)
         self._capacitors, self.clock = u[-1] - inlets[-1], script.end
+        self._nodes = waveforms.last_volts() if has_own_parts else {}
 
         clocks, sampled = start + waveforms.times / design.clock, []
         for reading in script.readings:

@@ -1,15 +1,14 @@
 """A circuit in ngspice, span after span. Only its capacitors' voltages are carried over."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from foveate_model.types import Floats, Progress
-from foveate_spice.deck import Stimulus, complete_deck
+from foveate_spice.deck import Stimulus, carried_over, complete_deck
 from foveate_spice.design import Design
-from foveate_spice.names import comment
 from foveate_spice.ngspice import simulate
 from foveate_spice.probes import Probes
 from foveate_spice.raw import Waveforms
@@ -48,8 +47,7 @@ class Spans:
             timeout=self._timeout,
             progress=progress,
         )
-        nodes = found.nodes
-        self._carried = dict(zip(nodes, found.volts(nodes, slice(-1, None))[0], strict=True))
+        self._carried = found.last_volts()
         start = self._ends[-1] if self._ends else 0.0
         self._ends.append(start + stimulus.end)
         self._tables.append(np.column_stack([start + found.times, found.volts(self._kept)]))
@@ -67,12 +65,4 @@ class Spans:
     def _text(self, span: int, more: Sequence[str]) -> str:
         stimulus, carried = self._spans[span]
         circuit = _OWN_START.sub(r"\1", self._circuit) if carried else self._circuit
-        return complete_deck(self._design, circuit, stimulus, *_starts(carried), *more)
-
-
-def _starts(volts: dict[str, float]) -> Iterator[str]:
-    if volts:
-        yield comment(
-            "The nodes as the last span left them. With uic, these charge the capacitors."
-        )
-    yield from (f".ic v({node})={value:.17g}" for node, value in volts.items())
+        return complete_deck(self._design, circuit, stimulus, *carried_over(carried), *more)

@@ -236,6 +236,8 @@ def test_a_disk_that_fills_is_a_clear_error_and_loses_no_point(written, tmp_path
 @pytest.mark.usefixtures("tables_only")
 def test_a_sweep_of_every_released_format_resumes_whole(stored, tmp_path):
     folder = shutil.copytree(stored, tmp_path / "out")
+    fv.report(folder)
+    assert "Build design" in (folder / "report.html").read_text()
     result = fv.sweep(folder / "sweep.toml", folder, confirm=0)
     assert result.reused == result.runs
     before, after = (pd.read_csv(x / "designs.csv") for x in (stored, folder))

@@ -25,7 +25,8 @@ class CrossbarClocks(FabricClocks):
         place = neuron = ram_read(build.neurons)
         link = EXTERNAL_READ if build.memory == "external" else ram_read(build.links)
         self._lead = (place + 2) + (link + 1) + neuron
-        self._reaches = np.diff(pager.network.starts.astype(np.int64))
+        starts = pager.network.starts.astype(np.int64)
+        self._reaches = starts[1:] - starts[:-1]
         self._lengths = np.maximum(self._reaches + 1, max(ROW, place + 2))
         self._rounds = index_bits(build.neurons)
         self._climb = _ROUND * self._rounds + 2
