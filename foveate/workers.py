@@ -2,10 +2,10 @@
 
 import os
 import signal
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager, suppress
-from itertools import islice
 from multiprocessing import resource_tracker
 from typing import Any, Protocol, TypeVar, cast
 
@@ -17,6 +17,7 @@ from foveate_model.quantities import require_count
 from foveate_model.tools import die_with_parent
 
 T = TypeVar("T")
+Call = tuple[Any, ...]
 
 MOST_WORKERS = 1024
 # The processes fill the cores, so more threads would only contend for them.
@@ -30,31 +31,39 @@ class Slot(Protocol):
 
 
 def as_finished(
-    work: Callable[..., T], calls: Iterable[tuple[Any, ...]], slots: Sequence[Slot]
-) -> Iterator[tuple[tuple[Any, ...], Future[T]]]:
-    """Each call's arguments and its outcome, as soon as it has one."""
-    waiting = iter(calls)
-    running = {
-        slot.submit(work, *call): (slot, call) for slot, call in zip(slots, waiting, strict=False)
-    }
+    work: Callable[..., T], groups: Iterable[Sequence[Call]], slots: Sequence[Slot]
+) -> Iterator[tuple[Call, Future[T]]]:
+    """Each call's arguments and its outcome, as soon as it has one.
+
+    The calls of a group share some set-up, so they stay with one slot while there are other groups.
+    """
+    waiting, queues = iter(groups), [deque[Call]() for _ in slots]
+    running: dict[Future[T], tuple[int, Call]] = {}
+
+    def fill(place: int) -> None:
+        if not queues[place]:
+            queues[place].extend(next(waiting, ()))
+        if queue := queues[place] or max(queues, key=len):
+            call = queue.popleft()
+            running[slots[place].submit(work, *call)] = place, call
+
+    for place in range(len(slots)):
+        fill(place)
     while running:
         for future in wait(running, return_when=FIRST_COMPLETED).done:
-            slot, finished = running.pop(future)
-            for call in islice(waiting, 1):
-                running[slot.submit(work, *call)] = slot, call
+            place, finished = running.pop(future)
+            fill(place)
             yield finished, future
 
 
-def in_parallel(
-    work: Callable[..., T], calls: Sequence[tuple[Any, ...]], workers: int | None
-) -> Iterator[T]:
+def in_parallel(work: Callable[..., T], calls: Sequence[Call], workers: int | None) -> Iterator[T]:
     """`work(*arguments)` for each of `calls`, in order."""
     if workers == 1:
         yield from (work(*arguments) for arguments in calls)
         return
     with processes(workers) as slots:
         early, due = {}, 0
-        numbered = [(number, work, call) for number, call in enumerate(calls)]
+        numbered = [[(number, work, call)] for number, call in enumerate(calls)]
         for (number, *_), future in as_finished(_unnumbered, numbered, slots):
             early[number] = future.result()
             while due in early:
@@ -62,7 +71,7 @@ def in_parallel(
                 due += 1
 
 
-def _unnumbered(number: int, work: Callable[..., T], arguments: tuple[Any, ...]) -> T:
+def _unnumbered(number: int, work: Callable[..., T], arguments: Call) -> T:
     return work(*arguments)
 
 

@@ -44,8 +44,11 @@ def all_points(spec: Spec, candidates: Sequence[Candidate]) -> Iterator[Point]:
         yield from points_of(spec, candidate)
 
 
-def batches(points: Iterable[Point]) -> Iterator[list[Point]]:
-    """The points that cost no more together than alone. They must be in `all_points`' order."""
+def batches(points: Iterable[Point]) -> Iterator[list[list[Point]]]:
+    """The points that cost no more together than alone, grouped by the chips that they build.
+
+    They must be in `all_points`' order.
+    """
 
     def chips(point: Point) -> tuple[str, int] | None:
         design = point.candidate
@@ -55,7 +58,7 @@ def batches(points: Iterable[Point]) -> Iterator[list[Point]]:
         together = defaultdict(list)
         for point in neighbours:
             together[point.case, point.seed].append(point)
-        yield from together.values()
+        yield list(together.values())
 
 
 def run_batch(points: Sequence[Point]) -> list[Run]:

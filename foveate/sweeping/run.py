@@ -102,7 +102,7 @@ def _run_missing(
             reused += point.candidate is not None
     if not missing:
         return reused, errors
-    done, calls = reused, ((batch,) for batch in batches(missing))
+    done, calls = reused, ([(batch,) for batch in group] for group in batches(missing))
     with pool as slots:
         for (batch,), future in as_finished(run_batch, calls, slots):
             if (error := _failure(future)) is None:

@@ -167,4 +167,5 @@ def test_the_confirmation_takes_a_problem_that_exercises_the_machine(written):
 def test_chips_that_share_a_simulation_go_to_one_worker(written):
     spec = Spec.read(written('machines = ["crossbar:4", "full"]\nchips = 11\nseeds = 2', PRISM))
     points = all_points(spec, [entry.candidate for entry in cross(spec)[0]])
-    assert [len(batch) for batch in batches(points)] == [1] * (1 + 22) + [8, 8, 3, 3]
+    sizes = [[len(batch) for batch in group] for group in batches(points)]
+    assert sizes == [[1], *[[1, 1]] * 11, [8, 8], [3, 3]]

@@ -184,7 +184,7 @@ def test_a_failed_point_ends_no_other_and_is_tried_again(written, tmp_path, here
 def test_a_piece_of_work_that_kills_its_process_takes_no_other_with_it():
     calls = [(abs, -1), (os._exit, 3), (abs, -2), (abs, -3)]
     with processes(1) as slots:
-        futures = [x for _, x in as_finished(lambda work, x: work(x), calls, slots)]
+        futures = [x for _, x in as_finished(lambda work, x: work(x), [calls], slots)]
     assert [None if x.exception() else x.result() for x in futures] == [1, None, 2, 3]
 
 
