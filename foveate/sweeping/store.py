@@ -35,6 +35,7 @@ class Store:
 @contextmanager
 def opened(folder: Path) -> Iterator[Store]:
     """The folder's store, which no other sweep can open meanwhile."""
+    folder.mkdir(exist_ok=True)
     path = folder / FILE
     try:
         with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as database:

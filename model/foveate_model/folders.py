@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
 
@@ -42,9 +42,16 @@ def require_writable(folder: str | os.PathLike[str] | None, *, temporary: bool =
     if temporary:
         with temporary_folder():
             pass
-    if folder is not None:
-        with staged(Path(folder)):
-            pass
+    if folder is None:
+        return
+    is_new = not os.path.lexists(folder)
+    with staged(Path(folder)):
+        pass
+    # The work may yet be refused, and should then leave no empty folder. Its parents stay, since
+    # another run may be making its own there.
+    if is_new:
+        with suppress(OSError):
+            Path(folder).rmdir()
 
 
 def clear_staging(folder: Path) -> None:
