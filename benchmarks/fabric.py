@@ -12,7 +12,7 @@ from benchmarks.clocks import TARGET
 from benchmarks.frame import Figure, Unavailable, instance, published
 from benchmarks.oracles import graph_cut
 from benchmarks.random_machines import read_visits
-from foveate.cosim.run import USUAL_SWEEPS, cosimulate
+from foveate.cosim.run import cosimulate, usual_visits
 from foveate.cosim.simulators import choose_simulator
 from foveate.fabric.design import Design
 from foveate.fabric.driver import FabricResult, plan_job
@@ -51,7 +51,7 @@ def measure() -> Iterator[Figure]:
 
 def _predicted(problem: Problem, machine: str, seed: int = 0) -> FabricResult:
     build = Design(machine, problem=problem, array="digital").build
-    job = plan_job(build, problem, seed=seed, most_sweeps=USUAL_SWEEPS[build.machine.kind])
+    job = plan_job(build, problem, seed=seed, visits=usual_visits(build, problem))
     return predict(job, job.attention)
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from foveate import records
 from foveate.arrays.export import write_array
 from foveate.circuits.designing import design_for, require_chip, stretched
 from foveate.circuits.lots import Lot
@@ -80,7 +81,7 @@ def run(
         circuit.save(scratch, state)
         if process is not None:
             (scratch / _FITTED).write_text(design.devices.to_toml())
-        return _recorded(result, started, scratch / "result.json")
+        return _recorded(result, started, scratch / records.RESULT)
 
 
 def check(

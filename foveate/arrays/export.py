@@ -64,5 +64,5 @@ def write_array(
             (scratch / file).write_text(text, encoding="utf-8")
         with (scratch / _PINS).open("w", newline="", encoding="utf-8") as table:
             csv.writer(table).writerows([COLUMNS, *pin_table(design)])
-        (scratch / "result.json").write_text(result.to_json())
+        (scratch / records.RESULT).write_text(result.to_json())
     return result

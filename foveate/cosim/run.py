@@ -12,11 +12,13 @@ from foveate.cosim.order import Order, Parts
 from foveate.cosim.paged import DEFAULT_TIMEOUT, carry_out
 from foveate.cosim.result import CosimResult
 from foveate.fabric.sequencing import timetable_for
+from foveate_model.build import Build
 from foveate_model.devices import Devices
 from foveate_model.errors import InputError
 from foveate_model.fitting import fit
 from foveate_model.formulations import Solvable, formulate
 from foveate_model.machine import Machine
+from foveate_model.problem import Problem
 from foveate_model.types import Progress, no_progress
 
 USUAL_SWEEPS = {"torus": 50, "crossbar": 20}
@@ -72,7 +74,7 @@ def cosimulate(
     run = paging | {"cycles": cycles, "seed": seed}
     order = Order(problem, machine, options, run, circuit=parts if array == "analog" else None)
     if visits is None:
-        order = replace(order, run=run | {"visits": _usual_visits(order)})
+        order = replace(order, run=run | {"visits": usual_visits(order.design.build, problem)})
     return carry_out(order, Path(folder), stalls=stalls, timeout=timeout, **watching)
 
 
@@ -87,9 +89,8 @@ def _refuse_paging(array: str | None, options: dict[str, Any]) -> None:
         raise InputError(f"the full machine takes no {name}; {remedy}, or use a paged machine")
 
 
-def _usual_visits(order: Order) -> int:
-    build = order.design.build
-    fitted, kind = fit(order.problem, build.machine, build.stepper), build.machine.kind
-    usual = fitted.recipe.sweeps
-    most = USUAL_SWEEPS[kind] if order.circuit is None else math.ceil(usual * CIRCUIT_SHARES[kind])
-    return int(min(usual, most)) * max(math.ceil(fitted.size / build.cells), 1)
+def usual_visits(build: Build, problem: Problem) -> int:
+    fitted, kind = fit(problem, build.machine, build.stepper), build.machine.kind
+    usual, is_digital = fitted.recipe.sweeps, build.array == "digital"
+    most = USUAL_SWEEPS[kind] if is_digital else math.ceil(usual * CIRCUIT_SHARES[kind])
+    return build.visits_in(min(usual, most), fitted.size)

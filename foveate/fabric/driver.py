@@ -1,6 +1,5 @@
 """Solve problems on a built machine, through any bus."""
 
-import math
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -145,13 +144,12 @@ def plan_job(
     dwell: float | None = None,
     cycles: int | None = None,
     seed: int = 0,
-    most_sweeps: float = math.inf,
 ) -> Job:
-    """What is not given is as on the simulator, but for a limit on the usual number of sweeps."""
+    """What is not given is as on the simulator."""
     fitted = fit(formulate(problem), build.machine, build.stepper)
     schedule, usual_dwell, sweeps = fitted.recipe
     if visits is None:
-        visits = int(min(sweeps, most_sweeps)) * max(math.ceil(fitted.size / build.cells), 1)
+        visits = build.visits_in(sweeps, fitted.size)
     return Job(
         build=build,
         fit=fitted,

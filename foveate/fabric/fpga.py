@@ -131,7 +131,7 @@ def build_bitstream(
             _folder=folder,
             _title=str(build),
         )
-        (scratch / "result.json").write_text(result.to_json())
+        (scratch / records.RESULT).write_text(result.to_json())
     return result
 
 

@@ -119,7 +119,7 @@ def reproduce(
         result = Reproduction(
             seed, time.perf_counter() - started, instances, figures, files, Path(folder)
         )
-        (scratch / "result.json").write_text(result.to_json())
+        (scratch / records.RESULT).write_text(result.to_json())
     return result
 
 

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from foveate import records
 from foveate.pictures.names import SOLVE_PICTURES
 from foveate.provenance import recorded
 from foveate.results import Result, cost
@@ -115,4 +116,4 @@ def save(folder: Path, problem: Problem, best: Best, result: SolveResult) -> Non
             draw_attention(scratch, best.report.pager, best.report.trail)
         else:
             draw_energy(scratch / "energy.png", best.trace, best.lane, result.stepper)
-        (scratch / "result.json").write_text(result.to_json())
+        (scratch / records.RESULT).write_text(result.to_json())

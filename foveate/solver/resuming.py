@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from foveate import records
 from foveate.solver.results import SolveResult
 from foveate_model import storage
 from foveate_model.errors import InputError
@@ -27,14 +28,14 @@ def start_of(source: Any, problem: Problem) -> Start:
         raise InputError(f"init is {source!r:.60}; give a result of solve, or a result.json")
     path = Path(source)
     if path.is_dir():
-        path /= "result.json"
+        path /= records.RESULT
     try:
         solution = json.loads(path.read_bytes())["solution"]
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}; {_REMEDY}") from None
     except (ValueError, LookupError, TypeError):
         raise InputError(f"{path} is not a result; {_REMEDY}") from None
-    if path.name == "result.json" and (path.parent / storage.RUN_FILE).exists():
+    if path.name == records.RESULT and (path.parent / storage.RUN_FILE).exists():
         run = storage.load(path.parent)
         if "gain" in run:  # a circuit's folder has none
             states = run["problem"].network.by_name(run["state"])

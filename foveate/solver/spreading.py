@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, cast
 
+from foveate import records
 from foveate.pictures.names import SOLVE_PICTURES
 from foveate.provenance import recorded
 from foveate.results import Result
@@ -86,7 +87,7 @@ def spread(
     )
     if folder is not None:
         with recorded(Path(folder), "solve", outdates=(RUN_FILE, *SOLVE_PICTURES)) as scratch:
-            (scratch / "result.json").write_text(result.to_json())
+            (scratch / records.RESULT).write_text(result.to_json())
     return result
 
 

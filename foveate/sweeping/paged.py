@@ -1,6 +1,5 @@
 """A torus or a crossbar in a sweep."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -75,7 +74,7 @@ class Paged(Candidate):
         """Those of `Driver.load`."""
         options = {"attention": self.attention, **self.length}
         if sweeps := options.pop("sweeps", None):
-            options["visits"] = sweeps * math.ceil(self.neurons(case) / self.build.cells)
+            options["visits"] = self.build.visits_in(sweeps, self.neurons(case))
         return options
 
     def _run(self, case: Case, chip: int, seed: int) -> Run:

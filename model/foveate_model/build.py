@@ -1,11 +1,10 @@
 """A paged machine as it is built: its array, its memory, and the largest problem that it takes."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from foveate_model.errors import InputError
 from foveate_model.machine import DIRECTIONS, MAX_CLOCKS, Machine, Words
-from foveate_model.quantities import require_count
+from foveate_model.quantities import require_choice, require_count
 
 ARRAYS = ("analog", "digital")
 MEMORIES = ("internal", "external")
@@ -38,8 +37,8 @@ class Build:
 
     def __post_init__(self) -> None:
         machine = self.machine
-        _require_one_of("array", self.array, ARRAYS)
-        _require_one_of("memory", self.memory, MEMORIES)
+        require_choice("the array", self.array, ARRAYS)
+        require_choice("the memory", self.memory, MEMORIES)
         require_count(
             f"the number of cells of {machine}", self.cells, most=MOST_CELLS[machine.kind]
         )
@@ -87,6 +86,10 @@ class Build:
         """A cell's links: one for each direction, or one for each cell."""
         return len(DIRECTIONS) if self.is_torus else self.cells
 
+    def visits_in(self, sweeps: int, neurons: int) -> int:
+        """A sweep is as many visits as could cover the neurons once."""
+        return sweeps * max(-(-neurons // self.cells), 1)
+
     @property
     def blocks(self) -> tuple[int, int]:
         """The most blocks along a torus's x and y."""
@@ -116,8 +119,3 @@ def usual_words(array: str, membrane: bool) -> Words:
         return Words(score_bits=24, weight_bits=16, output_bits=14)
     # These solve as well as wider ones, and fit a small FPGA.
     return Words(state_bits=12, score_bits=8) if array == "digital" else Words()
-
-
-def _require_one_of(what: str, value: Any, choices: tuple[str, ...]) -> None:
-    if value not in choices:
-        raise InputError(f"the {what} is {value!r:.60}; give {' or '.join(choices)}")
