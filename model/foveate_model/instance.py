@@ -36,6 +36,11 @@ class Instance(ABC):
     @abstractmethod
     def sense(self) -> Sense: ...
 
+    @property
+    @abstractmethod
+    def variables(self) -> int:
+        """How many values decide a solution. Its network has at least as many neurons."""
+
     @abstractmethod
     def decode(self, outputs: Mapping[str, Floats]) -> Any | None:
         """Threshold the neurons' outputs, given by variable name. None if they are infeasible."""

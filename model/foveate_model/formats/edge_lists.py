@@ -6,8 +6,8 @@ from foveate_model.formats.cells import is_number
 from foveate_model.formats.columns import heading, in_order
 from foveate_model.formats.entries import Entries, ising_of
 from foveate_model.formats.rows import MAX_LINES, Rows
-from foveate_model.problems.checks import MAX_PERMUTATION, MAX_VARIABLES
 from foveate_model.problems.ising import Ising
+from foveate_model.problems.limits import MAX_PERMUTATION, MAX_VARIABLES
 from foveate_model.problems.maxcut import MaxCut
 from foveate_model.problems.qap import GraphMatching
 from foveate_model.problems.qubo import Qubo

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.sparse import csr_array, triu
 
 from foveate_model.formats.rows import Rows
-from foveate_model.problems.checks import MAX_VARIABLES
 from foveate_model.problems.ising import Ising
+from foveate_model.problems.limits import MAX_VARIABLES
 from foveate_model.types import Bools, Floats, Ints
 
 

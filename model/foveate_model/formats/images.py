@@ -8,8 +8,8 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from foveate_model.errors import InputError
 from foveate_model.formats.source import Source, naming
-from foveate_model.problems.checks import MAX_VARIABLES, check_size
 from foveate_model.problems.grey import grey_levels
+from foveate_model.problems.limits import MAX_VARIABLES, check_size
 from foveate_model.types import Floats
 
 _KINDS = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "PPM", "WEBP")

@@ -9,8 +9,8 @@ from foveate_model.errors import InputError
 from foveate_model.formats.cells import quoted
 from foveate_model.formats.entries import Entries, ising_of
 from foveate_model.formats.rows import MAX_LINES, Rows
-from foveate_model.problems.checks import MAX_VARIABLES
 from foveate_model.problems.ising import Ising
+from foveate_model.problems.limits import MAX_VARIABLES
 from foveate_model.problems.maxcut import MaxCut
 from foveate_model.problems.qubo import Qubo
 

@@ -12,7 +12,7 @@ from foveate_model.formats.cells import delimiter, is_number, split
 from foveate_model.formats.columns import LABEL_NAMES
 from foveate_model.formats.rows import Rows
 from foveate_model.formats.source import naming
-from foveate_model.problems.checks import MAX_PERMUTATION, check_size
+from foveate_model.problems.limits import MAX_PERMUTATION, check_size
 from foveate_model.problems.tsp import Tsp
 from foveate_model.types import Floats
 

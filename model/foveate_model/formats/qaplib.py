@@ -2,7 +2,7 @@
 
 from foveate_model.formats.cells import is_number
 from foveate_model.formats.rows import Rows
-from foveate_model.problems.checks import MAX_PERMUTATION
+from foveate_model.problems.limits import MAX_PERMUTATION
 from foveate_model.problems.qap import Qap
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from foveate_model.formats.edge_lists import uncounted_body
 from foveate_model.formats.entries import Entries
 from foveate_model.formats.rows import MAX_LINES, Rows
-from foveate_model.problems.checks import MAX_VARIABLES
+from foveate_model.problems.limits import MAX_VARIABLES
 from foveate_model.problems.qubo import Qubo
 
 PROGRAM_LINE = "p qubo 0 maxNodes nNodes nCouplers"

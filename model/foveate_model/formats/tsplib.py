@@ -13,7 +13,7 @@ from foveate_model.formats.entries import indices, repeats
 from foveate_model.formats.metrics import METRICS
 from foveate_model.formats.rows import Rows
 from foveate_model.formats.source import naming
-from foveate_model.problems.checks import MAX_PERMUTATION
+from foveate_model.problems.limits import MAX_PERMUTATION
 from foveate_model.problems.tsp import Tsp
 from foveate_model.types import Bools, Floats, Ints
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from foveate_model.errors import InputError
+from foveate_model.problems.limits import MAX_PERMUTATION, MAX_VARIABLES, check_size
 
 Numbers: TypeAlias = NDArray[Any]
 """int64 where every number is whole, so that scores are exact; float64 otherwise."""
@@ -14,8 +15,6 @@ Numbers: TypeAlias = NDArray[Any]
 Matrix = TypeVar("Matrix", Numbers, sparse.csr_array)
 
 MAX_MAGNITUDE = 2**53  # from here on a float64 skips integers
-MAX_VARIABLES = 2**24
-MAX_PERMUTATION = 2**12  # a permutation of n items takes n² variables
 
 
 def numbers(values: Any, what: str) -> Numbers:
@@ -31,11 +30,6 @@ def numbers(values: Any, what: str) -> Numbers:
     if unusable.size:
         raise InputError(f"{what} must be finite and below 2^53 in size, not {unusable[0]}")
     return array.astype(np.int64) if np.all(array == np.rint(array)) else array
-
-
-def check_size(size: int, limit: int, what: str) -> None:
-    if size > limit:
-        raise InputError(f"{size:,} {what} are past the limit of {limit:,}: use a smaller problem")
 
 
 def dense_square(matrix: Any, what: str) -> Numbers:

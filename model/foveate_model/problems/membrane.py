@@ -50,6 +50,10 @@ class Membrane(Instance):
     def sense(self) -> Sense:
         return "min"
 
+    @property
+    def variables(self) -> int:
+        return 3 * self.image.size - sum(self.image.shape)
+
     def decode(self, outputs: Mapping[str, Floats]) -> dict[str, Numbers] | None:
         surface = np.array(outputs["f"], dtype=np.float64)
         if not np.isfinite(surface).all():

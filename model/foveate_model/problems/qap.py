@@ -38,6 +38,10 @@ class Qap(Instance):
     def size(self) -> int:
         return len(self.a)
 
+    @property
+    def variables(self) -> int:
+        return self.size**2
+
     def cost_matrices(self) -> tuple[Floats, Floats]:
         """A and B such that minimising Σ AᵢⱼBₖₗVᵢₖVⱼₗ solves the problem in its own sense."""
         sign = 1.0 if self.sense == "min" else -1.0

@@ -43,6 +43,10 @@ class TwoLabel(Instance):
     def sense(self) -> Sense:
         return "min"
 
+    @property
+    def variables(self) -> int:
+        return self.image.size
+
     def decode(self, outputs: Mapping[str, Floats]) -> Ints:
         return above(outputs["s"], 0.0)
 

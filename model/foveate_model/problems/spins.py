@@ -18,6 +18,10 @@ class SpinInstance(Instance):
     @abstractmethod
     def size(self) -> int: ...
 
+    @property
+    def variables(self) -> int:
+        return self.size
+
     @abstractmethod
     def spin_glass(self) -> tuple[csr_array, Floats]:
         """Symmetric zero-diagonal J, and h, such that minimising ½sᵀJs + hᵀs solves the problem."""

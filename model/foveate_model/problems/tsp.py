@@ -8,14 +8,8 @@ import numpy as np
 
 from foveate_model.errors import InputError
 from foveate_model.instance import Instance, Sense
-from foveate_model.problems.checks import (
-    MAX_PERMUTATION,
-    Numbers,
-    check_size,
-    dense_square,
-    numbers,
-    undirected,
-)
+from foveate_model.problems.checks import Numbers, dense_square, numbers, undirected
+from foveate_model.problems.limits import MAX_PERMUTATION, check_size
 from foveate_model.problems.scoring import as_indices, column_of_each_row, exact_sum
 from foveate_model.types import Floats, Ints
 
@@ -60,6 +54,10 @@ class Tsp(Instance):
     @property
     def size(self) -> int:
         return len(self.distances)
+
+    @property
+    def variables(self) -> int:
+        return self.size**2
 
     def decode(self, outputs: Mapping[str, Floats]) -> Ints | None:
         return column_of_each_row(outputs["V"].T if self.size else np.empty((0, 0)))

@@ -1,0 +1,11 @@
+"""The largest problems that are accepted."""
+
+from foveate_model.errors import InputError
+
+MAX_VARIABLES = 2**24
+MAX_PERMUTATION = 2**12  # a permutation of n items takes n² variables
+
+
+def check_size(size: int, limit: int, what: str) -> None:
+    if size > limit:
+        raise InputError(f"{size:,} {what} are past the limit of {limit:,}: use a smaller problem")
