@@ -1,6 +1,7 @@
 """The JSON form that every command's result shares.
 
-A command writes its folder through `provenance.recorded`, which is `staged` with its name added:
+A command names its files to `provenance.require_replaceable` before it works, and writes them
+through `provenance.recorded`:
 
     with recorded(folder, "solve", outdates=...) as scratch:
         (scratch / "result.json").write_text(result.to_json())
@@ -38,10 +39,10 @@ def result_file(command: str) -> str:
     return f"{command}.json" if command in ("check", "yield") else RESULT
 
 
-def read(path: Path) -> dict[str, Any]:
+def read(path: Path, newest: int = FORMAT_VERSION) -> dict[str, Any]:
     try:
         record = json.loads(path.read_bytes())
-        if (version := record["format_version"]) <= FORMAT_VERSION:
+        if (version := record["format_version"]) <= newest:
             return dict(record)
     except OSError as error:
         raise InputError(
@@ -50,8 +51,7 @@ def read(path: Path) -> dict[str, Any]:
     except (ValueError, LookupError, TypeError, RecursionError) as error:
         raise damaged(path) from error
     raise InputError(
-        f"{path} has format version {version}, and this Foveate reads up to {FORMAT_VERSION}; "
-        "upgrade it"
+        f"{path} has format version {version}, and this Foveate reads up to {newest}; upgrade it"
     )
 
 

@@ -14,11 +14,10 @@ from scipy.stats import binomtest
 from foveate import records
 from foveate.circuits.designing import require_devices, stretched
 from foveate.lot_runs import full_runs, paged_runs
-from foveate.provenance import recorded
+from foveate.provenance import recorded, require_replaceable
 from foveate_model.chips import MAX_CHIPS
 from foveate_model.devices import Devices
 from foveate_model.errors import InputError
-from foveate_model.folders import require_writable
 from foveate_model.formulations import Solvable, formulate
 from foveate_model.instance import Sense
 from foveate_model.machine import Machine
@@ -134,7 +133,7 @@ def chip_yield(
     devices, seed = require_devices(devices), Noise(seed).seed
     if target is not None and not (isinstance(target, Real) and math.isfinite(target)):
         raise InputError(f"the target is {target!r:.60}; give a number")
-    require_writable(folder)
+    require_replaceable(folder, "yield")
 
     with stopwatch() as clock:
         problem = formulate(problem)

@@ -18,13 +18,13 @@ from foveate.cosim.order import OUTCOME, PROGRESS, Order
 from foveate.cosim.referee import VISIT_COLUMNS
 from foveate.cosim.result import PICTURE, CosimResult, save_answer, save_result, save_visits, title
 from foveate.cosim.simulators import Bench, bench_failure, choose_simulator, simulate
-from foveate.cosim.workspace import keep, workspace
+from foveate.cosim.workspace import cosim_files, keep, workspace
 from foveate.fabric.driver import fabric_result
+from foveate.provenance import require_replaceable
 from foveate_hdl.host.job import Job
 from foveate_hdl.sources import sources
 from foveate_hdl.top import Top
 from foveate_model.errors import InputError, ToolError
-from foveate_model.folders import require_writable
 from foveate_model.quantities import require_non_negative, require_positive
 from foveate_model.tools import find_tool
 from foveate_model.types import Progress, no_progress
@@ -52,7 +52,8 @@ def carry_out(
     timeout = require_positive("the time limit", timeout)
     if require_non_negative("the chance of a stall", stalls) > _MOST_STALLS:
         raise InputError(f"the chance of a stall is {stalls:g}; give {_MOST_STALLS} at most")
-    require_writable(folder, temporary=True)
+    names = cosim_files(job.build.machine.kind, is_analog=order.circuit is not None, waves=waves)
+    require_replaceable(folder, "cosim", names, temporary=True)
     circuit = {} if order.circuit is None else _array_netlist(order, timeout)
     simulator, top = choose_simulator(simulator), Top(build=job.build)
     files, machine = sources(top) | circuit, f"{top.name}.v"

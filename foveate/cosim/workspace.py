@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from foveate.circuits.run import FAILED_DECK, FAILED_LOG
 from foveate.cosim.circuit import DECK
-from foveate.cosim.monitor import TRACE, WAVES
+from foveate.cosim.monitor import FILE, TRACE, WAVES
 from foveate.cosim.result import PICTURE
-from foveate.pictures.names import SOLVE_PICTURES
-from foveate.provenance import recorded
+from foveate.fabric.verilog import verilog_files
+from foveate.pictures.names import ANSWER_PICTURE, SOLVE_PICTURES
+from foveate.provenance import FAILED_DECK, FAILED_LOG, recorded
 from foveate_model import storage
 from foveate_model.folders import temporary_folder
 from foveate_spice.arrays import netlist
@@ -19,6 +19,14 @@ _OUTDATED = (
     *(*SOLVE_PICTURES, PICTURE, storage.RUN_FILE, WAVES, TRACE),
     *(netlist.FILE, netlist.FLAT_FILE, DECK, FAILED_DECK, FAILED_LOG),
 )
+
+
+def cosim_files(kind: str, *, is_analog: bool, waves: bool = False) -> list[str]:
+    """All that a co-simulation of this kind of machine may leave."""
+    files = [*verilog_files(kind), FILE, "visits.csv", ANSWER_PICTURE, storage.RUN_FILE]
+    if is_analog:
+        files += [DECK, PICTURE, *(netlist.FILE, netlist.FLAT_FILE) * (kind != "full")]
+    return files + [WAVES, TRACE] * waves
 
 
 @contextmanager

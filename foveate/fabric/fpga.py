@@ -9,19 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from foveate import records
-from foveate.provenance import recorded
+from foveate.provenance import FAILED_LOG, keep_failure, recorded, require_replaceable
 from foveate_hdl.fpga.flow import TOP, implement
 from foveate_hdl.fpga.parts import DEFAULT_TIMEOUT, PARTS, RESOURCES
 from foveate_hdl.fpga.target import Target
 from foveate_hdl.fpga.timing import CriticalPath
 from foveate_hdl.fpga.yowasp import Workshop
 from foveate_model.errors import FoveateError, ToolError, WriteError
-from foveate_model.folders import require_writable
+from foveate_model.folders import note_input
 from foveate_model.machine import Machine
 from foveate_model.quantities import require_count, require_positive
 from foveate_model.types import Progress, no_progress
 
-_FAILED_LOG = "failed.log"
 _MOST_SEED = 2**31 - 1
 _UNPLACED = "nextpnr chose the pins, so do not load this bitstream; give --pins or --board"
 
@@ -106,7 +105,9 @@ def build_bitstream(
     given = {name: value for name, value in options.items() if value is not None}
     design = {"machine": machine, **_defaults(machine, target), **given}
     build = Design(**design).build
-    require_writable(folder, temporary=True)
+    if pins is not None:
+        note_input(pins)
+    require_replaceable(folder, "fpga", _files(target), temporary=True)
 
     with recorded(folder, "fpga", _earlier_results()) as scratch, _keeping_logs(scratch, folder):
         workshop = Workshop(scratch, timeout, progress)
@@ -155,10 +156,16 @@ def _warnings(target: Target, fmax_mhz: float) -> Iterator[str]:
         yield _UNPLACED
 
 
+def _files(target: Target) -> list[str]:
+    family = target.part.family
+    suffixes = [".v", family.bitstream_suffix, *[f".{family.pin_format}"] * bool(target.pin_files)]
+    return [*(TOP + x for x in suffixes), "yosys.log", "nextpnr.log", f"{family.packer}.log"]
+
+
 def _earlier_results() -> set[str]:
     """What a run for another part may have left, which would not describe this one."""
     families = [part.family for part in PARTS.values()]
-    return {_FAILED_LOG, *(f"{family.packer}.log" for family in families)} | {
+    return {FAILED_LOG, *(f"{family.packer}.log" for family in families)} | {
         TOP + family.bitstream_suffix for family in families
     }
 
@@ -172,7 +179,7 @@ def _keeping_logs(scratch: Path, folder: Path) -> Iterator[None]:
         raise
     except FoveateError as error:
         if logs := sorted(scratch.glob("*.log"), key=lambda log: log.stat().st_mtime_ns):
-            kept = logs[-1].replace(folder / _FAILED_LOG)
+            kept = keep_failure(folder, logs[-1].read_bytes())
             if isinstance(error, ToolError):
                 raise ToolError(f"{error}\nits log is {kept}") from error
         raise

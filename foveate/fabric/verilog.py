@@ -8,12 +8,11 @@ from typing import Any
 
 from foveate import records
 from foveate.fabric.design import Design
-from foveate.fabric.sequencing import sequencer_files
-from foveate.provenance import recorded
+from foveate.fabric.sequencing import TOP, sequencer_files
+from foveate.provenance import recorded, require_replaceable
 from foveate_hdl.sources import sources
 from foveate_hdl.top import Top
 from foveate_model.errors import InputError
-from foveate_model.folders import require_writable
 from foveate_model.formulations import Solvable
 from foveate_model.machine import Machine
 
@@ -37,6 +36,13 @@ class VerilogResult:
         return f"{self._title}\nwrote {names} in {self.folder}, with top module {self.top}"
 
 
+def verilog_files(kind: str) -> tuple[str, ...]:
+    """The names of the sources for a kind of machine, which are known before it is built."""
+    if kind == "full":
+        return (f"{TOP}.v",)
+    return f"foveate_{kind}.v", f"foveate_{kind}.h", "registers.md"
+
+
 def write_verilog(
     machine: str, folder: str | os.PathLike[str], *, problem: Solvable | None = None, **options: Any
 ) -> VerilogResult:
@@ -45,13 +51,14 @@ def write_verilog(
     The options are `Design`'s. The machine "full" is the sequencer of the `problem`'s own circuit.
     """
     started = time.perf_counter()
-    if Machine.parse(str(machine)).kind == "full":
+    if (kind := Machine.parse(str(machine)).kind) == "full":
         if problem is None:
             raise InputError("the full machine's Verilog is its problem's sequencer; give a FILE")
+        require_replaceable(folder, "verilog", verilog_files(kind))
         name, title, files = sequencer_files(problem, **options)
     else:
         build = Design(machine, problem=problem, **options).build
-        require_writable(folder)
+        require_replaceable(folder, "verilog", verilog_files(kind))
         top = Top(build=build)
         name, title, files = top.name, str(top.build), sources(top)
     result = VerilogResult(Path(folder), tuple(files), name, time.perf_counter() - started, title)

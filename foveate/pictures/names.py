@@ -1,4 +1,7 @@
 """The pictures' file names, apart from the drawing, since matplotlib loads slowly."""
 
-SOLVE_PICTURES = ("answer.png", "energy.png", "attention.png", "attention.gif")
+ANSWER_PICTURE = "answer.png"
+USUAL_PICTURES = (ANSWER_PICTURE, "energy.png")
+ATTENTION_PICTURES = ("attention.png", "attention.gif")
+SOLVE_PICTURES = USUAL_PICTURES + ATTENTION_PICTURES
 """All that a solve may draw. The next solve into the same folder outdates them."""

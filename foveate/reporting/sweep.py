@@ -62,7 +62,7 @@ def sweep(run: Run) -> Chapter:
     caption = "Quality, yield and time against the settings that the sweep varies."
     best = [(name, plain(value, 10)) for name, value in record["best_values"].items()]
     path = run.file(SPEC)
-    spec = None if path is None else Listing(path.read_text(encoding="utf-8"))
+    spec = None if path is None else Listing(path.read_text(encoding="utf-8-sig", errors="replace"))
     return Chapter(
         f"Which machine to build: {counted(record['designs'], 'design')}",
         [_choice(record, row), *_confirmation(record)],

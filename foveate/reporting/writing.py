@@ -11,9 +11,7 @@ from foveate.reporting import chapters, sections
 from foveate.reporting.page import Chapter, Verdict, render
 from foveate.reporting.runs import Run, runs_in
 from foveate_model.errors import InputError
-from foveate_model.folders import require_writable, staged
 
-_FAILED_LOG = "failed.log"
 _EDITED = "The deck has been edited; changes within a cell's definition are not drawn."
 
 
@@ -40,11 +38,9 @@ def report(folder: str | os.PathLike[str]) -> ReportResult:
     """Write `report.html` into a folder that a command has written. It needs no other file."""
     started, folder = time.perf_counter(), Path(folder)
     runs = runs_in(folder)
-    require_writable(folder)
+    provenance.require_report_replaceable(folder)
     page = [_chapter(run, runs) for run in runs]
-    html = render(page)
-    with staged(folder) as scratch:
-        (scratch / provenance.REPORT).write_bytes(html)
+    provenance.write_report(folder, render(page))
     return ReportResult(
         seconds=time.perf_counter() - started,
         files=(provenance.REPORT,),
@@ -68,8 +64,8 @@ def _chapter(run: Run, runs: Sequence[Run]) -> Chapter:
         changed = run.doubts[run.result_file] = f"{run.result_file} has changed since the run"
         detail = "The verdicts and figures here come from it, so they may not be the run's."
         found.insert(0, Verdict("fail", changed, detail))
-    if run is runs[0] and _has_failed_since(run):
-        run.doubts[_FAILED_LOG] = f"a later run in this folder failed; see {_FAILED_LOG}"
+    if run is runs[0] and (log := _later_failure(run)):
+        run.doubts[log] = f"a later run in this folder failed; see {log}"
     when = run.made.finished.replace("T", " ").removesuffix("+00:00")
     subtitle = [sections.subject(run), f"foveate {run.made.command}", f"{when} UTC"]
     return replace(
@@ -123,6 +119,9 @@ def _relation(run: Run, runs: Sequence[Run]) -> str:
     return "Before that check" if is_same else "Before the edits that were checked above"
 
 
-def _has_failed_since(run: Run) -> bool:
-    log, result = run.folder / _FAILED_LOG, run.folder / run.result_file
-    return log.is_file() and log.stat().st_mtime > result.stat().st_mtime
+def _later_failure(run: Run) -> str | None:
+    """The name of its log."""
+    logs = [run.folder / x for x in provenance.failure_files(run.folder) if x.endswith(".log")]
+    files = [run.folder / run.result_file, *filter(Path.is_file, logs)]
+    newest = max(files, key=lambda file: file.stat().st_mtime)
+    return newest.name if newest in logs else None

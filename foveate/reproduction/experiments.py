@@ -11,9 +11,9 @@ from statistics import fmean, stdev
 
 from foveate import records
 from foveate.pictures.attention_1987 import draw_thrashing, draw_traces
-from foveate.provenance import recorded
+from foveate.provenance import recorded, require_replaceable
 from foveate.reproduction.trials import PERMUTATION, TSP, Setting, Trial, run_trial
-from foveate.workers import in_parallel
+from foveate.workers import MOST_WORKERS, in_parallel
 from foveate_model.noise import Noise
 from foveate_model.quantities import require_count
 from foveate_model.types import Progress, no_progress
@@ -89,9 +89,13 @@ def reproduce(
     """The main TSP comparison runs on `instances` instances, and the rest on a sixth as many."""
     started, seed = time.perf_counter(), Noise(seed).seed
     instances = require_count("the number of instances", instances, most=10_000)
+    if workers is not None:
+        require_count("the number of workers", workers, most=MOST_WORKERS)
     counts = dict.fromkeys(_settings(), -(-instances // 6))
     counts |= dict.fromkeys((*_pair(TSP), _WHOLE_BENEFIT), instances)
     calls = [(setting, seed, k, k == 0) for setting, count in counts.items() for k in range(count)]
+    files = ("figure1.png", "figure2.png")
+    require_replaceable(folder, "reproduce", files)
     with recorded(Path(folder), "reproduce") as scratch:
         trials: dict[Setting, list[Trial]] = defaultdict(list)
         for done, trial in enumerate(in_parallel(run_trial, calls, workers)):
@@ -115,7 +119,6 @@ def reproduce(
             *_sweeps(trials),
             *_costs(trials),
         )
-        files = ("figure1.png", "figure2.png")
         result = Reproduction(
             seed, time.perf_counter() - started, instances, figures, files, Path(folder)
         )

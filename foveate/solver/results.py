@@ -1,12 +1,18 @@
 """What `solve` answers with, and the folder that keeps it."""
 
+import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from foveate import records
-from foveate.pictures.names import SOLVE_PICTURES
-from foveate.provenance import recorded
+from foveate.pictures.names import (
+    ANSWER_PICTURE,
+    ATTENTION_PICTURES,
+    SOLVE_PICTURES,
+    USUAL_PICTURES,
+)
+from foveate.provenance import recorded, require_replaceable
 from foveate.results import Result, cost
 from foveate_model import storage
 from foveate_model.instance import Answer
@@ -103,6 +109,11 @@ def _name_of(attention: Any) -> str:
     return str(getattr(attention, "__name__", type(attention).__name__))
 
 
+def require_saveable(folder: str | os.PathLike[str] | None, *, is_paged: bool) -> None:
+    pictures = USUAL_PICTURES + ATTENTION_PICTURES * is_paged
+    require_replaceable(folder, "solve", (*pictures, storage.RUN_FILE))
+
+
 def save(folder: Path, problem: Problem, best: Best, result: SolveResult) -> None:
     from foveate.pictures.answers import draw_answer  # matplotlib loads slowly
     from foveate.pictures.energy import draw_energy
@@ -111,7 +122,7 @@ def save(folder: Path, problem: Problem, best: Best, result: SolveResult) -> Non
     with recorded(folder, "solve", outdates=SOLVE_PICTURES) as scratch:
         contents = {"problem": problem, "seed": result.seed, "state": best.state, "gain": best.gain}
         storage.save(scratch, contents | {"memory": result._end.memory})
-        draw_answer(scratch / "answer.png", problem.instance, result)
+        draw_answer(scratch / ANSWER_PICTURE, problem.instance, result)
         if isinstance(best.report, PagedReport) and best.report.trail is not None:
             draw_attention(scratch, best.report.pager, best.report.trail)
         else:

@@ -6,19 +6,23 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from foveate import provenance, records
 from foveate.arrays.export import write_array
 from foveate.circuits.lots import Lot
 from foveate.circuits.run import DECK
 from foveate.cosim.run import cosimulate
-from foveate.fabric.verilog import write_verilog
+from foveate.cosim.workspace import cosim_files
+from foveate.fabric.verilog import verilog_files, write_verilog
 from foveate.sweeping.candidate import Candidate
 from foveate.sweeping.cases import Case
 from foveate.sweeping.full import Full
 from foveate.sweeping.paged import Paged
 from foveate.sweeping.result import Confirmation
 from foveate_model.devices import Devices
+from foveate_model.machine import Machine
 from foveate_model.subcircuits import ROLES
 from foveate_model.types import Progress
+from foveate_spice.arrays import netlist
 from foveate_spice.deck import write_deck
 
 VERILOG, NETLIST, COSIM, DEVICES = "verilog", "netlist", "cosim", "chosen-devices.toml"
@@ -32,6 +36,20 @@ def build_options(candidate: Candidate) -> dict[str, Any]:
     """The keywords of `write_verilog`."""
     array = {} if isinstance(candidate, Full) else {"array": candidate.array}
     return {**array, **candidate.options}
+
+
+def files(candidate: Candidate, visits: int) -> list[str]:
+    """All that `emit`, and `confirm` for so many visits, may write for this design."""
+    kind, devices = Machine.parse(candidate.machine).kind, candidate.devices
+    run = (records.RESULT, provenance.FILE)
+    places = {VERILOG: [*verilog_files(kind), *run]}
+    if visits:
+        places[COSIM] = [*cosim_files(kind, is_analog=devices is not None), *run]
+    if devices is not None:
+        array = [netlist.FILE, netlist.FLAT_FILE, "testbench.cir", "pins.csv", *run]
+        places[NETLIST] = [DECK] if kind == "full" else array
+        places["."] = [DEVICES, *(x for part, x in SUBCIRCUITS.items() if getattr(devices, part))]
+    return [str(Path(place, name)) for place, names in places.items() for name in names]
 
 
 def emit(candidate: Candidate, cases: Sequence[Case], folder: Path) -> None:

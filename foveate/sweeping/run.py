@@ -4,13 +4,13 @@ import os
 import time
 from collections.abc import Sequence
 from concurrent.futures import Future
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
 from foveate import records
 from foveate.cluster import cluster
-from foveate.provenance import recorded
+from foveate.provenance import REPORT, recorded, require_replaceable, written_in
 from foveate.sweeping import handover, store
 from foveate.sweeping.caveats import caveats
 from foveate.sweeping.crossing import Entry, cross
@@ -21,7 +21,7 @@ from foveate.sweeping.spec import Spec
 from foveate.sweeping.tables import DESIGNS, RUNS, write_table
 from foveate.workers import MOST_WORKERS, Slot, as_finished, processes
 from foveate_model.errors import FoveateError, InputError, WriteError
-from foveate_model.folders import clear_staging, require_writable
+from foveate_model.folders import clear_staging, note_input
 from foveate_model.quantities import require_count
 from foveate_model.tools import find_tool
 from foveate_model.types import Progress, no_progress
@@ -59,14 +59,21 @@ def sweep(
     entries, skipped = cross(plan)
     if confirm:
         _require_tools(entries)
-    require_writable(folder)
+    note_input(spec)
+    # A sweep may be resumed from its own copy of the file, which then stays as it is.
+    reads = [SPEC] if os.path.realpath(folder / SPEC) == os.path.realpath(spec) else []
+    files = [DESIGNS, RUNS, PICTURE, *[SPEC] * (not reads)]
+    files += (x for entry in entries for x in handover.files(entry.candidate, confirm))
+    require_replaceable(folder, "sweep", dict.fromkeys(files))
 
     with store.opened(folder) as points:
         clear_staging(folder)
         pool = processes(workers) if scheduler is None else cluster(scheduler)
         reused, errors = _run_missing(plan, entries, points, pool, progress)
         findings = Findings(plan, entries, points, errors)
-        with recorded(folder, "sweep", outdates=_earlier_files(folder)) as scratch:
+        with recorded(folder, "sweep", _earlier_files(folder), reads) as scratch:
+            if not reads:
+                (scratch / SPEC).write_text(plan.text, encoding="utf-8")
             _write_findings(findings, scratch)
             confirmation, failure = _hand_over(findings, confirm, scratch, progress)
             result = _result(findings, confirmation, failure, scratch, skipped, reused, started)
@@ -130,16 +137,13 @@ def _earlier_files(folder: Path) -> list[str]:
     """Those of an earlier choice, which may have been another kind of machine, or none."""
     places = (handover.VERILOG, handover.NETLIST, handover.COSIM)
     devices = (handover.DEVICES, *handover.SUBCIRCUITS.values())
-    with suppress(InputError, LookupError, TypeError):
-        named = records.read(folder / records.RESULT)["files"]
-        return [x for x in named if str(Path(x).parent) in places or x in devices]
-    return []
+    files = [x for x in written_in(folder) if str(Path(x).parent) in places or x in devices]
+    return files + [f"{place}/{REPORT}" for place in places]
 
 
 def _write_findings(findings: Findings, folder: Path) -> None:
     from foveate.pictures.tradeoffs import draw_tradeoffs  # matplotlib loads slowly
 
-    (folder / SPEC).write_text(findings.spec.text, encoding="utf-8")
     write_table(folder / DESIGNS, findings.settings, findings.designs)
     write_table(folder / RUNS, findings.settings, findings.runs())
     draw_tradeoffs(

@@ -54,6 +54,10 @@ def _prepare(database: sqlite3.Connection, path: Path) -> None:
             f"{path} has format version {version}, and this Foveate reads up to {FORMAT_VERSION}; "
             "upgrade it"
         )
+    tables = {name for (name,) in database.execute("SELECT tbl_name FROM sqlite_master")}
+    columns = [column[1] for column in database.execute("PRAGMA table_info(points)")]
+    if tables and not (version and columns == ["key", "run"]):
+        raise InputError(f"{path} is not a sweep's store; move it away, or choose another folder")
     # A point is safe from a kill once it is in the log, without waiting for the disk.
     database.executescript(f"""
         PRAGMA journal_mode = WAL;

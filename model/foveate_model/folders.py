@@ -1,11 +1,13 @@
 """Writing results whole or not at all, in scratch folders that leave nothing behind."""
 
 import errno
+import fcntl
 import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from itertools import takewhile
 from pathlib import Path
 
@@ -15,22 +17,28 @@ from foveate_model.interrupts import uninterrupted
 LEAST_ROOM = 256 * 1024
 """In bytes. A disk with less counts as full."""
 
-_STAGING = ".staging-"
+_STAGING = ".staging-foveate-"
+
+_process_inputs: set[tuple[int, ...]] = set()
+_inputs = ContextVar("inputs", default=_process_inputs)
 
 
 @contextmanager
-def staged(folder: Path, outdates: Iterable[str] = (), last: str = "result.json") -> Iterator[Path]:
+def staged(
+    folder: Path, outdates: Iterable[str] = (), last: str = "result.json", first: str = ""
+) -> Iterator[Path]:
     """Yield a scratch folder whose files move into `folder` only if the block succeeds.
 
     The files named in `outdates` describe what is replaced, and are removed then. The file `last`
-    leaves first and arrives last, so that whoever finds it can rely on the files it names.
+    leaves first and arrives last, so that whoever finds it can rely on the files it names. The file
+    `first` does the opposite. What may be replaced is for the caller to decide.
     """
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with _scratch(folder, _STAGING) as scratch:
             yield scratch
             with uninterrupted():
-                _exchange(scratch, folder, outdates, last)
+                _exchange(scratch, folder, outdates, last, first)
     except OSError as error:
         # A run within another's staging folder is known to the user by the outer one's name.
         named = Path(*takewhile(lambda part: not part.startswith(_STAGING), folder.parts))
@@ -52,6 +60,46 @@ def require_writable(folder: str | os.PathLike[str] | None, *, temporary: bool =
     if is_new:
         with suppress(OSError):
             Path(folder).rmdir()
+
+
+def note_input(path: str | os.PathLike[str]) -> None:
+    """Mark a file as one that a run reads, so that the run will not replace or remove it."""
+    if identity := _identity(path):
+        _inputs.get().add(identity)
+
+
+def is_input(path: Path) -> bool:
+    return _identity(path) in _inputs.get()
+
+
+@contextmanager
+def own_inputs() -> Iterator[None]:
+    """The block is one command. Outside one, a file stays an input while the process lives."""
+    token = _inputs.set(set())
+    try:
+        yield
+    finally:
+        _inputs.reset(token)
+
+
+def _identity(path: str | os.PathLike[str]) -> tuple[int, ...]:
+    """The same by whatever name or link the file is reached, until it changes."""
+    try:
+        found = Path(path).stat()
+    except (OSError, ValueError):
+        return ()
+    return found.st_dev, found.st_ino, found.st_mtime_ns, found.st_size
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """One process at a time, on the file systems that can lock a folder."""
+    with ExitStack() as on_leaving:
+        with suppress(OSError):
+            descriptor = os.open(folder, os.O_RDONLY)
+            on_leaving.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
 
 
 def clear_staging(folder: Path) -> None:
@@ -129,15 +177,15 @@ def _remove(scratch: Path) -> None:
             shutil.rmtree(scratch, ignore_errors=True)
 
 
-def _exchange(scratch: Path, folder: Path, outdates: Iterable[str], last: str) -> None:
+def _exchange(scratch: Path, folder: Path, outdates: Iterable[str], last: str, first: str) -> None:
     """All the old files leave before a new one comes, so even a kill cannot mix two runs."""
     new = [x.relative_to(scratch) for x in scratch.rglob("*") if x.is_file()]
-    new.sort(key=lambda x: (-len(x.parts), x.name == last))
+    new.sort(key=lambda x: (x.name != first, -len(x.parts), x.name == last))
     old = dict.fromkeys(folder / file for file in (*new[::-1], *map(Path, outdates)))
     aside = Path(tempfile.mkdtemp(dir=scratch))
     leaving = [(x, aside / str(k)) for k, x in enumerate(old) if x.is_file()]
     # A record among the outdated files must not outlast what it describes either.
-    leaving.sort(key=lambda move: move[0].suffix != Path(last).suffix)
+    leaving.sort(key=lambda move: (move[0].name == first, move[0].suffix != Path(last).suffix))
     with ExitStack() as undoing:
         for source, target in (*leaving, *((scratch / x, folder / x) for x in new)):
             if target.is_dir():

@@ -5,12 +5,14 @@ import json
 import pytest
 
 from foveate.hdl import Design
+from foveate.provenance import keep_failure
 from foveate_hdl.fpga.constraints import require_placed
 from foveate_hdl.fpga.fit import require_memory_fits
 from foveate_hdl.fpga.flow import make_chip
 from foveate_hdl.fpga.parts import PARTS
 from foveate_hdl.fpga.target import Target
 from foveate_hdl.top import Top
+from tests.earlier_runs import leave_run
 from tests.hdl import icarus
 
 TINY = ("--machine", "crossbar:2", "--neurons", 4, "--array", "digital")
@@ -55,19 +57,20 @@ def test_what_cannot_be_built_is_bad_input(options, message, cli, tmp_path):
 
 
 def test_a_failed_run_leaves_its_log_and_the_earlier_result(cli, tmp_path):
-    (tmp_path / "result.json").write_text("earlier")
+    leave_run(tmp_path, "fpga")
+    earlier = {file: file.read_bytes() for file in tmp_path.iterdir()}
     run = cli("fpga", *TINY, "--board", "ulx3s", "--timeout", 0.01, "-o", tmp_path)
     assert run.exit_code == 3
     assert f"raise --timeout\nits log is {tmp_path / 'failed.log'}" in run.stderr
-    assert sorted(file.name for file in tmp_path.iterdir()) == ["failed.log", "result.json"]
-    assert (tmp_path / "result.json").read_text() == "earlier"
+    assert set(tmp_path.iterdir()) == {*earlier, tmp_path / "failed.log"}
+    assert {file: file.read_bytes() for file in earlier} == earlier
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("mhz", "status"), [(10, 0), (500, 1)])
 def test_a_machine_is_routed_and_judged(mhz, status, cli, tmp_path):
-    for stale in ("failed.log", "foveate_fpga.bin"):
-        (tmp_path / stale).touch()
+    leave_run(tmp_path, "fpga", "foveate_fpga.bin")
+    keep_failure(tmp_path, b"stale")
     run = cli("fpga", *TINY, "--part", "ecp5-25k", "--mhz", mhz, "-o", tmp_path, "--json")
     record = run.record
     assert (run.exit_code, record["meets_timing"]) == (status, status == 0)

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from foveate.provenance import write_report
+from tests.earlier_runs import leave_run
 from tests.processes import RUNS, contents, family, finished, furnish, started, wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -53,9 +55,9 @@ CASES = [(moment, how) for moment in MOMENTS for how in ("SIGINT", "SIGTERM", "S
 @pytest.mark.parametrize(("moment", "how"), [x if x in QUICK else slow(*x) for x in CASES])
 def test_a_stopped_command_leaves_nothing(moment, how, tmp_path):
     (line, has_come), out = MOMENTS[moment], furnish(tmp_path) / "out"
-    out.mkdir()
-    for name in ("result.json", "yield.json", "run.npz", "report.html"):
-        (out / name).write_text("earlier")
+    leave_run(out, "solve", "run.npz")
+    leave_run(out, "yield")
+    write_report(out, b"earlier")
     earlier = contents(out)
     os.utime(out, (0, 0))
     with started(line, tmp_path, "-o", "out") as process:

@@ -4,11 +4,11 @@ import os
 import resource
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
 from foveate_model.folders import LEAST_ROOM
+from tests.earlier_runs import leave_run
 from tests.processes import RUNS, contents, finished, furnish
 
 EVERY = [pytest.param(x, marks=() if x == "verilog" else pytest.mark.slow) for x in RUNS]
@@ -47,11 +47,12 @@ def small_disk():
 
 
 def refusal(line, home, **options):
-    (home / "out" / "result.json").write_text("earlier")
+    leave_run(home / "out", "solve")
+    earlier = contents(home / "out")
     done = finished(line, home, "-o", "out", **options)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1), done.stderr
     left = {x: text for x, text in contents(home / "out").items() if not x.match("points.sqlite*")}
-    assert (left, contents(home / "tmp")) == ({Path("result.json"): b"earlier"}, {})
+    assert (left, contents(home / "tmp")) == (earlier, {})
     return done.stderr
 
 

@@ -8,17 +8,11 @@ import sys
 import pytest
 
 import foveate as fv
-from foveate import provenance, records
+from foveate import provenance
 from foveate_model.tools import tool_version
+from tests.earlier_runs import leave_run
 
 ARRAY = ("spice", "--machine", "crossbar:1", "--no-run")
-
-
-def write(folder, command, *names):
-    with provenance.recorded(folder, command) as scratch:
-        for name in (*names, records.result_file(command)):
-            (scratch / name).parent.mkdir(exist_ok=True)
-            (scratch / name).write_text(records.to_json({}))
 
 
 def commands(folder):
@@ -45,28 +39,22 @@ def test_a_call_from_python_has_no_command_line(cli, tmp_path):
 
 def test_a_new_result_ends_the_old_one_and_its_check(tmp_path):
     for command in ("spice", "yield", "check", "check"):
-        write(tmp_path, command)
+        leave_run(tmp_path, command)
     assert commands(tmp_path) == ["spice", "yield", "check"]
-    write(tmp_path, "solve")
+    leave_run(tmp_path, "solve")
     assert commands(tmp_path) == ["yield", "solve"]
 
 
 def test_a_run_removes_the_reports_that_it_outdates_unless_it_fails(tmp_path):
-    write(tmp_path, "sweep", "cosim/result.json")
+    leave_run(tmp_path, "sweep", "cosim/result.json")
     reports = [tmp_path / "report.html", tmp_path / "cosim/report.html"]
     for report in reports:
-        report.touch()
+        provenance.write_report(report.parent, b"a page")
     with pytest.raises(KeyboardInterrupt), provenance.recorded(tmp_path, "solve"):
         raise KeyboardInterrupt
     assert (commands(tmp_path), all(x.exists() for x in reports)) == (["sweep"], True)
-    write(tmp_path, "sweep", "cosim/result.json")
+    leave_run(tmp_path, "sweep", "cosim/result.json")
     assert not any(report.exists() for report in reports)
-
-
-def test_a_damaged_record_does_not_stop_a_run(tmp_path):
-    (tmp_path / provenance.FILE).write_text("{")
-    write(tmp_path, "solve")
-    assert commands(tmp_path) == ["solve"]
 
 
 def test_a_tool_that_is_missing_or_fails_has_no_version():

@@ -54,7 +54,7 @@ def forge(folder, command, **changes):
     record = records.read(folder / "result.json") | changes
     with provenance.recorded(folder, command) as scratch:
         for name in run.files:
-            shutil.copy(folder / name, scratch)
+            shutil.move(folder / name, scratch)
         (scratch / "result.json").write_text(json.dumps(record))
 
 
@@ -245,7 +245,7 @@ def test_a_missed_clock_rate(tmp_path):
         ("provenance.json", None, "has no provenance.json"),
         ("provenance.json", "[", "provenance.json is damaged"),
         ("provenance.json", '{"format_version": 1, "runs": [{}]}', "provenance.json is damaged"),
-        ("provenance.json", '{"format_version": 2}', "format version 2"),
+        ("provenance.json", '{"format_version": 3}', "format version 3"),
         ("result.json", None, "result.json: No such file"),
         ("result.json", "\0", "result.json is damaged"),
         ("result.json", '{"format_version": 1, "components": 3}', "result.json is damaged"),
@@ -253,13 +253,13 @@ def test_a_missed_clock_rate(tmp_path):
     ],
 )
 def test_a_bad_folder_is_refused_and_keeps_its_report(cli, array, name, text, complaint):
-    (array / "report.html").write_text("earlier")
+    provenance.write_report(array, b"earlier")
     (array / name).unlink()
     if text is not None:
         (array / name).write_text(text)
     result = cli("report", array)
     assert (result.exit_code, complaint in result.stderr) == (2, True)
-    assert (array / "report.html").read_text() == "earlier"
+    assert (array / "report.html").read_text().startswith("earlier")
 
 
 def test_a_missing_folder_is_not_made(cli, tmp_path):

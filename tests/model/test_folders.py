@@ -12,8 +12,8 @@ FILES = ("a.png", "result.json", "sub/result.json", "sub/z.v", "z.csv")
 MOVES = 2 * len(FILES) + 1
 
 
-def write(folder, text, *more):
-    with staged(folder, outdates=["check.json"]) as scratch:
+def write(folder, text, *more, first=""):
+    with staged(folder, outdates=["check.json"], first=first) as scratch:
         (scratch / "sub").mkdir()
         for name in (*FILES, *more):
             (scratch / name).write_text(text)
@@ -45,6 +45,13 @@ def test_a_kill_between_moves_would_leave_no_mixture(tmp_path, before_each_move)
         assert "result.json" not in files or files.keys() >= set(FILES)
         assert "sub/result.json" not in files or "sub/z.v" in files
         assert "check.json" not in files or "a.png" in files
+
+
+def test_the_first_file_leaves_last_and_arrives_first(tmp_path, before_each_move):
+    seen = []
+    before_each_move(lambda _: seen.append(standing(tmp_path)))
+    write(tmp_path, "new", first="z.csv")
+    assert [files for files in seen if "z.csv" not in files] == [{}]
 
 
 def test_an_interrupt_waits_for_the_moves(tmp_path, before_each_move, interruptible):

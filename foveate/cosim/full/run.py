@@ -15,11 +15,12 @@ from foveate.cosim.full.relay import relay
 from foveate.cosim.order import Parts
 from foveate.cosim.result import CosimResult, save_result
 from foveate.cosim.simulators import Bench, bench_failure, choose_simulator, simulate
-from foveate.cosim.workspace import keep, workspace
+from foveate.cosim.workspace import cosim_files, keep, workspace
 from foveate.fabric.sequencing import TOP, sequencer_verilog
+from foveate.provenance import require_replaceable
 from foveate_hdl.sequencer.top import Sequencer
 from foveate_model.errors import InputError
-from foveate_model.folders import require_room, require_writable
+from foveate_model.folders import require_room
 from foveate_model.quantities import require_positive
 from foveate_model.sequencing.timetable import Timetable
 from foveate_model.types import Progress, no_progress
@@ -47,7 +48,8 @@ def close_loop(
         )
     # A sequencer runs too few clocks to repay Verilator's build.
     simulator = choose_simulator(simulator, prefer="icarus")
-    require_writable(folder, temporary=True)
+    names = cosim_files("full", is_analog=True, waves=waves)
+    require_replaceable(folder, "cosim", names, temporary=True)
     design = design_circuit(timetable, parts, seed, progress)
     sequencer, cycles = Sequencer(timetable=timetable), design.intervals[-1].cycle + 1
     sources = {

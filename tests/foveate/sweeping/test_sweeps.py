@@ -232,6 +232,18 @@ def test_a_disk_that_fills_is_a_clear_error_and_loses_no_point(written, tmp_path
     assert fv.sweep(spec, tmp_path, confirm=0).reused == 3
 
 
+@pytest.mark.usefixtures("tables_only")
+def test_a_sweep_resumes_from_its_own_copy_of_the_file_and_keeps_it(written, tmp_path, here):
+    fv.sweep(spec := written(SMALL), tmp_path, confirm=0)
+    copy = tmp_path / "spec-as-run.toml"
+    copy.write_bytes(edited := copy.read_bytes() + b"\r\n# a note\r\n")
+    result = fv.sweep(copy, tmp_path, confirm=0)
+    assert result.reused == result.runs
+    with pytest.raises(fv.InputError, match=r"spec-as-run\.toml has"):
+        fv.sweep(spec, tmp_path, confirm=0)
+    assert copy.read_bytes() == edited
+
+
 @pytest.mark.parametrize("stored", sorted(STORED.glob("format-*")), ids=lambda path: path.name)
 @pytest.mark.usefixtures("tables_only")
 def test_a_sweep_of_every_released_format_resumes_whole(stored, tmp_path):
