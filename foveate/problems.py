@@ -8,29 +8,26 @@ from foveate_model.formulations import formulate, permutations
 from foveate_model.latent import LatentNetwork
 from foveate_model.latent.bisection import Bisection
 from foveate_model.problem import Problem
-from foveate_model.problems.checks import adjacency
-from foveate_model.problems.ising import Ising
-from foveate_model.problems.maxcut import MaxCut
 from foveate_model.problems.membrane import Membrane
+from foveate_model.problems.python_data import adjacency, ising_of, maxcut_of, qubo_of
 from foveate_model.problems.qap import GraphMatching, Qap
-from foveate_model.problems.qubo import Qubo
 from foveate_model.problems.segmentation import TwoLabel
 from foveate_model.problems.tsp import Tsp
 
 
 def maxcut(graph: Any) -> Problem:
-    """The heaviest cut of a networkx graph, or of a symmetric numpy or scipy matrix of weights."""
-    return formulate(MaxCut.from_matrix(adjacency(graph)))
+    """The heaviest cut of a networkx graph, a symmetric matrix, or a dict of weights by pair."""
+    return formulate(maxcut_of(graph))
 
 
 def ising(couplings: Any, fields: Any = None, *, maximize: bool = False) -> Problem:
-    """The least Σᵢ<ⱼ Jᵢⱼsᵢsⱼ + Σᵢ hᵢsᵢ. J is a networkx graph or a symmetric matrix."""
-    return formulate(Ising.from_matrix(adjacency(couplings), fields, maximize=maximize))
+    """The least Σᵢ<ⱼ Jᵢⱼsᵢsⱼ + Σᵢ hᵢsᵢ. J is a graph, a matrix, a dict or a dimod model."""
+    return formulate(ising_of(couplings, fields, maximize=maximize))
 
 
 def qubo(matrix: Any, *, maximize: bool = False) -> Problem:
-    """The least xᵀQx over x in {0, 1}ⁿ. Every entry of Q counts once."""
-    return formulate(Qubo.from_matrix(matrix, maximize=maximize))
+    """The least xᵀQx over x in {0, 1}ⁿ. Q is a matrix, a dict or a dimod model."""
+    return formulate(qubo_of(matrix, maximize=maximize))
 
 
 def tsp(points: Any = None, *, distances: Any = None, constraints: str = "multipliers") -> Problem:

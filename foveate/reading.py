@@ -1,6 +1,7 @@
 """Problems from files."""
 
 import os
+from collections.abc import Sequence
 from typing import Any
 
 from foveate import scripts
@@ -19,6 +20,7 @@ def read(
     smoothness: float | None = None,
     image_model: str | None = None,
     line_cost: float | None = None,
+    columns: str | Sequence[str] | None = None,
 ) -> Problem:
     """The problem in a file, with its network and schedule. `script.py:name` runs the script."""
     return formulate(
@@ -30,6 +32,7 @@ def read(
             smoothness=smoothness,
             image_model=image_model,
             line_cost=line_cost,
+            columns=columns,
         )
     )
 

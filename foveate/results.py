@@ -1,11 +1,11 @@
 """What a run answers with."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from foveate import records
-from foveate_model.instance import Sense
+from foveate_model.instance import Reading, Sense
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,9 +23,13 @@ class Result:
     solution: Any
     cost: Mapping[str, int]
     warnings: tuple[str, ...]
+    read: Reading | None = None
 
     def to_json(self) -> str:
-        return records.public_json(self)
+        solution = self.solution
+        if isinstance(solution, Mapping):  # JSON's keys are text
+            solution = {str(name): value for name, value in solution.items()}
+        return records.public_json(replace(self, solution=solution))
 
     def __str__(self) -> str:
         return "\n".join([*self._summary(), *(f"warning: {text}" for text in self.warnings)])

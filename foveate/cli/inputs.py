@@ -25,6 +25,10 @@ _READ_OPTIONS: dict[str, dict[str, Any]] = {
         "metavar": "NAME",
         "help": f"Where name and content leave it open: {', '.join(FORMATS)}.",
     },
+    "columns": {
+        "metavar": "NAME,NAME,…",
+        "help": "A table's two ends and weight, or its coordinates; or a name for every column.",
+    },
     "maximize": {"is_flag": True, "help": "Maximise a QUBO whose file states no sense."},
     "image_model": {
         "type": click.Choice(IMAGE_MODELS, case_sensitive=False),

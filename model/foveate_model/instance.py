@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypedDict
 
 from foveate_model.types import Floats
 
@@ -25,12 +25,41 @@ class Answer:
 INFEASIBLE = Answer(None, None)
 
 
+class Reading(TypedDict):
+    """How a file was read. `columns` has the name of the column that plays each part."""
+
+    format: str
+    layout: str | None
+    counts: dict[str, int]
+    columns: dict[str, str]
+    ignored: list[str]
+    lines_skipped: int
+    offset: float
+    warnings: list[str]
+
+
+def new_reading(format: str = "") -> Reading:
+    return Reading(
+        format=format,
+        layout=None,
+        counts={},
+        columns={},
+        ignored=[],
+        lines_skipped=0,
+        offset=0,
+        warnings=[],
+    )
+
+
+@dataclass(frozen=True, eq=False)
 class Instance(ABC):
     """A problem's original data, with its decoder and its exact scorer.
 
     Subclasses are frozen dataclasses of numbers, text and arrays, so that a run folder can store
-    them as data.
+    them as data. `read` tells how the data was read, if it came from a file.
     """
+
+    read: Reading | None = field(default=None, kw_only=True, metadata={"stored": False})
 
     @property
     @abstractmethod
@@ -40,6 +69,10 @@ class Instance(ABC):
     @abstractmethod
     def variables(self) -> int:
         """How many values decide a solution. Its network has at least as many neurons."""
+
+    @abstractmethod
+    def counts(self) -> dict[str, int]:
+        """The problem's size in its own terms, such as vertices and edges."""
 
     @abstractmethod
     def decode(self, outputs: Mapping[str, Floats]) -> Any | None:

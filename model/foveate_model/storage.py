@@ -2,13 +2,16 @@
 
 It is a numpy archive. Its entry `contents` is JSON: a table of objects, each of which refers only
 to earlier ones and to the archive's other arrays.
+
+A field whose metadata has a version "since" is left out while it has its default, and a file takes
+the lowest version that holds it. So a problem keeps its bytes, by which a sweep knows it.
 """
 
 import json
 import zipfile
 import zlib
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import Field, fields
 from pathlib import Path
 from typing import Any, get_args
 
@@ -34,7 +37,7 @@ from foveate_model.problems.tsp import Tsp
 from foveate_model.schedule import Schedule
 from foveate_model.subcircuits import Subcircuit
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RUN_FILE = "run.npz"
 
 # These classes' names and fields are the format: to change one needs a migration.
@@ -52,7 +55,7 @@ _CLASSES = {
 def save(folder: Path, contents: Mapping[str, Any]) -> None:
     writer = _Writer()
     root = writer.encode(contents)
-    text = json.dumps({"format_version": FORMAT_VERSION, "objects": writer.objects, "root": root})
+    text = json.dumps({"format_version": writer.version, "objects": writer.objects, "root": root})
     encoded = np.frombuffer(text.encode(), dtype=np.uint8)
     np.savez(folder / RUN_FILE, contents=encoded, allow_pickle=False, **writer.arrays)
 
@@ -81,6 +84,7 @@ def load(folder: Path) -> dict[str, Any]:
 
 class _Writer:
     def __init__(self) -> None:
+        self.version = 1
         self.objects: list[tuple[str, Any]] = []
         self.arrays: dict[str, Any] = {}
         self._places: dict[Any, int] = {}
@@ -112,10 +116,18 @@ class _Writer:
             name = type(value).__name__
             if _CLASSES.get(name) is not type(value):
                 raise InputError(f"a {name} cannot be stored; use Foveate's own classes")
-            values = self.encode({f.name: getattr(value, f.name) for f in fields(value) if f.init})
+            kept = [field for field in fields(value) if _is_kept(value, field)]
+            values = self.encode({field.name: getattr(value, field.name) for field in kept})
+            self.version = max([self.version, *(x.metadata.get("since", 1) for x in kept)])
             self._places[identity] = len(self.objects)
             self.objects.append((name, values))
         return self._places[identity]
+
+
+def _is_kept(value: Any, field: Field[Any]) -> bool:
+    if "since" in field.metadata:
+        return bool(getattr(value, field.name) != field.default)
+    return field.init and field.metadata.get("stored", True)
 
 
 def _decode(value: Any, objects: list[Any], archive: Mapping[str, Any]) -> Any:

@@ -50,7 +50,7 @@ SAMPLES = COUNTED | UNCOUNTED
         ("a", "3 1\n\n1 4 1\n", ":3: index 4 is not one of 1…3"),
         ("a", "3 1\n0 1 1\n", ":2: index 0 .* counts from 1"),
         ("a", "3 1\n1.5 2 1\n", ":2: index 1.5 "),
-        ("a", "3 2\n1 2 1\n2 1 1\n", ":3: the pair 2 1 is listed twice, first on line 2"),
+        ("a", "3 2\n1 2 1\n2 1 4\n", ":3: the pair 2 1 is listed twice, first on line 2"),
         ("a", "3 1\n2 2 1\n", ":2: 2 2 joins a vertex to itself.*biqmac.*ising"),
         ("a", "3 1\n1 2 1,500\n", ":2: '1,500' has a decimal comma or a thousands separator"),
         ("a", "3;1\n1;2;1,500\n", ":2: '1,500' has a decimal comma"),
@@ -95,12 +95,11 @@ SAMPLES = COUNTED | UNCOUNTED
         ("a.csv", "name,x,y\nA,,\nB,1,2\n", ":2: a cell is empty"),
         ("a.csv", "x,y\nn/a,n/a\n1,2\n", ":2: 'n/a' is not a number"),
         ("a.csv", "x,y\n1km,2km\n", ":2: '1km' is not a number"),
-        ("a.csv", "colour,x,y\n#ff0000,1,2\n", ": it has no row 'x,y' outside its comments"),
-        ("a.csv", "x,y,x\n1,2,3\n", ": the columns 'x' and 'x' could each be x"),
+        ("a.csv", "x,y,x\n1,2,3\n", ": any of 'x', 'x', 'y' could be coordinates"),
         ("a.csv", "lat,lon\n120,30\n", ":2: '120,30' is not on the globe"),
         ("a.csv", "name,x,y\nA,1,2\nTotal,1,2\n", ":3: 'Total,1,2' is a summary"),
         ("a.csv", "source,target,weight\n1,2,\n2,3,\n", ":2: a cell is empty"),
-        ("a.csv", "source,target,year,length\n1,2,3,4\n", ":1: cannot tell the weight"),
+        ("a.csv", "source,target,km,toll\n1,2,3,4\n", ": the weight could be 'km' or 'toll'"),
     ],
 )
 def test_faulty_files(refusal, name, content, expected):
@@ -153,7 +152,7 @@ def test_no_number_can_be_spoiled_unnoticed(refusal, name, slip):
 def test_prose_is_not_searched_to_its_end_for_numbers(monkeypatch, read, refusal):
     monkeypatch.setattr(rows, "_MAX_TITLES", 5)
     assert read("a", "c note\n" * 9 + "words\n" * 5 + GRAPH).size == 3
-    assert "starts no known format" in refusal("a", "two words\n" * 6 + GRAPH)
+    assert "expected 2 columns" in refusal("a", "two words\n" * 6 + GRAPH)
 
 
 def test_size_limits_hold_after_unpacking(monkeypatch, refusal):
@@ -163,7 +162,7 @@ def test_size_limits_hold_after_unpacking(monkeypatch, refusal):
     assert "limit of 1 MiB" in refusal("a.gz", gzip.compress(b" " * 2**21))
     assert "limit of 1,000 lines" in refusal("a", "\n" * 1001)
     monkeypatch.undo()
-    assert "4,097 cities are past the limit" in refusal("a.csv", "x,y\n" + "1,2\n" * 4097)
+    assert "4097 cities are past the limit" in refusal("a.csv", "x,y\n" + "1,2\n" * 4097)
 
 
 @settings(max_examples=400)

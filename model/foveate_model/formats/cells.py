@@ -4,10 +4,11 @@ import csv
 import re
 
 PADDING = " \t,;\"'"
+DECIMAL = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]+)?"
 
-_DECIMAL = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]+)?"
-_NUMBER = re.compile(rf"{_DECIMAL}|[-+]?(?:nan|inf|infinity)", re.IGNORECASE)
-_SPACED_NUMBERS = re.compile(rf"(?<![^\s,;]){_DECIMAL} +{_DECIMAL}(?![^\s,;])", re.IGNORECASE)
+_NUMBER = re.compile(rf"{DECIMAL}|[-+]?(?:nan|inf|infinity)", re.IGNORECASE)
+_QUANTITY = re.compile(r"[-+($€£' ]*[\d.,' ]*\d(?:e[-+]?\d+)?\D*", re.IGNORECASE)
+_SPACED_NUMBERS = re.compile(rf"(?<![^\s,;]){DECIMAL} +{DECIMAL}(?![^\s,;])", re.IGNORECASE)
 _QUOTED = re.compile(r'"[^"]*"')
 _INNER_COMMA = re.compile(r",(?<=\d,)(?=\d)")
 _NOT_THOUSANDS = re.compile(r"\d,(?!\d{3}\b)\d|\d{4},\d|\b0,\d")
@@ -16,6 +17,11 @@ _NOT_DECIMAL_COMMAS = re.compile(r"\d\.\d|,\d+,\d")
 
 def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
+
+
+def is_quantity(cell: str) -> bool:
+    """Whether a cell is meant as a number, even if it has a unit or a thousands separator."""
+    return len(cell) < 99 and _QUANTITY.fullmatch(cell) is not None
 
 
 def quoted(text: str) -> str:
@@ -44,11 +50,7 @@ def split(line: str, mark: str | None) -> list[str]:
 
 def with_decimal_points(lines: list[str]) -> list[str]:
     """Turn `1,5;2` into `1.5;2`, if the lines show that their commas can be nothing else."""
-    tabular = "\n".join(filter(_has_other_columns, lines))
+    tabular = "\n".join(line for line in lines if ";" in line or "\t" in line)
     if not _NOT_THOUSANDS.search(tabular) or _NOT_DECIMAL_COMMAS.search(tabular):
         return lines
-    return [_INNER_COMMA.sub(".", line) if _has_other_columns(line) else line for line in lines]
-
-
-def _has_other_columns(line: str) -> bool:
-    return ";" in line or "\t" in line
+    return [_INNER_COMMA.sub(".", line) if ";" in line or "\t" in line else line for line in lines]

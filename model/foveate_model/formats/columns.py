@@ -1,87 +1,61 @@
-"""Tables of edges whose columns are named, such as "source,target,weight", in any order."""
+"""What the name of a table's column says of it."""
 
 import re
-from dataclasses import replace
 
-from foveate_model.formats.cells import delimiter, split
-from foveate_model.formats.rows import EMPTY_CELL, Rows
-
-LABEL_NAMES = {
-    "id",
-    "index",
-    "no",
-    "number",
-    "label",
-    "name",
-    "node",
-    "city",
-    "type",
-    "note",
-    "remarks",
-}
-
-_END_NAMES = (
-    ("source", "target"),
-    ("src", "dst"),
-    ("from", "to"),
-    ("u", "v"),
-    ("i", "j"),
-    ("node1", "node2"),
+WEIGHT = r"w|weights?|value|cost"
+COUPLING = r"bias(es)?|couplings?|coef\w*|quadratic|interaction|[jq](ij)?"
+INDEX = r"|unnamed|index|idx"
+TIME = r"\w*time(stamps?|set|s)?|ts?|dates?|years?|months?|days?|hours?|epoch|created|updated"
+LABEL = (
+    rf"{INDEX}|{TIME}|(edge|row|node|link|object|[efgou]|[gu]u)?ids?|keys?|no|nr|num|number|row"
+    r"|level|label|name|node|city|type|notes?|remarks?|comments?"
 )
-_WEIGHT_NAMES = {"w", "weight", "value", "cost", "bias"}
+AXES = {
+    "x": r"x(coord\w*|pos\w*)?|east(ing)?",
+    "y": r"y(coord\w*|pos\w*)?|north(ing)?",
+    "z": r"z(coord\w*|pos\w*)?",
+    "lat": r"lat|\w*latitud\w*",
+    "lon": r"lon|lng|long|\w*longitud\w*",
+}
+_ENDS = "source:target src:dst from:to origin:destination node1:node2 u:v i:j row:col(umn)?"
 
 
-def heading(titles: Rows) -> Rows:
-    """The last of the titles that names an edge's two ends. No row, if none does."""
-    for row in reversed(range(len(titles))):
-        is_prose = delimiter(titles.lines[row]) is None and titles.width(row) > 3
-        if not is_prose and _ends(_names(titles.lines[row])):
-            return titles[row : row + 1]
-    return titles[:0]
+def has(kind: str, name: str) -> bool:
+    """Whether a word of the name is of a kind, such as `LABEL`. A bare number is no name."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"[(\[].*", "", name)).lower()
+    words = re.findall(r"[^\W\d_]+", spaced) or [""]
+    return not name.isdigit() and any(re.fullmatch(kind, word) for word in words)
 
 
-def in_order(titles: Rows, body: Rows) -> Rows:
-    """The body as "i j w" or "i j", by the names that the titles give its columns."""
-    head = heading(titles)
-    if not head or not body:
-        if titles and titles.width(-1) == 3 and _WEIGHT_NAMES & {*_names(titles.lines[-1])[:2]}:
-            raise titles.error(-1, f"the columns are {titles.shown(-1)}: put the weight last")
-        return body
-    names, mark = _names(head.lines[0]), delimiter(head.lines[0])
-    columns = _ends(names) + _weight(head, names)
-    if columns == list(range(body.width(0))) and not any(names[len(columns) :]):
-        return body
-    lines = []
-    for row, line in enumerate(body.lines):
-        cells = split(line, mark)
-        if len(cells) <= max(columns) or any(cells[len(names) :]):
-            raise body.error(
-                row, f"expected {head.shown(0)}, not {body.shown(row)}: correct the line"
-            )
-        chosen = [cells[column] for column in columns]
-        if not all(chosen):
-            raise body.error(row, EMPTY_CELL)
-        lines.append(";".join(chosen))
-    return replace(body, lines=lines)
+def is_exactly(kind: str, name: str) -> bool:
+    """Apart from letter case, punctuation and a unit in brackets."""
+    return re.fullmatch(kind, re.sub(r"[(\[].*|[\W_]", "", name.lower())) is not None
 
 
-def _names(line: str) -> list[str]:
-    """In lower case, and without a unit in brackets."""
-    return [re.sub(r"[(\[].*|[\W_]", "", cell.lower()) for cell in split(line, delimiter(line))]
+def ends(names: dict[int, str]) -> list[int]:
+    """The columns of an edge's two ends, if the names tell them."""
+    for pair in (pair.split(":") for pair in _ENDS.split()):
+        # A whole name goes first. After it, "FromNodeId" says "from", but "weight_u" is not "u".
+        for matches in (is_exactly, has) if len(pair[0]) > 1 else (is_exactly,):
+            first, second = ([k for k, x in names.items() if matches(end, x)] for end in pair)
+            second = second[:1] if pair[1] == "j" else second  # as in "i,j,J"
+            if len(first) == len(second) == 1 and first != second:
+                return first + second
+    return []
 
 
-def _ends(names: list[str]) -> list[int]:
-    pair = next((pair for pair in _END_NAMES if set(pair) <= set(names)), ())
-    return [names.index(name) for name in pair]
+def axes(names: dict[int, str]) -> dict[str, list[int]]:
+    """The columns that could be each axis, of every system of coordinates that is named whole."""
+    said = {k: [axis for axis, kind in AXES.items() if has(kind, x)] for k, x in names.items()}
+    found = {axis: [k for k in names if said[k] == [axis]] for axis in AXES}
+    whole = [x for x in ("x y", "x y z", "lon lat") if all(map(found.get, x.split()))]
+    return {axis: found[axis] for system in whole for axis in system.split()}
 
 
-def _weight(head: Rows, names: list[str]) -> list[int]:
-    """The column named as the weight, or else the only one that is neither an end nor a label."""
-    columns = [column for column, name in enumerate(names) if name in _WEIGHT_NAMES] or [
-        column
-        for column, name in enumerate(names)
-        if name and name not in LABEL_NAMES and column not in _ends(names)
-    ]
-    if len(columns) > 1:
-        raise head.error(0, f"cannot tell the weight in {head.shown(0)}: name one column 'weight'")
-    return columns
+def are_known(names: list[str]) -> bool:
+    return bool(ends(dict(enumerate(names))) or axes(dict(enumerate(names))))
+
+
+def are_numbered(names: list[str]) -> bool:
+    """Whether they are 0, 1, 2…, as pandas calls columns that have no names."""
+    return len(names) > 1 and names == [str(column) for column in range(len(names))]

@@ -1,14 +1,18 @@
 """The "i j w" rows that all the sparse formats are made of."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array, triu
 
 from foveate_model.formats.rows import Rows
+from foveate_model.instance import Instance
+from foveate_model.problems.checks import symmetrised
 from foveate_model.problems.ising import Ising
 from foveate_model.problems.limits import MAX_VARIABLES
+from foveate_model.problems.maxcut import MaxCut
+from foveate_model.problems.qubo import Qubo
 from foveate_model.types import Bools, Floats, Ints
 
 
@@ -22,34 +26,31 @@ class Entries:
     i: Ints
     j: Ints
     values: Floats
+    names: tuple[str, ...] | None = None
 
     @classmethod
-    def read(cls, rows: Rows, size: int | None, *, first: int, weighted: bool = True) -> Self:
-        """The file counts from `first`. With no `size`, the highest index gives it."""
+    def read(cls, rows: Rows, size: int, first: int, *, weighted: bool = True) -> Self:
         table = rows.table("i j w" if weighted else "i j")
-        i, j = indices(rows, table[:, :2], size, first).T
-        if size is None:
-            size = int(np.maximum(i, j).max(initial=-1)) + 1
-        return cls(rows, size, first, i, j, table[:, 2] if weighted else np.ones(len(table)))
+        values = table[:, 2] if weighted else np.ones(len(table))
+        return cls.of(rows, table[:, :2], values, size, first)
+
+    @classmethod
+    def of(cls, rows: Rows, ends: Floats, values: Floats, size: int | None, first: int) -> Self:
+        """The `ends` count from `first`. With no `size`, the highest index gives it."""
+        i, j = indices(rows, ends, size, first).T
+        size = int(np.maximum(i, j).max(initial=-1)) + 1 if size is None else size
+        return cls(rows, size, first, i, j, values)
 
     def without_repeats(self, *, ordered: bool = False) -> Self:
-        """Refuse a pair that comes twice, since it could add, replace or mirror the first."""
         low = self.i if ordered else np.minimum(self.i, self.j)
         pairs = low * self.size + (self.i + self.j - low)
         self.rows.refuse(
             repeats(pairs),
             lambda row: (
                 f"the pair {self.pair(row)} is listed twice, first on line "
-                f"{self.rows.line_numbers[np.argmax(pairs == pairs[row])]}: "
-                "list each pair once, with its whole weight"
+                f"{self.rows.line_numbers[np.argmax(pairs == pairs[row])]}, so the two could add "
+                "or be one: list each pair once, with its whole weight"
             ),
-        )
-        return self
-
-    def without_loops(self, remedy: str) -> Self:
-        self.rows.refuse(
-            (self.i == self.j) & (self.values != 0),
-            lambda row: f"{self.pair(row)} joins a vertex to itself: remove it, or {remedy}",
         )
         return self
 
@@ -62,8 +63,45 @@ class Entries:
         reflected = np.where(self.i == self.j, 0.0, self.values)
         return self.matrix() + csr_array((reflected, (self.j, self.i)), shape=(self.size,) * 2)
 
+    def whole(self) -> Instance:
+        """The problem of a matrix given whole, or by one triangle if its format is named."""
+        if (kind := self.rows.reading["format"]) == "qubo":
+            return self.problem(self.matrix())
+        sides = np.sign(self.i - self.j)[self.values != 0]
+        is_triangular = sides.min(initial=0) == 0 or sides.max(initial=0) == 0
+        if is_triangular and (kind or not sides.any()):
+            return self.problem(self.mirrored())
+        matrix = symmetrised(self.matrix())
+        opposite = matrix[self.j, self.i]
+        remedy = "name --format maxcut, ising or qubo" if is_triangular else "name --format qubo"
+        self.rows.refuse(
+            opposite != matrix[self.i, self.j],
+            lambda row: (
+                f"entry {self.pair(row)} is {self.values[row]:.15g} but its mirror image is "
+                f"{opposite[row]:.15g}: make the matrix symmetric, or {remedy}"
+            ),
+        )
+        return self.problem(matrix)
+
+    def problem(self, matrix: csr_array) -> Instance:
+        """Of a matrix made of these entries. It is a graph, unless the format is a model's."""
+        if (kind := self.rows.reading["format"]) in ("qubo", "biqmac"):
+            return replace(Qubo.from_matrix(matrix), names=self.names)
+        if kind == "ising":
+            upper = triu(matrix, k=1)
+            return replace(Ising.from_matrix(upper + upper.T, matrix.diagonal()), names=self.names)
+        self.rows.refuse(
+            (self.i == self.j) & (self.values != 0),
+            lambda row: (
+                f"{self.pair(row)} joins a vertex to itself: remove it, or name --format biqmac, "
+                "--format qubo or --format ising"
+            ),
+        )
+        return replace(MaxCut.from_matrix(matrix), names=self.names)
+
     def pair(self, row: int) -> str:
-        return f"{self.i[row] + self.first} {self.j[row] + self.first}"
+        ends = self.i[row], self.j[row]
+        return " ".join(self.names[x][:40] if self.names else str(x + self.first) for x in ends)
 
 
 def indices(rows: Rows, columns: Floats, size: int | None, first: int) -> Ints:
@@ -89,9 +127,3 @@ def repeats(keys: Ints) -> Bools:
     is_repeat = np.ones(len(keys), dtype=np.bool_)
     is_repeat[np.unique(keys, return_index=True)[1]] = False
     return is_repeat
-
-
-def ising_of(matrix: csr_array) -> Ising:
-    """The Ising problem whose fields are written on the diagonal of its symmetric couplings."""
-    upper = triu(matrix, k=1)
-    return Ising.from_matrix(upper + upper.T, matrix.diagonal())

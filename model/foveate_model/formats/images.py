@@ -12,7 +12,6 @@ from foveate_model.formats.rasters.pillow import read_png, read_with_pillow
 from foveate_model.formats.rasters.samples import GreyImage
 from foveate_model.formats.rasters.tiff import read_tiff
 from foveate_model.formats.source import Source, naming
-from foveate_model.types import Floats
 
 # A table's first row may start with a name such as P2, so the whole header has to fit.
 _NUMBER = rb"(?:\s|#[^\r\n]*+)++\d++"
@@ -82,10 +81,6 @@ _UNSUPPORTED = re.compile("unsupported|not supported|cannot handle|not implement
 def is_image(source: Source) -> bool:
     """By its signature or its suffix, whether or not its format is one that is read."""
     return bool(_kind_by_signature(source) or _kind_by_suffix(source))
-
-
-def read_grey(source: Source) -> Floats:
-    return read_image(source).levels
 
 
 def read_image(source: Source) -> GreyImage:

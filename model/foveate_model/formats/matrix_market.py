@@ -3,49 +3,37 @@
 import re
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from foveate_model.errors import InputError
 from foveate_model.formats.cells import quoted
-from foveate_model.formats.entries import Entries, ising_of
+from foveate_model.formats.entries import Entries
 from foveate_model.formats.rows import MAX_LINES, Rows
-from foveate_model.problems.ising import Ising
+from foveate_model.instance import Instance
 from foveate_model.problems.limits import MAX_VARIABLES
-from foveate_model.problems.maxcut import MaxCut
-from foveate_model.problems.qubo import Qubo
 
-_BANNER = re.compile(r"%+\s*MatrixMarket\b", re.IGNORECASE)
+_BANNER = re.compile(r"[\s\"]*%+\s*MatrixMarket\b", re.IGNORECASE)
 _USABLE = re.compile(
-    r"matrixmarket matrix (coordinate|array) (real|double|integer|pattern) (general|symmetric)"
+    r"matrixmarket matrix (coordinate|array) (real|double|(?:unsigned-)?integer|pattern) "
+    r"(general|symmetric)"
 )
-_OTHER_PROBLEMS = "name --format qubo or --format ising"
 
 
-def banner_line(rows: Rows) -> int | None:
-    return next((line for line, text in rows.comments.items() if _BANNER.match(text)), None)
+def has_banner(rows: Rows) -> bool:
+    return any(map(_BANNER.match, rows.comments.values()))
 
 
-def read_matrix_market(rows: Rows, line: int, problem: str | None) -> MaxCut | Ising | Qubo:
-    """`line` is the banner's. With no `problem` named, the matrix must be plainly a graph's."""
-    banner = rows.comments[line]
-    kind = _USABLE.match(" ".join(re.findall(r"[a-z-]+", banner.lower())))
+def read_matrix_market(rows: Rows) -> Instance:
+    """With no format named, the matrix must be plainly a graph's."""
+    banner = rows[:0].with_comments({k: x for k, x in rows.comments.items() if _BANNER.match(x)})
+    kind = _USABLE.match(" ".join(re.findall(r"[a-z-]+", banner.take().lines[0].lower())))
     if kind is None:
-        raise InputError(
-            f"{rows.path}:{line}: a matrix of kind {quoted(_BANNER.sub('', banner).strip())} "
-            "cannot be read: save it as real, integer or pattern, and general or symmetric"
+        fault = (
+            f"a matrix of kind {quoted(_BANNER.sub('', banner.lines[0]).strip())} cannot be read"
         )
+        raise banner.error(0, f"{fault}: save it as real, integer or pattern, general or symmetric")
     layout, field, symmetry = kind.groups()
-    is_general = symmetry == "general"
-    entries = _entries(rows.body, layout, field != "pattern", is_general)
-    matrix = entries.matrix() if is_general else entries.mirrored()
-    if problem == "qubo":
-        return Qubo.from_matrix(matrix)
-    if is_general:
-        matrix = _symmetric(entries, matrix, may_be_triangular=problem is not None)
-    if problem == "ising":
-        return ising_of(matrix)
-    entries.without_loops(_OTHER_PROBLEMS)
-    return MaxCut.from_matrix(matrix)
+    entries = _entries(rows.body, layout, field != "pattern", symmetry == "general")
+    rows.reading["layout"] = "Matrix Market"
+    return entries.whole() if symmetry == "general" else entries.problem(entries.mirrored())
 
 
 def _entries(rows: Rows, layout: str, weighted: bool, is_general: bool) -> Entries:
@@ -67,20 +55,3 @@ def _entries(rows: Rows, layout: str, weighted: bool, is_general: bool) -> Entri
     # The values run down the columns; a symmetric matrix gives only its lower triangle.
     j, i = np.indices((size, size)).reshape(2, -1) if is_general else np.triu_indices(size)
     return Entries(body, size, 1, i, j, values)
-
-
-def _symmetric(entries: Entries, matrix: csr_array, *, may_be_triangular: bool) -> csr_array:
-    if not (matrix != matrix.T).nnz:
-        return matrix
-    sides = np.sign(entries.i - entries.j)[entries.values != 0]
-    is_triangular = sides.min() >= 0 or sides.max() <= 0
-    if is_triangular and may_be_triangular:
-        return entries.mirrored()
-    opposite = matrix[entries.j, entries.i]
-    remedy = "name --format maxcut, ising or qubo" if is_triangular else "name --format qubo"
-    row = int(np.argmax(opposite != entries.values))
-    raise entries.rows.error(
-        row,
-        f"entry {entries.pair(row)} is {entries.values[row]:.15g} but its mirror image is "
-        f"{opposite[row]:.15g}: make the matrix symmetric, or {remedy}",
-    )

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from foveate_model.formats.edge_lists import uncounted_body
 from foveate_model.formats.entries import Entries
 from foveate_model.formats.rows import MAX_LINES, Rows
 from foveate_model.problems.limits import MAX_VARIABLES
@@ -11,14 +10,12 @@ from foveate_model.problems.qubo import Qubo
 PROGRAM_LINE = "p qubo 0 maxNodes nNodes nCouplers"
 
 
-def program_row(rows: Rows) -> int | None:
-    titles = rows.titles
-    starts = ([word.lower() for word in titles.words(row)[:2]] for row in range(len(titles)))
-    return next((row for row, start in enumerate(starts) if start == ["p", "qubo"]), None)
+def has_program_line(rows: Rows) -> bool:
+    return bool(rows.from_problem_line("qubo"))
 
 
 def read_qbsolv(rows: Rows) -> Qubo:
-    """`rows` starts at the program line."""
+    rows = rows.from_problem_line("qubo")
     words = rows.words(0)
     if len(words) != 6 or words[2].lower() not in ("0", "unconstrained"):
         raise rows.error(0, f"expected '{PROGRAM_LINE}', not {rows.shown(0)}: correct the line")
@@ -26,7 +23,7 @@ def read_qbsolv(rows: Rows) -> Qubo:
     nodes = rows.count(0, words[4], "diagonal rows", MAX_LINES)
     couplers = rows.count(0, words[5], "couplers", MAX_LINES)
     body = rows.where([not line.startswith(("c", "C")) for line in rows.lines])[1:]
-    terms = Entries.read(uncounted_body(body), size, first=0).without_repeats()
+    terms = Entries.read(body.body, size, first=0).without_repeats()
     on_diagonal = int(np.count_nonzero(terms.i == terms.j))
     rows.check_count(nodes, on_diagonal, "diagonal rows")
     rows.check_count(couplers, len(terms.i) - on_diagonal, "couplers")

@@ -1,27 +1,25 @@
 """Read a problem from a file of any format."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from foveate_model.errors import InputError
-from foveate_model.formats import coo, edge_lists, matrix_market, qbsolv
-from foveate_model.formats.entries import ising_of
-from foveate_model.formats.images import read_grey
+from foveate_model.formats.images import is_image, read_image
 from foveate_model.formats.names import FORMATS, IMAGE_MODELS
-from foveate_model.formats.points import read_points
-from foveate_model.formats.qaplib import read_qaplib
-from foveate_model.formats.recognition import declared_formats, infer_format, is_image
-from foveate_model.formats.rows import Rows
+from foveate_model.formats.offset import with_stated_offset
+from foveate_model.formats.rows import Rows, SizeError
 from foveate_model.formats.source import Source
-from foveate_model.formats.tsplib import read_tsplib
-from foveate_model.instance import Instance
+from foveate_model.formats.text import read_text
+from foveate_model.instance import Instance, Reading, new_reading
 from foveate_model.problems.ising import Ising
 from foveate_model.problems.membrane import Membrane
 from foveate_model.problems.qubo import Qubo
 from foveate_model.problems.segmentation import TwoLabel
+
+_HEAD = 2**18  # bytes in which a problem that is too large shows
 
 
 @dataclass(frozen=True)
@@ -34,6 +32,7 @@ class ReadOptions:
     smoothness: float | None = None
     image_model: str | None = None
     line_cost: float | None = None
+    columns: str | Sequence[str] | None = None
 
     def __post_init__(self) -> None:
         for flag, value, known in (
@@ -42,82 +41,61 @@ class ReadOptions:
         ):
             if value is not None and value not in known:
                 raise InputError(f"{flag} {value!r} is unknown: use one of {', '.join(known)}")
+        if not isinstance(self.columns, str | Sequence | None):
+            raise InputError(f"--columns {self.columns!r:.60} is no list of names: write a,b,c")
+
+    @property
+    def column_names(self) -> list[str]:
+        names = self.columns.split(",") if isinstance(self.columns, str) else self.columns
+        return [str(name).strip() for name in names or ()]
 
 
 def read_instance(source: str | Path, options: ReadOptions = ReadOptions()) -> Instance:
     """Read `FILE`, or problem k of `FILE#k`. Whatever is wrong with it raises `InputError`."""
     file = Source.load(source)
     if options.format == "image" or (options.format is None and is_image(file)):
-        _refuse_pick(file)
-        return _read_image(file, options)
-    rows = Rows.of(file)
-    name = _text_format(rows, file.suffix, options.format)
-    _refuse_options(file, options, "images", "means", "smoothness", "image_model", "line_cost")
-    if name == "orlib":
-        return edge_lists.read_orlib(rows, file.pick)
-    _refuse_pick(file)
-    if name not in ("qubo", "ising", "biqmac"):
-        _refuse_options(file, options, f"QUBO and Ising problems, not to {name}", "maximize")
-    banner = matrix_market.banner_line(rows)
-    if banner is None:
-        instance = _READERS[name](rows)
+        instance, reading = _read_image(file, options)
     else:
-        instance = matrix_market.read_matrix_market(rows, banner, options.format)
-    if isinstance(instance, Qubo | Ising):
-        return replace(instance, maximize=options.maximize)
-    return instance
+        _refuse_options(file, options, "images", "means", "smoothness", "image_model", "line_cost")
+        _refuse_at_once_if_too_large(file, options)
+        rows = Rows.of(file, options.format or "")
+        instance = with_stated_offset(read_text(rows, options.column_names), rows)
+        reading = rows.reading
+        reading["lines_skipped"] = len(rows.untaken())
+    name = reading["format"]
+    if file.pick is not None and name != "orlib":
+        fault = f"#{file.pick} picks a problem only from an OR-Library file"
+        raise InputError(f"{file.path}: {fault}: leave it out")
+    if not reading["columns"]:
+        _refuse_options(file, options, "tables of edges, terms or points", "columns")
+    if not isinstance(instance, Qubo | Ising):
+        _refuse_options(file, options, f"QUBO and Ising problems, not to {name}", "maximize")
+    elif options.maximize:
+        instance = replace(instance, maximize=True)
+    reading["counts"] = instance.counts() | reading["counts"]
+    return replace(instance, read=reading)
 
 
-def _text_format(rows: Rows, suffix: str, named: str | None) -> str:
-    declared = declared_formats(rows)
-    if named is None:
-        return declared[0] if declared else infer_format(rows, suffix)
-    if declared and named not in declared:
-        raise rows.error(
-            None, f"its header rules out --format {named}: name {' or '.join(declared)}"
-        )
-    return named
+def _refuse_at_once_if_too_large(file: Source, options: ReadOptions) -> None:
+    """A long file's first lines are read by themselves, for their counts alone."""
+    try:
+        if len(file.content) > 8 * _HEAD:
+            head = replace(file, content=file.content[:_HEAD].rpartition(b"\n")[0])
+            read_text(Rows.of(head, options.format or ""), options.column_names)
+    except InputError as error:
+        if isinstance(error, SizeError):
+            raise
 
 
-def _read_image(file: Source, options: ReadOptions) -> Instance:
-    _refuse_options(file, options, "QUBO and Ising problems, not to images", "maximize")
-    if options.image_model == "membrane":
-        _refuse_options(file, options, "--image-model two-label", "means")
-        return Membrane.from_image(read_grey(file), options.smoothness, options.line_cost)
-    _refuse_options(file, options, "--image-model membrane", "line_cost")
-    return TwoLabel.from_image(read_grey(file), options.means, options.smoothness)
-
-
-def _read_qubo(rows: Rows) -> Qubo:
-    if (start := qbsolv.program_row(rows)) is not None:
-        return qbsolv.read_qbsolv(rows[start:])
-    if edge_lists.has_header(body := rows.body):
-        raise body.error(
-            0,
-            f"under the header {body.shown(0)} a pair could count once or twice: "
-            "name --format biqmac for twice, or use the .qubo format for once",
-        )
-    return Qubo.from_matrix(coo.read_terms(rows).matrix())
-
-
-def _read_ising(rows: Rows) -> Ising:
-    body = rows.body
-    if coo.declared_format(rows) is None and (body.width(0) == 2 or edge_lists.has_header(body)):
-        return edge_lists.read_ising(rows)
-    return ising_of(coo.read_terms(rows).mirrored())
-
-
-_READERS: dict[str, Callable[[Rows], Instance]] = {
-    "maxcut": edge_lists.read_maxcut,
-    "ising": _read_ising,
-    "qubo": _read_qubo,
-    "edges": edge_lists.read_bare_edges,
-    "biqmac": edge_lists.read_biqmac,
-    "tsplib": read_tsplib,
-    "points": read_points,
-    "qaplib": read_qaplib,
-    "matching": edge_lists.read_matching,
-}
+def _read_image(file: Source, options: ReadOptions) -> tuple[Instance, Reading]:
+    is_membrane = options.image_model == "membrane"
+    other, option = ("two-label", "means") if is_membrane else ("membrane", "line_cost")
+    _refuse_options(file, options, f"--image-model {other}", option)
+    image, reading = read_image(file), new_reading("image")
+    reading["layout"] = image.description
+    if is_membrane:
+        return Membrane.from_image(image.levels, options.smoothness, options.line_cost), reading
+    return TwoLabel.from_image(image.levels, options.means, options.smoothness), reading
 
 
 def _refuse_options(file: Source, options: ReadOptions, purpose: str, *fields: str) -> None:
@@ -125,10 +103,3 @@ def _refuse_options(file: Source, options: ReadOptions, purpose: str, *fields: s
         if not np.array_equal(getattr(options, field), getattr(ReadOptions, field)):
             flag = "--" + field.replace("_", "-")
             raise InputError(f"{file.path}: {flag} applies only to {purpose}: leave it out")
-
-
-def _refuse_pick(file: Source) -> None:
-    if file.pick is not None:
-        raise InputError(
-            f"{file.path}: #{file.pick} picks a problem only from an OR-Library file: leave it out"
-        )

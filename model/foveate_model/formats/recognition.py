@@ -1,29 +1,25 @@
-"""Tell a file's format: from what it declares, then from its name, then from its shape."""
-
-import re
+"""Tell the format of a text file that declares none: from its name, then from its shape."""
 
 import numpy as np
 
 from foveate_model.errors import InputError
-from foveate_model.formats import coo, edge_lists, matrix_market, points, qbsolv, tsplib
-from foveate_model.formats.cells import is_number
-from foveate_model.formats.columns import heading
+from foveate_model.formats import columns, dense, qaplib, qbsolv
+from foveate_model.formats.edge_lists import counts_its_rows, has_header
+from foveate_model.formats.header import Header
 from foveate_model.formats.names import FORMATS
+from foveate_model.formats.networkx_edges import has_attributes
+from foveate_model.formats.points import spare_numbers
 from foveate_model.formats.rows import Rows
-from foveate_model.formats.source import Source
+from foveate_model.formats.table import Table
 
-_IMAGE_SUFFIX = re.compile(r"\.(png|jpe?g|tiff?|bmp|gif|p[bgpn]m|webp)")
-_IMAGE_SIGNATURE = re.compile(
-    rb"\x89PNG|\xff\xd8\xff|II[*+]\0|MM\0[*+]|BM....\0{4}|GIF8[79]a|RIFF....WEBP|P[2356]\s+[#\d]",
-    re.DOTALL,
-)
 _FORMAT_OF_SUFFIX = {".tsp": "tsplib", ".sparse": "biqmac"}
 _HEADER_OF_SUFFIX = {".mtx": "%%MatrixMarket matrix …", ".qubo": qbsolv.PROGRAM_LINE}
-_SHEET_SUFFIXES = (".csv", ".tsv")
+_CHOICES_OF_SUFFIX = {".coo": ("qubo", "ising"), ".qs": ("biqmac", "ising")}
 _MEANINGS = {
-    "maxcut": "a graph under the header 'n m'",
-    "edges": "a graph with no header",
+    "maxcut": "a graph under the header 'n m', or as a matrix",
+    "edges": "a graph's edges, one a row",
     "qubo": "0/1 variables",
+    "biqmac": "0/1 variables, each pair counting twice",
     "ising": "±1 variables",
     "points": "cities",
     "orlib": "OR-Library QUBOs",
@@ -31,95 +27,87 @@ _MEANINGS = {
 }
 
 
-def is_image(source: Source) -> bool:
-    return bool(_IMAGE_SUFFIX.fullmatch(source.suffix) or _IMAGE_SIGNATURE.match(source.content))
+def has_named_columns(rows: Rows) -> bool:
+    """Whether the file is a table for certain. Names above a header "n m" are just a title."""
+    body = rows.body
+    is_counted = has_header(body) and len(body) > 1 and (counts_its_rows(body) or body.is_text(1))
+    names = [] if is_counted else Header.of(rows, []).names
+    return has_attributes(rows) or columns.are_known(names) or names[:1] == [""]
 
 
-def declared_formats(rows: Rows) -> tuple[str, ...]:
-    """The formats that the file's own header allows, or none if it has no such header."""
-    if matrix_market.banner_line(rows) is not None:
-        return ("maxcut", "ising", "qubo")
-    if qbsolv.program_row(rows) is not None:
-        return ("qubo",)
-    if tsplib.has_keywords(rows):
-        return ("tsplib",)
-    by_vartype = coo.declared_format(rows)
-    return (by_vartype,) if by_vartype else ()
-
-
-def infer_format(rows: Rows, suffix: str) -> str:
-    """The format of a file that declares none."""
-    if suffix in _FORMAT_OF_SUFFIX:
-        return _FORMAT_OF_SUFFIX[suffix]
-    if suffix in _HEADER_OF_SUFFIX:
-        raise rows.error(
-            0 if rows else None,
-            f"a {suffix} file needs the line '{_HEADER_OF_SUFFIX[suffix]}' before its numbers: "
-            "add it, or name the --format",
-        )
-    titles, body = rows.titles, rows.body
-    if body and body.is_text(0):  # more prose than any title
-        body = body[:0]
-    if suffix == ".coo":
-        raise _ambiguous(body, "qubo", "ising")
-    if points.names_axes(rows):
-        return "points"
-    if heading(titles) and not (edge_lists.has_header(body) and edge_lists.counts_its_rows(body)):
-        return "edges"
-    is_sheet = suffix in _SHEET_SUFFIXES
-    if is_sheet and max(map(body.width, range(3))) <= 2 and not _could_be_entries(body):
-        return "points"
-    if body.width(0) == 1 and len(body) > 1:
-        return _after_one_number(body, suffix)
-    if edge_lists.has_header(body):
-        return "matching" if _has_second_graph(body) else "maxcut"
-    if is_sheet and not _could_be_entries(body):
-        return "points"
-    if body.width(0) == 2:
-        raise _ambiguous(body, "maxcut", "edges", "points")
-    if body.width(0) == 3:
-        raise _ambiguous(body, "edges", "qubo", "ising", "points")
-    if body and suffix == ".dat":
-        return "qaplib"
-    seen = f"{rows.shown(0)} starts no known format" if rows else "it holds only blanks or comments"
-    raise rows.error(
-        0 if rows else None, f"{seen}: check the file, or name --format {', '.join(FORMATS)}"
-    )
-
-
-def _ambiguous(body: Rows, *candidates: str) -> InputError:
-    choices = " or ".join(f"{name} ({_MEANINGS[name]})" for name in candidates)
-    return body.error(0 if body else None, f"the format is ambiguous: name --format {choices}")
-
-
-def _after_one_number(body: Rows, suffix: str) -> str:
-    """The number counts either QAPLIB's facilities or OR-Library's problems."""
-    if body.width(1) != 2:
-        return "qaplib"
-    if len(body) not in (2, 5) or any(body.width(row) != 2 for row in range(1, len(body))):
-        return "orlib"
-    if suffix != ".dat":  # matrices of side 1 or 2 look like headers 'n m'
+def infer_format(rows: Rows) -> str | None:
+    """By the suffix, or by the counts with which the file starts. None for a table."""
+    body, suffix = rows.body, rows.source.suffix
+    if line := _HEADER_OF_SUFFIX.get(suffix):
+        fault = f"a {suffix} file needs the line '{line}' before its numbers"
+        raise rows.error(0, f"{fault}: add it, or name the --format")
+    if rows.from_problem_line("cnf", "wcnf"):
+        raise rows.error(None, "it holds clauses, which are not read: give a graph or a QUBO")
+    if suffix in _CHOICES_OF_SUFFIX:
+        raise _ambiguous(body, *_CHOICES_OF_SUFFIX[suffix])
+    if suffix in _FORMAT_OF_SUFFIX or has_named_columns(rows):
+        return _FORMAT_OF_SUFFIX.get(suffix)
+    if has_header(body) and (len(body) > 1 or counts_its_rows(body) or not rows.source.is_sheet):
+        length = int(x) if (x := body.words(0)[1]).isdecimal() else len(body)
+        if counts_its_rows(body[1 + length :].body):
+            return "matching"
+        return "qaplib" if not counts_its_rows(body) and qaplib.states_optimum(body) else "maxcut"
+    if body.width(0) != 1 or body.is_text(0) or (len(body) == 1 and suffix != ".dat"):
+        return None
+    # One number counts either QAPLIB's facilities or OR-Library's problems.
+    is_small = len(body) in (2, 5) and all(body.width(row) == 2 for row in range(1, len(body)))
+    if is_small and suffix != ".dat":  # matrices of side 1 or 2 look like headers "n m"
         raise _ambiguous(body, "qaplib", "orlib")
-    return "qaplib"
+    return "orlib" if body.width(1) == 2 and not is_small else "qaplib"
 
 
-def _has_second_graph(body: Rows) -> bool:
-    length = body.words(0)[1]
-    if not is_number(length) or not 0 <= float(length) < len(body):
+def table_format(table: Table) -> str:
+    """The format of a table, if its names or its numbers leave only one."""
+    rows, names = table.rows, table.names
+    ends, axes = columns.ends(names), columns.axes(names)
+    if dense.is_like_a_model(table):
+        raise _ambiguous(rows, "qubo", "ising", "maxcut", "points")
+    if ends and axes:
+        raise _ambiguous(rows, "edges", "points")
+    spare = [name for column, name in names.items() if column not in ends]
+    if ends and (names[ends[0]] == "row" or any(columns.has(columns.COUPLING, x) for x in spare)):
+        raise _ambiguous(rows, "edges", "qubo", "ising")
+    if ends or axes or any(columns.has(columns.AXES["lat"], name) for name in spare):
+        return "edges" if ends else "points"
+    found, is_sheet = spare_numbers(table), rows.source.is_sheet
+    if len(names) < 2 or not (found or is_sheet or table.header.mark):
+        seen = (
+            f"{rows.shown(0)} starts no known format"
+            if rows
+            else "it holds only blanks or comments"
+        )
+        raise rows.error(0, f"{seen}: check the file, or name --format {', '.join(FORMATS)}")
+    if (
+        is_sheet
+        and len(found) > 1
+        and len(names) < len(found) + 2
+        and not _could_be_pairs(table, found)
+    ):
+        return "points"
+    kinds = ("maxcut", "edges") if len(names) == 2 else ("edges", "qubo", "ising")
+    raise _ambiguous(rows, *kinds, "points")
+
+
+def _could_be_pairs(table: Table, found: list[int]) -> bool:
+    """Whether the first two columns of numbers could be vertices."""
+    ends, is_bare = table.numbers(found[:2]), all(map(str.isdigit, table.names.values()))
+    if not table.names[found[1]].isdigit() and np.any(ends % 1) and np.abs(ends).max() <= 180:
+        fault = "the columns could be places in a plane or degrees on the globe"
+        raise table.rows.error(None, f"{fault}: name them x,y or lat,lon in the file or --columns")
+    if np.any(ends < 0) or np.any(ends % 1) or (is_bare and len(found) < len(table.names)):
         return False
-    return edge_lists.counts_its_rows(body[1 + int(float(length)) :].body)
-
-
-def _could_be_entries(body: Rows) -> bool:
-    """Whether a spreadsheet's first two columns could as well number a graph's vertices."""
-    width = body.width(0)
-    if width not in (2, 3) or not all(map(is_number, body.words(0))):
-        return False
-    ends = body.table("x y" if width == 2 else "i j w")[:, :2]
-    if np.any(ends < 0) or np.any(ends != np.rint(ends)):
-        return False
-    if width == 3 or (edge_lists.counts_its_rows(body) and ends[1:].max(initial=0) <= ends[0, 0]):
-        return True
     vertices = np.unique(ends)
     skips_none = vertices[0] <= 1 and vertices[-1] - vertices[0] == len(vertices) - 1
-    return bool(skips_none and np.all(ends[:, 0] != ends[:, 1]))
+    is_counted = counts_its_rows(table.rows) and ends[1:].max(initial=0) <= ends[0, 0]
+    is_graph = is_counted or (skips_none and np.all(ends[:, 0] != ends[:, 1]))
+    return bool(is_graph or len(found) > 2 or not table.names[found[1]].isdigit())
+
+
+def _ambiguous(rows: Rows, *candidates: str) -> InputError:
+    choices = " or ".join(f"{name} ({_MEANINGS[name]})" for name in candidates)
+    return rows.error(0, f"the format is ambiguous: name --format {choices}")

@@ -1,11 +1,11 @@
 """What every text format is read through: a file's lines, their numbers, and errors by line."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
-from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -20,6 +20,7 @@ from foveate_model.formats.cells import (
     with_decimal_points,
 )
 from foveate_model.formats.source import Source
+from foveate_model.instance import Reading, new_reading
 from foveate_model.problems.checks import MAX_MAGNITUDE
 from foveate_model.types import Bools, Floats, Ints
 
@@ -27,50 +28,59 @@ MAX_LINES = 2**24
 EMPTY_CELL = "a cell is empty: fill it in"
 
 _MAX_TITLES = 10_000  # so that a long file of prose is refused at once
-_BLOCK = 1024  # rows given to numpy at once; only a block that it refuses is read cell by cell
+_MAX_WARNINGS = 10
+BLOCK = 1024  # rows given to numpy at once; only a block that it refuses is read cell by cell
 _COMMENT_MARKS = ("#", "%", "//", "```")
-_SPREADSHEET_ERROR = re.compile(r"#(?:N/A|NAME\?|[A-Z/0]+!|#+(?=[,;\t]\s*-?\d))")
-_C_COMMENT = re.compile(r"[\s\"]*[cC]\b")
-_END_COMMENT = re.compile(rf"\s(?!{_SPREADSHEET_ERROR.pattern})(?:#|//).*")
-_QUOTED_LINE = re.compile(r'"([^"]*)"[,;]*')  # pasted into one cell of a spreadsheet
+SPREADSHEET_ERROR = re.compile(r"#(?:N/A|NAME\?|[A-Z/0]+!|#+(?=[,;\t]\s*-?\d))")
+C_COMMENT = re.compile(r"[\s\"]*[cC]\b")
+_END_COMMENT = re.compile(rf"\s(?!{SPREADSHEET_ERROR.pattern})(?:#|//).*")
+_QUOTED_LINE = re.compile(r'(?m)^ *"([^"\n]*)"[,;]* *$')  # pasted into one cell of a spreadsheet
 _LOOKALIKES = {"\r\n": "\n", "\r": "\n", "\N{MINUS SIGN}": "-", "\N{NO-BREAK SPACE}": " "}
+
+
+class SizeError(InputError):
+    """A file holds a problem that is past a limit."""
 
 
 @dataclass(frozen=True)
 class Rows:
-    """The lines of a file that are neither blank nor comments. A slice is again `Rows`."""
+    """The lines of a file that are neither blank nor comments. A slice is again `Rows`.
 
-    path: Path
+    All slices share the record of the `reading`, and of the lines that something is `taken` from.
+    """
+
+    source: Source
     lines: list[str]
     line_numbers: Ints
     comments: dict[int, str]  # by line number
+    taken: Bools  # by line number
+    reading: Reading
 
     @classmethod
-    def of(cls, source: Source) -> Self:
+    def of(cls, source: Source, format: str) -> Self:
         path = source.path
-        # Only names and comments can hold other than ASCII, and no result depends on those.
+        # A comment may be in any encoding. A name that is spoilt here is refused where it is used.
         text = source.content.decode("utf-8-sig", errors="replace")
         if "\0" in text:
-            raise InputError(f"{path}: it is not UTF-8 text: save it as plain text in UTF-8")
+            kind = "a workbook or an archive" if text.startswith("PK") else "not UTF-8 text"
+            raise InputError(f"{path}: it is {kind}: save it as CSV or plain text in UTF-8")
         for lookalike, plain in _LOOKALIKES.items():
             text = text.replace(lookalike, plain)
         if text.count("\n") > MAX_LINES:
-            raise InputError(
-                f"{path}: past the limit of {MAX_LINES:,} lines: use a smaller problem"
-            )
-        lines = text.split("\n")
+            raise InputError(f"{path}: past the limit of {MAX_LINES:,} lines: use a smaller one")
+        lines = (_QUOTED_LINE.sub(r"\1", text) if '"' in text else text).split("\n")
         starts = [line.lstrip(PADDING).rstrip() for line in lines]
         comments = {
-            number: start
+            number: lines[number - 1]
             for number, start in enumerate(starts, 1)
-            if start.startswith(_COMMENT_MARKS) and not _SPREADSHEET_ERROR.match(start)
+            if start.startswith(_COMMENT_MARKS) and not SPREADSHEET_ERROR.match(start)
         }
         is_kept = np.fromiter(map(bool, starts), np.bool_)
         is_kept[[number - 1 for number in comments]] = False
         kept = list(compress(lines, is_kept.tolist()))
-        if "," in text:
-            kept = with_decimal_points(kept)
-        return cls(path, kept, np.flatnonzero(is_kept) + 1, comments)
+        kept = with_decimal_points(kept) if "," in text else kept
+        taken = np.zeros(len(lines) + 1, np.bool_)
+        return cls(source, kept, np.flatnonzero(is_kept) + 1, comments, taken, new_reading(format))
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -79,14 +89,41 @@ class Rows:
         return replace(self, lines=self.lines[span], line_numbers=self.line_numbers[span])
 
     def where(self, keep: Bools | list[bool]) -> Self:
-        keep = np.asarray(keep, dtype=np.bool_)
-        lines = list(compress(self.lines, keep.tolist()))
-        return replace(self, lines=lines, line_numbers=self.line_numbers[keep])
+        return self if np.all(keep) else self.pick(np.flatnonzero(keep))
+
+    def pick(self, rows: Ints) -> Self:
+        lines = [self.lines[row] for row in rows.tolist()]
+        return replace(self, lines=lines, line_numbers=self.line_numbers[rows])
+
+    def with_comments(self, comments: dict[int, str]) -> Self:
+        numbers = np.append(self.line_numbers, np.fromiter(comments, np.int64))
+        both = replace(self, lines=[*self.lines, *comments.values()], line_numbers=numbers)
+        return both.pick(np.argsort(numbers))
+
+    def without_c_comments(self) -> Self:
+        """Those of the DIMACS tradition."""
+        return self.where([not (("c" in x or "C" in x) and C_COMMENT.match(x)) for x in self.lines])
+
+    def row_after(self, line: int) -> int:
+        return int(self.line_numbers.searchsorted(line, "right"))
+
+    def take(self) -> Self:
+        self.taken[self.line_numbers] = True
+        return self
+
+    def untaken(self) -> Self:
+        """The titles and comments from which nothing has been taken."""
+        both = self.where(~self.taken[self.line_numbers]).with_comments(self.comments)
+        return both.where(~self.taken[both.line_numbers])
+
+    def warn(self, message: str) -> None:
+        if len(self.reading["warnings"]) < _MAX_WARNINGS:
+            self.reading["warnings"].append(f"{self.source.path}: {message}")
 
     def error(self, row: int | None, message: str) -> InputError:
         """An error at a row, or in the file as a whole."""
-        place = self.path if row is None else f"{self.path}:{self.line_numbers[row]}"
-        return InputError(f"{place}: {message}")
+        line = "" if row is None or not self else f":{self.line_numbers[row]}"
+        return InputError(f"{self.source.path}{line}: {message}")
 
     def refuse(self, faulty: Bools, message: Callable[[int], str]) -> None:
         """Raise an error at the first faulty row, if there is one."""
@@ -100,8 +137,6 @@ class Rows:
     def words(self, row: int) -> list[str]:
         """A row's cells, without a closing comment or the empty ones at either end."""
         line = _END_COMMENT.sub("", self.lines[row]).strip()
-        if whole := _QUOTED_LINE.fullmatch(line):
-            line = whole[1]
         mark = delimiter(line)
         cells = split(line, mark)
         filled = [column for column, cell in enumerate(cells) if cell]
@@ -125,7 +160,7 @@ class Rows:
     @cached_property
     def titles(self) -> Self:
         """The rows before the first row of numbers."""
-        rows = (row for row, line in enumerate(self.lines) if not _C_COMMENT.match(line))
+        rows = (row for row, line in enumerate(self.lines) if not C_COMMENT.match(line))
         ends = (
             row for seen, row in enumerate(rows) if seen == _MAX_TITLES or not self.is_text(row)
         )
@@ -133,39 +168,40 @@ class Rows:
 
     @cached_property
     def body(self) -> Self:
-        """From the first row of numbers on, without the "c" comments of the DIMACS tradition."""
-        rest = self[len(self.titles) :]
-        return rest.where(
-            [not (("c" in line or "C" in line) and _C_COMMENT.match(line)) for line in rest.lines]
-        )
+        """From the first row of numbers on."""
+        return self[len(self.titles) :].without_c_comments()
+
+    def from_problem_line(self, *kinds: str) -> Self:
+        """From the row "p KIND …" of the DIMACS tradition on. No rows, if there is none."""
+        for row, line in enumerate(self.titles.lines):
+            words = self.words(row) if line.lstrip(PADDING)[0] in "pP" else []
+            if len(words) > 3 and len(words[0]) == 1 and words[1].lower() in kinds:
+                return self[row:]
+        return self[:0]
+
+    def holds(self, count: int) -> bool:
+        """Whether there are just so many words."""
+        return sum(len(re.findall(r"[^\s,;|]+", line)) for line in self.lines) == count
 
     def number(self, row: int, cell: str) -> float:
+        if is_number(cell) and abs(float(cell)) < MAX_MAGNITUDE:
+            self.taken[self.line_numbers[row]] = True
+            return float(cell)
+        fault = "is not a number: correct it, or remove the line"
         if is_number(cell):
-            if abs(value := float(cell)) < MAX_MAGNITUDE:
-                return value
-            fault = f"{quoted(cell)} is out of range: use a finite number below 2^53 in size"
-        elif not cell:
-            fault = EMPTY_CELL
+            fault = "is out of range: use a finite number below 2^53 in size"
         elif re.fullmatch(r"[-+]?[\d.]*[, '][\d,.' ]+(e[-+]?\d+)?", cell, re.IGNORECASE):
-            fault = (
-                f"{quoted(cell)} has a decimal comma or a thousands separator: "
-                "write numbers like 1234.5"
-            )
-        else:
-            fault = f"{quoted(cell)} is not a number: correct it, or start the line with #"
-        raise self.error(row, fault)
+            fault = "has a decimal comma or a thousands separator: write numbers like 1234.5"
+        raise self.error(row, f"{quoted(cell)} {fault}" if cell else EMPTY_CELL)
 
-    def count(self, row: int, cell: str, what: str, limit: int) -> int:
-        """A header's count of something, checked before anything of that size is made."""
-        value = self.number(row, cell)
+    def count(self, row: int | None, cell: str, what: str, limit: int) -> int:
+        """A count of something, checked before anything of that size is made."""
+        value = float(cell) if row is None else self.number(row, cell)
         if value < 0 or not value.is_integer():
             raise self.error(row, f"{cell} cannot be the number of {what}: correct the header")
         if value > limit:
-            raise self.error(
-                row,
-                f"{cell} {what} are past the limit of {limit:,}: "
-                "correct the header, or use a smaller problem",
-            )
+            fault = f"{cell} {what} are past the limit of {limit:,}: use a smaller problem"
+            raise SizeError(*self.error(row, fault).args)
         return int(value)
 
     def check_count(self, promised: int, found: int, what: str) -> None:
@@ -176,57 +212,32 @@ class Rows:
                 0, f"the header calls for {promised} {what}, but {found} follow: {remedy}correct it"
             )
 
-    def table(self, layout: str) -> Floats:
-        """The numbers of rows that are all laid out alike, such as "i j w"."""
-        width = len(layout.split())
-        blocks = [np.empty((0, width))]
-        for block, lines, mark in self._blocks():
-            values = _plain_numbers(lines, mark)
-            if values is None or values.shape != (len(block), width):
-                values = np.array([block._laid_out(row, layout) for row in range(len(block))])
-            blocks.append(values)
-        return np.concatenate(blocks)
-
-    def stream(self) -> Floats:
-        """Every number in order, wherever the lines break."""
+    def numbers(self, layout: str | None = None) -> Floats:
+        """Every number in order. With a `layout`, such as "i j w", each row must have it."""
         blocks = [np.empty(0)]
-        for block, lines, mark in self._blocks():
-            values = _plain_numbers([(mark or " ").join(lines)], mark)
-            if values is None:
-                values = np.concatenate([block._numbers(row) for row in range(len(block))])
-            blocks.append(values.ravel())
+        for block in (self[start : start + BLOCK].take() for start in range(0, len(self), BLOCK)):
+            lines = [line.strip(" \t,;") for line in block.lines]
+            mark = None if (mark := delimiter(lines[0])) == "\t" else mark
+            with suppress(ValueError):  # the fast way, for lines that hold nothing else
+                lines = lines if layout else [(mark or " ").join(lines)]
+                values = np.loadtxt(lines, delimiter=mark, quotechar='"', comments=None, ndmin=2)
+                is_laid_out = not layout or values.shape == (len(block), len(layout.split()))
+                if is_laid_out and are_usable(values):
+                    blocks.append(values.ravel())
+                    continue
+            blocks += [block._numbers(row, layout) for row in range(len(block))]
         return np.concatenate(blocks)
 
-    def row_of(self, position: int) -> int:
-        """The row that holds the number at a position in `stream`."""
-        ends = np.cumsum([self.width(row) for row in range(len(self))])
-        return int(np.searchsorted(ends, position, side="right"))
+    def table(self, layout: str) -> Floats:
+        return self.numbers(layout).reshape(len(self), len(layout.split()))
 
-    def _numbers(self, row: int) -> list[float]:
-        return [self.number(row, word) for word in self.words(row)]
-
-    def _laid_out(self, row: int, layout: str) -> list[float]:
-        values = self._numbers(row)
-        if len(values) != len(layout.split()):
-            raise self.error(
-                row,
-                f"expected '{layout}', not {self.shown(row)}: "
-                "correct the line, or name another --format",
-            )
-        return values
-
-    def _blocks(self) -> Iterator[tuple[Self, list[str], str | None]]:
-        for start in range(0, len(self), _BLOCK):
-            block = self[start : start + _BLOCK]
-            lines = [line.strip(" \t,;") for line in block.lines]
-            mark = delimiter(lines[0])
-            yield block, lines, None if mark == "\t" else mark
+    def _numbers(self, row: int, layout: str | None) -> Floats:
+        values = [self.number(row, word) for word in self.words(row)]
+        if layout and len(values) != len(layout.split()):
+            fault = f"expected '{layout}', not {self.shown(row)}"
+            raise self.error(row, f"{fault}: correct the line, or name another --format")
+        return np.array(values)
 
 
-def _plain_numbers(lines: list[str], mark: str | None) -> Floats | None:
-    """The fast way, for lines that form a table of usable numbers and nothing else."""
-    try:
-        values = np.loadtxt(lines, delimiter=mark, quotechar='"', comments=None, ndmin=2)
-    except ValueError:
-        return None
-    return values if np.all(np.abs(values) < MAX_MAGNITUDE) else None
+def are_usable(values: Floats) -> bool:
+    return bool(np.all(np.abs(values) < MAX_MAGNITUDE))

@@ -1,18 +1,22 @@
 """A file's bytes, unpacked and within the size limit."""
 
+import bz2
 import gzip
 import io
+import lzma
 import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from foveate_model.errors import InputError
 
 MAX_BYTES = 2**28
+
+_UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh": bz2, b"\xfd7zXZ\0": lzma}
 
 
 @dataclass(frozen=True)
@@ -34,11 +38,13 @@ class Source:
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", None) or error
             raise InputError(f"{path}: {cause}: name a file that can be read") from None
-        if content.startswith(b"\x1f\x8b") and len(content) <= MAX_BYTES:
+        module = next((x for start, x in _UNPACKERS.items() if content.startswith(start)), None)
+        if module and len(content) <= MAX_BYTES:
             try:
-                content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_BYTES + 1)
-            except (OSError, EOFError, zlib.error) as error:
-                raise InputError(f"{path}: damaged gzip data ({error}): fetch it again") from None
+                content = module.open(io.BytesIO(content)).read(MAX_BYTES + 1)
+            except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+                fault = f"damaged {module.__name__} data ({error})"
+                raise InputError(f"{path}: {fault}: fetch it again") from None
         if len(content) > MAX_BYTES:
             raise InputError(
                 f"{path}: it holds more than the limit of {MAX_BYTES >> 20} MiB: "
@@ -50,8 +56,12 @@ class Source:
 
     @property
     def suffix(self) -> str:
-        """In lower case, and ignoring `.gz`."""
-        return Path(self.path.name.lower().removesuffix(".gz")).suffix
+        """In lower case, and ignoring that of a compressed file."""
+        return Path(re.sub(r"\.(gz|bz2|xz)$", "", self.path.name.lower())).suffix
+
+    @property
+    def is_sheet(self) -> bool:
+        return self.suffix in (".csv", ".tsv")
 
 
 @contextmanager

@@ -72,6 +72,7 @@ class _Parts:
             raise self.file.error(
                 None, f"{key} is missing: complete the TSPLIB file, or name another --format"
             )
+        self.spans[key][:1].take()
         return self.spans[key]
 
     def choice(self, key: str, known: Collection[str]) -> str:
@@ -118,7 +119,7 @@ def read_tsplib(rows: Rows) -> Tsp:
         axes = "x y z" if parts.section("NODE_COORD_SECTION").width(0) == 4 else "x y"
         points = _coordinates(parts, "NODE_COORD_SECTION", size, axes)[:, :2]
     np.fill_diagonal(distances, 0)
-    with naming(rows.path):
+    with naming(rows.source.path):
         return Tsp.from_distances(distances, points)
 
 
@@ -135,7 +136,7 @@ def _explicit(parts: _Parts, size: int) -> Floats:
     layout = parts.choice("EDGE_WEIGHT_FORMAT", _LAYOUTS)
     rows = parts.section("EDGE_WEIGHT_SECTION")
     listed = _LAYOUTS[layout](*np.ogrid[:size, :size])
-    values = rows.stream()
+    values = rows.numbers()
     parts.span("DIMENSION").check_count(int(listed.sum()), len(values), f"weights in {layout}")
     matrix = np.zeros((size, size))
     matrix[listed] = values
@@ -145,8 +146,9 @@ def _explicit(parts: _Parts, size: int) -> Floats:
         if faulty.any():
             i, j = np.unravel_index(faulty.argmax(), faulty.shape)
             other_i, other_j = (j, i) if i != j else (0, 0)
+            ends = np.cumsum([rows.width(row) for row in range(len(rows))])
             raise rows.error(
-                rows.row_of(int(faulty[listed].argmax())),
+                int(ends.searchsorted(faulty[listed].argmax(), side="right")),
                 f"weight {i + 1} {j + 1} is {matrix[i, j]:.15g} but weight {other_i + 1} "
                 f"{other_j + 1} is {matrix[other_i, other_j]:.15g}: {remedy}",
             )

@@ -15,6 +15,8 @@ Numbers: TypeAlias = NDArray[Any]
 Matrix = TypeVar("Matrix", Numbers, sparse.csr_array)
 
 MAX_MAGNITUDE = 2**53  # from here on a float64 skips integers
+_SINGLE_ROUNDING = 2.0**-21
+_DOUBLE_ROUNDING = 2.0**-44
 
 
 def numbers(values: Any, what: str) -> Numbers:
@@ -58,8 +60,21 @@ def _square(matrix: Any, what: str, limit: int) -> Any:
     return matrix
 
 
+def symmetrised(matrix: Matrix) -> Matrix:
+    """The mean of a matrix and its transpose if they differ only by rounding, or else the matrix.
+
+    Rounding is that of single precision beside each entry, or of double beside the largest.
+    """
+    if matrix.dtype.kind != "f" or not matrix.size:
+        return matrix
+    gaps, mean = abs(matrix - matrix.T), (matrix + matrix.T) / 2
+    excess = (gaps - _SINGLE_ROUNDING * abs(mean)).max()
+    return mean if gaps.max() > 0 and excess <= _DOUBLE_ROUNDING * abs(mean).max() else matrix
+
+
 def undirected(matrix: Matrix, what: str) -> Matrix:
-    """The same matrix, once it is known to be symmetric with a zero diagonal."""
+    """The matrix, once it is known to be symmetric, to rounding, with a zero diagonal."""
+    matrix = symmetrised(matrix)
     rows, columns = (matrix != matrix.T).nonzero()
     if rows.size:
         i, j = rows[0], columns[0]
@@ -75,17 +90,3 @@ def undirected(matrix: Matrix, what: str) -> Matrix:
             "remove the self-loop"
         )
     return matrix
-
-
-def adjacency(graph: Any) -> Any:
-    """A networkx graph's weights, in the order of its nodes. A matrix is given back as it is."""
-    if not hasattr(graph, "adj"):  # told without networkx, which loads slowly
-        return graph
-    import networkx
-
-    if not graph:
-        return sparse.csr_array((0, 0))
-    try:
-        return networkx.to_scipy_sparse_array(graph, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"every edge's weight must be a real number: {error}") from None

@@ -9,13 +9,13 @@ from scipy.sparse import csr_array, triu
 from foveate_model.errors import InputError
 from foveate_model.instance import Sense
 from foveate_model.problems.checks import Numbers, numbers, sparse_square, undirected
-from foveate_model.problems.scoring import as_bits, exact_sum
-from foveate_model.problems.spins import SpinInstance
+from foveate_model.problems.scoring import exact_sum
+from foveate_model.problems.spins import QuadraticModel
 from foveate_model.types import Floats
 
 
 @dataclass(frozen=True, eq=False)
-class Ising(SpinInstance):
+class Ising(QuadraticModel):
     """`couplings` is J, symmetric with a zero diagonal, and `fields` is h."""
 
     couplings: csr_array
@@ -39,11 +39,20 @@ class Ising(SpinInstance):
     def size(self) -> int:
         return len(self.fields)
 
+    def counts(self) -> dict[str, int]:
+        return {
+            "spins": self.size,
+            "couplings": self.couplings.nnz // 2,
+            "fields": int(np.count_nonzero(self.fields)),
+        }
+
     def spin_glass(self) -> tuple[csr_array, Floats]:
         sign = -1.0 if self.maximize else 1.0
         return sign * self.couplings, sign * self.fields
 
     def score(self, solution: Any) -> float:
-        s = np.where(as_bits(solution, (self.size,)), 1, -1)
+        s = np.where(self.bits(solution), 1, -1)
         pairs = triu(self.couplings)
-        return exact_sum(pairs.data * s[pairs.row] * s[pairs.col], self.fields * s)
+        return exact_sum(
+            pairs.data * s[pairs.row] * s[pairs.col], self.fields * s, np.array(self.offset)
+        )

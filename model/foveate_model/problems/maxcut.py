@@ -8,7 +8,7 @@ from scipy.sparse import csr_array, triu
 
 from foveate_model.instance import Sense
 from foveate_model.problems.checks import sparse_square, undirected
-from foveate_model.problems.scoring import as_bits, exact_sum
+from foveate_model.problems.scoring import exact_sum
 from foveate_model.problems.spins import SpinInstance
 from foveate_model.types import Floats
 
@@ -31,10 +31,13 @@ class MaxCut(SpinInstance):
     def size(self) -> int:
         return int(self.weights.shape[0])
 
+    def counts(self) -> dict[str, int]:
+        return {"vertices": self.size, "edges": self.weights.nnz // 2}
+
     def spin_glass(self) -> tuple[csr_array, Floats]:
         return self.weights.astype(np.float64), np.zeros(self.size)
 
     def score(self, solution: Any) -> float:
-        side = as_bits(solution, (self.size,))
+        side = self.bits(solution)
         edges = triu(self.weights)
         return exact_sum(edges.data[side[edges.row] != side[edges.col]])

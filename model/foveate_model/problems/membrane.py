@@ -54,6 +54,9 @@ class Membrane(Instance):
     def variables(self) -> int:
         return 3 * self.image.size - sum(self.image.shape)
 
+    def counts(self) -> dict[str, int]:
+        return {"rows": self.image.shape[0], "columns": self.image.shape[1]}
+
     def decode(self, outputs: Mapping[str, Floats]) -> dict[str, Numbers] | None:
         surface = np.array(outputs["f"], dtype=np.float64)
         if not np.isfinite(surface).all():

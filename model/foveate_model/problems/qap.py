@@ -42,6 +42,9 @@ class Qap(Instance):
     def variables(self) -> int:
         return self.size**2
 
+    def counts(self) -> dict[str, int]:
+        return {"items": self.size}
+
     def cost_matrices(self) -> tuple[Floats, Floats]:
         """A and B such that minimising Σ AᵢⱼBₖₗVᵢₖVⱼₗ solves the problem in its own sense."""
         sign = 1.0 if self.sense == "min" else -1.0

@@ -8,13 +8,13 @@ from scipy.sparse import csr_array, triu
 
 from foveate_model.instance import Sense
 from foveate_model.problems.checks import sparse_square
-from foveate_model.problems.scoring import as_bits, exact_sum
-from foveate_model.problems.spins import SpinInstance
+from foveate_model.problems.scoring import exact_sum
+from foveate_model.problems.spins import QuadraticModel
 from foveate_model.types import Floats
 
 
 @dataclass(frozen=True, eq=False)
-class Qubo(SpinInstance):
+class Qubo(QuadraticModel):
     """Every entry of `matrix` counts once, so it may be triangular, symmetric or neither."""
 
     matrix: csr_array
@@ -32,6 +32,9 @@ class Qubo(SpinInstance):
     def size(self) -> int:
         return int(self.matrix.shape[0])
 
+    def counts(self) -> dict[str, int]:
+        return {"variables": self.size, "entries": self.matrix.nnz}
+
     def spin_glass(self) -> tuple[csr_array, Floats]:
         # With x = (1 + s)/2 and M = (Q + Qᵀ)/4, xᵀQx = ½sᵀMs + (M·1)ᵀs + a constant.
         scaled = (self.matrix + self.matrix.T) * (-0.25 if self.maximize else 0.25)
@@ -39,6 +42,6 @@ class Qubo(SpinInstance):
         return csr_array(upper + upper.T), scaled @ np.ones(self.size)
 
     def score(self, solution: Any) -> float:
-        x = as_bits(solution, (self.size,))
+        x = self.bits(solution)
         terms = self.matrix.tocoo()
-        return exact_sum(terms.data[x[terms.row] & x[terms.col]])
+        return exact_sum(terms.data[x[terms.row] & x[terms.col]], np.array(self.offset))

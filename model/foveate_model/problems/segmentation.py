@@ -47,6 +47,9 @@ class TwoLabel(Instance):
     def variables(self) -> int:
         return self.image.size
 
+    def counts(self) -> dict[str, int]:
+        return {"rows": self.image.shape[0], "columns": self.image.shape[1]}
+
     def decode(self, outputs: Mapping[str, Floats]) -> Ints:
         return above(outputs["s"], 0.0)
 

@@ -59,6 +59,9 @@ class Tsp(Instance):
     def variables(self) -> int:
         return self.size**2
 
+    def counts(self) -> dict[str, int]:
+        return {"cities": self.size}
+
     def decode(self, outputs: Mapping[str, Floats]) -> Ints | None:
         return column_of_each_row(outputs["V"].T if self.size else np.empty((0, 0)))
 

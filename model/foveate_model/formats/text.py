@@ -1,0 +1,87 @@
+"""Take a text file to the reader of its format."""
+
+import re
+
+import numpy as np
+
+from foveate_model.formats import dense, dimacs, edge_lists, matrix_market, qbsolv, tsplib
+from foveate_model.formats.both_ways import each_once
+from foveate_model.formats.networkx_edges import attribute_table, has_attributes
+from foveate_model.formats.pairs import read_pairs
+from foveate_model.formats.points import read_points
+from foveate_model.formats.qaplib import read_qaplib
+from foveate_model.formats.recognition import has_named_columns, infer_format, table_format
+from foveate_model.formats.rows import Rows
+from foveate_model.formats.table import Table
+from foveate_model.instance import Instance
+
+_VARTYPE = re.compile(r"\bvartype\s*[:=][\s,;\"']*(?:vartype\.)?(\w*)", re.IGNORECASE)
+# Files that declare what they are: how to tell, the formats that they may stand for, the reader.
+_DECLARED = (
+    (matrix_market.has_banner, ("maxcut", "ising", "qubo"), matrix_market.read_matrix_market),
+    (qbsolv.has_program_line, ("qubo",), qbsolv.read_qbsolv),
+    (dimacs.has_problem_line, ("maxcut", "edges", "ising"), dimacs.read_dimacs),
+    (tsplib.has_keywords, ("tsplib",), tsplib.read_tsplib),
+)
+_COUNTED = {
+    "tsplib": tsplib.read_tsplib,
+    "qaplib": read_qaplib,
+    "orlib": edge_lists.read_orlib,
+    "matching": edge_lists.read_matching,
+    "biqmac": edge_lists.read_edge_list,
+}
+
+
+def read_text(rows: Rows, columns: list[str]) -> Instance:
+    """The format in `rows.reading` is the one that the user named, if any, and is settled here."""
+    for declares, formats, reader in _DECLARED:
+        if declares(rows):
+            _require_format(rows, *formats)
+            instance = reader(rows)
+            rows.reading["format"] = rows.reading["format"] or formats[0]
+            return instance
+    is_sparse = _has_vartype(rows) or bool(columns)
+    if not is_sparse:
+        name = rows.reading["format"] = rows.reading["format"] or infer_format(rows) or ""
+        is_counted = edge_lists.has_header(rows.body) or (
+            name != "qubo" and rows.body.width(0) == 2
+        )
+        if name in ("maxcut", "ising", "qubo") and is_counted and not has_named_columns(rows):
+            return edge_lists.read_edge_list(rows)
+    if rows.reading["format"] in _COUNTED:
+        return _COUNTED[rows.reading["format"]](rows)
+    table = attribute_table(rows, columns) if has_attributes(rows) else Table.of(rows, columns)
+    name = rows.reading["format"] = rows.reading["format"] or table_format(table)
+    if name == "points":
+        return read_points(table)
+    if name != "edges" and not is_sparse and (matrix := dense.read_matrix(table, name)):
+        return matrix.whole()
+    if name == "maxcut" and not (table.header.names or columns):
+        raise rows.error(0, "it has no header 'n m': add one, or name --format edges")
+    if name in ("qubo", "ising"):
+        terms = read_pairs(table, is_graph=False)
+        return terms.problem(terms.matrix() if name == "qubo" else terms.mirrored())
+    edges = each_once(read_pairs(table, is_graph=True))
+    first = int(edges.size > 0 and np.minimum(edges.i, edges.j).min() > 0)
+    return edges.problem(edges.mirrored()[first:, first:])
+
+
+def _require_format(rows: Rows, *allowed: str) -> None:
+    if (named := rows.reading["format"]) not in ("", *allowed):
+        raise rows.error(
+            None, f"its header rules out --format {named}: name {' or '.join(allowed)}"
+        )
+
+
+def _has_vartype(rows: Rows) -> bool:
+    """Whether a comment such as "# vartype=SPIN" settles the format, as in dimod's COO."""
+    comments = rows[:0].with_comments(rows.comments)
+    stated = [(k, x[1]) for k, line in enumerate(comments.lines) if (x := _VARTYPE.search(line))]
+    for row, vartype in stated:
+        name = {"BINARY": "qubo", "SPIN": "ising"}.get(vartype.upper())
+        if name is None or vartype.upper() != stated[0][1].upper():
+            fault = f"vartype {vartype!r} cannot be used"
+            raise comments.error(row, f"{fault}: give the file one vartype, SPIN or BINARY")
+        _require_format(rows, name)
+        comments[row : row + 1].take().reading["format"] = name
+    return bool(stated)
