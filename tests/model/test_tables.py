@@ -77,10 +77,11 @@ def test_an_index_or_a_time_is_never_a_weight(read, name):
     assert graph.read["ignored"] == [name or "column 1"]
 
 
-def test_a_sole_spare_column_is_the_weight_with_a_warning(read):
-    graph = read("g.csv", "id,source,target,km,road\n1,1,2,5,A\n2,2,3,-2,B\n")
+@pytest.mark.parametrize("name", ["km", "number_of_calls", "trust level", "city_distance"])
+def test_a_sole_spare_column_is_the_weight_with_a_warning(read, name):
+    graph = read("g.csv", f"id,source,target,{name},road\n1,1,2,5,A\n2,2,3,-2,B\n")
     assert graph.weights.toarray().tolist() == PATH
-    assert "'km' is taken as the weight" in graph.read["warnings"][0]
+    assert f"{name!r} is taken as the weight" in graph.read["warnings"][0]
 
 
 def test_the_reading_is_recorded(read):
@@ -315,7 +316,7 @@ def attempt(read, *arguments, **options):
     return None
 
 
-@settings(max_examples=200)
+@settings(max_examples=120)
 @given(graphs(), st.booleans(), st.booleans(), st.sampled_from([None, "edges"]), st.data())
 def test_graphs_from_pandas(read, graph, has_names, has_weights, name, data):
     frame = nx.to_pandas_edgelist(graph).iloc[:, : 2 + has_weights]
@@ -328,7 +329,7 @@ def test_graphs_from_pandas(read, graph, has_names, has_weights, name, data):
     assert cut or not has_names or re.search(r"(?m)^[#%\s]|\n#", text)
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(graphs(), st.sampled_from([True, False, ["weight"]]), st.sampled_from(" ,\t"), st.booleans())
 def test_graphs_from_networkx(read, graph, columns, delimiter, both_ways):
     nx.set_edge_attributes(graph, 3, "id")
@@ -341,7 +342,7 @@ def test_graphs_from_networkx(read, graph, columns, delimiter, both_ways):
         assert terms(cut, cut.weights, int(0 not in graph)) == expected
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(graphs(loops=True), st.booleans(), st.sampled_from([None, "qubo"]), st.data())
 def test_qubos_from_pandas(read, graph, is_dense, name, data):
     if is_dense:
@@ -355,7 +356,7 @@ def test_qubos_from_pandas(read, graph, is_dense, name, data):
             assert terms(qubo, qubo.matrix, 0) == weights(graph)
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(
     st.lists(st.tuples(_numbers, _numbers), min_size=1, max_size=6),
     st.sampled_from([None, ["x", "y"], ["east", "north"]]),

@@ -3,13 +3,11 @@
 import re
 
 WEIGHT = r"w|weights?|value|cost"
-COUPLING = r"bias(es)?|couplings?|coef\w*|quadratic|interaction|[jq](ij)?"
+COUPLING = r"bias(es)?|couplings?|coef\w*|quadratic|[jq](ij)?"
 INDEX = r"|unnamed|index|idx"
 TIME = r"\w*time(stamps?|set|s)?|ts?|dates?|years?|months?|days?|hours?|epoch|created|updated"
-LABEL = (
-    rf"{INDEX}|{TIME}|(edge|row|node|link|object|[efgou]|[gu]u)?ids?|keys?|no|nr|num|number|row"
-    r"|level|label|name|node|city|type|notes?|remarks?|comments?"
-)
+_KEY = r"(edge|row|node|link|object|[efgou]|[gu]u)?ids?|keys?"
+_LABEL = r"(row|edge|line|)(no|nr|num|number)|row|level\d|label|name|node|city|type|notes?|remarks?"
 AXES = {
     "x": r"x(coord\w*|pos\w*)?|east(ing)?",
     "y": r"y(coord\w*|pos\w*)?|north(ing)?",
@@ -21,7 +19,7 @@ _ENDS = "source:target src:dst from:to origin:destination node1:node2 u:v i:j ro
 
 
 def has(kind: str, name: str) -> bool:
-    """Whether a word of the name is of a kind, such as `LABEL`. A bare number is no name."""
+    """Whether a word of the name is of a kind, such as `TIME`. A bare number is no name."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"[(\[].*", "", name)).lower()
     words = re.findall(r"[^\W\d_]+", spaced) or [""]
     return not name.isdigit() and any(re.fullmatch(kind, word) for word in words)
@@ -30,6 +28,11 @@ def has(kind: str, name: str) -> bool:
 def is_exactly(kind: str, name: str) -> bool:
     """Apart from letter case, punctuation and a unit in brackets."""
     return re.fullmatch(kind, re.sub(r"[(\[].*|[\W_]", "", name.lower())) is not None
+
+
+def is_label(name: str) -> bool:
+    """Whether the column identifies, dates or describes a row, so that it is no quantity."""
+    return has(f"{INDEX}|{TIME}|{_KEY}", name) or is_exactly(_LABEL, name)
 
 
 def ends(names: dict[int, str]) -> list[int]:

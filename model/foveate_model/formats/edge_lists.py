@@ -15,6 +15,12 @@ from foveate_model.problems.qap import GraphMatching
 from foveate_model.problems.qubo import Qubo
 
 
+def is_edge_list(body: Rows, format: str) -> bool:
+    """Whether a file of that format starts with "n m". Two numbers may start a QUBO's matrix."""
+    may_be_header = body.width(0) == 2 and format != "qubo"
+    return format in ("maxcut", "ising", "qubo") and (may_be_header or has_header(body))
+
+
 def read_edge_list(rows: Rows) -> Instance:
     body, kind = rows.body, rows.reading["format"]
     if kind == "qubo":
@@ -29,9 +35,7 @@ def read_edge_list(rows: Rows) -> Instance:
 def read_orlib(rows: Rows) -> Qubo:
     rows, path, pick = rows.body, rows.source.path, rows.source.pick
     if rows.width(0) != 1:
-        raise rows.error(
-            0, "OR-Library files start with a count of problems: name another --format"
-        )
+        raise rows.error(0, "OR-Library starts with a count of problems: name another --format")
     count = rows.count(0, rows.words(0)[0], "problems", MAX_LINES)
     problems = _edge_lists(rows[1:], count)
     pick = 1 if pick is None and count == 1 else pick
@@ -84,10 +88,10 @@ def _edge_lists(
         else:
             body = body[has_names:]
             entries = Entries.read(body, size, 1, weighted=not are_graphs or body.width(0) != 2)
-        if not are_graphs:
+        if are_graphs:
+            lists.append(counted_once(entries, header, length))
+        else:
             header.check_count(length, len(entries.i), "rows")
-        lists.append(
-            counted_once(entries, header, length) if are_graphs else entries.without_repeats()
-        )
+            lists.append(entries.without_repeats())
         start = end
     return lists

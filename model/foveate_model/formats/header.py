@@ -85,7 +85,7 @@ class Header:
         labels = [later[0] for later in top[row + 1 :] if later]
         is_labelled = len(labels) > 1 and cells[1:][: len(labels)] == labels
         has_index = cells[:1] == [""] and all(labels) and (is_labelled or cells[1:2] == ["0"])
-        is_names = self._is_names(cells) and (is_labelled or not cells[0] or below.isdisjoint(cells))
-        if not (self.is_wide(cells) and (has_index or is_names)):
+        is_new = is_labelled or cells[:1] == [""] or below.isdisjoint(cells)
+        if not (self.is_wide(cells) and (has_index or (is_new and self._is_names(cells)))):
             return replace(self, line=int(rows.line_numbers[row - 1]) if row else 0)
         return replace(self, names=cells, line=int(rows[row : row + 1].take().line_numbers[0]))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from foveate_model.formats import columns
-from foveate_model.formats.columns import COUPLING, INDEX, LABEL, TIME, WEIGHT, has, is_exactly
+from foveate_model.formats.columns import COUPLING, INDEX, TIME, WEIGHT, has, is_exactly
 from foveate_model.formats.entries import Entries
 from foveate_model.formats.table import Table
 from foveate_model.formats.vertex_names import named_vertices
@@ -18,9 +18,7 @@ def read_pairs(table: Table, is_graph: bool, size: int | None = None) -> Entries
     weight = _weight(table, [column for column in table.names if column not in ends])
     if len(weight) > 1 or not (weight or is_graph):
         found = " or ".join(repr(table.names[column]) for column in weight) or "no column"
-        raise rows.error(
-            None, f"the weight could be {found:.200}: choose the ends and the weight with --columns"
-        )
+        raise rows.error(None, f"the weight could be {found:.200}: choose with --columns")
     roles = ("source", "target", "weight") if is_graph else ("i", "j", "bias")
     table.use(dict(zip(roles, ends + weight, strict=False)))
     values = table.numbers(weight)[:, 0] if weight else np.ones(len(rows))
@@ -32,24 +30,16 @@ def read_pairs(table: Table, is_graph: bool, size: int | None = None) -> Entries
 def _unnamed_ends(table: Table) -> list[int]:
     """The first two of two or three columns, apart from an index and a named weight."""
     found = [k for k, x in table.names.items() if table.chosen or not has(f"{INDEX}|{WEIGHT}", x)]
-    fault = "cannot tell the two ends of a pair"
-    if len(found) == 3 and not table.chosen:
-        first, second, third = (table.cells[:, column] for column in found)
+    remedy = "name the columns source,target in the file or as --columns"
+    has_third = len(found) == 3 and not table.chosen
+    if len(found) not in (2, 3) or (has_third and columns.is_label(table.names[found[2]])):
+        raise table.rows.error(0, f"cannot tell the two ends of a pair: {remedy}")
+    if has_third and table.counts_rows(found[0]):
+        first, second, third = table.cells[:, found].T
         is_path = np.array_equal(first[1:], second[:-1]) or len(set(third)) == 1
-        if (
-            table.counts_rows(found[0])
-            and np.strings.isalnum(third).all()
-            and not is_path
-            and np.all(first != second)
-        ):
-            fault, found = (
-                "the first column counts the rows, so it could be an index or a vertex",
-                [],
-            )
-        elif has(LABEL, table.names[found[2]]):
-            found = []
-    if len(found) not in (2, 3):
-        raise table.rows.error(0, f"{fault}: name them source,target in the file or as --columns")
+        if np.strings.isalnum(third).all() and np.all(first != second) and not is_path:
+            fault = "the first column counts the rows, so it could be an index or a vertex"
+            raise table.rows.error(0, f"{fault}: {remedy}")
     return found[:2]
 
 
@@ -61,7 +51,7 @@ def _weight(table: Table, spare: list[int]) -> list[int]:
     for kind in ("weight", f"{WEIGHT}|{COUPLING}"):
         if found := [column for column in spare if is_exactly(kind, names[column])]:
             return found
-    found = [k for k in spare if not has(LABEL, names[k]) and table.has_numbers(k)]
+    found = table.quantities(spare)
     if len(found) == 1 and len(rows) > 3 and table.counts_rows(found[0]):
         fault = f"{names[found[0]]!r} counts the rows, so it could be an index or the weight"
         raise rows.error(None, f"{fault}: choose the ends, with it or without, as --columns")

@@ -41,17 +41,11 @@ def read_points(table: Table) -> Tsp:
     return Tsp.from_distances(2 * _MEAN_EARTH_RADIUS * np.arcsin(np.sqrt(haversine)), points)
 
 
-def spare_numbers(table: Table) -> list[int]:
-    """The columns of numbers that are no labels."""
-    unlabelled = (k for k, name in table.names.items() if not columns.has(columns.LABEL, name))
-    return [column for column in unlabelled if table.has_numbers(column)]
-
-
 def _unnamed_axes(table: Table) -> list[int]:
     """The chosen columns in order, or else the only two of numbers, apart from a count of rows."""
     if table.chosen and len(table.names) in (2, 3):
         return list(table.names)
-    found = spare_numbers(table)
+    found = table.quantities(table.names)
     found = found[1:] if len(found) == 3 and table.counts_rows(found[0]) else found
     names = [table.names[column] for column in found]
     if len(found) != 2 or any(

@@ -8,13 +8,13 @@ from foveate_model.formats.edge_lists import counts_its_rows, has_header
 from foveate_model.formats.header import Header
 from foveate_model.formats.names import FORMATS
 from foveate_model.formats.networkx_edges import has_attributes
-from foveate_model.formats.points import spare_numbers
 from foveate_model.formats.rows import Rows
 from foveate_model.formats.table import Table
 
 _FORMAT_OF_SUFFIX = {".tsp": "tsplib", ".sparse": "biqmac"}
 _HEADER_OF_SUFFIX = {".mtx": "%%MatrixMarket matrix …", ".qubo": qbsolv.PROGRAM_LINE}
 _CHOICES_OF_SUFFIX = {".coo": ("qubo", "ising"), ".qs": ("biqmac", "ising")}
+_BLANK = "it holds only blanks or comments"
 _MEANINGS = {
     "maxcut": "a graph under the header 'n m', or as a matrix",
     "edges": "a graph's edges, one a row",
@@ -74,20 +74,12 @@ def table_format(table: Table) -> str:
         raise _ambiguous(rows, "edges", "qubo", "ising")
     if ends or axes or any(columns.has(columns.AXES["lat"], name) for name in spare):
         return "edges" if ends else "points"
-    found, is_sheet = spare_numbers(table), rows.source.is_sheet
+    found, is_sheet = table.quantities(names), rows.source.is_sheet
     if len(names) < 2 or not (found or is_sheet or table.header.mark):
-        seen = (
-            f"{rows.shown(0)} starts no known format"
-            if rows
-            else "it holds only blanks or comments"
-        )
-        raise rows.error(0, f"{seen}: check the file, or name --format {', '.join(FORMATS)}")
-    if (
-        is_sheet
-        and len(found) > 1
-        and len(names) < len(found) + 2
-        and not _could_be_pairs(table, found)
-    ):
+        fault = f"{rows.shown(0)} starts no known format" if rows else _BLANK
+        raise rows.error(0, f"{fault}: check the file, or name --format {', '.join(FORMATS)}")
+    has_few_labels = len(found) > 1 and len(names) < len(found) + 2
+    if is_sheet and has_few_labels and not _could_be_pairs(table, found):
         return "points"
     kinds = ("maxcut", "edges") if len(names) == 2 else ("edges", "qubo", "ising")
     raise _ambiguous(rows, *kinds, "points")

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -12,7 +12,7 @@ import numpy as np
 from numpy.dtypes import StringDType
 
 from foveate_model.formats.cells import DECIMAL, PADDING, is_number, is_quantity, split
-from foveate_model.formats.columns import LABEL, are_numbered, has
+from foveate_model.formats.columns import are_numbered, is_label
 from foveate_model.formats.header import Header
 from foveate_model.formats.rows import BLOCK, C_COMMENT, Rows, are_usable
 from foveate_model.types import Bools, Floats
@@ -58,8 +58,10 @@ class Table:
         usable = {k: x for k, x in enumerate(names) if any(cells[:, k]) or (x and (given or own))}
         return cls(rows, header, cells, usable, False)
 
-    def has_numbers(self, column: int) -> bool:
-        return any(map(is_quantity, self.cells[:, column]))
+    def quantities(self, among: Iterable[int]) -> list[int]:
+        """Those of the columns that hold numbers, and are no labels."""
+        unlabelled = (column for column in among if not is_label(self.names[column]))
+        return [column for column in unlabelled if any(map(is_quantity, self.cells[:, column]))]
 
     def counts_rows(self, column: int) -> bool:
         """Whether a column runs 0, 1, 2… or 1, 2, 3…, as an index does."""
@@ -127,7 +129,7 @@ def _records(body: Rows, header: Header, is_first: Bools) -> Iterator[list[str]]
 def _fitted(body: Rows, row: int, cells: list[str], header: Header) -> list[str]:
     """A row may end in spare empty cells, leave out its last labels, or space numbers otherwise."""
     width, missing = header.width, header.names[len(cells) :]
-    lacks_labels = header.mark and missing and all(has(LABEL, name) for name in missing)
+    lacks_labels = header.mark and missing and all(map(is_label, missing))
     if lacks_labels or (len(cells) > width and not "".join(cells[width:]).strip()):
         return (cells + [""] * width)[:width]
     if len(words := body.words(row)) == width and all(map(is_number, words)):

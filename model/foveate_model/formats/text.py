@@ -40,13 +40,10 @@ def read_text(rows: Rows, columns: list[str]) -> Instance:
             instance = reader(rows)
             rows.reading["format"] = rows.reading["format"] or formats[0]
             return instance
-    is_sparse = _has_vartype(rows) or bool(columns)
-    if not is_sparse:
+    has_pairs = _has_vartype(rows) or bool(columns)
+    if not has_pairs:
         name = rows.reading["format"] = rows.reading["format"] or infer_format(rows) or ""
-        is_counted = edge_lists.has_header(rows.body) or (
-            name != "qubo" and rows.body.width(0) == 2
-        )
-        if name in ("maxcut", "ising", "qubo") and is_counted and not has_named_columns(rows):
+        if edge_lists.is_edge_list(rows.body, name) and not has_named_columns(rows):
             return edge_lists.read_edge_list(rows)
     if rows.reading["format"] in _COUNTED:
         return _COUNTED[rows.reading["format"]](rows)
@@ -54,7 +51,7 @@ def read_text(rows: Rows, columns: list[str]) -> Instance:
     name = rows.reading["format"] = rows.reading["format"] or table_format(table)
     if name == "points":
         return read_points(table)
-    if name != "edges" and not is_sparse and (matrix := dense.read_matrix(table, name)):
+    if name != "edges" and not has_pairs and (matrix := dense.read_matrix(table, name)):
         return matrix.whole()
     if name == "maxcut" and not (table.header.names or columns):
         raise rows.error(0, "it has no header 'n m': add one, or name --format edges")
@@ -68,9 +65,8 @@ def read_text(rows: Rows, columns: list[str]) -> Instance:
 
 def _require_format(rows: Rows, *allowed: str) -> None:
     if (named := rows.reading["format"]) not in ("", *allowed):
-        raise rows.error(
-            None, f"its header rules out --format {named}: name {' or '.join(allowed)}"
-        )
+        remedy = f"name {' or '.join(allowed)}"
+        raise rows.error(None, f"its header rules out --format {named}: {remedy}")
 
 
 def _has_vartype(rows: Rows) -> bool:
