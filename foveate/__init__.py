@@ -3,8 +3,32 @@
 Each name loads on first use, so that the command line starts at once.
 """
 
+import sys
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
+
+_SYSTEMS = (
+    "Foveate is supported on Linux; macOS is untested, and on Windows it needs WSL 2, "
+    "which is untested too."
+)
+
+
+def _refuse_the_system() -> NoReturn:
+    """The command imports this package before it can catch anything, so the hook stands in."""
+    refusal, usual_hook = ImportError(_SYSTEMS, name=__name__), sys.excepthook
+
+    def hook(kind: Any, error: BaseException, traceback: Any) -> None:
+        if error is refusal and not hasattr(sys, "ps1"):
+            print(f"Error: {_SYSTEMS}", file=sys.stderr)
+            sys.exit(2)
+        usual_hook(kind, error, traceback)
+
+    sys.excepthook = hook
+    raise refusal
+
+
+if sys.platform == "win32":
+    _refuse_the_system()
 
 if TYPE_CHECKING:
     from foveate import hdl, spice

@@ -1,15 +1,20 @@
 """Installed outside the checkout, from a wheel and from a git URL, the commands work."""
 
+import ast
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import sysconfig
+import tomllib
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
 
+from foveate import _SYSTEMS
 from tests.processes import RUNS, finished, furnish
 
 ROOT = Path(__file__).parent.parent
@@ -34,6 +39,48 @@ def git_url(folder):
     for words in (["init"], ["add", "."], [*author, "commit", "-m", "test"]):
         run("git", *words, cwd=folder)
     return f"git+{folder.as_uri()}"
+
+
+def imports_of(file):
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.partition(".")[0] for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            yield node.module.partition(".")[0]
+
+
+def test_every_library_that_the_source_imports_is_declared():
+    def name_in(requirement):
+        return re.sub(r"[_.]", "-", re.match(r"[\w.-]+", requirement)[0].lower())
+
+    settings = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    extras = settings["project"]["optional-dependencies"]
+    required = [x for name in extras if name != "dev" for x in extras[name]]
+    declared = set(map(name_in, [*settings["project"]["dependencies"], *required]))
+    folders = settings["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]
+    files = [file for folder in folders for file in (ROOT / folder).rglob("*.py")]
+    imported = {name for file in files for name in imports_of(file)}
+    imported -= {*PACKAGES, *sys.stdlib_module_names}
+    assert "numpy" in imported
+    providers = packages_distributions()
+    assert {
+        x for x in imported if declared.isdisjoint(map(name_in, providers.get(x, [x])))
+    } == set()
+
+
+@pytest.mark.parametrize(
+    ("code", "status", "printed"),
+    [
+        ("from foveate.cli import main; main()", 2, f"Error: {_SYSTEMS}\n"),
+        ("import foveate.spice", 2, f"Error: {_SYSTEMS}\n"),
+        ("try: import foveate\nexcept ImportError as error: sys.exit(error)", 1, f"{_SYSTEMS}\n"),
+    ],
+    ids=["command", "import", "caught"],
+)
+def test_windows_is_refused_in_one_sentence(code, status, printed):
+    windows = "import signal, sys\nsys.platform = 'win32'\ndel signal.SIGHUP\n"
+    done = subprocess.run([sys.executable, "-c", windows + code], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (status, printed)
 
 
 @pytest.mark.parametrize(
