@@ -16,6 +16,8 @@ from numba import extending, types
 from numba.extending import models, overload, register_model
 from numpy.typing import NDArray
 
+from foveate_sim.kernels.cache import keep_on_disk
+
 LANES = 8
 
 Lanes: TypeAlias = Any
@@ -43,10 +45,9 @@ def zeros(*shape: int) -> Singles:
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first use, and keep the code on disk if some folder can be written."""
-    try:
-        return njit(function, nogil=True, cache=True, **_OPTIONS)
-    except RuntimeError:
-        return njit(function, nogil=True, **_OPTIONS)
+    compiled = njit(function, nogil=True, **_OPTIONS)
+    keep_on_disk(compiled)
+    return compiled
 
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
