@@ -1,7 +1,7 @@
 """A clocked objective, checked and differentiated: the form that the back ends work from."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +10,16 @@ from foveate_model.errors import InputError
 from foveate_model.language import calculus, graph, notation
 from foveate_model.language.clocked import Clocked, Phase
 from foveate_model.language.expr import Expr
-from foveate_model.language.operations import AtRate, Reading
+from foveate_model.language.operations import (
+    Apply,
+    AtRate,
+    Linear,
+    Named,
+    Output,
+    Reading,
+    Reshape,
+    Sum,
+)
 from foveate_model.language.variable import Variable
 from foveate_model.noise import START_SLOT, Noise
 from foveate_model.schedule import Schedule
@@ -140,6 +149,29 @@ class Network:
             return state if reading.state else variable.output(state, gain)
 
         return program(read, gain)
+
+
+def forceless_terms(network: Network) -> Iterator[str]:
+    """Warnings of terms such as 50*(x.sum() > 1), which look like penalties and have no slope."""
+    for stage in network.stages:
+        for term in graph.walk([stage.phase.objective], into=_adds_up):
+            if not _adds_up(term) and _has_output(term) and not _has_output(term, _has_slope):
+                yield (
+                    f"{stage}: {term!r:.200} has no slope, so it moves no neuron; "
+                    "penalise a > b by np.maximum(a - b, 0)**2"
+                )
+
+
+def _adds_up(node: Expr) -> bool:
+    return isinstance(node.operation, Sum | Linear | Reshape | Named)
+
+
+def _has_slope(node: Expr) -> bool:
+    return node.operation != Apply("step")
+
+
+def _has_output(root: Expr, into: Callable[[Expr], bool] = lambda node: True) -> bool:
+    return any(isinstance(node.operation, Output) for node in graph.walk([root], into))
 
 
 def _title(number: int, phase: Phase) -> str:

@@ -9,8 +9,8 @@ from typing import Any, NoReturn
 
 from foveate_model.errors import InputError
 from foveate_model.language import notation
-from foveate_model.language.expr import Expr
-from foveate_model.quantities import require_count, require_positive
+from foveate_model.language.expr import Expr, is_itself
+from foveate_model.quantities import require_count, require_taus
 
 # Long enough for a transient term to settle to within 5e-5 of its step.
 DEFAULT_DURATION = 10.0
@@ -60,6 +60,11 @@ class Clocked:
 
     __radd__ = __add__
 
+    def __eq__(self, other: object) -> bool:
+        return is_itself(self, other)
+
+    __hash__ = object.__hash__
+
     def __repr__(self) -> str:
         return "\n".join(self._rows(self._printer(notation.TEXT)))
 
@@ -108,7 +113,7 @@ def phase(
             winners[0].sensed,
             require_count(f"the number of winners of {title}", winners[1], least=0),
         )
-    duration = require_positive(f"the duration of {title}", duration)
+    duration = require_taus(f"the duration of {title}", duration)
     return Clocked((Phase(objective, None if name is None else str(name), duration, winners),))
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from inspect import signature
 from math import prod
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
@@ -175,6 +175,21 @@ class Expr:
     def __lt__(self, other: Any) -> Expr:
         return algebra.apply("step", -self + other)
 
+    def __ge__(self, other: Any) -> NoReturn:
+        raise incomparable(">=", self)
+
+    def __le__(self, other: Any) -> NoReturn:
+        raise incomparable("<=", self)
+
+    def __eq__(self, other: object) -> bool:
+        return is_itself(self, other)
+
+    # By identity, so that a dict or a set never has to compare two expressions.
+    __hash__ = object.__hash__
+
+    def __contains__(self, other: Any) -> NoReturn:
+        raise incomparable("`in`", self)
+
     def __matmul__(self, other: Any) -> Expr:
         return maps.matmul(self, other)
 
@@ -188,13 +203,18 @@ class Expr:
         return then(self, other)
 
     def __bool__(self) -> bool:
-        raise InputError(f"{self} has no value until it runs; choose with `when` or `step`")
+        raise InputError(
+            f"{self} has no value until it runs, so Python's if, and, or, not, min and max cannot "
+            "judge it; use np.minimum or np.maximum, a product with a > b, or `when`"
+        )
 
     def __float__(self) -> float:
         raise InputError(f"{self} has no value until it runs; use numpy's functions, not math's")
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         name = ufunc.__name__
+        if name in _COMPARISONS:
+            raise incomparable(_COMPARISONS[name], self)
         if method == "__call__" and not options:
             if name in _UFUNCS:
                 return _UFUNCS[name](*inputs)
@@ -204,6 +224,11 @@ class Expr:
 
     def __array_function__(self, function: Any, types: Any, arguments: Any, options: Any) -> Any:
         name = function.__name__
+        if name == "where":
+            raise InputError(
+                f"numpy's where of {self} has no circuit; for np.where(g, a, b) write "
+                "g*a + (1 - g)*b, with g an array of 0s and 1s or a gate such as x > 0"
+            )
         if name not in _ARRAY_FUNCTIONS:
             raise InputError(notation.no_circuit(f"numpy's {name} of {self}"))
         try:
@@ -223,9 +248,26 @@ class Expr:
         return f"${notation.Printer(notation.LATEX, [self]).expression(self)}$"
 
 
+def incomparable(comparison: str, subject: object) -> InputError:
+    return InputError(
+        f"{comparison} cannot compare {subject!r:.200}, which has no value until it runs; "
+        "penalise a ≠ b by (a - b)**2 and a > b by np.maximum(a - b, 0)**2, gate by > or <, "
+        "or tell two objects apart by `is`"
+    )
+
+
+def is_itself(subject: object, other: object) -> bool:
+    """Python's ==. A bool in place of an equation would drop it from the objective unseen."""
+    if subject is other or other is None or isinstance(other, str):
+        return subject is other
+    raise incomparable("==, != or `in`", subject)
+
+
 def _on_expressions(function: Callable[..., Any]) -> Callable[..., Any]:
     return lambda first, *rest: function(algebra.expression(first), *rest)
 
+
+_COMPARISONS = {"equal": "==", "not_equal": "!=", "greater_equal": ">=", "less_equal": "<="}
 
 _UFUNCS: dict[str, Callable[..., Any]] = {
     "add": _on_expressions(operator.add),

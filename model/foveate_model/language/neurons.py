@@ -9,11 +9,11 @@ from foveate_model.language import algebra
 from foveate_model.language.expr import Expr
 from foveate_model.language.operations import Output
 from foveate_model.language.variable import POTENTIALS, Variable
-from foveate_model.quantities import require_non_negative, require_positive
+from foveate_model.quantities import require_between, require_gain, require_level, require_taus
 from foveate_model.settings import require_known
 from foveate_model.types import Shape
 
-MAX_NEURONS = 50_000_000
+MAX_NEURONS = 25_000_000
 
 
 class Settings(TypedDict, total=False):
@@ -96,13 +96,15 @@ def _neurons(
         name=name,
         shape=shape,
         kind=kind,
-        gain=None if gain is None else require_positive(f"the gain of {name}", gain),
-        tau=require_positive(f"the tau of {name}", tau),
+        gain=None if gain is None else require_gain(f"the gain of {name}", gain),
+        tau=require_taus(f"the tau of {name}", tau),
         initial=start,
-        jitter=require_non_negative(f"the jitter of {name}", jitter),
+        jitter=require_level(f"the jitter of {name}", jitter),
         noisy=bool(noisy),
         ascends=bool(ascends),
-        limit=None if limit is None else require_positive(f"the limit of {name}", limit),
+        limit=None
+        if limit is None
+        else require_between(f"the limit of {name}", limit, 1e-12, 1e12),
     )
     return Expr(Output(variable), (), shape)
 

@@ -60,4 +60,4 @@ def _setting(name: str, text: str) -> tuple[str, float]:
         number = float(value)
     except ValueError:
         raise InputError(f"{name} attention's {key} is {value!r:.60}; give a number") from None
-    return key, int(number) if number.is_integer() else number
+    return key, int(number) if number.is_integer() and abs(number) < 2**53 else number

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from foveate_model.errors import InputError
-from foveate_model.quantities import require_count, require_non_negative
+from foveate_model.machine import MAX_NEURONS
+from foveate_model.quantities import require_count, require_level
 from foveate_model.types import Ints
 from foveate_sim.attention.bids import AGEING, Bids
 from foveate_sim.attention.partition import Partition, partition
@@ -60,9 +61,9 @@ class Blocks:
     machines = ("torus", "crossbar", "virtual")
 
     def __post_init__(self) -> None:
-        require_count("blocks attention's k", self.k)
+        require_count("blocks attention's k", self.k, most=MAX_NEURONS)
         require_count("blocks attention's levels", self.levels, most=MAX_LEVELS)
-        require_non_negative("blocks attention's ageing", self.ageing)
+        require_level("blocks attention's ageing", self.ageing)
 
     def __call__(self, scene: Scene) -> Iterator[Ints]:
         if scene.machine.kind == "torus" and self.k > 1:

@@ -7,7 +7,7 @@ from math import isqrt
 import numpy as np
 
 from foveate_model.errors import InputError
-from foveate_model.quantities import require_non_negative
+from foveate_model.quantities import require_level
 from foveate_model.types import Floats, Ints
 from foveate_sim.fabric.kwta import winners
 from foveate_sim.paging.scene import Scene
@@ -28,7 +28,7 @@ class Orthogonal:
     machines = ("virtual",)
 
     def __post_init__(self) -> None:
-        require_non_negative("orthogonal attention's candidates", self.candidates)
+        require_level("orthogonal attention's candidates", self.candidates)
 
     def __call__(self, scene: Scene) -> Iterator[Ints]:
         table = _table(scene)

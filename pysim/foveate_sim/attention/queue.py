@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from foveate_model.machine import MAX_NEURONS
-from foveate_model.quantities import require_count, require_non_negative
+from foveate_model.quantities import require_count, require_level
 from foveate_model.types import Ints
 from foveate_sim.attention.bids import AGEING, Bids
 from foveate_sim.attention.ranking import Queue, lists
@@ -27,9 +27,9 @@ class PriorityQueue:
     machines = ("crossbar", "virtual")
 
     def __post_init__(self) -> None:
-        require_non_negative("queue attention's above", self.above)
+        require_level("queue attention's above", self.above)
         require_count("queue attention's grow", self.grow, least=0, most=MAX_NEURONS)
-        require_non_negative("queue attention's ageing", self.ageing)
+        require_level("queue attention's ageing", self.ageing)
 
     def __call__(self, scene: Scene) -> Iterator[Ints]:
         bids = Bids(scene, self.ageing)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from foveate_model.machine import Axis
-from foveate_model.quantities import require_non_negative, require_positive
+from foveate_model.quantities import require_between, require_level
 from foveate_model.types import Ints
 from foveate_sim.attention.bids import AGEING, Bids
 from foveate_sim.attention.blocks import BlockBids
@@ -26,8 +26,8 @@ class Rolling:
     machines = ("torus",)
 
     def __post_init__(self) -> None:
-        require_positive("rolling attention's jump", self.jump)
-        require_non_negative("rolling attention's ageing", self.ageing)
+        require_between("rolling attention's jump", self.jump, 1e-9, 1e9)
+        require_level("rolling attention's ageing", self.ageing)
 
     def __call__(self, scene: Scene) -> Iterator[Ints]:
         across, down = scene.machine.axes

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 
 from foveate_model.errors import InputError
 from foveate_model.latent import LatentNetwork, Outputs
+from foveate_model.machine import MAX_NEURONS
 from foveate_model.noise import Noise
-from foveate_model.quantities import require_count, require_positive
+from foveate_model.quantities import require_between, require_count
 from foveate_sim.paging.pager import Cost
 from foveate_sim.reference import Reference
 
@@ -35,9 +36,9 @@ class Spreading:
     machines = ("virtual",)
 
     def __post_init__(self) -> None:
-        require_positive("spreading attention's epsilon", self.epsilon)
+        require_between("spreading attention's epsilon", self.epsilon, 1e-30, 1)
         if self.memory is not None:
-            require_count("spreading attention's memory", self.memory)
+            require_count("spreading attention's memory", self.memory, most=MAX_NEURONS)
 
     def run(self, network: LatentNetwork, capacity: int, visits: int, seed: int) -> Iterator[Front]:
         memory = self.memory or network.usual_memory

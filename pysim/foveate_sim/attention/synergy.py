@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foveate_model.quantities import require_count, require_non_negative, require_positive
+from foveate_model.machine import MAX_NEURONS
+from foveate_model.quantities import require_between, require_count, require_level
 from foveate_model.types import Floats, Ints
 from foveate_sim.attention.bids import AGEING, Bids
 from foveate_sim.attention.blocks import BlockBids
@@ -27,9 +28,9 @@ class Synergy:
     machines = ("crossbar",)
 
     def __post_init__(self) -> None:
-        require_count("synergy attention's k", self.k)
-        require_positive("synergy attention's dt", self.dt)
-        require_non_negative("synergy attention's ageing", self.ageing)
+        require_count("synergy attention's k", self.k, most=MAX_NEURONS)
+        require_between("synergy attention's dt", self.dt, 1e-9, 1e9)
+        require_level("synergy attention's ageing", self.ageing)
 
     def __call__(self, scene: Scene) -> Iterator[Ints]:
         k = min(self.k, scene.capacity)
