@@ -11,6 +11,8 @@ from pathlib import Path
 from statistics import median
 from typing import Any, TypeVar
 
+import numpy as np
+
 from foveate.solver.results import SolveResult
 from foveate.solver.solving import solve
 from foveate_model.formats.reading import ReadOptions, read_instance
@@ -51,6 +53,17 @@ def data_folder() -> Path:
 def instance(name: str, **options: Any) -> Any:
     """The problem in a data file, such as "maxcut/G1.txt", before any network is built."""
     return read_instance(str(data_folder() / name), ReadOptions(**options))
+
+
+def lattice_file(path: Path, side: int) -> Path:
+    """Write the edge list of an open square lattice with random weights of ±1."""
+    vertices = np.arange(1, side * side + 1).reshape(side, side)
+    first = np.append(vertices[:, :-1], vertices[:-1])
+    second = np.append(vertices[:, 1:], vertices[1:])
+    weights = np.random.default_rng(0).choice([-1, 1], len(first))
+    header = f"{vertices.size} {len(first)}"
+    np.savetxt(path, np.column_stack([first, second, weights]), "%d", header=header, comments="")
+    return path
 
 
 def published(prefix: str) -> dict[str, tuple[str, float]]:

@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 from scipy.sparse import coo_array
 
+from foveate_model.errors import explaining_memory
 from foveate_model.formulations import formulate
 from foveate_model.noise import Noise
 from foveate_model.problems.ising import Ising
 from foveate_model.quantities import require_count
 from foveate_sim.search import Search, thread_count
 from foveate_sim.steppers import choose_stepper
-from foveate_sim.steppers.base import MAX_REPLICAS, MAX_STEPS
+from foveate_sim.steppers.base import MAX_STEPS
 
 try:
     import dimod
@@ -19,6 +20,10 @@ except ModuleNotFoundError as error:
     raise ModuleNotFoundError("the sampler needs dimod: pip install 'foveate[dimod]'") from error
 
 __all__ = ["Sampler"]
+
+# Every read is kept, at about 10 bytes a value, and its own record takes as much as 20 values.
+_MOST_SAMPLE_VALUES = 800_000_000
+_VALUES_OF_A_READ = 20
 
 
 class Sampler(dimod.Sampler):  # type: ignore[misc]
@@ -32,6 +37,7 @@ class Sampler(dimod.Sampler):  # type: ignore[misc]
     def properties(self) -> dict[str, Any]:
         return {}
 
+    @explaining_memory()
     def sample(
         self,
         bqm: dimod.BinaryQuadraticModel,
@@ -50,7 +56,8 @@ class Sampler(dimod.Sampler):  # type: ignore[misc]
         self.remove_unknown_kwargs(**unknown)
         seed = int(np.random.default_rng().integers(2**63)) if seed is None else Noise(seed).seed
         if num_reads is not None:
-            require_count("num_reads", num_reads, most=MAX_REPLICAS)
+            room = _MOST_SAMPLE_VALUES // (bqm.num_variables + _VALUES_OF_A_READ)
+            require_count("num_reads", num_reads, most=room)
         if num_sweeps is not None:
             require_count("num_sweeps", num_sweeps, most=MAX_STEPS)
         labels = list(bqm.variables)

@@ -20,7 +20,7 @@ from foveate.cli.sweep import sweep
 from foveate.cli.verilog import verilog
 from foveate.cli.yields import chip_yield
 from foveate.provenance import invoked_with
-from foveate_model.errors import FoveateError, InputError, ToolError
+from foveate_model.errors import FoveateError, InputError, ToolError, explaining_memory
 from foveate_model.folders import unwritable
 
 _CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EPIPE)
@@ -44,7 +44,8 @@ class _Commands(click.Group):
 @contextmanager
 def _explaining() -> Iterator[None]:
     try:
-        yield
+        with explaining_memory():
+            yield
     except FoveateError as error:
         _stop(error)
     except OSError as error:

@@ -15,6 +15,7 @@ from foveate_sim.paging.pager import Pager
 from foveate_sim.paging.trail import Frame, Trail
 
 _SIDE = 512  # pixels, about
+_MOST_PIXELS = 2**20
 _FRAME_MS, _LAST_FRAME_MS = 150, 1500
 _WIDEST_LINEAR = 30
 _GREYS = 128
@@ -26,6 +27,8 @@ def draw_attention(folder: Path, pager: Pager, trail: Trail) -> None:
     _draw_cost(folder / "energy.png", pager.problem, trail.frames)
     layout = _layout(pager)
     if layout.size:
+        stride = math.ceil(math.sqrt(layout.size / _MOST_PIXELS))
+        layout = layout[::stride, ::stride]
         _draw_counts(folder / "attention.png", np.append(trail.counts, np.nan)[layout])
         _animate(folder / "attention.gif", pager, layout, trail.frames)
 
@@ -103,7 +106,7 @@ def _animate(path: Path, pager: Pager, layout: Ints, frames: list[Frame]) -> Non
     for frame in frames:
         shades = np.append(_shades(pager, frame), 0.5)[layout]
         if isinstance(instance, TwoLabel):
-            shades = (shades + instance.image.reshape(layout.shape)) / 2
+            shades = (shades + instance.image.ravel()[layout]) / 2
         codes = np.round(shades * (_GREYS - 1)) + _GREYS * np.isin(layout, frame.focus)
         picture = Image.fromarray(codes.astype(np.uint8).repeat(zoom, 0).repeat(zoom, 1))
         picture.putpalette(palette)

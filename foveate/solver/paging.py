@@ -3,10 +3,11 @@
 from dataclasses import replace
 from typing import cast, get_args
 
+from foveate.solver.memory import require_memory
 from foveate_model.errors import InputError
 from foveate_model.machine import Machine
 from foveate_model.problem import Problem
-from foveate_model.quantities import require_choice, require_positive
+from foveate_model.quantities import require_choice, require_dwell
 from foveate_sim.attention import DEFAULTS, choose_attention
 from foveate_sim.paging.pager import Score
 from foveate_sim.paging.plans import plan
@@ -27,6 +28,7 @@ def paged_stepper(
     cycles: int | None = None,
     earlier: Start | None = None,
     traced: bool = False,
+    timed: bool = False,
 ) -> PagedStepper:
     require_choice("the score", score, get_args(Score))
     require_stepper(stepper)
@@ -36,10 +38,11 @@ def paged_stepper(
     if not callable(mechanism):
         raise InputError(f"{attention} attention runs only in solve; use queue attention here")
     chosen = plan(problem, machine, stepper, cast(Score, score))
+    require_memory(problem, machine, chosen.stepper, attention)
     if earlier is not None:
         chosen = replace(chosen.settling(), earlier=earlier)
     if dwell is not None:
-        chosen = replace(chosen, dwell=require_positive("the dwell", dwell))
+        chosen = replace(chosen, dwell=require_dwell("the dwell", dwell))
     if cycles is not None:
         chosen = replace(chosen, schedule=replace(chosen.schedule, cycles=cycles))
-    return PagedStepper(chosen, mechanism, traced=traced)
+    return PagedStepper(chosen, mechanism, traced=traced, timed=timed)

@@ -90,7 +90,6 @@ def paged_result(
     plan = stepper.plan
     settled: dict[str, Any] = {
         "stepper": plan.stepper,
-        "cycles": min(plan.schedule.cycles, visits),
         "cost": asdict(stepper.cost),
     }
     return PagedResult(

@@ -7,24 +7,28 @@ from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
+from foveate.solver.memory import require_memory
 from foveate.solver.paging import paged_stepper
 from foveate.solver.results import SolveResult, paged_result, save, search_result
 from foveate.solver.resuming import start_of
 from foveate.solver.spreading import SpreadingResult, names_spreading, spread
-from foveate_model.errors import InputError
+from foveate_model.errors import InputError, explaining_memory
 from foveate_model.folders import require_writable
 from foveate_model.formulations import Solvable, formulate
+from foveate_model.instance import Instance
 from foveate_model.latent import LatentNetwork
 from foveate_model.machine import Machine
+from foveate_model.network import forceless_terms
 from foveate_model.noise import Noise
-from foveate_model.quantities import require_count, require_positive
-from foveate_model.schedule import MAX_CYCLES
+from foveate_model.problem import Problem
+from foveate_model.quantities import require_between, require_count
+from foveate_model.schedule import MAX_CYCLES, skipped_levels
 from foveate_model.types import Progress, no_progress
 from foveate_sim.attention import DEFAULTS
 from foveate_sim.paging.scene import Attention
 from foveate_sim.paging.stepper import PagedStepper
 from foveate_sim.search import Best, Search, thread_count
-from foveate_sim.steppers import choose_stepper
+from foveate_sim.steppers import choose_stepper, require_stepper
 from foveate_sim.steppers.base import MAX_REPLICAS, MAX_STEPS, Stepper
 from foveate_sim.stopwatch import stopwatch
 
@@ -35,6 +39,7 @@ _SET_UP_RESERVE = 0.25
 _TIME_RESERVE = 0.02
 
 
+@explaining_memory()
 def solve(
     problem: Solvable,
     *,
@@ -65,7 +70,7 @@ def solve(
     or its result.json, it resumes from that answer. docs/attention.md has the rest.
     """
     seed, threads = Noise(seed).seed, thread_count(threads)
-    time = None if time is None else require_positive("the time", time)
+    time = None if time is None else require_between("the time", time, 1e-9, 1e9)
     steps = _optional_count("steps", steps, MAX_STEPS)
     cycles = _optional_count("cycles", cycles, MAX_CYCLES)
     replicas = _optional_count("replicas", replicas, MAX_REPLICAS)
@@ -92,6 +97,8 @@ def solve(
     _require_options_of(
         hardware, steps, attention=attention, score=score, visits=visits, dwell=dwell, init=init
     )
+    require_stepper(stepper)
+    require_memory(problem, hardware, stepper or _leanest(problem, hardware, cycles), attention)
     require_writable(folder)
 
     # BLAS would start threads of its own, which on these small products only get in the way.
@@ -100,6 +107,7 @@ def solve(
         chosen: Stepper
         if hardware.kind == "full":
             chosen = choose_stepper(problem, stepper, steps=steps, cycles=cycles)
+            require_memory(problem, hardware, chosen.name)
             length = steps if chosen.name == "coarse" else cycles
         else:
             attention = DEFAULTS[hardware.kind] if attention is None else attention
@@ -114,6 +122,7 @@ def solve(
                 cycles=cycles,
                 earlier=None if init is None else start_of(init, problem),
                 traced=traced,
+                timed=time is not None,
             )
             traced = False  # it keeps a trail of its own
         search = Search(chosen, seed, threads, traced=traced, progress=progress)
@@ -121,13 +130,21 @@ def solve(
         answer = problem.answer(best.state, best.gain)
         seconds = clock()
 
-    warnings = _warnings(chosen, best, seconds, time, cycles or problem.schedule.cycles)
+    warnings = _warnings(search, best, seconds, time, cycles or problem.schedule.cycles)
     result = search_result(search, best, answer, seconds, tuple(warnings))
     if isinstance(chosen, PagedStepper):
         result = paged_result(result, chosen, best.length, attention, str(score))
     if folder is not None:
         save(Path(folder), problem, best, result)
     return result
+
+
+def _leanest(problem: Solvable, machine: Machine, cycles: int | None) -> str:
+    """Of the steppers that the default may turn out to be, the one that needs least memory."""
+    instance = problem.instance if isinstance(problem, Problem) else problem
+    if not isinstance(instance, Instance):
+        return "reference"
+    return "coarse" if cycles is None and machine.kind != "virtual" else "circuit"
 
 
 def _run(
@@ -147,13 +164,22 @@ def _run(
 
 
 def _warnings(
-    stepper: Stepper, best: Best, seconds: float, time: float | None, cycles: int
+    search: Search, best: Best, seconds: float, time: float | None, cycles: int
 ) -> Iterator[str]:
-    yield from best.report.warnings
-    if time is not None and seconds > time:
+    problem = search.stepper.problem
+    yield from forceless_terms(problem.network)
+    if search.was_stopped:
+        yield (
+            f"not even one cycle or visit fits in {time:g} s, so it was stopped partway and cannot "
+            "be replayed; allow it more time, or shorten the dwell or the phases"
+        )
+    elif time is not None and seconds > time:
         yield f"the run took {seconds:.3g} s, not {time:g} s; allow it more time"
-    if stepper.name in ("circuit", "reference") and best.length < cycles:
-        yield f"the schedule was squeezed into {best.length} cycles; allow it more time"
+    yield from best.report.warnings
+    if search.stepper.name in ("circuit", "reference"):
+        if best.length < cycles:
+            yield f"the schedule was squeezed into {best.length} cycles; allow it more time"
+        yield from skipped_levels(problem.schedule, best.length)
 
 
 def _require_options_of(machine: Machine, steps: int | None, **paging: Any) -> None:

@@ -9,16 +9,16 @@ from statistics import fmean
 import numpy as np
 
 from foveate.solver.paging import paged_stepper
-from foveate_model.errors import InputError
+from foveate_model.errors import InputError, explaining_memory
 from foveate_model.formulations import Solvable, formulate
 from foveate_model.machine import Machine
 from foveate_model.noise import Noise
-from foveate_model.quantities import require_count, require_non_negative, require_positive
+from foveate_model.quantities import require_between, require_count, require_dwell
 from foveate_sim.paging.loop import visit
 from foveate_sim.paging.pager import Cost
 from foveate_sim.paging.scene import Attention
 from foveate_sim.paging.stepper import PagedStepper
-from foveate_sim.steppers.base import answer_cost
+from foveate_sim.steppers.base import MAX_REPLICAS, answer_cost
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Trial:
     held_out: float
 
 
+@explaining_memory()
 def tune(
     problem: Solvable,
     *,
@@ -48,14 +49,14 @@ def tune(
     says what one of each count in a result's `cost` is worth in those terms. The ranking uses
     `starts` runs, and as many others show how well it holds.
     """
-    problem, starts = formulate(problem), require_count("the number of starts", starts)
-    counts = asdict(Cost())
+    starts = require_count("the number of starts", starts, most=MAX_REPLICAS)
+    problem, counts = formulate(problem), asdict(Cost())
     for name, price in prices.items():
         if name not in counts:
             raise InputError(f"{name!r:.60} has no price; give {', '.join(counts)}")
-        require_non_negative(f"the price of {name}", price)
+        require_between(f"the price of {name}", price, 0, 1e30)
     trials = []
-    dwells = [require_positive("a dwell", dwell) for dwell in np.ravel(dwells).tolist()]
+    dwells = [require_dwell("a dwell", dwell) for dwell in np.ravel(dwells).tolist()]
     for machine, dwell in product([Machine.parse(str(x)) for x in np.ravel(machines)], dwells):
         if machine.kind == "full":
             raise InputError("the full machine makes no visits; tune one such as crossbar:64")

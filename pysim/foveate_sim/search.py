@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -24,15 +25,17 @@ _REPEAT_SHARE = 0.5  # is granted to a further wave, since nothing would replace
 _UNGUARDED_SHARE = 0.4  # is risked with no answer to fall back on
 _BRIEF_SHARE = 0.04
 _PLANNED_SHARE = 0.92
+_CAUTIOUS_SHARE = 0.7  # is planned instead, with only a poor answer to fall back on
 
 _WORTHWHILE_GROWTH = 1.5
+_GRACE_SECONDS = 1.0  # that the shortest run may take beyond the deadline
 
 
 def thread_count(threads: int | None) -> int:
-    """By default, one for each core that this process may use."""
-    if threads is not None:
-        return require_count("the number of threads", threads, most=MAX_THREADS)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """At most, and by default, one for each core that this process may use."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    wanted = MAX_THREADS if threads is None else threads
+    return min(require_count("the number of threads", wanted, most=MAX_THREADS), cores or 1)
 
 
 @dataclass
@@ -64,22 +67,29 @@ class Best:
 
 @dataclass(frozen=True)
 class _Pace:
-    """The seconds that a wave takes for each unit of its length, and to rank its replicas."""
+    """The seconds that a wave takes for each unit of its length, and to start and be ranked."""
 
     stepping: float
-    ranking: float
+    overhead: float
 
     def fit(self, seconds: float) -> int:
-        return max(int((seconds - self.ranking) / self.stepping), 1)
+        return max(int((seconds - self.overhead) / self.stepping), 1)
 
 
 class _TooSlow(Exception):
     """A wave would end too late."""
 
 
+class _OutOfTime(Exception):
+    """Even the shortest run would end too late, so it stops where it is."""
+
+
 @dataclass
 class Search:
-    """What it finds does not depend on the threads. `updates` counts its finished work."""
+    """What it finds does not depend on the threads. `updates` counts its finished work.
+
+    If its run `was_stopped` partway, no length replays it.
+    """
 
     stepper: Stepper
     seed: int
@@ -87,6 +97,7 @@ class Search:
     traced: bool = False
     progress: Progress = no_progress
     updates: int = field(default=0, init=False)
+    was_stopped: bool = field(default=False, init=False)
     _best: Best | None = field(default=None, init=False)
 
     def run(self, length: int, replicas: int) -> Best:
@@ -100,18 +111,21 @@ class Search:
     ) -> Best:
         """As many replicas as there is time for, with `length` cut down until one wave fits.
 
-        A run cannot be cut short, since its schedule is spread over its length: one that falls
-        behind is dropped. So a run that needs most of the time comes after a brief one, which
-        measures the pace and is there to fall back on. Only the shortest may pass the deadline.
+        A run's schedule is spread over its length, so one that falls behind is of no use, and
+        is dropped. So a run that needs most of the time comes after a brief one, which
+        measures the pace and is there to fall back on. Only the shortest may pass the deadline,
+        and not by much.
         """
-
         one_wave = min(replicas or self._width, self._width)
         pace = self._attempt(clock, deadline, length, replicas)
         while self._best is None:
-            brief = min(pace.fit(_BRIEF_SHARE * (deadline - clock())), math.ceil(length / 4))
+            seconds = _BRIEF_SHARE * (deadline - clock()) + pace.overhead
+            brief = min(pace.fit(seconds), math.ceil(length / 4))
             pace = self._attempt(clock, deadline, brief, one_wave)
             while self._best is not None:
-                longer = min(pace.fit(_PLANNED_SHARE * (deadline - clock())), length)
+                is_poor = self._best.length < self.stepper.least_length
+                share = _CAUTIOUS_SHARE if is_poor else _PLANNED_SHARE
+                longer = min(pace.fit(share * (deadline - clock())), length)
                 if longer < _WORTHWHILE_GROWTH * self._best.length:
                     break
                 wanted = replicas if longer == length else one_wave
@@ -122,27 +136,45 @@ class Search:
         self, clock: Callable[[], float], deadline: float, length: int, replicas: int | None
     ) -> _Pace:
         """Run waves while they fit, and give the pace of the last."""
-        began, stepping, ranking = clock(), 0.0, 0.0
+        began = ready = clock()
+        stepping = starting = ranking = 0.0
 
         def gauge(_: int, fraction: float) -> float:
-            nonlocal stepping
-            now, allowed, patience = clock(), deadline - began, _TRIAL_SHARE
-            stepping = needed = (now - began) / fraction
-            if self._best is None:
-                allowed = math.inf if length == 1 else allowed * _UNGUARDED_SHARE
-            elif self._best.length == length:
-                patience = _REPEAT_SHARE
-            if fraction < 1 and now - began > patience * allowed and needed > allowed:
-                raise _TooSlow
+            nonlocal ready, starting, stepping
+            now = clock()
+            if not fraction:
+                ready, starting = now, now - began
+            else:
+                stepping = (now - ready) / fraction
+                if fraction < 1:
+                    self._require_time(length, deadline - ready, now - ready, stepping)
             return now / deadline if now < deadline else 1.0
 
         with suppress(_TooSlow):
             for wave in self.waves(length, replicas, gauge):
                 self._keep(wave, length)
-                ranking, began = clock() - began - stepping, clock()
-                if began + stepping + ranking > deadline:
+                ranking = clock() - ready - stepping
+                began = ready = clock()
+                if began + starting + stepping + ranking > deadline:
                     break
-        return _Pace(max(stepping, 1e-9) / length, ranking)
+        return _Pace(max(stepping, 1e-9) / length, starting + ranking)
+
+    def _require_time(self, length: int, allowed: float, spent: float, needed: float) -> None:
+        """Raise if a wave that has `spent` so many of the seconds `needed` should not go on."""
+        patience = _TRIAL_SHARE
+        if self._best is None and length == 1:
+            if (
+                spent > max(allowed, _GRACE_SECONDS / 2)
+                and needed > max(allowed, 0) + _GRACE_SECONDS
+            ):
+                raise _OutOfTime
+            return
+        if self._best is None:
+            allowed *= _UNGUARDED_SHARE
+        elif self._best.length == length:
+            patience = _REPEAT_SHARE
+        if spent > patience * allowed and needed > allowed:
+            raise _TooSlow
 
     def waves(
         self, length: int, replicas: int | None, gauge: Callable[[int, float], float] | None = None
@@ -174,15 +206,20 @@ class Search:
                         pool.submit(self._finish, first, end, length, follow)
                         for first in range(start + lanes, int(min(start + width, end)), lanes)
                     ]
-                    own = self._finish(start, end, length, lead)
-                    yield [own, *(future.result() for future in others)]
+                    wave = [self._finish(start, end, length, lead)]
+                    wave += [future.result() for future in others]
+                    yield wave
+                    # Free these batches before the next are built.
+                    wave.clear()
+                    others.clear()
             finally:
                 stop.set()
 
     @property
     def _width(self) -> int:
         """The replicas in a wave. Only compiled code gains from threads."""
-        return self.stepper.lanes * (self.threads if self.stepper.is_compiled else 1)
+        stepper = self.stepper
+        return stepper.lanes * min(self.threads, stepper.most_batches if stepper.is_compiled else 1)
 
     def _finish(
         self, first: int, end: float, length: int, watch: Callable[[int, float], None]
@@ -190,10 +227,17 @@ class Search:
         batch = self.stepper.start(self.seed, first, length)
         lanes = int(min(self.stepper.lanes, end - first))
         trace: list[tuple[float, Floats]] = []
-        for fraction in batch.advance(TRACE_POINTS if self.traced else 1):
-            watch(first, fraction)
-            if self.traced and (fraction * TRACE_POINTS >= len(trace) or fraction == 1):
-                trace.append((fraction, batch.energies()[:lanes]))
+        batch.watch = partial(watch, first)
+        try:
+            for fraction in batch.advance(TRACE_POINTS if self.traced else 1):
+                batch.watch(fraction)
+                if self.traced and fraction < 1 and fraction * TRACE_POINTS >= len(trace):
+                    trace.append((fraction, batch.energies()[:lanes]))
+        except _OutOfTime:
+            self.was_stopped = True
+            batch.stop()
+        if self.traced:
+            trace.append((1.0, batch.energies()[:lanes]))
         return Finished(first, batch, batch.costs()[:lanes], trace)
 
     def _keep(self, wave: list[Finished], length: int) -> None:

@@ -152,3 +152,48 @@ def test_a_problem_that_has_run_can_be_pickled():
     problem = fv.Problem(np.cos(fv.linear("x", initial=1)), fv.Schedule(1))
     value = fv.solve(problem).value
     assert fv.solve(pickle.loads(pickle.dumps(problem))).value == value
+
+
+COMPARISONS = {
+    "!=": lambda x, y: 50 * (x.sum() != 1),
+    "==": lambda x, y: x == y,
+    "reflected": lambda x, y: 1.0 == x.sum(),  # noqa: SIM300
+    "array": lambda x, y: np.ones(3) != x,
+    "numpy scalar": lambda x, y: np.float64(1) == x.sum(),
+    "list": lambda x, y: x == [0, 1, 0],
+    ">=": lambda x, y: x.sum() >= 1,
+    "<=": lambda x, y: np.ones(3) <= x,
+    "in a tuple": lambda x, y: x.sum() in (0, 1),
+    "in an expression": lambda x, y: 1 in x,
+    "chained": lambda x, y: 0 < x.sum() < 2,
+    "bool": lambda x, y: bool(x.sum()),
+    "min": lambda x, y: min(x),
+    "max": lambda x, y: max(x.sum() - 1, 0),
+    "np.not_equal": np.not_equal,
+    "np.less_equal": np.less_equal,
+    "np.isclose": np.isclose,
+    "np.where": lambda x, y: np.where(x > 0, x, y),
+    "clocked sum": lambda x, y: 50 * ((x.sum() ^ y.sum()) != 1),
+    "two clocked sums": lambda x, y: fv.phase(x.sum()) == fv.phase(y.sum()),
+}
+
+
+@pytest.mark.parametrize("name", COMPARISONS)
+def test_a_comparison_never_becomes_a_constant(name):
+    with pytest.raises(fv.InputError, match=r"; (penalise|use np.minimum|for np.where|build it)"):
+        COMPARISONS[name](fv.binary("x", 3), fv.binary("y", 3))
+
+
+def test_expressions_are_still_keys_and_equal_themselves():
+    variables = [fv.linear(f"x{k}") for k in range(50)]
+    assert sum(variables).subs(dict.fromkeys(variables, 2)).evaluate({}) == 100
+    first = variables[0]
+    assert first in set(variables) and first == variables[0] and first not in (None, "x0")
+
+
+def test_a_penalty_with_no_slope_is_warned_of():
+    x = fv.binary("x", 3)
+    (warning,) = fv.solve(-x.sum() + 50 * (x.sum() > 1)).warnings
+    assert "has no slope" in warning
+    for sound in (((x > 0.5) * x).sum(), x.when(x < 2).sum(), x.sum() + (x.held.sum() > 1)):
+        assert not fv.solve(sound).warnings

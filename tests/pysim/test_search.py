@@ -97,3 +97,35 @@ def test_a_slow_thread_is_held_to_the_limit_too():
     stepper = Metronome(lambda now: 0.0 if threading.current_thread() is leader else 1e-3)
     Search(stepper, 0, threads=2).run_within(lambda: stepper.now, 1.0, 5000, None)
     assert stepper.now <= 1.0
+
+
+class SlowToStart(Metronome):
+    """Each run first takes 0.1 s to set up, whatever its length."""
+
+    def start(self, seed, first, length):
+        return LateTicks(self, first, length)
+
+
+class LateTicks(Ticks):
+    def advance(self, slices=1):
+        self.stepper.now += 0.1
+        self.watch(0.0)
+        yield from super().advance(slices)
+
+
+def test_a_runs_set_up_is_not_taken_for_its_pace():
+    stepper = SlowToStart()
+    assert within(stepper, 1.0, length=10**6).length > 500
+    assert stepper.now <= 1.0
+
+
+def test_the_shortest_run_is_stopped_if_it_would_end_far_too_late():
+    class Endless(Ticks):
+        def advance(self, slices=1):
+            return Ticks(self.stepper, 0, 10**9).advance()
+
+    stepper = Metronome()
+    stepper.start = lambda seed, first, length: Endless(stepper, first, length)
+    search = Search(stepper, 0)
+    search.run_within(lambda: stepper.now, 1.0, 100, None)
+    assert search.was_stopped and stepper.now < 1.01

@@ -1,6 +1,6 @@
 """The network that solves each kind of instance, with a schedule scaled from its own data."""
 
-from foveate_model.errors import InputError
+from foveate_model.errors import InputError, explaining_memory
 from foveate_model.formulations import images, permutations, spins
 from foveate_model.instance import Instance
 from foveate_model.language.clocked import Clocked
@@ -16,6 +16,7 @@ from foveate_model.problems.tsp import Tsp
 Solvable = Problem | Instance | Clocked | Expr | LatentNetwork
 
 
+@explaining_memory()
 def formulate(source: Solvable) -> Problem:
     match source:
         case Problem():

@@ -57,7 +57,7 @@ def _chain_rule(node: Expr, pull: Expr) -> Iterator[Expr]:
             notation.require_circuit(node)
             yield pull * FUNCTIONS[function].derivative(operands[0], node)
         case Linear():
-            yield maps.linear(node.operation.transposed, pull, operands[0].shape)
+            yield maps.transposed(node.operation, pull, operands[0].shape)
         case When():
             yield pull * (operands[1] - 0.5).apply("step")
         case _:

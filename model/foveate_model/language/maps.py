@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from math import prod
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import csr_array, get_index_dtype, issparse
 
 from foveate_model.errors import InputError
 from foveate_model.language import algebra
@@ -25,6 +26,19 @@ def linear(operation: Linear, x: Expr, shape: Shape) -> Expr:
         return algebra.constant(operation(values).reshape(shape))
     weight, x = algebra.factored(x)
     return algebra.add((weight, algebra.node(operation, (x,), shape)))
+
+
+def transposed(operation: Linear, x: Expr, shape: Shape) -> Expr:
+    """The transposed map of x. A constant is mapped at once, so the matrix need not be kept."""
+    owner = replace(operation) if isinstance(x.operation, Constant) else operation
+    return linear(owner.transposed, x, shape)
+
+
+def _compact(matrix: csr_array) -> csr_array:
+    """The same matrix with indices of 32 bits, where they fit."""
+    index = get_index_dtype(maxval=max(*matrix.shape, matrix.nnz))
+    matrix.indices, matrix.indptr = matrix.indices.astype(index), matrix.indptr.astype(index)
+    return matrix
 
 
 def reshape(x: Expr, shape: Any) -> Expr:
@@ -48,7 +62,7 @@ def rearrange(x: Expr, move: Callable[[Ints], Any], kind: str, detail: str = "")
         raise InputError(f"{x} has shape {x.shape}: {error}") from None
     picks = (np.ones(sources.size), sources.ravel(), np.arange(sources.size + 1))
     matrix = csr_array(picks, shape=(sources.size, x.size))
-    return linear(Linear(matrix, notation=(kind, detail)), x, sources.shape)
+    return linear(Linear(_compact(matrix), notation=(kind, detail)), x, sources.shape)
 
 
 def broadcast(x: Expr, shape: Shape) -> Expr:
@@ -95,7 +109,7 @@ def total(x: Expr, axis: int | tuple[int, ...] | None, keepdims: bool) -> Expr:
     matrix = csr_array((np.ones(x.size), (targets, np.arange(x.size))), shape=(prod(kept), x.size))
     shape = kept if keepdims else tuple(n for k, n in enumerate(x.shape) if k not in axes)
     detail = "" if len(axes) == x.ndim else ",".join(map(str, axes))
-    return linear(Linear(matrix, notation=("sum", detail)), x, shape)
+    return linear(Linear(_compact(matrix), notation=("sum", detail)), x, shape)
 
 
 def matmul(left: Any, right: Any) -> Expr:
@@ -123,7 +137,7 @@ def _operand(value: Any) -> Any:
         matrix = csr_array(value, copy=True)
         matrix.data = algebra.finite(matrix.data)
         matrix.sum_duplicates()
-        return matrix
+        return _compact(matrix)
     x = algebra.expression(value)
     if x.ndim == 2 and isinstance(x.operation, Constant):
         return np.broadcast_to(x.operation.value, x.shape).copy()

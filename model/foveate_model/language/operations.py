@@ -19,7 +19,7 @@ def digest(*parts: Any) -> bytes:
         is_array = isinstance(part, np.ndarray)
         total.update(repr((part.shape, part.dtype) if is_array else part).encode())
         if is_array:
-            total.update(part.tobytes())
+            total.update(np.ravel(part).view(np.uint8).data)
     return total.digest()
 
 
@@ -114,6 +114,8 @@ class Linear:
     @cached_property
     def transposed(self) -> Self:
         matrix = csr_array(self.matrix.T) if issparse(self.matrix) else self.matrix.T.copy()
+        if issparse(matrix) and _are_alike(matrix, self.matrix):
+            matrix = self.matrix  # couplings are symmetric, and too large to keep twice
         return replace(self, matrix=matrix, notation=("left" if self.before == 1 else "right", ""))
 
     def flattened(self) -> csr_array:
@@ -127,6 +129,11 @@ class Linear:
         if not issparse(m):
             return digest(m)
         return digest(m.shape, m.data, m.indices.astype(np.int64), m.indptr.astype(np.int64))
+
+
+def _are_alike(a: csr_array, b: csr_array) -> bool:
+    pairs = (a.shape, b.shape), (a.indptr, b.indptr), (a.indices, b.indices), (a.data, b.data)
+    return all(np.array_equal(*pair) for pair in pairs)
 
 
 Leaf = Constant | Output | Reading | Gain

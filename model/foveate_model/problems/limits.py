@@ -4,6 +4,7 @@ from foveate_model.errors import InputError
 
 MAX_VARIABLES = 2**24
 MAX_PERMUTATION = 2**12  # a permutation of n items takes n² variables
+MAX_MEMORY = 8 * 10**9  # bytes, for one run of the solver
 
 
 def check_size(size: int, limit: int, what: str) -> None:

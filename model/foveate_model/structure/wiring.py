@@ -27,6 +27,7 @@ from foveate_model.structure.motions import Unrecognised, free_neurons, inputs
 from foveate_model.types import Floats, Ints
 
 MAX_COPIED_WEIGHTS = 2**26
+MAX_TOTAL_WEIGHTS = 200_000_000  # about 8 GB
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +79,7 @@ class Board:
 
     def __init__(self, network: Network, roots: Iterable[Expr]) -> None:
         expressions = graph.walk(roots)
+        _require_few_weights([x.operation for x in expressions if isinstance(x.operation, Linear)])
         self._network = network
         self.one = 2 * network.size
         self._next = self.one + 1
@@ -125,8 +127,6 @@ class Board:
 
     def _mapped(self, linear: Linear, x: Expr) -> csr_array:
         copies = linear.before * linear.after
-        if linear.matrix.size * (copies - 1) > MAX_COPIED_WEIGHTS:
-            raise Unrecognised(f"one of its maps needs more than {MAX_COPIED_WEIGHTS:,} weights")
         operand = self.sums[x.key]
         if np.any(np.diff(operand.indptr) != 1):
             operand = self._picks(self.signals(x))
@@ -156,6 +156,15 @@ class Board:
         index = get_index_dtype(maxval=max(self._width, len(signals)))
         parts = weights, signals.astype(index, copy=False), starts.astype(index)
         return csr_array(parts, shape=(len(starts) - 1, self._width))
+
+
+def _require_few_weights(maps: list[Linear]) -> None:
+    """A map along one axis is wired once for each line of the other axes."""
+    maps = [x for x in maps if x.before * x.after > 1]
+    if any(x.matrix.size * (x.before * x.after - 1) > MAX_COPIED_WEIGHTS for x in maps):
+        raise Unrecognised(f"one of its maps needs more than {MAX_COPIED_WEIGHTS:,} weights")
+    if sum(int((x.matrix != 0).sum()) * (x.before * x.after - 1) for x in maps) > MAX_TOTAL_WEIGHTS:
+        raise Unrecognised(f"its maps need more than {MAX_TOTAL_WEIGHTS:,} weights")
 
 
 def _feeding(weights: csr_array, factors: Ints, signals: Ints) -> Ints:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from foveate_model.types import Ints
-from foveate_sim.paging.scene import Scene
+from foveate_sim.paging.scene import Scene, partitions
 
 _BRANCHES = 2  # along each axis, from one level to the next
 
@@ -29,6 +29,13 @@ class Partition:
 
 def partition(scene: Scene, size: int) -> Partition:
     """A torus's blocks are windows, so the last of a row may overlap. Others hold up to `size`."""
+    known: dict[int, Partition] = partitions(scene)
+    if size not in known:
+        known[size] = _partition(scene, size)
+    return known[size]
+
+
+def _partition(scene: Scene, size: int) -> Partition:
     if scene.machine.kind == "torus":
         across, down = (range(0, axis.neurons, axis.span) for axis in scene.machine.axes)
         windows = np.array([scene.window(x, y) for y in down for x in across])

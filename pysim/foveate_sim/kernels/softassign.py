@@ -23,8 +23,10 @@ from foveate_sim.kernels.lanes import (
 from foveate_sim.kernels.noise import draw, stream
 from foveate_sim.kernels.sparse import Rows
 
-SPARE_ROWS = 3
-"""Past its end a square needs room for a last block of four columns."""
+BLOCK = 4
+"""So many columns share each weight."""
+SPARE_ROWS = BLOCK - 1
+"""Past its end a square needs room for a last block."""
 
 
 class Recipe(NamedTuple):
@@ -50,10 +52,12 @@ class Square(NamedTuple):
 
 
 @inlined
-def _add_transposed_product(rows: Rows, first: int, n: int, x: Singles, total: Singles) -> None:
-    """total += (M·x)ᵀ, where M is the n rows from `first`. Four columns share each weight."""
+def _add_transposed_product(
+    rows: Rows, first: int, n: int, span: tuple[int, int], x: Singles, total: Singles
+) -> None:
+    """total += (M·x)ᵀ over a `span` of x's columns, where M is the n rows from `first`."""
     starts, columns, weights = rows
-    for j in range(0, n, 4):
+    for j in range(span[0], span[1], BLOCK):
         for i in range(n):
             a = b = c = d = spread(0.0)
             for k in range(np.int64(starts[first + i]), np.int64(starts[first + i + 1])):
@@ -69,6 +73,14 @@ def _add_transposed_product(rows: Rows, first: int, n: int, x: Singles, total: S
             store(total, place + 3 * n, load(total, place + 3 * n) + d)
 
 
+@kernel
+def add_product(
+    rows: Rows, first: int, n: int, span: tuple[int, int], x: Singles, total: Singles
+) -> None:
+    """A part of the forces, for a square so large that one step must be taken in parts."""
+    _add_transposed_product(rows, first, n, span, x, total)
+
+
 @inlined
 def _fill(array: Singles, value: float) -> None:
     for k in range(len(array)):
@@ -81,8 +93,8 @@ def _find_forces(factors: Rows, n: int, square: Square) -> None:
     _fill(square.forces, 0.0)
     for first in range(0, len(factors.starts) - 1, 2 * n):
         _fill(square.work, 0.0)
-        _add_transposed_product(factors, first, n, square.v, square.work)
-        _add_transposed_product(factors, first + n, n, square.work, square.forces)
+        _add_transposed_product(factors, first, n, (0, n), square.v, square.work)
+        _add_transposed_product(factors, first + n, n, (0, n), square.work, square.forces)
 
 
 @inlined
@@ -130,6 +142,7 @@ def anneal(
     keys: Words,
     span: tuple[int, int, int],
     square: Square,
+    has_forces: bool,
 ) -> None:
     """Take the steps from `span[0]` up to `span[1]`, of `span[2]` in all."""
     n, u = len(square.row_scales), square.u
@@ -138,7 +151,8 @@ def anneal(
         gain = exp(along(recipe.gain, progress))
         feedback = exp(along(recipe.feedback, progress))
         noise, length = exp(along(recipe.noise, progress)), exp(along(recipe.length, progress))
-        _find_forces(factors, n, square)
+        if not has_forces:
+            _find_forces(factors, n, square)
         state = stream(keys, step)
         for k in range(n * n):
             state, xi = draw(state)

@@ -14,9 +14,15 @@ from foveate_sim.kernels.noise import lane_keys, sample_noise
 from foveate_sim.kernels.paging import Links
 from foveate_sim.kernels.sparse import Rows
 from foveate_sim.paging.pager import Dwell
+from foveate_sim.steppers.base import SLICE_WORK
 from foveate_sim.steppers.circuit import LONGEST_STEP, TOLERANCE
 
-_STEPS_BETWEEN_INTERRUPTS = 1000
+_WORK_OF_A_CELL = 10
+
+
+def _stride(links: Links) -> int:
+    """The steps in one call of a kernel, which hears neither Ctrl-C nor a deadline."""
+    return SLICE_WORK // (int(links.starts[-1]) + _WORK_OF_A_CELL * len(links.biases) + 100) + 1
 
 
 class Array(ABC):
@@ -64,20 +70,22 @@ class DigitalArray(Array):
         self._links, self._cells, self._turns = links, cells, turns
 
     def run(self, dwell: Dwell) -> int:
-        steps = max(round(dwell.duration), 1)
-        paging.relax(
-            self._links,
-            self._cells,
-            self._turns,
-            steps,
-            dwell.gain,
-            dwell.noise,
-            self.shape,
-            self._numbers,
-            self._generators,
-            self._u,
-            self._v,
-        )
+        steps, stride = max(round(dwell.duration), 1), _stride(self._links)
+        for taken in range(0, steps, stride):
+            dwell.reach(dwell.start + taken)
+            paging.relax(
+                self._links,
+                self._cells,
+                self._turns,
+                min(stride, steps - taken),
+                dwell.gain,
+                dwell.noise,
+                self.shape,
+                self._numbers,
+                self._generators,
+                self._u,
+                self._v,
+            )
         return steps
 
     def sample(self, cells: Ints) -> tuple[Floats, Floats]:
@@ -110,7 +118,7 @@ class AnalogArray(Array):
         if key not in self._phases:
             self._phases[key] = self._phase_of(cells)
         self._wiring, self._phase = (rows, self._factors, self._signals), self._phases[key]
-        self._neurons = neurons.astype(np.uint32)
+        self._neurons, self._stride = neurons.astype(np.uint32), _stride(links)
 
     def _phase_of(self, cells: Ints) -> circuit.Phase:
         kind = circuit.KINDS.index("linear" if self.shape == LINEAR else "spin")
@@ -133,11 +141,12 @@ class AnalogArray(Array):
                     left,
                     self._step,
                     TOLERANCE,
-                    _STEPS_BETWEEN_INTERRUPTS,
+                    self._stride,
                     self._u,
                     self._work,
                 )
                 total += steps
+                dwell.reach(end - left)
         return total
 
     def sample(self, cells: Ints) -> tuple[Floats, Floats]:

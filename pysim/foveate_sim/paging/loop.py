@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,9 @@ class Watcher:
 
     def swapped(self, focus: Ints) -> None: ...
 
+    def relaxing(self, progress: float) -> None:
+        """Partway through a dwell, with the share of the run that is done."""
+
     def stored(self) -> None: ...
 
 
@@ -48,6 +52,10 @@ def visit(
     """Make up to `visits` visits of `dwell` τ, shared evenly among the schedule's cycles."""
     if not len(pager.u):
         return
+
+    def relaxing(number: int, share: float) -> None:
+        watcher.relaxing((number + share) / visits)
+
     foci, ranks, passed = None, np.empty(len(pager.u), dtype=np.int64), 0
     for gain, noise, share in schedule.ticks(visits):
         pager.set_levels(gain, noise)
@@ -61,7 +69,8 @@ def visit(
             watcher.chose(focus)
             if not len(focus):
                 break
-            run = Dwell(pager.cost.visits * dwell, dwell, pager.gain, pager.noise)
+            watch = partial(relaxing, number)
+            run = Dwell(pager.cost.visits * dwell, dwell, pager.gain, pager.noise, watch)
             pager.swap(focus)
             watcher.swapped(focus)
             pager.relax(run)

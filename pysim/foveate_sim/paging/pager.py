@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
@@ -13,6 +13,7 @@ from foveate_model.errors import InputError
 from foveate_model.machine import Machine
 from foveate_model.problem import Problem
 from foveate_model.types import Floats, Ints
+from foveate_sim.steppers.base import Watch, unwatched
 
 Score = Literal["step", "rate"]
 
@@ -50,10 +51,16 @@ class Dwell:
     duration: float
     gain: float
     noise: float
+    watch: Watch = field(default=unwatched, compare=False, repr=False)
 
     @property
     def end(self) -> float:
         return self.start + self.duration
+
+    def reach(self, time: float) -> None:
+        """An array calls this now and then, so that a long dwell can be followed and stopped."""
+        if self.start < time < self.end:
+            self.watch((time - self.start) / self.duration)
 
 
 class Pager(ABC):
@@ -66,6 +73,7 @@ class Pager(ABC):
         self.problem, self.machine, self.u, self.v = problem, machine, u, v
         self.capacity = min(machine.neurons or len(u), len(u))
         self.cost = Cost()
+        self.partitions: dict[int, Any] = {}  # a run's replicas may share these
         self.gain, self.noise = np.nan, 0.0
         self.scores = np.zeros(len(u))
         self.is_stale = np.ones(len(u), dtype=np.bool_)
@@ -127,6 +135,9 @@ class Pager(ABC):
 
     def synergies(self, blocks: Sequence[Ints]) -> Floats:
         raise InputError(f"{self.machine} keeps no weights; use crossbar:{self.machine.neurons}")
+
+    def release(self) -> None:  # noqa: B027
+        """Free what only visits need, since the best replica's pager is kept while others run."""
 
     def memory(self) -> dict[str, Any]:
         """What spares a later run from scoring the whole network again, as data."""

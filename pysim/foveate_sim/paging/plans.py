@@ -19,8 +19,8 @@ from foveate_sim.paging.seating import Crossbar, Torus
 from foveate_sim.paging.sparse import Hardware, SparsePager
 from foveate_sim.paging.start import Start
 from foveate_sim.paging.virtual import Integrator, VirtualPager
-from foveate_sim.reference import Reference
 from foveate_sim.steppers.circuit import CircuitStepper
+from foveate_sim.steppers.reference import WatchedReference
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,7 @@ def _virtual(problem: Problem, machine: Machine, stepper: str | None, score: Sco
 
     def pager(noise: Noise, u: Floats, gain: float) -> Pager:
         integrator: Integrator = (
-            Reference(problem, noise)
+            WatchedReference(problem, noise)
             if circuit is None
             else circuit.start(noise.seed, noise.replica, schedule.cycles)
         )

@@ -100,6 +100,11 @@ class Scene:
         return Window(self.machine)
 
 
+def partitions(scene: Scene) -> dict[int, Any]:
+    """Room for the partitions that all the replicas of a run share, by the size of their blocks."""
+    return scene._pager.partitions
+
+
 Attention: TypeAlias = Callable[[Scene], Iterator[Any]]
 
 

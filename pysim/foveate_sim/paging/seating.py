@@ -65,10 +65,8 @@ class Torus(Seating):
 
     def wires(self, rows: Ints, columns: Ints) -> Bools:
         """A link round a periodic mesh's edge has no wire unless the cells' ring closes there."""
-        is_wired = np.ones(len(rows), dtype=np.bool_)
-        steps = np.abs(
-            np.subtract(np.divmod(rows, self._x.neurons), np.divmod(columns, self._x.neurons))
-        )
-        for axis, step in zip((self._y, self._x), steps, strict=True):
-            is_wired &= (step <= 1) | axis.seamless | axis.wraps
+        is_wired, spans = np.ones(len(rows), dtype=np.bool_), np.abs(rows - columns)
+        for axis, stride in ((self._x, 1), (self._y, self._x.neurons)):
+            if axis.neurons > 2 and not (axis.seamless or axis.wraps):
+                is_wired &= spans != (axis.neurons - 1) * stride
         return is_wired

@@ -98,6 +98,9 @@ class SparsePager(Pager):
     def _shortlist(self) -> tuple[Ints, Floats]:
         return np.full(len(self.u), -1), np.zeros(len(self.u))
 
+    def release(self) -> None:
+        del self._is_wired, self._last_sent, self._cell_of, self._spoilt
+
     def memory(self) -> dict[str, Any]:
         arrays = {name: getattr(self, name) for name in _KEPT}
         return {"rule": self._rule, "rows": self._fingerprints(), **arrays}

@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from foveate_model.noise import Noise
-from foveate_model.types import Floats
-from foveate_sim.paging.loop import visit
+from foveate_model.schedule import skipped_levels
+from foveate_model.types import Floats, Ints
+from foveate_sim.paging.loop import Watcher, visit
 from foveate_sim.paging.pager import Cost, Pager
 from foveate_sim.paging.plans import Plan
 from foveate_sim.paging.scene import Attention
@@ -16,6 +18,10 @@ from foveate_sim.paging.trail import Trail
 from foveate_sim.steppers.base import Batch, Report, Stepper, answer_cost
 
 _LONGEST_RUN = 100  # times the usual, where there is time to spare
+_LEAST_SWEEPS = 4
+# A tick scores every neuron afresh, which costs about a twentieth of a sweep.
+_TIMED_TICKS_PER_SWEEP = 4
+_MOST_TIMED_TICKS = 10_000  # so that their table is soon made
 
 
 @dataclass(frozen=True)
@@ -25,40 +31,80 @@ class PagedReport(Report):
 
 
 class PagedStepper(Stepper):
-    """A run's length is counted in visits. `cost` adds up the replicas that have finished."""
+    """A run's length is counted in visits. `cost` adds up the replicas that have finished.
+
+    A short run that is `timed` has fewer ticks, so that its time is in proportion to its visits.
+    """
 
     name, lanes, is_compiled = "paged", 1, False
 
-    def __init__(self, plan: Plan, attention: Attention, *, traced: bool) -> None:
+    def __init__(
+        self, plan: Plan, attention: Attention, *, traced: bool, timed: bool = False
+    ) -> None:
         super().__init__(plan.problem)
-        self.plan, self.attention, self.traced = plan, attention, traced
-        self.usual_length = plan.sweeps * max(
-            math.ceil(plan.neurons / (plan.machine.neurons or 1)), 1
-        )
+        self.plan, self.attention, self.traced, self._timed = plan, attention, traced, timed
+        self._sweep = max(math.ceil(plan.neurons / (plan.machine.neurons or 1)), 1)
+        self.least_length = _LEAST_SWEEPS * self._sweep
+        self.usual_length = plan.sweeps * self._sweep
         self.useful_length = _LONGEST_RUN * self.usual_length
         self.cost = Cost()
+        self.partitions: dict[int, Any] = {}
 
     def start(self, seed: int, first: int, length: int) -> "PagedBatch":
-        return PagedBatch(self, self.plan.start(Noise(seed, first)), length)
+        plan = self.plan
+        if self._timed:
+            affordable = math.ceil(_TIMED_TICKS_PER_SWEEP * length / self._sweep)
+            ticks = min(plan.schedule.cycles, length, affordable, _MOST_TIMED_TICKS)
+            plan = replace(plan, schedule=replace(plan.schedule, cycles=ticks))
+        return PagedBatch(self, plan, Noise(seed, first), length)
 
 
-class PagedBatch(Batch):
-    def __init__(self, stepper: PagedStepper, pager: Pager, visits: int) -> None:
-        self._stepper, self._pager, self._visits = stepper, pager, visits
-        self._trail = Trail(pager) if stepper.traced else None
+class PagedBatch(Batch, Watcher):
+    """One replica, which watches its own visits."""
+
+    def __init__(self, stepper: PagedStepper, plan: Plan, noise: Noise, visits: int) -> None:
+        self._stepper, self._plan, self._visits = stepper, plan, visits
+        self._pager = plan.start(noise)
+        self._pager.partitions = stepper.partitions
+        self._trail = Trail(self._pager) if stepper.traced else None
+        self._is_visited = np.zeros(plan.neurons, dtype=np.bool_)
+        self._is_started = self._is_relaxing = self._is_at_rest = False
 
     def advance(self, slices: int = 1) -> Iterator[float]:
-        stepper, pager, plan = self._stepper, self._pager, self._stepper.plan
-        for done in visit(pager, stepper.attention, plan.schedule, self._visits, plan.dwell):
+        plan, attention = self._plan, self._stepper.attention
+        for done in visit(self._pager, attention, plan.schedule, self._visits, plan.dwell, self):
             if self._trail is not None:
                 self._trail.follow(done)
             if done.progress < 1:
                 yield done.progress
+        self.stop()
+        yield 1.0
+
+    def chose(self, focus: Ints) -> None:
+        self._is_at_rest = not len(focus)
+        if not self._is_started:
+            self._is_started = True
+            self.watch(0.0)
+
+    def swapped(self, focus: Ints) -> None:
+        self._is_visited[focus] = self._is_relaxing = True
+
+    def relaxing(self, progress: float) -> None:
+        self.watch(progress)
+
+    def stored(self) -> None:
+        self._is_relaxing = False
+
+    def stop(self) -> None:
+        pager = self._pager
+        if self._is_relaxing:
+            pager.read_back()
+            pager.cost.visits += 1
         self.gain, self.updates = pager.gain, pager.cost.updates
-        stepper.cost += pager.cost
+        self._stepper.cost += pager.cost
         if self._trail is not None:
             self._trail.finish()
-        yield 1.0
+        pager.release()
 
     def state(self, lane: int) -> Floats:
         return self._pager.state()
@@ -68,4 +114,21 @@ class PagedBatch(Batch):
         return np.array([answer_cost(self._stepper.problem, self.state(0), self.gain)])
 
     def report(self) -> PagedReport:
-        return PagedReport(pager=self._pager, trail=self._trail)
+        ticks = min(self._plan.schedule.cycles, self._visits)
+        warnings = tuple(self._warnings(ticks))
+        return PagedReport(cycles=ticks, warnings=warnings, pager=self._pager, trail=self._trail)
+
+    def _warnings(self, ticks: int) -> Iterator[str]:
+        plan, missed = self._plan, int(np.count_nonzero(~self._is_visited))
+        # A run that resumes is meant to leave most neurons alone.
+        had_room = plan.earlier is not None and self._visits * self._pager.capacity >= plan.neurons
+        if missed and not self._is_at_rest and not had_room:
+            yield (
+                f"{missed:,} of the {plan.neurons:,} neurons were never visited, and are as they "
+                f"started; allow more visits or more time (a usual run has "
+                f"{self._stepper.usual_length:,} visits, and this one had {self._visits:,})"
+            )
+        else:
+            yield from skipped_levels(plan.schedule, ticks)
+        if plan.stepper == "coarse" and plan.dwell < 1:
+            yield f"a digital array takes whole steps, so the dwell was 1 τ, not {plan.dwell:g} τ"

@@ -10,6 +10,8 @@ from foveate_sim.paging.loop import Visit
 from foveate_sim.paging.pager import Cost, Pager
 
 MOST_FRAMES = 64
+_FEWEST_FRAMES = 4
+_MOST_KEPT_STATES = 2**25  # so that a large network has fewer frames
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Trail:
         self.frames: list[Frame] = []
         self.counts = np.zeros(len(pager.u), dtype=np.int64)
         self._pager, self._stride = pager, 1
+        pairs = _MOST_KEPT_STATES // max(2 * pager.problem.network.size, 1)
+        self._most = min(max(2 * pairs, _FEWEST_FRAMES), MOST_FRAMES)
         self._focus = np.empty(0, dtype=np.int64)
 
     def follow(self, visit: Visit) -> None:
@@ -35,7 +39,7 @@ class Trail:
         if (self._pager.cost.visits - 1) % self._stride == 0:
             self._add_frame()
             # A run may end at any visit, so the spacing widens as it goes.
-            if len(self.frames) == MOST_FRAMES:
+            if len(self.frames) == self._most:
                 del self.frames[1::2]
                 self._stride *= 2
 

@@ -16,13 +16,19 @@ from foveate_model.network import Interval
 from foveate_model.problem import Problem
 from foveate_model.types import Bools, Floats, Ints
 from foveate_sim.paging.pager import NEGLIGIBLE_SCORE, Dwell, Pager, Score
+from foveate_sim.steppers.base import Watch
 
 
 class Integrator(Protocol):
     updates: int
 
-    def relax(self, interval: Interval, end: float, u: Floats, focus: Bools) -> Floats:
-        """The state at the time `end`, from u at the interval's start, if only the focus moves."""
+    def settle(
+        self, interval: Interval, end: float, u: Floats, focus: Bools, watch: Watch
+    ) -> Floats:
+        """The state at the time `end`, from u at the interval's start, if only the focus moves.
+
+        `watch` is told the times reached.
+        """
 
 
 class VirtualPager(Pager):
@@ -86,7 +92,9 @@ class VirtualPager(Pager):
         for stage in cycle:
             interval = Interval(stage, self.cost.visits, start, dwell.gain, dwell.noise)
             start += stretch * stage.phase.duration
-            self._array = self._integrator.relax(interval, start, self._array, self._is_resident)
+            self._array = self._integrator.settle(
+                interval, start, self._array, self._is_resident, dwell.reach
+            )
         self.cost.updates = self._integrator.updates
 
     def read_back(self) -> None:
@@ -96,6 +104,9 @@ class VirtualPager(Pager):
         self._stored_gains[focus] = self.gain
         self._spoil_all()
         self.cost.words += 2 * len(focus)
+
+    def release(self) -> None:
+        del self._integrator, self._array
 
     def state(self) -> Floats:
         return self.u * np.where(self._follows_gain, self._stored_gains / self.gain, 1.0)

@@ -1,9 +1,9 @@
 """What every stepper offers: batches of replicas that advance in short slices."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 
@@ -17,6 +17,14 @@ MAX_STEPS = MAX_REPLICAS = 2**31
 SLICE_WORK = 3_000_000
 QUICK_WORK = 200_000_000
 _MOST_QUICK_BATCHES = 16
+_NEURONS_AT_ONCE = 2**23  # in the batches of one wave, so that more cores take no more memory
+
+Watch: TypeAlias = Callable[[float], None]
+"""Told now and then how far some work has come. It may raise, to end that work."""
+
+
+def unwatched(fraction: float) -> None:
+    """The `Watch` of a caller that will wait."""
 
 
 @dataclass(frozen=True)
@@ -29,14 +37,22 @@ class Report:
 
 
 class Batch(ABC):
-    """Replicas that run together. `updates` counts the neuron steps that each has taken."""
+    """Replicas that run together. `updates` counts the neuron steps that each has taken.
+
+    A batch whose slices may be long tells its `watch` the fraction done within them. It may tell
+    it 0 once, to mark the end of a set-up that a longer run would not lengthen.
+    """
 
     updates = 0
     gain = 1.0
+    watch: Watch = staticmethod(unwatched)
 
     @abstractmethod
     def advance(self, slices: int = 1) -> Iterator[float]:
         """Run in about so many slices at least, none of them long. Yields the fraction done."""
+
+    def stop(self) -> None:  # noqa: B027
+        """End the run where `advance` was left, so that its state and report can be read."""
 
     @abstractmethod
     def state(self, lane: int) -> Floats:
@@ -58,7 +74,8 @@ class Stepper(ABC):
     """A run's length is counted in steps if it is coarse, and otherwise in cycles.
 
     `usual_length` and `usual_replicas` give a good answer quickly. With time to spare, a run grows
-    to `useful_length`, beyond which more replicas serve better.
+    to `useful_length`, beyond which more replicas serve better. A run shorter than `least_length`
+    gives a poor answer. There is room for `most_batches` at once.
     """
 
     name: ClassVar[str]
@@ -66,9 +83,12 @@ class Stepper(ABC):
     is_compiled: ClassVar[bool] = True
     usual_length: int
     useful_length: int
+    least_length = 1
+    most_batches = _NEURONS_AT_ONCE
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
+        self.most_batches = max(_NEURONS_AT_ONCE // max(problem.network.size, 1), 1)
 
     @abstractmethod
     def start(self, seed: int, first: int, length: int) -> Batch:

@@ -17,7 +17,7 @@ from foveate_sim.kernels.lanes import LANES, Words, zeros
 from foveate_sim.kernels.noise import lane_keys, lane_noises, sample_noise
 from foveate_sim.kernels.sparse import Rows, rows_of
 from foveate_sim.reference import MOST_STEPS_PER_TAU, RUNAWAY_STATE
-from foveate_sim.steppers.base import SLICE_WORK, Batch, Report, Stepper, answer_cost
+from foveate_sim.steppers.base import SLICE_WORK, Batch, Report, Stepper, Watch, answer_cost
 
 TOLERANCE = 1e-3
 """Of one step's error in gain·u, relative where that is above 1, in the worst neuron and lane."""
@@ -76,17 +76,20 @@ class CircuitBatch(Batch):
     def advance(self, slices: int = 1) -> Iterator[float]:
         for interval in self._network.intervals(self._schedule):
             for time in self._run(interval, interval.end, self._phases[interval.stage]):
-                yield time / self._duration
+                if time:  # or every step so far was too long, and was taken back
+                    yield time / self._duration
 
-    def relax(self, interval: Interval, end: float, u: Floats, focus: Bools) -> Floats:
+    def settle(
+        self, interval: Interval, end: float, u: Floats, focus: Bools, watch: Watch
+    ) -> Floats:
         """The first replica's state at the time `end`, from u, if only the focus moves."""
         phase = self._phases[interval.stage]
         moves = focus[phase.neurons.signals]
         neurons = circuit.Neurons._make(column[moves] for column in phase.neurons)
         confined = phase._replace(neurons=neurons, gradients=phase.gradients[moves])
         self._u[:] = u[:, None]
-        for _ in self._run(interval, end, confined):
-            pass
+        for time in self._run(interval, end, confined):
+            watch(time)
         return np.where(focus, self.state(0), u)
 
     def from_rest(self, interval: Interval, end: float) -> Floats:
@@ -113,7 +116,8 @@ class CircuitBatch(Batch):
         sample_noise(self._keys, self._schedule.noise_slot(start, end), free, work.xi)
         left, h, tolerance = end - start, self._step[stage], TOLERANCE
         if stepper.steps is not None:
-            h, tolerance = left / math.ceil(stepper.steps * left / self._duration - 1e-6), 0.0
+            count = max(math.ceil(stepper.steps * left / self._duration - 1e-6), 1)
+            h, tolerance = left / count, 0.0
         stride = max(SLICE_WORK // (3 * stepper.wiring.weights.nnz + 100 * len(free) + 1000), 1)
         levels, tried = (interval.gain, interval.noise), 0
         while left > 0:

@@ -1,16 +1,41 @@
 """The reference integrator as a stepper: one replica to a batch."""
 
-from collections.abc import Iterator
+import gc
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from scipy.integrate import RK45
 
+from foveate_model.network import Interval
 from foveate_model.noise import Noise
 from foveate_model.observers import WinnerCount
 from foveate_model.problem import Problem
-from foveate_model.types import Floats
+from foveate_model.types import Bools, Floats
 from foveate_sim.reference import Reference
-from foveate_sim.steppers.base import Batch, Report, Stepper, answer_cost
+from foveate_sim.steppers.base import Batch, Report, Stepper, Watch, answer_cost
+
+_MOST_UNCOLLECTED = 2**18
+
+
+class WatchedReference(Reference):
+    """Shows each of its steps to `on_step`, since one phase may last very long."""
+
+    on_step: Callable[[Interval, RK45], None]
+
+    def _steps(self, interval: Interval, *span: Any, **options: Any) -> Iterator[RK45]:
+        for solver in super()._steps(interval, *span, **options):
+            self.on_step(interval, solver)
+            yield solver
+            if solver.status == "finished" and self.network.size > _MOST_UNCOLLECTED:
+                gc.collect()  # scipy's solvers refer to themselves, so old ones would pile up
+
+    def settle(
+        self, interval: Interval, end: float, u: Floats, focus: Bools, watch: Watch
+    ) -> Floats:
+        self.on_step = lambda _, solver: watch(solver.t)
+        return self.relax(interval, end, u, focus)
 
 
 class ReferenceStepper(Stepper):
@@ -29,17 +54,28 @@ class ReferenceStepper(Stepper):
 
 class ReferenceBatch(Batch):
     def __init__(self, problem: Problem, noise: Noise) -> None:
-        self._problem, self._reference = problem, Reference(problem, noise)
+        self._problem, self._reference = problem, WatchedReference(problem, noise)
         self._u: Floats
         self._winners = WinnerCount(problem.network)
+        self._duration = problem.schedule.cycles * sum(
+            x.phase.duration for x in problem.network.cycle
+        )
 
     def advance(self, slices: int = 1) -> Iterator[float]:
-        intervals = self._problem.schedule.cycles * len(self._problem.network.cycle)
-        for done, stretch in enumerate(self._reference.run(), start=1):
-            self._u, self._last = stretch.states[-1], stretch.interval
-            self.gain, self.updates = self._last.gain, self._reference.updates
+        self._reference.on_step = self._follow
+        for stretch in self._reference.run():
+            self._note(stretch.interval, stretch.states[-1])
             self._winners.observe(self._last, self._u, stretch.states[0])
-            yield done / intervals
+            yield min(self._last.end / self._duration, 1.0)
+
+    def _follow(self, interval: Interval, solver: RK45) -> None:
+        if solver.t < interval.end:
+            self._note(interval, solver.y)
+            self.watch(solver.t / self._duration)
+
+    def _note(self, interval: Interval, u: Floats) -> None:
+        self._u, self._last = u, interval
+        self.gain, self.updates = interval.gain, self._reference.updates
 
     def state(self, lane: int) -> Floats:
         return self._u

@@ -1,7 +1,9 @@
 """The coarse stepper for permutations: softassign, with a recipe drawn for each replica."""
 
+from collections.abc import Callable
+
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from foveate_model.noise import mix
 from foveate_model.problem import Problem
@@ -11,7 +13,7 @@ from foveate_sim.kernels import softassign
 from foveate_sim.kernels.lanes import LANES, Singles, Words, zeros
 from foveate_sim.kernels.noise import lane_keys
 from foveate_sim.kernels.sparse import rows_of
-from foveate_sim.steppers.base import CoarseBatch, CoarseStepper
+from foveate_sim.steppers.base import SLICE_WORK, CoarseBatch, CoarseStepper
 
 # No one recipe suits all data. For each level: the ranges from which a replica draws its first
 # value and its last, and then the value that drives V to a corner.
@@ -25,6 +27,8 @@ _KNOTS = 8
 _FINISHING_STEPS = 12
 _SCALINGS = 5
 _WORK_OF_A_NEURON = 40
+_LONGEST_STEP = 50 * SLICE_WORK  # that is taken in one call
+_LARGEST_MEASURED_AT_ONCE = 2048
 
 
 class SoftassignStepper(CoarseStepper):
@@ -34,11 +38,11 @@ class SoftassignStepper(CoarseStepper):
         super().__init__(problem)
         self.permutation, self.side = permutation, len(permutation.bias)
         self.unit = _typical_force(permutation) or 1.0
-        factors = [np.empty((0, self.side))]
+        factors = [csr_array((0, self.side))]
         for left, right in permutation.maps:
             largest = np.abs(left).max()
-            factors += [left / largest, right * largest / self.unit]
-        self.factors = rows_of(csr_array(np.vstack(factors)))
+            factors += [csr_array(left / largest), csr_array(right * largest / self.unit)]
+        self.factors = rows_of(vstack(factors, format="csr"))
         self.bias = (_centred(permutation.bias) / self.unit).ravel().astype(np.float32)
         self.work = self.side * (len(self.factors.weights) + _WORK_OF_A_NEURON * self.side)
         self.usual_length = 300
@@ -67,30 +71,60 @@ class SoftassignBatch(CoarseBatch):
 
     def _take(self, span: tuple[int, int, int]) -> None:
         stepper = self.stepper
+        if is_long := stepper.work > _LONGEST_STEP:
+            self._find_forces(span[0])
         if stepper.side:
             softassign.anneal(
-                stepper.factors, stepper.bias, self._recipe, self._keys, span, self._square
+                stepper.factors, stepper.bias, self._recipe, self._keys, span, self._square, is_long
             )
 
-    def outputs(self) -> Floats:
-        """V for each lane, along the first axis."""
+    def _find_forces(self, step: int) -> None:
+        """As the kernel does, but a block of columns at a time."""
+        factors, n, square = self.stepper.factors, self.stepper.side, self._square
+        square.forces[:] = 0
+        for first in range(0, len(factors.starts) - 1, n):
+            is_left = first // n % 2 == 0
+            if is_left:
+                square.work[:] = 0
+            x, total = (square.v, square.work) if is_left else (square.work, square.forces)
+            before, weights = int(factors.starts[first]), int(factors.starts[first + n])
+            for column in range(0, n, softassign.BLOCK):
+                end = min(column + softassign.BLOCK, n)
+                softassign.add_product(factors, first, n, (column, end), x, total)
+                done = (before + (weights - before) * end / n) / (len(factors.weights) + n)
+                self.watch((step + done) / self.steps)
+
+    def outputs(self, lanes: slice = slice(LANES)) -> Floats:
+        """V for each of these lanes, along the first axis."""
         n = self.stepper.side
-        return self._square.v[: n * n].T.reshape(LANES, n, n).astype(np.float64)
+        v = self._square.v[: n * n, lanes].T
+        return v.reshape(len(v), n, n).astype(np.float64)
+
+    def _each_lane(self, measure: Callable[[Floats], Floats]) -> Floats:
+        """A large square's lanes are measured one at a time, to save memory."""
+        width = LANES if self.stepper.side <= _LARGEST_MEASURED_AT_ONCE else 1
+        groups = (slice(lane, lane + width) for lane in range(0, LANES, width))
+        return np.concatenate([measure(self.outputs(lanes)) for lanes in groups])
 
     def state(self, lane: int) -> Floats:
         """The multipliers are left at zero, which hardly matters once the sums are 1."""
         network, square = self.stepper.problem.network, self.stepper.permutation.variable
         u = np.zeros(network.size)
-        u[network.slices[square]] = square.state(self.outputs()[lane].ravel(), self.gain)
+        u[network.slices[square]] = square.state(
+            self.outputs(slice(lane, lane + 1)).ravel(), self.gain
+        )
         return u
 
     def energies(self) -> Floats:
-        return self._objective(self.outputs())
+        return self._each_lane(self._objective)
 
     def costs(self) -> Floats:
-        chosen = (self.outputs() > 0.5).astype(np.float64)
+        return self._each_lane(self._cost)
+
+    def _cost(self, v: Floats) -> Floats:
+        chosen = (v > 0.5).astype(np.float64)
         is_valid = np.all(chosen.sum(axis=1) == 1, axis=1) & np.all(chosen.sum(axis=2) == 1, axis=1)
-        return np.where(is_valid, self._objective(chosen), np.inf)
+        return np.where(is_valid, self._objective(chosen) if is_valid.any() else 0.0, np.inf)
 
     def _objective(self, v: Floats) -> Floats:
         permutation = self.stepper.permutation

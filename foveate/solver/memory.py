@@ -1,0 +1,87 @@
+"""Estimate a run's peak memory before its network is built, and refuse one that needs too much."""
+
+from typing import Any
+
+from scipy.sparse import issparse
+
+from foveate_model.errors import InputError
+from foveate_model.formulations import Solvable
+from foveate_model.instance import Instance
+from foveate_model.language import graph
+from foveate_model.language.clocked import Clocked, clocked
+from foveate_model.language.expr import Expr
+from foveate_model.machine import Machine
+from foveate_model.problem import Problem
+from foveate_model.problems.limits import MAX_MEMORY
+from foveate_model.problems.membrane import Membrane
+from foveate_model.problems.qap import Qap
+from foveate_model.problems.segmentation import TwoLabel
+from foveate_model.problems.tsp import Tsp
+
+_INTERPRETER = 300_000_000
+
+# Peak bytes, as `benchmarks/memory.py` measures them: for each of a graph's vertices and of its
+# matrix's entries; each pixel with two labels, and on a membrane; each neuron of a permutation.
+# The reference stepper takes over any permutation that is too large for the circuit stepper.
+_BYTES = {
+    "coarse": (245, 33, 440, 520, 440),
+    "circuit": (540, 53, 790, 3000, 350),
+    "reference": (300, 23, 320, 720, 350),
+    "torus": (370, 28, 510, 860, 0),
+    "crossbar": (215, 62, 475, 0, 0),
+    "partitioned crossbar": (350, 130, 900, 0, 0),
+    "virtual": (770, 33, 990, 3700, 550),
+    "virtual reference": (430, 23, 540, 1450, 550),
+}
+
+
+def require_memory(source: Solvable, machine: Machine, stepper: str, attention: Any = None) -> None:
+    """`stepper` is the one that will run, or the least demanding of those that might."""
+    size, most = size_and_limit(source, machine, stepper, attention)
+    if size > most:
+        how = f"the {stepper} stepper" if machine.kind == "full" else machine
+        is_leanest = machine.kind == "full" and stepper == "coarse"
+        raise InputError(
+            f"{size:,} variables or pixels are past the limit of {most:,} that {how} can run in "
+            f"{MAX_MEMORY / 1e9:g} GB; use a smaller problem"
+            + ("" if is_leanest else ", or the coarse stepper on the full machine")
+        )
+
+
+def size_and_limit(
+    source: Solvable, machine: Machine, stepper: str, attention: Any = None
+) -> tuple[int, int]:
+    """The problem's variables or pixels, and the most that fit in a problem like it."""
+    size, needed = _estimate(source, _BYTES[_run(machine, stepper, attention)])
+    return size, (MAX_MEMORY - _INTERPRETER) * size // needed if needed else size
+
+
+def _run(machine: Machine, stepper: str, attention: Any) -> str:
+    if machine.kind == "full":
+        return stepper
+    if machine.kind == "virtual" and stepper == "reference":
+        return "virtual reference"
+    is_partitioned = str(attention).lower().strip().startswith(("blocks", "synergy"))
+    return "partitioned crossbar" if machine.kind == "crossbar" and is_partitioned else machine.kind
+
+
+def _estimate(source: Solvable, costs: tuple[int, ...]) -> tuple[int, int]:
+    """The size, and its bytes. A written objective counts as a graph with no edges."""
+    vertex, entry, pixel, membrane, permutation = costs
+    if isinstance(source, Problem):
+        source = source.objective if source.instance is None else source.instance
+    match source:
+        case TwoLabel():
+            return source.variables, pixel * source.variables
+        case Membrane():
+            return source.image.size, membrane * source.image.size
+        case Tsp() | Qap():
+            return source.variables, permutation * source.variables
+        case Instance():
+            entries = sum(x.nnz for x in vars(source).values() if issparse(x))
+            return source.variables, vertex * source.variables + entry * entries
+        case Expr() | Clocked():
+            objectives = [phase.objective for phase in clocked(source).phases()]
+            neurons = sum(variable.size for variable in graph.variables(objectives))
+            return neurons, vertex * neurons
+    return 0, 0
