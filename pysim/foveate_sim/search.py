@@ -163,10 +163,8 @@ class Search:
         """Raise if a wave that has `spent` so many of the seconds `needed` should not go on."""
         patience = _TRIAL_SHARE
         if self._best is None and length == 1:
-            if (
-                spent > max(allowed, _GRACE_SECONDS / 2)
-                and needed > max(allowed, 0) + _GRACE_SECONDS
-            ):
+            is_late = spent > max(allowed, _GRACE_SECONDS / 2)
+            if is_late and needed > max(allowed, 0) + _GRACE_SECONDS:
                 raise _OutOfTime
             return
         if self._best is None:

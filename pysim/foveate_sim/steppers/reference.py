@@ -17,16 +17,21 @@ from foveate_sim.reference import Reference
 from foveate_sim.steppers.base import Batch, Report, Stepper, Watch, answer_cost
 
 _MOST_UNCOLLECTED = 2**18
+_UPDATES_UNWATCHED = 200_000
+_COST_OF_A_STEP = 1000  # in updates of one neuron
 
 
 class WatchedReference(Reference):
-    """Shows each of its steps to `on_step`, since one phase may last very long."""
+    """Shows a step now and then to `on_step`, since one phase may last very long."""
 
     on_step: Callable[[Interval, RK45], None]
 
     def _steps(self, interval: Interval, *span: Any, **options: Any) -> Iterator[RK45]:
-        for solver in super()._steps(interval, *span, **options):
-            self.on_step(interval, solver)
+        # A phase's first steps are short, so they would give a false idea of the pace.
+        stride = _UPDATES_UNWATCHED // (self.network.size + _COST_OF_A_STEP) + 1
+        for taken, solver in enumerate(super()._steps(interval, *span, **options), start=1):
+            if taken % stride == 0:
+                self.on_step(interval, solver)
             yield solver
             if solver.status == "finished" and self.network.size > _MOST_UNCOLLECTED:
                 gc.collect()  # scipy's solvers refer to themselves, so old ones would pile up
