@@ -57,7 +57,7 @@ class Top(Component):
             **{f"{name}_low": counter[:WORD_BITS] for name, counter in counters.items()},
             **{f"{name}_high": counter[WORD_BITS:] for name, counter in counters.items()},
         }
-        core.submodules.host = host = HostPort(
+        m.submodules.host = host = HostPort(
             layout,
             self,
             settings=settings,

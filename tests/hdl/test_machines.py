@@ -129,6 +129,16 @@ def test_the_host_port_keeps_its_rules(tmp_path):
         icarus.run_bench("host_port", faulty, tmp_path, machine=machine, options=options)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("name", QUICK)
+def test_an_abort_at_any_clock_harms_nothing(name, tmp_path):
+    machine, options = MACHINES[name]
+    icarus.run_bench("aborts", emitted(name), tmp_path, machine=machine, options=options)
+    faulty = emitted(name).edited(r"(is_awaited <= )1'h0", r"\g<1>1'h1")
+    with pytest.raises(icarus.BenchError, match="assert"):
+        icarus.run_bench("aborts", faulty, tmp_path, machine=machine, options=options)
+
+
 def test_the_ports_keep_their_names():
     ports = {x: emitted(x).inputs + emitted(x).outputs for x in QUICK}
     common = "wb_cyc wb_stb wb_we wb_adr wb_dat_w wb_dat_r wb_ack wb_err busy done"

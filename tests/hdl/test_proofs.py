@@ -7,12 +7,14 @@ from amaranth import Signal
 
 from foveate_hdl.crossbar.queue import Queue
 from foveate_hdl.crossbar.seats import Seats
+from foveate_hdl.host.wishbone import HostPort
 from foveate_hdl.kwta import KWinners
 from foveate_hdl.phase_generator import PhaseGenerator
 from foveate_hdl.torus.axis import WindowAxis
 from foveate_hdl.torus.window import Window
 from tests.hdl.proofs.axis import the_window_maps_onto_the_cells
 from tests.hdl.proofs.crossbar_swap import a_crossbar_loses_no_neuron
+from tests.hdl.proofs.host_port import an_abort_harms_nothing
 from tests.hdl.proofs.phases import phases_never_overlap
 from tests.hdl.proofs.planting import with_bug
 from tests.hdl.proofs.prover import ENUMERATION, INDUCTION, Proof, Verdict
@@ -27,6 +29,7 @@ PROOFS = {
     WindowAxis: the_window_maps_onto_the_cells,
     Window: the_window_lists_its_cells,
     Seats: a_crossbar_loses_no_neuron,
+    HostPort: an_abort_harms_nothing,
 }
 
 
@@ -58,6 +61,7 @@ slow = partial(sized, marks=pytest.mark.slow)
         slow(Window, cells=(3, 2), mesh=(4, 2)),
         slow(Window, cells=(3, 3), mesh=(4, 3)),
         sized(Seats, cells=2, winners_a_round=2, label_bits=2),
+        sized(HostPort),
     ],
 )
 def test_it_is_proved(component, sizes, tmp_path):
@@ -71,6 +75,7 @@ BUG_SIZES = {
     WindowAxis: {"cells": 3, "neurons": 6},
     Window: {"cells": (2, 2), "mesh": (3, 2)},
     Seats: {"cells": 2, "winners_a_round": 2, "label_bits": 2},
+    HostPort: {},
 }
 
 # For each claim: the component, a piece of its source, and a bug to put there.
@@ -91,6 +96,22 @@ BUGS = {
     "every enabled cell is read back": (Window, "Elif(is_last_row)", "Elif(1)"),
     "a resident that wins keeps its cell": (Seats, "kept.eq(kept | p.seat)", "kept.eq(0)"),
     "a newcomer gets a cell of its own": (Seats, "seated + self.taken", "seated"),
+    "only a request is answered": (HostPort, "may_answer = is_asked & ", "may_answer = "),
+    "a word holds what was written": (
+        HostPort,
+        "halves = (self.data,",
+        "halves = (self._pins.wb_dat_w,",
+    ),
+    "no request gets another's refusal": (
+        HostPort,
+        "m.If(~is_asked)",
+        "m.If(~is_asked & self._advance)",
+    ),
+    "a running fabric has its memory to itself": (
+        HostPort,
+        "acknowledges.eq(1)",
+        "acknowledges.eq(is_asked & is_awaited)",
+    ),
 }
 
 
@@ -100,6 +121,9 @@ SLOW_BUGS = (
     "just the newcomers are changed",
     "every touched cell is loaded",
     "a newcomer gets a cell of its own",
+    "only a request is answered",
+    "no request gets another's refusal",
+    "a running fabric has its memory to itself",
 )
 
 

@@ -46,6 +46,10 @@ class HostPort(Elaboratable):
     It refuses an address with nothing there, a value outside a register's span, and while the
     fabric is `busy`, all but reading a register and writing `control`. `readings` are the values
     of the registers that cannot be written, and `seeds` marks a write to a cell's generator.
+
+    A master aborts by dropping `wb_cyc` or `wb_stb`, and then gets no answer. The port works on its
+    own copy of the request, so an aborted write is made whole or not at all. It moves only on the
+    clocks of `advance`, but must itself be clocked on all.
     """
 
     def __init__(
@@ -61,8 +65,8 @@ class HostPort(Elaboratable):
     ) -> None:
         self._layout, self._pins, self._settings = layout, pins, settings
         self._readings, self._tables, self._busy, self._advance = readings, tables, busy, advance
-        # The master holds these until it is answered.
-        self.index, self.data = pins.wb_adr[: layout.index_bits], pins.wb_dat_w
+        self.index = Signal(layout.index_bits)
+        self.data = Signal(WORD_BITS)
         self._writes = Signal()
         self._reads = Signal()
         self._named = {x: Signal(name=f"at_{x}") for x in layout.registers | layout.windows}
@@ -81,59 +85,75 @@ class HostPort(Elaboratable):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         pins = self._pins
-        is_asked, is_write = pins.wb_cyc & pins.wb_stb, pins.wb_we
-        is_allowed = Signal()
+        is_asked = pins.wb_cyc & pins.wb_stb
+        is_awaited = Signal()
         acknowledges = Signal()
         refuses = Signal()
+        may_answer = is_asked & is_awaited & self._advance
+        m.d.comb += [
+            pins.wb_ack.eq(acknowledges & may_answer),
+            pins.wb_err.eq(refuses & may_answer),
+        ]
+        with m.If(self._advance):
+            self._serve(m, is_asked, is_awaited, acknowledges, refuses)
+        # On every clock, since a master may leave and come back while the port is stalled.
+        with m.If(~is_asked):
+            m.d.sync += is_awaited.eq(0)
+        return m
+
+    def _serve(
+        self, m: Module, is_asked: Any, is_awaited: Signal, acknowledges: Signal, refuses: Signal
+    ) -> None:
+        """An aborted access takes as long as any, so that the next never overtakes its effects."""
+        is_write = Signal()
+        is_allowed = Signal()
         longest = max(port.latency for port in self._tables.values()) + 1
         reading = Signal(longest)
-        m.d.comb += [
-            pins.wb_ack.eq(acknowledges & self._advance),
-            pins.wb_err.eq(refuses & self._advance),
-        ]
         m.d.sync += [x.eq(0) for x in (acknowledges, refuses, self._writes, self._reads)]
         m.d.sync += [self._settings.control.eq(0), reading.eq(Cat(self._reads, reading))]
-        fits = self._decode(m)
 
         with m.FSM():
-            with m.State("idle"), m.If(is_asked & ~acknowledges & ~refuses):
-                m.next = "check"
+            with m.State("idle"):
+                fits = self._take_request(m, is_write)
+                with m.If(is_asked & ~acknowledges & ~refuses):
+                    m.d.sync += is_awaited.eq(1)
+                    m.next = "check"
             with m.State("check"):
-                m.d.sync += is_allowed.eq(is_asked & self._allows(is_write, fits))
+                m.d.sync += is_allowed.eq(self._allows(is_write, fits))
                 m.next = "act"
             with m.State("act"):
-                m.next = "idle"
-                with m.If(is_asked & is_allowed):
+                with m.If(is_asked & is_awaited & is_allowed):
                     m.d.sync += [self._writes.eq(is_write), self._reads.eq(~is_write)]
                     m.next = "answer"
                 with m.Else():
-                    m.d.sync += refuses.eq(is_asked)
+                    m.d.sync += refuses.eq(1)
+                    m.next = "idle"
             with m.State("answer"), m.If(self._writes | reading[-1]):
-                m.d.sync += acknowledges.eq(is_asked)
+                m.d.sync += acknowledges.eq(1)
                 m.next = "idle"
 
         for name, setting in self._settings.signals.items():
             with m.If(self._writes & self._named[name]):
                 m.d.sync += setting.eq(self.data)
         with m.If(reading[-2]):
-            m.d.sync += pins.wb_dat_r.eq(self._word())
-        return m
+            m.d.sync += self._pins.wb_dat_r.eq(self._word())
 
-    def _decode(self, m: Module) -> dict[str, Signal]:
-        """Find what is addressed. Gives, for each setting, whether the data lie in its span."""
-        layout, address, fits = self._layout, self._pins.wb_adr, {}
-        region = address[layout.index_bits :]
+    def _take_request(self, m: Module, is_write: Signal) -> dict[str, Signal]:
+        """Copy and decode the pins. Gives, for each setting, whether the data lie in its span."""
+        layout, pins, fits = self._layout, self._pins, {}
+        address, data = pins.wb_adr, pins.wb_dat_w
+        index, region = address[: layout.index_bits], address[layout.index_bits :]
+        m.d.sync += [is_write.eq(pins.wb_we), self.index.eq(index), self.data.eq(data)]
         for name, window in layout.windows.items():
             is_there = (region == window.address >> layout.index_bits) & is_below(
-                self.index, window.depth
+                index, window.depth
             )
             m.d.sync += self._named[name].eq(is_there)
         for name, register in layout.registers.items():
             m.d.sync += self._named[name].eq(address == register.address)
             if span := register.span:
                 fits[name] = Signal(name=f"fits_{name}")
-                is_too_low = is_below(self.data, span.start)
-                m.d.sync += fits[name].eq(is_below(self.data, span.stop) & ~is_too_low)
+                m.d.sync += fits[name].eq(is_below(data, span.stop) & ~is_below(data, span.start))
         return fits
 
     def _allows(self, is_write: Any, fits: Mapping[str, Any]) -> Any:
