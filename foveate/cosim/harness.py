@@ -10,7 +10,7 @@ from amaranth.lib.wiring import Out
 from foveate.cosim.monitor import call, enclose, log
 from foveate_hdl.host.tables import MOST_TICKS
 from foveate_hdl.top import Top
-from foveate_model.array_port import array_port, converter_of, switch_pins
+from foveate_model.array_port import array_port, cells_by_converter, switch_pins
 from foveate_model.build import PHASES
 
 RESET, UNDEFINED, HUNG, DONE = "XUHD"
@@ -78,7 +78,7 @@ def _monitor(top: Top, outputs: str, patience: int) -> str:
       if (machine.probe_advance && machine.probe_bid_valid)
         {log(BID, *_probes(["bid_address", "bid_value"]))}
       if (was_visited) {call(VISIT, *_probes(VISIT_COUNTERS), *TALLIES)}
-      if (waited == {patience} || cycles_in_vain > {MOST_TICKS}) {call(HUNG)}
+      if (waited == 64'd{patience} || cycles_in_vain > {MOST_TICKS}) {call(HUNG)}
       if (was_reset && ^{{{outputs}}} === 1'bx) {call(UNDEFINED)}
     end
   end
@@ -102,8 +102,7 @@ def _converters(top: Top) -> str:
     watched = [pin for pin in array_port(build) if pin.name not in ("array_adc_u", "array_adc_v")]
     top_bit, size = sum(pin.width for pin in watched) - 1, words.state_bits + words.output_bits
     lanes = []
-    for lane in range(timing.converters):
-        cells = [x for x in range(build.cells) if converter_of(build, x) == lane]
+    for lane, cells in enumerate(cells_by_converter(build)):
         selected = " | ".join(
             f"(array_select[{x}] ? samples[{x * size} +: {size}] : 0)" for x in cells
         )

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from foveate.cosim.mirror import Mirror
 from foveate_hdl.host.job import Job
-from foveate_model.array_port import array_port, converter_of, switch_pins
+from foveate_model.array_port import array_port, cells_by_converter, switch_pins
 
 _SWITCHES = ("load", "select", "run")
 
@@ -26,10 +26,7 @@ class Pins:
         ]
         self.now = dict.fromkeys(self._names, 0)
         lanes = range(self._timing.converters)
-        self._cells = [
-            sum(1 << x for x in range(build.cells) if converter_of(build, x) == lane)
-            for lane in lanes
-        ]
+        self._cells = [sum(1 << x for x in served) for served in cells_by_converter(build)]
         self._codes = [0 for _ in lanes]
         # The clock at which each thing last happened.
         self._when: dict[str, float] = {}

@@ -32,9 +32,23 @@ def clear_slot(build: Build) -> int:
 
 
 def converter_of(build: Build, cell: _Cell) -> _Cell:
-    """Neighbours differ along rows and columns alike, so that a roll keeps every converter busy."""
-    row, column = divmod(cell, build.machine.shape[0])
-    return (row + column) % build.machine.timing.converters
+    """Neighbours differ along rows and columns alike, so that a roll keeps the converters busy.
+
+    A converter serves whole diagonals if there are enough of those. Otherwise the converters are
+    dealt out along each row in turn, starting one cell further back in each.
+    """
+    width, converters = build.machine.shape[0], build.machine.timing.converters
+    row, column = divmod(cell, width)
+    if converters < width + build.cells // width:
+        return (row + column) % converters
+    return (row * width + (row + column) % width) % converters
+
+
+def cells_by_converter(build: Build) -> list[list[int]]:
+    served: list[list[int]] = [[] for _ in range(build.machine.timing.converters)]
+    for cell in range(build.cells):
+        served[converter_of(build, cell)].append(cell)
+    return served
 
 
 def switch_pins(build: Build) -> tuple[Pin, ...]:

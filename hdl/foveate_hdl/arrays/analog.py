@@ -10,7 +10,7 @@ from foveate_hdl.arrays.port import ArrayPort
 from foveate_hdl.parts.fixed import Fixed
 from foveate_hdl.parts.pipeline import whichever
 from foveate_hdl.parts.ram import Scratch
-from foveate_model.array_port import converter_of
+from foveate_model.array_port import cells_by_converter, converter_of
 from foveate_model.build import Build
 from foveate_model.words import fixed_point
 
@@ -109,10 +109,7 @@ class AnalogArray(Elaboratable):
         m.d.comb += is_taken.eq(is_free)
 
         def converter_for(number: Any) -> Any:
-            masks = (
-                sum(1 << x for x in cells if converter_of(build, x) == lane)
-                for lane in range(len(converters))
-            )
+            masks = (sum(1 << x for x in served) for served in cells_by_converter(build))
             return Cat(Const(mask, build.cells).bit_select(number, 1) for mask in masks)
 
         with m.If(is_free):
@@ -142,15 +139,15 @@ class AnalogArray(Elaboratable):
         port, converters = self._port, self._converters
         numbers = fixed_point(self._build.machine.words)
         m.submodules.samples = samples = Scratch(len(converters[0].result), self._build.cells)
-        for place, converter in enumerate(converters):
-            is_first = ~Cat(earlier.full for earlier in converters[:place]).any()
-            m.d.comb += converter.stored.eq(converter.full & is_first)
+        full = Signal(len(converters))
+        m.d.comb += full.eq(Cat(converter.full for converter in converters))
+        m.d.comb += Cat(converter.stored for converter in converters).eq(full & -full)  # the first
         is_new = Signal()
         cell = Signal.like(port.sample_cell)
         u = Signal.like(port.sample_u)
         v = Signal.like(port.sample_v)
         m.d.sync += [
-            is_new.eq(Cat(converter.full for converter in converters).any()),
+            is_new.eq(full.any()),
             Cat(cell, u, v).eq(whichever((x.stored, Cat(x.cell, x.result)) for x in converters)),
         ]
         # An ADC may give the most negative code, which the fabric's words leave out.

@@ -1,8 +1,6 @@
 """Computations that take several clocks and never stall."""
 
 from collections.abc import Iterable
-from functools import reduce
-from operator import or_
 from typing import Any
 
 from amaranth import Cat, Const, Elaboratable, Module, Mux, Signal, Value
@@ -77,7 +75,13 @@ class Pipeline(Elaboratable):
 
 def whichever(choices: Iterable[tuple[Any, Any]]) -> Any:
     """The value whose condition holds, of which there is one at most; otherwise 0."""
-    return reduce(or_, (Mux(condition, value, 0) for condition, value in choices), Const(0))
+    return _union([Mux(condition, value, 0) for condition, value in choices] or [Const(0)])
+
+
+def _union(words: list[Any]) -> Any:
+    """A tree, since Amaranth would overflow Python's stack on a long chain."""
+    half = len(words) // 2
+    return _union(words[:half]) | _union(words[half:]) if half else words[0]
 
 
 def position(one_hot: Any) -> Any:
