@@ -19,6 +19,13 @@ VERILATOR_WAIVERS = ("WIDTH", "CASEINCOMPLETE", "CASEOVERLAP")
 LOG, RESULTS = "simulator.log", "results.xml"
 # iverilog hands this folder's name to a shell, and the user's TMPDIR may have any name.
 _BUILDING = {"TMP": "."}
+# The variables by which a user steers other benches: cocotb's under their new and old names, the
+# simulators', and those of a `make` that Verilator's would obey. Verilator's own place is kept.
+_BENCH_VARIABLES = re.compile(
+    r"(COCOTB|GPI|PYGPI|IVERILOG|VVP|VPI)_.*|VERILATOR_(?!ROOT$|BIN$).*"
+    r"|MODULE|TESTCASE|TOPLEVEL|RANDOM_SEED|COVERAGE|COVERAGE_RCFILE|GUI|LIBPYTHON_LOC"
+    r"|MAKEFLAGS|GNUMAKEFLAGS|MAKEFILES"
+)
 
 
 @dataclass(frozen=True)
@@ -43,7 +50,7 @@ def choose_simulator(name: str | None, *, prefer: str = "verilator") -> str:
     is_open = name is None and not (prefer == "icarus" and shutil.which("iverilog"))
     if name == "verilator" or (is_open and shutil.which("verilator")):
         find_tool("verilator")
-        found = re.search(r"(\d+)\.(\d+)", tool_version(["verilator", "--version"]))
+        found = re.search(r"(\d+)\.(\d+)", tool_version(["verilator", "--version"], _unset()))
         if found and (int(found[1]), int(found[2])) >= OLDEST_VERILATOR:
             return "verilator"
         if name:
@@ -96,7 +103,7 @@ def simulate(
             log=log,
             timeout=timeout,
             # Verilator's build runs a Python of its own, which this one's library would break.
-            environment=environment if command is run else _BUILDING,
+            environment=_unset() | (environment if command is run else _BUILDING),
             while_waiting=while_waiting,
         )
         if status:
@@ -106,6 +113,10 @@ def simulate(
 def bench_failure(simulator: str, scratch: Path) -> ToolError:
     """For a simulator that ended well, but whose bench gave no verdict."""
     return ToolError(f"the bench failed under {simulator}: {_last_complaint(scratch)}")
+
+
+def _unset() -> dict[str, str | None]:
+    return dict.fromkeys(filter(_BENCH_VARIABLES.fullmatch, os.environ))
 
 
 def _last_complaint(scratch: Path) -> str:

@@ -40,18 +40,21 @@ def run_tool(
     folder: Path,
     log: Path,
     timeout: float,
-    environment: Mapping[str, str] | None = None,
+    environment: Mapping[str, str | None] | None = None,
     while_waiting: Callable[[], None] = lambda: None,
+    name: str | None = None,
 ) -> int:
     """Run `command` in `folder`, with all that it prints in `log`. Return its exit status.
 
-    If it runs out of room, that is an `OSError`, as if this process had.
+    `environment` changes this process's variables, and unsets those that it gives as None. `name`
+    is the tool's in messages. If it runs out of room, that is an `OSError`, as if this process had.
     """
-    name, *arguments = command
-    executable, deadline = find_tool(name), time.monotonic() + timeout
+    program, *arguments = command
+    executable, deadline = find_tool(program), time.monotonic() + timeout
     # A tool that is killed cannot remove its own temporary files.
     with temporary_folder() as temporary, ExitStack() as on_leaving:
         own = dict.fromkeys(("TMPDIR", "TMP"), str(temporary))
+        variables = {**os.environ, **own, **(environment or {})}
         with log.open("wb") as output, uninterrupted():
             try:
                 watchdog = subprocess.Popen(_WATCHDOG, stdin=subprocess.PIPE, process_group=0)
@@ -59,7 +62,7 @@ def run_tool(
                 process = subprocess.Popen(
                     [executable, *arguments],
                     cwd=folder,
-                    env={**os.environ, **own, **(environment or {})},
+                    env={key: value for key, value in variables.items() if value is not None},
                     stdin=subprocess.DEVNULL,
                     stdout=output,
                     stderr=subprocess.STDOUT,
@@ -77,7 +80,7 @@ def run_tool(
                 return status
             require_room(folder.absolute())  # or it might wait for ever on what it cannot write
             while_waiting()
-        raise ToolError(f"{name} did not finish in {timeout:g} s; raise --timeout")
+        raise ToolError(f"{name or program} did not finish in {timeout:g} s; raise --timeout")
 
 
 def _end(process: subprocess.Popen[bytes], group: int) -> None:
@@ -98,11 +101,15 @@ def _require_it_had_room(status: int, log: Path, folders: Sequence[Path]) -> Non
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folders[0]))
 
 
-def tool_version(command: Sequence[str]) -> str:
+def tool_version(
+    command: Sequence[str], environment: Mapping[str, str | None] | None = None
+) -> str:
     """The first number that `command` prints, or "unknown"."""
     with temporary_folder() as folder, suppress(ToolError):
         log = folder / "version"
-        status = run_tool(command, folder=folder, log=log, timeout=_VERSION_SECONDS)
+        status = run_tool(
+            command, folder=folder, log=log, timeout=_VERSION_SECONDS, environment=environment
+        )
         if status == 0 and (found := re.search(rb"\d[\w.+]*", log.read_bytes())):
             return found[0].decode()
     return "unknown"

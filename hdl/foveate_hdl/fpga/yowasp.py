@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from foveate_hdl.webassembly import require_it_had_memory, script_command
 from foveate_model.errors import ToolError
 from foveate_model.folders import temporary_folder
 from foveate_model.tools import run_tool
@@ -75,16 +76,19 @@ class Workshop:
             if tool == "yosys":  # Its standard output is lost once ABC has run.
                 arguments, console = ["-q", "-L", log.name, *arguments], temporary / "console"
             status = run_tool(
-                [find_yowasp(tool), *arguments],
+                [*script_command(find_yowasp(tool)), *arguments],
                 folder=self.folder,
                 log=console,
                 timeout=self.timeout,
+                environment={"YOWASP_MOUNT": None},  # which would hide the folder
                 while_waiting=report,
+                name=f"yowasp-{tool}",
             )
             if status != 0:
                 # ABC says nothing of a full disk, and its files are gone by now.
                 if tool == "yosys" and shutil.disk_usage(temporary).free < _ROOM_FOR_ABC:
                     raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(temporary))
                 said = "".join(x.read_text(errors="replace") for x in (console, log))
+                require_it_had_memory(tool, said)
                 raise ToolFailure(tool, status, said)
         self.progress(work, 1.0)
