@@ -8,17 +8,20 @@ from typing import Any
 
 from foveate.circuits.designing import stretched
 from foveate.cosim.full.run import close_loop
+from foveate.cosim.limits import require_within_reach
 from foveate.cosim.order import Order, Parts
 from foveate.cosim.paged import DEFAULT_TIMEOUT, carry_out
 from foveate.cosim.result import CosimResult
+from foveate.fabric.design import formulate_within, most_neurons
 from foveate.fabric.sequencing import timetable_for
 from foveate_model.build import Build
 from foveate_model.devices import Devices
 from foveate_model.errors import InputError
 from foveate_model.fitting import fit
-from foveate_model.formulations import Solvable, formulate
+from foveate_model.formulations import Solvable
 from foveate_model.machine import Machine
 from foveate_model.problem import Problem
+from foveate_model.quantities import require_count, require_positive
 from foveate_model.types import Progress, no_progress
 
 USUAL_SWEEPS = {"torus": 50, "crossbar": 20}
@@ -26,6 +29,7 @@ USUAL_SWEEPS = {"torus": 50, "crossbar": 20}
 CIRCUIT_SHARES = {"torus": 1 / 4, "crossbar": 1 / 2}
 """Of the model's usual sweeps, where ngspice runs the array. On generated images and random graphs,
 more gained next to nothing."""
+_MOST_LOT = 2**63 - 1
 
 
 def cosimulate(
@@ -60,10 +64,13 @@ def cosimulate(
     The machine "full" is the problem's own circuit in ngspice, under its sequencer's Verilog.
     docs/cosim.md has the rest.
     """
-    problem, parts = formulate(problem), Parts(cells, devices, chip, lot, trim, timeout)
+    bare, timeout = Machine.parse(str(machine)), require_positive("the time limit", timeout)
+    if lot is not None:
+        require_count("the lot", lot, least=0, most=_MOST_LOT)
+    parts = Parts(cells, devices, chip, lot, trim, timeout)
     paging = {"attention": attention, "visits": visits, "dwell": dwell}
     watching: dict[str, Any] = {"simulator": simulator, "waves": waves, "progress": progress}
-    if Machine.parse(str(machine)).kind == "full":
+    if bare.kind == "full":
         _refuse_paging(array, paging | {"stalls": stalls or None})
         timetable = timetable_for(stretched(problem, cycles), **options)
         return close_loop(timetable, parts, Path(folder), seed=seed, **watching)
@@ -72,9 +79,12 @@ def cosimulate(
         raise InputError("a digital array has no cells, devices or chips; use --array analog")
     options["array"] = "digital" if array is None else array
     run = paging | {"cycles": cycles, "seed": seed}
+    room = most_neurons(bare, options.get("mesh"), options.get("memory", "internal"))
+    problem = formulate_within(problem, room)
     order = Order(problem, machine, options, run, circuit=parts if array == "analog" else None)
     if visits is None:
         order = replace(order, run=run | {"visits": usual_visits(order.design.build, problem)})
+    require_within_reach(order, timeout)
     return carry_out(order, Path(folder), stalls=stalls, timeout=timeout, **watching)
 
 

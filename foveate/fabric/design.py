@@ -5,13 +5,25 @@ from dataclasses import fields, replace
 from typing import Any
 
 from foveate_hdl.host.job import require_room
-from foveate_model.build import ATTENTIONS, DEFAULT_NEURONS, LINKS_PER_NEURON, Build, usual_words
+from foveate_model.build import (
+    ATTENTIONS,
+    DEFAULT_NEURONS,
+    LINKS_PER_NEURON,
+    MOST_WORDS,
+    Build,
+    usual_words,
+)
 from foveate_model.errors import InputError
 from foveate_model.fitting import fit
 from foveate_model.formulations import Solvable, formulate
+from foveate_model.instance import Instance
 from foveate_model.machine import DEFAULT_MESH, Machine, Mesh, Timing
+from foveate_model.problem import Problem
+from foveate_model.problems.membrane import Membrane
 from foveate_model.quantities import require_count
 from foveate_model.settings import require_known
+
+_ON_CHIP = MOST_WORDS["internal"]
 
 
 class Design:
@@ -41,7 +53,10 @@ class Design:
             if value is not None and value is not False:
                 other = "crossbar:N" if bare.kind == "torus" else "torus:WxH"
                 raise InputError(f"{bare} takes no {name}; drop that, or use {other}")
-        fitted = None if problem is None else fit(formulate(problem), bare, "coarse")
+        fitted = None
+        if problem is not None:
+            problem = formulate_within(problem, most_neurons(bare, mesh, memory))
+            fitted = fit(problem, bare, "coarse")
         membrane = bool(fitted and fitted.membrane) if membrane is None else membrane
         words, timing = _settings(options, usual_words(array, membrane), Timing())
 
@@ -53,7 +68,7 @@ class Design:
         else:
             if neurons is None:
                 neurons = max(fitted.size, 1) if fitted else DEFAULT_NEURONS
-            neurons = require_count("the number of neurons", neurons)
+            neurons = require_count("the number of neurons", neurons, most=_ON_CHIP)
             usual = fitted.couplings.nnz if fitted else neurons * min(LINKS_PER_NEURON, neurons - 1)
             capacity = {"neurons": neurons, "links": max(usual, 1) if links is None else links}
         self.build = Build(
@@ -68,6 +83,30 @@ class Design:
 
     def __str__(self) -> str:
         return str(self.build)
+
+
+def most_neurons(machine: Machine, mesh: str | None, memory: str) -> int:
+    """No problem with more can fit. Only a torus keeps its neurons in an external memory."""
+    if _require_fabric(machine).kind != "torus" or memory != "external":
+        return _ON_CHIP
+    if mesh is None:
+        return min(MOST_WORDS["external"], _ON_CHIP * math.prod(machine.shape))
+    room = Mesh.parse(mesh)
+    return room.width * room.height
+
+
+def formulate_within(problem: Solvable, neurons: int) -> Problem:
+    """A large problem takes long to formulate and fit, so one of more `neurons` is refused."""
+    instance = problem.instance if isinstance(problem, Problem) else problem
+    if isinstance(instance, Instance):
+        # A membrane's lines are kept with its pixels.
+        needed = instance.image.size if isinstance(instance, Membrane) else instance.variables
+        if needed > max(neurons, _ON_CHIP):
+            raise InputError(
+                f"the problem has {needed:,} neurons, and this machine can hold {neurons:,}; "
+                "use `foveate solve`, or for a mesh a large enough torus with --memory external"
+            )
+    return formulate(problem)
 
 
 def _require_fabric(machine: Machine) -> Machine:

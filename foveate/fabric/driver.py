@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from foveate.fabric.design import Design
+from foveate.fabric.design import Design, formulate_within
 from foveate.results import Result
 from foveate_hdl.host.host import Host, Read, Write
 from foveate_hdl.host.job import Job
@@ -13,7 +13,7 @@ from foveate_hdl.host.losses import losses
 from foveate_model.build import ATTENTIONS, Build
 from foveate_model.errors import InputError, ToolError
 from foveate_model.fitting import fit
-from foveate_model.formulations import Solvable, formulate
+from foveate_model.formulations import Solvable
 from foveate_model.instance import INFEASIBLE
 from foveate_model.noise import Noise
 from foveate_model.quantities import require_count, require_positive
@@ -132,7 +132,7 @@ def fabric_result(
         attention=attention,
         visits=job.visits,
         dwell=job.dwell,
-        cycles=min(job.schedule.cycles, job.visits),
+        cycles=job.ticks,
     )
 
 
@@ -146,7 +146,8 @@ def plan_job(
     seed: int = 0,
 ) -> Job:
     """What is not given is as on the simulator."""
-    fitted = fit(formulate(problem), build.machine, build.stepper)
+    neurons = build.words if build.is_torus else build.neurons
+    fitted = fit(formulate_within(problem, neurons), build.machine, build.stepper)
     schedule, usual_dwell, sweeps = fitted.recipe
     if visits is None:
         visits = build.visits_in(sweeps, fitted.size)

@@ -47,14 +47,15 @@ class Build:
         on_chip = MOST_WORDS["internal"]
         if machine.kind == "crossbar":
             require_count("the number of neurons", self.neurons, most=on_chip)
-            require_count("the number of links", self.links)
+            require_count("the number of links", self.links, most=MOST_WORDS["external"])
         elif (blocks := self.blocks[0] * self.blocks[1]) > on_chip:
             raise InputError(
                 f"{machine} cuts a {self._capacity} into {blocks:,} blocks, and the fabric ranks "
                 f"{on_chip:,} at most; use a larger array or a smaller mesh"
             )
         if self.words > MOST_WORDS[self.memory]:
-            remedy = "use --memory external" if self.memory == "internal" else "build a smaller one"
+            fits_outside = self.words <= MOST_WORDS["external"]
+            remedy = "use --memory external" if fits_outside else "build a smaller one"
             raise InputError(
                 f"a {self._capacity} takes {self.words:,} words of memory, and {self.memory} "
                 f"memory holds {MOST_WORDS[self.memory]:,}; {remedy}"
@@ -106,6 +107,11 @@ class Build:
     def longest_dwell(self) -> int:
         """In a digital array's steps, or in clocks for an analog one."""
         return (1 << 10 if self.array == "digital" else MAX_CLOCKS) - 1
+
+    @property
+    def counts_in_tau(self) -> int:
+        """A digital array's steps, or an analog one's clocks."""
+        return self.machine.timing.tau_clocks if self.array == "analog" else 1
 
     @property
     def stepper(self) -> str:

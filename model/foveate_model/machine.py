@@ -52,7 +52,7 @@ class Words:
             require_count(f"the number of {word} bits", bits, least=2, most=MAX_FACTOR_BITS)
         reach = require_positive("the range of a weight", self.weight_range)
         if reach not in WEIGHT_RANGES:
-            nearest = min(WEIGHT_RANGES, key=lambda allowed: abs(math.log(reach / allowed)))
+            nearest = min(WEIGHT_RANGES, key=lambda x: abs(math.log(reach) - math.log(x)))
             raise InputError(
                 f"the range of a weight is {self.weight_range!r}; give a power of two from "
                 f"{WEIGHT_RANGES[0]} to {WEIGHT_RANGES[-1]:g}, such as {nearest:g}"
@@ -102,7 +102,7 @@ class Mesh:
     @classmethod
     def parse(cls, text: str, periodic: str = "") -> Self:
         """Read `WxH`."""
-        shape = _parse_shape(text)
+        shape = _parse_shape(str(text))
         if shape is None or len(shape) != 2:
             raise InputError(f"the mesh {text!r} is not a size; write WxH, such as 128x128")
         return cls(shape[0], shape[1], periodic.lower())

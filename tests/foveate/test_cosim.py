@@ -62,6 +62,17 @@ def test_random_machines_with_stalls_jitter_and_a_reset(seed, tmp_path):
             require_predicted(order, result, visits)
 
 
+def test_a_converter_for_each_cell_samples_sooner_than_one_for_each_diagonal(tmp_path):
+    def order(converters):
+        options = {"converters": converters, "adc_clocks": 30, "tau_clocks": 1}
+        return Order(lattice(4, 3), "torus:3x2", options, {"visits": 3, "cycles": 1})
+
+    result, visits = run(order(6), tmp_path)
+    assert result.differences == ()
+    require_predicted(order(6), result, visits)
+    assert predict(order(4).job, "rolling").clocks > result.clocks + 3 * 30
+
+
 def test_the_line_phase(tmp_path):
     options, settings = {"array": "digital", "weight_range": 1}, {"visits": 4, "cycles": 2}
     order = Order(membrane(4, 3), "torus:2x2", options, settings | {"dwell": 2})
@@ -177,6 +188,17 @@ def test_the_command_leaves_a_run_folder(cli, examples, tmp_path):
         ("prism.txt", "--machine crossbar:4 --stalls 1", "give 0.95 at most"),
         ("prism.txt", "--machine crossbar:4 --visits 0", "visits is 0"),
         ("cities.tsp", "--machine crossbar:4", "use virtual:4"),
+        ("prism.txt", "--machine crossbar:4 --dwell 1024", "1,023 steps; give 1023 at most"),
+        ("prism.txt", "--machine crossbar:4 --array analog --dwell 1e308", "clocks at 64 to a τ"),
+        ("prism.txt", "--machine crossbar:4 --array analog --dwell 1e5", "4 cells takes 20,000"),
+        ("prism.txt", "--machine crossbar:4 --array analog --lot -1", "the lot is -1"),
+        ("prism.txt", "--machine crossbar:4 --visits 200000000", "which no simulator makes"),
+        ("prism.txt", "--machine crossbar:4 --dead-clocks 16777216 --visits 200", "no simulator"),
+        (
+            "prism.txt",
+            "--machine crossbar:4 --array analog --tau-clocks 1 --dac-clocks 16777216",
+            "lower --dead-clocks, --dac-clocks",
+        ),
     ],
 )
 def test_what_cannot_run_exits_2(file, options, message, cli, examples, tmp_path):
@@ -184,6 +206,26 @@ def test_what_cannot_run_exits_2(file, options, message, cli, examples, tmp_path
     assert result.exit_code == 2
     assert message in result.stderr
     assert not (tmp_path / "out").exists()
+
+
+def test_the_settings_of_a_users_other_benches_change_nothing(cli, examples, tmp_path, monkeypatch):
+    exported = {
+        "COCOTB_TEST_FILTER": "test_uart",
+        "COCOTB_TESTCASE": "test_uart",
+        "COCOTB_LIST_TESTS": "1",
+        "COCOTB_USER_COVERAGE": "1",
+        "COCOTB_LOG_LEVEL": "LOUD",
+        "COVERAGE": "1",
+        "GPI_EXTRA": "libabsent.so:entry",
+        "PYGPI_USERS": "absent:entry",
+        "IVERILOG_DUMPER": "none",
+    }
+    for name, value in exported.items():
+        monkeypatch.setenv(name, value)
+    options = ["--machine", "crossbar:2", "--visits", 1, "--dwell", 1, "--simulator", "icarus"]
+    result = cli("cosim", examples / "prism.txt", *options, "--waves", "-o", tmp_path, "--json")
+    assert (result.exit_code, result.record["mismatches"]) == (0, 0)
+    assert "probe_bid_value" in (tmp_path / "waves.vcd").read_text()
 
 
 def test_a_missing_simulator_exits_3(cli, examples, tmp_path, monkeypatch):

@@ -46,6 +46,9 @@ def test_the_default_capacities_pass_the_estimate_of_memory(name):
         ("--machine torus:2x2 --mesh 128x128 --part up5k", "block RAM, and up5k has 122,880"),
         ("--machine crossbar:2 --board ulx3s --array analog", "give --pins a site for phase_"),
         ("--machine crossbar:2 --part up5k --seed -1", "the seed is -1"),
+        ("--machine torus:32x32 --board ulx3s", "each of its 1,024 cells, and ecp5-85k has 156"),
+        ("--machine torus:8x8 --mesh 512x512 --board ulx3s", "block RAM, and ecp5-85k has"),
+        ("--machine crossbar:2 --part up5k --mhz 1e-5 --baud 1", "from 0.001 to 1000"),
         ("--machine full --part up5k", "use torus:WxH or crossbar:N"),
     ],
 )

@@ -7,6 +7,7 @@ from amaranth import Elaboratable, Shape
 from amaranth.hdl import Fragment, MemoryInstance
 
 from foveate_hdl.fpga.parts import RESOURCES, Part
+from foveate_hdl.host.register_map import RegisterMap
 from foveate_model.errors import InputError
 
 # A memory no deeper than this may become logic, so the estimate leaves it out.
@@ -16,9 +17,32 @@ _LESS_MEMORY = "lower --mesh or --neurons, or use --memory external or a larger 
 _LESS_LOGIC = "use a smaller machine, narrower words or a larger part"
 
 
+def require_machine_fits(layout: RegisterMap, part: Part) -> None:
+    """Refuse a large machine by its tables and cells alone, since it takes long to elaborate."""
+    build = layout.build
+    _require_bits_fit(
+        sum(
+            table.depth * sum(map(table.column_bits, table.columns))
+            for table in layout.tables.values()
+            if table.depth > _SHALLOW_WORDS
+            and (build.memory == "internal" or table is not layout.problem_memory)
+        ),
+        part,
+    )
+    if build.array == "digital" and build.cells > part.totals["dsps"]:
+        raise InputError(
+            f"the design needs a DSP for each of its {build.cells:,} cells, and {part.name} has "
+            f"{part.totals['dsps']:,}; use a smaller machine or a larger part"
+        )
+
+
 def require_memory_fits(design: Elaboratable, part: Part) -> None:
     """Elaborate the design, and refuse it if no packing of its memories could fit."""
-    needed = _memory_bits(Fragment.get(design, None))  # type: ignore[no-untyped-call]
+    bits = _memory_bits(Fragment.get(design, None))  # type: ignore[no-untyped-call]
+    _require_bits_fit(bits, part)
+
+
+def _require_bits_fit(needed: int, part: Part) -> None:
     available = part.totals["block_rams"] * part.family.block_ram_bits
     if needed > available:
         raise InputError(

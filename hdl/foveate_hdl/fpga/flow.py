@@ -1,18 +1,28 @@
 """From a Wishbone core to a bitstream: check, synthesise, place and route, pack."""
 
+import gc
 import re
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
+from amaranth.hdl import UnusedElaboratable
+
 from foveate_hdl.component import Component
 from foveate_hdl.fpga.chip import Chip
 from foveate_hdl.fpga.constraints import require_placed
-from foveate_hdl.fpga.fit import choose_package, require_memory_fits, require_resources_fit
+from foveate_hdl.fpga.fit import (
+    choose_package,
+    require_machine_fits,
+    require_memory_fits,
+    require_resources_fit,
+)
 from foveate_hdl.fpga.parts import RESOURCES, Part
 from foveate_hdl.fpga.target import Target
 from foveate_hdl.fpga.timing import Timing
 from foveate_hdl.fpga.yowasp import ToolFailure, Workshop, find_yowasp
+from foveate_hdl.top import Top
 from foveate_hdl.verilog import to_verilog
 from foveate_model.errors import InputError
 
@@ -47,8 +57,8 @@ def implement(
     family = target.part.family
     for tool in ("yosys", family.router, family.packer):
         find_yowasp(tool)
-    # A component may be elaborated only once, so the checks get one of their own.
-    package = _check(make_chip(make_core(), target), target)
+    # A component may be elaborated only once, so the checks get their own.
+    package = _check(make_core, target)
     workshop.progress("writing Verilog", 0.0)
     verilog = to_verilog(make_chip(make_core(), target), name=TOP)
     (workshop.folder / f"{TOP}.v").write_text(verilog)
@@ -86,12 +96,19 @@ def make_chip(core: Component, target: Target) -> Chip:
     return Chip(core, clocks_per_bit=target.clocks_per_bit, held_high=held_high)
 
 
-def _check(chip: Chip, target: Target) -> str:
-    """Refuse what can be refused without a tool. Return the package."""
-    require_memory_fits(chip, target.part)
-    package = choose_package(len(chip.pins), target.part, target.package)
+def _check(make_core: Callable[[], Component], target: Target) -> str:
+    """Refuse what can be refused without a tool, the quickest first. Return the package."""
+    with warnings.catch_warnings(action="ignore", category=UnusedElaboratable):
+        core = make_core()
+        pins, layout = make_chip(core, target).pins, core.layout if isinstance(core, Top) else None
+        del core
+        gc.collect()  # while Amaranth cannot complain that it was never elaborated
+    if layout:
+        require_machine_fits(layout, target.part)
+    package = choose_package(len(pins), target.part, target.package)
     if target.pin_files:
-        require_placed(chip.pins, target.pin_files)
+        require_placed(pins, target.pin_files)
+    require_memory_fits(make_chip(make_core(), target), target.part)
     return package
 
 

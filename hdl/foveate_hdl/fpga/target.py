@@ -14,7 +14,9 @@ from foveate_model.quantities import require_count, require_positive
 
 _USUAL_BAUDS = (1_000_000, 115_200, 9_600)
 _BAUD_TOLERANCE = 0.02
+_LEAST_MHZ = 0.001  # nextpnr keeps a period in 32 bits of picoseconds
 _MOST_MHZ = 1000
+_MOST_BAUD = _MOST_MHZ * 10**6
 
 T = TypeVar("T")
 
@@ -63,8 +65,10 @@ class Target:
         if mhz is None:
             mhz = next((file.mhz for file in files if file.mhz), known_part.mhz)
         mhz = require_positive("the clock rate", mhz)
-        if mhz > _MOST_MHZ:
-            raise InputError(f"the clock rate is {mhz:g} MHz; give it in MHz, up to {_MOST_MHZ}")
+        if not _LEAST_MHZ <= mhz <= _MOST_MHZ:
+            raise InputError(
+                f"the clock rate is {mhz:g} MHz; give it in MHz, from {_LEAST_MHZ} to {_MOST_MHZ}"
+            )
         for file in files:
             file.require_clock(mhz)
         return cls(
@@ -95,8 +99,9 @@ def _fixed_by(board: Board, option: str, given: T | None, fixed: T) -> T:
 
 
 def _choose_baud(mhz: float, given: int | None) -> int:
-    bauds = _USUAL_BAUDS if given is None else (require_count("the baud rate", given),)
-    for baud in bauds:
+    if given is not None:
+        given = require_count("the baud rate", given, most=_MOST_BAUD)
+    for baud in _USUAL_BAUDS if given is None else (given,):
         clocks = mhz * 1e6 / baud
         if clocks >= LEAST_CLOCKS_PER_BIT and abs(round(clocks) / clocks - 1) <= _BAUD_TOLERANCE:
             return baud

@@ -38,12 +38,12 @@ class Job:
 
     def __post_init__(self) -> None:
         require_room(self.build, self.fit)
-        gains, noises, shares = zip(*self.schedule.ticks(self.visits), strict=True)
-        if len(gains) > MOST_TICKS:
+        if self.ticks > MOST_TICKS:
             raise InputError(
-                f"the schedule has {len(gains):,} ticks, and the fabric holds {MOST_TICKS}; "
+                f"the schedule has {self.ticks:,} ticks, and the fabric holds {MOST_TICKS}; "
                 "give fewer cycles"
             )
+        gains, noises, shares = zip(*self.schedule.ticks(self.visits), strict=True)
         limits = (
             ("gain", gains, self.numbers.level.limit),
             ("noise", noises, self.numbers.noise.limit),
@@ -55,9 +55,17 @@ class Job:
                     "scale the objective to suit"
                 )
         require_count("the number of visits in one tick", max(shares), most=2**VISIT_BITS - 1)
-        require_count(
-            "the dwell in steps or clocks", self.dwell_count, most=self.build.longest_dwell
-        )
+        longest, pace = self.build.longest_dwell, self.build.counts_in_tau
+        if self.dwell * pace >= longest + 0.5:
+            counts = "steps" if self.build.array == "digital" else f"clocks at {pace:,} to a τ"
+            raise InputError(
+                f"the dwell is {self.dwell:g} τ, and the fabric counts up to {longest:,} {counts}; "
+                f"give {longest / pace:.10g} at most"
+            )
+
+    @property
+    def ticks(self) -> int:
+        return min(self.schedule.cycles, self.visits)
 
     @property
     def numbers(self) -> Format:
@@ -70,16 +78,12 @@ class Job:
     @property
     def dwell_count(self) -> int:
         """The dwell in a digital array's steps, or in clocks for an analog one."""
-        return max(round(self.dwell * self._counts_in_tau), 1)
+        return max(round(self.dwell * self.build.counts_in_tau), 1)
 
     @property
     def counted_dwell(self) -> float:
         """In τ, as the machine makes it."""
-        return self.dwell_count / self._counts_in_tau
-
-    @property
-    def _counts_in_tau(self) -> int:
-        return self.build.machine.timing.tau_clocks if self.build.array == "analog" else 1
+        return self.dwell_count / self.build.counts_in_tau
 
     @property
     def addresses(self) -> Ints:
@@ -121,7 +125,7 @@ class Job:
         fit, mesh = self.fit, self.fit.machine.mesh
         settings = {
             "attention": ATTENTIONS[fit.machine.kind].index(self.attention),
-            "ticks": min(self.schedule.cycles, self.visits),
+            "ticks": self.ticks,
             "dwell": self.dwell_count,
             "sweep": math.ceil(fit.size / len(self.cells)) if self.ages else 0,
         }
