@@ -1,11 +1,9 @@
 """The share of mismatched chips that solve a problem, before and after trimming."""
 
-import math
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from numbers import Real
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,8 +11,9 @@ from scipy.stats import binomtest
 
 from foveate import records
 from foveate.circuits.designing import require_devices, stretched
-from foveate.lot_runs import full_runs, paged_runs
+from foveate.lot_runs import Values, full_runs, paged_runs
 from foveate.provenance import recorded, require_replaceable
+from foveate.value_scale import MOST_VALUE, value_scale
 from foveate_model.chips import MAX_CHIPS
 from foveate_model.devices import Devices
 from foveate_model.errors import InputError
@@ -22,7 +21,8 @@ from foveate_model.formulations import Solvable, formulate
 from foveate_model.instance import Sense
 from foveate_model.machine import Machine
 from foveate_model.noise import Noise
-from foveate_model.quantities import require_count
+from foveate_model.problem import Problem
+from foveate_model.quantities import require_between, require_count
 from foveate_model.types import Progress, no_progress
 from foveate_sim.stopwatch import stopwatch
 
@@ -119,6 +119,7 @@ def chip_yield(
     """Run the problem once on each of so many chips, and again after trimming each.
 
     A chip passes if its value reaches `target`: by default, within 1 % of the best flawless run.
+    Where that run's value is near 0, the 1 % is of the problem's scale, and the result warns.
     `spice.run` builds the same chips from the same `devices`, `seed`, `cycles` and `tau`.
 
     A `machine` such as "torus:8x8" takes `Design`'s `options`, and the run's `attention`, `visits`
@@ -131,8 +132,8 @@ def chip_yield(
     usual = _FULL_CHIPS if is_full else _PAGED_CHIPS
     chips = require_count("the number of chips", usual if chips is None else chips, most=MAX_CHIPS)
     devices, seed = require_devices(devices), Noise(seed).seed
-    if target is not None and not (isinstance(target, Real) and math.isfinite(target)):
-        raise InputError(f"the target is {target!r:.60}; give a number")
+    if target is not None:
+        target = require_between("the target", target, -MOST_VALUE, MOST_VALUE)
     require_replaceable(folder, "yield")
 
     with stopwatch() as clock:
@@ -142,8 +143,10 @@ def chip_yield(
         else:
             run["cycles"] = cycles
             runs = paged_runs(problem, devices, chips, seed, machine, options, run, progress)
-        job, sense = runs.job, problem.sense
-        target = _near_the_best(runs.flawless, sense) if target is None else float(target)
+        job, sense, warnings = runs.job, problem.sense, runs.warnings
+        if target is None:
+            target, doubts = _near_the_best(problem, runs.flawless)
+            warnings += doubts
         result = YieldResult(
             seed=seed,
             machine=str(parsed),
@@ -158,7 +161,7 @@ def chip_yield(
             untrimmed=Yield.of(runs.untrimmed, target, sense),
             trimmed=Yield.of(runs.trimmed, target, sense) if runs.trimmed else None,
             zeroed_weights=runs.zeroed_weights,
-            warnings=runs.warnings,
+            warnings=warnings,
             seconds=clock(),
         )
     if folder is not None:
@@ -173,8 +176,14 @@ def _refuse_unused(machine: Machine, options: dict[str, Any]) -> None:
         raise InputError(f"the machine {machine} takes no {name}; {remedy}")
 
 
-def _near_the_best(values: Sequence[float | None], sense: Sense) -> float:
+def _near_the_best(problem: Problem, values: Values) -> tuple[float, tuple[str, ...]]:
+    """The usual target, and any warning about it."""
     if not (feasible := [value for value in values if value is not None]):
         raise InputError("no flawless run found a feasible answer; give a target, or more cycles")
-    best, worse = (max(feasible), -1) if sense == "max" else (min(feasible), 1)
-    return best + worse * _USUAL_SHORTFALL * abs(best)
+    best, worse = (max(feasible), -1) if problem.sense == "max" else (min(feasible), 1)
+    scale = value_scale(problem, best)
+    warning = (
+        f"the best value, {best:.3g}, is near 0, so the target allows 1 % of the problem's scale, "
+        f"{scale:.3g}; give --target to set your own"
+    )
+    return best + worse * _USUAL_SHORTFALL * scale, (warning,) * (scale != abs(best))

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from foveate.sweeping.keys import TABLES, names_of
-from foveate_model.build import ARRAYS, MEMORIES
+from foveate_model.build import ARRAYS, MEMORIES, MOST_WORDS
 from foveate_model.devices import Devices
 from foveate_model.errors import InputError
 from foveate_model.machine import Machine, Mesh, Timing, Words
-from foveate_model.quantities import require_choice, require_count, require_positive
+from foveate_model.quantities import require_between, require_choice, require_count, require_dwell
 from foveate_sim.attention import MECHANISMS, choose_attention
+from foveate_sim.steppers.base import MAX_STEPS
 
 Axes = Mapping[str, Mapping[str, list[Any]]]
 """For each table, and "" for the top of the file, the values to try for each setting."""
@@ -63,8 +64,13 @@ def _checks(folder: Path) -> dict[tuple[str, str], Callable[[Any], Any]]:
     def word(what: str, choices: tuple[str, ...], value: Any) -> str:
         return require_choice(what, require_text(what, value).strip().lower(), choices)
 
-    counts = [("fabric", "neurons"), ("fabric", "links")]
-    counts += [("run", name) for name in ("visits", "sweeps", "cycles")]
+    counts = {
+        ("fabric", "neurons"): max(MOST_WORDS.values()),
+        ("fabric", "links"): max(MOST_WORDS.values()),
+        ("run", "visits"): MAX_STEPS,
+        ("run", "sweeps"): MAX_STEPS,
+        ("run", "cycles"): MAX_STEPS,
+    }
     return {
         ("", "machines"): _machine,
         ("", "arrays"): partial(word, "an array", ARRAYS),
@@ -72,13 +78,13 @@ def _checks(folder: Path) -> dict[tuple[str, str], Callable[[Any], Any]]:
         ("", "trim"): _trim,
         **{("fabric", name): partial(field, Words, name) for name in names_of(Words)},
         **{("fabric", name): partial(field, Timing, name) for name in names_of(Timing)},
-        ("fabric", "clock_mhz"): partial(require_positive, "fabric.clock_mhz"),
+        ("fabric", "clock_mhz"): partial(require_between, "fabric.clock_mhz", least=1e-3, most=1e5),
         ("fabric", "memory"): partial(word, "fabric.memory", MEMORIES),
         ("fabric", "mesh"): _mesh,
         **{("devices", name): partial(device, name) for name in TABLES["devices"]},
         ("devices", "file"): devices_file,
-        ("run", "dwell"): partial(require_positive, "run.dwell"),
-        **{(table, name): partial(require_count, f"{table}.{name}") for table, name in counts},
+        ("run", "dwell"): partial(require_dwell, "run.dwell"),
+        **{key: partial(require_count, ".".join(key), most=most) for key, most in counts.items()},
     }
 
 

@@ -8,6 +8,7 @@ from io import BytesIO
 from typing import Self
 from zipfile import ZipFile
 
+from foveate.value_scale import value_scale
 from foveate_model import storage
 from foveate_model.folders import temporary_folder
 from foveate_model.formulations import Solvable, formulate
@@ -48,13 +49,22 @@ class Case:
         return pick((value for value in values if value is not None), default=None)
 
     def quality(self, value: float | None, best: float) -> float:
-        """One, less the shortfall as a share of the best value's size. No answer counts as 0."""
+        """One, less the shortfall as a share of the best value's `scale`. No answer counts as 0."""
         if value is None:
             return 0.0
         if math.isclose(value, best, rel_tol=1e-9):
             return 1.0
         shortfall = best - value if self.sense == "max" else value - best
-        return max(1 - shortfall / abs(best), 0.0) if best else 0.0
+        scale = self.scale(best)
+        return max(1 - shortfall / scale, 0.0) if scale else 0.0
+
+    def scale(self, best: float) -> float:
+        return _scale(self, best)
+
+
+@lru_cache(MOST_PROBLEMS)
+def _scale(case: Case, best: float) -> float:
+    return value_scale(case.problem, best)
 
 
 def _stored(problem: Solvable) -> bytes:

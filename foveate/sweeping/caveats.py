@@ -44,6 +44,11 @@ def _of_the_yardsticks(findings: Findings) -> Iterator[str]:
                 f"a run reached {best:.10g} on {case.name!r}, which beats its given best of "
                 f"{case.best:.10g} and takes its place; check that value and the problem's sense"
             )
+        elif (scale := case.scale(best)) != abs(best):
+            yield (
+                f"the best value of {case.name!r}, {best:.3g}, is near 0, so its quality goes by "
+                f"the problem's scale, {scale:.3g}"
+            )
         elif best == 0:
             yield f"the best value of {case.name!r} is 0, so any other has a quality of 0"
 

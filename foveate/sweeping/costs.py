@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 
-from foveate_model.quantities import require_non_negative
+from foveate_model.quantities import require_between
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,7 +54,7 @@ class Energy:
 
     def __post_init__(self) -> None:
         for field in fields(self):
-            require_non_negative(f"energy.{field.name}", getattr(self, field.name))
+            require_between(f"energy.{field.name}", getattr(self, field.name), 0, 1e6)
 
     def joules(self, bill: Bill, run: Run) -> float:
         watts = (

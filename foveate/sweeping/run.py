@@ -23,6 +23,7 @@ from foveate.workers import MOST_WORKERS, Slot, as_finished, processes
 from foveate_model.errors import FoveateError, InputError, WriteError
 from foveate_model.folders import clear_staging, note_input
 from foveate_model.quantities import require_count
+from foveate_model.schedule import MAX_CYCLES
 from foveate_model.tools import find_tool
 from foveate_model.types import Progress, no_progress
 
@@ -50,7 +51,7 @@ def sweep(
     co-simulated for `confirm` visits, unless that is 0. docs/sweep.md has the rest.
     """
     started, folder = time.perf_counter(), Path(folder)
-    confirm = require_count("the number of confirming visits", confirm, least=0)
+    confirm = require_count("the number of confirming visits", confirm, least=0, most=MAX_CYCLES)
     if workers is not None:
         require_count("the number of workers", workers, most=MOST_WORKERS)
         if scheduler is not None:

@@ -15,9 +15,10 @@ from foveate.sweeping.axes import Axes, listed, read_axes, require_text
 from foveate.sweeping.candidate import SEEDS_PER_CHIP
 from foveate.sweeping.cases import MOST_PROBLEMS, Case
 from foveate.sweeping.costs import Energy
+from foveate.value_scale import MOST_VALUE
 from foveate_model.errors import InputError, WriteError
 from foveate_model.noise import Noise
-from foveate_model.quantities import require_count, require_positive
+from foveate_model.quantities import require_between, require_count, require_positive
 from foveate_model.settings import read_text
 
 MOST_RUNS = 1_000_000
@@ -37,9 +38,11 @@ class Goal:
     @classmethod
     def of(cls, table: Mapping[str, Any]) -> Self:
         given = {name: require_positive(f"goal.{name}", value) for name, value in table.items()}
-        for name in ("quality", "yield"):
-            if given.get(name, 0) > 1:
-                raise InputError(f"goal.{name} is {table[name]}; give a share: 0.99 is 99 %")
+        for name, value in given.items():
+            if name in ("seconds", "joules"):
+                require_between(f"goal.{name}", value, 1e-30, 1e30)
+            elif value > 1:
+                raise InputError(f"goal.{name} is {value:g}; give a share: 0.99 is 99 %")
         return cls(
             given.get("quality", 0.99),
             given.get("yield", 0.9),
@@ -80,18 +83,19 @@ class Spec:
     def read(cls, path: Path) -> Self:
         text = read_text(path)
         try:
-            return cls._of(text, path.parent)
-        except tomllib.TOMLDecodeError as error:
+            document = tomllib.loads(text)
+        except ValueError as error:  # also of a number with thousands of digits
             example = 'machines = ["crossbar:8"]'
             raise InputError(f"{path}: {error}; write lines like {example}") from None
+        try:
+            return cls._of(text, document, path.parent)
         except WriteError:
             raise
         except InputError as error:
             raise InputError(f"{path}: {keys.in_file_terms(error)}") from None
 
     @classmethod
-    def _of(cls, text: str, folder: Path) -> Self:
-        document = tomllib.loads(text)
+    def _of(cls, text: str, document: Mapping[str, Any], folder: Path) -> Self:
         keys.require_keys(document)
         for name, example in (("problems", "graph.txt"), ("machines", "crossbar:8")):
             if name not in document:
@@ -141,8 +145,10 @@ def _files(table: Mapping[str, Any], folder: Path) -> list[dict[str, Any]]:
     if "file" not in table:
         raise InputError('a table of problems names no file; add file = "graph.txt"')
     pattern, best = require_text("a problem's file", table["file"]), table.get("best")
-    if best is not None and (type(best) not in (int, float) or not math.isfinite(best)):
-        raise InputError(f"the best value of {pattern!r} is {best!r:.60}; give a number")
+    if isinstance(best, bool):
+        raise InputError(f"the best value of {pattern!r} is not a switch; give a number")
+    if best is not None:
+        require_between(f"the best value of {pattern!r}", best, -MOST_VALUE, MOST_VALUE)
     names = [pattern]
     if not os.path.lexists(folder / pattern):  # unlike Path.exists, it takes any name
         names = sorted(glob.glob(pattern, root_dir=folder, recursive=True)) or names  # noqa: PTH207

@@ -8,6 +8,7 @@ import pytest
 import foveate as fv
 from foveate.circuits.designing import design_for
 from foveate.circuits.lots import Lot
+from foveate.value_scale import value_scale
 from foveate.yields import Yield
 from foveate_model.flaws import Flaws
 from foveate_model.noise import Noise
@@ -109,6 +110,31 @@ def test_trimming_restores_the_yield_and_ngspice_confirms_it(cli, examples, poor
     chip = int(np.argmax(np.subtract(after["values"], before["values"])))
     assert cli("spice", *options, "--chip", chip).record["value"] == before["values"][chip]
     assert cli("spice", *options, "--chip", chip, "--trim").record["value"] == 13
+
+
+@pytest.mark.parametrize("unit", [1e-3, 1])
+def test_the_usual_target_does_not_vanish_with_the_best_value(unit):
+    s, schedule = fv.spin("s", 8, gain=8 / unit), fv.Schedule(cycles=20, noise=(0.3 * unit, 0))
+    ring, devices = unit * s @ s.roll(1) / 2, fv.Devices(resistor_mismatch=0.02)
+    plain, lifted = (
+        fv.chip_yield(fv.Problem(ring + shift, schedule), devices, chips=32)
+        for shift in (0, 4 * unit)
+    )
+    assert lifted.untrimmed.share == plain.untrimmed.share > 0.5
+    assert lifted.target == pytest.approx(plain.target + 4 * unit, rel=0.2)
+    assert ["is near 0" in str(result) for result in (plain, lifted)] == [False, True]
+
+
+def test_a_best_value_of_0_lets_no_broken_constraint_pass():
+    count = fv.qubo(np.ones((300, 300)))  # (Σx)², which is 1 or more unless every x is 0
+    assert 0 < 0.01 * value_scale(count, 0) < 1
+    assert value_scale(count, -5) == 5
+
+
+@pytest.mark.parametrize("target", [np.nan, np.inf, -1e300, 10**400, "13"], ids=range(5))
+def test_a_target_is_a_number_of_some_sense(target):
+    with pytest.raises(fv.InputError, match="the target is"):
+        fv.chip_yield(PROBLEMS["spins"](), fv.Devices(), target=target)
 
 
 def test_the_interval_is_the_exact_one():

@@ -25,6 +25,14 @@ def test_quality_is_a_share_of_the_best_in_either_sense(examples):
     assert (tour.quality(0, 0), tour.quality(1, 0)) == (1, 0)
 
 
+def test_quality_near_a_best_of_0_goes_by_the_problem_s_scale():
+    s = fv.spin("s", 8)
+    ring = Case.of("ring", s @ s.roll(1) / 2 + 4)  # 0, 2, 4, 6 or 8 at the rails, and 4 on average
+    for best in (0, 1e-6, -1e-6):
+        assert ring.quality(1e-3, best) > 0.999
+        assert ring.quality(2, best) == pytest.approx(0.5, abs=0.1)
+
+
 def test_the_runs_needed_reach_the_confidence():
     assert 0.5 ** runs_needed(0.5) == pytest.approx(0.01)
     assert (runs_needed(1), runs_needed(0.999), runs_needed(0)) == (1, 1, math.inf)

@@ -5,6 +5,7 @@ import pytest
 from foveate import InputError
 from foveate.sweeping.crossing import cross, idle_settings
 from foveate.sweeping.handover import confirming_case
+from foveate.sweeping.keys import TABLES
 from foveate.sweeping.points import all_points, batches
 from foveate.sweeping.spec import Spec
 from foveate_model.words import fixed_point, saturates
@@ -169,3 +170,24 @@ def test_chips_that_share_a_simulation_go_to_one_worker(written):
     points = all_points(spec, [entry.candidate for entry in cross(spec)[0]])
     sizes = [[len(batch) for batch in group] for group in batches(points)]
     assert sizes == [[1], *[[1, 1]] * 11, [8, 8], [3, 3]]
+
+
+NUMBERS = [
+    *("chips", "seeds", "lot", "fabric.neurons", "fabric.links", "fabric.clock_mhz"),
+    *(f"{table}.{key}" for table in ("goal", "run", "energy") for key in TABLES[table]),
+]
+
+
+@pytest.mark.parametrize("key", NUMBERS)
+def test_every_number_is_bounded(key, written):
+    may_be_0 = key == "lot" or key.startswith("energy")
+    for value in ("nan", "inf", "-1", "1e300", "9" * 400, *["0"] * (not may_be_0)):
+        with pytest.raises(InputError, match=r" is \S+; give a"):
+            Spec.read(written(f"{key} = {value}"))
+
+
+@pytest.mark.parametrize("value", ["nan", "-inf", "1e300", "true", "9" * 400, "9" * 5000], ids=len)
+def test_a_best_value_is_bounded(value, written):
+    text = f'machines = "full"\nproblems = [{{file = "prism.txt", best = {value}}}]'
+    with pytest.raises(InputError, match=r"the best value of|5000 digits"):
+        Spec.read(written(text, start=""))
