@@ -16,7 +16,7 @@ from foveate_hdl.fpga.target import Target
 from foveate_hdl.fpga.timing import CriticalPath
 from foveate_hdl.fpga.yowasp import Workshop
 from foveate_model.errors import FoveateError, ToolError, WriteError
-from foveate_model.folders import note_input
+from foveate_model.folders import note_input, own_inputs
 from foveate_model.machine import Machine
 from foveate_model.quantities import require_count, require_positive
 from foveate_model.types import Progress, no_progress
@@ -74,6 +74,7 @@ class FpgaResult:
         return "\n".join([*lines, *(f"warning: {text}" for text in self.warnings)])
 
 
+@own_inputs()
 def build_bitstream(
     machine: str,
     folder: str | os.PathLike[str],

@@ -21,7 +21,7 @@ from foveate.sweeping.spec import Spec
 from foveate.sweeping.tables import DESIGNS, RUNS, write_table
 from foveate.workers import MOST_WORKERS, Slot, as_finished, processes
 from foveate_model.errors import FoveateError, InputError, WriteError
-from foveate_model.folders import clear_staging, note_input
+from foveate_model.folders import clear_staging, note_input, own_inputs
 from foveate_model.quantities import require_count
 from foveate_model.schedule import MAX_CYCLES
 from foveate_model.tools import find_tool
@@ -35,6 +35,7 @@ _TIME = (
 )
 
 
+@own_inputs()
 def sweep(
     spec: str | os.PathLike[str],
     folder: str | os.PathLike[str],

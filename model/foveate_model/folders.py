@@ -74,7 +74,7 @@ def is_input(path: Path) -> bool:
 
 @contextmanager
 def own_inputs() -> Iterator[None]:
-    """The block is one command. Outside one, a file stays an input while the process lives."""
+    """For a run that reads all its inputs. Outside one, they are those of the whole process."""
     token = _inputs.set(set())
     try:
         yield
