@@ -23,10 +23,15 @@ _LAYOUTS = [
     for top in ("sky130A/", "sky130B/", "")
 ] + [
     (f"{top}cells/{{kind}}fet_01v8", f"{top}models/parameters")
-    for top in ("sky130_fd_pr/", "sky130/src/sky130_fd_pr/", "")
+    for top in (
+        *("sky130_fd_pr/", "sky130/src/sky130_fd_pr/", ""),
+        *("skywater-pdk-libs-sky130_fd_pr/", "libraries/sky130_fd_pr/latest/"),
+        *("skywater-pdk/libraries/sky130_fd_pr/latest/", "sky130_fd_pr/latest/", "latest/"),
+    )
 ]
 _REMEDY = "install sky130A with ciel, volare or open_pdks, and set PDK_ROOT to the folder above it"
-_MISMATCH = re.compile(r"\+mc_mm_switch\*[^}]*")
+# As open_pdks writes a random term, and as SkyWater does.
+_MISMATCH = re.compile(r"\+ ?(mc_mm_switch|\w+_slope\w*_spectre) ?\*[^}]*")
 _ASSIGNMENT = re.compile(r"(\w+) ?= ?(\{[^}]*\}|[^\s{]+)")
 
 
