@@ -4,20 +4,18 @@ import os
 import time
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TypeVar, overload
 
 from foveate import records
 from foveate.arrays.export import write_array
 from foveate.circuits.designing import design_for, require_chip, stretched
 from foveate.circuits.lots import Lot
-from foveate.circuits.result import SpiceResult
-from foveate.circuits.run import DECK, FAILED_DECK, FAILED_LOG, CircuitRun
-from foveate.provenance import recorded
-from foveate_model.devices import CELLS, DEFAULT_TIMEOUT, Devices
+from foveate.circuits.result import DeckResult, SpiceResult
+from foveate.circuits.run import DECK, CircuitRun, keeping_failure
+from foveate.provenance import FAILED_LOG, recorded, require_replaceable
+from foveate_model.devices import CELLS, DEFAULT_TIMEOUT, Devices, require_timeout
 from foveate_model.errors import InputError
-from foveate_model.folders import require_writable
 from foveate_model.formulations import Solvable
-from foveate_model.quantities import require_positive
 from foveate_model.storage import RUN_FILE
 from foveate_model.tools import find_tool
 from foveate_model.types import Progress, no_progress
@@ -27,12 +25,24 @@ from foveate_spice.sky130.pdk import Process
 
 __all__ = ["check", "run", "write_array"]
 
-_FAILURE_FILES = (FAILED_DECK, FAILED_LOG)
 _CHECK_FILES = ("check.json", "check.log", "check.png", "check.raw")
 _FITTED = "fitted.toml"
+_RUN_FILES = ("circuit.log", "circuit.png", "circuit.raw")
+
+_Result = TypeVar("_Result", DeckResult, SpiceResult)
 
 
+@overload
 def run(
+    problem: Solvable, folder: str | os.PathLike[str], *, no_run: Literal[True], **options: Any
+) -> DeckResult: ...
+
+
+@overload
+def run(problem: Solvable, folder: str | os.PathLike[str], **options: Any) -> SpiceResult: ...
+
+
+def run(  # type: ignore[misc]
     problem: Solvable,
     folder: str | os.PathLike[str],
     *,
@@ -47,40 +57,50 @@ def run(
     tau: float | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     progress: Progress = no_progress,
-) -> SpiceResult:
+    no_run: bool = False,
+) -> SpiceResult | DeckResult:
     """Write the problem's deck into `folder`, run it, cross-check it and decode its voltages.
 
     One τ lasts `tau` seconds: by default 100 µs, or longer if the op-amps could not keep up.
     With `devices`, the circuit is that `chip` of the seed's lot, and `trim` sets its bias DACs.
     `sky130` cells have a `corner`, by default "tt", and a `temperature`, by default 27 °C.
+    With `no_run` it only writes the deck, which `check` can run later.
     """
     started = time.perf_counter()
     if cells not in CELLS:
         raise InputError(f"the cells are {cells!r}; give {', '.join(CELLS)}")
     process = _process(cells, corner=corner, temperature=temperature)
     chip = require_chip(chip, trim, devices, cells)
-    timeout = require_positive("the timeout", timeout)
+    timeout = require_timeout("the timeout", timeout)
     problem = stretched(problem, cycles)
-    find_tool("ngspice")
-    require_writable(folder, temporary=True)
+    if not no_run:
+        find_tool("ngspice")
+    wishes, folder = devices or Devices(), Path(folder)
+    is_fitted = bool(process or wishes.opamp)
+    files = [DECK, RUN_FILE, *(() if no_run else _RUN_FILES), *[_FITTED] * is_fitted]
+    require_replaceable(folder, "spice", files, temporary=True)
 
-    wishes = devices or Devices()
-    design, trial = design_for(problem, wishes, seed, process or cells, tau, progress, timeout)
-    require_working_parts(design.devices, timeout)
+    with keeping_failure(folder):
+        design, trial = design_for(problem, wishes, seed, process or cells, tau, progress, timeout)
+        require_working_parts(design.devices, timeout)
     if devices or process:
         lot = Lot(design)
         design = design.on(lot.trimmed(chip) if trim else lot.untrimmed(chip))
     circuit = CircuitRun.of(design, process)
-    if design.chip:
-        trial = circuit.free_run(progress)
 
-    with recorded(Path(folder), "spice", outdates=_FAILURE_FILES + _CHECK_FILES) as scratch:
+    with recorded(folder, "spice", outdates=(FAILED_LOG, *_CHECK_FILES, *_RUN_FILES)) as scratch:
         (scratch / DECK).write_text(write_deck(design), encoding="utf-8")
+        if is_fitted:
+            fitted = replace(design.devices, tau=design.clocking.tau, fixed_tau=True)
+            (scratch / _FITTED).write_text(fitted.to_toml())
+        if no_run:
+            circuit.save(scratch, design.start)
+            return _recorded(circuit.unrun(folder), started, scratch / records.RESULT)
+        if design.chip:
+            trial = circuit.free_run(progress)
         waveforms = circuit.simulate(scratch / DECK, trial, scratch / "circuit", timeout, progress)
         result, state = circuit.judge(waveforms, trial, scratch / "circuit", progress)
         circuit.save(scratch, state)
-        if process is not None:
-            (scratch / _FITTED).write_text(design.devices.to_toml())
         return _recorded(result, started, scratch / records.RESULT)
 
 
@@ -92,11 +112,11 @@ def check(
 ) -> SpiceResult:
     """Run the deck in `folder` again, as it now stands, against the model that it was made from."""
     started, folder = time.perf_counter(), Path(folder)
-    timeout = require_positive("the timeout", timeout)
+    timeout = require_timeout("the timeout", timeout)
     circuit = CircuitRun.load(folder)
-    require_writable(folder, temporary=True)
+    require_replaceable(folder, "check", _CHECK_FILES, temporary=True)
     trial = circuit.free_run(progress)
-    with recorded(folder, "check", _FAILURE_FILES, reads=(DECK, RUN_FILE)) as scratch:
+    with recorded(folder, "check", [FAILED_LOG], reads=(DECK, RUN_FILE)) as scratch:
         waveforms = circuit.simulate(folder / DECK, trial, scratch / "check", timeout, progress)
         result, _ = circuit.judge(waveforms, trial, scratch / "check", progress)
         return _recorded(result, started, scratch / "check.json")
@@ -111,7 +131,7 @@ def _process(cells: str, **options: Any) -> Process | None:
     return None
 
 
-def _recorded(result: SpiceResult, started: float, path: Path) -> SpiceResult:
+def _recorded(result: _Result, started: float, path: Path) -> _Result:
     result = replace(result, seconds=time.perf_counter() - started)
     path.write_text(result.to_json())
     return result

@@ -10,8 +10,9 @@ from scipy.optimize import curve_fit
 
 from foveate_model.devices import Devices
 from foveate_model.errors import InputError
+from foveate_model.subcircuits import ROLES
 from foveate_model.types import Floats, Progress
-from foveate_spice.bench import run_bench
+from foveate_spice.bench import crossing, run_bench, summing_node_terms
 from foveate_spice.deck import pwl
 from foveate_spice.raw import Waveforms
 from foveate_spice.sky130.cells import RAIL, SINK, SIZES, Calibration, Transistors, geometry
@@ -21,6 +22,10 @@ _CHOSEN: dict[str, Any] = {"rail": RAIL, "resistance": 1e6, "tau": 10e-6}
 _MEASURED = (
     *("opamp_gain", "opamp_bandwidth", "opamp_slew", "opamp_offset_mean"),
     *("switch_resistance", "charge_injection", "leakage"),
+)
+_NOT_MODELLED = (
+    *("opamp_bias_current", "opamp_output_resistance", "opamp_output_current", "opamp_swing"),
+    *ROLES,
 )
 _MICROSECOND = 1e-6
 _SIGNAL = 0.3
@@ -36,7 +41,7 @@ def characterise(
     process: Process, wishes: Devices, timeout: float, progress: Progress
 ) -> Transistors:
     """The calibrated cells. Their `devices` are fitted, and keep the spreads and bits wished."""
-    for name in (*_CHOSEN, *_MEASURED, "opamp", "switch"):
+    for name in (*_CHOSEN, *_MEASURED, *_NOT_MODELLED):
         if getattr(wishes, name) != getattr(Devices, name):
             raise InputError(f"sky130 cells have their own {name}; leave it out of the devices")
     models = process.models(SIZES)
@@ -50,7 +55,7 @@ def characterise(
 
 
 def _opamp(cells: Transistors, timeout: float) -> dict[str, float]:
-    """In an inverting amplifier, the summing node stands at offset − out/gain − out′/ω."""
+    """An inverting amplifier on a sine, and a follower on steps."""
     steps = [
         (0, -_SIGNAL),
         (1e-6, -_SIGNAL),
@@ -67,10 +72,9 @@ def _opamp(cells: Transistors, timeout: float) -> dict[str, float]:
     found = _run(cells, "opamp", circuit, ["sum", "out", "followed"], 25, timeout)
     times, (summing, out, followed) = found.times, found.volts(["sum", "out", "followed"]).T
     late = times > 5 * _MICROSECOND
-    terms = np.column_stack([np.ones_like(out), -out, -np.gradient(out, times)])
-    offset, loss, delay = np.linalg.lstsq(terms[late], summing[late])[0]
+    offset, loss, delay = summing_node_terms(times[late], summing[late], out[late])
     rise, fall = (
-        _crossing(times, x, _SIGNAL / 2, start) - _crossing(times, x, -_SIGNAL / 2, start)
+        crossing(times, x, _SIGNAL / 2, start) - crossing(times, x, -_SIGNAL / 2, start)
         for x, start in ((followed, 1e-6), (-followed, 2e-6))
     )
     return {
@@ -119,19 +123,13 @@ def _sigmoid(cells: Transistors, timeout: float) -> Calibration:
         controls=found.volts(controls)[0].tolist(),
         slopes=[_slope(x, curve / swing) for curve in curves],
         swing=swing / _RATIO,
-        delay=_crossing(found.times, -found.volts(outputs)[:, -1], 0.0, 400e-6) - 400e-6,
+        delay=crossing(found.times, -found.volts(outputs)[:, -1], 0.0, 400e-6) - 400e-6,
     )
 
 
 def _slope(x: Floats, curve: Floats) -> float:
     guess = np.abs(np.gradient(curve, x)).max()
     return float(curve_fit(lambda x, slope: np.tanh(slope * x), x, curve, [guess])[0][0])
-
-
-def _crossing(times: Floats, volts: Floats, level: float, start: float) -> float:
-    """When the volts first rise through a level, after the time `start`."""
-    k = int(np.argmax((times > start) & (volts > level)))
-    return float(np.interp(level, volts[k - 1 : k + 1], times[k - 1 : k + 1]))
 
 
 def _run(

@@ -1,5 +1,7 @@
 """From a problem and its devices to a circuit's design, by a trial run of the ideal model."""
 
+from collections.abc import Iterator
+from copy import copy
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -8,25 +10,35 @@ import numpy as np
 
 from foveate.circuits.characterisation import characterise
 from foveate_model.chips import MAX_CHIPS, Layout
-from foveate_model.devices import DEFAULT_TIMEOUT, Devices
+from foveate_model.devices import DEFAULT_TIMEOUT, Devices, require_tau
 from foveate_model.errors import InputError
 from foveate_model.formulations import Solvable, formulate
+from foveate_model.instance import Instance
 from foveate_model.network import Network, Stretch
 from foveate_model.noise import Noise
 from foveate_model.problem import Problem
-from foveate_model.quantities import require_count, require_positive
+from foveate_model.quantities import require_count
 from foveate_model.types import Progress
 from foveate_sim.reference import Reference
-from foveate_spice.cells import Library
-from foveate_spice.design import Design
-from foveate_spice.limits import require_simulable
+from foveate_spice.cells import HOLD_FARADS, Library
+from foveate_spice.design import Design, heaviest_load
+from foveate_spice.diagram import Hold, Latch, round_up
+from foveate_spice.limits import require_few_neurons, require_simulable
+from foveate_spice.loading import least_ohms
+from foveate_spice.macromodel import with_measured_opamp
 from foveate_spice.sky130.cells import Transistors
 from foveate_spice.sky130.pdk import Process
 from foveate_spice.sky130.scope import require_buildable, require_spins
+from foveate_spice.timing import choose_clocking
+
+_MOST_DROOP = 0.004
+"""In a τ, as a share of the rail."""
 
 
 def stretched(solvable: Solvable, cycles: int | None) -> Problem:
     """The problem with its schedule spread over so many cycles, if a circuit can hold it."""
+    if isinstance(solvable, Instance):
+        require_few_neurons(solvable.variables)  # before formulating, which takes long
     problem = formulate(solvable)
     if cycles is not None:
         problem = replace(problem, schedule=replace(problem.schedule, cycles=cycles))
@@ -66,7 +78,10 @@ def design_for(
     `cells` names behavioural ones, or is the process of transistors, which are measured first.
     """
     noise = Noise(seed)
-    tau = None if tau is None else require_positive("tau", tau)
+    if tau is not None:
+        tau = require_tau("tau", tau)
+    elif devices.fixed_tau:
+        tau = devices.tau
     if devices.noise:
         total = np.hypot(problem.schedule.noises(), devices.noise).tolist()
         problem = replace(problem, schedule=replace(problem.schedule, noise=total))
@@ -75,7 +90,7 @@ def design_for(
         require_spins(problem.network)
         library: Library = characterise(cells, devices, timeout, progress)
     else:
-        library = Library(cells, devices)
+        library = Library(cells, with_measured_opamp(devices, timeout))
     trial = trial_run(Reference(problem, noise), progress)
     design = Design.of(problem, trial, noise, library, tau)
     if isinstance(library, Transistors):
@@ -90,6 +105,30 @@ def trial_run(model: Reference, progress: Progress, phases: int | None = None) -
         trial.append(stretch)
         progress("model", stretch.interval.cycle / model.problem.schedule.cycles)
     return trial
+
+
+def overloads(design: Design) -> Iterator[str]:
+    """Where the design asks more of the op-amps than they can give."""
+    devices, diagram, tau = design.devices, design.diagram, design.clocking.tau
+    if devices.resistance < (ohms := least_ohms(devices, diagram.speed, heaviest_load(diagram))):
+        yield (
+            f"the op-amps' outputs cannot drive a unit resistor of {devices.resistance:g} Ω; "
+            f"raise `resistance` to {round_up(ohms):g}, or leave it out"
+        )
+    held = {"a clamped neuron": tau / devices.resistance}
+    if any(isinstance(wire.cell, Hold | Latch) for wire in diagram.cells()):
+        held["a sample-and-hold"] = HOLD_FARADS
+    for what, farads in held.items():
+        if (volts := abs(devices.opamp_bias_current) * tau / farads) > _MOST_DROOP * devices.rail:
+            yield (
+                f"the op-amps' bias current moves {what} by {volts:.2g} V in each τ; "
+                "choose an op-amp with FET inputs"
+            )
+    run = design.intervals, design.problem.schedule
+    library = copy(design.library)
+    library.devices = replace(devices, tau=min(tau, devices.tau))
+    if tau < (needed := choose_clocking(diagram, *run, library, None).tau):
+        yield f"the op-amps are too slow for a τ of {tau:g} s; raise it to {needed:g}"
 
 
 def exact_cells(network: Network, layout: Layout) -> tuple[str, ...]:

@@ -3,17 +3,45 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from foveate import records
 from foveate.circuits.crosscheck import Disagreement
 from foveate.results import Result
 from foveate_spice.sky130.cells import IDEAL_PARTS
 
 
 @dataclass(frozen=True, kw_only=True)
+class DeckResult:
+    """A deck that is written, and has not run. The fields are those of a `SpiceResult`."""
+
+    seed: int
+    seconds: float
+    warnings: tuple[str, ...]
+    deck: str
+    cells: str
+    tau: float
+    cycles: int
+    chip: int | None
+    _resistance: float = field(repr=False)
+    _folder: Path = field(repr=False)
+
+    def to_json(self) -> str:
+        return records.public_json(self)
+
+    def __str__(self) -> str:
+        lines = [
+            f"wrote {self._folder / self.deck}, which `foveate check` can run",
+            _settings(self),
+        ]
+        return "\n".join([*lines, *(f"warning: {text}" for text in self.warnings)])
+
+
+@dataclass(frozen=True, kw_only=True)
 class SpiceResult(Result):
     """The circuit's answer, and its verdict. Errors are fractions of full swing.
 
-    `drift` is the distance from a model that is never restarted, and is not judged. `tau` is the
-    seconds that one τ lasts. `deck` and `picture` are relative to the run's folder.
+    `drift` is the distance from a model that is never restarted, and `model_value` that model's
+    answer; neither is judged. `tau` is the seconds that one τ lasts. `deck` and `picture` are
+    relative to the run's folder.
 
     A run with devices has the number of its `chip`, and is judged by the model of that chip.
     `ideal_error` is then the ideal model's, and `zeroed_weights` the share lost to rounding.
@@ -29,9 +57,11 @@ class SpiceResult(Result):
     agrees: bool
     disagreement: Disagreement | None
     drift: float
+    model_value: float | None
     chip: int | None
     ideal_error: float | None
     zeroed_weights: float | None
+    _resistance: float = field(repr=False)
     _folder: Path = field(repr=False)
 
     def _summary(self) -> list[str]:
@@ -39,10 +69,11 @@ class SpiceResult(Result):
         verdict = "agrees with the model" if fault is None else f"DISAGREES, first at {fault}"
         return [
             *super()._summary(),
+            f"the free-running model ends on {described(self.model_value)}",
             f"the circuit {verdict}",
             f"largest error {self.max_error:.2g} of full swing (tolerance {self.tolerance:g}), "
             f"free-running drift {self.drift:.2g}",
-            f"{self.cells} cells, τ = {self.tau * 1e6:g} µs, cycles {self.cycles}",
+            _settings(self),
             *self._about_the_chip(),
             f"deck {self._folder / self.deck}, picture {self._folder / self.picture}",
         ]
@@ -77,3 +108,16 @@ class TransistorResult(SpiceResult):
             "these parts are ideal, and the energy excludes them:",
             *(f"  {part}" for part in self.ideal_parts),
         ]
+
+
+def described(value: float | None) -> str:
+    if value is None:
+        return "no feasible answer"
+    return f"value {value}" if isinstance(value, int) else f"value {value:.10g}"
+
+
+def _settings(result: DeckResult | SpiceResult) -> str:
+    return (
+        f"{result.cells} cells, τ = {result.tau * 1e6:g} µs, cycles {result.cycles}, "
+        f"unit resistor {result._resistance / 1e3:g} kΩ"
+    )

@@ -1,6 +1,5 @@
 """One circuit's run: what its folder stores, and the verdict on its waveforms."""
 
-import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
@@ -10,9 +9,10 @@ from typing import Self
 import numpy as np
 
 from foveate.circuits.crosscheck import TOLERANCES, CrossCheck, Enables, Model
-from foveate.circuits.designing import exact_cells, trial_run
-from foveate.circuits.result import SpiceResult, TransistorResult
+from foveate.circuits.designing import exact_cells, overloads, trial_run
+from foveate.circuits.result import DeckResult, SpiceResult, TransistorResult, described
 from foveate.pictures.waveforms import WaveformPicture
+from foveate.provenance import keep_failure
 from foveate.results import cost
 from foveate_model import storage
 from foveate_model.chips import Chip
@@ -27,14 +27,13 @@ from foveate_model.problem import Problem
 from foveate_model.types import Floats, Progress
 from foveate_sim.reference import Reference
 from foveate_spice.design import Design
-from foveate_spice.ngspice import simulate
+from foveate_spice.ngspice import NgspiceError, simulate
 from foveate_spice.probes import Probes
 from foveate_spice.raw import Waveforms
 from foveate_spice.sky130.pdk import Process
 from foveate_spice.sky130.readings import settling_time, supply_energy
 
 DECK = "circuit.cir"
-FAILED_DECK, FAILED_LOG = "failed.cir", "failed.log"
 
 
 @dataclass(frozen=True)
@@ -54,7 +53,10 @@ class Examination:
 
 @dataclass(frozen=True)
 class CircuitRun:
-    """All that a check of the deck needs. `phases_run` is the length of the run."""
+    """All that a check of the deck needs. `phases_run` is the length of the run.
+
+    `overloads` are the likely causes, should the circuit disagree.
+    """
 
     problem: Problem
     seed: int
@@ -64,12 +66,21 @@ class CircuitRun:
     probes: Probes
     chip: Chip | None = None
     process: Process | None = None
+    overloads: Sequence[str] = ()
 
     @classmethod
     def of(cls, design: Design, process: Process | None) -> Self:
-        parts, phases = (design.library.name, design.devices), len(design.intervals)
-        probes = Probes.of(design)
-        return cls(design.problem, design.noise.seed, *parts, phases, probes, design.chip, process)
+        return cls(
+            problem=design.problem,
+            seed=design.noise.seed,
+            cells=design.library.name,
+            devices=design.devices,
+            phases_run=len(design.intervals),
+            probes=Probes.of(design),
+            chip=design.chip,
+            process=process,
+            overloads=tuple(overloads(design)),
+        )
 
     def free_run(self, progress: Progress) -> list[Stretch]:
         """The model, never restarted. The deck has fixed its length, whatever the stopping rule."""
@@ -99,16 +110,31 @@ class CircuitRun:
             contents["process"] = Process(**contents["process"])
         return cls(**contents)
 
+    def unrun(self, folder: Path) -> DeckResult:
+        """The untimed result, if the deck is only written."""
+        return DeckResult(
+            seed=self.seed,
+            seconds=0.0,
+            warnings=tuple(self.overloads),
+            deck=DECK,
+            cells=self.cells,
+            tau=self.probes.tau,
+            cycles=self.phases_run // len(self.problem.network.cycle),
+            chip=self.chip.number if self.chip else None,
+            _resistance=self.devices.resistance,
+            _folder=folder,
+        )
+
     def simulate(
         self, deck: Path, trial: Sequence[Stretch], stem: Path, timeout: float, progress: Progress
     ) -> Waveforms:
         """Run the deck, with `stem` in a staging folder as the name of what it writes."""
-        probes, log = self.probes, stem.with_suffix(".log")
-        with keeping_failure(deck, log, stem.parent.parent):
+        probes = self.probes
+        with keeping_failure(stem.parent.parent):
             return simulate(
                 deck,
                 stem.with_suffix(".raw"),
-                log,
+                stem.with_suffix(".log"),
                 nodes=[*probes.states, *probes.outputs, *probes.clocks],
                 end=probes.clocking.end([stretch.interval for stretch in trial]),
                 timeout=timeout,
@@ -128,10 +154,11 @@ class CircuitRun:
         verdict, winners = self._cross_check(flaws, enables or {}), WinnerCount(problem.network)
         picture, ends, droop = WaveformPicture(problem, probes, waveforms), [], 0.0
         railed: list[str] = []
+        rail = min(self.devices.rail, self.devices.opamp_swing or self.devices.rail)
         for measured in probes.measure(waveforms, intervals, flaws.lag if flaws else 0.0, rises):
             picture.add(verdict.compare(measured))
             winners.observe(measured.interval, measured.states[-1], measured.states[0])
-            if not railed and (signal := probes.at_rails(waveforms, measured, self.devices.rail)):
+            if not railed and (signal := probes.at_rails(waveforms, measured, rail)):
                 railed.append(f"{measured.interval}: {signal} reaches a rail")
             ends.append(measured.states[-1].copy())
             droop = max(droop, probes.droop(measured))
@@ -150,6 +177,14 @@ class CircuitRun:
         found = self.examine(waveforms, intervals, progress)
         verdict, answer = found.verdict, found.answer
         found.picture.save(stem.with_suffix(".png"), verdict)
+        model = problem.answer(trial[-1].states[-1], intervals[-1].gain)
+        drifts = list(map(self._drift, found.ends, trial))
+        warnings = [*found.warnings, *(self.overloads if verdict.disagreement else ())]
+        if _are_apart(answer, model, has_drifted=drifts[-1] > verdict.tolerance):
+            warnings.append(
+                f"the circuit ends on {described(answer.value)}, and the free-running model on "
+                f"{described(model.value)}; the cross-check judges only short spans"
+            )
         result = SpiceResult(
             seed=self.seed,
             seconds=0.0,
@@ -158,7 +193,8 @@ class CircuitRun:
             feasible=answer.feasible,
             solution=answer.solution,
             cost=cost(updates=len(waveforms.times) * problem.network.size),
-            warnings=found.warnings,
+            warnings=tuple(warnings),
+            model_value=model.value,
             deck=DECK,
             picture=stem.with_suffix(".png").name,
             cells=self.cells,
@@ -168,10 +204,11 @@ class CircuitRun:
             tolerance=verdict.tolerance,
             agrees=verdict.disagreement is None,
             disagreement=verdict.disagreement,
-            drift=max(map(self._drift, found.ends, trial)),
+            drift=max(drifts),
             chip=chip.number if chip else None,
             ideal_error=self._ideal_error(waveforms, intervals) if chip else None,
             zeroed_weights=chip.zeroed_weights if chip else None,
+            _resistance=self.devices.resistance,
             _folder=stem.parent.parent,
         )
         if self.process is not None:
@@ -199,14 +236,19 @@ class CircuitRun:
         return verdict.max_error
 
 
+def _are_apart(circuit: Answer, model: Answer, *, has_drifted: bool) -> bool:
+    """Solutions of real numbers are never quite equal, so there the drift decides."""
+    if circuit.value == model.value:
+        return False
+    is_real = all(isinstance(x.solution, dict) for x in (circuit, model))
+    return has_drifted or not is_real
+
+
 @contextmanager
-def keeping_failure(deck: Path, log: Path, folder: Path) -> Iterator[None]:
-    """If ngspice fails, copy its deck and its log into the user's `folder`."""
+def keeping_failure(folder: Path) -> Iterator[None]:
+    """If ngspice fails, put its deck and its log into the user's `folder`."""
     try:
         yield
-    except ToolError as error:
-        if not log.exists():
-            raise
-        shutil.copy(deck, folder / FAILED_DECK)
-        kept = shutil.copy(log, folder / FAILED_LOG)
-        raise ToolError(f"{error}\nSee {kept}, and {FAILED_DECK} beside it.") from error
+    except NgspiceError as error:
+        log = keep_failure(folder, error.log, error.deck)
+        raise ToolError(f"{error}\nSee {log}, and {log.stem}.cir beside it.") from error

@@ -51,7 +51,7 @@ def devices_option(*, required: bool) -> Callable[[Any], Any]:
 @may_read_problem
 @run_options
 @click.option("--machine", default="full", metavar="M", help="torus:WxH or crossbar:N.")
-@click.option("--no-run", is_flag=True, help="Write that machine's array, with a test bench.")
+@click.option("--no-run", is_flag=True, help="Only write the deck, or that machine's array.")
 @click.option("--converters", type=int, metavar="N", help="Its pairs of a DAC and an ADC.")
 @click.option("--tau-clocks", type=int, metavar="N", help="Its fabric's clocks in one τ.")
 @click.option("--dac-clocks", type=int, metavar="N", help="And in the loading of one cell.")
@@ -78,24 +78,28 @@ def devices_option(*, required: bool) -> Callable[[Any], Any]:
 def spice(problem: Any, machine: str, no_run: bool, as_json: bool, **options: Any) -> None:
     """Solve FILE, or script.py:name, as a circuit in ngspice.
 
-    With --machine and --no-run, write a paged machine's array instead, for which FILE is optional.
+    With --no-run, only write its deck. With --machine too, write a paged machine's array instead,
+    for which FILE is optional.
     """
     from foveate.spice import run, write_array
 
-    if (Machine.parse(machine).kind == "full") == no_run:
-        raise InputError(
-            f"--no-run is {'given' if no_run else 'missing'} for the machine {machine}; give it "
-            "with torus:WxH or crossbar:N alone, and solve on those with `foveate cosim`"
-        )
-    if no_run:
+    if Machine.parse(machine).kind != "full":
+        if not no_run:
+            raise InputError(
+                f"--no-run is missing for the machine {machine}; give it to write the array, "
+                "and solve on that with `foveate cosim`"
+            )
         show(write_array(machine, problem=problem, **_without(options, _FULL_ONLY)), as_json)
         return
     if problem is None:
         raise InputError("there is no FILE to solve; give one, or --machine M --no-run")
     options = _without(options, _PAGED_ONLY)
     with progress_bars() as progress:
-        result = run(problem, progress=progress, **options)
-    _report(result, as_json)
+        result = run(problem, progress=progress, no_run=no_run, **options)
+    if no_run:
+        show(result, as_json)
+    else:
+        _report(result, as_json)
 
 
 @click.command()

@@ -23,7 +23,10 @@ from foveate.reporting.runs import Run
 from foveate_hdl.fpga.parts import RESOURCES
 from foveate_spice.arrays.netlist import FILE as ARRAY_FILE
 
-_ERRORS = ("max_error", "tolerance", "drift", "ideal_error", "zeroed_weights", "droop")
+_ERRORS = (
+    *("max_error", "tolerance", "drift", "model_value"),
+    *("ideal_error", "zeroed_weights", "droop"),
+)
 _LOTS = ("flawless", "untrimmed", "trimmed")
 
 
@@ -63,14 +66,18 @@ def _replay(run: Run) -> Block | None:
 def circuit(run: Run, remark: str = "") -> Chapter:
     """Of `spice` or `check`. The `remark` is about the deck."""
     record, devices = run.record, run.stored.get("devices")
-    found = [*verdicts.cross_checks(record), verdicts.answer(record)]
-    if not run.is_intact(record["deck"]):
+    found, has_run = verdicts.of_deck(record), "value" in record
+    if has_run and not run.is_intact(record["deck"]):
         detail = "What follows is about the deck as it was. Run foveate check on it again."
         found.insert(0, Verdict("fail", f"{record['deck']} is not the deck that ran", detail))
     neurons = sections.wired_neurons(run, record["deck"], remark)
     figures = None
     if devices is not None and record["cells"] != "ideal":
         figures = Listing(devices.to_toml(), summary="The devices' figures, in SI units")
+    built = [Section(neurons.title, [*neurons.blocks, figures]), sections.objective(run)]
+    if not has_run:
+        settings = Section("Settings", [facts(record, ("cells", "tau", "cycles", "chip", "seed"))])
+        return Chapter("Deck for ngspice", found, [*built, settings, sections.reproduction(run)])
     return Chapter(
         "Circuit in ngspice" if run.made.command == "spice" else "Check of a deck",
         found,
@@ -78,8 +85,7 @@ def circuit(run: Run, remark: str = "") -> Chapter:
             Section("The cross-check", list(waveforms(run))),
             sections.answer(run),
             Section("Transistors", list(_transistors(run))),
-            Section(neurons.title, [*neurons.blocks, figures]),
-            sections.objective(run),
+            *built,
             sections.settings(run),
             sections.reproduction(run),
         ],
@@ -88,7 +94,7 @@ def circuit(run: Run, remark: str = "") -> Chapter:
 
 def checked_circuit(run: Run) -> Chapter:
     """In brief, since a later check has the waveforms that count."""
-    found = [*verdicts.cross_checks(run.record), verdicts.answer(run.record)]
+    found = verdicts.of_deck(run.record)
     return Chapter("The deck as it was first written", found, [sections.reproduction(run)])
 
 

@@ -43,6 +43,7 @@ _two_digits = "{:.2g}".format
 _KEYS: dict[str, tuple[str, Callable[[Any], str]]] = {
     "max_error": ("largest error", _two_digits),
     "drift": ("drift, not judged", _two_digits),
+    "model_value": ("free-running model's value", lambda value: plain(value, 10)),
     "ideal_error": ("ideal model's error", _two_digits),
     "droop": ("largest droop", _in("V")),
     "tau": ("τ", _in("s")),

@@ -47,5 +47,11 @@ def answer(record: Record) -> Verdict:
     return Verdict("note", headline, "The answer's exact score, which need not be the optimum.")
 
 
+def of_deck(record: Record) -> list[Verdict]:
+    if "value" not in record:
+        return [unchecked("The deck was only written. foveate check runs it.")]
+    return [*cross_checks(record), answer(record)]
+
+
 def unchecked(reason: str) -> Verdict:
     return Verdict("note", "No cross-check", reason)

@@ -6,7 +6,7 @@ stands at o − U/A − U′/ω, and not at 0. With a unit resistor R and a capa
 
     (R·C·(1 + 1/A) + G/(ω·(1 + G·r)))·U′ = −(Σw·V − G·o + G·U/A)/(1 + G·r) − R·leakage
 
-and the output follows that 1/ω late.
+and the output follows that 1/ω late. The leakage is net of the op-amp's bias current.
 """
 
 import math
@@ -63,6 +63,7 @@ class Flaws:
         offsets = (chip.offsets + devices.opamp_offset_mean)[own]
         leaks = chip.leaks - layout.leaks + load / devices.opamp_gain
         links = (chip.links - layout.links.data) / output_scales[layout.links.indices]
+        leakage = devices.leakage - devices.opamp_bias_current
         return cls(
             layout=layout,
             lag=delay / layout.tau,
@@ -72,7 +73,7 @@ class Flaws:
             on_state=push * leaks / state_scales[own],
             on_noise=push * (chip.noises - layout.noises) / layout.noise_scale,
             constant=push * (chip.biases - layout.biases - load * offsets),
-            drift=-state_scales * devices.leakage * layout.tau / chip.farads,
+            drift=-state_scales * leakage * layout.tau / chip.farads,
             kick=-state_scales * devices.charge_injection / chip.farads,
             top_speed=state_scales * (devices.opamp_slew or math.inf) * layout.tau,
         )

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from foveate_model.errors import InputError
-from foveate_model.settings import read_text, require_known
+from foveate_model.folders import note_input
+from foveate_model.settings import require_known
 
 # For each part, the pins that it must have once, and those that it may have.
 ROLES = {
@@ -18,10 +19,22 @@ ROLES = {
 
 _KEYS = ("file", "name", "pins")
 _DEFINITIONS = (".subckt", ".ends", ".model", ".param", ".func")
+_STARTS = (".ic", ".nodeset")
 # A and N are missing: those elements load code, open files and start programs.
 _ELEMENTS = "bcdefghijklmqrstvwxz"
-_COMMENT = re.compile(r"^\s*\*.*|(;|//|(^|\s)\$).*")
-_STRAY = re.compile(r"[^ -~]|[\\`]")
+# PSpice's own names for nodes begin with $N_ or $G_.
+_COMMENT = re.compile(r"^\s*\*.*|(;|//|(^|\s)\$(?![NnGg]_)).*")
+_STRAY = re.compile(r"[^ -~]|[\\`]|\$(?![Nn]_)")
+_NAMES_A_FILE = re.compile(
+    r"\b(in|out|root|mat|wave)?file ?=|^[vi].*\bpwl\b.* file ", re.IGNORECASE
+)
+# DOS's end of a file, and what word processors leave. \udcb5 and \udca0 are Latin-1's bytes.
+_PLAIN = str.maketrans(
+    {"\x1a": "\n", "\udca0": " ", "\ufeff": ""}
+    | dict.fromkeys("\N{MICRO SIGN}\N{GREEK SMALL LETTER MU}\udcb5", "u")
+    | dict.fromkeys("\N{MINUS SIGN}\N{EN DASH}", "-")
+    | dict.fromkeys("\N{OHM SIGN}\N{GREEK CAPITAL LETTER OMEGA}", "ohm")
+)
 
 
 @dataclass(frozen=True)
@@ -44,7 +57,7 @@ class Subcircuit:
             require_known(f"{part} key", table, _KEYS)
         match table:
             case {"file": str() | os.PathLike() as file, "name": str(name), "pins": [*pins]}:
-                text = read_text(folder / file)
+                text = _read(folder / file)
             case _:
                 raise InputError(
                     f"{part} is {table!r:.60}; give its file, its name and the list of its pins"
@@ -60,7 +73,7 @@ class Subcircuit:
             raise InputError("it has no .subckt; name the file that defines the part")
         pins = {name.lower(): rest for name, rest in headings}
         require_known("subcircuit", [self.name.lower()], pins)
-        return re.split(r"(?i) params:| \S+ ?=", pins[self.name.lower()])[0].split()
+        return re.split(r"(?i) params:| [^\s=]+ ?=", pins[self.name.lower()])[0].split()
 
     def _require_pins(self, own: Sequence[str]) -> None:
         needed, optional = ROLES[self.part]
@@ -75,16 +88,29 @@ class Subcircuit:
                 raise InputError(f"`pins` lists {role} {count} times; list it once")
 
 
+def _read(path: Path) -> str:
+    note_input(path)
+    try:
+        return path.read_text(encoding="utf-8", errors="surrogateescape")
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"{path}: {cause}; name a file that can be read") from None
+
+
 def _safe_cards(text: str) -> Iterator[str]:
     """Only what is known to be harmless passes, since ngspice has many ways to run a command."""
     depth = 0
-    for line, card in cards_of(text):
+    for line, card in cards_of(text.translate(_PLAIN)):
         word = card.split()[0].lower()
         if word == ".end":
             break
+        if not depth and word[0] != ".":
+            continue  # a title, a disclaimer or a test circuit
         if stray := _STRAY.search(card):
             raise InputError(f"line {line} has the character {stray[0]!r}; remove it")
-        if word not in _DEFINITIONS and not (depth and word[0] in _ELEMENTS):
+        if _NAMES_A_FILE.search(card):
+            raise InputError(f"line {line} names a file, which no part may; paste in its values")
+        if word not in _DEFINITIONS and not (depth and (word[0] in _ELEMENTS or word in _STARTS)):
             raise InputError(
                 f"line {line} starts with {word!r:.40}, which may not enter a deck; keep only "
                 ".subckt, .model, .param and .func, with plain SPICE elements inside a .subckt"

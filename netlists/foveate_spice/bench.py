@@ -1,35 +1,20 @@
 """Trying cells by themselves in ngspice, before a whole circuit depends on them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import numpy as np
 
 from foveate_model.devices import Devices
-from foveate_model.errors import InputError, ToolError
+from foveate_model.errors import InputError
 from foveate_model.folders import temporary_folder
 from foveate_model.subcircuits import Subcircuit
-from foveate_model.types import no_progress
+from foveate_model.types import Floats, no_progress
 from foveate_spice.cells import Library, number
-from foveate_spice.ngspice import simulate
+from foveate_spice.ngspice import NgspiceError, simulate
 from foveate_spice.raw import Waveforms
 
 _SLACK = 0.1
-
-# For each part: what it is tried as, the nodes to read, and their shares of the input's voltage.
-_TRIALS = {
-    "opamp": (
-        "an inverting amplifier",
-        ["Rin input sum {ohms}", "Rback out sum {ohms}", "Xtried 0 sum out opamp"],
-        {"out": -1.0, "sum": 0.0},
-    ),
-    "switch": (
-        "a closed switch and as an open one",
-        [
-            "Vhigh high 0 1",
-            *("Xclosed input closed high 0 switch", "Rclosed closed 0 {100*ohms}"),
-            *("Xopen input open 0 0 switch", "Ropen open 0 {100*ohms}"),
-        ],
-        {"closed": 1.0, "open": 0.0},
-    ),
-}
 
 
 def run_bench(lines: Sequence[str], nodes: Sequence[str], end: float, timeout: float) -> Waveforms:
@@ -40,31 +25,53 @@ def run_bench(lines: Sequence[str], nodes: Sequence[str], end: float, timeout: f
         return simulate(deck, raw, log, nodes=nodes, end=end, timeout=timeout, progress=no_progress)
 
 
+@contextmanager
+def trying(part: Subcircuit, use: str) -> Iterator[None]:
+    """Name the user's part in any failure of ngspice."""
+    try:
+        yield
+    except NgspiceError as error:
+        raise NgspiceError(
+            f"{part.name}, tried as {use}: {error}", error.deck, error.log
+        ) from error
+
+
+def summing_node_terms(times: Floats, summing: Floats, out: Floats) -> tuple[float, float, float]:
+    """An inverting amplifier's summing node stands at offset − loss·out − delay·out′. Fit those."""
+    terms = np.column_stack([np.ones_like(out), -out, -np.gradient(out, times)])
+    offset, loss, delay = np.linalg.lstsq(terms[1:-1], summing[1:-1])[0].tolist()
+    return offset, loss, delay
+
+
+def crossing(times: Floats, volts: Floats, level: float, start: float) -> float:
+    """When the volts first rise through a level, after the time `start`."""
+    k = max(int(np.argmax((times > start) & (volts > level))), 1)
+    return float(np.interp(level, volts[k - 1 : k + 1], times[k - 1 : k + 1]))
+
+
 def require_working_parts(devices: Devices, timeout: float) -> None:
-    """Pins in the wrong order would otherwise show only as a circuit that disagrees."""
-    for own in (devices.opamp, devices.switch):
-        if own is not None:
-            _try(own, devices, timeout)
+    """Pins in the wrong order would otherwise show only as a circuit that disagrees.
 
-
-def _try(own: Subcircuit, devices: Devices, timeout: float) -> None:
-    use, circuit, shares = _TRIALS[own.part]
-    volts, end = devices.rail / 5, devices.tau
+    An op-amp is tried as it is measured, so this tries the switch.
+    """
+    if (own := devices.switch) is None:
+        return
+    use, volts, end = "a closed switch and as an open one", devices.rail / 5, devices.tau
+    load = number(100 * devices.resistance)
     lines = [
         Library("opamp", devices).definitions([own.part]),
-        f".param ohms={number(devices.resistance)}",
-        f"Vinput input 0 {number(volts)}",
-        *circuit,
+        *(f"Vinput input 0 {number(volts)}", "Vhigh high 0 1"),
+        *("Xclosed input closed high 0 switch", f"Rclosed closed 0 {load}"),
+        *("Xopen input open 0 0 switch", f"Ropen open 0 {load}"),
         f".tran {number(end / 100)} {number(end)} uic",
     ]
-    try:
-        found = run_bench(lines, list(shares), end, timeout).volts(shares)[-1]
-    except ToolError as error:
-        raise ToolError(f"{own.name}, tried as {use}: {error}") from error
-    for reading, share in zip(found, shares.values(), strict=True):
-        if abs(reading - share * volts) > _SLACK * volts:
+    expected = {"closed": volts, "open": 0.0}
+    with trying(own, use):
+        found = run_bench(lines, list(expected), end, timeout).volts(expected)[-1]
+    for reading, right in zip(found, expected.values(), strict=True):
+        if abs(reading - right) > _SLACK * volts:
             raise InputError(
-                f"{own.name}, tried as {use}, gave {reading:.3g} V and not {share * volts:g} V; "
+                f"{own.name}, tried as {use}, gave {reading:.3g} V and not {right:g} V; "
                 f"check the order of its pins ({', '.join(own.pins)}), and that it works on "
                 f"±{devices.rail:g} V"
             )

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from foveate_model.devices import Devices
 from foveate_model.subcircuits import Subcircuit
 from foveate_model.types import Floats
+from foveate_spice.loading import amplifier_ohms
 from foveate_spice.names import comment
 from foveate_spice.own_parts import enclosed, enclosure, outer_pins
 from foveate_spice.pyspice import SubCircuit
@@ -15,11 +16,15 @@ _IDEAL_TRANSCONDUCTANCE = 1e5
 _IDEAL_HEADROOM = 20
 _IDEAL_SWITCH_OHMS = 1e-3
 _OPEN_SWITCH_OHMS = 1e13
-_HOLD_FARADS = 1e-9
+HOLD_FARADS = 1e-9
 _HOLD_OHMS = 40.0
 # Any value makes the same op-amp, but a smaller one spoils ngspice's pivots and doubles its time.
 _TRANSCONDUCTANCE = 1e-3
 _EDGE_FARADS = 1e-9
+_LEAST_OUTPUT_OHMS = 1.0
+_STARTING_SIEMENS = 1e-3
+MACROMODEL_OPTIONS = "reltol=1e-4 abstol=1e-9 itl1=500 itl4=100"
+"""Vendors' op-amps need more of Newton's iterations, and may not converge on a finer tolerance."""
 INTEGRATOR = {"c": 1e-8, "u0": 0.0, "vos": 0.0}
 
 # Outside its phase a shaper may see any voltage, so each formula is finite everywhere.
@@ -63,6 +68,11 @@ class Library:
                 needed |= {part.subcircuit_name for part in cell.elements if part.PREFIX == "X"}
         own = [x for x in (self.devices.opamp, self.devices.switch) if x and x.part in needed]
         return "\n".join([*map(enclosed, own), *(str(x) for x in cells if x.name in needed)])
+
+    @property
+    def needs_operating_point(self) -> bool:
+        """Whether its op-amps have inner nodes that no starting voltage is known for."""
+        return not self.is_behavioural or self.devices.opamp is not None
 
     def supplies(self) -> Iterator[str]:
         """Behavioural cells need none."""
@@ -126,8 +136,17 @@ class Library:
         cell.R("gain", "pole", 0, number(devices.opamp_gain / _TRANSCONDUCTANCE))
         cell.C("pole", "pole", 0, number(farads), raw_spice="ic={v0}")
         # Limiting the pole and not the output lets it leave a rail at once.
-        cell.B("rails", "pole", 0, i=f"v(pole) - {self._limited('v(pole)')}")
-        cell.VCVS("output", "out", 0, "pole", 0, 1)
+        swing = number(min(devices.opamp_swing or math.inf, devices.rail))
+        cell.B("rails", "pole", 0, i=f"v(pole) - max(-{swing}, min({swing}, v(pole)))")
+        ohms, amperes = devices.opamp_output_resistance, devices.opamp_output_current
+        if ohms or amperes:
+            drive = f"v(pole, out)/{number(max(ohms, _LEAST_OUTPUT_OHMS))}"
+            most = number(amperes or 0)
+            cell.B("output", 0, "out", i=f"{most}*tanh({drive}/{most})" if amperes else drive)
+        else:
+            cell.VCVS("output", "out", 0, "pole", 0, 1)
+        if devices.opamp_bias_current:
+            cell.I("bias", "minus", 0, number(devices.opamp_bias_current))
         return cell
 
     def _switch(self) -> SubCircuit:
@@ -166,8 +185,16 @@ class Library:
     def _clamp(self) -> SubCircuit:
         purpose = "Passes a phase's currents while its clock is high, and else grounds them."
         cell = new_cell(purpose, "clamp", "input out clock")
-        cell.X("series", "switch", "input", "out", "clock", 0)
-        cell.X("shunt", "switch", "input", 0, 0, "clock", vt=-0.5)
+        if self.devices.opamp is None or self.devices.switch is not None:
+            cell.X("series", "switch", "input", "out", "clock", 0)
+            cell.X("shunt", "switch", "input", 0, 0, "clock", vt=-0.5)
+        else:
+            # ngspice chases a jump in current with steps so short that rounding ruins a macromodel.
+            # So this hands the current over during the clock's edge, and never grounds the output.
+            cell.R("closed", "input", "closed", number(self.devices.switch_resistance))
+            cell.V("meter", "closed", "metered", 0)
+            cell.B("level", "metered", 0, v="v(clock)*v(out)")
+            cell.B("current", 0, "out", i="v(clock)*i(Vmeter)")
         # The user's own parts bring their own flaws, which the devices' figures only describe.
         if self.devices.charge_injection and self.devices.switch is None:
             cell.X("injector", "injector", "out", "clock")
@@ -183,6 +210,10 @@ class Library:
             cell.V("offset", plus, 0, f"{{vos + ({mean})}}" if adds_mean else "{vos}")
         cell.X("opamp", "opamp", plus, "input", "u", v0="{u0}")
         cell.C("state", "u", "input", "{c}", raw_spice=f"ic={{{start}}}")
+        if devices.opamp is not None:
+            # At the operating point the capacitor is open, so this closes the loop in its place.
+            pull = f"{_STARTING_SIEMENS}*(v(u, input) - ({start}))"
+            cell.B("start", "u", "input", i=f"time > 0 ? 0 : {pull}")
         if devices.leakage and self.is_behavioural and devices.switch is None:
             cell.I("leakage", 0, "input", number(devices.leakage))
         return cell
@@ -205,14 +236,14 @@ class Library:
     def _amplifier(self) -> SubCircuit:
         cell = new_cell("Minus the current in, times the unit resistor.", "amplifier", "input out")
         cell.X("opamp", "opamp", 0, "input", "out")
-        cell.R("feedback", "out", "input", number(self.devices.resistance))
+        cell.R("feedback", "out", "input", number(amplifier_ohms(self.devices)))
         return cell
 
     def _inverter(self) -> SubCircuit:
         cell = new_cell(
             "Minus its input, for the weights of the other sign.", "inverter", "input out"
         )
-        cell.R("input", "input", "sum", number(self.devices.resistance))
+        cell.R("input", "input", "sum", number(amplifier_ohms(self.devices)))
         cell.X("amplifier", "amplifier", "sum", "out")
         return cell
 
@@ -239,7 +270,7 @@ class Library:
         cell = new_cell("Follows its input while the clock is low.", "hold", "input out clock")
         cell.X("track", "switch", "input", "tracked", 0, "clock", vt=-0.5)
         cell.R("inrush", "tracked", "store", number(_HOLD_OHMS))
-        cell.C("store", "store", 0, number(_HOLD_FARADS))
+        cell.C("store", "store", 0, number(HOLD_FARADS))
         cell.X("buffer", "opamp", "store", "out", "out")
         return cell
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from foveate_model.language.notation import TEXT, Printer
 from foveate_model.sequencing.nodes import clock_node
-from foveate_spice.cells import number
+from foveate_spice.cells import MACROMODEL_OPTIONS, number
 from foveate_spice.design import Design
 from foveate_spice.diagram import (
     ONE,
@@ -23,6 +23,7 @@ from foveate_spice.diagram import (
     Wire,
 )
 from foveate_spice.layout import as_built
+from foveate_spice.loading import amplifier_ohms
 from foveate_spice.names import comment
 from foveate_spice.pyspice import Netlist
 from foveate_spice.sky130.cells import SUPPLIES
@@ -57,15 +58,17 @@ def write_circuit(design: Design, advice: str) -> str:
     return "\n".join([*_header(design, advice), _heading("Cells"), cells, *network])
 
 
-def complete_deck(design: Design, circuit: str, stimulus: Stimulus, *more: str) -> str:
-    """With `more` lines at the end of the analysis."""
+def complete_deck(
+    design: Design, circuit: str, stimulus: Stimulus, *more: str, is_resumed: bool = False
+) -> str:
+    """With `more` lines at the end of the analysis, which set every node if the run is resumed."""
     sections = [
         circuit,
         _heading("Stimulus"),
         *design.library.supplies(),
         _sources(stimulus),
         _heading("Analysis"),
-        *_analysis(design, stimulus.end),
+        *_analysis(design, stimulus.end, is_resumed),
         *more,
         ".end",
     ]
@@ -132,7 +135,7 @@ class _Writer:
             match cell:
                 case Amplifier(inputs):
                     self._place(block, name, "amplifier", [f"{name}_junction", name])
-                    ohms = self._design.devices.resistance
+                    ohms = amplifier_ohms(self._design.devices)
                     self._weigh(block, f"{name}_junction", inputs, ohms, {ONE: "bias"})
                 case Multiplier(_, factor):
                     self._place(block, name, "multiplier", pins, k=factor)
@@ -232,7 +235,7 @@ def pwl(corners: Waveform) -> str:
     return "pwl(" + "\n+ ".join(" ".join(pairs[k : k + 4]) for k in range(0, len(pairs), 4)) + ")"
 
 
-def _analysis(design: Design, end: float) -> Iterator[str]:
+def _analysis(design: Design, end: float, is_resumed: bool) -> Iterator[str]:
     clocking, cells = design.clocking, design.library.name
     step = number(_LONGEST_STEP[cells] * clocking.tau)
     # Errors in charge count against that of an integrator at 0.1 V, however near zero it is.
@@ -242,18 +245,18 @@ def _analysis(design: Design, end: float) -> Iterator[str]:
     gain = design.gains.max()
     staged = (x for x in design.diagram.neurons if x.variable.leaks)
     steepest = max([8.0, *(x.variable.own_gain(gain) * x.state.scale for x in staged)])
-    yield f".options method={_METHOD[cells]} reltol=1e-5 abstol=1e-9 chgtol={charge:.3g}"
+    accuracy = MACROMODEL_OPTIONS if design.devices.opamp else "reltol=1e-5 abstol=1e-9"
+    yield f".options method={_METHOD[cells]} {accuracy} chgtol={charge:.3g}"
     yield f".options trtol={_STEP_TOLERANCE[cells] / steepest:.3g}"
     # If a step ends within minbreak of a source's corner, ngspice 39 misses all its later corners.
     yield f".options minbreak={clocking.edge * 1e-9:.3g}"
-    if design.library.is_behavioural:
-        yield f".tran {step} {end:.15g} 0 {step} uic"
-    else:
+    is_settled = design.library.needs_operating_point and not is_resumed
+    yield f".tran {step} {end:.15g} 0 {step}{'' if is_settled else ' uic'}"
+    if not design.library.is_behavioural:
         yield comment("The transistors start at their operating point, around these voltages.")
         for neuron, u in zip(design.diagram.neurons, design.start, strict=True):
             state = neuron.state
             yield f".ic v({neuron.name}_in)=0 v({state.name})={number(u / state.scale)}"
-        yield f".tran {step} {end:.15g} 0 {step}"
         yield ".save " + " ".join(f"i(v{node})" for node in SUPPLIES)
     clocks = [clock_node(stage.number) for stage in design.problem.network.stages]
     nodes = [f"v({name})" for name in clocks + [wire.name for wire in design.diagram.signals()]]

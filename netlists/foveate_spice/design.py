@@ -17,6 +17,7 @@ from foveate_model.types import Floats
 from foveate_spice.cells import Library
 from foveate_spice.diagram import Diagram, round_up
 from foveate_spice.layout import layout_of
+from foveate_spice.loading import usable_rail, with_unit_resistor
 from foveate_spice.lowering import lower
 from foveate_spice.timing import Clocking, choose_clocking
 
@@ -45,7 +46,10 @@ class Design:
         tau: float | None,
     ) -> Self:
         """The circuit that repeats a trial run of the model."""
-        diagram = lower(problem.network, trial, library.devices.rail)
+        diagram = lower(problem.network, trial, usable_rail(library.devices))
+        devices = with_unit_resistor(library.devices, diagram.speed, heaviest_load(diagram))
+        if devices is not library.devices:
+            library = Library(library.name, devices)
         intervals = [stretch.interval for stretch in trial]
         clocking = choose_clocking(diagram, intervals, problem.schedule, library, tau)
         return cls(problem, diagram, intervals, noise, clocking, library)
@@ -76,3 +80,9 @@ class Design:
         """A weight of 1. It is raised for heavy loads, which all pass through one closed switch."""
         excess = self.diagram.load(variable) / _HEAVIEST_LOAD
         return self.devices.resistance * round_up(max(excess, 1.0))
+
+
+def heaviest_load(diagram: Diagram) -> float:
+    """The most unit weights on one junction. A heavier one gets a larger resistor of its own."""
+    variables = {neuron.variable for neuron in diagram.neurons}
+    return min(max(map(diagram.load, variables), default=0.0), _HEAVIEST_LOAD)

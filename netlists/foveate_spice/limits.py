@@ -1,5 +1,7 @@
 """The largest circuits that are worth giving to ngspice. Its LU steps grow faster than the mesh."""
 
+import numpy as np
+
 from foveate_model.errors import InputError
 from foveate_model.language import graph
 from foveate_model.language.operations import Linear
@@ -11,13 +13,17 @@ MAX_NEURON_TAUS = 500_000
 MAX_PHASES = 20_000
 
 
-def require_simulable(problem: Problem) -> None:
-    network, schedule = problem.network, problem.schedule
-    if network.size > MAX_NEURONS:
+def require_few_neurons(count: int) -> None:
+    if count > MAX_NEURONS:
         raise InputError(
-            f"the network has {network.size:,} neurons, and a deck takes {MAX_NEURONS:,}; "
+            f"the network has {count:,} neurons, and a deck takes {MAX_NEURONS:,}; "
             "use `foveate solve`, or a smaller problem"
         )
+
+
+def require_simulable(problem: Problem) -> None:
+    network, schedule = problem.network, problem.schedule
+    require_few_neurons(network.size)
     for stage in network.stages:
         roots = (x for m in stage.motions for x in (m.gradient, m.gate, m.rate) if x is not None)
         maps = [node.operation for node in graph.walk(roots) if isinstance(node.operation, Linear)]
@@ -30,7 +36,7 @@ def require_simulable(problem: Problem) -> None:
     phases = schedule.cycles * len(network.cycle)
     duration = schedule.cycles * sum(stage.phase.duration for stage in network.cycle)
     # A clock edge or a jump in the noise costs about as many points as a τ does.
-    length = max(duration, phases, duration / schedule.noise_hold if schedule.noises().any() else 0)
+    length = max(duration, phases, duration / schedule.noise_hold if np.any(schedule.noise) else 0)
     most = min(MAX_PHASES, MAX_NEURON_TAUS // max(network.size, 1))
     if length > most:
         raise InputError(

@@ -11,13 +11,25 @@ from foveate_model.types import Progress
 from foveate_spice.raw import Waveforms, read_raw
 
 _COMPLAINT = re.compile(
-    r"error|too small|singular|abort|unknown|unable|no such|fatal|not found", re.IGNORECASE
+    r"error|too small|abort|unknown|unable|no such|fatal|not found"
+    r"|undefined|mismatch|too (few|many)",
+    re.IGNORECASE,
 )
+# ngspice recovers from what it only warns of, and its last words never give the cause.
+_ASIDE = re.compile(r"^(warning|note|trying|circuit:)|measure", re.IGNORECASE)
 _DIVERGED = re.compile(r"timestep too small|singular matrix|iteration limit", re.IGNORECASE)
 _CONVERGENCE = (
     ". It did not converge: smooth any jump in the parts that you supplied or edited, "
     "and give each of their nodes a path to ground"
 )
+
+
+class NgspiceError(ToolError):
+    """A failed run, with the bytes of its `deck` and its `log`, whose files may be temporary."""
+
+    def __init__(self, message: str, deck: bytes = b"", log: bytes = b"") -> None:
+        super().__init__(message)
+        self.deck, self.log = deck, log
 
 
 def simulate(
@@ -31,7 +43,23 @@ def simulate(
     progress: Progress,
 ) -> Waveforms:
     """Run `deck` in its own folder. It must save `nodes` and reach the time `end`."""
+    try:
+        return _simulate(deck, raw, log, nodes, end, timeout, progress)
+    except ToolError as error:
+        if not log.exists():
+            raise
+        raise NgspiceError(str(error), deck.read_bytes(), log.read_bytes()) from error
 
+
+def _simulate(
+    deck: Path,
+    raw: Path,
+    log: Path,
+    nodes: Iterable[str],
+    end: float,
+    timeout: float,
+    progress: Progress,
+) -> Waveforms:
     def report() -> None:
         with log.open("rb") as file:
             file.seek(max(0, log.stat().st_size - 200))
@@ -63,7 +91,7 @@ def simulate(
 
 def _failure(what: str, log: Path) -> ToolError:
     lines = [" ".join(line.split()) for line in log.read_text(errors="replace").splitlines()]
-    lines = [line for line in lines if line and "measure" not in line.lower()]
+    lines = [line for line in lines if line and not _ASIDE.search(line)]
     first = next((k for k, line in enumerate(lines) if _COMPLAINT.search(line)), None)
     # An error's heading ends in a colon, and the offending line and the reason follow it.
     cause = (

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from foveate_model.errors import InputError
 from foveate_model.network import Interval, Stage
 from foveate_model.noise import Noise
 from foveate_model.schedule import Schedule
@@ -16,8 +17,12 @@ from foveate_spice.cells import Library
 from foveate_spice.diagram import Amplifier, Diagram, Inputs, Wire, round_up
 
 _LEAST_DEAD_TAUS = 0.01
+# ngspice steps through a dead time as finely as through a phase.
+_MOST_DEAD_TAUS = 1000
 _SETTLING_LAGS = 20
 _SETTLING_DELAYS = 5
+# An integrator's capacitor must outweigh that of a real op-amp's inputs, which the model lacks.
+_LEAST_FARADS = 100e-12
 # The share of full swing that a signal may move while it passes through the op-amps.
 _LAG_BUDGET = {"ideal": 2e-3, "opamp": 2e-3, "sky130": 2e-2}
 # The same during a clock edge. A sharper edge than this would only cost ngspice more steps.
@@ -125,10 +130,15 @@ def choose_clocking(
     )
     # The seconds in which an op-amp slews from rail to rail. No signal's full swing is wider.
     crossing = 2 * devices.rail / (devices.opamp_slew or math.inf)
+    settling = _SETTLING_LAGS * lag + _SETTLING_DELAYS * library.delay + crossing
     if tau is None:
         lagging = max((lag + library.delay) * diagram.speed, stretch) / _LAG_BUDGET[cells]
-        tau = max(devices.tau, round_up(max(lagging, crossing * diagram.speed)))
-    settling = _SETTLING_LAGS * lag + _SETTLING_DELAYS * library.delay + crossing
+        charging = devices.resistance * _LEAST_FARADS if devices.opamp else 0.0
+        tau = max(devices.tau, round_up(max(lagging, crossing * diagram.speed, charging)))
+    elif tau < (least := round_up(max(settling / _MOST_DEAD_TAUS, 0 if cells == "ideal" else lag))):
+        raise InputError(
+            f"tau is {tau:g} s, in which these op-amps hardly move; give at least {least:g}"
+        )
     spans = (span for x in intervals for span in schedule.noise_spans(x.start, x.end, x.noise))
     shortest = min(end - start for start, end in spans)
     edge = min(_EDGE_BUDGET[cells] / round_up(max(diagram.speed, 1.0)), shortest / 10)

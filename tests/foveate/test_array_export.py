@@ -62,7 +62,7 @@ def test_the_ports_are_the_fabrics_pins(cli, tmp_path):
     ("options", "message"),
     [
         ("", "no FILE"),
-        ("--no-run", "--no-run is given for the machine full"),
+        ("--no-run", "there is no FILE to solve"),
         ("--machine torus:2x2", "foveate cosim"),
         ("--machine virtual:4 --no-run", "crossbar:4"),
         ("--machine torus:2x2 --no-run --cells sky130", "give ideal or opamp"),

@@ -51,6 +51,7 @@ def cheap(examples):
         ("switch_resistance", 500),
         ("charge_injection", 2e-10),
         ("leakage", 1e-6),
+        ("opamp_bias_current", 1e-6),
         ("resistor_mismatch", 0.05),
         ("capacitor_mismatch", 0.1),
         ("weight_bits", 2),

@@ -83,6 +83,13 @@ def test_the_fitted_devices_can_be_read_back(finished):
     assert devices.opamp_slew == pytest.approx(2e-6 / 0.5e-12, rel=0.2)
 
 
+def test_the_fitted_devices_keep_the_runs_tau(finished):
+    folder, record = finished
+    devices = fv.Devices.read(folder / "fitted.toml")
+    lot = fv.chip_yield(fv.maxcut(np.array([[0, 1], [1, 0]])), devices, chips=1, cycles=2)
+    assert lot.tau == devices.tau == record["tau"]
+
+
 def test_check_needs_no_pdk_and_finds_a_weak_transistor(cli, finished, tmp_path, monkeypatch):
     monkeypatch.delenv("PDK_ROOT")
     folder = shutil.copytree(finished[0], tmp_path / "copy")
@@ -109,6 +116,22 @@ def test_the_extracted_models_are_the_pdks_own(fetched):
     ours, theirs = (found.volts(f"{x}{k}" for k in range(len(SIZES))) for x in ("mours", "xtheirs"))
     np.testing.assert_allclose(ours, theirs, rtol=1e-6)
     assert np.abs(ours).min() > 0.3
+
+
+@pytest.mark.parametrize(
+    "place", ["", "sky130_fd_pr", "skywater-pdk-libs-sky130_fd_pr", "libraries/sky130_fd_pr/latest"]
+)
+def test_skywaters_own_repository(fetched, tmp_path, monkeypatch, place):
+    """It has the wheel's files, but gives each random term a parameter of its own."""
+    expected, term = Process().models(SIZES), r"MC_MM_SWITCH\*AGAUSS\(.*?\)(\*.*?(sky130\w+_slope))"
+    shutil.copytree(fetched / "models", tmp_path / place / "models")
+    for file in fetched.glob("cells/*/*__tt.pm3.spice"):
+        text, count = re.subn(term, r"\2_spectre\1", file.read_text())
+        assert count > 100
+        (copy := tmp_path / place / file.relative_to(fetched)).parent.mkdir(parents=True)
+        copy.write_text(text)
+    monkeypatch.setenv("PDK_ROOT", str(tmp_path))
+    assert Process().models(SIZES) == expected
 
 
 def test_the_layout_of_open_pdks(fetched, tmp_path, monkeypatch):

@@ -38,6 +38,7 @@ def test_the_result_and_its_files(finished, examples):
         *("format_version", "seed", "seconds", "value", "sense", "feasible", "solution", "cost"),
         *("warnings", "deck", "picture", "cells", "tau", "cycles", "max_error", "tolerance"),
         *("agrees", "disagreement", "drift", "chip", "ideal_error", "zeroed_weights"),
+        *("model_value", "read"),
     }
     assert Image.open(folder / record["picture"]).width > 1000
 
@@ -103,6 +104,61 @@ def test_a_graph_with_no_edges_is_solved(cli, tmp_path, content):
 def test_too_large_a_deck_is_refused(tmp_path, problem, message):
     with pytest.raises(fv.InputError, match=message):
         fv.spice.run(problem, tmp_path)
+
+
+def test_too_large_an_instance_is_refused_before_it_is_formulated(cli, tmp_path, monkeypatch):
+    monkeypatch.delattr("foveate.circuits.designing.formulate")
+    (tmp_path / "graph.txt").write_text("6000 1\n1 2 1\n")
+    result = cli("spice", tmp_path / "graph.txt", "-o", tmp_path / "out")
+    assert result.exit_code == 2
+    assert "6,000 neurons, and a deck takes 5,000" in result.stderr
+
+
+@pytest.mark.parametrize("value", ["nan", "inf", "-1", "0", "1e-300", "1e300"])
+@pytest.mark.parametrize(
+    "words", ["spice --tau", "spice --timeout", "yield --tau", "check --timeout"]
+)
+def test_a_number_out_of_bounds_exits_2(cli, examples, finished, tmp_path, words, value):
+    command, flag = words.split()
+    files = examples / "prism.txt", "--devices", examples / "chip.toml", "-o", tmp_path
+    result = cli(command, *(finished[:1] if command == "check" else files), flag, value)
+    assert result.exit_code == 2
+    assert re.search(rf"{flag[2:]} is \S+; give \S+ to \S+ seconds", result.stderr)
+
+
+def test_a_tau_within_the_op_amps_delay_is_refused(tmp_path):
+    with pytest.raises(fv.InputError, match=r"tau is 1e-09 s.*give at least 5e-08"):
+        fv.spice.run(fv.Problem(fv.spin("s").sum(), fv.Schedule(1)), tmp_path, tau=1e-9)
+
+
+def test_a_deck_is_written_without_ngspice_and_checked_later(
+    cli, examples, finished, folder, monkeypatch, undrawn
+):
+    with monkeypatch.context() as patch:
+        patch.setenv("PATH", str(folder))
+        written = cli("spice", examples / "prism.txt", "--seed", 3, "--no-run", "-o", folder)
+    assert written.exit_code == 0
+    assert [file.name for file in folder.glob("circuit.*")] == ["circuit.cir"]
+    assert (folder / "circuit.cir").read_text() == (finished[0] / "circuit.cir").read_text()
+    assert "No cross-check" in cli("report", folder).stdout
+    checked, first = cli("check", folder, "--json").record, finished[1].record
+    assert all(checked[key] == first[key] for key in ("solution", "max_error", "model_value"))
+    assert "The circuit agrees" in cli("report", folder).stdout
+
+
+def test_a_circuit_that_agrees_can_end_on_another_answer(tmp_path, undrawn):
+    """From a start on the other side, the circuit follows the model's equations to a worse cut."""
+    s = fv.spin("s", 2, initial=[0.9, -0.9])
+    instance = fv.maxcut(np.array([[0, 1], [1, 0]])).instance
+    problem = fv.Problem(-(s**2).sum(), fv.Schedule(1, gain=2), instance=instance)
+    same = fv.spice.run(problem, tmp_path)
+    assert (same.value, same.model_value, same.warnings) == (1, 1, ())
+    deck = tmp_path / "circuit.cir"
+    deck.write_text(deck.read_text().replace("u0=-", "u0="))
+    other = fv.spice.check(tmp_path)
+    assert (other.agrees, other.value, other.model_value) == (True, 0, 1)
+    assert "the free-running model ends on value 1" in str(other)
+    assert "circuit ends on value 0, and the free-running model on value 1" in other.warnings[0]
 
 
 def test_a_missing_ngspice_exits_3(cli, examples, tmp_path, monkeypatch):

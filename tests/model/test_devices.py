@@ -1,13 +1,14 @@
 """The device description, and what it lets through of a user's SPICE."""
 
-from dataclasses import fields
+import pickle
+from dataclasses import fields, replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from foveate_model import storage
-from foveate_model.devices import Devices
+from foveate_model.devices import Devices, is_given
 from foveate_model.errors import InputError
 
 AMPLIFIER = """\
@@ -56,7 +57,8 @@ def test_every_key_is_checked(read, name):
         ("opamp_ofset = 1", "no key 'opamp_ofset'; the nearest is opamp_offset$"),
         ("leakage = 1n", "line 1"),
         ("leakage = nan", "leakage is nan"),
-        ("opamp_slew = 1e-320", "a size from 1e-30"),
+        ("opamp_slew = 1e-320", "give 100 to 1e.30 volts a second"),
+        ("leakage = 1e-300", "give 0, or a size from 1e-30"),
         ("noise = true", "noise is True"),
         ("resistor_mismatch = 5", "0.01 is 1 %"),
         ("dac_bits = 7.5", "whole number from 2 to 24"),
@@ -86,6 +88,11 @@ def test_a_slip_is_named(read, toml, message):
         ".lib other.lib tt",
         ".options method=trap",
         "A1 a b program",
+        'V1 a b PWL FILE "data.txt"',
+        "V1 a b pwl file=data.txt",
+        ".model slab numd output rootfile=data",
+        "R1 a b 1\x1a.control",
+        "R1 a $G_SUPPLY 1",
         ".ends\nVstray 1 0 1",
         ".ends",
         ".subckt open a",
@@ -94,6 +101,30 @@ def test_a_slip_is_named(read, toml, message):
 def test_only_a_circuit_gets_through(read, line):
     with pytest.raises(InputError, match=r"amp\.lib: (line \d|a \.subckt never ends)"):
         read(OPAMP, AMPLIFIER.replace("E1", f"{line}\nE1"))
+
+
+@pytest.mark.parametrize("value", ["nan", "inf", "-1e300", "1e-300", "1e300", "-1e3"])
+@pytest.mark.parametrize("name", [field.name for field in fields(Devices)])
+def test_every_number_is_bounded(read, name, value):
+    with pytest.raises(InputError, match=f"{name} is .*; give"):
+        read(f"{name} = {value}")
+
+
+def test_a_figure_that_is_given_is_told_from_its_default(read):
+    devices = replace(read(f"opamp_gain = 1e5\n{OPAMP}"), noise=0.1)
+    again = read(devices.to_toml() + OPAMP)
+    for found in (devices, again, pickle.loads(pickle.dumps(devices))):
+        assert is_given(found, "opamp_gain")
+        assert not any(is_given(found, x) for x in ("opamp_bandwidth", "opamp_slew", "resistance"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "latin-1"])
+def test_a_file_as_a_vendor_saves_it(read, tmp_path, encoding):
+    read(OPAMP)
+    text = "Amp, © Acme\n" + AMPLIFIER.replace(".ENDS\n.END", "C1 out\xa00 2µF\n.ENDS\nAll rights")
+    (tmp_path / "amp.lib").write_bytes((text + "\x1a").replace("\n", "\r\n").encode(encoding))
+    cards = Devices.read(tmp_path / "chip.toml").opamp.text.splitlines()
+    assert cards[1:] == ["E1 out 0 inp inn {a}", "C1 out 0 2uF", ".ENDS"]
 
 
 def test_a_command_in_a_comment_is_dropped(read):

@@ -82,5 +82,5 @@ class SequencedCircuit:
             self._progress(work, (start + share * (end - start)) / self._length)
 
         report("ngspice", 0.0)
-        with keeping_failure(self._spans.deck, self._spans.log, self._folder):
+        with keeping_failure(self._folder):
             return self._spans.run(stimulus, report, is_last=is_last)

@@ -65,4 +65,5 @@ class Spans:
     def _text(self, span: int, more: Sequence[str]) -> str:
         stimulus, carried = self._spans[span]
         circuit = _OWN_START.sub(r"\1", self._circuit) if carried else self._circuit
-        return complete_deck(self._design, circuit, stimulus, *carried_over(carried), *more)
+        cards = [*carried_over(carried), *more]
+        return complete_deck(self._design, circuit, stimulus, *cards, is_resumed=bool(carried))
