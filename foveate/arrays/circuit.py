@@ -9,9 +9,13 @@ from foveate_model.devices import Devices
 from foveate_model.errors import InputError
 from foveate_model.noise import Noise
 from foveate_spice.arrays.design import ArrayDesign
+from foveate_spice.loading import with_unit_resistor
+from foveate_spice.macromodel import with_measured_opamp
 
 # As the model of a chip must see ideal cells.
 _PERFECT = Devices(opamp_gain=1e15, opamp_bandwidth=1e15, switch_resistance=1e-3)
+# An array precedes its problem, so it assumes these swings in a τ and weights on a junction.
+_SPEED, _LOAD = 2.0, 10.0
 
 
 def with_device_words(options: Mapping[str, Any], devices: Devices | None) -> dict[str, Any]:
@@ -42,4 +46,14 @@ def design_array(
     chip = require_chip(chip, trim, devices, cells)
     with_device_words(vars(build.machine.words), devices)
     usual = _PERFECT if cells == "ideal" else Devices()
-    return ArrayDesign(build, cells, devices or usual, Noise(lot).seed, chip, bool(trim))
+    parts = usual if devices is None else _completed(devices)
+    return ArrayDesign(build, cells, parts, Noise(lot).seed, chip, bool(trim))
+
+
+def _completed(devices: Devices) -> Devices:
+    """With an own op-amp's figures, and a unit resistor that the op-amps can drive.
+
+    A figure at its default counts as not given, since a co-simulation's bench cannot tell.
+    """
+    given = {name: x for name, x in vars(devices).items() if x != getattr(Devices, name)}
+    return with_unit_resistor(with_measured_opamp(Devices(**given)), _SPEED, _LOAD)

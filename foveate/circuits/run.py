@@ -27,6 +27,7 @@ from foveate_model.problem import Problem
 from foveate_model.types import Floats, Progress
 from foveate_sim.reference import Reference
 from foveate_spice.design import Design
+from foveate_spice.loading import output_limit
 from foveate_spice.ngspice import NgspiceError, simulate
 from foveate_spice.probes import Probes
 from foveate_spice.raw import Waveforms
@@ -154,7 +155,7 @@ class CircuitRun:
         verdict, winners = self._cross_check(flaws, enables or {}), WinnerCount(problem.network)
         picture, ends, droop = WaveformPicture(problem, probes, waveforms), [], 0.0
         railed: list[str] = []
-        rail = min(self.devices.rail, self.devices.opamp_swing or self.devices.rail)
+        rail = output_limit(self.devices)
         for measured in probes.measure(waveforms, intervals, flaws.lag if flaws else 0.0, rises):
             picture.add(verdict.compare(measured))
             winners.observe(measured.interval, measured.states[-1], measured.states[0])

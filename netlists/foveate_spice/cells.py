@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from foveate_model.devices import Devices
 from foveate_model.subcircuits import Subcircuit
 from foveate_model.types import Floats
-from foveate_spice.loading import amplifier_ohms
+from foveate_spice.loading import amplifier_ohms, output_limit
 from foveate_spice.names import comment
 from foveate_spice.own_parts import enclosed, enclosure, outer_pins
 from foveate_spice.pyspice import SubCircuit
@@ -136,7 +136,7 @@ class Library:
         cell.R("gain", "pole", 0, number(devices.opamp_gain / _TRANSCONDUCTANCE))
         cell.C("pole", "pole", 0, number(farads), raw_spice="ic={v0}")
         # Limiting the pole and not the output lets it leave a rail at once.
-        swing = number(min(devices.opamp_swing or math.inf, devices.rail))
+        swing = number(output_limit(devices))
         cell.B("rails", "pole", 0, i=f"v(pole) - max(-{swing}, min({swing}, v(pole)))")
         ohms, amperes = devices.opamp_output_resistance, devices.opamp_output_current
         if ohms or amperes:

@@ -14,9 +14,14 @@ _GLITCH_BUDGET = 4e-3
 _AMPLIFIER_LOAD = 10
 
 
+def output_limit(devices: Devices) -> float:
+    """The volts that an op-amp's output reaches to either side."""
+    return min(devices.rail, devices.opamp_swing or devices.rail)
+
+
 def usable_rail(devices: Devices) -> float:
     """The rail to scale signals for: the supply, or less if the outputs stop well short of it."""
-    return min(devices.rail, (devices.opamp_swing or devices.rail) / NEEDED_SWING)
+    return min(devices.rail, output_limit(devices) / NEEDED_SWING)
 
 
 def least_ohms(devices: Devices, speed: float, load: float) -> float:

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import foveate as fv
+from foveate.arrays.circuit import design_array
 from foveate_spice.macromodel import with_measured_opamp
 
 pytestmark = pytest.mark.usefixtures("undrawn")
@@ -166,6 +167,13 @@ def test_a_bias_current_that_drains_the_holds_is_named(devices, tmp_path):
     )
     assert not result.agrees
     assert any("bias current moves a sample-and-hold" in text for text in result.warnings)
+
+
+def test_a_paged_array_measures_the_part_too(devices):
+    build = fv.hdl.Design("crossbar:2").build
+    design = design_array(build, None, devices(), 0, 0)
+    assert design.devices.opamp_bias_current == pytest.approx(30e-9, rel=0.06)
+    assert design.ohms >= 200e3
 
 
 def test_a_failure_on_the_bench_quotes_ngspice_and_keeps_its_log(devices, tmp_path):

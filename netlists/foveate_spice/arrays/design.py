@@ -16,6 +16,7 @@ from foveate_spice.arrays import wiring
 from foveate_spice.arrays.cells import ArrayLibrary
 from foveate_spice.arrays.response import Response
 from foveate_spice.diagram import round_up
+from foveate_spice.loading import output_limit
 
 _EDGE_TAUS = {"ideal": 1e-5, "opamp": 5e-4}
 _USABLE_RAIL = 0.8
@@ -120,7 +121,7 @@ class ArrayDesign:
         return self._scale(self.numbers.level.limit)
 
     def _scale(self, limit: float) -> float:
-        return round_up(limit / (_USABLE_RAIL * self.devices.rail))
+        return round_up(limit / (_USABLE_RAIL * output_limit(self.devices)))
 
     @cached_property
     def parts(self) -> Chip:
