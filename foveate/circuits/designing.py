@@ -13,7 +13,6 @@ from foveate_model.chips import MAX_CHIPS, Layout
 from foveate_model.devices import DEFAULT_TIMEOUT, Devices, require_tau
 from foveate_model.errors import InputError
 from foveate_model.formulations import Solvable, formulate
-from foveate_model.instance import Instance
 from foveate_model.network import Network, Stretch
 from foveate_model.noise import Noise
 from foveate_model.problem import Problem
@@ -23,7 +22,7 @@ from foveate_sim.reference import Reference
 from foveate_spice.cells import HOLD_FARADS, Library
 from foveate_spice.design import Design, heaviest_load
 from foveate_spice.diagram import Hold, Latch, round_up
-from foveate_spice.limits import require_few_neurons, require_simulable
+from foveate_spice.limits import require_simulable, require_small_instance
 from foveate_spice.loading import least_ohms
 from foveate_spice.macromodel import with_measured_opamp
 from foveate_spice.sky130.cells import Transistors
@@ -37,8 +36,7 @@ _MOST_DROOP = 0.004
 
 def stretched(solvable: Solvable, cycles: int | None) -> Problem:
     """The problem with its schedule spread over so many cycles, if a circuit can hold it."""
-    if isinstance(solvable, Instance):
-        require_few_neurons(solvable.variables)  # before formulating, which takes long
+    require_small_instance(solvable)
     problem = formulate(solvable)
     if cycles is not None:
         problem = replace(problem, schedule=replace(problem.schedule, cycles=cycles))

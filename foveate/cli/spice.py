@@ -81,9 +81,13 @@ def spice(problem: Any, machine: str, no_run: bool, as_json: bool, **options: An
     With --no-run, only write its deck. With --machine too, write a paged machine's array instead,
     for which FILE is optional.
     """
+    from foveate_spice.limits import require_small_instance
+
+    if is_full := Machine.parse(machine).kind == "full":
+        require_small_instance(problem)  # before the back ends load, which takes seconds
     from foveate.spice import run, write_array
 
-    if Machine.parse(machine).kind != "full":
+    if not is_full:
         if not no_run:
             raise InputError(
                 f"--no-run is missing for the machine {machine}; give it to write the array, "

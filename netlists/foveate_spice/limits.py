@@ -3,6 +3,7 @@
 import numpy as np
 
 from foveate_model.errors import InputError
+from foveate_model.instance import Instance
 from foveate_model.language import graph
 from foveate_model.language.operations import Linear
 from foveate_model.problem import Problem
@@ -13,7 +14,13 @@ MAX_NEURON_TAUS = 500_000
 MAX_PHASES = 20_000
 
 
-def require_few_neurons(count: int) -> None:
+def require_small_instance(solvable: object) -> None:
+    """Refuse what can be told before formulating, which takes long."""
+    if isinstance(solvable, Instance):
+        _require_few_neurons(solvable.variables)
+
+
+def _require_few_neurons(count: int) -> None:
     if count > MAX_NEURONS:
         raise InputError(
             f"the network has {count:,} neurons, and a deck takes {MAX_NEURONS:,}; "
@@ -23,7 +30,7 @@ def require_few_neurons(count: int) -> None:
 
 def require_simulable(problem: Problem) -> None:
     network, schedule = problem.network, problem.schedule
-    require_few_neurons(network.size)
+    _require_few_neurons(network.size)
     for stage in network.stages:
         roots = (x for m in stage.motions for x in (m.gradient, m.gate, m.rate) if x is not None)
         maps = [node.operation for node in graph.walk(roots) if isinstance(node.operation, Linear)]

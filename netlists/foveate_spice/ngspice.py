@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from foveate_model.errors import ToolError
@@ -43,50 +44,45 @@ def simulate(
     progress: Progress,
 ) -> Waveforms:
     """Run `deck` in its own folder. It must save `nodes` and reach the time `end`."""
-    try:
-        return _simulate(deck, raw, log, nodes, end, timeout, progress)
-    except ToolError as error:
-        if not log.exists():
-            raise
-        raise NgspiceError(str(error), deck.read_bytes(), log.read_bytes()) from error
 
-
-def _simulate(
-    deck: Path,
-    raw: Path,
-    log: Path,
-    nodes: Iterable[str],
-    end: float,
-    timeout: float,
-    progress: Progress,
-) -> Waveforms:
     def report() -> None:
         with log.open("rb") as file:
             file.seek(max(0, log.stat().st_size - 200))
             reached = re.findall(rb"Reference value : +(\d\.\d+e[-+]\d\d)", file.read())
         progress("ngspice", float(reached[-1]) / end if reached else 0.0)
 
-    # Relative names keep the user's path, and whatever is in it, from ngspice's own parser.
-    status = run_tool(
-        ["ngspice", "-b", "-n", "-r", os.path.relpath(raw, deck.parent), deck.name],
-        folder=deck.parent,
-        log=log,
-        timeout=timeout,
-        # Its second thread for transistors spins, and on a busy machine slows it severalfold.
-        environment={"SPICE_ASCIIRAWFILE": "0", "OMP_THREAD_LIMIT": "1"},
-        while_waiting=report,
-    )
-    if status != 0:
-        how = f"with status {status}" if status > 0 else f"on signal {-status}"
-        raise _failure(f"stopped {how}", log)
-    waveforms = read_raw(raw) if raw.exists() else None
-    if waveforms is None or not waveforms.times.size:
-        raise _failure("wrote no whole transient analysis", log)
-    if not waveforms.times[-1] >= end * (1 - 1e-9):
-        raise _failure(f"stopped at {waveforms.times[-1]:.6g} s of {end:.6g} s", log)
-    if missing := [node for node in nodes if not waveforms.has(node)]:
-        raise _failure(f"did not save the node {missing[0]}", log)
-    return waveforms
+    with _carrying(deck, log):
+        # Relative names keep the user's path, and whatever is in it, from ngspice's own parser.
+        status = run_tool(
+            ["ngspice", "-b", "-n", "-r", os.path.relpath(raw, deck.parent), deck.name],
+            folder=deck.parent,
+            log=log,
+            timeout=timeout,
+            # Its second thread for transistors spins, which slows it on a busy machine.
+            environment={"SPICE_ASCIIRAWFILE": "0", "OMP_THREAD_LIMIT": "1"},
+            while_waiting=report,
+        )
+        if status != 0:
+            how = f"with status {status}" if status > 0 else f"on signal {-status}"
+            raise _failure(f"stopped {how}", log)
+        waveforms = read_raw(raw) if raw.exists() else None
+        if waveforms is None or not waveforms.times.size:
+            raise _failure("wrote no whole transient analysis", log)
+        if not waveforms.times[-1] >= end * (1 - 1e-9):
+            raise _failure(f"stopped at {waveforms.times[-1]:.6g} s of {end:.6g} s", log)
+        if missing := [node for node in nodes if not waveforms.has(node)]:
+            raise _failure(f"did not save the node {missing[0]}", log)
+        return waveforms
+
+
+@contextmanager
+def _carrying(deck: Path, log: Path) -> Iterator[None]:
+    try:
+        yield
+    except ToolError as error:
+        if not log.exists():
+            raise
+        raise NgspiceError(str(error), deck.read_bytes(), log.read_bytes()) from error
 
 
 def _failure(what: str, log: Path) -> ToolError:
