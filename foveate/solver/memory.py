@@ -24,7 +24,7 @@ _INTERPRETER = 300_000_000
 # matrix's entries; each pixel with two labels, and on a membrane; each neuron of a permutation.
 # The reference stepper takes over any permutation that is too large for the circuit stepper.
 _BYTES = {
-    "coarse": (245, 33, 440, 520, 440),
+    "coarse": (245, 33, 440, 455, 440),
     "circuit": (540, 53, 790, 3000, 350),
     "reference": (300, 23, 320, 720, 350),
     "torus": (370, 28, 510, 860, 0),

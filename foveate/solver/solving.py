@@ -1,5 +1,6 @@
 """Solve a problem on the behavioural simulator."""
 
+import math
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -37,6 +38,7 @@ _LIBRARY_THREADS = ThreadpoolController()
 # What a time limit keeps back for ranking and scoring: shares of the set-up's time and of its own.
 _SET_UP_RESERVE = 0.25
 _TIME_RESERVE = 0.02
+_MOST_CYCLES_A_SECOND = 100_000
 
 
 @explaining_memory()
@@ -160,7 +162,11 @@ def _run(
         length = length or stepper.usual_length
         return search.run(length, replicas or stepper.usual_replicas(length))
     deadline = time * (1 - _TIME_RESERVE) - clock() * _SET_UP_RESERVE
-    return search.run_within(clock, deadline, length or stepper.useful_length, replicas)
+    length = length or stepper.useful_length
+    if stepper.name in ("circuit", "reference"):
+        # The table of a schedule that could never fit would itself take seconds to make.
+        length = min(length, math.ceil(time) * _MOST_CYCLES_A_SECOND)
+    return search.run_within(clock, deadline, length, replicas)
 
 
 def _warnings(

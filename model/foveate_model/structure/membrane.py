@@ -52,11 +52,12 @@ def weak_membrane(network: Network) -> WeakMembrane:
         values = program(lambda reading: outputs[reading.variable.name], 1.0)
         return dict(zip(gradients, values, strict=True))
 
+    at_level = gradients_at(network.by_name(np.ones(network.size)))[surface]
     at_zero = gradients_at(network.by_name(np.zeros(network.size)))
+    weight = float(np.mean(at_level - at_zero[surface])) / 2
+    del at_level  # the next evaluation is the peak of a large image's memory
     point = network.by_name(Noise(seed=0).sample(network.size, slot=0))
     at_point, f = gradients_at(point), point[surface.name]
-    at_level = gradients_at(network.by_name(np.ones(network.size)))
-    weight = float(np.mean(at_level[surface] - at_zero[surface])) / 2
     if weight > 0:
         stiffness = line_cost = 0.0
         for axis, line in lines.items():
