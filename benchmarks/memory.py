@@ -27,6 +27,13 @@ _RUNS = (
 )
 # glibc then gives every large array back when it is freed, as it does at the limits.
 _ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": "65536"}
+# The child reads its own peak, since the one that `wait4` gives starts from its parent's.
+_MEASURED_COMMAND = """
+import atexit, pathlib
+from foveate.cli import main
+atexit.register(lambda: print(pathlib.Path("/proc/self/status").read_text()))
+main()
+"""
 
 
 def measure() -> Iterator[Figure]:
@@ -83,15 +90,13 @@ def _written(folder: Path, kind: str, side: int) -> Path:
 
 def _peak(file: Path, options: list[str]) -> int:
     """In bytes. So short a run may end infeasible, with exit status 1."""
-    command = [sys.executable, "-c", "from foveate.cli import main; main()", "solve", str(file)]
-    with subprocess.Popen(
-        [*command, *options],
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
+    done = subprocess.run(
+        [sys.executable, "-c", _MEASURED_COMMAND, "solve", str(file), *options],
+        capture_output=True,
+        text=True,
         env=os.environ | _ALLOCATOR,
-    ) as process:
-        complaint = process.stderr.read()
-        usage = os.wait4(process.pid, 0)[2]
-    if complaint:
-        raise RuntimeError(complaint.decode())
-    return usage.ru_maxrss * 1024
+        check=False,
+    )
+    if done.stderr:
+        raise RuntimeError(done.stderr)
+    return 1024 * int(done.stdout.partition("VmHWM:")[2].split()[0])
