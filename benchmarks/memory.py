@@ -27,10 +27,13 @@ _RUNS = (
 )
 # glibc then gives every large array back when it is freed, as it does at the limits.
 _ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": "65536"}
-# The child reads its own peak, since the one that `wait4` gives starts from its parent's.
+# The child reads its own peak, since the one that `wait4` gives starts from its parent's. It
+# ranks a permutation's replicas one at a time, as a run at the limit does.
 _MEASURED_COMMAND = """
 import atexit, pathlib
 from foveate.cli import main
+from foveate_sim.steppers import softassign
+softassign._LARGEST_MEASURED_AT_ONCE = 0
 atexit.register(lambda: print(pathlib.Path("/proc/self/status").read_text()))
 main()
 """
