@@ -29,11 +29,6 @@ def to_json(fields: Mapping[str, Any]) -> str:
     return json.dumps(record, allow_nan=False, default=_plain) + "\n"
 
 
-def public_json(result: Any) -> str:
-    """Of a dataclass: each field, unless its name starts with an underscore."""
-    return to_json({name: x for name, x in vars(result).items() if not name.startswith("_")})
-
-
 def result_file(command: str) -> str:
     """A check and a yield have their own, so that they can share a circuit's folder."""
     return f"{command}.json" if command in ("check", "yield") else RESULT

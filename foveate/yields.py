@@ -13,6 +13,7 @@ from foveate import records
 from foveate.circuits.designing import require_devices, stretched
 from foveate.lot_runs import Values, full_runs, paged_runs
 from foveate.provenance import recorded, require_replaceable
+from foveate.results import Result, reading_of
 from foveate.value_scale import MOST_VALUE, value_scale
 from foveate_model.chips import MAX_CHIPS
 from foveate_model.devices import Devices
@@ -59,14 +60,13 @@ class Yield:
 
 
 @dataclass(frozen=True, kw_only=True)
-class YieldResult:
+class YieldResult(Result):
     """Each chip runs once. `flawless` is the same runs on the ideal model, since those fail too.
 
     Only a paged machine has `attention`, `visits` and `dwell`.
     """
 
     seed: int
-    seconds: float
     machine: str
     attention: str | None
     visits: int | None
@@ -79,21 +79,16 @@ class YieldResult:
     untrimmed: Yield
     trimmed: Yield | None
     zeroed_weights: float
-    warnings: tuple[str, ...]
 
-    def to_json(self) -> str:
-        return records.public_json(self)
-
-    def __str__(self) -> str:
+    def _summary(self) -> list[str]:
         side = "at least" if self.sense == "max" else "at most"
         yields = {name: getattr(self, name) for name in ("flawless", "untrimmed", "trimmed")}
-        lines = [
+        return [
             f"of {self.chips:,} chips{self._of_what()}, these reach {side} {self.target:.6g}:",
             *(f"  {name:<10}{found}" for name, found in yields.items() if found),
             f"{self.zeroed_weights:.1%} of the weights round to zero",
             f"τ = {self.tau * 1e6:g} µs, seed {self.seed}, in {self.seconds:.3g} s",
         ]
-        return "\n".join([*lines, *(f"warning: {text}" for text in self.warnings)])
 
     def _of_what(self) -> str:
         return "" if self.visits is None else f" of {self.machine}, in {self.visits:,} visits"
@@ -137,9 +132,9 @@ def chip_yield(
     require_replaceable(folder, "yield")
 
     with stopwatch() as clock:
-        problem = formulate(problem)
+        problem = stretched(problem, cycles) if is_full else formulate(problem)
         if is_full:
-            runs = full_runs(stretched(problem, cycles), devices, chips, seed, tau, progress)
+            runs = full_runs(problem, devices, chips, seed, tau, progress)
         else:
             run["cycles"] = cycles
             runs = paged_runs(problem, devices, chips, seed, machine, options, run, progress)
@@ -149,6 +144,7 @@ def chip_yield(
             warnings += doubts
         result = YieldResult(
             seed=seed,
+            read=reading_of(problem),
             machine=str(parsed),
             attention=(attention or job.attention) if job else None,
             visits=job.visits if job else None,

@@ -41,6 +41,10 @@ def git_url(folder):
     return f"git+{folder.as_uri()}"
 
 
+def test_the_readme_names_the_systems_in_the_words_of_the_refusal():
+    assert _SYSTEMS in " ".join((ROOT / "README.md").read_text().split())
+
+
 def imports_of(file):
     for node in ast.walk(ast.parse(file.read_bytes())):
         if isinstance(node, ast.Import):

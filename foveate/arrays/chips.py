@@ -75,7 +75,7 @@ class ChipArray(AnalogArray):
 
     def hold(self, taus: float) -> None:
         """A cell that was loaded since the last run has held only since then."""
-        if self._design.devices.leakage:
+        if self._drift.any():
             moves, loaded = self._drift * taus, self._loaded
             waits = np.minimum(self._load_waits[len(moves) - len(loaded) :], taus)
             moves[loaded] = self._drift[loaded] * waits

@@ -11,17 +11,19 @@ from typing import Any
 from foveate import records
 from foveate.arrays.circuit import design_array, with_device_words
 from foveate.fabric.design import Design
-from foveate.provenance import recorded
+from foveate.provenance import recorded, require_replaceable
+from foveate.results import Result, reading_of
 from foveate_model.devices import Devices
-from foveate_spice.arrays.netlist import FLAT_FILE, NAME, ArrayNetlist
+from foveate_spice.arrays.netlist import FILE, FLAT_FILE, NAME, ArrayNetlist
 from foveate_spice.arrays.pin_table import COLUMNS, pin_table
 from foveate_spice.arrays.testbench import write_testbench
 
 _TESTBENCH, _PINS = "testbench.cir", "pins.csv"
+ARRAY_FILES = (FILE, FLAT_FILE, _TESTBENCH, _PINS)
 
 
-@dataclass(frozen=True)
-class ArrayResult:
+@dataclass(frozen=True, kw_only=True)
+class ArrayResult(Result):
     """What `write_array` wrote. `top` is the subcircuit, and `components` counts its cells."""
 
     folder: Path
@@ -30,15 +32,11 @@ class ArrayResult:
     components: Mapping[str, int]
     tau: float
     seed: int
-    seconds: float
 
-    def to_json(self) -> str:
-        return records.to_json({name: x for name, x in vars(self).items() if name != "folder"})
-
-    def __str__(self) -> str:
+    def _summary(self) -> list[str]:
         counts = ", ".join(f"{count:,} {name}" for name, count in self.components.items())
         names = ", ".join(self.files)
-        return f"wrote {names} in {self.folder}\n{self.top}, with τ = {self.tau:g} s: {counts}"
+        return [f"wrote {names} in {self.folder}", f"{self.top}, with τ = {self.tau:g} s: {counts}"]
 
 
 def write_array(
@@ -54,11 +52,20 @@ def write_array(
     """Write the array of a machine such as "torus:8x8". The `options` are `Design`'s."""
     started = time.perf_counter()
     build = Design(machine, **with_device_words(options, devices)).build
+    require_replaceable(folder, "spice", ARRAY_FILES)
     design = design_array(build, cells, devices, seed, chip)
     netlist = ArrayNetlist(design)
     files = netlist.files() | {_TESTBENCH: write_testbench(design)}
-    seconds, counts = time.perf_counter() - started, dict(sorted(netlist.counts.items()))
-    result = ArrayResult(Path(folder), (*files, _PINS), NAME, counts, design.tau, seed, seconds)
+    result = ArrayResult(
+        seed=seed,
+        seconds=time.perf_counter() - started,
+        read=reading_of(options.get("problem")),
+        folder=Path(folder),
+        files=(*files, _PINS),
+        top=NAME,
+        components=dict(sorted(netlist.counts.items())),
+        tau=design.tau,
+    )
     with recorded(result.folder, "spice", outdates=[FLAT_FILE]) as scratch:
         for file, text in files.items():
             (scratch / file).write_text(text, encoding="utf-8")

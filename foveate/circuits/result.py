@@ -3,19 +3,16 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from foveate import records
 from foveate.circuits.crosscheck import Disagreement
-from foveate.results import Result
+from foveate.results import AnswerResult, Result
 from foveate_spice.sky130.cells import IDEAL_PARTS
 
 
 @dataclass(frozen=True, kw_only=True)
-class DeckResult:
+class DeckResult(Result):
     """A deck that is written, and has not run. The fields are those of a `SpiceResult`."""
 
     seed: int
-    seconds: float
-    warnings: tuple[str, ...]
     deck: str
     cells: str
     tau: float
@@ -24,19 +21,15 @@ class DeckResult:
     _resistance: float = field(repr=False)
     _folder: Path = field(repr=False)
 
-    def to_json(self) -> str:
-        return records.public_json(self)
-
-    def __str__(self) -> str:
-        lines = [
+    def _summary(self) -> list[str]:
+        return [
             f"wrote {self._folder / self.deck}, which `foveate check` can run",
             _settings(self),
         ]
-        return "\n".join([*lines, *(f"warning: {text}" for text in self.warnings)])
 
 
 @dataclass(frozen=True, kw_only=True)
-class SpiceResult(Result):
+class SpiceResult(AnswerResult):
     """The circuit's answer, and its verdict. Errors are fractions of full swing.
 
     `drift` is the distance from a model that is never restarted, and `model_value` that model's

@@ -13,13 +13,13 @@ from foveate.circuits.designing import exact_cells, overloads, trial_run
 from foveate.circuits.result import DeckResult, SpiceResult, TransistorResult, described
 from foveate.pictures.waveforms import WaveformPicture
 from foveate.provenance import keep_failure
-from foveate.results import cost
+from foveate.results import cost, reading_of
 from foveate_model import storage
 from foveate_model.chips import Chip
 from foveate_model.devices import Devices
 from foveate_model.errors import InputError, ToolError
 from foveate_model.flaws import Flaws
-from foveate_model.instance import Answer
+from foveate_model.instance import Answer, Reading
 from foveate_model.network import Interval, Stretch
 from foveate_model.noise import Noise
 from foveate_model.observers import WinnerCount
@@ -68,6 +68,7 @@ class CircuitRun:
     chip: Chip | None = None
     process: Process | None = None
     overloads: Sequence[str] = ()
+    read: Reading | None = None
 
     @classmethod
     def of(cls, design: Design, process: Process | None) -> Self:
@@ -81,6 +82,7 @@ class CircuitRun:
             chip=design.chip,
             process=process,
             overloads=tuple(overloads(design)),
+            read=reading_of(design.problem),
         )
 
     def free_run(self, progress: Progress) -> list[Stretch]:
@@ -98,7 +100,7 @@ class CircuitRun:
 
     def save(self, folder: Path, state: Floats) -> None:
         plain = {"probes": asdict(self.probes), "process": self.process and asdict(self.process)}
-        storage.save(folder, vars(self) | plain | {"state": state})
+        storage.save(folder, vars(self) | plain | {"state": state}, version=2)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -117,6 +119,7 @@ class CircuitRun:
             seed=self.seed,
             seconds=0.0,
             warnings=tuple(self.overloads),
+            read=self.read,
             deck=DECK,
             cells=self.cells,
             tau=self.probes.tau,
@@ -195,6 +198,7 @@ class CircuitRun:
             solution=answer.solution,
             cost=cost(updates=len(waveforms.times) * problem.network.size),
             warnings=tuple(warnings),
+            read=self.read,
             model_value=model.value,
             deck=DECK,
             picture=stem.with_suffix(".png").name,

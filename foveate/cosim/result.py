@@ -9,7 +9,7 @@ from foveate import records
 from foveate.circuits import crosscheck
 from foveate.cosim import circuit
 from foveate.fabric.driver import FabricResult
-from foveate.results import Result
+from foveate.results import AnswerResult
 from foveate_model import storage
 from foveate_model.problem import Problem
 from foveate_model.types import Floats
@@ -42,7 +42,7 @@ class CosimResult(FabricResult):
     def _summary(self) -> list[str]:
         if self.machine == "full":
             run = f"machine full, cycles {self.cycles}, seed {self.seed}; {self.clocks:,} clocks"
-            lines = [*Result._summary(self), run]
+            lines = [*AnswerResult._summary(self), run]
         else:
             lines = super()._summary()
         verdict = f"{self.mismatches} MISMATCHES" if self.mismatches else "no mismatches"
@@ -70,7 +70,9 @@ def save_visits(folder: Path, columns: Sequence[str], rows: Iterable[Sequence[fl
         csv.writer(table).writerows([columns, *rows])
 
 
-def save_answer(folder: Path, problem: Problem, result: Result, state: Floats, gain: float) -> None:
+def save_answer(
+    folder: Path, problem: Problem, result: AnswerResult, state: Floats, gain: float
+) -> None:
     from foveate.pictures.answers import draw_answer  # matplotlib loads slowly
 
     contents = {"problem": problem, "seed": result.seed, "state": state, "gain": gain}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from foveate.fabric.design import Design, formulate_within
-from foveate.results import Result
+from foveate.results import AnswerResult, reading_of
 from foveate_hdl.host.host import Host, Read, Write
 from foveate_hdl.host.job import Job
 from foveate_hdl.host.losses import losses
@@ -24,7 +24,7 @@ _MOST_VISITS = 2**32 - 1
 
 
 @dataclass(frozen=True, kw_only=True)
-class FabricResult(Result):
+class FabricResult(AnswerResult):
     """The machine's own answer and counters. The other fields replay the run."""
 
     clocks: int
@@ -119,6 +119,7 @@ def fabric_result(
     answer = INFEASIBLE if state is None else problem.answer(state, job.last_gain)
     return FabricResult(
         seed=job.noise.seed,
+        read=reading_of(problem),
         seconds=seconds,
         value=answer.value,
         sense=problem.sense,

@@ -10,6 +10,7 @@ from typing import Any
 
 from foveate import records
 from foveate.provenance import FAILED_LOG, keep_failure, recorded, require_replaceable
+from foveate.results import Result
 from foveate_hdl.fpga.flow import TOP, implement
 from foveate_hdl.fpga.parts import DEFAULT_TIMEOUT, PARTS, RESOURCES
 from foveate_hdl.fpga.target import Target
@@ -26,15 +27,14 @@ _UNPLACED = "nextpnr chose the pins, so do not load this bitstream; give --pins 
 
 
 @dataclass(frozen=True, kw_only=True)
-class FpgaResult:
+class FpgaResult(Result):
     """What `build_bitstream` made. `bitstream` and `files` are relative to its folder.
 
     `design` has the keywords of the `Design` that a driver needs, and `available` the part's total
-    of each resource. Each field is a key of the JSON form, unless it starts with an underscore.
+    of each resource.
     """
 
     seed: int
-    seconds: float
     design: Mapping[str, Any]
     part: str
     package: str
@@ -50,20 +50,16 @@ class FpgaResult:
     baud: int
     bitstream: str
     files: tuple[str, ...]
-    warnings: tuple[str, ...]
     _folder: Path
     _title: str
 
-    def to_json(self) -> str:
-        return records.public_json(self)
-
-    def __str__(self) -> str:
+    def _summary(self) -> list[str]:
         verdict = "meets" if self.meets_timing else "MISSES"
         usage = (
             f"{getattr(self, name):,} of {self.available[name]:,} {label}"
             for name, label in RESOURCES.items()
         )
-        lines = [
+        return [
             self._title,
             "design: " + ", ".join(f"{name} {value}" for name, value in self.design.items()),
             f"on {self.part} in {self.package}: {', '.join(usage)}",
@@ -71,7 +67,6 @@ class FpgaResult:
             f"the critical path is from {self.critical_path.start} to {self.critical_path.end}",
             f"wrote {self._folder / self.bitstream}, for {self.baud} baud, in {self.seconds:.0f} s",
         ]
-        return "\n".join([*lines, *(f"warning: {text}" for text in self.warnings)])
 
 
 @own_inputs()

@@ -10,6 +10,7 @@ from foveate import records
 from foveate.fabric.design import Design
 from foveate.fabric.sequencing import TOP, sequencer_files
 from foveate.provenance import recorded, require_replaceable
+from foveate.results import Result, reading_of
 from foveate_hdl.sources import sources
 from foveate_hdl.top import Top
 from foveate_model.errors import InputError
@@ -17,23 +18,18 @@ from foveate_model.formulations import Solvable
 from foveate_model.machine import Machine
 
 
-@dataclass(frozen=True)
-class VerilogResult:
+@dataclass(frozen=True, kw_only=True)
+class VerilogResult(Result):
     """What `write_verilog` wrote. `files` are relative to `folder`; `top` is the top module."""
 
     folder: Path
     files: tuple[str, ...]
     top: str
-    seconds: float
     _title: str
-    seed: None = None
 
-    def to_json(self) -> str:
-        return records.to_json({x: getattr(self, x) for x in ("seed", "seconds", "files", "top")})
-
-    def __str__(self) -> str:
+    def _summary(self) -> list[str]:
         names = ", ".join(self.files)
-        return f"{self._title}\nwrote {names} in {self.folder}, with top module {self.top}"
+        return [self._title, f"wrote {names} in {self.folder}, with top module {self.top}"]
 
 
 def verilog_files(kind: str) -> tuple[str, ...]:
@@ -61,7 +57,14 @@ def write_verilog(
         require_replaceable(folder, "verilog", verilog_files(kind))
         top = Top(build=build)
         name, title, files = top.name, str(top.build), sources(top)
-    result = VerilogResult(Path(folder), tuple(files), name, time.perf_counter() - started, title)
+    result = VerilogResult(
+        seconds=time.perf_counter() - started,
+        read=reading_of(problem),
+        folder=Path(folder),
+        files=tuple(files),
+        top=name,
+        _title=title,
+    )
     with recorded(result.folder, "verilog") as scratch:
         for file, text in files.items():
             (scratch / file).write_bytes(text.encode())

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from foveate.results import Result
+from foveate.results import AnswerResult
 from foveate_model.instance import Answer, Instance
 from foveate_model.problems.membrane import Membrane
 from foveate_model.problems.segmentation import TwoLabel
@@ -17,7 +17,9 @@ from foveate_model.types import Floats, Ints
 _MOST_NUMBERED_CITIES = 60
 
 
-def draw_answer(path: Path | BinaryIO, instance: Instance | None, result: Result | Answer) -> None:
+def draw_answer(
+    path: Path | BinaryIO, instance: Instance | None, result: AnswerResult | Answer
+) -> None:
     """Write nothing if there is no answer, or if its kind has no picture."""
     if not result.feasible:
         return

@@ -16,15 +16,16 @@ from foveate.reporting.neurons import Netlist, Neuron, model_neurons
 from foveate.reporting.page import Block, Facts, Listing, Picture, Prose, Schematic, Section, Table
 from foveate.reporting.runs import Run
 from foveate.reporting.schematic import draw_neuron
+from foveate.results import describe_reading
 from foveate_model.instance import Answer
 from foveate_model.language.notation import TEXT, Printer
 
 _MOST_VALUES, _MOST_ROWS, _MOST_NEURONS = 600, 12, 4
 _LONGEST_FORMULA = 400
 _PROBLEMS = {
-    "MaxCut": ("Max-cut", "The side of each vertex, in index order:"),
-    "Ising": ("Ising problem", "1 for each spin that is up, in index order:"),
-    "Qubo": ("QUBO", "Each variable, in index order:"),
+    "MaxCut": ("Max-cut", "The side of each vertex{order}:"),
+    "Ising": ("Ising problem", "1 for each spin that is up{order}:"),
+    "Qubo": ("QUBO", "Each variable{order}:"),
     "Tsp": ("Travelling salesman", "The cities in order, counted from 1:"),
     "Qap": ("Quadratic assignment", "The permutation, counted from 1:"),
     "GraphMatching": ("Graph matching", "The permutation, counted from 1:"),
@@ -79,7 +80,7 @@ def answer(run: Run) -> Section:
         values: Block = Table(("variable", "outputs"), rows, _first(len(solution), "variables"))
     else:
         values = Listing(_values(run, solution, _MOST_VALUES))
-    _, reading = _kind(run)
+    reading = _kind(run)[1].format(order="" if isinstance(solution, dict) else ", in index order")
     if picture is not None and not reading:
         return Section("The answer", [picture])
     return Section("The answer", [picture, Prose(reading) if reading else None, values])
@@ -119,6 +120,9 @@ def objective(run: Run) -> Section:
     return Section(
         "The network",
         [
+            Prose(f"The file was {describe_reading(x)}.")
+            if (x := run.record.get("read"))
+            else None,
             Table(columns, kinds, _first(len(variables), "variables")),
             Table(("phase", "lasts", "objective"), phases, _first(len(stages), "phases")),
             Prose(_PAGED) if _is_paged(run) else None,

@@ -10,28 +10,22 @@ from foveate import provenance, records
 from foveate.reporting import chapters, sections
 from foveate.reporting.page import Chapter, Verdict, render
 from foveate.reporting.runs import Run, runs_in
+from foveate.results import Result
 from foveate_model.errors import InputError
 
 _EDITED = "The deck has been edited; changes within a cell's definition are not drawn."
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReportResult:
+class ReportResult(Result):
     """`files` are relative to the folder. `warnings` are of files that are no longer the run's."""
 
-    seed: None = None
-    seconds: float
     files: tuple[str, ...]
-    warnings: tuple[str, ...]
     _folder: Path
     _headlines: tuple[str, ...]
 
-    def to_json(self) -> str:
-        return records.public_json(self)
-
-    def __str__(self) -> str:
-        lines = [*self._headlines, f"wrote {self._folder / self.files[0]}"]
-        return "\n".join([*lines, *(f"warning: {text}" for text in self.warnings)])
+    def _summary(self) -> list[str]:
+        return [*self._headlines, f"wrote {self._folder / self.files[0]}"]
 
 
 def report(folder: str | os.PathLike[str]) -> ReportResult:

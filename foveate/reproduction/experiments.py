@@ -13,6 +13,7 @@ from foveate import records
 from foveate.pictures.attention_1987 import draw_thrashing, draw_traces
 from foveate.provenance import recorded, require_replaceable
 from foveate.reproduction.trials import PERMUTATION, TSP, Setting, Trial, run_trial
+from foveate.results import Result
 from foveate.workers import MOST_WORKERS, in_parallel
 from foveate_model.noise import Noise
 from foveate_model.quantities import require_count
@@ -57,25 +58,19 @@ class Figure:
         return f"  {self.name:<46}{self.measured:<18}{self.runs:>4}   {self.paper}".rstrip()
 
 
-@dataclass(frozen=True)
-class Reproduction:
+@dataclass(frozen=True, kw_only=True)
+class Reproduction(Result):
     seed: int
-    seconds: float
     instances: int
     figures: tuple[Figure, ...]
     files: tuple[str, ...]
     _folder: Path
 
-    def to_json(self) -> str:
-        return records.public_json(self)
-
-    def __str__(self) -> str:
+    def _summary(self) -> list[str]:
         lines = [f"{'':<48}{'measured':<18}runs   paper"]
         for experiment, figures in groupby(self.figures, key=lambda figure: figure.experiment):
             lines += [experiment, *map(str, figures)]
-        return "\n".join(
-            [*lines, "pictures " + ", ".join(str(self._folder / x) for x in self.files)]
-        )
+        return [*lines, "pictures " + ", ".join(str(self._folder / x) for x in self.files)]
 
 
 def reproduce(
@@ -120,7 +115,12 @@ def reproduce(
             *_costs(trials),
         )
         result = Reproduction(
-            seed, time.perf_counter() - started, instances, figures, files, Path(folder)
+            seed=seed,
+            seconds=time.perf_counter() - started,
+            instances=instances,
+            figures=figures,
+            files=files,
+            _folder=Path(folder),
         )
         (scratch / records.RESULT).write_text(result.to_json())
     return result

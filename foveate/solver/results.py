@@ -13,7 +13,7 @@ from foveate.pictures.names import (
     USUAL_PICTURES,
 )
 from foveate.provenance import recorded, require_replaceable
-from foveate.results import Result, cost
+from foveate.results import AnswerResult, cost, reading_of
 from foveate_model import storage
 from foveate_model.instance import Answer
 from foveate_model.problem import Problem
@@ -23,7 +23,7 @@ from foveate_sim.search import Best, Search
 
 
 @dataclass(frozen=True, kw_only=True)
-class SolveResult(Result):
+class SolveResult(AnswerResult):
     """With the seed, these four replay the run. One that played no part is None.
 
     `cycles` is how many were run, which the stopping rule may have cut short.
@@ -68,6 +68,7 @@ def search_result(
     memory = best.report.pager.memory() if isinstance(best.report, PagedReport) else {}
     return SolveResult(
         seed=search.seed,
+        read=reading_of(problem),
         seconds=seconds,
         value=answer.value,
         sense=problem.sense,

@@ -23,7 +23,8 @@ _REMEDY = "name the result.json of a run made with -o"
 def start_of(source: Any, problem: Problem) -> Start:
     """A run folder keeps its state and scores. A result saved alone has only its solution."""
     if isinstance(source, SolveResult):
-        return source._end
+        is_in_order = _is_in_order(source.solution, problem)
+        return source._end if is_in_order else _from_solution("init", source.solution, problem)
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"init is {source!r:.60}; give a result of solve, or a result.json")
     path = Path(source)
@@ -35,21 +36,36 @@ def start_of(source: Any, problem: Problem) -> Start:
         raise InputError(f"{path}: {error.strerror or error}; {_REMEDY}") from None
     except (ValueError, LookupError, TypeError):
         raise InputError(f"{path} is not a result; {_REMEDY}") from None
-    if path.name == records.RESULT and (path.parent / storage.RUN_FILE).exists():
+    has_run = path.name == records.RESULT and (path.parent / storage.RUN_FILE).exists()
+    if has_run and _is_in_order(solution, problem):
         run = storage.load(path.parent)
         if "gain" in run:  # a circuit's folder has none
             states = run["problem"].network.by_name(run["state"])
             return Start(states, run["gain"], run.get("memory", {}))
+    return _from_solution(str(path), solution, problem)
+
+
+def _is_in_order(solution: Any, problem: Problem) -> bool:
+    """Named variables are numbered as they first appear, which an edit may change."""
+    names = getattr(problem.instance, "names", None)
+    return not (names and isinstance(solution, dict)) or [*map(str, solution)] == [*map(str, names)]
+
+
+def _from_solution(source: str, solution: Any, problem: Problem) -> Start:
     try:
         outputs = {name: _finite(v) for name, v in _outputs(solution, problem).items()}
     except (ValueError, LookupError, TypeError):
-        raise InputError(f"{path} has no solution to start this problem from; {_REMEDY}") from None
+        raise InputError(
+            f"{source} has no solution to start this problem from; {_REMEDY}"
+        ) from None
     variables = [x for x in problem.network.variables if x.name in outputs]
     return Start({x.name: x.state(outputs[x.name], gain=1.0) for x in variables}, gain=1.0)
 
 
 def _outputs(solution: Any, problem: Problem) -> dict[str, Any]:
     match problem.instance:
+        case SpinInstance() as spins if isinstance(solution, dict):
+            return {"s": 2.0 * spins.bits(solution) - 1}
         case SpinInstance() | TwoLabel():
             return {"s": 2 * _finite(solution) - 1}
         case Membrane():

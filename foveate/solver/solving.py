@@ -10,11 +10,10 @@ from threadpoolctl import ThreadpoolController
 
 from foveate.solver.memory import require_memory
 from foveate.solver.paging import paged_stepper
-from foveate.solver.results import SolveResult, paged_result, save, search_result
+from foveate.solver.results import SolveResult, paged_result, require_saveable, save, search_result
 from foveate.solver.resuming import start_of
 from foveate.solver.spreading import SpreadingResult, names_spreading, spread
 from foveate_model.errors import InputError, explaining_memory
-from foveate_model.folders import require_writable
 from foveate_model.formulations import Solvable, formulate
 from foveate_model.instance import Instance
 from foveate_model.latent import LatentNetwork
@@ -101,7 +100,7 @@ def solve(
     )
     require_stepper(stepper)
     require_memory(problem, hardware, stepper or _leanest(problem, hardware, cycles), attention)
-    require_writable(folder)
+    require_saveable(folder, is_paged=hardware.kind != "full")
 
     # BLAS would start threads of its own, which on these small products only get in the way.
     with _LIBRARY_THREADS.limit(limits=1), stopwatch() as clock:

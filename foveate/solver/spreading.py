@@ -8,10 +8,9 @@ from typing import Any, cast
 
 from foveate import records
 from foveate.pictures.names import SOLVE_PICTURES
-from foveate.provenance import recorded
-from foveate.results import Result
+from foveate.provenance import recorded, require_replaceable
+from foveate.results import AnswerResult, reading_of
 from foveate_model.errors import InputError
-from foveate_model.folders import require_writable
 from foveate_model.latent import LatentNetwork
 from foveate_model.latent.matching import SparseMatching
 from foveate_model.machine import Machine
@@ -25,7 +24,7 @@ from foveate_sim.paging.pager import Cost
 
 
 @dataclass(frozen=True, kw_only=True)
-class SpreadingResult(Result):
+class SpreadingResult(AnswerResult):
     """`stored` is the most neurons that memory held between two visits."""
 
     machine: str
@@ -64,7 +63,7 @@ def spread(
     if machine.kind == "full":
         machine = Machine("virtual", (2 * network.usual_memory + 2,))
     mechanism = cast(Spreading, choose_attention(attention, machine))
-    require_writable(folder)
+    require_replaceable(folder, "solve")
 
     visits, cost, most = visits or network.visits, Cost(), 0
     for front in mechanism.run(network, machine.neurons or 0, visits, seed):
@@ -79,7 +78,7 @@ def spread(
         feasible=answer.feasible,
         solution=answer.solution,
         cost=asdict(cost),
-        warnings=(),
+        read=reading_of(problem),
         machine=str(machine),
         attention=attention,
         visits=visits,

@@ -8,11 +8,12 @@ from io import BytesIO
 from typing import Self
 from zipfile import ZipFile
 
+from foveate.results import reading_of
 from foveate.value_scale import value_scale
 from foveate_model import storage
 from foveate_model.folders import temporary_folder
 from foveate_model.formulations import Solvable, formulate
-from foveate_model.instance import Sense
+from foveate_model.instance import Reading, Sense
 from foveate_model.problem import Problem
 
 MOST_PROBLEMS = 1000
@@ -29,6 +30,7 @@ class Case:
     sense: Sense = field(compare=False)
     neurons: int = field(compare=False)
     stored: bytes = field(compare=False, repr=False)
+    read: Reading | None = field(compare=False, default=None)
 
     @classmethod
     def of(cls, name: str, source: Solvable, best: float | None = None) -> Self:
@@ -38,7 +40,7 @@ class Case:
             for member in archive.namelist():
                 digest.update(archive.read(member))
         facts = problem.sense, problem.network.size
-        return cls(digest.hexdigest(), name, best, *facts, _stored(problem))
+        return cls(digest.hexdigest(), name, best, *facts, _stored(problem), reading_of(source))
 
     @property
     def problem(self) -> Problem:

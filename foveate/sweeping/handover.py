@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from foveate import provenance, records
-from foveate.arrays.export import write_array
+from foveate.arrays.export import ARRAY_FILES, write_array
 from foveate.circuits.lots import Lot
 from foveate.circuits.run import DECK
 from foveate.cosim.run import cosimulate
@@ -22,7 +22,6 @@ from foveate_model.devices import Devices
 from foveate_model.machine import Machine
 from foveate_model.subcircuits import ROLES
 from foveate_model.types import Progress
-from foveate_spice.arrays import netlist
 from foveate_spice.deck import write_deck
 
 VERILOG, NETLIST, COSIM, DEVICES = "verilog", "netlist", "cosim", "chosen-devices.toml"
@@ -46,8 +45,7 @@ def files(candidate: Candidate, visits: int) -> list[str]:
     if visits:
         places[COSIM] = [*cosim_files(kind, is_analog=devices is not None), *run]
     if devices is not None:
-        array = [netlist.FILE, netlist.FLAT_FILE, "testbench.cir", "pins.csv", *run]
-        places[NETLIST] = [DECK] if kind == "full" else array
+        places[NETLIST] = [DECK] if kind == "full" else [*ARRAY_FILES, *run]
         places["."] = [DEVICES, *(x for part, x in SUBCIRCUITS.items() if getattr(devices, part))]
     return [str(Path(place, name)) for place, names in places.items() for name in names]
 

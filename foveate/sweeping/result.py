@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from foveate import records
+from foveate.results import Result, describe_reading
 from foveate.sweeping.tables import Row
+from foveate_model.instance import Reading
 
 _MOST_SKIPPED = 10
 
@@ -38,7 +40,7 @@ class Confirmation:
 
 
 @dataclass(frozen=True, kw_only=True)
-class SweepResult:
+class SweepResult(Result):
     """The `choice` is a row of designs.csv, and `options` are those that build its machine.
 
     Where no design meets the `goal`, these are None and `nearest` is the row that came closest.
@@ -46,9 +48,9 @@ class SweepResult:
     """
 
     seed: int
-    seconds: float
     goal: Mapping[str, float | None]
     best_values: Mapping[str, float | None]
+    readings: Mapping[str, Reading]
     designs: int
     runs: int
     reused: int
@@ -60,18 +62,15 @@ class SweepResult:
     nearest: Row | None
     confirmation: Confirmation | None
     assumptions: tuple[str, ...]
-    warnings: tuple[str, ...]
     files: tuple[str, ...]
 
-    def to_json(self) -> str:
-        return records.public_json(self)
-
-    def __str__(self) -> str:
+    def _summary(self) -> list[str]:
         lines = [
             f"designs: {self.designs:,}; runs: {self.runs:,} ({self.reused:,} stored already, "
             f"{self.failed:,} failed), in {self.seconds:.3g} s",
             f"goal: {self._goal()}",
         ]
+        lines += [f"{name}: {describe_reading(read)}" for name, read in self.readings.items()]
         if row := self.choice or self.nearest:
             verdict = "build" if self.choice else "NO DESIGN MEETS THE GOAL; the nearest is"
             lines += [f"{verdict} design {row['design']}: {self._settings(row)}", *_figures(row)]
@@ -84,7 +83,7 @@ class SweepResult:
         lines += [f"skipped {text}" for text in self.skipped[:_MOST_SKIPPED]]
         if more := self.skipped[_MOST_SKIPPED:]:
             lines.append(f"skipped {len(more):,} more, which {records.RESULT} lists")
-        return "\n".join([*lines, *(f"warning: {text}" for text in self.warnings)])
+        return lines
 
     def _goal(self) -> str:
         given = {name: x for name, x in self.goal.items() if x is not None}

@@ -21,7 +21,7 @@ from foveate.sweeping.spec import Spec
 from foveate.sweeping.tables import DESIGNS, RUNS, write_table
 from foveate.workers import MOST_WORKERS, Slot, as_finished, processes
 from foveate_model.errors import FoveateError, InputError, WriteError
-from foveate_model.folders import clear_staging, note_input, own_inputs
+from foveate_model.folders import clear_staging, own_inputs
 from foveate_model.quantities import require_count
 from foveate_model.schedule import MAX_CYCLES
 from foveate_model.tools import find_tool
@@ -61,7 +61,6 @@ def sweep(
     entries, skipped = cross(plan)
     if confirm:
         _require_tools(entries)
-    note_input(spec)
     # A sweep may be resumed from its own copy of the file, which then stays as it is.
     reads = [SPEC] if os.path.realpath(folder / SPEC) == os.path.realpath(spec) else []
     files = [DESIGNS, RUNS, PICTURE, *[SPEC] * (not reads)]
@@ -185,7 +184,8 @@ def _result(
     started: float,
 ) -> SweepResult:
     spec, rows, chosen = findings.spec, findings.designs, findings.choice
-    warnings = list(caveats(findings))
+    readings = {case.name: case.read for case in spec.cases if case.read}
+    warnings = [*(x for read in readings.values() for x in read["warnings"]), *caveats(findings)]
     if chosen and confirmation is None:
         warnings.append(f"the choice is not confirmed: {failure or 'no visits were asked for'}")
     files = sorted(x.relative_to(folder) for x in folder.rglob("*") if x.is_file())
@@ -194,6 +194,7 @@ def _result(
         seconds=time.perf_counter() - started,
         goal=spec.goal.as_record(),
         best_values={case.name: value for case, value in findings.best.items()},
+        readings=readings,
         designs=len(rows),
         runs=len(rows) * len(spec.cases) * spec.chips * len(spec.seeds),
         reused=reused,

@@ -5,9 +5,11 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from foveate_model.errors import InputError
+from foveate_model.folders import note_input
 
 
 def read_text(path: Path) -> str:
+    note_input(path)
     try:
         return path.read_text(encoding="utf-8-sig", errors="replace")
     except (OSError, ValueError) as error:

@@ -52,8 +52,9 @@ _CLASSES = {
 }
 
 
-def save(folder: Path, contents: Mapping[str, Any]) -> None:
-    writer = _Writer()
+def save(folder: Path, contents: Mapping[str, Any], version: int = 1) -> None:
+    """`version` is the first that has all the keys of these `contents`."""
+    writer = _Writer(version)
     root = writer.encode(contents)
     text = json.dumps({"format_version": writer.version, "objects": writer.objects, "root": root})
     encoded = np.frombuffer(text.encode(), dtype=np.uint8)
@@ -83,8 +84,8 @@ def load(folder: Path) -> dict[str, Any]:
 
 
 class _Writer:
-    def __init__(self) -> None:
-        self.version = 1
+    def __init__(self, version: int) -> None:
+        self.version = version
         self.objects: list[tuple[str, Any]] = []
         self.arrays: dict[str, Any] = {}
         self._places: dict[Any, int] = {}

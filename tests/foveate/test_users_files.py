@@ -17,13 +17,13 @@ from tests.processes import RUNS, contents, furnish
 
 STORED = Path(__file__).parent / "stored"
 LINES = {
-    **{name: RUNS[name] for name in ("verilog", "yield", "sweep", "reproduce", "analog")},
+    **RUNS,
     "sequencer": "verilog three_phase_attention.py:problem --machine full",
     "digital": f"{RUNS['digital']} --waves",
     "full": f"{RUNS['full']} --waves",
     "fpga": "fpga --machine crossbar:1 --neurons 2 --board ulx3s",
 }
-QUICK = ("verilog",)
+QUICK = ("solve", "array")
 
 
 @pytest.fixture
@@ -72,6 +72,31 @@ def test_a_solve_leaves_the_user_s_files_that_it_has_no_need_to_replace(cli, hom
     (home / "energy.png").write_text("the user's")
     assert "energy.png has changed" in cli("solve", "prism.txt", "-o", home).stderr
     assert {file.read_text() for file in (*own, home / "energy.png")} == {"the user's"}
+
+
+def test_a_run_does_not_replace_the_picture_that_it_solves(cli, examples, home):
+    assert cli("solve", examples / "shapes.png", "-o", "out").exit_code == 0
+    before, result = contents(home), cli("solve", "out/answer.png", "-o", "out")
+    assert (result.exit_code, "has been read as an input" in result.stderr) == (2, True)
+    assert contents(home) == before
+    assert cli("solve", examples / "shapes.png", "-o", "out").exit_code == 0
+
+
+def test_a_sweep_does_not_replace_the_devices_that_it_reads(cli, home):
+    with provenance.recorded(home, "sweep") as scratch:
+        (scratch / "chosen-devices.toml").write_text("opamp_offset = 1e-3")
+        (scratch / "result.json").write_text('{"format_version": 1}')
+    spec = 'problems = "prism.txt"\nmachines = "crossbar:2"\ndevices.file = "chosen-devices.toml"'
+    (home / "again.toml").write_text(spec)
+    result = cli("sweep", "again.toml", "-o", home)
+    assert (result.exit_code, "has been read as an input" in result.stderr) == (2, True)
+
+
+def test_a_failed_deck_does_not_replace_the_user_s(cli, home):
+    (home / "failed.cir").write_text("the user's")
+    result = cli("spice", "prism.txt", "--timeout", 0.001, "-o", home)
+    assert (result.exit_code, "failed-2.log, and failed-2.cir" in result.stderr) == (3, True)
+    assert (home / "failed.cir").read_text() == "the user's"
 
 
 def test_a_file_that_has_changed_is_neither_replaced_nor_removed(tmp_path):

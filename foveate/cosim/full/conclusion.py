@@ -9,7 +9,7 @@ from foveate.cosim.full.circuit import SequencedCircuit
 from foveate.cosim.full.referee import Referee
 from foveate.cosim.result import PICTURE, CosimResult, save_answer, save_visits, title
 from foveate.pictures.sequencer import sequencer_panels
-from foveate.results import cost
+from foveate.results import cost, reading_of
 from foveate_model.instance import INFEASIBLE
 
 PHASE_COLUMNS = ("cycle", "phase", "first_clock", "clocks", "enables_high", "error")
@@ -28,7 +28,7 @@ def conclude(
         feasible=False,
         solution=INFEASIBLE.solution,
         cost=cost(updates=0),
-        warnings=(),
+        read=reading_of(design.problem),
         clocks=referee.clock,
         machine="full",
         array="analog",

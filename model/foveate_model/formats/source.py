@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from foveate_model.errors import InputError
+from foveate_model.folders import note_input
 
 MAX_BYTES = 2**28
 
@@ -35,6 +36,7 @@ class Source:
                 path, pick = Path(numbered[1]), int(numbered[2])
             with path.open("rb") as file:
                 content = file.read(MAX_BYTES + 1)
+            note_input(path)
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", None) or error
             raise InputError(f"{path}: {cause}: name a file that can be read") from None

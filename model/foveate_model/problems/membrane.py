@@ -9,10 +9,10 @@ import numpy as np
 
 from foveate_model.errors import InputError
 from foveate_model.instance import Instance, Sense
-from foveate_model.problems.checks import Numbers, numbers
+from foveate_model.problems.checks import MAX_MAGNITUDE, Numbers, numbers
 from foveate_model.problems.grey import grey_levels, noise_level, two_means
 from foveate_model.problems.scoring import above, as_bits, exact_sum
-from foveate_model.quantities import require_non_negative
+from foveate_model.quantities import require_between
 from foveate_model.types import Floats
 
 
@@ -39,12 +39,12 @@ class Membrane(Instance):
         if smoothness is None:
             # The membrane averages over about √λ pixels: one if the image is clean, four at most.
             smoothness = min(1 + 10 * noise / contrast, 4.0) ** 2
-        smoothness = require_non_negative("the smoothness", smoothness)
+        smoothness = require_between("the smoothness", smoothness, 0, MAX_MAGNITUDE)
         if line_cost is None:
             # Bending over a long step of height h costs λh²/√(1 + 4λ) for each pixel of its length.
             lowest_edge = max(contrast / 2, 3 * noise)
             line_cost = smoothness * lowest_edge**2 / math.sqrt(1 + 4 * smoothness)
-        return cls(image, smoothness, require_non_negative("the line cost", line_cost))
+        return cls(image, smoothness, require_between("the line cost", line_cost, 0, MAX_MAGNITUDE))
 
     @property
     def sense(self) -> Sense:

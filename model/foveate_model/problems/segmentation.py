@@ -8,10 +8,10 @@ import numpy as np
 
 from foveate_model.errors import InputError
 from foveate_model.instance import Instance, Sense
-from foveate_model.problems.checks import numbers
+from foveate_model.problems.checks import MAX_MAGNITUDE, numbers
 from foveate_model.problems.grey import grey_levels, two_means
 from foveate_model.problems.scoring import above, as_bits, exact_sum
-from foveate_model.quantities import require_non_negative
+from foveate_model.quantities import require_between
 from foveate_model.types import Floats, Ints
 
 # In units of the squared contrast. Above ¼ a lone pixel gives way to its four neighbours;
@@ -37,7 +37,9 @@ class TwoLabel(Instance):
         first, second = map(float, levels)
         if smoothness is None:
             smoothness = _DEFAULT_SMOOTHNESS * (second - first) ** 2
-        return cls(image, (first, second), require_non_negative("the smoothness", smoothness))
+        return cls(
+            image, (first, second), require_between("the smoothness", smoothness, 0, MAX_MAGNITUDE)
+        )
 
     @property
     def sense(self) -> Sense:
