@@ -8,7 +8,7 @@ from foveate.arrays.circuit import design_array, with_device_words
 from foveate.circuits.designing import design_for, exact_cells
 from foveate.circuits.lots import Lot
 from foveate.fabric.design import Design
-from foveate.fabric.driver import plan_job
+from foveate.fabric.driver import plan_job, shortfalls
 from foveate.fabric.prediction import predict
 from foveate_hdl.host.job import Job
 from foveate_model.devices import Devices
@@ -45,7 +45,7 @@ def full_runs(
     design, _ = design_for(problem, devices, seed, "opamp", tau, progress)
     lot, cycles = Lot(design), problem.schedule.cycles
     stepper, ideal = lot.stepper, choose_stepper(problem, "circuit")
-    warnings = exact_cells(problem.network, design.layout)
+    warnings = (*problem.warnings(), *exact_cells(problem.network, design.layout))
     try:
         tester = lot.tester
     except InputError as reason:
@@ -93,7 +93,9 @@ def paged_runs(
     )
     ideal = design_array(plain.build, "ideal", None, seed, 0)
     first = design_array(job.build, None, devices, seed, 0)
-    runs = LotRuns(tau=first.tau, zeroed_weights=job.lost_weights, job=job)
+    runs = LotRuns(
+        tau=first.tau, zeroed_weights=job.lost_weights, job=job, warnings=tuple(shortfalls(job))
+    )
 
     def value(job: Job, design: ArrayDesign, chip: int) -> float | None:
         own = replace(job, noise=Noise(seed + chip))

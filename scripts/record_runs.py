@@ -29,7 +29,7 @@ COMMANDS = (
     "solve shapes.png",
     f"solve {MEMBRANE}",
     f"solve {ATTENTION}",
-    "solve bisection.py:tree --machine virtual:8",
+    "solve bisection.py:tree",
     "solve weighted48.txt --machine crossbar:8 --visits 300",
     "solve weighted48.txt --machine crossbar:8 --attention blocks --visits 100",
     "solve weighted48.txt --machine crossbar:8 --attention cyclic --stepper circuit --visits 20",

@@ -118,7 +118,7 @@ class CircuitRun:
         return DeckResult(
             seed=self.seed,
             seconds=0.0,
-            warnings=tuple(self.overloads),
+            warnings=(*self.problem.warnings(), *self.overloads),
             read=self.read,
             deck=DECK,
             cells=self.cells,
@@ -169,7 +169,7 @@ class CircuitRun:
             progress("cross-check", len(ends) / len(intervals))
         answer = problem.answer(ends[-1], measured.interval.gain, measured.outputs[-1])
         exact = exact_cells(problem.network, self.chip.layout) if self.chip else ()
-        warnings = (*winners.warnings(), *railed, *exact)
+        warnings = (*problem.warnings(), *winners.warnings(), *railed, *exact)
         return Examination(verdict, picture, answer, ends, droop, warnings)
 
     def judge(

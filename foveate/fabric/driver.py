@@ -1,7 +1,7 @@
 """Solve problems on a built machine, through any bus."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,7 +16,8 @@ from foveate_model.fitting import fit
 from foveate_model.formulations import Solvable
 from foveate_model.instance import INFEASIBLE
 from foveate_model.noise import Noise
-from foveate_model.quantities import require_count, require_positive
+from foveate_model.quantities import require_count, require_dwell, require_positive
+from foveate_model.schedule import skipped_levels
 from foveate_model.types import Floats
 from foveate_sim.attention import choose_attention
 
@@ -126,7 +127,7 @@ def fabric_result(
         feasible=answer.feasible,
         solution=answer.solution,
         cost={name: counters.get(name, 0) for name in ("updates", "scores", "visits", "words")},
-        warnings=tuple(losses(job)),
+        warnings=(*losses(job), *shortfalls(job)),
         clocks=counters.get("clocks", 0),
         machine=str(job.build.machine),
         array=job.build.array,
@@ -135,6 +136,14 @@ def fabric_result(
         dwell=job.dwell,
         cycles=job.ticks,
     )
+
+
+def shortfalls(job: Job) -> Iterator[str]:
+    """Warnings that a job is too short for its problem, or for its schedule."""
+    if job.visits * len(job.cells) < job.fit.size:
+        yield f"{job.visits:,} visits are too few to reach every neuron; give more"
+    else:
+        yield from skipped_levels(job.schedule, job.ticks)
 
 
 def plan_job(
@@ -157,7 +166,7 @@ def plan_job(
         fit=fitted,
         schedule=schedule if cycles is None else replace(schedule, cycles=cycles),
         visits=require_count("the number of visits", visits, most=_MOST_VISITS),
-        dwell=usual_dwell if dwell is None else require_positive("the dwell", dwell),
+        dwell=usual_dwell if dwell is None else require_dwell("the dwell", dwell),
         noise=Noise(seed),
         **_mechanism(build, attention),
     )

@@ -10,10 +10,10 @@ from foveate_model.errors import InputError
 from foveate_model.instance import INFEASIBLE, Answer, Instance, Sense
 from foveate_model.language.clocked import Clocked, clocked
 from foveate_model.language.expr import Expr
-from foveate_model.network import Network
+from foveate_model.network import Network, forceless_terms
 from foveate_model.observers import Energy
 from foveate_model.quantities import require_non_negative
-from foveate_model.schedule import Schedule
+from foveate_model.schedule import Schedule, skipped_levels
 from foveate_model.types import Floats
 
 
@@ -52,6 +52,10 @@ class Problem:
     @property
     def sense(self) -> Sense:
         return "min" if self.instance is None else self.instance.sense
+
+    def warnings(self) -> tuple[str, ...]:
+        """Of what is written and will have no effect on a run of the whole schedule."""
+        return (*skipped_levels(self.schedule), *forceless_terms(self.network))
 
     def answer(self, u: Floats, gain: float, v: Floats | None = None) -> Answer:
         """Decode a final state. A circuit gives its own outputs v."""

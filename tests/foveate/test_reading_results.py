@@ -76,3 +76,18 @@ def test_a_run_resumes_by_name_when_the_rows_are_in_another_order(home, keeps_st
     for init in ("out/result.json", first):
         again = fv.solve(fv.read("h.csv"), machine="crossbar:2", visits=1, init=init)
         assert (first.value, again.solution) == (30, first.solution)
+
+
+@pytest.mark.parametrize(
+    ("command", "warning"),
+    [
+        ("spice g.csv --cycles 1 --no-run", "a run of 1 cycle has only"),
+        ("yield g.csv --devices chip.toml --chips 2 --cycles 1", "a run of 1 cycle has only"),
+        (
+            "yield g.csv --devices chip.toml --chips 2 --machine crossbar:2 --visits 1",
+            "too few to reach every neuron",
+        ),
+    ],
+)
+def test_a_run_that_is_too_short_says_so(cli, home, command, warning):
+    assert warning in cli(*command.split(), "-o", "out").stdout

@@ -136,7 +136,7 @@ WIDE = fv.binary("wide", 5000)
         (X @ X, {"dead_clocks": 0}, "dead clocks is 0"),
         (X @ X, {"score_bits": 33}, "score bits is 33"),
         (fv.phase(X @ X, duration=0.04), {}, "0.04 τ, which is under one clock at 10 to a τ"),
-        (fv.phase(X @ X, duration=1e300), {}, "over 16,777,216 clocks"),
+        (fv.phase(X @ X, duration=1e9), {}, "over 16,777,216 clocks"),
         (fv.Problem(X @ X, fv.Schedule(noise=1, noise_hold=0.01)), {}, "noise lasts 0.01 τ"),
         (fv.Problem(X @ X, fv.Schedule(gain=(1e-3, 1e3))), {}, "16 bits cannot span"),
         (fv.Problem(X @ X, fv.Schedule(10**5, gain=(1, 9))), {}, "holds 16,384 changes"),

@@ -42,6 +42,8 @@ def test_the_record_names_files_that_are_the_same_in_every_process_and_folder(cl
         "seed": None,
         "files": ["foveate_torus.v", "foveate_torus.h", "registers.md"],
         "top": "foveate_torus",
+        "read": None,
+        "warnings": [],
     }
     assert {file.name for file in tmp_path.iterdir()} == {
         *result.record["files"],

@@ -128,7 +128,7 @@ def test_image_defaults_come_from_the_image():
         (lambda: Tsp.from_points([(0, 0), (1, 1)]).score([0, 1]), "each of 1…2 once"),
         (lambda: TwoLabel.from_image([[0, 255]]), "divide by the level of white"),
         (lambda: TwoLabel.from_image([[0]], means=(64, 192)), "two grey levels in 0…1"),
-        (lambda: Membrane.from_image([[0]], line_cost=-1), "is -1; give a number of at least 0"),
+        (lambda: Membrane.from_image([[0]], line_cost=-1), "is -1; give a number from 0 to"),
     ],
 )
 def test_bad_data_from_python_is_refused(attempt, message):

@@ -17,6 +17,8 @@ from foveate_model.formats.header import Header
 from foveate_model.formats.rows import BLOCK, C_COMMENT, Rows, are_usable
 from foveate_model.types import Bools, Floats
 
+_MAX_CELLS = 2**26
+
 
 @dataclass(frozen=True)
 class Table:
@@ -36,6 +38,7 @@ class Table:
     def of(cls, rows: Rows, given: list[str]) -> Self:
         header = Header.of(rows, given)
         body = _body(rows, header)
+        rows.count(None, str(len(body) * header.width), "cells", _MAX_CELLS)
         is_first = np.zeros(len(body), np.bool_)
         records = _records(body, header, is_first)
         blocks = [np.empty((0, header.width), StringDType())]
