@@ -15,9 +15,9 @@ import numpy as np
 
 from benchmarks.frame import Figure, timed
 from benchmarks.random_machines import clock_errors, glass, lattice, random_order, read_visits
-from foveate.cosim.order import Order
-from foveate.cosim.paged import carry_out
-from foveate.fabric.prediction import ModelRun
+from foveate.build.prediction import ModelRun
+from foveate.verify.cosim.config import CosimConfig
+from foveate.verify.cosim.paged import carry_out
 
 SEEDS = range(100, 132)
 TARGET = 0.05
@@ -38,7 +38,7 @@ def measure() -> Iterator[Figure]:
         )
 
 
-def _errors(order: Order) -> dict[str, float]:
+def _errors(order: CosimConfig) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as name:
         result = carry_out(order, Path(name), simulator="icarus")
         assert not result.mismatches, result.differences
@@ -49,13 +49,13 @@ def _costs() -> Iterator[Figure]:
     graph = glass(nx.random_regular_graph(6, 256, seed=0))
     for problem, machine in (lattice(32, 32), "torus:8x8"), (graph, "crossbar:16"):
         for array in ("digital", "analog"):
-            order = Order(problem, machine, {"array": array}, {"visits": _VISITS})
+            order = CosimConfig(problem, machine, {"array": array}, {"visits": _VISITS})
             whole, counting = _visit_seconds(order)
             share = f"{counting * 1e6:.0f} µs of a visit's {whole * 1e6:.0f}"
             yield Figure(f"{machine}, {array}", share)
 
 
-def _visit_seconds(order: Order) -> tuple[float, float]:
+def _visit_seconds(order: CosimConfig) -> tuple[float, float]:
     """The medians for a whole visit, and for the cycle model's part of it."""
     run, spent = ModelRun(order.job, order.attention), [0.0]
 

@@ -8,7 +8,7 @@ from typing import Any
 import foveate as fv
 from benchmarks.frame import Figure, instance, published
 from benchmarks.oracles import graph_cut
-from foveate.cosim.result import CosimResult
+from foveate.verify.cosim.result import CosimResult
 
 _IMAGE, _GRAPH = "images/coins-48x32.png", "maxcut/g05_60.0"
 _SEEDS = range(3)

@@ -10,7 +10,7 @@ from scipy.sparse import triu
 
 from benchmarks.frame import Figure, instance, median_solve, published, timed
 from foveate_model.problems.maxcut import MaxCut
-from foveate_model.types import Floats
+from foveate_model.support.types import Floats
 
 SHARES = {"G1": 0.993, "G11": 0.985, "G14": 0.993, "G22": 0.993}
 SIZE, VISITS = 64, 5000

@@ -7,7 +7,7 @@ from typing import Any
 
 import foveate as fv
 from benchmarks.frame import ROOT, Figure, data_folder
-from foveate.yields import YieldResult
+from foveate.explore.yields import YieldResult
 
 _GRAPH = "maxcut/g05_60.0"
 _CHIPS = 3

@@ -12,12 +12,12 @@ import numpy as np
 import foveate
 from benchmarks.frame import Figure, instance
 from foveate.solver.paging import paged_stepper
-from foveate_model.machine import Machine
-from foveate_model.noise import Noise
-from foveate_model.problem import Problem
-from foveate_model.types import Floats, Ints
+from foveate_model.machines.machine import Machine
+from foveate_model.network.noise import Noise
+from foveate_model.problems.problem import Problem
+from foveate_model.support.types import Floats, Ints
+from foveate_sim.paging.fabric_model import Cost
 from foveate_sim.paging.loop import visit
-from foveate_sim.paging.pager import Cost
 from foveate_sim.paging.scene import Scene
 from foveate_sim.paging.start import Start
 

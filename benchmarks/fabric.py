@@ -12,13 +12,13 @@ from benchmarks.clocks import TARGET
 from benchmarks.frame import Figure, Unavailable, instance, published
 from benchmarks.oracles import graph_cut
 from benchmarks.random_machines import read_visits
-from foveate.cosim.run import cosimulate, usual_visits
-from foveate.cosim.simulators import choose_simulator
-from foveate.fabric.design import Design
-from foveate.fabric.driver import FabricResult, plan_job
-from foveate.fabric.prediction import predict
-from foveate_model.formulations import formulate
-from foveate_model.problem import Problem
+from foveate.build.design import Design
+from foveate.build.driver import FabricResult, plan_job
+from foveate.build.prediction import predict
+from foveate.verify.cosim.run import cosimulate, usual_visits
+from foveate.verify.cosim.simulators import choose_simulator
+from foveate_model.problems.formulations import formulate
+from foveate_model.problems.problem import Problem
 from foveate_sim.fabric.clocks.arrays import step_clocks
 
 SEEDS = range(15)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from benchmarks.frame import Figure
-from foveate.fabric.fpga import build_bitstream
+from foveate.build.fpga import build_bitstream
 from foveate_hdl.fpga.parts import RESOURCES
-from foveate_model.errors import InputError
+from foveate_model.support.errors import InputError
 
 DESIGNS: tuple[tuple[str, dict[str, Any]], ...] = (
     ("torus:8x8", {"array": "analog", "mesh": "128x128", "part": "ecp5-85k", "mhz": 100}),

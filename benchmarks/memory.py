@@ -13,7 +13,7 @@ from PIL import Image
 from benchmarks.frame import Figure, Unavailable, lattice_file
 from foveate.reading import load
 from foveate.solver.memory import size_and_limit
-from foveate_model.machine import Machine
+from foveate_model.machines.machine import Machine
 from foveate_model.problems.limits import MAX_MEMORY, MAX_VARIABLES
 
 _SIDES = 256, 512
@@ -32,7 +32,7 @@ _ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": "65536"}
 _MEASURED_COMMAND = """
 import atexit, pathlib
 from foveate.cli import main
-from foveate_sim.steppers import softassign
+from foveate_sim.solvers.steppers import softassign
 softassign._LARGEST_MEASURED_AT_ONCE = 0
 atexit.register(lambda: print(pathlib.Path("/proc/self/status").read_text()))
 main()

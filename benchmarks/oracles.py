@@ -4,7 +4,7 @@ import maxflow
 import numpy as np
 
 from foveate_model.problems.segmentation import TwoLabel
-from foveate_model.types import Ints
+from foveate_model.support.types import Ints
 
 
 def graph_cut(instance: TwoLabel) -> Ints:

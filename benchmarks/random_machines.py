@@ -10,11 +10,11 @@ import networkx as nx
 import numpy as np
 
 import foveate as fv
-from foveate.cosim.order import Order
-from foveate.fabric.prediction import ModelRun
-from foveate_model.build import PHASES
-from foveate_model.formulations import formulate
-from foveate_model.problem import Problem
+from foveate.build.prediction import ModelRun
+from foveate.verify.cosim.config import CosimConfig
+from foveate_model.machines.build import PHASES
+from foveate_model.problems.formulations import formulate
+from foveate_model.problems.problem import Problem
 
 _DEEP = 3000  # words, for which a memory needs banks
 
@@ -37,7 +37,7 @@ def membrane(width: int, height: int, seed: int = 0) -> Problem:
     return formulate(fv.membrane(image.clip(0, 1), smoothness=4, line_cost=0.03))
 
 
-def random_order(seed: int, scale: int = 1) -> Order:
+def random_order(seed: int, scale: int = 1) -> CosimConfig:
     """Each kind of machine, array and memory in turn, with all else drawn at random.
 
     A `scale` of 2 doubles the greatest sides and delays, and allows deep memories.
@@ -60,7 +60,7 @@ def random_order(seed: int, scale: int = 1) -> Order:
     options |= room | {"converters": dice.randint(1, min(int(np.prod(shape)), 3 * scale))}
     machine = f"{'crossbar' if seed % 2 else 'torus'}:{'x'.join(map(str, shape))}"
     run = {"attention": attention, "visits": 14, "cycles": 3, "dwell": 2, "seed": seed}
-    return Order(problem, machine, options, run)
+    return CosimConfig(problem, machine, options, run)
 
 
 _Draw = tuple[Problem, list[int], str, dict[str, Any]]
@@ -83,7 +83,7 @@ def _torus(dice: random.Random, seed: int, scale: int) -> _Draw:
     problem = (
         membrane(width, height, seed) if is_membrane else lattice(width, height, periodic, seed)
     )
-    mesh = Order(problem, "torus:1x1", {}, {}).job.fit.machine.mesh
+    mesh = CosimConfig(problem, "torus:1x1", {}, {}).job.fit.machine.mesh
     assert mesh is not None
     spare = dice.choice([dice.randint(0, 3), _DEEP // mesh.width][:scale])
     room = {"mesh": f"{mesh.width + dice.randint(0, 3)}x{mesh.height + spare}"}
@@ -97,7 +97,7 @@ def read_visits(folder: Path) -> list[dict[str, int]]:
         return [{name: int(x) for name, x in row.items()} for row in csv.DictReader(table)]
 
 
-def clock_errors(order: Order, clocks: int, visits: list[dict[str, int]]) -> dict[str, float]:
+def clock_errors(order: CosimConfig, clocks: int, visits: list[dict[str, int]]) -> dict[str, float]:
     """How far the cycle model is above the Verilog's `clocks`, and above each phase's, as a share.
 
     The table counts a visit a few clocks before its last phase ends, so the phases are compared

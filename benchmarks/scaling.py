@@ -13,9 +13,9 @@ import numpy as np
 
 import foveate
 from benchmarks.frame import ROOT, SEEDS, Figure, instance, timed
-from foveate_model.formulations import formulate
+from foveate_model.problems.formulations import formulate
 from foveate_model.problems.segmentation import TwoLabel
-from foveate_sim.steppers import choose_stepper
+from foveate_sim.solvers.steppers import choose_stepper
 
 
 def measure() -> Iterator[Figure]:

@@ -10,8 +10,8 @@ from typing import Any
 
 import foveate as fv
 from benchmarks.frame import ROOT, Figure, timed
-from foveate.workers import in_parallel
-from foveate.yields import interval
+from foveate.explore.workers import in_parallel
+from foveate.explore.yields import interval
 
 _MOST_SECONDS, _LEAST_SPEEDUP = 300, 1.7
 _GRAPH, _VISITS, _LOOPS = ROOT / "examples" / "cubic16.txt", 16, 30

@@ -8,14 +8,14 @@ from scipy.integrate import solve_ivp
 from threadpoolctl import threadpool_limits
 
 from benchmarks.frame import Figure, instance, timed
-from foveate_model.formulations import formulate
-from foveate_model.network import Stage
-from foveate_model.noise import Noise
-from foveate_model.problem import Problem
+from foveate_model.network.network import Stage
+from foveate_model.network.noise import Noise
+from foveate_model.problems.formulations import formulate
+from foveate_model.problems.problem import Problem
 from foveate_model.structure.motions import free_neurons
 from foveate_model.structure.quadratic import quadratic
-from foveate_model.types import Floats
-from foveate_sim.steppers import choose_stepper
+from foveate_model.support.types import Floats
+from foveate_sim.solvers.steppers import choose_stepper
 
 REPLICAS = 16
 

@@ -10,10 +10,10 @@ from scipy.sparse import triu
 import foveate
 from benchmarks.frame import Figure
 from foveate.solver.paging import paged_stepper
-from foveate_model.formulations.images import neighbours
-from foveate_model.machine import Machine
-from foveate_model.noise import Noise
-from foveate_model.problem import Problem
+from foveate_model.machines.machine import Machine
+from foveate_model.network.noise import Noise
+from foveate_model.problems.formulations.images import neighbours
+from foveate_model.problems.problem import Problem
 from foveate_sim.paging.loop import visit
 
 SIDES = 100, 316, 1000

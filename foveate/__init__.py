@@ -32,6 +32,8 @@ if sys.platform == "win32":
 
 if TYPE_CHECKING:
     from foveate import hdl, spice
+    from foveate.explore.sweeps.run import sweep
+    from foveate.explore.yields import chip_yield
     from foveate.problems import (
         bisection_tree,
         ising,
@@ -47,22 +49,20 @@ if TYPE_CHECKING:
     from foveate.reporting.writing import report
     from foveate.solver.solving import solve
     from foveate.solver.tuning import tune
-    from foveate.sweeping.run import sweep
-    from foveate.yields import chip_yield
-    from foveate_model.constructions.attention import (
+    from foveate_model.devices.description import Devices
+    from foveate_model.language.calculus import grad, score
+    from foveate_model.language.clocked import clocked, phase
+    from foveate_model.language.neurons import binary, exponential, linear, multiplier, spin
+    from foveate_model.network.constructions.attention import (
         k_winners,
         rate_attention,
         three_phase_attention,
     )
-    from foveate_model.constructions.descent import blocks, line_minimization, projection
-    from foveate_model.constructions.windows import rolling_attention
-    from foveate_model.devices import Devices
-    from foveate_model.errors import FoveateError, InputError, ToolError
-    from foveate_model.language.calculus import grad, score
-    from foveate_model.language.clocked import clocked, phase
-    from foveate_model.language.neurons import binary, exponential, linear, multiplier, spin
-    from foveate_model.problem import Problem
-    from foveate_model.schedule import Schedule
+    from foveate_model.network.constructions.descent import blocks, line_minimization, projection
+    from foveate_model.network.constructions.windows import rolling_attention
+    from foveate_model.network.schedule import Schedule
+    from foveate_model.problems.problem import Problem
+    from foveate_model.support.errors import FoveateError, InputError, ToolError
 
 __all__ = [
     "Devices",
@@ -107,22 +107,22 @@ __all__ = [
 ]
 
 _HOMES = (
-    "foveate_model.errors",
-    "foveate_model.devices",
-    "foveate_model.schedule",
-    "foveate_model.problem",
+    "foveate_model.support.errors",
+    "foveate_model.devices.description",
+    "foveate_model.network.schedule",
+    "foveate_model.problems.problem",
     "foveate_model.language.neurons",
     "foveate_model.language.calculus",
     "foveate_model.language.clocked",
-    "foveate_model.constructions.descent",
-    "foveate_model.constructions.attention",
-    "foveate_model.constructions.windows",
+    "foveate_model.network.constructions.descent",
+    "foveate_model.network.constructions.attention",
+    "foveate_model.network.constructions.windows",
     "foveate.problems",
     "foveate.reading",
     "foveate.solver.solving",
     "foveate.solver.tuning",
-    "foveate.yields",
-    "foveate.sweeping.run",
+    "foveate.explore.yields",
+    "foveate.explore.sweeps.run",
     "foveate.reporting.writing",
 )
 

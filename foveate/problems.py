@@ -3,16 +3,16 @@
 from collections.abc import Callable
 from typing import Any
 
-from foveate_model.errors import InputError
-from foveate_model.formulations import formulate, permutations
-from foveate_model.latent import LatentNetwork
-from foveate_model.latent.bisection import Bisection
-from foveate_model.problem import Problem
+from foveate_model.problems.formulations import formulate, permutations
+from foveate_model.problems.latent import LatentNetwork
+from foveate_model.problems.latent.bisection import Bisection
 from foveate_model.problems.membrane import Membrane
+from foveate_model.problems.problem import Problem
 from foveate_model.problems.python_data import adjacency, ising_of, maxcut_of, qubo_of
 from foveate_model.problems.qap import GraphMatching, Qap
 from foveate_model.problems.segmentation import TwoLabel
 from foveate_model.problems.tsp import Tsp
+from foveate_model.support.errors import InputError
 
 
 def maxcut(graph: Any) -> Problem:

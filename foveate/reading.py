@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from foveate import scripts
-from foveate_model.errors import InputError
 from foveate_model.formats.reading import ReadOptions, read_instance
-from foveate_model.formulations import Solvable, formulate
-from foveate_model.problem import Problem
+from foveate_model.problems.formulations import Solvable, formulate
+from foveate_model.problems.problem import Problem
+from foveate_model.support.errors import InputError
 
 
 def read(

@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 from scipy.sparse import coo_array
 
-from foveate_model.errors import explaining_memory
-from foveate_model.formulations import formulate
-from foveate_model.noise import Noise
+from foveate_model.network.noise import Noise
+from foveate_model.problems.formulations import formulate
 from foveate_model.problems.ising import Ising
-from foveate_model.quantities import require_count
-from foveate_sim.search import Search, thread_count
-from foveate_sim.steppers import choose_stepper
-from foveate_sim.steppers.base import MAX_STEPS
+from foveate_model.support.errors import explaining_memory
+from foveate_model.support.quantities import require_count
+from foveate_sim.solvers.search import Search, thread_count
+from foveate_sim.solvers.steppers import choose_stepper
+from foveate_sim.solvers.steppers.base import MAX_STEPS
 
 try:
     import dimod

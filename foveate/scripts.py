@@ -7,11 +7,11 @@ import traceback
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from foveate_model.errors import FoveateError, InputError
 from foveate_model.language.clocked import Clocked
 from foveate_model.language.expr import Expr
-from foveate_model.latent import LatentNetwork
-from foveate_model.problem import Problem
+from foveate_model.problems.latent import LatentNetwork
+from foveate_model.problems.problem import Problem
+from foveate_model.support.errors import FoveateError, InputError
 
 Written = Problem | Clocked | Expr | LatentNetwork
 

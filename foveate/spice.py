@@ -6,22 +6,22 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, TypeVar, overload
 
-from foveate import records
-from foveate.arrays.export import write_array
-from foveate.circuits.designing import design_for, require_chip, stretched
-from foveate.circuits.lots import Lot
-from foveate.circuits.result import DeckResult, SpiceResult
-from foveate.circuits.run import DECK, CircuitRun, keeping_failure
-from foveate.provenance import FAILED_LOG, recorded, require_replaceable
-from foveate_model.devices import CELLS, DEFAULT_TIMEOUT, Devices, require_timeout
-from foveate_model.errors import InputError
-from foveate_model.formulations import Solvable
+from foveate.runs import records
+from foveate.runs.provenance import FAILED_LOG, recorded, require_replaceable
+from foveate.verify.arrays.export import write_array
+from foveate.verify.circuits.designing import design_for, require_chip, stretched
+from foveate.verify.circuits.lots import Lot
+from foveate.verify.circuits.result import DeckResult, SpiceResult
+from foveate.verify.circuits.run import DECK, CircuitRun, keeping_failure
+from foveate_model.devices.description import CELLS, DEFAULT_TIMEOUT, Devices, require_timeout
+from foveate_model.problems.formulations import Solvable
 from foveate_model.storage import RUN_FILE
-from foveate_model.tools import find_tool
-from foveate_model.types import Progress, no_progress
-from foveate_spice.bench import require_working_parts
-from foveate_spice.deck import write_deck
-from foveate_spice.sky130.pdk import Process
+from foveate_model.support.errors import InputError
+from foveate_model.support.tools import find_tool
+from foveate_model.support.types import Progress, no_progress
+from foveate_spice.generators.fixed.deck import write_deck
+from foveate_spice.run.bench import require_working_parts
+from foveate_spice.tech.sky130.pdk import Process
 
 __all__ = ["check", "run", "write_array"]
 

@@ -55,7 +55,7 @@ def cli():
 @pytest.fixture
 def undrawn(monkeypatch):
     """A circuit's picture is left empty: drawing it is half the work of a small run."""
-    from foveate.pictures.waveforms import WaveformPicture
+    from foveate.verify.circuits.waveform_plot import WaveformPicture
 
     monkeypatch.setattr(WaveformPicture, "add", lambda *_: None)
     monkeypatch.setattr(WaveformPicture, "save", lambda _, path, *more, **options: path.touch())

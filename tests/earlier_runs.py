@@ -1,6 +1,6 @@
 """Folders as a run leaves them, without the work."""
 
-from foveate import provenance, records
+from foveate.runs import provenance, records
 
 
 def leave_run(folder, command, *names, **options):

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 import foveate as fv
-from foveate_model.formulations import formulate
-from foveate_model.sequencing.timetable import Timetable
+from foveate_model.machines.sequencing.timetable import Timetable
+from foveate_model.problems.formulations import formulate
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 SHIPPED = [

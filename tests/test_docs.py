@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import foveate as fv
-from foveate_model.latent import LatentNetwork
+from foveate_model.problems.latent import LatentNetwork
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

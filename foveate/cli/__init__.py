@@ -8,9 +8,8 @@ import threading
 import warnings
 from typing import Any
 
-from foveate_model.interrupts import INTERRUPTS
+from foveate_model.support.interrupts import INTERRUPTED, INTERRUPTS
 
-INTERRUPTED = 130
 _RETRY_SECONDS = 0.05
 
 

@@ -8,7 +8,6 @@ from typing import Any, NoReturn
 
 import click
 
-from foveate.cli import INTERRUPTED
 from foveate.cli.cosim import cosim
 from foveate.cli.fpga import fpga
 from foveate.cli.output import BAD_INPUT, TOOL_FAILED
@@ -19,9 +18,10 @@ from foveate.cli.spice import check, spice
 from foveate.cli.sweep import sweep
 from foveate.cli.verilog import verilog
 from foveate.cli.yields import chip_yield
-from foveate.provenance import invoked_with
-from foveate_model.errors import FoveateError, InputError, ToolError, explaining_memory
-from foveate_model.folders import unwritable
+from foveate.runs.provenance import invoked_with
+from foveate_model.support.errors import FoveateError, InputError, ToolError, explaining_memory
+from foveate_model.support.folders import unwritable
+from foveate_model.support.interrupts import INTERRUPTED
 
 _CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EPIPE)
 

@@ -45,7 +45,7 @@ def cosim(problem: Any, as_json: bool, **options: Any) -> None:
     An analog array runs in ngspice, and each visit is also checked against the circuit's model.
     With --machine full, the sequencer's Verilog drives FILE's own circuit in ngspice.
     """
-    from foveate.cosim.run import cosimulate
+    from foveate.verify.cosim.run import cosimulate
 
     with progress_bars() as progress:
         result = cosimulate(problem, progress=progress, **options)

@@ -34,7 +34,7 @@ from foveate_hdl.fpga.parts import BOARDS, DEFAULT_TIMEOUT, PARTS
 @json_option
 def fpga(machine: str, folder: Path, as_json: bool, **options: Any) -> None:
     """Route a machine for an FPGA, and report its resources and clock rate."""
-    from foveate.fabric.fpga import build_bitstream
+    from foveate.build.fpga import build_bitstream
 
     with progress_bars() as progress:
         result = build_bitstream(machine, folder, progress=progress, **options)

@@ -7,8 +7,14 @@ from typing import Any
 import click
 
 from foveate.cli.inputs import Command, together
-from foveate_model.build import ARRAYS, DEFAULT_NEURONS, LINKS_PER_NEURON, MEMORIES, usual_words
-from foveate_model.machine import DEFAULT_MESH, Timing, Words
+from foveate_model.machines.build import (
+    ARRAYS,
+    DEFAULT_NEURONS,
+    LINKS_PER_NEURON,
+    MEMORIES,
+    usual_words,
+)
+from foveate_model.machines.machine import DEFAULT_MESH, Timing, Words
 
 
 def _count(meaning: str, default: object) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 import click
 
-from foveate_model.folders import unwritable
+from foveate_model.support.folders import unwritable
 
 # Exit statuses. NOT_MET is a cross-check that disagrees, or a run with no feasible answer.
 NOT_MET = 1

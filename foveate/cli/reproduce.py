@@ -15,7 +15,7 @@ from foveate.cli.output import folder_option, json_option, progress_bars, show
 @json_option
 def reproduce(as_json: bool, **options: Any) -> None:
     """Run the 1987 attention experiments, beside the paper's figures."""
-    from foveate.reproduction import experiments
+    from foveate.explore.reproduction import experiments
 
     with progress_bars() as progress:
         result = experiments.reproduce(progress=progress, **options)

@@ -9,12 +9,12 @@ from click.core import ParameterSource
 
 from foveate.cli.inputs import may_read_problem, run_options
 from foveate.cli.output import NOT_MET, folder_option, json_option, progress_bars, show
-from foveate_model.devices import CELLS, CORNERS, DEFAULT_TIMEOUT, Devices
-from foveate_model.errors import InputError
-from foveate_model.machine import Machine
+from foveate_model.devices.description import CELLS, CORNERS, DEFAULT_TIMEOUT, Devices
+from foveate_model.machines.machine import Machine
+from foveate_model.support.errors import InputError
 
 if TYPE_CHECKING:
-    from foveate.circuits.result import SpiceResult
+    from foveate.verify.circuits.result import SpiceResult
 
 _FULL_ONLY = ("cycles", "corner", "temperature", "trim", "tau", "timeout")
 _PAGED_ONLY = ("converters", "tau_clocks", "dac_clocks")
@@ -81,7 +81,7 @@ def spice(problem: Any, machine: str, no_run: bool, as_json: bool, **options: An
     With --no-run, only write its deck. With --machine too, write a paged machine's array instead,
     for which FILE is optional.
     """
-    from foveate_spice.limits import require_small_instance
+    from foveate_spice.generators.fixed.limits import require_small_instance
 
     if is_full := Machine.parse(machine).kind == "full":
         require_small_instance(problem)  # before the back ends load, which takes seconds

@@ -26,7 +26,7 @@ def sweep(spec: Path, as_json: bool, **options: Any) -> None:
 
     The same command resumes a sweep that was stopped, and extends one whose file has grown.
     """
-    from foveate.sweeping import run
+    from foveate.explore.sweeps import run
 
     with progress_bars() as progress:
         result = run.sweep(spec, progress=progress, **options)

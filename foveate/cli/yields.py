@@ -30,7 +30,7 @@ def chip_yield(problem: Any, as_json: bool, **options: Any) -> None:
 
     The options from --mesh to --dwell are those of a paged --machine.
     """
-    from foveate import yields
+    from foveate.explore import yields
 
     with progress_bars() as progress:
         result = yields.chip_yield(problem, progress=progress, **options)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from foveate.pictures.yields import draw_yields
+from foveate.plots.yields import draw_yields
 from foveate.reporting import sections, verdicts
 from foveate.reporting.facts import counted, facts, percent, plain
 from foveate.reporting.page import (
@@ -13,15 +13,15 @@ from foveate.reporting.page import (
     Bullets,
     Chapter,
     Facts,
+    HtmlTable,
     Listing,
     Prose,
     Section,
-    Table,
     Verdict,
 )
-from foveate.reporting.runs import Run
+from foveate.reporting.runs import StoredRun
 from foveate_hdl.fpga.parts import RESOURCES
-from foveate_spice.arrays.netlist import FILE as ARRAY_FILE
+from foveate_spice.generators.arrays.netlist import FILE as ARRAY_FILE
 
 _ERRORS = (
     *("max_error", "tolerance", "drift", "model_value"),
@@ -30,7 +30,7 @@ _ERRORS = (
 _LOTS = ("flawless", "untrimmed", "trimmed")
 
 
-def solve(run: Run) -> Chapter:
+def solve(run: StoredRun) -> Chapter:
     animation = "The neurons' outputs in grey, with the focus in orange, over the run's visits."
     attention = [
         run.picture("attention.gif", animation),
@@ -54,7 +54,7 @@ def solve(run: Run) -> Chapter:
     )
 
 
-def _replay(run: Run) -> Block | None:
+def _replay(run: StoredRun) -> Block | None:
     if not re.search(" --time[ =]", run.made.command_line or ""):
         return None
     return Prose(
@@ -63,7 +63,7 @@ def _replay(run: Run) -> Block | None:
     )
 
 
-def circuit(run: Run, remark: str = "") -> Chapter:
+def circuit(run: StoredRun, remark: str = "") -> Chapter:
     """Of `spice` or `check`. The `remark` is about the deck."""
     record, devices = run.record, run.stored.get("devices")
     found, has_run = verdicts.of_deck(record), "value" in record
@@ -92,13 +92,13 @@ def circuit(run: Run, remark: str = "") -> Chapter:
     )
 
 
-def checked_circuit(run: Run) -> Chapter:
+def checked_circuit(run: StoredRun) -> Chapter:
     """In brief, since a later check has the waveforms that count."""
     found = verdicts.of_deck(run.record)
     return Chapter("The deck as it was first written", found, [sections.reproduction(run)])
 
 
-def waveforms(run: Run) -> Iterator[Block | None]:
+def waveforms(run: StoredRun) -> Iterator[Block | None]:
     record = run.record
     if record.get("differences"):
         yield Bullets(record["differences"])
@@ -113,14 +113,14 @@ def waveforms(run: Run) -> Iterator[Block | None]:
     yield sections.phases(run)
 
 
-def _transistors(run: Run) -> Iterator[Block | None]:
+def _transistors(run: StoredRun) -> Iterator[Block | None]:
     if "ideal_parts" in run.record:
         yield facts(run.record, ("settling_time", "energy"))
         yield Prose("These parts are ideal, and the energy leaves them out:")
         yield Bullets(run.record["ideal_parts"])
 
 
-def cosim(run: Run) -> Chapter:
+def cosim(run: StoredRun) -> Chapter:
     record = run.record
     machine = "the full machine" if record["machine"] == "full" else record["machine"]
     netlist = ARRAY_FILE if ARRAY_FILE in run.made.files else record["deck"]
@@ -138,7 +138,7 @@ def cosim(run: Run) -> Chapter:
     )
 
 
-def array(run: Run) -> Chapter:
+def array(run: StoredRun) -> Chapter:
     record = run.record
     cells = sum(count for name, count in record["components"].items() if name.endswith("_neuron"))
     parts = [(name.replace("_", " "), plain(count)) for name, count in record["components"].items()]
@@ -154,7 +154,7 @@ def array(run: Run) -> Chapter:
     )
 
 
-def verilog(run: Run) -> Chapter:
+def verilog(run: StoredRun) -> Chapter:
     return Chapter(
         f"Verilog of {run.record['top']}",
         [verdicts.unchecked("The Verilog was written and not run. A co-simulation checks it.")],
@@ -166,19 +166,19 @@ def verilog(run: Run) -> Chapter:
     )
 
 
-def _registers(run: Run) -> Iterator[Block]:
+def _registers(run: StoredRun) -> Iterator[Block]:
     """The register map's Markdown, which is paragraphs and tables under one heading."""
     path = run.file("registers.md")
     text = path.read_text(encoding="utf-8").replace("`", "") if path else ""
     for paragraph in filter(None, map(str.strip, text.split("\n\n")[1:])):
         if paragraph.startswith("|"):
             columns, _, *rows = (line[2:-2].split(" | ") for line in paragraph.splitlines())
-            yield Table(columns, rows)
+            yield HtmlTable(columns, rows)
         else:
             yield Prose(paragraph)
 
 
-def fpga(run: Run) -> Chapter:
+def fpga(run: StoredRun) -> Chapter:
     record = run.record
     rate, path = f"{record['fmax_mhz']:.2f} MHz", record["critical_path"]
     outcome = f"the target of {record['target_mhz']:g} MHz"
@@ -197,7 +197,7 @@ def fpga(run: Run) -> Chapter:
         f"Bitstream of {design['machine']} for {record['part']}",
         [verdict],
         [
-            Section("Resources", [Table(("resource", "used", "on the part", "share"), usage)]),
+            Section("Resources", [HtmlTable(("resource", "used", "on the part", "share"), usage)]),
             Section("The critical path", [Listing(f"from {path['start']}\nto   {path['end']}")]),
             Section(
                 "The design",
@@ -213,7 +213,7 @@ def _setting(value: Any) -> Any:
     return "x".join(map(str, value)) if isinstance(value, list) else value
 
 
-def chip_yield(run: Run) -> Chapter:
+def chip_yield(run: StoredRun) -> Chapter:
     record = run.record
     lots = {name: record[name] for name in _LOTS if record[name] is not None}
     goal = f"at {'least' if record['sense'] == 'max' else 'most'} {record['target']:.6g}"
@@ -242,14 +242,14 @@ def chip_yield(run: Run) -> Chapter:
     )
 
 
-def reproduce(run: Run) -> Chapter:
-    from foveate.reproduction.experiments import Figure  # loads the simulator
+def reproduce(run: StoredRun) -> Chapter:
+    from foveate.explore.reproduction.experiments import Figure  # loads the simulator
 
     figures = [Figure(**figure) for figure in run.record["figures"]]
     columns = ("figure", "measured", "runs", "paper")
     tables = [
         Section(
-            title, [Table(columns, [(x.name, x.measured, plain(x.runs), x.paper) for x in own])]
+            title, [HtmlTable(columns, [(x.name, x.measured, plain(x.runs), x.paper) for x in own])]
         )
         for title, own in groupby(figures, key=lambda figure: figure.experiment)
     ]

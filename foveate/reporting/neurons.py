@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from foveate.reporting.facts import si
-from foveate_model.problem import Problem
-from foveate_model.sequencing.nodes import clock_node
-from foveate_spice.arrays.netlist import NAME as ARRAY
+from foveate_model.machines.sequencing.nodes import clock_node
+from foveate_model.problems.problem import Problem
+from foveate_spice.generators.arrays.netlist import NAME as ARRAY
 
 _NEURON = re.compile(r"(spin|binary|exponential|linear)_neuron")
 _TAU = re.compile(r"^\* One tau is (\S+) s", re.MULTILINE)
@@ -35,7 +35,7 @@ class Junction:
 
 
 @dataclass(frozen=True)
-class Neuron:
+class WiredNeuron:
     """`loads` reach the integrator with no clamp. `reads` are a node, an ADC's line and a control.
 
     `lines` are its part of the netlist, and `undrawn` names the parts that fit none of the fields.
@@ -55,7 +55,7 @@ class Neuron:
     undrawn: Sequence[str] = ()
 
 
-def model_neurons(problem: Problem, is_paged: bool) -> Iterator[Neuron]:
+def model_neurons(problem: Problem, is_paged: bool) -> Iterator[WiredNeuron]:
     """One for each variable that moves, with symbols for its values."""
     for variable in problem.network.variables:
         clocks = [
@@ -73,11 +73,11 @@ def model_neurons(problem: Problem, is_paged: bool) -> Iterator[Neuron]:
             junctions = [Junction(x, branches) for x in (["in focus"] if is_paged else clocks)]
             capacitor = "C = τ/R" if variable.tau == 1 else f"C = {variable.tau:g} τ/R"
             gain = "gain" if variable.gain is None else f"gain {variable.gain:g}"
-            yield Neuron(variable.name, variable.kind, "u", "v", gain, capacitor, junctions)
+            yield WiredNeuron(variable.name, variable.kind, "u", "v", gain, capacitor, junctions)
 
 
 @dataclass(frozen=True, slots=True)
-class _Part:
+class _DeckElement:
     """`kind` is the cell of a subcircuit's instance, and else the element's letter."""
 
     line: str
@@ -93,8 +93,8 @@ class Netlist:
     def __init__(self, text: str) -> None:
         stated = _TAU.search(text)
         self.tau = stated and _quantity(stated[1], "s")
-        self._on: dict[str, list[_Part]] = defaultdict(list)
-        self._variables: list[list[_Part]] = [[]]
+        self._on: dict[str, list[_DeckElement]] = defaultdict(list)
+        self._variables: list[list[_DeckElement]] = [[]]
         depth = 0
         for line in re.sub(r"\n\+", " ", text).split("\n")[1:]:
             words = re.sub(r"\s*=\s*", "=", re.split(r";|\s\$", line)[0]).lower().split() or ["*"]
@@ -111,24 +111,24 @@ class Netlist:
         name, *plain = (word for word in words if "=" not in word or word is words[0])
         values = dict(word.split("=", 1) for word in words[1:] if "=" in word)
         if name[0] == "x" and plain:
-            part = _Part(line, name, plain[-1], plain[:-1], values)
+            part = _DeckElement(line, name, plain[-1], plain[:-1], values)
         else:
-            part = _Part(line, name, name[0], plain[:2], {"r": " ".join(plain[2:])} | values)
+            part = _DeckElement(line, name, name[0], plain[:2], {"r": " ".join(plain[2:])} | values)
         for node in dict.fromkeys(part.nodes):
             self._on[node].append(part)
         if _NEURON.fullmatch(part.kind) and len(part.nodes) in (2, 4):
             self._variables[-1].append(part)
 
-    def neurons(self) -> Iterator[Neuron]:
+    def neurons(self) -> Iterator[WiredNeuron]:
         """Of each variable, the first that has a clamp."""
         for parts in self._variables:
             if moving := next((x for x in parts if self._at(x.nodes[0], "clamp", 3)), None):
                 yield self._neuron(moving)
 
-    def _at(self, node: str, kind: str, pins: int) -> list[_Part]:
+    def _at(self, node: str, kind: str, pins: int) -> list[_DeckElement]:
         return [x for x in self._on[node] if x.kind == kind and len(x.nodes) == pins]
 
-    def _neuron(self, cell: _Part) -> Neuron:
+    def _neuron(self, cell: _DeckElement) -> WiredNeuron:
         inlet, u, v, gain = cell.nodes if len(cell.nodes) == 4 else (*cell.nodes, cell.nodes[1], "")
         drawn, junctions, loads = [cell], [], []
         clamps = self._at(inlet, "clamp", 3)
@@ -146,7 +146,7 @@ class Netlist:
         names = {part.name for part in drawn}
         summing = [inlet, *(clamp.nodes[0] for clamp in clamps)]
         others = [part for node in summing for part in self._on[node] if part.name not in names]
-        return Neuron(
+        return WiredNeuron(
             name=cell.name[1:].removesuffix("_neuron"),
             kind=cell.kind.removesuffix("_neuron"),
             state=u,
@@ -161,7 +161,7 @@ class Netlist:
             undrawn=[part.name for part in others],
         )
 
-    def _branches(self, junction: str) -> Iterator[tuple[Branch, list[_Part]]]:
+    def _branches(self, junction: str) -> Iterator[tuple[Branch, list[_DeckElement]]]:
         for link in self._at(junction, "link", 3):
             source, ohms = link.nodes[0], _value(link, "r", "Ω")
             seams = [x for x in self._at(source, "gate", 3) if x.nodes[1] == source]
@@ -179,7 +179,7 @@ def _role(name: str) -> Literal["weight", "leak", "bias", "noise"]:
     return "weight"
 
 
-def _value(part: _Part, key: str, unit: str) -> str:
+def _value(part: _DeckElement, key: str, unit: str) -> str:
     return _quantity(part.values.get(key, "default"), unit)
 
 

@@ -42,7 +42,7 @@ class Facts:
 
 
 @dataclass(frozen=True)
-class Table:
+class HtmlTable:
     """`marked` is the place of a row that stands out."""
 
     columns: Sequence[str]
@@ -70,7 +70,7 @@ class Schematic:
     caption: str
 
 
-Block = Prose | Listing | Bullets | Facts | Table | Picture | Schematic
+Block = Prose | Listing | Bullets | Facts | HtmlTable | Picture | Schematic
 
 
 @dataclass(frozen=True)

@@ -4,15 +4,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from foveate import provenance, records
 from foveate.reporting.page import Block, Picture, Prose
+from foveate.runs import provenance, records
 from foveate_model import storage
-from foveate_model.errors import InputError
+from foveate_model.support.errors import InputError
 
 _MOST_PICTURE_BYTES = 4_000_000
 
 
-class Run:
+class StoredRun:
     """`doubts` gathers a sentence for each file that was asked for and is no longer the run's."""
 
     def __init__(self, folder: Path, made: provenance.Provenance) -> None:
@@ -47,7 +47,7 @@ class Run:
             return Prose(f"{name} takes {size / 1e6:.1f} MB, so it is left in the folder.")
         return Picture(path.read_bytes(), caption)
 
-    def within(self, name: str) -> "Run | None":
+    def within(self, name: str) -> "StoredRun | None":
         """The run that this one made in a subfolder, unless another has replaced it."""
         if not (self.file(f"{name}/{provenance.FILE}") and self.file(f"{name}/{records.RESULT}")):
             return None
@@ -61,10 +61,10 @@ class Run:
         return storage.load(self.folder) if self.file(storage.RUN_FILE) else {}
 
 
-def runs_in(folder: Path) -> list[Run]:
+def runs_in(folder: Path) -> list[StoredRun]:
     """A check first, since its verdict is on the deck as it was last tried. Then the newest."""
     if not (folder / provenance.FILE).exists():
         fault = f"has no {provenance.FILE}" if folder.is_dir() else "is not a folder"
         raise InputError(f"{folder} {fault}; name a folder that a command has written with -o")
-    runs = [Run(folder, made) for made in reversed(provenance.read(folder))]
+    runs = [StoredRun(folder, made) for made in reversed(provenance.read(folder))]
     return sorted(runs, key=lambda run: run.made.command != "check")

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import schemdraw
 from schemdraw import elements
 
-from foveate.reporting.neurons import Branch, Junction, Neuron
+from foveate.reporting.neurons import Branch, Junction, WiredNeuron
 
 _MOST_JUNCTIONS, _MOST_WEIGHTS, _MOST_BRANCHES = 3, 4, 8
 _LONGEST_LABEL = 40
@@ -25,7 +25,7 @@ _NUDGE = 0.1  # by which it also displaces them
 Point = tuple[float, float]
 
 
-def draw_neuron(neuron: Neuron) -> str:
+def draw_neuron(neuron: WiredNeuron) -> str:
     sheet, y, feeds = _Sheet(), 0.0, []
     for junction in neuron.junctions[:_MOST_JUNCTIONS]:
         feeds.append(y)
@@ -141,7 +141,7 @@ def _draw_branch(sheet: _Sheet, branch: Branch, y: float, end: float) -> None:
         sheet.wire((_JUNCTION, y), (end, y))
 
 
-def _draw_integrator(sheet: _Sheet, neuron: Neuron) -> float:
+def _draw_integrator(sheet: _Sheet, neuron: WiredNeuron) -> float:
     """Return the height of its output."""
     opamp = sheet.add(elements.Opamp().theta(0).anchor("in1").at((_INLET + 1.6, 0)))
     (_, plus), (out, y) = opamp.absanchors["in2"], opamp.absanchors["out"]
@@ -162,7 +162,7 @@ def _draw_integrator(sheet: _Sheet, neuron: Neuron) -> float:
     return float(y)
 
 
-def _draw_output(sheet: _Sheet, neuron: Neuron, y: float) -> None:
+def _draw_output(sheet: _Sheet, neuron: WiredNeuron, y: float) -> None:
     left, right = _STATE + 1.8, _OUTPUT - 0.7
     sheet.wire((_STATE, y), (left, y))
     if neuron.kind == "linear":
@@ -180,7 +180,7 @@ def _draw_output(sheet: _Sheet, neuron: Neuron, y: float) -> None:
     _draw_reads(sheet, neuron, y)
 
 
-def _draw_reads(sheet: _Sheet, neuron: Neuron, y: float) -> None:
+def _draw_reads(sheet: _Sheet, neuron: WiredNeuron, y: float) -> None:
     """The first hangs lower, so that its labels pass beneath the second."""
     for place, (node, line, control) in enumerate(neuron.reads[:2]):
         x = _STATE + 0.6 + 0.7 * place if node == neuron.state else _OUTPUT - 0.2

@@ -9,16 +9,25 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from foveate.pictures.answers import draw_answer
-from foveate.pictures.phases import draw_phases
+from foveate.plots.answers import draw_answer
+from foveate.plots.phases import draw_phases
 from foveate.reporting.facts import counted, facts, plain, si
-from foveate.reporting.neurons import Netlist, Neuron, model_neurons
-from foveate.reporting.page import Block, Facts, Listing, Picture, Prose, Schematic, Section, Table
-from foveate.reporting.runs import Run
+from foveate.reporting.neurons import Netlist, WiredNeuron, model_neurons
+from foveate.reporting.page import (
+    Block,
+    Facts,
+    HtmlTable,
+    Listing,
+    Picture,
+    Prose,
+    Schematic,
+    Section,
+)
+from foveate.reporting.runs import StoredRun
 from foveate.reporting.schematic import draw_neuron
-from foveate.results import describe_reading
-from foveate_model.instance import Answer
+from foveate.runs.results import describe_reading
 from foveate_model.language.notation import TEXT, Printer
+from foveate_model.problems.instance import Answer
 
 _MOST_VALUES, _MOST_ROWS, _MOST_NEURONS = 600, 12, 4
 _LONGEST_FORMULA = 400
@@ -51,13 +60,13 @@ def drawn(draw: Callable[[BinaryIO], None], caption: str) -> Picture | None:
     return Picture(file.getvalue(), caption) if file.getvalue() else None
 
 
-def _kind(run: Run) -> tuple[str, str]:
+def _kind(run: StoredRun) -> tuple[str, str]:
     """The problem's name, and how to read its solution."""
     instance = getattr(run.stored.get("problem"), "instance", None)
     return _PROBLEMS.get(type(instance).__name__, ("Clocked objective", ""))
 
 
-def subject(run: Run) -> str | None:
+def subject(run: StoredRun) -> str | None:
     """Such as "Max-cut, 10 neurons"."""
     if (problem := run.stored.get("problem")) is None:
         return None
@@ -65,7 +74,7 @@ def subject(run: Run) -> str | None:
     return f"{kind}, {counted(problem.network.size, 'neuron')}"
 
 
-def answer(run: Run) -> Section:
+def answer(run: StoredRun) -> Section:
     solution, problem = run.record["solution"], run.stored.get("problem")
     if solution is None:
         return Section("The answer", [])
@@ -77,7 +86,7 @@ def answer(run: Run) -> Section:
     if isinstance(solution, dict):
         share = _MOST_VALUES // max(min(len(solution), _MOST_ROWS), 1)
         rows = [(name, _values(run, x, share)) for name, x in islice(solution.items(), _MOST_ROWS)]
-        values: Block = Table(("variable", "outputs"), rows, _first(len(solution), "variables"))
+        values: Block = HtmlTable(("variable", "outputs"), rows, _first(len(solution), "variables"))
     else:
         values = Listing(_values(run, solution, _MOST_VALUES))
     reading = _kind(run)[1].format(order="" if isinstance(solution, dict) else ", in index order")
@@ -92,7 +101,7 @@ def _as_arrays(solution: Any) -> Any:
     return np.array(solution)
 
 
-def _values(run: Run, solution: Any, most: int) -> str:
+def _values(run: StoredRun, solution: Any, most: int) -> str:
     values = np.ravel(solution)
     text = " ".join(f"{x:.4g}" if isinstance(x, float) else str(x) for x in values[:most].tolist())
     more = values.size - most
@@ -103,7 +112,7 @@ def _first(count: int, things: str) -> str:
     return f"The first {_MOST_ROWS} of {count:,} {things}." if count > _MOST_ROWS else ""
 
 
-def objective(run: Run) -> Section:
+def objective(run: StoredRun) -> Section:
     if (problem := run.stored.get("problem")) is None:
         return Section("The network", [])
     variables, stages = problem.network.variables, problem.network.stages
@@ -123,14 +132,14 @@ def objective(run: Run) -> Section:
             Prose(f"The file was {describe_reading(x)}.")
             if (x := run.record.get("read"))
             else None,
-            Table(columns, kinds, _first(len(variables), "variables")),
-            Table(("phase", "lasts", "objective"), phases, _first(len(stages), "phases")),
+            HtmlTable(columns, kinds, _first(len(variables), "variables")),
+            HtmlTable(("phase", "lasts", "objective"), phases, _first(len(stages), "phases")),
             Prose(_PAGED) if _is_paged(run) else None,
         ],
     )
 
 
-def _is_paged(run: Run) -> bool:
+def _is_paged(run: StoredRun) -> bool:
     return bool(run.record.get("machine", "full") != "full")
 
 
@@ -138,7 +147,7 @@ def _shortened(formula: str) -> str:
     return formula if len(formula) <= _LONGEST_FORMULA else f"{formula[:_LONGEST_FORMULA]} …"
 
 
-def settings(run: Run) -> Section:
+def settings(run: StoredRun) -> Section:
     record = run.record
     cost = {f"{name} made" if name == "visits" else name: x for name, x in record["cost"].items()}
     spent = {name: count for name, count in cost.items() if count}
@@ -148,7 +157,7 @@ def settings(run: Run) -> Section:
     )
 
 
-def phases(run: Run) -> Picture | None:
+def phases(run: StoredRun) -> Picture | None:
     """Of a paged fabric's Verilog."""
     if (path := run.file("visits.csv")) is None or not _is_paged(run):
         return None
@@ -162,7 +171,7 @@ def phases(run: Run) -> Picture | None:
     return drawn(lambda file: draw_phases(file, clocks), caption)
 
 
-def wired_neurons(run: Run, netlist: str | None, remark: str = "") -> Section:
+def wired_neurons(run: StoredRun, netlist: str | None, remark: str = "") -> Section:
     if netlist is None or (path := run.file(netlist)) is None:
         return Section("The neuron", [])
     wiring = Netlist(path.read_text(encoding="utf-8", errors="replace"))
@@ -176,7 +185,7 @@ def wired_neurons(run: Run, netlist: str | None, remark: str = "") -> Section:
     return Section("The neuron", blocks)
 
 
-def _wired(neuron: Neuron, caption: str) -> Iterator[Block]:
+def _wired(neuron: WiredNeuron, caption: str) -> Iterator[Block]:
     if any(x.role == "link" for junction in neuron.junctions for x in junction.branches):
         caption += " A link is a multiplying DAC: its weight times what that resistor would pass."
     if neuron.undrawn:
@@ -185,7 +194,7 @@ def _wired(neuron: Neuron, caption: str) -> Iterator[Block]:
     yield Listing("\n".join(neuron.lines), summary="Its lines in the netlist")
 
 
-def modelled_neurons(run: Run) -> Section:
+def modelled_neurons(run: StoredRun) -> Section:
     """Variables whose neurons are alike share a drawing."""
     problem, drawings = run.stored.get("problem"), defaultdict(list)
     for neuron in islice(model_neurons(problem, _is_paged(run)) if problem else (), _MOST_NEURONS):
@@ -198,7 +207,7 @@ def modelled_neurons(run: Run) -> Section:
     return Section("The neuron", [valueless, *blocks] if blocks else [])
 
 
-def files(run: Run) -> Section:
+def files(run: StoredRun) -> Section:
     """Those that are still as the run wrote them."""
     paths = {name: run.file(name) for name in run.made.files if name != run.result_file}
     rows = [
@@ -206,10 +215,10 @@ def files(run: Run) -> Section:
         for name, path in paths.items()
         if path is not None
     ]
-    return Section("Files", [Table(("file", "size", "SHA-256 begins"), rows)] if rows else [])
+    return Section("Files", [HtmlTable(("file", "size", "SHA-256 begins"), rows)] if rows else [])
 
 
-def reproduction(run: Run, *more: Block | None) -> Section:
+def reproduction(run: StoredRun, *more: Block | None) -> Section:
     made = run.made
     how: Block = Prose("A Python program made this run, so there is no command line.")
     if made.command_line is not None:

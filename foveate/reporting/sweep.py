@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from foveate.circuits.run import DECK
+from foveate.explore.sweeps.handover import COSIM, NETLIST
+from foveate.explore.sweeps.run import PICTURE, SPEC
+from foveate.explore.sweeps.tables import DESIGNS, Row
 from foveate.reporting import chapters, sections, verdicts
 from foveate.reporting.facts import counted, facts, percent, plain, si
 from foveate.reporting.page import (
@@ -14,17 +16,15 @@ from foveate.reporting.page import (
     Bullets,
     Chapter,
     Facts,
+    HtmlTable,
     Listing,
     Prose,
     Section,
-    Table,
     Verdict,
 )
-from foveate.reporting.runs import Run
-from foveate.sweeping.handover import COSIM, NETLIST
-from foveate.sweeping.run import PICTURE, SPEC
-from foveate.sweeping.tables import DESIGNS, Row
-from foveate_spice.arrays.netlist import FILE as ARRAY_FILE
+from foveate.reporting.runs import StoredRun
+from foveate.verify.circuits.run import DECK
+from foveate_spice.generators.arrays.netlist import FILE as ARRAY_FILE
 
 _MOST_DESIGNS = 100
 _NETLISTS = (f"{NETLIST}/{ARRAY_FILE}", f"{NETLIST}/{DECK}")
@@ -55,7 +55,7 @@ _FIGURES: dict[str, Callable[[Row], str]] = {
 }
 
 
-def sweep(run: Run) -> Chapter:
+def sweep(run: StoredRun) -> Chapter:
     record = run.record
     row = record["choice"] or record["nearest"]
     cosim = run.within(COSIM) if record["confirmation"] else None
@@ -78,7 +78,7 @@ def sweep(run: Run) -> Chapter:
                 "Assumptions",
                 [
                     Bullets(record["assumptions"]),
-                    Table(("problem", "best value, by which quality is measured"), best),
+                    HtmlTable(("problem", "best value, by which quality is measured"), best),
                 ],
             ),
             sections.reproduction(run, spec),
@@ -133,7 +133,7 @@ def _setting(value: Any) -> str:
     return plain(value, 6)
 
 
-def _designs(run: Run, chosen: Row) -> Table | None:
+def _designs(run: StoredRun, chosen: Row) -> HtmlTable | None:
     if (path := run.file(DESIGNS)) is None:
         return None
     with path.open(newline="", encoding="utf-8") as table:
@@ -152,7 +152,7 @@ def _designs(run: Run, chosen: Row) -> Table | None:
         for row in shown
     ]
     columns = ["design", *(name.replace("_", " ") for name in varied), *_FIGURES, "meets the goal"]
-    return Table(columns, cells, caption, [x["design"] for x in shown].index(chosen["design"]))
+    return HtmlTable(columns, cells, caption, [x["design"] for x in shown].index(chosen["design"]))
 
 
 def _parsed(cell: str) -> Any:
@@ -184,7 +184,7 @@ def _left_out(record: Row) -> Iterator[Block | None]:
         yield Bullets(record["skipped"])
 
 
-def _confirming(cosim: Run) -> Iterator[Block | None]:
+def _confirming(cosim: StoredRun) -> Iterator[Block | None]:
     yield Bullets([f"{x.headline}. {x.detail}" for x in verdicts.cross_checks(cosim.record)])
     yield from chapters.waveforms(cosim)
     tools = {name: x for name, x in cosim.made.versions.items() if name in _TOOLS}

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from foveate import provenance, records
 from foveate.reporting import chapters, sections
 from foveate.reporting.page import Chapter, Verdict, render
-from foveate.reporting.runs import Run, runs_in
-from foveate.results import Result
-from foveate_model.errors import InputError
+from foveate.reporting.runs import StoredRun, runs_in
+from foveate.runs import provenance, records
+from foveate.runs.results import Result
+from foveate_model.support.errors import InputError
 
 _EDITED = "The deck has been edited; changes within a cell's definition are not drawn."
 
@@ -44,7 +44,7 @@ def report(folder: str | os.PathLike[str]) -> ReportResult:
     )
 
 
-def _chapter(run: Run, runs: Sequence[Run]) -> Chapter:
+def _chapter(run: StoredRun, runs: Sequence[StoredRun]) -> Chapter:
     is_intact = run.is_intact(run.result_file)
     try:
         chapter = _own_chapter(run, runs)
@@ -71,7 +71,7 @@ def _chapter(run: Run, runs: Sequence[Run]) -> Chapter:
     )
 
 
-def _own_chapter(run: Run, runs: Sequence[Run]) -> Chapter:
+def _own_chapter(run: StoredRun, runs: Sequence[StoredRun]) -> Chapter:
     match run.made.command:
         case "solve":
             return chapters.solve(run)
@@ -100,12 +100,12 @@ def _own_chapter(run: Run, runs: Sequence[Run]) -> Chapter:
     return sweep(run)
 
 
-def _is_checked(run: Run, runs: Sequence[Run]) -> bool:
+def _is_checked(run: StoredRun, runs: Sequence[StoredRun]) -> bool:
     is_circuit = run.made.command == "spice" and "deck" in run.record
     return is_circuit and runs[0].made.command == "check"
 
 
-def _relation(run: Run, runs: Sequence[Run]) -> str:
+def _relation(run: StoredRun, runs: Sequence[StoredRun]) -> str:
     if not _is_checked(run, runs):
         return "Another run in the same folder, which may be of another problem"
     deck = run.record["deck"]
@@ -113,7 +113,7 @@ def _relation(run: Run, runs: Sequence[Run]) -> str:
     return "Before that check" if is_same else "Before the edits that were checked above"
 
 
-def _later_failure(run: Run) -> str | None:
+def _later_failure(run: StoredRun) -> str | None:
     """The name of its log."""
     logs = [run.folder / x for x in provenance.failure_files(run.folder) if x.endswith(".log")]
     files = [run.folder / run.result_file, *filter(Path.is_file, logs)]

@@ -4,19 +4,19 @@ from typing import Any
 
 from scipy.sparse import issparse
 
-from foveate_model.errors import InputError
-from foveate_model.formulations import Solvable
-from foveate_model.instance import Instance
 from foveate_model.language import graph
 from foveate_model.language.clocked import Clocked, clocked
 from foveate_model.language.expr import Expr
-from foveate_model.machine import Machine
-from foveate_model.problem import Problem
+from foveate_model.machines.machine import Machine
+from foveate_model.problems.formulations import Solvable
+from foveate_model.problems.instance import Instance
 from foveate_model.problems.limits import MAX_MEMORY
 from foveate_model.problems.membrane import Membrane
+from foveate_model.problems.problem import Problem
 from foveate_model.problems.qap import Qap
 from foveate_model.problems.segmentation import TwoLabel
 from foveate_model.problems.tsp import Tsp
+from foveate_model.support.errors import InputError
 
 _INTERPRETER = 300_000_000
 

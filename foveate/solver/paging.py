@@ -4,17 +4,17 @@ from dataclasses import replace
 from typing import cast, get_args
 
 from foveate.solver.memory import require_memory
-from foveate_model.errors import InputError
-from foveate_model.machine import Machine
-from foveate_model.problem import Problem
-from foveate_model.quantities import require_choice, require_dwell
+from foveate_model.machines.machine import Machine
+from foveate_model.problems.problem import Problem
+from foveate_model.support.errors import InputError
+from foveate_model.support.quantities import require_choice, require_dwell
 from foveate_sim.attention import DEFAULTS, choose_attention
-from foveate_sim.paging.pager import Score
+from foveate_sim.paging.fabric_model import Score
 from foveate_sim.paging.plans import plan
 from foveate_sim.paging.scene import Attention
 from foveate_sim.paging.start import Start
 from foveate_sim.paging.stepper import PagedStepper
-from foveate_sim.steppers import require_stepper
+from foveate_sim.solvers.steppers import require_stepper
 
 
 def paged_stepper(

@@ -5,21 +5,16 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from foveate import records
-from foveate.pictures.names import (
-    ANSWER_PICTURE,
-    ATTENTION_PICTURES,
-    SOLVE_PICTURES,
-    USUAL_PICTURES,
-)
-from foveate.provenance import recorded, require_replaceable
-from foveate.results import AnswerResult, cost, reading_of
+from foveate.plots.names import ANSWER_PICTURE, ATTENTION_PICTURES, SOLVE_PICTURES, USUAL_PICTURES
+from foveate.runs import records
+from foveate.runs.provenance import recorded, require_replaceable
+from foveate.runs.results import AnswerResult, cost, reading_of
 from foveate_model import storage
-from foveate_model.instance import Answer
-from foveate_model.problem import Problem
+from foveate_model.problems.instance import Answer
+from foveate_model.problems.problem import Problem
 from foveate_sim.paging.start import Start
 from foveate_sim.paging.stepper import PagedReport, PagedStepper
-from foveate_sim.search import Best, Search
+from foveate_sim.solvers.search import Best, Search
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,9 +110,9 @@ def require_saveable(folder: str | os.PathLike[str] | None, *, is_paged: bool) -
 
 
 def save(folder: Path, problem: Problem, best: Best, result: SolveResult) -> None:
-    from foveate.pictures.answers import draw_answer  # matplotlib loads slowly
-    from foveate.pictures.energy import draw_energy
-    from foveate.pictures.focus import draw_attention
+    from foveate.plots.answers import draw_answer  # matplotlib loads slowly
+    from foveate.plots.energy import draw_energy
+    from foveate.plots.focus import draw_attention
 
     with recorded(folder, "solve", outdates=SOLVE_PICTURES) as scratch:
         contents = {"problem": problem, "seed": result.seed, "state": best.state, "gain": best.gain}

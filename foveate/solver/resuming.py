@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from foveate import records
+from foveate.runs import records
 from foveate.solver.results import SolveResult
 from foveate_model import storage
-from foveate_model.errors import InputError
-from foveate_model.problem import Problem
 from foveate_model.problems.membrane import Membrane
+from foveate_model.problems.problem import Problem
 from foveate_model.problems.segmentation import TwoLabel
 from foveate_model.problems.spins import SpinInstance
+from foveate_model.support.errors import InputError
 from foveate_sim.paging.start import Start
 
 _REMEDY = "name the result.json of a run made with -o"

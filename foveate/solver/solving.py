@@ -13,24 +13,24 @@ from foveate.solver.paging import paged_stepper
 from foveate.solver.results import SolveResult, paged_result, require_saveable, save, search_result
 from foveate.solver.resuming import start_of
 from foveate.solver.spreading import SpreadingResult, names_spreading, spread
-from foveate_model.errors import InputError, explaining_memory
-from foveate_model.formulations import Solvable, formulate
-from foveate_model.instance import Instance
-from foveate_model.latent import LatentNetwork
-from foveate_model.machine import Machine
-from foveate_model.network import forceless_terms
-from foveate_model.noise import Noise
-from foveate_model.problem import Problem
-from foveate_model.quantities import require_between, require_count
-from foveate_model.schedule import MAX_CYCLES, skipped_levels
-from foveate_model.types import Progress, no_progress
+from foveate_model.machines.machine import Machine
+from foveate_model.network.network import forceless_terms
+from foveate_model.network.noise import Noise
+from foveate_model.network.schedule import MAX_CYCLES, skipped_levels
+from foveate_model.problems.formulations import Solvable, formulate
+from foveate_model.problems.instance import Instance
+from foveate_model.problems.latent import LatentNetwork
+from foveate_model.problems.problem import Problem
+from foveate_model.support.errors import InputError, explaining_memory
+from foveate_model.support.quantities import require_between, require_count
+from foveate_model.support.types import Progress, no_progress
 from foveate_sim.attention import DEFAULTS
 from foveate_sim.paging.scene import Attention
 from foveate_sim.paging.stepper import PagedStepper
-from foveate_sim.search import Best, Search, thread_count
-from foveate_sim.steppers import choose_stepper, require_stepper
-from foveate_sim.steppers.base import MAX_REPLICAS, MAX_STEPS, Stepper
-from foveate_sim.stopwatch import stopwatch
+from foveate_sim.solvers.search import Best, Search, thread_count
+from foveate_sim.solvers.steppers import choose_stepper, require_stepper
+from foveate_sim.solvers.steppers.base import MAX_REPLICAS, MAX_STEPS, Stepper
+from foveate_sim.solvers.stopwatch import stopwatch
 
 _LIBRARY_THREADS = ThreadpoolController()
 

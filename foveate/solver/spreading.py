@@ -6,21 +6,21 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, cast
 
-from foveate import records
-from foveate.pictures.names import SOLVE_PICTURES
-from foveate.provenance import recorded, require_replaceable
-from foveate.results import AnswerResult, reading_of
-from foveate_model.errors import InputError
-from foveate_model.latent import LatentNetwork
-from foveate_model.latent.matching import SparseMatching
-from foveate_model.machine import Machine
-from foveate_model.problem import Problem
+from foveate.plots.names import SOLVE_PICTURES
+from foveate.runs import records
+from foveate.runs.provenance import recorded, require_replaceable
+from foveate.runs.results import AnswerResult, reading_of
+from foveate_model.machines.machine import Machine
+from foveate_model.problems.latent import LatentNetwork
+from foveate_model.problems.latent.matching import SparseMatching
+from foveate_model.problems.problem import Problem
 from foveate_model.problems.qap import GraphMatching
 from foveate_model.storage import RUN_FILE
-from foveate_model.types import Progress
+from foveate_model.support.errors import InputError
+from foveate_model.support.types import Progress
 from foveate_sim.attention import choose_attention
 from foveate_sim.attention.spreading import Spreading, count
-from foveate_sim.paging.pager import Cost
+from foveate_sim.paging.fabric_model import Cost
 
 
 @dataclass(frozen=True, kw_only=True)

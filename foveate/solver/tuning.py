@@ -9,16 +9,16 @@ from statistics import fmean
 import numpy as np
 
 from foveate.solver.paging import paged_stepper
-from foveate_model.errors import InputError, explaining_memory
-from foveate_model.formulations import Solvable, formulate
-from foveate_model.machine import Machine
-from foveate_model.noise import Noise
-from foveate_model.quantities import require_between, require_count, require_dwell
+from foveate_model.machines.machine import Machine
+from foveate_model.network.noise import Noise
+from foveate_model.problems.formulations import Solvable, formulate
+from foveate_model.support.errors import InputError, explaining_memory
+from foveate_model.support.quantities import require_between, require_count, require_dwell
+from foveate_sim.paging.fabric_model import Cost
 from foveate_sim.paging.loop import visit
-from foveate_sim.paging.pager import Cost
 from foveate_sim.paging.scene import Attention
 from foveate_sim.paging.stepper import PagedStepper
-from foveate_sim.steppers.base import MAX_REPLICAS, answer_cost
+from foveate_sim.solvers.steppers.base import MAX_REPLICAS, answer_cost
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,10 @@
 """The files that describe a machine: its Verilog, its register map and its C header."""
 
 from foveate_hdl.host.listings import c_header, markdown
+from foveate_hdl.lib.verilog import to_verilog
 from foveate_hdl.top import Top
-from foveate_hdl.verilog import to_verilog
-from foveate_model.array_port import array_port
-from foveate_model.build import Build
+from foveate_model.machines.array_port import array_port
+from foveate_model.machines.build import Build
 
 
 def sources(top: Top) -> dict[str, str]:

@@ -5,17 +5,17 @@ from typing import Any
 from amaranth import Cat, Const, EnableInserter, Module, Signal
 from amaranth.lib.wiring import In, Out
 
-from foveate_hdl.arrays.analog import AnalogArray
+from foveate_hdl.arrays.analog import AnalogInterface
 from foveate_hdl.arrays.digital import DigitalArray
 from foveate_hdl.arrays.port import ArrayPort
-from foveate_hdl.component import Component
 from foveate_hdl.fabric.visits import Fabric
 from foveate_hdl.host.register_map import COUNTER_BITS, WORD_BITS, RegisterMap
-from foveate_hdl.host.wishbone import HostPort, Settings, wishbone_pins
-from foveate_hdl.parts.external import LATENCY, ExternalMemory, memory_pins
-from foveate_hdl.parts.ram import Ram, TablePort
-from foveate_model.array_port import array_port
-from foveate_model.build import PHASES, Build
+from foveate_hdl.host.wishbone import HostPort, HostRegisters, wishbone_pins
+from foveate_hdl.lib.component import Component
+from foveate_hdl.lib.external import LATENCY, ExternalMemory, memory_pins
+from foveate_hdl.lib.ram import Ram, TablePort
+from foveate_model.machines.array_port import array_port
+from foveate_model.machines.build import PHASES, Build
 
 
 class Top(Component):
@@ -48,7 +48,7 @@ class Top(Component):
             else Ram(table)
             for name, table in layout.tables.items()
         }
-        settings = Settings(layout)
+        settings = HostRegisters(layout)
         core.submodules.fabric = fabric = Fabric(build, settings, tables, array)
         counters = self._count(m, fabric, array.advance)
         readings: dict[str, Any] = {
@@ -75,7 +75,7 @@ class Top(Component):
             m.submodules.external = ExternalMemory(port, self, array.advance)
         is_analog = build.array == "analog"
         m.submodules.array = (
-            AnalogArray(build, array, self) if is_analog else DigitalArray(build, array)
+            AnalogInterface(build, array, self) if is_analog else DigitalArray(build, array)
         )
         m.d.comb += [
             self.busy.eq(fabric.ticks.running),

@@ -13,48 +13,71 @@ import zlib
 from collections.abc import Mapping
 from dataclasses import Field, fields
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from foveate_model.chips import Chip, Layout
-from foveate_model.devices import Devices
-from foveate_model.errors import InputError
-from foveate_model.language import graph
+from foveate_model.devices.chips import Chip, NominalValues
+from foveate_model.devices.description import Devices
+from foveate_model.devices.subcircuits import Subcircuit
+from foveate_model.language import graph, operations
 from foveate_model.language.clocked import Clocked, Phase
 from foveate_model.language.expr import Expr
-from foveate_model.language.operations import Operation
 from foveate_model.language.variable import Variable
-from foveate_model.problem import Problem
+from foveate_model.network.schedule import Schedule
 from foveate_model.problems.ising import Ising
 from foveate_model.problems.maxcut import MaxCut
 from foveate_model.problems.membrane import Membrane
+from foveate_model.problems.problem import Problem
 from foveate_model.problems.qap import GraphMatching, Qap
 from foveate_model.problems.qubo import Qubo
 from foveate_model.problems.segmentation import TwoLabel
 from foveate_model.problems.tsp import Tsp
-from foveate_model.schedule import Schedule
-from foveate_model.subcircuits import Subcircuit
+from foveate_model.support.errors import InputError
 
 FORMAT_VERSION = 2
 RUN_FILE = "run.npz"
 
-# These classes' names and fields are the format: to change one needs a migration.
-_CLASSES = {
-    cls.__name__: cls
-    for cls in (
-        *get_args(Operation),
-        *(Variable, Expr, Phase, Clocked, Schedule, Problem),
-        *(Devices, Subcircuit, Layout, Chip),
-        *(Ising, MaxCut, Qubo, Tsp, Qap, GraphMatching, TwoLabel, Membrane),
-    )
+# The tags and the classes' fields are the format: to change either needs a migration.
+_CLASSES: dict[str, type] = {
+    "Output": operations.Output,
+    "Reading": operations.Reading,
+    "Gain": operations.Gain,
+    "Constant": operations.Constant,
+    "When": operations.When,
+    "AtRate": operations.AtRate,
+    "Sum": operations.Sum,
+    "Product": operations.Product,
+    "Apply": operations.Apply,
+    "Linear": operations.Linear,
+    "Reshape": operations.Reshape,
+    "Named": operations.Named,
+    "Variable": Variable,
+    "Expr": Expr,
+    "Phase": Phase,
+    "Clocked": Clocked,
+    "Schedule": Schedule,
+    "Problem": Problem,
+    "Devices": Devices,
+    "Subcircuit": Subcircuit,
+    "Layout": NominalValues,
+    "Chip": Chip,
+    "Ising": Ising,
+    "MaxCut": MaxCut,
+    "Qubo": Qubo,
+    "Tsp": Tsp,
+    "Qap": Qap,
+    "GraphMatching": GraphMatching,
+    "TwoLabel": TwoLabel,
+    "Membrane": Membrane,
 }
+_TAGS = {cls: tag for tag, cls in _CLASSES.items()}
 
 
 def save(folder: Path, contents: Mapping[str, Any], version: int = 1) -> None:
     """`version` is the first that has all the keys of these `contents`."""
-    writer = _Writer(version)
+    writer = _Encoder(version)
     root = writer.encode(contents)
     text = json.dumps({"format_version": writer.version, "objects": writer.objects, "root": root})
     encoded = np.frombuffer(text.encode(), dtype=np.uint8)
@@ -83,7 +106,7 @@ def load(folder: Path) -> dict[str, Any]:
     )
 
 
-class _Writer:
+class _Encoder:
     def __init__(self, version: int) -> None:
         self.version = version
         self.objects: list[tuple[str, Any]] = []
@@ -114,14 +137,14 @@ class _Writer:
 
     def _place(self, identity: Any, value: Any) -> int:
         if identity not in self._places:
-            name = type(value).__name__
-            if _CLASSES.get(name) is not type(value):
+            if type(value) not in _TAGS:
+                name = type(value).__name__
                 raise InputError(f"a {name} cannot be stored; use Foveate's own classes")
             kept = [field for field in fields(value) if _is_kept(value, field)]
             values = self.encode({field.name: getattr(value, field.name) for field in kept})
             self.version = max([self.version, *(x.metadata.get("since", 1) for x in kept)])
             self._places[identity] = len(self.objects)
-            self.objects.append((name, values))
+            self.objects.append((_TAGS[type(value)], values))
         return self._places[identity]
 
 

@@ -5,7 +5,7 @@ For each free neuron, with v = g(gain·u),
     τ·du/dt = rate·(−∂E/∂v − u + σ·ξ)
 
 An ascending neuron has +∂E/∂v, a linear one has no −u, and every other neuron stands still.
-A chip's flaws change that as `foveate_model.flaws` says.
+A chip's flaws change that as `foveate_model.devices.non_idealities` says.
 """
 
 from collections.abc import Callable, Iterator
@@ -13,14 +13,14 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from scipy.integrate import RK45
 
-from foveate_model.errors import InputError
-from foveate_model.flaws import Flaws
+from foveate_model.devices.non_idealities import NonIdealities
 from foveate_model.language.algebra import constant
 from foveate_model.language.graph import Program
-from foveate_model.network import Interval, Stage, Stretch
-from foveate_model.noise import Noise
-from foveate_model.problem import Problem
-from foveate_model.types import Bools, Floats
+from foveate_model.network.network import Interval, Stage, Stretch
+from foveate_model.network.noise import Noise
+from foveate_model.problems.problem import Problem
+from foveate_model.support.errors import InputError
+from foveate_model.support.types import Bools, Floats
 
 RUNAWAY_STATE = 1e12
 MOST_STEPS_PER_TAU = 5_000
@@ -31,7 +31,11 @@ class Reference:
     """`updates` counts the neuron steps taken so far."""
 
     def __init__(
-        self, problem: Problem, noise: Noise, tolerance: float = 1e-7, flaws: Flaws | None = None
+        self,
+        problem: Problem,
+        noise: Noise,
+        tolerance: float = 1e-7,
+        flaws: NonIdealities | None = None,
     ) -> None:
         self.problem, self.noise, self.tolerance, self.flaws = problem, noise, tolerance, flaws
         self.network = problem.network

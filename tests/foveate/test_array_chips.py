@@ -6,17 +6,17 @@ import numpy as np
 import pytest
 
 import foveate as fv
-from foveate.arrays.chips import ChipArray, chip_array, trims_of
-from foveate.arrays.circuit import design_array, with_device_words
-from foveate.arrays.workload import Workload
-from foveate.cosim.circuit_trimming import circuit_trims
-from foveate.fabric.driver import plan_job
-from foveate.fabric.prediction import predict
-from foveate_model.errors import ToolError
+from foveate.build.driver import plan_job
+from foveate.build.prediction import predict
+from foveate.verify.arrays.chips import ChipArray, chip_array, trims_of
+from foveate.verify.arrays.circuit import design_array, with_device_words
+from foveate.verify.arrays.workload import Workload
+from foveate.verify.cosim.circuit_trimming import circuit_trims
+from foveate_model.support.errors import ToolError
 from foveate_sim.kernels.paging import Links
-from foveate_sim.paging.pager import Dwell
-from foveate_spice.arrays import netlist
-from foveate_spice.arrays.converters import Converters
+from foveate_sim.paging.fabric_model import Dwell
+from foveate_spice.generators.arrays import netlist
+from foveate_spice.generators.arrays.converters import ArrayConverters
 
 CELLS = np.arange(4)
 POOR = fv.Devices(opamp_offset=0.1, capacitor_mismatch=0.05, adc_bits=10, dac_bits=10)
@@ -61,7 +61,7 @@ def residuals(job, **changes):
         found = []
         for design in designs:
             exact = replace(design, devices=replace(design.devices, adc_bits=None))
-            converters = Converters(exact, trims_of(design) if trim else None)
+            converters = ArrayConverters(exact, trims_of(design) if trim else None)
             found.append(visit(ChipArray(converters, Workload.of(job)), [0, 0, 0, 0], dwell))
         return np.std(found)
 

@@ -10,7 +10,7 @@ import pytest
 from scipy.integrate import solve_ivp
 
 import foveate as fv
-from foveate_model.array_port import array_port
+from foveate_model.machines.array_port import array_port
 
 
 @pytest.mark.parametrize(

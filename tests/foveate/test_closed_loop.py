@@ -10,15 +10,15 @@ import numpy as np
 import pytest
 
 import foveate as fv
-from foveate.arrays.chips import chip_array
-from foveate.arrays.circuit import design_array
-from foveate.cosim.circuit import CircuitArray, Disagreement
-from foveate.cosim.order import Order, Parts
-from foveate.cosim.paged import carry_out
-from foveate.cosim.referee import Referee
-from foveate_model.array_port import array_port
-from foveate_model.formulations import formulate
-from foveate_spice.arrays.readout import read_out
+from foveate.verify.arrays.chips import chip_array
+from foveate.verify.arrays.circuit import design_array
+from foveate.verify.cosim.circuit import CircuitArray, VisitDisagreement
+from foveate.verify.cosim.config import CosimConfig, Parts
+from foveate.verify.cosim.paged import carry_out
+from foveate.verify.cosim.scoreboard import Scoreboard
+from foveate_model.machines.array_port import array_port
+from foveate_model.problems.formulations import formulate
+from foveate_spice.generators.arrays.readout import read_out
 
 FLAWED = fv.Devices(
     opamp_offset=0.02,
@@ -42,7 +42,7 @@ def glass(graph):
     return formulate(fv.ising(couplings + couplings.T, dice.uniform(-1, 1, len(graph))))
 
 
-TORUS = Order(
+TORUS = CosimConfig(
     glass(nx.grid_2d_graph(4, 5)),
     "torus:3x3",
     {"memory": "external", "tau_clocks": 16},
@@ -65,7 +65,7 @@ def replay(recording, folder, edit=str, design=TORUS.array_design):
     """The recorded pins drive an edited netlist, until the circuit's codes part from theirs."""
     (folder / "array.cir").write_text(edit((recording / "array.cir").read_text()))
     circuit = CircuitArray(TORUS.job, design, folder, timeout=60)
-    referee = Referee(TORUS.job, TORUS.attention, lambda codes: None, circuit)
+    referee = Scoreboard(TORUS.job, TORUS.attention, lambda codes: None, circuit)
     for line in events(recording):
         referee.follow(line)
     return circuit.findings, referee
@@ -114,7 +114,7 @@ def gaps_in_u(order, recording, folder):
     ideal = design_array(own.build, "ideal", None, 0, 0)
     (folder / "array.cir").write_text((recording / "array.cir").read_text())
     circuit = Shadowed(order, folder, [own, replace(own, chip=own.chip + 1), ideal])
-    referee = Referee(order.job, order.attention, lambda codes: None, circuit)
+    referee = Scoreboard(order.job, order.attention, lambda codes: None, circuit)
     for line in events(recording):
         referee.follow(line)
     assert len(circuit.gaps) == order.job.visits
@@ -142,7 +142,9 @@ def test_the_fast_model_follows_any_machine(problem, machine, tmp_path):
     """With no rounding in the ADC, and a dwell that is no whole number of clocks."""
     devices = replace(FLAWED, adc_bits=None, weight_bits=None, opamp_gain=300)
     run = {"visits": 5, "cycles": 2, "dwell": 1.3, "seed": 3}
-    order = Order(problem, machine, {"tau_clocks": 8}, run, circuit=Parts(None, devices, 2, 7))
+    order = CosimConfig(
+        problem, machine, {"tau_clocks": 8}, run, circuit=Parts(None, devices, 2, 7)
+    )
     assert carry_out(order, tmp_path / "loop", simulator="icarus", waves=True).agrees
     own, other, ideal = gaps_in_u(order, tmp_path / "loop", tmp_path).max(axis=1)
     assert own < 5e-3 and min(other, ideal) > 0.1
@@ -169,7 +171,7 @@ def test_a_fault_in_the_array_is_located(pattern, fault, cell, stage, link, reco
         assert count == 1
         return faulty
 
-    found = Disagreement(**replay(recorded[1], tmp_path, plant)[0].disagreement)
+    found = VisitDisagreement(**replay(recorded[1], tmp_path, plant)[0].disagreement)
     assert (found.cell, found.stage, found.link) == (cell, stage, link)
 
 
@@ -180,7 +182,7 @@ def test_a_swapped_pair_of_wires_is_located(recorded, tmp_path):
         pair |= {second: first for first, second in pair.items()}
         return ports + re.sub("|".join(pair), lambda found: pair[found[0]], body)
 
-    found = Disagreement(**replay(recorded[1], tmp_path, swap)[0].disagreement)
+    found = VisitDisagreement(**replay(recorded[1], tmp_path, swap)[0].disagreement)
     assert (found.visit, found.stage) == (1, "run") and found.cell in (2, 6)
 
 
@@ -206,7 +208,9 @@ def test_a_stuck_adc_bit_is_located(tmp_path):
         assert count
         return faulty
 
-    order = Order(glass(nx.petersen_graph()), "crossbar:4", {}, {"visits": 1}, circuit=Parts())
+    order = CosimConfig(
+        glass(nx.petersen_graph()), "crossbar:4", {}, {"visits": 1}, circuit=Parts()
+    )
     result = carry_out(order, tmp_path, simulator="icarus", edit=plant)
     assert "visit 1: bit 9 of array_adc_u looks stuck at 1" in result.differences
 
@@ -248,7 +252,7 @@ def test_the_read_out_has_the_verilogs_timing(recorded):
 )
 def test_the_read_out_has_any_verilogs_timing(converters, dead, adc, memory, tmp_path):
     options = {"converters": converters, "dead_clocks": dead, "adc_clocks": adc, "memory": memory}
-    order = Order(glass(nx.petersen_graph()), "crossbar:6", options, {"visits": 2})
+    order = CosimConfig(glass(nx.petersen_graph()), "crossbar:6", options, {"visits": 2})
     carry_out(order, tmp_path, simulator="icarus", waves=True)
     assert_read_out_is_foreseen(order, tmp_path)
 

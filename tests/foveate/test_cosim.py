@@ -19,11 +19,11 @@ from benchmarks.random_machines import (
     random_order,
     read_visits,
 )
-from foveate.cosim import simulators
-from foveate.cosim.order import Order
-from foveate.cosim.paged import carry_out
-from foveate.fabric.prediction import predict
-from foveate_model.formulations import formulate
+from foveate.build.prediction import predict
+from foveate.verify.cosim import simulators
+from foveate.verify.cosim.config import CosimConfig
+from foveate.verify.cosim.paged import carry_out
+from foveate_model.problems.formulations import formulate
 
 
 def run(order, folder, simulator="icarus", **options):
@@ -65,7 +65,7 @@ def test_random_machines_with_stalls_jitter_and_a_reset(seed, tmp_path):
 def test_a_converter_for_each_cell_samples_sooner_than_one_for_each_diagonal(tmp_path):
     def order(converters):
         options = {"converters": converters, "adc_clocks": 30, "tau_clocks": 1}
-        return Order(lattice(4, 3), "torus:3x2", options, {"visits": 3, "cycles": 1})
+        return CosimConfig(lattice(4, 3), "torus:3x2", options, {"visits": 3, "cycles": 1})
 
     result, visits = run(order(6), tmp_path)
     assert result.differences == ()
@@ -75,7 +75,7 @@ def test_a_converter_for_each_cell_samples_sooner_than_one_for_each_diagonal(tmp
 
 def test_the_line_phase(tmp_path):
     options, settings = {"array": "digital", "weight_range": 1}, {"visits": 4, "cycles": 2}
-    order = Order(membrane(4, 3), "torus:2x2", options, settings | {"dwell": 2})
+    order = CosimConfig(membrane(4, 3), "torus:2x2", options, settings | {"dwell": 2})
     result, visits = run(order, tmp_path)
     assert (result.differences, result.cost["visits"]) == ((), 4)
     assert 0 < np.sum(result.solution["lines_x"]) < 9
@@ -89,7 +89,7 @@ def test_a_roll_moves_words_and_takes_clocks_in_proportion_to_the_side(tmp_path)
     for side in (5, 10):
         settings = {"attention": "cyclic", "visits": 2, "cycles": 1}
         options = {"tau_clocks": 1, "dac_clocks": 1, "dead_clocks": 1}
-        order = Order(lattice(side + 1, side), f"torus:{side}x{side}", options, settings)
+        order = CosimConfig(lattice(side + 1, side), f"torus:{side}x{side}", options, settings)
         result, (jump, rolls[side]) = run(order, tmp_path)
         assert (result.mismatches, jump["first_neuron"], rolls[side]["first_neuron"]) == (0, 0, 1)
         require_predicted(order, result, [jump, rolls[side]])
@@ -98,10 +98,10 @@ def test_a_roll_moves_words_and_takes_clocks_in_proportion_to_the_side(tmp_path)
     assert rolls[10]["swap_clocks"] - rolls[5]["swap_clocks"] <= 25 * 5
 
 
-TORUS = Order(
+TORUS = CosimConfig(
     lattice(5, 4), "torus:2x2", {"array": "digital"}, {"visits": 8, "cycles": 2, "dwell": 2}
 )
-CROSSBAR = Order(glass(nx.petersen_graph()), "crossbar:3", {"tau_clocks": 2}, {"visits": 4})
+CROSSBAR = CosimConfig(glass(nx.petersen_graph()), "crossbar:3", {"tau_clocks": 2}, {"visits": 4})
 
 
 @pytest.mark.parametrize(
@@ -161,7 +161,7 @@ def test_the_command_leaves_a_run_folder(cli, examples, tmp_path):
     assert record["value"] == fv.read(examples / "prism.txt").instance.score(record["solution"])
     assert "probe_bid_value" in (folder / "waves.vcd").read_text()
     problem, run = formulate(fv.read(examples / "prism.txt")), {"visits": 3, "dwell": 2}
-    order = Order(problem, "crossbar:4", {"array": "digital", "weight_range": 1}, run)
+    order = CosimConfig(problem, "crossbar:4", {"array": "digital", "weight_range": 1}, run)
     assert not any(clock_errors(order, record["clocks"], read_visits(folder)).values())
 
 

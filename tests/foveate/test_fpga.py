@@ -5,9 +5,9 @@ import json
 import pytest
 
 from foveate.hdl import Design
-from foveate.provenance import keep_failure
+from foveate.runs.provenance import keep_failure
+from foveate_hdl.fpga.capacity import require_memory_fits
 from foveate_hdl.fpga.constraints import require_placed
-from foveate_hdl.fpga.fit import require_memory_fits
 from foveate_hdl.fpga.flow import make_chip
 from foveate_hdl.fpga.parts import PARTS
 from foveate_hdl.fpga.target import Target

@@ -10,13 +10,13 @@ import numpy as np
 import pytest
 
 import foveate as fv
-from foveate.circuits.crosscheck import Disagreement
-from foveate.cosim import simulators
-from foveate.cosim.full.run import close_loop
-from foveate.cosim.order import Parts
-from foveate.fabric.sequencing import timetable_for
+from foveate.build.sequencing import timetable_for
+from foveate.verify.circuits.crosscheck import Disagreement
+from foveate.verify.cosim import simulators
+from foveate.verify.cosim.config import Parts
+from foveate.verify.cosim.full.run import close_loop
 from foveate_model import storage
-from foveate_spice.sequenced import spans
+from foveate_spice.run.sequenced import spans
 from tests.sequenced_problems import SHIPPED, problem
 
 slow = pytest.mark.slow

@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 
 import foveate as fv
+from foveate.build import design
 from foveate.cli.commands import commands
-from foveate.fabric import design
-from foveate_hdl.webassembly import require_it_had_memory
-from foveate_model.array_port import cells_by_converter, converter_of
+from foveate_hdl.lib.webassembly import require_it_had_memory
+from foveate_model.machines.array_port import cells_by_converter, converter_of
 from foveate_model.problems.membrane import Membrane
 from foveate_model.problems.segmentation import TwoLabel
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from foveate.provenance import write_report
+from foveate.runs.provenance import write_report
 from tests.earlier_runs import leave_run
 from tests.processes import RUNS, contents, family, finished, furnish, started, wait_until
 

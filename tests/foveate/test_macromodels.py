@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import foveate as fv
-from foveate.arrays.circuit import design_array
-from foveate_spice.macromodel import with_measured_opamp
+from foveate.verify.arrays.circuit import design_array
+from foveate_spice.run.macromodel import with_measured_opamp
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 

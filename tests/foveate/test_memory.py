@@ -3,7 +3,7 @@ import pytest
 
 import foveate as fv
 from foveate_model.problems.membrane import Membrane
-from foveate_sim.steppers import softassign
+from foveate_sim.solvers.steppers import softassign
 
 
 @pytest.mark.parametrize(
@@ -50,6 +50,6 @@ def test_a_large_square_taken_in_parts_gives_the_same_answer(monkeypatch):
     whole = fv.solve(problem, steps=60, replicas=8)
     monkeypatch.setattr(softassign, "_LONGEST_STEP", 0)
     monkeypatch.setattr(softassign, "_LARGEST_MEASURED_AT_ONCE", 0)
-    monkeypatch.setattr("foveate_sim.steppers.base.SLICE_WORK", 0)
+    monkeypatch.setattr("foveate_sim.solvers.steppers.base.SLICE_WORK", 0)
     parts = fv.solve(problem, steps=60, replicas=8)
     assert whole.feasible and np.array_equal(whole._end.states["V"], parts._end.states["V"])

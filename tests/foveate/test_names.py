@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from foveate.pictures.labels import legible
+from foveate.plots.labels import legible
 from tests.processes import EXAMPLES, RUNS, SWEEP, finished, furnish
 
 TEXT = "EVIL\n.control\nshell touch ran\n.endc\n`touch ran` $(touch ran) '\" <script> $\\x{$ 名\t\\"

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from foveate_model.folders import LEAST_ROOM
+from foveate_model.support.folders import LEAST_ROOM
 from tests.earlier_runs import leave_run
 from tests.processes import RUNS, contents, finished, furnish
 

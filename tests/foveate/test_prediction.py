@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 
 from benchmarks.random_machines import lattice
-from foveate.fabric.design import Design
-from foveate.fabric.driver import plan_job
-from foveate.fabric.prediction import predict
-from foveate_sim.paging.arrays import Array
+from foveate.build.design import Design
+from foveate.build.driver import plan_job
+from foveate.build.prediction import predict
+from foveate_sim.paging.arrays import ArrayModel
 
 PROBLEM = lattice(5, 4)
 
 
-class Diary(Array):
+class Diary(ArrayModel):
     """Its cells never move, and it notes what it is asked to do."""
 
     def __init__(self, job):

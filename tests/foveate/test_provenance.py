@@ -8,8 +8,8 @@ import sys
 import pytest
 
 import foveate as fv
-from foveate import provenance
-from foveate_model.tools import tool_version
+from foveate.runs import provenance
+from foveate_model.support.tools import tool_version
 from tests.earlier_runs import leave_run
 
 ARRAY = ("spice", "--machine", "crossbar:1", "--no-run")

@@ -13,10 +13,10 @@ import pytest
 from PIL import Image
 
 import foveate as fv
-from foveate import provenance, records
-from foveate.fabric.fpga import FpgaResult
+from foveate.build.fpga import FpgaResult
 from foveate.reporting import runs
 from foveate.reporting.neurons import Branch, Netlist
+from foveate.runs import provenance, records
 from foveate_hdl.fpga.timing import CriticalPath
 
 HOSTILE = "\"'><script>document.title='ran'</script>\n.control $\\x$ &"

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from foveate.reproduction import experiments
-from foveate.reproduction.trials import TSP, run_trial, update_costs
-from foveate.workers import in_parallel
+from foveate.explore.reproduction import experiments
+from foveate.explore.reproduction.trials import TSP, run_trial, update_costs
+from foveate.explore.workers import in_parallel
 
 
 def figures(record, experiment):

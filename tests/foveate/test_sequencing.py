@@ -9,17 +9,17 @@ import pytest
 from amaranth import Fragment
 
 import foveate as fv
-from foveate.circuits.designing import design_for
-from foveate.fabric.sequencing import sequencer_files
+from foveate.build.sequencing import sequencer_files
+from foveate.verify.circuits.designing import design_for
 from foveate_hdl.sequencer.top import Sequencer
-from foveate_model.devices import Devices
-from foveate_model.noise import Noise
-from foveate_model.sequencing.timetable import Timetable
-from foveate_model.types import no_progress
+from foveate_model.devices.description import Devices
+from foveate_model.machines.sequencing.timetable import Timetable
+from foveate_model.network.noise import Noise
+from foveate_model.support.types import no_progress
 from foveate_sim.fabric.sequencer import SequencerModel
 from foveate_sim.reference import Reference
-from foveate_spice.deck import write_deck
-from foveate_spice.timing import Clocking
+from foveate_spice.generators.fixed.deck import write_deck
+from foveate_spice.generators.fixed.timing import Clocking
 from tests.sequenced_problems import GATES, A, X, gated, problem, timetable
 
 ATTENTION = "three_phase_attention.py:problem"

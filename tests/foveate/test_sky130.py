@@ -10,12 +10,12 @@ import pytest
 
 import foveate as fv
 from benchmarks.sky130 import best_cut
-from foveate.circuits.characterisation import characterise
-from foveate_model.types import no_progress
-from foveate_spice.bench import run_bench
-from foveate_spice.raw import read_raw
-from foveate_spice.sky130.cells import SIZES, geometry
-from foveate_spice.sky130.pdk import Process
+from foveate.verify.circuits.characterisation import characterise
+from foveate_model.support.types import no_progress
+from foveate_spice.run.bench import run_bench
+from foveate_spice.run.raw import read_raw
+from foveate_spice.tech.sky130.cells import SIZES, geometry
+from foveate_spice.tech.sky130.pdk import Process
 
 FETCHED = Path(__file__).parents[2] / ".pdk"
 # Two spins that pull each other both ways, and a bias: a resistor of every kind.

@@ -107,7 +107,7 @@ def test_too_large_a_deck_is_refused(tmp_path, problem, message):
 
 
 def test_too_large_an_instance_is_refused_before_it_is_formulated(cli, tmp_path, monkeypatch):
-    monkeypatch.delattr("foveate.circuits.designing.formulate")
+    monkeypatch.delattr("foveate.verify.circuits.designing.formulate")
     (tmp_path / "graph.txt").write_text("6000 1\n1 2 1\n")
     result = cli("spice", tmp_path / "graph.txt", "-o", tmp_path / "out")
     assert result.exit_code == 2

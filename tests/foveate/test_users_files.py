@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 import foveate as fv
-from foveate import provenance
-from foveate_model.folders import clear_staging, note_input, own_inputs
+from foveate.runs import provenance
+from foveate_model.support.folders import clear_staging, note_input, own_inputs
 from tests.earlier_runs import leave_run
 from tests.processes import RUNS, contents, furnish
 
@@ -54,7 +54,7 @@ def test_each_file_of_a_command_is_refused_before_the_work(name, cli, home, monk
 
     monkeypatch.setattr(subprocess, "Popen", work)
     monkeypatch.setattr("tqdm.tqdm.update", work)
-    monkeypatch.setattr("foveate.provenance._versions", work)
+    monkeypatch.setattr("foveate.runs.provenance._versions", work)
     for number, file in enumerate(written):
         (own := Path(str(number), file)).parent.mkdir(parents=True)
         own.write_text("the user's")

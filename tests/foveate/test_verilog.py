@@ -7,14 +7,15 @@ import numpy as np
 import pytest
 
 import foveate as fv
-from foveate.fabric.driver import fabric_result, plan_job
+from foveate.build.driver import fabric_result, plan_job
 from foveate.hdl import Design, Driver
-from foveate_hdl import verilog as emitter
 from foveate_hdl.host.listings import c_header
 from foveate_hdl.host.register_map import RegisterMap
-from foveate_hdl.phase_generator import PhaseGenerator
-from foveate_model.build import Build
-from foveate_model.machine import Machine, Mesh, Timing, Words
+from foveate_hdl.lib import verilog as emitter
+from foveate_hdl.lib.phase_generator import PhaseGenerator
+from foveate_model.machines.build import Build
+from foveate_model.machines.machine import Machine, Timing, Words
+from foveate_model.network.mesh import Mesh
 
 
 def run_foveate(*arguments, python_options=(), **process):

@@ -1,6 +1,6 @@
 from concurrent.futures import Future
 
-from foveate.workers import as_finished
+from foveate.explore.workers import as_finished
 
 
 class Recorder(list):

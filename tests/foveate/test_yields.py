@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 import foveate as fv
-from foveate.circuits.designing import design_for
-from foveate.circuits.lots import Lot
-from foveate.value_scale import value_scale
-from foveate.yields import Yield
-from foveate_model.flaws import Flaws
-from foveate_model.noise import Noise
-from foveate_model.types import no_progress
+from foveate.explore.value_scale import value_scale
+from foveate.explore.yields import Yield
+from foveate.verify.circuits.designing import design_for
+from foveate.verify.circuits.lots import Lot
+from foveate_model.devices.non_idealities import NonIdealities
+from foveate_model.network.noise import Noise
+from foveate_model.support.types import no_progress
 from foveate_sim.reference import Reference
 
 SEED = 5
@@ -62,7 +62,7 @@ def test_the_fast_simulator_follows_the_chips_reference(examples, name, changes)
     list(batch.advance())
 
     def distance(chip):
-        model = Reference(problem, Noise(SEED, 13), flaws=Flaws.of(chip))
+        model = Reference(problem, Noise(SEED, 13), flaws=NonIdealities.of(chip))
         *_, last = model.run()
         u = last.states[-1] + model.jump(last.interval, last.states[0])
         return np.abs(batch.state(5) - u).max()
@@ -78,7 +78,7 @@ def residual(**bits):
         PROBLEMS["spins"](), fv.Devices(opamp_offset=0.02, capacitor_mismatch=0.05, **bits)
     )
     before, after = (
-        np.std([Flaws.of(chip).constant for chip in chips])
+        np.std([NonIdealities.of(chip).constant for chip in chips])
         for chips in (lot.batch(0), lot.tester.trimmed(lot.batch(0)))
     )
     return after / before

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from amaranth.lib.wiring import In
 from cocotb_tools.check_results import get_results
 
-from foveate.cosim.simulators import LOG, RESULTS, Bench, simulate
-from foveate_hdl.verilog import to_verilog
+from foveate.verify.cosim.simulators import LOG, RESULTS, Bench, simulate
+from foveate_hdl.lib.verilog import to_verilog
 
 TIME_LIMIT_SECONDS = 120
 

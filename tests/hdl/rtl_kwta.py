@@ -4,7 +4,7 @@ import json
 from functools import cache
 from operator import index
 
-from foveate_hdl.kwta import KWinners
+from foveate_hdl.lib.kwta import KWinners
 from tests.hdl.icarus import Design, run_bench
 
 LABEL_BITS = 16

@@ -5,13 +5,13 @@ from functools import partial
 
 import pytest
 
-from foveate_hdl.fpga.fit import choose_package
+from foveate_hdl.fpga.capacity import choose_package
 from foveate_hdl.fpga.flow import implement
 from foveate_hdl.fpga.parts import PARTS
 from foveate_hdl.fpga.target import Target
-from foveate_hdl.fpga.yowasp import Workshop
-from foveate_model.errors import InputError, ToolError
-from foveate_model.types import no_progress
+from foveate_hdl.fpga.yowasp import ToolRunner
+from foveate_model.support.errors import InputError, ToolError
+from foveate_model.support.types import no_progress
 from tests.hdl.scratchpad import Scratchpad
 
 PCF = """\
@@ -27,7 +27,7 @@ UP5K = {"part": "up5k", "package": "sg48"}
 
 
 def run(folder, core=Scratchpad, *, timeout=900, progress=no_progress, seed=0, **choices):
-    workshop = Workshop(folder, timeout, progress)
+    workshop = ToolRunner(folder, timeout, progress)
     return implement(core, Target.choose(**choices), workshop, seed=seed)
 
 
@@ -143,7 +143,7 @@ def test_a_tool_has_a_time_limit(tmp_path):
 
 def test_a_tool_that_fails_gives_its_reason(tmp_path):
     with pytest.raises(ToolError, match=r"yosys failed: .*absent\.v"):
-        Workshop(tmp_path, 900).run("yosys", ["-p", "read_verilog absent.v"], work="reading")
+        ToolRunner(tmp_path, 900).run("yosys", ["-p", "read_verilog absent.v"], work="reading")
 
 
 def test_a_missing_tool_names_the_extra(tmp_path, monkeypatch):

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from foveate.cosim.simulators import VERILATOR_WAIVERS
 from foveate.hdl import Design
+from foveate.verify.cosim.simulators import VERILATOR_WAIVERS
 from foveate_hdl.top import Top
-from foveate_model.array_port import array_port
+from foveate_model.machines.array_port import array_port
 from tests.hdl import icarus
 
 MACHINES = {

@@ -7,11 +7,11 @@ from amaranth.sim import Simulator
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from foveate_hdl.parts.fixed import Fixed
-from foveate_hdl.parts.moving_sum import MovingSum
-from foveate_hdl.parts.pipeline import is_below, quotient
-from foveate_hdl.tidy import tidied
-from foveate_model.words import Grid, codes
+from foveate_hdl.lib.fixed import Fixed
+from foveate_hdl.lib.moving_sum import MovingSum
+from foveate_hdl.lib.pipeline import is_below, quotient
+from foveate_hdl.lib.tidy import tidied
+from foveate_model.machines.words import Grid, codes
 
 
 def for_every(operand, expression):

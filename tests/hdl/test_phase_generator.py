@@ -2,7 +2,7 @@ from functools import cache
 
 import pytest
 
-from foveate_hdl.phase_generator import PhaseGenerator
+from foveate_hdl.lib.phase_generator import PhaseGenerator
 from tests.hdl.icarus import BenchError, Design, run_bench
 
 

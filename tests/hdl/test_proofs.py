@@ -5,13 +5,13 @@ from functools import partial
 import pytest
 from amaranth import Signal
 
-from foveate_hdl.crossbar.queue import Queue
-from foveate_hdl.crossbar.seats import Seats
+from foveate_hdl.fabric.crossbar.allocator import CellAllocator
+from foveate_hdl.fabric.crossbar.queue import TournamentTree
+from foveate_hdl.fabric.torus.axis import WindowAxis
+from foveate_hdl.fabric.torus.window import WindowLogic
 from foveate_hdl.host.wishbone import HostPort
-from foveate_hdl.kwta import KWinners
-from foveate_hdl.phase_generator import PhaseGenerator
-from foveate_hdl.torus.axis import WindowAxis
-from foveate_hdl.torus.window import Window
+from foveate_hdl.lib.kwta import KWinners
+from foveate_hdl.lib.phase_generator import PhaseGenerator
 from tests.hdl.proofs.axis import the_window_maps_onto_the_cells
 from tests.hdl.proofs.crossbar_swap import a_crossbar_loses_no_neuron
 from tests.hdl.proofs.host_port import an_abort_harms_nothing
@@ -25,10 +25,10 @@ from tests.hdl.proofs.window import the_window_lists_its_cells
 PROOFS = {
     PhaseGenerator: phases_never_overlap,
     KWinners: exactly_the_top_k_win,
-    Queue: the_head_is_the_maximum,
+    TournamentTree: the_head_is_the_maximum,
     WindowAxis: the_window_maps_onto_the_cells,
-    Window: the_window_lists_its_cells,
-    Seats: a_crossbar_loses_no_neuron,
+    WindowLogic: the_window_lists_its_cells,
+    CellAllocator: a_crossbar_loses_no_neuron,
     HostPort: an_abort_harms_nothing,
 }
 
@@ -49,18 +49,18 @@ slow = partial(sized, marks=pytest.mark.slow)
         sized(KWinners, k=1, score_bits=1),
         sized(KWinners, k=3, score_bits=3),
         slow(KWinners, k=5, score_bits=3),
-        sized(Queue, size=2, value_bits=3),
-        slow(Queue, size=3, value_bits=1),
-        slow(Queue, size=4, value_bits=2),
+        sized(TournamentTree, size=2, value_bits=3),
+        slow(TournamentTree, size=3, value_bits=1),
+        slow(TournamentTree, size=4, value_bits=2),
         slow(WindowAxis, cells=1, neurons=3),
         sized(WindowAxis, cells=2, neurons=4),
         slow(WindowAxis, cells=3, neurons=6),
         slow(WindowAxis, cells=5, neurons=3),
         slow(WindowAxis, cells=4, neurons=13),
-        sized(Window, cells=(2, 2), mesh=(3, 2)),
-        slow(Window, cells=(3, 2), mesh=(4, 2)),
-        slow(Window, cells=(3, 3), mesh=(4, 3)),
-        sized(Seats, cells=2, winners_a_round=2, label_bits=2),
+        sized(WindowLogic, cells=(2, 2), mesh=(3, 2)),
+        slow(WindowLogic, cells=(3, 2), mesh=(4, 2)),
+        slow(WindowLogic, cells=(3, 3), mesh=(4, 3)),
+        sized(CellAllocator, cells=2, winners_a_round=2, label_bits=2),
         sized(HostPort),
     ],
 )
@@ -71,10 +71,10 @@ def test_it_is_proved(component, sizes, tmp_path):
 BUG_SIZES = {
     PhaseGenerator: {"lengths": (1, 3, 2), "dead_clocks": 2},
     KWinners: {"k": 3, "score_bits": 2},
-    Queue: {"size": 3, "value_bits": 1},
+    TournamentTree: {"size": 3, "value_bits": 1},
     WindowAxis: {"cells": 3, "neurons": 6},
-    Window: {"cells": (2, 2), "mesh": (3, 2)},
-    Seats: {"cells": 2, "winners_a_round": 2, "label_bits": 2},
+    WindowLogic: {"cells": (2, 2), "mesh": (3, 2)},
+    CellAllocator: {"cells": 2, "winners_a_round": 2, "label_bits": 2},
     HostPort: {},
 }
 
@@ -88,14 +88,18 @@ BUGS = {
     "dead time comes before a phase": (PhaseGenerator, "eq(self._dead_clocks - 1)", "eq(0)"),
     "a score leaves at its rank": (KWinners, "score_value > entry", "score_value >= entry"),
     "k win, or all of a short round": (KWinners, "~ranks[1].filled", "~ranks[2].filled"),
-    "no entry beats the head": (Queue, "Cat(is_second, rival_key)", "Cat(0, rival_key)"),
+    "no entry beats the head": (TournamentTree, "Cat(is_second, rival_key)", "Cat(0, rival_key)"),
     "each neuron of the window has a cell": (WindowAxis, "block == self.last_block", "0"),
     "no link conducts across the seam": (WindowAxis, "first.rotate_right(1)", "first >> 1"),
     "just the newcomers are changed": (WindowAxis, "old_base != new_base", "old_base < new_base"),
-    "every touched cell is loaded": (Window, "Mux(is_whole, x.enables, x.touched)", "x.changed"),
-    "every enabled cell is read back": (Window, "Elif(is_last_row)", "Elif(1)"),
-    "a resident that wins keeps its cell": (Seats, "kept.eq(kept | p.seat)", "kept.eq(0)"),
-    "a newcomer gets a cell of its own": (Seats, "seated + self.taken", "seated"),
+    "every touched cell is loaded": (
+        WindowLogic,
+        "Mux(is_whole, x.enables, x.touched)",
+        "x.changed",
+    ),
+    "every enabled cell is read back": (WindowLogic, "Elif(is_last_row)", "Elif(1)"),
+    "a resident that wins keeps its cell": (CellAllocator, "kept.eq(kept | p.seat)", "kept.eq(0)"),
+    "a newcomer gets a cell of its own": (CellAllocator, "seated + self.taken", "seated"),
     "only a request is answered": (HostPort, "may_answer = is_asked & ", "may_answer = "),
     "a word holds what was written": (
         HostPort,

@@ -8,9 +8,9 @@ from functools import cache
 import pytest
 
 import foveate as fv
-from foveate.cosim.simulators import VERILATOR_WAIVERS
-from foveate.fabric.sequencing import sequencer_files
-from foveate_hdl.fpga.yowasp import Workshop
+from foveate.build.sequencing import sequencer_files
+from foveate.verify.cosim.simulators import VERILATOR_WAIVERS
+from foveate_hdl.fpga.yowasp import ToolRunner
 from foveate_model import storage
 from tests.hdl.icarus import BenchError, Design, run_bench
 from tests.sequenced_problems import GATES, SHIPPED, problem
@@ -115,7 +115,7 @@ def test_verilator_finds_no_lint(name, tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", [ATTENTION, 4])
 def test_yosys_synthesises_it_with_a_flip_flop_behind_every_output(name, tmp_path):
-    design, workshop = emitted(problem(name)), Workshop(tmp_path, timeout=600)
+    design, workshop = emitted(problem(name)), ToolRunner(tmp_path, timeout=600)
     (tmp_path / "design.v").write_text(design.verilog)
     script = (
         f"read_verilog design.v; synth -flatten -top {design.top}; check -assert; write_json net"

@@ -3,16 +3,16 @@ from functools import cache
 
 import pytest
 
-from foveate_hdl.fpga.chip import Chip
+from foveate_hdl.fpga.chip import FpgaTop
 from foveate_hdl.fpga.serial_bus import SerialBus
-from foveate_model.errors import InputError, ToolError
+from foveate_model.support.errors import InputError, ToolError
 from tests.hdl.icarus import BenchError, Design, run_bench
 from tests.hdl.scratchpad import Scratchpad
 
 
 @cache
 def design(clocks_per_bit):
-    return Design.emit(Chip(Scratchpad(), clocks_per_bit=clocks_per_bit))
+    return Design.emit(FpgaTop(Scratchpad(), clocks_per_bit=clocks_per_bit))
 
 
 @pytest.mark.parametrize(

@@ -11,11 +11,11 @@ import pytest
 from foveate.hdl import Design
 from foveate_hdl.fpga.flow import make_chip
 from foveate_hdl.fpga.target import Target
-from foveate_hdl.fpga.yowasp import ToolFailure, Workshop
+from foveate_hdl.fpga.yowasp import ToolFailure, ToolRunner
+from foveate_hdl.lib.tidy import tidied
+from foveate_hdl.lib.verilog import yosys_verilog
 from foveate_hdl.sequencer.top import Sequencer
-from foveate_hdl.tidy import tidied
 from foveate_hdl.top import Top
-from foveate_hdl.verilog import yosys_verilog
 from tests.hdl.proofs.prover import TIME_LIMIT_SECONDS
 from tests.sequenced_problems import GATES, timetable
 
@@ -55,7 +55,7 @@ def prove_equal(gold, gate, folder):
     assert re.findall(r"(?m)^  reg .*", gold) == re.findall(r"(?m)^  reg .*", gate)
     for name, text in (("gold.v", gold), ("gate.v", gate), ("equal.ys", _SCRIPT)):
         (folder / name).write_text(text)
-    Workshop(folder, TIME_LIMIT_SECONDS).run("yosys", ["equal.ys"], work="proving")
+    ToolRunner(folder, TIME_LIMIT_SECONDS).run("yosys", ["equal.ys"], work="proving")
 
 
 @pytest.mark.parametrize(

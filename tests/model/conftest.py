@@ -1,7 +1,7 @@
 import pytest
 
-from foveate_model.errors import InputError
 from foveate_model.formats.reading import ReadOptions, read_instance
+from foveate_model.support.errors import InputError
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ from matplotlib.mathtext import MathTextParser
 from scipy.sparse import csr_matrix
 
 import foveate as fv
-from foveate_model.noise import Noise
+from foveate_model.network.noise import Noise
 
 x, y, chi = fv.linear("x", 3), fv.spin("y", 3), fv.binary("χ", 3)
 E = (x @ y + (x**2).sum() / 2).named("E")

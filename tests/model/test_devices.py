@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from foveate_model import storage
-from foveate_model.devices import Devices, is_given
-from foveate_model.errors import InputError
+from foveate_model.devices.description import Devices, is_given
+from foveate_model.support.errors import InputError
 
 AMPLIFIER = """\
 * A vendor's header, © and all

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from foveate_model.errors import InputError
-from foveate_model.folders import staged, temporary_folder
+from foveate_model.support.errors import InputError
+from foveate_model.support.folders import staged, temporary_folder
 from tests.processes import contents
 
 FILES = ("a.png", "result.json", "sub/result.json", "sub/z.v", "z.csv")

@@ -10,9 +10,9 @@ import pytest
 import tifffile
 from PIL import Image, ImageOps
 
-from foveate_model.errors import InputError
 from foveate_model.formats.images import is_image, read_image
 from foveate_model.formats.source import Source
+from foveate_model.support.errors import InputError
 
 LUMA = np.array([0.299, 0.587, 0.114])
 DEEP = np.random.default_rng(1).integers(0, 2**16, (3, 5, 5)).astype(np.uint16)

@@ -2,9 +2,10 @@ from dataclasses import FrozenInstanceError
 
 import pytest
 
-from foveate_model.errors import InputError
-from foveate_model.machine import Axis, Machine, Mesh, Timing, Words, index_bits
-from foveate_model.words import fixed_point, quantised, weight_range_for
+from foveate_model.machines.machine import Axis, Machine, Timing, Words, index_bits
+from foveate_model.machines.words import fixed_point, quantised, weight_range_for
+from foveate_model.network.mesh import Mesh
+from foveate_model.support.errors import InputError
 
 
 @pytest.mark.parametrize(

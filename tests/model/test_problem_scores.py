@@ -8,7 +8,6 @@ import pytest
 from scipy.sparse import coo_matrix
 
 import foveate as fv
-from foveate_model.errors import InputError
 from foveate_model.formats.reading import read_instance
 from foveate_model.problems.ising import Ising
 from foveate_model.problems.maxcut import MaxCut
@@ -17,6 +16,7 @@ from foveate_model.problems.qap import GraphMatching, Qap
 from foveate_model.problems.qubo import Qubo
 from foveate_model.problems.segmentation import TwoLabel
 from foveate_model.problems.tsp import Tsp
+from foveate_model.support.errors import InputError
 
 ANY = np.random.default_rng(1).integers(-9, 10, (6, 6))
 GRAPH = np.triu(ANY, 1) + np.triu(ANY, 1).T

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from foveate_model.errors import InputError
 from foveate_model.formats.reading import ReadOptions, read_instance
+from foveate_model.support.errors import InputError
 
 
 @pytest.fixture(scope="module")

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from foveate_model.errors import InputError
 from foveate_model.formats import rows, source
 from foveate_model.formats.names import FORMATS
 from foveate_model.formats.reading import ReadOptions, read_instance
+from foveate_model.support.errors import InputError
 
 GRAPH = "3 2\n1 2 1\n2 3 1\n"
 MATRIX = "%%MatrixMarket matrix coordinate real general\n"

@@ -6,7 +6,7 @@ import pytest
 from scipy.sparse import csr_array
 
 import foveate as fv
-from foveate_model.machine import Mesh
+from foveate_model.network.mesh import Mesh
 from foveate_model.structure import Unrecognised, recognise, wiring_of
 from foveate_model.structure.mesh import find_mesh
 

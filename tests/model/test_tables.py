@@ -13,8 +13,8 @@ import pytest
 from hypothesis import event, given, settings
 from hypothesis import strategies as st
 
-from foveate_model.errors import InputError
 from foveate_model.formats import reading
+from foveate_model.support.errors import InputError
 
 PATH = [[0, 5, 0], [5, 0, -2], [0, -2, 0]]
 Q = [[-3, 1, 0, 2], [1, -4, 6, 0], [0, 6, 2, -1], [2, 0, -1, -5]]

@@ -7,14 +7,14 @@ import sys
 
 import pytest
 
-from foveate_model.errors import InputError
-from foveate_model.folders import LEAST_ROOM, staged
-from foveate_model.tools import run_tool
+from foveate_model.support.errors import InputError
+from foveate_model.support.folders import LEAST_ROOM, staged
+from foveate_model.support.tools import run_tool
 from tests.processes import contents, family, furnish, started, wait_until
 
 RUN = """
 from pathlib import Path
-from foveate_model.tools import run_tool
+from foveate_model.support.tools import run_tool
 run_tool(["sh", "-c", "mktemp; sleep 60 & sleep 60"], folder=Path(), log=Path("log"), timeout=60)
 """
 

@@ -4,10 +4,10 @@ import math
 
 import pytest
 
-from foveate_model.errors import ToolError
-from foveate_model.subcircuits import Subcircuit
-from foveate_spice.bench import run_bench
-from foveate_spice.own_parts import enclosed
+from foveate_model.devices.subcircuits import Subcircuit
+from foveate_model.support.errors import ToolError
+from foveate_spice.run.bench import run_bench
+from foveate_spice.tech.own_parts import enclosed
 
 
 def output(cards):

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 import foveate as fv
-from foveate.circuits.designing import design_for
-from foveate_model.devices import Devices
+from foveate.verify.circuits.designing import design_for
+from foveate_model.devices.description import Devices
 from foveate_model.language.functions import FUNCTIONS
-from foveate_model.types import no_progress
-from foveate_spice.cells import SHAPERS
-from foveate_spice.deck import write_deck
-from foveate_spice.names import stems
+from foveate_model.support.types import no_progress
+from foveate_spice.generators.fixed.deck import write_deck
+from foveate_spice.ir.names import stems
+from foveate_spice.tech.cells import SHAPERS
 
 
 def design(objective):

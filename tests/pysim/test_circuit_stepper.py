@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import foveate as fv
-from foveate_model.noise import Noise
+from foveate_model.network.noise import Noise
 from foveate_model.structure import wiring_of
 from foveate_sim.reference import Reference
-from foveate_sim.steppers.circuit import CircuitStepper
+from foveate_sim.solvers.steppers.circuit import CircuitStepper
 
 SEED, FIRST, LANE = 3, 8, 5
 DATA = np.random.default_rng(0).random((3, 6, 6))

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import foveate as fv
-from foveate_model.noise import Noise
+from foveate_model.network.noise import Noise
 from foveate_sim.reference import Reference
 
 FORMS = ["penalty", "multiplier", "barrier", "effective-barrier"]

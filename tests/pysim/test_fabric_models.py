@@ -4,11 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foveate_model.errors import InputError
-from foveate_model.machine import Machine, Mesh
-from foveate_sim.fabric.kwta import winners
+from foveate_model.machines.machine import Machine
+from foveate_model.network.mesh import Mesh
+from foveate_model.support.errors import InputError
 from foveate_sim.fabric.phases import PhaseClock
-from foveate_sim.fabric.window import Switches, Window
+from foveate_sim.paging.kwta import winners
+from foveate_sim.paging.window import Switches, Window
 
 
 def test_winners_come_best_first_and_ties_go_to_the_earlier():

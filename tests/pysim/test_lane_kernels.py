@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from numba import njit
 
-from foveate_model.noise import START_SLOT, Noise
+from foveate_model.network.noise import START_SLOT, Noise
 from foveate_sim.kernels.lanes import LANES, exp, load, store, zeros
 from foveate_sim.kernels.noise import lane_keys, sample_noise
 
 FINGERPRINT = """
 import hashlib, numpy as np, foveate as fv
-from foveate_sim.steppers import choose_stepper
+from foveate_sim.solvers.steppers import choose_stepper
 data = np.random.default_rng(0).random((2, 9, 9))
 total = hashlib.sha256()
 batch = choose_stepper({}).start(1, 0, 30)

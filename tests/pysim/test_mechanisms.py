@@ -9,15 +9,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import foveate as fv
-from foveate_model.machine import Machine
-from foveate_model.noise import Noise
+from foveate_model.machines.machine import Machine
+from foveate_model.network.noise import Noise
 from foveate_sim.attention import choose_attention
 from foveate_sim.attention.partition import partition
-from foveate_sim.attention.ranking import Queue
+from foveate_sim.attention.ranking import Tournament
 from foveate_sim.attention.synergy import team
-from foveate_sim.fabric.kwta import winners
+from foveate_sim.paging.fabric_model import Dwell
+from foveate_sim.paging.kwta import winners
 from foveate_sim.paging.loop import visit
-from foveate_sim.paging.pager import Dwell
 from foveate_sim.paging.plans import plan
 from foveate_sim.paging.scene import Scene
 from foveate_sim.reference import Reference
@@ -45,7 +45,7 @@ def first_focus(scene, attention):
 @given(st.lists(st.integers(0, 4), min_size=1, max_size=20), st.integers(1, 22), st.data())
 def test_the_queue_ranks_as_the_kwta_does(scores, k, data):
     values = np.array(scores, dtype=float)
-    queue = Queue(values)
+    queue = Tournament(values)
     for _ in range(4):
         assert queue.best(k).tolist() == winners(values.tolist(), k)
         assert queue.total == values.sum()

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import foveate as fv
-from foveate_model.noise import Noise
-from foveate_model.observers import Energy
+from foveate_model.network.noise import Noise
+from foveate_model.network.observers import Energy
 from foveate_sim.reference import Reference
 from tests.random_objectives import random_clocked_network
 

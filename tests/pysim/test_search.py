@@ -5,8 +5,8 @@ import threading
 import numpy as np
 import pytest
 
-from foveate_sim.search import Search
-from foveate_sim.steppers.base import Batch, Report, Stepper
+from foveate_sim.solvers.search import Search
+from foveate_sim.solvers.steppers.base import Batch, Report, Stepper
 
 
 class Metronome(Stepper):

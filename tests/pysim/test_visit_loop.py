@@ -8,14 +8,15 @@ import numpy as np
 import pytest
 
 import foveate as fv
-from foveate_model.machine import Machine, Mesh, Words
-from foveate_model.noise import Noise, mix
-from foveate_model.words import fixed_point
+from foveate_model.machines.machine import Machine, Words
+from foveate_model.machines.words import fixed_point
+from foveate_model.network.mesh import Mesh
+from foveate_model.network.noise import Noise, mix
 from foveate_sim.attention import choose_attention
-from foveate_sim.fabric.window import Window
+from foveate_sim.paging.allocation import TorusAllocation
 from foveate_sim.paging.loop import visit
 from foveate_sim.paging.plans import plan
-from foveate_sim.paging.seating import Torus
+from foveate_sim.paging.window import Window
 from foveate_sim.reference import Reference
 
 
@@ -100,7 +101,7 @@ def test_a_torus_as_large_as_the_mesh_equals_the_full_network():
 @pytest.mark.parametrize("periodic", ["", "x"])
 def test_the_links_that_conduct_are_those_that_the_switches_join(width, periodic):
     machine = Machine("torus", (4, 1), mesh=Mesh(width, 1, periodic))
-    window, torus = Window(machine), Torus(machine)
+    window, torus = Window(machine), TorusAllocation(machine)
     for origin in range(width):
         seated, *_ = torus.seat(window.neurons_at(origin, 0), np.empty(0))
         following = (seated + 1) % width if periodic else seated + 1

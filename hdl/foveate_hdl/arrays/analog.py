@@ -7,18 +7,18 @@ from amaranth.lib.fifo import SyncFIFOBuffered
 
 from foveate_hdl.arrays.converter import Converter
 from foveate_hdl.arrays.port import ArrayPort
-from foveate_hdl.parts.fixed import Fixed
-from foveate_hdl.parts.pipeline import whichever
-from foveate_hdl.parts.ram import Scratch
-from foveate_model.array_port import cells_by_converter, converter_of
-from foveate_model.build import Build
-from foveate_model.words import fixed_point
+from foveate_hdl.lib.fixed import Fixed
+from foveate_hdl.lib.pipeline import whichever
+from foveate_hdl.lib.ram import Scratch
+from foveate_model.machines.array_port import cells_by_converter, converter_of
+from foveate_model.machines.build import Build
+from foveate_model.machines.words import fixed_point
 
 # The fabric's pipelines do not stall, so a queue pauses it while there is room for all they hold.
 _QUEUE_DEPTH, _PAUSE_LEVEL = 64, 16
 
 
-class AnalogArray(Elaboratable):
+class AnalogInterface(Elaboratable):
     """Drives the `pins` of `array_port`, each straight from a flip-flop."""
 
     def __init__(self, build: Build, port: ArrayPort, pins: Any) -> None:

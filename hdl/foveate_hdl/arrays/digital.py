@@ -4,12 +4,13 @@ from typing import Any
 
 from amaranth import Array, Cat, Elaboratable, Module, Mux, Signal
 
-from foveate_hdl.arrays.neuron import Beats, Neuron
+from foveate_hdl.arrays.neuron import ControlStrobes, DigitalNeuron
 from foveate_hdl.arrays.port import ArrayPort
-from foveate_hdl.parts.pipeline import is_below
-from foveate_model.array_port import bias_slot, clear_slot
-from foveate_model.build import Build
-from foveate_model.machine import DIRECTIONS, index_bits
+from foveate_hdl.lib.pipeline import is_below
+from foveate_model.machines.array_port import bias_slot, clear_slot
+from foveate_model.machines.build import Build
+from foveate_model.machines.machine import index_bits
+from foveate_model.network.mesh import DIRECTIONS
 
 _SAMPLES_IN_A_GROUP = 8
 
@@ -18,8 +19,8 @@ class DigitalArray(Elaboratable):
     """Takes steps of one τ, in turns: a torus's two colours, or a crossbar's cells one by one."""
 
     def __init__(self, build: Build, port: ArrayPort) -> None:
-        self._build, self._port, self._beats = build, port, Beats(build)
-        self._cells = [Neuron(build, self._beats) for _ in range(build.cells)]
+        self._build, self._port, self._beats = build, port, ControlStrobes(build)
+        self._cells = [DigitalNeuron(build, self._beats) for _ in range(build.cells)]
         self._turn = Signal(range(max(2 if build.is_torus else build.cells, 2)))
 
     def elaborate(self, platform: object) -> Module:

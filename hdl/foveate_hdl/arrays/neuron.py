@@ -5,13 +5,13 @@ from typing import Any
 from amaranth import Cat, Elaboratable, Module, Mux, Signal, signed
 
 from foveate_hdl.arrays.sigmoid import Sigmoid
-from foveate_hdl.parts.fixed import Fixed
-from foveate_hdl.parts.ram import Scratch
-from foveate_model.array_port import bias_slot
-from foveate_model.build import Build
-from foveate_model.machine import index_bits
-from foveate_model.noise import BYTE_SUM_FRACTION
-from foveate_model.words import fixed_point
+from foveate_hdl.lib.fixed import Fixed
+from foveate_hdl.lib.ram import Scratch
+from foveate_model.machines.array_port import bias_slot
+from foveate_model.machines.build import Build
+from foveate_model.machines.machine import index_bits
+from foveate_model.machines.words import fixed_point
+from foveate_model.network.noise import BYTE_SUM_FRACTION
 
 STEP_CLOCKS = 9
 """From a turn's first beat until the `change` of the cells that moved."""
@@ -19,7 +19,7 @@ SPREAD_CLOCKS = 4
 """From the first beat of spreading until the `change` is in the fields."""
 
 
-class Beats:
+class ControlStrobes:
     """What the sequencer tells every cell. Bit i of `step` or `spread` is high i clocks on.
 
     A run starts with `prepare`, which fetches the bias, then `begin`, and a turn of `priming` in
@@ -43,15 +43,15 @@ class Beats:
         self.seed = Signal(32)
 
 
-class Neuron(Elaboratable):
+class DigitalNeuron(Elaboratable):
     """u ← σ·ξ − field and v ← g(gain·u), rounded and saturated, through a single multiplier.
 
     The field is kept up to date, not summed afresh: after a turn, each link corrects it by the
     `change`, old less new, of the v at its other end, which arrives as `heard` a clock after
-    `Beats.slot`. The `takes_…` strobes store the words on the `Beats`' buses.
+    `ControlStrobes.slot`. The `takes_…` strobes store the words on the `ControlStrobes`' buses.
     """
 
-    def __init__(self, build: Build, beats: Beats) -> None:
+    def __init__(self, build: Build, beats: ControlStrobes) -> None:
         self._build, self._beats = build, beats
         self._numbers = numbers = fixed_point(build.machine.words)
         self.takes_state = Signal()

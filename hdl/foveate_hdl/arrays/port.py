@@ -2,10 +2,10 @@
 
 from amaranth import Signal, signed
 
-from foveate_model.array_port import clear_slot, switch_pins
-from foveate_model.build import Build
-from foveate_model.machine import index_bits
-from foveate_model.words import fixed_point
+from foveate_model.machines.array_port import clear_slot, switch_pins
+from foveate_model.machines.build import Build
+from foveate_model.machines.machine import index_bits
+from foveate_model.machines.words import fixed_point
 
 SAMPLE_LATENCY = 2
 

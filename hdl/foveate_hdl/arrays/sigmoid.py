@@ -6,8 +6,8 @@ import numpy as np
 from amaranth import Elaboratable, Module, Signal, signed
 from amaranth.lib.memory import Memory
 
-from foveate_model.build import Build
-from foveate_model.words import CLIPPED, LINEAR, TANH, Grid, codes, fixed_point, outputs
+from foveate_model.machines.build import Build
+from foveate_model.machines.words import CLIPPED, LINEAR, TANH, Grid, codes, fixed_point, outputs
 
 
 class Sigmoid(Elaboratable):

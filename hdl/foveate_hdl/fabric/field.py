@@ -4,11 +4,11 @@ from typing import Any
 
 from amaranth import Elaboratable, Module, Mux, Signal, signed
 
-from foveate_hdl.fabric.row import Rows
-from foveate_hdl.parts.fixed import Fixed
-from foveate_hdl.parts.pipeline import Pipeline
-from foveate_model.build import Build
-from foveate_model.words import fixed_point
+from foveate_hdl.fabric.row import RowReader
+from foveate_hdl.lib.fixed import Fixed
+from foveate_hdl.lib.pipeline import Pipeline
+from foveate_model.machines.build import Build
+from foveate_model.machines.words import fixed_point
 
 FIELD_LATENCY = 4
 
@@ -19,7 +19,7 @@ class Field(Elaboratable):
     While `outside_only` is high it leaves out the neighbours that the array links to directly.
     """
 
-    def __init__(self, build: Build, rows: Rows, outside_only: Any) -> None:
+    def __init__(self, build: Build, rows: RowReader, outside_only: Any) -> None:
         self._rows, self._outside_only = rows, outside_only
         self._numbers = numbers = fixed_point(build.machine.words)
         fraction = max(numbers.state.fraction, numbers.weight.fraction + numbers.output.fraction)

@@ -7,15 +7,15 @@ from typing import Any
 from amaranth import Cat, Elaboratable, Module, Signal
 
 from foveate_hdl.arrays.port import ArrayPort
-from foveate_hdl.fabric.row import Rows
-from foveate_hdl.fabric.scorer import Bids
+from foveate_hdl.fabric.row import RowReader
+from foveate_hdl.fabric.scorer import PriorityUpdates
 from foveate_hdl.fabric.ticks import Ticks
-from foveate_hdl.host.wishbone import Settings
-from foveate_hdl.parts.ram import TablePort
-from foveate_hdl.parts.raster import Raster
-from foveate_hdl.parts.steps import Step
-from foveate_model.build import Build
-from foveate_model.machine import index_bits
+from foveate_hdl.host.wishbone import HostRegisters
+from foveate_hdl.lib.ram import TablePort
+from foveate_hdl.lib.raster import Raster
+from foveate_hdl.lib.steps import Step
+from foveate_model.machines.build import Build
+from foveate_model.machines.machine import index_bits
 
 
 class Focus(Elaboratable, ABC):
@@ -28,7 +28,7 @@ class Focus(Elaboratable, ABC):
     newcomer's cell cleared.
     """
 
-    rows: Rows
+    rows: RowReader
     prepare: Sequence[Step]
     choose: Sequence[Step]
     seat: Sequence[Step]
@@ -36,7 +36,7 @@ class Focus(Elaboratable, ABC):
     def __init__(
         self,
         build: Build,
-        settings: Settings,
+        settings: HostRegisters,
         tables: Mapping[str, TablePort],
         array: ArrayPort,
         ticks: Ticks,
@@ -44,7 +44,7 @@ class Focus(Elaboratable, ABC):
     ) -> None:
         self._build, self._settings, self._array = build, settings, array
         self._ticks, self._is_cyclic = ticks, is_cyclic
-        self.bids = Bids(build)
+        self.bids = PriorityUpdates(build)
         self.busy = Signal()
         self.is_spent = Signal()
         self.size = Signal(range(build.cells + 1))

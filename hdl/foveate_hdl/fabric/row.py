@@ -4,10 +4,10 @@ from typing import Any
 
 from amaranth import Elaboratable, Module, Signal, signed
 
-from foveate_hdl.parts.pipeline import whichever
-from foveate_hdl.parts.ram import TablePort
-from foveate_model.build import Build
-from foveate_model.machine import index_bits
+from foveate_hdl.lib.pipeline import whichever
+from foveate_hdl.lib.ram import TablePort
+from foveate_model.machines.build import Build
+from foveate_model.machines.machine import index_bits
 
 ROW_CLOCKS = 5
 """The fewest that a row takes. Those who read rows count on having so long for each."""
@@ -21,7 +21,7 @@ def label_bits(build: Build) -> int:
 
 
 class Request:
-    """Asks for a neuron's row. It stays `valid` until a clock on which the `Rows` are `ready`.
+    """Asks for a neuron's row. It stays `valid` until a clock on which the `RowReader` are `ready`.
 
     A torus needs the `place` of a neuron in the array: its column, then its row.
     """
@@ -34,7 +34,7 @@ class Request:
         self.place = Signal(place_bits, reset_less=True)
 
 
-class Rows(Elaboratable):
+class RowReader(Elaboratable):
     """Reads the rows that are asked for, a neuron a clock, unless it is told to `pause`.
 
     `own` marks the row's own neuron and `other` a neighbour; `neuron` and `record` are theirs. A

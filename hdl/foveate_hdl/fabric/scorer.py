@@ -6,15 +6,15 @@ from amaranth import Elaboratable, Module, Mux, Signal
 
 from foveate_hdl.arrays.sigmoid import Sigmoid
 from foveate_hdl.fabric.field import FIELD_LATENCY, Field
-from foveate_hdl.fabric.row import ROW_CLOCKS, Rows, label_bits
+from foveate_hdl.fabric.row import ROW_CLOCKS, RowReader, label_bits
 from foveate_hdl.fabric.ticks import Ticks
-from foveate_hdl.parts.fixed import ONE, Fixed
-from foveate_hdl.parts.pipeline import Pipeline
-from foveate_model.build import Build
-from foveate_model.words import WAIT_BITS, fixed_point
+from foveate_hdl.lib.fixed import ONE, Fixed
+from foveate_hdl.lib.pipeline import Pipeline
+from foveate_model.machines.build import Build
+from foveate_model.machines.words import WAIT_BITS, fixed_point
 
 
-class Bids:
+class PriorityUpdates:
     """Each `neuron`'s new `value`, as it is worked out, and on a torus the one that it replaces."""
 
     def __init__(self, build: Build) -> None:
@@ -33,10 +33,10 @@ class Scorer(Elaboratable):
     def __init__(
         self,
         build: Build,
-        rows: Rows,
+        rows: RowReader,
         field: Field,
         ticks: Ticks,
-        bids: Bids,
+        bids: PriorityUpdates,
         enable: Any,
         lines: Any,
     ) -> None:

@@ -5,20 +5,20 @@ from typing import Any
 from amaranth import Elaboratable, Module, Signal
 
 from foveate_hdl.arrays.port import SAMPLE_LATENCY, ArrayPort
-from foveate_hdl.fabric.row import Rows
+from foveate_hdl.fabric.row import RowReader
 from foveate_hdl.fabric.ticks import Ticks
 from foveate_hdl.fabric.worklist import Worklist
-from foveate_hdl.parts.pipeline import Pipeline
+from foveate_hdl.lib.pipeline import Pipeline
 
 
-class Store(Elaboratable):
+class WriteBack(Elaboratable):
     """While `enable` is high, each row's neuron gets the u and v of its cell, and is listed.
 
     Its score is stale if either has changed, and so are its neighbours' if v has.
     """
 
     def __init__(
-        self, rows: Rows, array: ArrayPort, worklist: Worklist, ticks: Ticks, enable: Any
+        self, rows: RowReader, array: ArrayPort, worklist: Worklist, ticks: Ticks, enable: Any
     ) -> None:
         self._rows, self._array = rows, array
         self._u_moved = Signal(reset_less=True)

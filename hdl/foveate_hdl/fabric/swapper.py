@@ -6,12 +6,12 @@ from amaranth import Cat, Elaboratable, Module, Signal
 
 from foveate_hdl.arrays.port import ArrayPort
 from foveate_hdl.fabric.field import FIELD_LATENCY, Field
-from foveate_hdl.fabric.row import ROW_CLOCKS, Rows
-from foveate_hdl.parts.pipeline import Pipeline, whichever
-from foveate_hdl.parts.ram import Scratch
-from foveate_model.array_port import bias_slot, clear_slot
-from foveate_model.build import Build
-from foveate_model.words import fixed_point
+from foveate_hdl.fabric.row import ROW_CLOCKS, RowReader
+from foveate_hdl.lib.pipeline import Pipeline, whichever
+from foveate_hdl.lib.ram import Scratch
+from foveate_model.machines.array_port import bias_slot, clear_slot
+from foveate_model.machines.build import Build
+from foveate_model.machines.words import fixed_point
 
 
 class Swapper(Elaboratable):
@@ -22,7 +22,7 @@ class Swapper(Elaboratable):
     """
 
     def __init__(
-        self, build: Build, rows: Rows, field: Field, array: ArrayPort, enable: Any
+        self, build: Build, rows: RowReader, field: Field, array: ArrayPort, enable: Any
     ) -> None:
         self._build, self._rows, self._field = build, rows, field
         self._array, self._enable = array, enable

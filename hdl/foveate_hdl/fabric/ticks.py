@@ -6,12 +6,12 @@ from amaranth import Elaboratable, Module, Mux, Signal
 
 from foveate_hdl.host.register_map import START, STOP
 from foveate_hdl.host.tables import VISIT_BITS
-from foveate_hdl.host.wishbone import Settings
-from foveate_hdl.parts.pipeline import Pipeline
-from foveate_hdl.parts.ram import TablePort
-from foveate_hdl.parts.steps import Step
-from foveate_model.build import Build
-from foveate_model.words import WAIT_BITS, fixed_point
+from foveate_hdl.host.wishbone import HostRegisters
+from foveate_hdl.lib.pipeline import Pipeline
+from foveate_hdl.lib.ram import TablePort
+from foveate_hdl.lib.steps import Step
+from foveate_model.machines.build import Build
+from foveate_model.machines.words import WAIT_BITS, fixed_point
 
 
 class Ticks(Elaboratable):
@@ -22,7 +22,9 @@ class Ticks(Elaboratable):
     and if it `rescores_all` it was the gain. Bids age at the `rate` for each of the `sweeps`.
     """
 
-    def __init__(self, build: Build, settings: Settings, table: TablePort, visiting: Any) -> None:
+    def __init__(
+        self, build: Build, settings: HostRegisters, table: TablePort, visiting: Any
+    ) -> None:
         self._settings, self._table, self._visiting = settings, table, visiting
         numbers = fixed_point(build.machine.words)
         self.running = Signal()

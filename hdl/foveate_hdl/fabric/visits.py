@@ -6,20 +6,20 @@ from typing import Any
 from amaranth import Cat, Elaboratable, Module, Mux, Signal
 
 from foveate_hdl.arrays.port import ArrayPort
-from foveate_hdl.crossbar.focus import CrossbarFocus
+from foveate_hdl.fabric.crossbar.focus import CrossbarFocus
 from foveate_hdl.fabric.field import Field
 from foveate_hdl.fabric.scorer import Scorer
-from foveate_hdl.fabric.store import Store
+from foveate_hdl.fabric.store import WriteBack
 from foveate_hdl.fabric.swapper import Swapper
 from foveate_hdl.fabric.ticks import Ticks
+from foveate_hdl.fabric.torus.focus import TorusFocus
+from foveate_hdl.fabric.torus.lines import LinePhase
 from foveate_hdl.fabric.worklist import Worklist
-from foveate_hdl.host.wishbone import Settings
-from foveate_hdl.parts.ram import TablePort
-from foveate_hdl.parts.steps import InTurn, Step
-from foveate_hdl.phase_generator import PhaseGenerator
-from foveate_hdl.torus.focus import TorusFocus
-from foveate_hdl.torus.lines import LinePhase
-from foveate_model.build import ATTENTIONS, PHASES, Build
+from foveate_hdl.host.wishbone import HostRegisters
+from foveate_hdl.lib.phase_generator import PhaseGenerator
+from foveate_hdl.lib.ram import TablePort
+from foveate_hdl.lib.steps import InTurn, Step
+from foveate_model.machines.build import ATTENTIONS, PHASES, Build
 
 
 class Fabric(Elaboratable):
@@ -29,7 +29,11 @@ class Fabric(Elaboratable):
     """
 
     def __init__(
-        self, build: Build, settings: Settings, tables: Mapping[str, TablePort], array: ArrayPort
+        self,
+        build: Build,
+        settings: HostRegisters,
+        tables: Mapping[str, TablePort],
+        array: ArrayPort,
     ) -> None:
         self._build, self._settings, self._array = build, settings, array
         self._phases = PhaseGenerator(
@@ -55,7 +59,7 @@ class Fabric(Elaboratable):
             build, rows, self._field, ticks, focus.bids, self._scoring, self._lines
         )
         self._swapper = Swapper(build, rows, self._field, array, self.phases["swap"])
-        self._store = Store(rows, array, self._worklist, ticks, self._storing)
+        self._store = WriteBack(rows, array, self._worklist, ticks, self._storing)
         self._steps = self._plan()
         self.counts = {
             "visits": Signal(name="new_visits"),

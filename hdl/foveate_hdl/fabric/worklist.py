@@ -5,10 +5,10 @@ from typing import Any
 
 from amaranth import Cat, Elaboratable, Module, Signal
 
-from foveate_hdl.fabric.row import Rows
-from foveate_hdl.parts.pipeline import Pipeline, whichever
-from foveate_hdl.parts.ram import Scratch
-from foveate_model.build import Build
+from foveate_hdl.fabric.row import RowReader
+from foveate_hdl.lib.pipeline import Pipeline, whichever
+from foveate_hdl.lib.ram import Scratch
+from foveate_model.machines.build import Build
 
 
 class Worklist(Elaboratable):
@@ -17,7 +17,7 @@ class Worklist(Elaboratable):
     A pulse on one of its `replays` asks for the row of each in turn.
     """
 
-    def __init__(self, build: Build, rows: Rows) -> None:
+    def __init__(self, build: Build, rows: RowReader) -> None:
         self._rows, self._request = rows, rows.new_request()
         # A window and the ring round it.
         self._depth = (

@@ -4,7 +4,6 @@ from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import enum
 from amaranth.lib.wiring import In, Out
 
-from foveate_hdl.component import Component
 from foveate_hdl.fpga.protocol import (
     ADDRESS_BITS,
     ADDRESS_DIGITS,
@@ -14,10 +13,11 @@ from foveate_hdl.fpga.protocol import (
     WORD_DIGITS,
 )
 from foveate_hdl.fpga.uart import Receiver, Transmitter
-from foveate_model.quantities import require_count
+from foveate_hdl.lib.component import Component
+from foveate_model.support.quantities import require_count
 
 
-class _Step(enum.Enum):
+class _State(enum.Enum):
     IDLE = 0
     TAKE_ADDRESS = 1
     TAKE_WORD = 2
@@ -73,7 +73,7 @@ class Bridge(Component):
         m = Module()
         m.submodules.rx = rx = Receiver(clocks_per_bit=self._clocks_per_bit)
         m.submodules.tx = tx = Transmitter(clocks_per_bit=self._clocks_per_bit)
-        step = Signal(_Step)
+        step = Signal(_State)
         tag, failed = Signal(TAG_BITS), Signal()
         word = Signal(WORD_DIGITS * DIGIT_BITS, reset_less=True)
         digits_left = Signal(range(WORD_DIGITS))
@@ -92,38 +92,38 @@ class Bridge(Component):
                 m.d.sync += [step.eq(then), digits_left.eq(WORD_DIGITS - 1)]
 
         with m.Switch(step):
-            with m.Case(_Step.TAKE_ADDRESS), m.If(rx.valid):
+            with m.Case(_State.TAKE_ADDRESS), m.If(rx.valid):
                 address = Cat(digit, self.wb_adr)
                 m.d.sync += self.wb_adr.eq(address)
                 m.d.sync += failed.eq(failed | address[len(self.wb_adr) :].any())
-                count_digit(then=Mux(self.wb_we, _Step.TAKE_WORD, _Step.BEGIN_ACCESS))
-            with m.Case(_Step.TAKE_WORD), m.If(rx.valid):
+                count_digit(then=Mux(self.wb_we, _State.TAKE_WORD, _State.BEGIN_ACCESS))
+            with m.Case(_State.TAKE_WORD), m.If(rx.valid):
                 m.d.sync += word.eq(Cat(digit, word))
-                count_digit(then=_Step.BEGIN_ACCESS)
-            with m.Case(_Step.BEGIN_ACCESS):
+                count_digit(then=_State.BEGIN_ACCESS)
+            with m.Case(_State.BEGIN_ACCESS):
                 m.d.sync += self.wb_cyc.eq(~failed)
-                m.d.sync += step.eq(Mux(failed, _Step.SEND_HEADER, _Step.ACCESS))
-            with m.Case(_Step.ACCESS):
+                m.d.sync += step.eq(Mux(failed, _State.SEND_HEADER, _State.ACCESS))
+            with m.Case(_State.ACCESS):
                 # Sampling on every clock keeps the acknowledgement off a wide enable.
                 with m.If(~self.wb_we):
                     m.d.sync += word.eq(self.wb_dat_r)
                 with m.If(self.wb_ack | self.wb_err):
                     m.d.sync += [self.wb_cyc.eq(0), failed.eq(self.wb_err)]
-                    m.d.sync += step.eq(_Step.SEND_HEADER)
-            with m.Case(_Step.SEND_HEADER):
+                    m.d.sync += step.eq(_State.SEND_HEADER)
+            with m.Case(_State.SEND_HEADER):
                 m.d.comb += [tx.valid.eq(1), tx.data.eq(Cat(tag, failed, 1))]
                 with m.If(tx.ready):
-                    m.d.sync += step.eq(Mux(self.wb_we | failed, _Step.IDLE, _Step.SEND_WORD))
-            with m.Case(_Step.SEND_WORD):
+                    m.d.sync += step.eq(Mux(self.wb_we | failed, _State.IDLE, _State.SEND_WORD))
+            with m.Case(_State.SEND_WORD):
                 m.d.comb += [tx.valid.eq(1), tx.data.eq(word[-DIGIT_BITS:])]
                 with m.If(tx.ready):
                     m.d.sync += word.eq(Cat(digit, word))
-                    count_digit(then=_Step.IDLE)
+                    count_digit(then=_State.IDLE)
 
         with m.If(rx.garbled):
-            m.d.sync += [step.eq(_Step.IDLE), self.wb_cyc.eq(0)]
+            m.d.sync += [step.eq(_State.IDLE), self.wb_cyc.eq(0)]
         with m.If(rx.valid & is_header):
-            m.d.sync += [step.eq(_Step.TAKE_ADDRESS), self.wb_cyc.eq(0)]
+            m.d.sync += [step.eq(_State.TAKE_ADDRESS), self.wb_cyc.eq(0)]
             m.d.sync += [self.wb_adr.eq(0), failed.eq(0)]
             m.d.sync += [Cat(tag, self.wb_we).eq(digit), digits_left.eq(ADDRESS_DIGITS - 1)]
         return m

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from amaranth import ClockDomain, ClockSignal, Module, ResetSignal, Shape, Signal
 from amaranth.lib.wiring import In, Out
 
-from foveate_hdl.component import Component
 from foveate_hdl.fpga.bridge import Bridge
+from foveate_hdl.lib.component import Component
 
 # An iCE40's block RAM is not ready for some microseconds after configuration.
 RESET_CLOCKS = 256
 
 
-class Chip(Component):
+class FpgaTop(Component):
     """Puts `core`, a Wishbone slave, behind a serial line. It resets itself when configured.
 
     Ports

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Self
 
 from foveate_hdl.fpga.parts import Part
-from foveate_model.errors import InputError
+from foveate_model.support.errors import InputError
 
 _NUMBER = r"(?P<number>\d+\.?\d*)"
 _PLACEMENT = {

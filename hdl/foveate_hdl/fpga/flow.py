@@ -9,22 +9,22 @@ from fnmatch import fnmatchcase
 
 from amaranth.hdl import UnusedElaboratable
 
-from foveate_hdl.component import Component
-from foveate_hdl.fpga.chip import Chip
-from foveate_hdl.fpga.constraints import require_placed
-from foveate_hdl.fpga.fit import (
+from foveate_hdl.fpga.capacity import (
     choose_package,
     require_machine_fits,
     require_memory_fits,
     require_resources_fit,
 )
+from foveate_hdl.fpga.chip import FpgaTop
+from foveate_hdl.fpga.constraints import require_placed
 from foveate_hdl.fpga.parts import RESOURCES, Part
 from foveate_hdl.fpga.target import Target
-from foveate_hdl.fpga.timing import Timing
-from foveate_hdl.fpga.yowasp import ToolFailure, Workshop, find_yowasp
+from foveate_hdl.fpga.timing import TimingReport
+from foveate_hdl.fpga.yowasp import ToolFailure, ToolRunner, find_yowasp
+from foveate_hdl.lib.component import Component
+from foveate_hdl.lib.verilog import to_verilog
 from foveate_hdl.top import Top
-from foveate_hdl.verilog import to_verilog
-from foveate_model.errors import InputError
+from foveate_model.support.errors import InputError
 
 TOP = "foveate_fpga"
 
@@ -46,12 +46,12 @@ class Implementation:
 
     package: str
     used: Mapping[str, int]
-    timing: Timing
+    timing: TimingReport
     bitstream: str
 
 
 def implement(
-    make_core: Callable[[], Component], target: Target, workshop: Workshop, *, seed: int
+    make_core: Callable[[], Component], target: Target, workshop: ToolRunner, *, seed: int
 ) -> Implementation:
     """Leave the Verilog, the pin file, the logs and the bitstream in the workshop's folder."""
     family = target.part.family
@@ -91,9 +91,9 @@ def implement(
     return Implementation(package, used, timing, bitstream)
 
 
-def make_chip(core: Component, target: Target) -> Chip:
+def make_chip(core: Component, target: Target) -> FpgaTop:
     held_high = target.board.held_high if target.board else ()
-    return Chip(core, clocks_per_bit=target.clocks_per_bit, held_high=held_high)
+    return FpgaTop(core, clocks_per_bit=target.clocks_per_bit, held_high=held_high)
 
 
 def _check(make_core: Callable[[], Component], target: Target) -> str:
@@ -112,7 +112,7 @@ def _check(make_core: Callable[[], Component], target: Target) -> str:
     return package
 
 
-def _synthesise(part: Part, workshop: Workshop) -> dict[str, int]:
+def _synthesise(part: Part, workshop: ToolRunner) -> dict[str, int]:
     script = (
         f"read_verilog {TOP}.v; {part.family.synthesis} -no-rw-check -top {TOP} -json {_NETLIST}; "
         f"tee -q -o {_CELLS} stat -json"
@@ -125,7 +125,7 @@ def _synthesise(part: Part, workshop: Workshop) -> dict[str, int]:
     return used
 
 
-def _route(target: Target, package: str, seed: int, workshop: Workshop) -> Timing:
+def _route(target: Target, package: str, seed: int, workshop: ToolRunner) -> TimingReport:
     family = target.part.family
     arguments = [
         *target.part.router_flags,
@@ -141,10 +141,10 @@ def _route(target: Target, package: str, seed: int, workshop: Workshop) -> Timin
     workshop.run(family.router, arguments, work="routing", milestones=_ROUTING_MILESTONES)
     (routed,) = workshop.read_json(_ROUTED)["modules"].values()
     netlist = workshop.read_json(_NETLIST)["modules"][TOP]
-    return Timing.read(netlist=netlist, routed=routed, report=workshop.read_json(_REPORT))
+    return TimingReport.read(netlist=netlist, routed=routed, report=workshop.read_json(_REPORT))
 
 
-def _packed_luts(part: Part, workshop: Workshop) -> dict[str, int]:
+def _packed_luts(part: Part, workshop: ToolRunner) -> dict[str, int]:
     """Packing spends LUTs that Yosys cannot count. nextpnr logs them even if it then fails."""
     log = workshop.log(part.family.router).read_text(errors="replace")
     found = re.search(rf"{part.family.packed_lut}: *(\d+)/", log)

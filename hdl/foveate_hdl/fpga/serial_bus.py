@@ -12,8 +12,8 @@ from foveate_hdl.fpga.protocol import (
     WORD_BITS,
     WORD_DIGITS,
 )
-from foveate_model.errors import InputError, ToolError
-from foveate_model.quantities import require_count
+from foveate_model.support.errors import InputError, ToolError
+from foveate_model.support.quantities import require_count
 
 _WORD_BYTES = WORD_BITS // 8
 _MOST_STALE_BYTES = 4096

@@ -9,8 +9,8 @@ from typing import Self, TypeVar
 from foveate_hdl.fpga.constraints import PinFile
 from foveate_hdl.fpga.parts import BOARDS, PARTS, Board, Part
 from foveate_hdl.fpga.uart import LEAST_CLOCKS_PER_BIT
-from foveate_model.errors import InputError
-from foveate_model.quantities import require_count, require_positive
+from foveate_model.support.errors import InputError
+from foveate_model.support.quantities import require_count, require_positive
 
 _USUAL_BAUDS = (1_000_000, 115_200, 9_600)
 _BAUD_TOLERANCE = 0.02

@@ -16,7 +16,7 @@ class CriticalPath:
 
 
 @dataclass(frozen=True)
-class Timing:
+class TimingReport:
     """For paths from clock to clock. Those to and from pins are not judged."""
 
     fmax_mhz: float

@@ -4,8 +4,8 @@ from amaranth import Cat, Module, Signal
 from amaranth.lib.cdc import FFSynchronizer  # type: ignore[import-untyped]
 from amaranth.lib.wiring import In, Out
 
-from foveate_hdl.component import Component
-from foveate_model.quantities import require_count
+from foveate_hdl.lib.component import Component
+from foveate_model.support.quantities import require_count
 
 FRAME_BITS = 10
 LEAST_CLOCKS_PER_BIT = 8

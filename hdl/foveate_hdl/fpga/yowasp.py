@@ -11,11 +11,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from foveate_hdl.webassembly import require_it_had_memory, script_command
-from foveate_model.errors import ToolError
-from foveate_model.folders import temporary_folder
-from foveate_model.tools import run_tool
-from foveate_model.types import Progress, no_progress
+from foveate_hdl.lib.webassembly import require_it_had_memory, script_command
+from foveate_model.support.errors import ToolError
+from foveate_model.support.folders import temporary_folder
+from foveate_model.support.tools import run_tool
+from foveate_model.support.types import Progress, no_progress
 
 _ROOM_FOR_ABC = 32 * 2**20
 
@@ -42,7 +42,7 @@ def find_yowasp(tool: str) -> str:
 
 
 @dataclass(frozen=True)
-class Workshop:
+class ToolRunner:
     """A folder in which tools run, each for `timeout` seconds at most, and leave their logs.
 
     The tools are sandboxed, and cannot see every absolute path: name files relative to the folder.

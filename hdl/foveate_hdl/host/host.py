@@ -16,9 +16,9 @@ from foveate_hdl.host.register_map import (
     RegisterMap,
 )
 from foveate_hdl.host.tables import LINES
-from foveate_model.build import Build
-from foveate_model.errors import InputError
-from foveate_model.types import Floats, Ints
+from foveate_model.machines.build import Build
+from foveate_model.support.errors import InputError
+from foveate_model.support.types import Floats, Ints
 
 Read = Callable[[int], int]
 Write = Callable[[int, int], object]

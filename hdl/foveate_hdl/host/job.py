@@ -8,15 +8,15 @@ from numpy.typing import NDArray
 
 from foveate_hdl.host.register_map import SECOND_FIELD_SHIFT
 from foveate_hdl.host.tables import LINES, MOST_TICKS, VISIT_BITS
-from foveate_model.build import ATTENTIONS, Build
-from foveate_model.errors import InputError
-from foveate_model.fitting import Fit
-from foveate_model.noise import Noise
-from foveate_model.quantities import require_count
-from foveate_model.schedule import Schedule
+from foveate_model.machines.build import ATTENTIONS, Build
+from foveate_model.machines.mapping import MachineMapping
+from foveate_model.machines.words import Format, codes, fixed_point, outputs, quantised
+from foveate_model.network.noise import Noise
+from foveate_model.network.schedule import Schedule
 from foveate_model.structure.mesh import NO_NEIGHBOUR, neighbour_table
-from foveate_model.types import Bools, Ints
-from foveate_model.words import Format, codes, fixed_point, outputs, quantised
+from foveate_model.support.errors import InputError
+from foveate_model.support.quantities import require_count
+from foveate_model.support.types import Bools, Ints
 
 Entries = tuple[Ints, Ints]
 """Places in a window, and the word for each."""
@@ -27,7 +27,7 @@ class Job:
     """`visits` of `dwell` τ, by the named `attention`. The build must be able to run them."""
 
     build: Build
-    fit: Fit
+    fit: MachineMapping
     schedule: Schedule
     visits: int
     dwell: float
@@ -193,7 +193,7 @@ class Job:
         }
 
 
-def require_room(build: Build, fit: Fit) -> None:
+def require_room(build: Build, fit: MachineMapping) -> None:
     if not fit.size:
         raise InputError("the problem has no neurons to load; use `foveate solve`")
     if build.membrane != (fit.membrane is not None):

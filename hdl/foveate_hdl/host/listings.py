@@ -9,12 +9,12 @@ from foveate_hdl.host.register_map import (
     START,
     STOP,
     WORD_BYTES,
+    AddressRange,
     RegisterMap,
-    Window,
 )
-from foveate_hdl.parts.external import column_bytes
-from foveate_model.build import ATTENTIONS
-from foveate_model.words import Grid, fixed_point
+from foveate_hdl.lib.external import column_bytes
+from foveate_model.machines.build import ATTENTIONS
+from foveate_model.machines.words import Grid, fixed_point
 
 
 def markdown(layout: RegisterMap) -> str:
@@ -91,7 +91,7 @@ def _words(layout: RegisterMap) -> dict[str, Grid]:
     return {name: getattr(numbers, name) for name in names}
 
 
-def _bits(layout: RegisterMap, window: Window) -> str:
+def _bits(layout: RegisterMap, window: AddressRange) -> str:
     if window.table not in layout.tables:
         return "31:0"
     table = layout.tables[window.table]

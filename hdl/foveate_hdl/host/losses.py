@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from foveate_hdl.host.job import Job
-from foveate_model.machine import MAX_FACTOR_BITS
-from foveate_model.words import fixed_point, saturates, weight_range_for
+from foveate_model.machines.machine import MAX_FACTOR_BITS
+from foveate_model.machines.words import fixed_point, saturates, weight_range_for
 
 
 def losses(job: Job) -> Iterator[str]:

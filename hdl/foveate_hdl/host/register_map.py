@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from foveate_hdl.host.tables import LINES, MOST_TICKS, tables
-from foveate_model.build import ATTENTIONS, Build
-from foveate_model.machine import index_bits
-from foveate_model.words import fixed_point
+from foveate_model.machines.build import ATTENTIONS, Build
+from foveate_model.machines.machine import index_bits
+from foveate_model.machines.words import fixed_point
 
 WORD_BITS, WORD_BYTES = 32, 4
 SECOND_FIELD_SHIFT = 16
@@ -53,7 +53,7 @@ class Register:
 
 
 @dataclass(frozen=True)
-class Window:
+class AddressRange:
     """One column of a table: entry i is at `address` + i."""
 
     name: str
@@ -84,7 +84,7 @@ class RegisterMap:
         self.index_bits = index_bits(max(_REGISTER_ROOM, *depths.values()))
         names = [name for name in _WINDOWS if name in depths]
         self.windows = {
-            name: Window(name, region << self.index_bits, _WINDOWS[name], depths[name])
+            name: AddressRange(name, region << self.index_bits, _WINDOWS[name], depths[name])
             for region, name in enumerate(names, start=1)
         }
         self.address_bits = self.index_bits + index_bits(len(names) + 1)

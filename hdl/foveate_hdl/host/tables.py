@@ -4,10 +4,11 @@ from typing import Any
 
 from amaranth import signed
 
-from foveate_hdl.parts.ram import Table
-from foveate_model.build import Build
-from foveate_model.machine import DIRECTIONS, index_bits
-from foveate_model.words import WAIT_BITS, fixed_point
+from foveate_hdl.lib.ram import MemoryTable
+from foveate_model.machines.build import Build
+from foveate_model.machines.machine import index_bits
+from foveate_model.machines.words import WAIT_BITS, fixed_point
+from foveate_model.network.mesh import DIRECTIONS
 
 MOST_TICKS = 256
 VISIT_BITS = 24
@@ -15,13 +16,13 @@ VISIT_BITS = 24
 LINES = tuple(f"line_{direction}" for direction in DIRECTIONS)
 
 
-def tables(build: Build) -> dict[str, Table]:
+def tables(build: Build) -> dict[str, MemoryTable]:
     """The first is the problem memory, which may be external."""
     numbers = fixed_point(build.machine.words)
     levels = {"gain": numbers.level.bits - 1, "noise": numbers.noise.bits - 1}
     ticks = {"levels": levels, "visits": {"visits": VISIT_BITS}}
     own = _mesh_tables(build) if build.is_torus else _matrix_tables(build)
-    return {table.name: table for table in (*own, Table("tick", MOST_TICKS, ticks))}
+    return {table.name: table for table in (*own, MemoryTable("tick", MOST_TICKS, ticks))}
 
 
 def _neuron_columns(build: Build) -> dict[str, dict[str, Any]]:
@@ -36,7 +37,7 @@ def _neuron_columns(build: Build) -> dict[str, dict[str, Any]]:
     }
 
 
-def _mesh_tables(build: Build) -> list[Table]:
+def _mesh_tables(build: Build) -> list[MemoryTable]:
     numbers = fixed_point(build.machine.words)
     weight = signed(numbers.weight.bits)
     columns: dict[str, dict[str, Any]] = {
@@ -46,15 +47,15 @@ def _mesh_tables(build: Build) -> list[Table]:
         "bid": {"bid": numbers.bid.bits - 1},
     }
     if not build.membrane:
-        return [Table("neuron", build.words, columns)]
+        return [MemoryTable("neuron", build.words, columns)]
     columns |= {"datum": {"datum": signed(numbers.state.bits)}}
     columns |= {line: {line: numbers.line.bits - 1} for line in LINES}
     shares = {"weight": {"share": numbers.share.bits - 1}}
     intact = len(LINES) * round(numbers.line.scale)
-    return [Table("neuron", build.words, columns), Table("share", intact + 1, shares)]
+    return [MemoryTable("neuron", build.words, columns), MemoryTable("share", intact + 1, shares)]
 
 
-def _matrix_tables(build: Build) -> list[Table]:
+def _matrix_tables(build: Build) -> list[MemoryTable]:
     label = index_bits(build.neurons)
     link: dict[str, dict[str, Any]] = {
         "source": {"source": label},
@@ -62,7 +63,7 @@ def _matrix_tables(build: Build) -> list[Table]:
     }
     row = {"start": {"start": index_bits(build.links)}, "length": {"length": label}}
     return [
-        Table("link", build.links, link),
-        Table("row", build.neurons, row),
-        Table("neuron", build.neurons, _neuron_columns(build)),
+        MemoryTable("link", build.links, link),
+        MemoryTable("row", build.neurons, row),
+        MemoryTable("neuron", build.neurons, _neuron_columns(build)),
     ]

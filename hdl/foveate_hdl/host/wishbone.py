@@ -6,9 +6,9 @@ from typing import Any
 from amaranth import Cat, Const, Elaboratable, Module, Signal
 from amaranth.lib.wiring import In, Member, Out
 
-from foveate_hdl.host.register_map import SECOND_FIELD_SHIFT, WORD_BITS, RegisterMap, Window
-from foveate_hdl.parts.pipeline import is_below, whichever
-from foveate_hdl.parts.ram import TablePort
+from foveate_hdl.host.register_map import SECOND_FIELD_SHIFT, WORD_BITS, AddressRange, RegisterMap
+from foveate_hdl.lib.pipeline import is_below, whichever
+from foveate_hdl.lib.ram import TablePort
 
 
 def wishbone_pins(address_bits: int) -> dict[str, Member]:
@@ -24,7 +24,7 @@ def wishbone_pins(address_bits: int) -> dict[str, Member]:
     }
 
 
-class Settings:
+class HostRegisters:
     """The registers that the host writes, as attributes. `control` lasts for one clock."""
 
     def __init__(self, layout: RegisterMap) -> None:
@@ -57,7 +57,7 @@ class HostPort(Elaboratable):
         layout: RegisterMap,
         pins: Any,
         *,
-        settings: Settings,
+        settings: HostRegisters,
         readings: Mapping[str, Any],
         tables: Mapping[str, TablePort],
         busy: Any,
@@ -74,7 +74,7 @@ class HostPort(Elaboratable):
         for window in layout.windows.values():
             self._connect(window)
 
-    def _connect(self, window: Window) -> None:
+    def _connect(self, window: AddressRange) -> None:
         if port := self._tables.get(window.table):
             named, fields = self._named[window.name], port.table.columns[window.column]
             halves = (self.data, self.data[SECOND_FIELD_SHIFT:])

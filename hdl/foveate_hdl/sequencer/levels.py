@@ -8,8 +8,8 @@ from amaranth.lib.data import StructLayout
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
-from foveate_hdl.component import Component
-from foveate_model.sequencing.timetable import LEVEL_BITS, Timetable
+from foveate_hdl.lib.component import Component
+from foveate_model.machines.sequencing.timetable import LEVEL_BITS, Timetable
 
 
 class LevelTable(Component):

@@ -3,10 +3,10 @@
 from amaranth import Module, Signal
 from amaranth.lib.wiring import In, Out
 
-from foveate_hdl.component import Component
-from foveate_hdl.kwta import KWinners
-from foveate_model.machine import index_bits
-from foveate_model.sequencing.restoration import Restoration
+from foveate_hdl.lib.component import Component
+from foveate_hdl.lib.kwta import KWinners
+from foveate_model.machines.machine import index_bits
+from foveate_model.machines.sequencing.restoration import Restoration
 
 
 class Restorer(Component):

@@ -5,9 +5,9 @@ from collections import defaultdict
 from amaranth import Const, Module, Signal, Value
 from amaranth.lib.wiring import In, Out
 
-from foveate_hdl.component import Component
-from foveate_model.machine import index_bits
-from foveate_model.sequencing.steps import Steps
+from foveate_hdl.lib.component import Component
+from foveate_model.machines.machine import index_bits
+from foveate_model.machines.sequencing.steps import Steps
 
 
 class StepCounter(Component):

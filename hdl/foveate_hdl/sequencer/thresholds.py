@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from amaranth import Cat, Const, Mux, Value
 
-from foveate_model.sequencing.polynomials import NO_BITS, Polynomial
+from foveate_model.machines.sequencing.polynomials import NO_BITS, Polynomial
 
 _SCALE = 1 << 24
 

@@ -3,14 +3,14 @@
 from amaranth import Cat, Module, Signal, Value
 from amaranth.lib.wiring import In, Member, Out
 
-from foveate_hdl.component import Component
+from foveate_hdl.lib.component import Component
 from foveate_hdl.sequencer.levels import LevelTable
 from foveate_hdl.sequencer.restorer import Restorer
 from foveate_hdl.sequencer.steps import StepCounter
 from foveate_hdl.sequencer.thresholds import is_above_half
-from foveate_model.machine import index_bits
-from foveate_model.sequencing.nodes import GAIN_NODE, clock_node
-from foveate_model.sequencing.timetable import LEVEL_BITS, Timetable
+from foveate_model.machines.machine import index_bits
+from foveate_model.machines.sequencing.nodes import GAIN_NODE, clock_node
+from foveate_model.machines.sequencing.timetable import LEVEL_BITS, Timetable
 
 _RESTORER_PORTS = ("adc_valid", "adc_ready", "adc_code", "adc_channel", "winners")
 

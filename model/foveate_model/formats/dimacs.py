@@ -6,7 +6,7 @@ from dataclasses import replace
 from foveate_model.formats.both_ways import counted_once
 from foveate_model.formats.entries import Entries
 from foveate_model.formats.rows import MAX_LINES, Rows
-from foveate_model.instance import Instance
+from foveate_model.problems.instance import Instance
 from foveate_model.problems.limits import MAX_VARIABLES
 
 _KINDS = ("edge", "edges", "col", "sp")

@@ -9,7 +9,7 @@ from foveate_model.formats.metis import refuse_neighbour_lists
 from foveate_model.formats.pairs import read_pairs
 from foveate_model.formats.rows import MAX_LINES, Rows
 from foveate_model.formats.table import Table
-from foveate_model.instance import Instance
+from foveate_model.problems.instance import Instance
 from foveate_model.problems.limits import MAX_PERMUTATION, MAX_VARIABLES
 from foveate_model.problems.qap import GraphMatching
 from foveate_model.problems.qubo import Qubo

@@ -6,12 +6,12 @@ import warnings
 import zlib
 from collections.abc import Callable
 
-from foveate_model.errors import InputError
 from foveate_model.formats.rasters.netpbm import read_netpbm
 from foveate_model.formats.rasters.pillow import read_png, read_with_pillow
 from foveate_model.formats.rasters.samples import GreyImage
 from foveate_model.formats.rasters.tiff import read_tiff
 from foveate_model.formats.source import Source, naming
+from foveate_model.support.errors import InputError
 
 # A table's first row may start with a name such as P2, so the whole header has to fit.
 _NUMBER = rb"(?:\s|#[^\r\n]*+)++\d++"

@@ -7,7 +7,7 @@ import numpy as np
 from foveate_model.formats.cells import quoted
 from foveate_model.formats.entries import Entries
 from foveate_model.formats.rows import MAX_LINES, Rows
-from foveate_model.instance import Instance
+from foveate_model.problems.instance import Instance
 from foveate_model.problems.limits import MAX_VARIABLES
 
 _BANNER = re.compile(r"[\s\"]*%+\s*MatrixMarket\b", re.IGNORECASE)

@@ -5,7 +5,7 @@ from functools import reduce
 
 import numpy as np
 
-from foveate_model.types import Floats
+from foveate_model.support.types import Floats
 
 # The published optima depend on exactly these values.
 _PI = 3.141592

@@ -3,7 +3,7 @@
 import re
 
 from foveate_model.formats.rows import Rows
-from foveate_model.instance import Instance
+from foveate_model.problems.instance import Instance
 from foveate_model.problems.spins import QuadraticModel
 
 _STATED = re.compile(

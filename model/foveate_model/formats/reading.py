@@ -6,18 +6,18 @@ from pathlib import Path
 
 import numpy as np
 
-from foveate_model.errors import InputError
 from foveate_model.formats.images import is_image, read_image
 from foveate_model.formats.names import FORMATS, IMAGE_MODELS
 from foveate_model.formats.offset import with_stated_offset
 from foveate_model.formats.rows import Rows, SizeError
 from foveate_model.formats.source import Source
 from foveate_model.formats.text import read_text
-from foveate_model.instance import Instance, Reading, new_reading
+from foveate_model.problems.instance import Instance, ReadSummary, new_reading
 from foveate_model.problems.ising import Ising
 from foveate_model.problems.membrane import Membrane
 from foveate_model.problems.qubo import Qubo
 from foveate_model.problems.segmentation import TwoLabel
+from foveate_model.support.errors import InputError
 
 _HEAD = 2**18  # bytes in which a problem that is too large shows
 
@@ -87,7 +87,7 @@ def _refuse_at_once_if_too_large(file: Source, options: ReadOptions) -> None:
             raise
 
 
-def _read_image(file: Source, options: ReadOptions) -> tuple[Instance, Reading]:
+def _read_image(file: Source, options: ReadOptions) -> tuple[Instance, ReadSummary]:
     is_membrane = options.image_model == "membrane"
     other, option = ("two-label", "means") if is_membrane else ("membrane", "line_cost")
     _refuse_options(file, options, f"--image-model {other}", option)

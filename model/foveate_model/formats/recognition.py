@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from foveate_model.errors import InputError
 from foveate_model.formats import columns, dense, qaplib, qbsolv
 from foveate_model.formats.edge_lists import counts_its_rows, has_header
 from foveate_model.formats.header import Header
@@ -10,6 +9,7 @@ from foveate_model.formats.names import FORMATS
 from foveate_model.formats.networkx_edges import has_attributes
 from foveate_model.formats.rows import Rows
 from foveate_model.formats.table import Table
+from foveate_model.support.errors import InputError
 
 _FORMAT_OF_SUFFIX = {".tsp": "tsplib", ".sparse": "biqmac"}
 _HEADER_OF_SUFFIX = {".mtx": "%%MatrixMarket matrix …", ".qubo": qbsolv.PROGRAM_LINE}

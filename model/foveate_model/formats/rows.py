@@ -10,7 +10,6 @@ from typing import Self
 
 import numpy as np
 
-from foveate_model.errors import InputError
 from foveate_model.formats.cells import (
     PADDING,
     delimiter,
@@ -20,9 +19,10 @@ from foveate_model.formats.cells import (
     with_decimal_points,
 )
 from foveate_model.formats.source import Source
-from foveate_model.instance import Reading, new_reading
 from foveate_model.problems.checks import MAX_MAGNITUDE
-from foveate_model.types import Bools, Floats, Ints
+from foveate_model.problems.instance import ReadSummary, new_reading
+from foveate_model.support.errors import InputError
+from foveate_model.support.types import Bools, Floats, Ints
 
 MAX_LINES = 2**24
 EMPTY_CELL = "a cell is empty: fill it in"
@@ -54,7 +54,7 @@ class Rows:
     line_numbers: Ints
     comments: dict[int, str]  # by line number
     taken: Bools  # by line number
-    reading: Reading
+    reading: ReadSummary
 
     @classmethod
     def of(cls, source: Source, format: str) -> Self:

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from foveate_model.errors import InputError
-from foveate_model.folders import note_input
+from foveate_model.support.errors import InputError
+from foveate_model.support.folders import note_input
 
 MAX_BYTES = 2**28
 

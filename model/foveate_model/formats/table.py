@@ -15,7 +15,7 @@ from foveate_model.formats.cells import DECIMAL, PADDING, is_number, is_quantity
 from foveate_model.formats.columns import are_numbered, is_label
 from foveate_model.formats.header import Header
 from foveate_model.formats.rows import BLOCK, C_COMMENT, Rows, are_usable
-from foveate_model.types import Bools, Floats
+from foveate_model.support.types import Bools, Floats
 
 _MAX_CELLS = 2**26
 

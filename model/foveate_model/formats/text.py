@@ -13,7 +13,7 @@ from foveate_model.formats.qaplib import read_qaplib
 from foveate_model.formats.recognition import has_named_columns, infer_format, table_format
 from foveate_model.formats.rows import Rows
 from foveate_model.formats.table import Table
-from foveate_model.instance import Instance
+from foveate_model.problems.instance import Instance
 
 _VARTYPE = re.compile(r"\bvartype\s*[:=][\s,;\"']*(?:vartype\.)?(\w*)", re.IGNORECASE)
 # Files that declare what they are: how to tell, the formats that they may stand for, the reader.

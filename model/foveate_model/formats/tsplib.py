@@ -15,7 +15,7 @@ from foveate_model.formats.rows import Rows
 from foveate_model.formats.source import naming
 from foveate_model.problems.limits import MAX_PERMUTATION
 from foveate_model.problems.tsp import Tsp
-from foveate_model.types import Bools, Floats, Ints
+from foveate_model.support.types import Bools, Floats, Ints
 
 _KEYWORD = re.compile(
     r"[\s\"',;]*(NAME|COMMENT|TYPE|DIMENSION|SCALE|EOF|\w+_(?:TYPE|FORMAT|SECTION))\b"
@@ -46,7 +46,7 @@ def has_keywords(rows: Rows) -> bool:
 
 
 @dataclass(frozen=True)
-class _Parts:
+class _Keywords:
     """Each keyword's value, and its rows: its own and those up to the next keyword."""
 
     file: Rows
@@ -98,7 +98,7 @@ class _Parts:
 
 
 def read_tsplib(rows: Rows) -> Tsp:
-    parts = _Parts.of(rows)
+    parts = _Keywords.of(rows)
     if "TYPE" in parts.spans:
         parts.choice("TYPE", ["TSP"])
     size = parts.span("DIMENSION").count(0, parts.values["DIMENSION"], "cities", MAX_PERMUTATION)
@@ -123,7 +123,7 @@ def read_tsplib(rows: Rows) -> Tsp:
         return Tsp.from_distances(distances, points)
 
 
-def _coordinates(parts: _Parts, key: str, size: int, axes: str) -> Floats:
+def _coordinates(parts: _Keywords, key: str, size: int, axes: str) -> Floats:
     rows = parts.section(key)
     table = rows.table(f"city {axes}")
     parts.span("DIMENSION").check_count(size, len(rows), f"cities in {key}")
@@ -132,7 +132,7 @@ def _coordinates(parts: _Parts, key: str, size: int, axes: str) -> Floats:
     return table[np.argsort(cities), 1:]
 
 
-def _explicit(parts: _Parts, size: int) -> Floats:
+def _explicit(parts: _Keywords, size: int) -> Floats:
     layout = parts.choice("EDGE_WEIGHT_FORMAT", _LAYOUTS)
     rows = parts.section("EDGE_WEIGHT_SECTION")
     listed = _LAYOUTS[layout](*np.ogrid[:size, :size])

@@ -7,7 +7,7 @@ from foveate_model.formats.entries import Entries
 from foveate_model.formats.rows import EMPTY_CELL, SPREADSHEET_ERROR
 from foveate_model.formats.table import Table
 from foveate_model.problems.limits import MAX_VARIABLES
-from foveate_model.types import Floats
+from foveate_model.support.types import Floats
 
 _SAMPLE = 1000
 

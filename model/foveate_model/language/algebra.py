@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.sparse import issparse, spmatrix
 
-from foveate_model.errors import InputError
 from foveate_model.language import maps
 from foveate_model.language.functions import FUNCTIONS
 from foveate_model.language.operations import Apply, Constant, Operation, Product, Sum
-from foveate_model.types import Floats, Shape
+from foveate_model.support.errors import InputError
+from foveate_model.support.types import Floats, Shape
 
 if TYPE_CHECKING:
     from foveate_model.language.expr import Expr

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal
 
-from foveate_model.errors import InputError
 from foveate_model.language import algebra, graph, maps, notation
 from foveate_model.language.expr import Expr
 from foveate_model.language.functions import FUNCTIONS
@@ -19,7 +18,8 @@ from foveate_model.language.operations import (
     When,
 )
 from foveate_model.language.variable import Variable
-from foveate_model.quantities import require_choice
+from foveate_model.support.errors import InputError
+from foveate_model.support.quantities import require_choice
 
 
 def gradients(objective: Expr) -> dict[Variable, Expr]:

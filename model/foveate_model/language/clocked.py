@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from numbers import Number
 from typing import Any, NoReturn
 
-from foveate_model.errors import InputError
 from foveate_model.language import notation
 from foveate_model.language.expr import Expr, is_itself
-from foveate_model.quantities import require_count, require_taus
+from foveate_model.support.errors import InputError
+from foveate_model.support.quantities import require_count, require_taus
 
 # Long enough for a transient term to settle to within 5e-5 of its step.
 DEFAULT_DURATION = 10.0

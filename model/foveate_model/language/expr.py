@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from foveate_model.errors import InputError
 from foveate_model.language import algebra, graph, maps, notation
 from foveate_model.language.operations import (
     AtRate,
@@ -23,7 +22,8 @@ from foveate_model.language.operations import (
     digest,
     identity,
 )
-from foveate_model.types import Floats, Shape
+from foveate_model.support.errors import InputError
+from foveate_model.support.types import Floats, Shape
 
 if TYPE_CHECKING:
     from foveate_model.language.clocked import Clocked

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from foveate_model.types import Floats
+from foveate_model.support.types import Floats
 
 
 def logcosh(x: Floats) -> Floats:

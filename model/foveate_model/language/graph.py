@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from foveate_model.errors import InputError
 from foveate_model.language import algebra, maps, notation
 from foveate_model.language.functions import FUNCTIONS
 from foveate_model.language.operations import (
@@ -25,7 +24,8 @@ from foveate_model.language.operations import (
     When,
 )
 from foveate_model.language.variable import Variable
-from foveate_model.types import Floats
+from foveate_model.support.errors import InputError
+from foveate_model.support.types import Floats
 
 if TYPE_CHECKING:
     from foveate_model.language.expr import Expr

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 from scipy.sparse import csr_array, get_index_dtype, issparse
 
-from foveate_model.errors import InputError
 from foveate_model.language import algebra
 from foveate_model.language.operations import Constant, Linear, Reshape
-from foveate_model.types import Ints, Shape
+from foveate_model.support.errors import InputError
+from foveate_model.support.types import Ints, Shape
 
 if TYPE_CHECKING:
     from foveate_model.language.expr import Expr

@@ -4,14 +4,19 @@ from math import prod
 from numbers import Integral
 from typing import Any, TypedDict, Unpack
 
-from foveate_model.errors import InputError
 from foveate_model.language import algebra
 from foveate_model.language.expr import Expr
 from foveate_model.language.operations import Output
 from foveate_model.language.variable import POTENTIALS, Variable
-from foveate_model.quantities import require_between, require_gain, require_level, require_taus
-from foveate_model.settings import require_known
-from foveate_model.types import Shape
+from foveate_model.support.errors import InputError
+from foveate_model.support.quantities import (
+    require_between,
+    require_gain,
+    require_level,
+    require_taus,
+)
+from foveate_model.support.settings import require_known
+from foveate_model.support.types import Shape
 
 MAX_NEURONS = 25_000_000
 

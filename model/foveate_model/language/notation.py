@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from foveate_model.errors import InputError
 from foveate_model.language import graph
 from foveate_model.language.functions import FUNCTIONS
 from foveate_model.language.operations import (
@@ -26,6 +25,7 @@ from foveate_model.language.operations import (
     Sum,
     When,
 )
+from foveate_model.support.errors import InputError
 
 if TYPE_CHECKING:
     from foveate_model.language.expr import Expr

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array, eye_array, issparse, kron
 
 from foveate_model.language.variable import Variable
-from foveate_model.types import Floats
+from foveate_model.support.types import Floats
 
 
 def digest(*parts: Any) -> bytes:

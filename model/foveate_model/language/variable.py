@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from foveate_model.language.functions import logcosh
-from foveate_model.types import Floats, Shape
+from foveate_model.support.types import Floats, Shape
 
 # A start on a sigmoid's limit would need an infinite state.
 _MARGIN = 1e-6

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from foveate_model.errors import InputError
 from foveate_model.problems.limits import MAX_PERMUTATION, MAX_VARIABLES, check_size
+from foveate_model.support.errors import InputError
 
 Numbers: TypeAlias = NDArray[Any]
 """int64 where every number is whole, so that scores are exact; float64 otherwise."""

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from foveate_model.errors import InputError
 from foveate_model.problems.checks import numbers
 from foveate_model.problems.limits import MAX_VARIABLES, check_size
-from foveate_model.types import Floats
+from foveate_model.support.errors import InputError
+from foveate_model.support.types import Floats
 
 _MEDIAN_DIFFERENCE = 0.954  # of two independent Gaussian samples, in standard deviations
 

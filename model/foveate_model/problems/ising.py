@@ -6,12 +6,12 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_array, triu
 
-from foveate_model.errors import InputError
-from foveate_model.instance import Sense
 from foveate_model.problems.checks import Numbers, numbers, sparse_square, undirected
+from foveate_model.problems.instance import Sense
 from foveate_model.problems.scoring import exact_sum
 from foveate_model.problems.spins import QuadraticModel
-from foveate_model.types import Floats
+from foveate_model.support.errors import InputError
+from foveate_model.support.types import Floats
 
 
 @dataclass(frozen=True, eq=False)

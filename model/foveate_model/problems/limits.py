@@ -1,6 +1,6 @@
 """The largest problems that are accepted."""
 
-from foveate_model.errors import InputError
+from foveate_model.support.errors import InputError
 
 MAX_VARIABLES = 2**24
 MAX_PERMUTATION = 2**12  # a permutation of n items takes n² variables

@@ -6,11 +6,11 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_array, triu
 
-from foveate_model.instance import Sense
 from foveate_model.problems.checks import sparse_square, undirected
+from foveate_model.problems.instance import Sense
 from foveate_model.problems.scoring import exact_sum
 from foveate_model.problems.spins import SpinInstance
-from foveate_model.types import Floats
+from foveate_model.support.types import Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,13 +7,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from foveate_model.errors import InputError
-from foveate_model.instance import Instance, Sense
 from foveate_model.problems.checks import MAX_MAGNITUDE, Numbers, numbers
 from foveate_model.problems.grey import grey_levels, noise_level, two_means
+from foveate_model.problems.instance import Instance, Sense
 from foveate_model.problems.scoring import above, as_bits, exact_sum
-from foveate_model.quantities import require_between
-from foveate_model.types import Floats
+from foveate_model.support.errors import InputError
+from foveate_model.support.quantities import require_between
+from foveate_model.support.types import Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,11 +6,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from foveate_model.errors import InputError
-from foveate_model.instance import Instance, Sense
 from foveate_model.problems.checks import Numbers, dense_square
+from foveate_model.problems.instance import Instance, Sense
 from foveate_model.problems.scoring import as_indices, column_of_each_row, exact_sum
-from foveate_model.types import Floats, Ints
+from foveate_model.support.errors import InputError
+from foveate_model.support.types import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from foveate_model.errors import InputError
 from foveate_model.problems.checks import Numbers
-from foveate_model.types import Bools, Floats, Ints, Shape
+from foveate_model.support.errors import InputError
+from foveate_model.support.types import Bools, Floats, Ints, Shape
 
 
 def exact_sum(*terms: Numbers) -> float:

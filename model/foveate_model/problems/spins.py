@@ -8,10 +8,10 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from foveate_model.instance import Instance
 from foveate_model.problems.checks import numbers
+from foveate_model.problems.instance import Instance
 from foveate_model.problems.scoring import above, as_bits
-from foveate_model.types import Bools, Floats, Ints
+from foveate_model.support.types import Bools, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

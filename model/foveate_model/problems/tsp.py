@@ -6,12 +6,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from foveate_model.errors import InputError
-from foveate_model.instance import Instance, Sense
 from foveate_model.problems.checks import Numbers, dense_square, numbers, undirected
+from foveate_model.problems.instance import Instance, Sense
 from foveate_model.problems.limits import MAX_PERMUTATION, check_size
 from foveate_model.problems.scoring import as_indices, column_of_each_row, exact_sum
-from foveate_model.types import Floats, Ints
+from foveate_model.support.errors import InputError
+from foveate_model.support.types import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,6 @@
 """Recognise what kind of network a problem has, for the compiled kernels and the machines."""
 
-from foveate_model.problem import Problem
+from foveate_model.problems.problem import Problem
 from foveate_model.structure.membrane import WeakMembrane, weak_membrane
 from foveate_model.structure.motions import Unrecognised
 from foveate_model.structure.permutation import Permutation, permutation

@@ -8,10 +8,10 @@ from foveate_model.language import graph
 from foveate_model.language.expr import Expr
 from foveate_model.language.operations import Apply, Gain, Reading
 from foveate_model.language.variable import Variable
-from foveate_model.network import Network
-from foveate_model.noise import Noise
+from foveate_model.network.network import Network
+from foveate_model.network.noise import Noise
 from foveate_model.structure.motions import Unrecognised, common_gradients, require_annealed
-from foveate_model.types import Floats
+from foveate_model.support.types import Floats
 
 
 @dataclass(frozen=True, eq=False)

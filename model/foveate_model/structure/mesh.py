@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from foveate_model.machine import DIRECTIONS, Mesh
-from foveate_model.types import Ints
+from foveate_model.network.mesh import DIRECTIONS, Mesh
+from foveate_model.support.types import Ints
 
 NO_NEIGHBOUR = -1
 

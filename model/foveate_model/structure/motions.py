@@ -8,8 +8,8 @@ from foveate_model.language import graph
 from foveate_model.language.expr import Expr
 from foveate_model.language.operations import Gain, Named
 from foveate_model.language.variable import Variable
-from foveate_model.network import Motion, Network
-from foveate_model.types import Bools, Floats
+from foveate_model.network.network import Motion, Network
+from foveate_model.support.types import Bools, Floats
 
 
 class Unrecognised(Exception):

@@ -7,16 +7,9 @@ from scipy.sparse import csr_array
 
 from foveate_model.language import graph
 from foveate_model.language.expr import Expr
-from foveate_model.language.operations import (
-    Constant,
-    Linear,
-    Named,
-    Reading,
-    Reshape,
-    Sum,
-)
+from foveate_model.language.operations import Constant, Linear, Named, Reading, Reshape, Sum
 from foveate_model.language.variable import Variable
-from foveate_model.network import Network
+from foveate_model.network.network import Network
 from foveate_model.structure.motions import (
     Unrecognised,
     common_gradients,
@@ -24,7 +17,7 @@ from foveate_model.structure.motions import (
     require_annealed,
     require_symmetric,
 )
-from foveate_model.types import Floats
+from foveate_model.support.types import Floats
 
 Factors = tuple[Floats, Floats]
 """L and R of the map X ↦ L·X·Rᵀ, the Kronecker product L ⊗ R."""

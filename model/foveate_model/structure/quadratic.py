@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from foveate_model.machine import Mesh
-from foveate_model.network import Network
+from foveate_model.network.mesh import Mesh
+from foveate_model.network.network import Network
 from foveate_model.structure.mesh import find_mesh
 from foveate_model.structure.motions import (
     Unrecognised,
@@ -14,8 +14,8 @@ from foveate_model.structure.motions import (
     require_annealed,
     require_symmetric,
 )
-from foveate_model.structure.wiring import Board
-from foveate_model.types import Floats
+from foveate_model.structure.wiring import WiringBuilder
+from foveate_model.support.types import Floats
 
 MAX_EXPANDED_WEIGHTS = 2**25
 
@@ -56,7 +56,7 @@ def quadratic(network: Network) -> Quadratic:
 def _affine_gradient(network: Network) -> tuple[csr_array, Floats]:
     """H and b of the gradient Hv + b, in which a held output counts as a live one."""
     gradients = common_gradients(network)
-    board = Board(network, gradients.values())
+    board = WiringBuilder(network, gradients.values())
     sums = vstack([board.sums[gradients[x].key] for x in network.variables], format="csr")
     weights, factors = board.nodes()
     if np.any(factors != board.one):

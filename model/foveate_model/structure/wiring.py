@@ -22,9 +22,9 @@ from foveate_model.language.operations import (
     Reshape,
     Sum,
 )
-from foveate_model.network import Network, Stage
+from foveate_model.network.network import Network, Stage
 from foveate_model.structure.motions import Unrecognised, free_neurons, inputs
-from foveate_model.types import Floats, Ints
+from foveate_model.support.types import Floats, Ints
 
 MAX_COPIED_WEIGHTS = 2**26
 MAX_TOTAL_WEIGHTS = 200_000_000  # about 8 GB
@@ -59,7 +59,7 @@ class Wiring:
 
 def wire(network: Network) -> Wiring:
     roots = [motion.gradient for stage in network.stages for motion in stage.motions]
-    board = Board(network, roots)
+    board = WiringBuilder(network, roots)
     free = {}
     for stage in network.stages:
         masks = [(motion, free_neurons(motion)) for motion in stage.motions]
@@ -74,7 +74,7 @@ def wire(network: Network) -> Wiring:
     return Wiring(weights, factors, board.layers(), stages)
 
 
-class Board:
+class WiringBuilder:
     """Wires expressions, each as a matrix over the signals. It adds a node only where it must."""
 
     def __init__(self, network: Network, roots: Iterable[Expr]) -> None:

@@ -7,9 +7,9 @@ serves, the best first. Its fields are numbers, which users set as in `blocks:le
 from dataclasses import fields
 from typing import Any
 
-from foveate_model.errors import InputError
-from foveate_model.machine import Machine
-from foveate_model.settings import require_known
+from foveate_model.machines.machine import Machine
+from foveate_model.support.errors import InputError
+from foveate_model.support.settings import require_known
 from foveate_sim.attention.blocks import Blocks
 from foveate_sim.attention.cyclic import Cyclic
 from foveate_sim.attention.orthogonal import Orthogonal

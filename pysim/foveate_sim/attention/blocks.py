@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foveate_model.errors import InputError
-from foveate_model.machine import MAX_NEURONS
-from foveate_model.quantities import require_count, require_level
-from foveate_model.types import Ints
-from foveate_sim.attention.bids import AGEING, Bids
+from foveate_model.machines.machine import MAX_NEURONS
+from foveate_model.support.errors import InputError
+from foveate_model.support.quantities import require_count, require_level
+from foveate_model.support.types import Ints
 from foveate_sim.attention.partition import Partition, partition
-from foveate_sim.attention.ranking import Groups, Queue
-from foveate_sim.fabric.kwta import winners
-from foveate_sim.paging.pager import AT_REST
+from foveate_sim.attention.priorities import AGEING, Priorities
+from foveate_sim.attention.ranking import Groups, Tournament
+from foveate_sim.paging.fabric_model import AT_REST
+from foveate_sim.paging.kwta import winners
 from foveate_sim.paging.scene import Scene
 
 MAX_LEVELS = 16
@@ -22,12 +22,12 @@ MAX_LEVELS = 16
 class BlockBids:
     """The total bid of each block, and of each group of blocks on the levels above."""
 
-    def __init__(self, bids: Bids, blocks: Partition, levels: int = 1) -> None:
+    def __init__(self, bids: Priorities, blocks: Partition, levels: int = 1) -> None:
         self._bids, self._levels = bids, [Groups(blocks.membership, bids.values)]
         for _ in range(levels - 1):
             blocks = blocks.coarser()
             self._levels.append(Groups(blocks.membership, self._levels[-1].totals))
-        self._queue = Queue(self._levels[-1].totals)
+        self._queue = Tournament(self._levels[-1].totals)
         self.totals, self.neurons = self._levels[0].totals, self._levels[0].members
 
     def refresh(self, visited: Ints) -> None:
@@ -72,7 +72,7 @@ class Blocks:
                 f"drop k, or use crossbar:{scene.machine.neurons}"
             )
         k = min(self.k, scene.capacity)
-        bids = Bids(scene, self.ageing)
+        bids = Priorities(scene, self.ageing)
         blocks = BlockBids(bids, partition(scene, scene.capacity // k), self.levels)
         while True:
             yield (focus := blocks.focus(blocks.best(k)))

@@ -6,7 +6,7 @@ from itertools import count, cycle
 
 import numpy as np
 
-from foveate_model.types import Ints
+from foveate_model.support.types import Ints
 from foveate_sim.paging.scene import Scene
 
 

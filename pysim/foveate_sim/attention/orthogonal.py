@@ -6,10 +6,10 @@ from math import isqrt
 
 import numpy as np
 
-from foveate_model.errors import InputError
-from foveate_model.quantities import require_level
-from foveate_model.types import Floats, Ints
-from foveate_sim.fabric.kwta import winners
+from foveate_model.support.errors import InputError
+from foveate_model.support.quantities import require_level
+from foveate_model.support.types import Floats, Ints
+from foveate_sim.paging.kwta import winners
 from foveate_sim.paging.scene import Scene
 
 _ROUNDS = 3

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from foveate_model.types import Ints
+from foveate_model.support.types import Ints
 from foveate_sim.paging.scene import Scene, partitions
 
 _BRANCHES = 2  # along each axis, from one level to the next

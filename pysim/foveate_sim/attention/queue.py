@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from foveate_model.machine import MAX_NEURONS
-from foveate_model.quantities import require_count, require_level
-from foveate_model.types import Ints
-from foveate_sim.attention.bids import AGEING, Bids
-from foveate_sim.attention.ranking import Queue, lists
-from foveate_sim.paging.pager import AT_REST
+from foveate_model.machines.machine import MAX_NEURONS
+from foveate_model.support.quantities import require_count, require_level
+from foveate_model.support.types import Ints
+from foveate_sim.attention.priorities import AGEING, Priorities
+from foveate_sim.attention.ranking import Tournament, lists
+from foveate_sim.paging.fabric_model import AT_REST
 from foveate_sim.paging.scene import Scene
 
 
@@ -32,8 +32,8 @@ class PriorityQueue:
         require_level("queue attention's ageing", self.ageing)
 
     def __call__(self, scene: Scene) -> Iterator[Ints]:
-        bids = Bids(scene, self.ageing)
-        queue = Queue(bids.values)
+        bids = Priorities(scene, self.ageing)
+        queue = Tournament(bids.values)
         growth = (lists(scene.couplings), self.grow) if self.grow else ()
         while True:
             least = self.above * max(queue.total, 0.0) / scene.size

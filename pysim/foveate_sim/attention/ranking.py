@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from foveate_model.machine import index_bits
-from foveate_model.types import Floats, Ints
+from foveate_model.machines.machine import index_bits
+from foveate_model.support.types import Floats, Ints
 from foveate_sim.kernels import choosing
 
 Lists = tuple[Ints, Ints]
@@ -17,7 +17,7 @@ def lists(matrix: csr_array) -> Lists:
     return matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64)
 
 
-class Queue:
+class Tournament:
     """A priority queue of `values`, as a tournament. It ranks as `fabric.kwta.winners` does."""
 
     def __init__(self, values: Floats) -> None:

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foveate_model.machine import Axis
-from foveate_model.quantities import require_between, require_level
-from foveate_model.types import Ints
-from foveate_sim.attention.bids import AGEING, Bids
+from foveate_model.machines.machine import Axis
+from foveate_model.support.quantities import require_between, require_level
+from foveate_model.support.types import Ints
 from foveate_sim.attention.blocks import BlockBids
 from foveate_sim.attention.partition import partition
+from foveate_sim.attention.priorities import AGEING, Priorities
 from foveate_sim.kernels.choosing import best_roll
-from foveate_sim.paging.pager import AT_REST
+from foveate_sim.paging.fabric_model import AT_REST
 from foveate_sim.paging.scene import Scene
 
 
@@ -31,7 +31,7 @@ class Rolling:
 
     def __call__(self, scene: Scene) -> Iterator[Ints]:
         across, down = scene.machine.axes
-        bids = Bids(scene, self.ageing)
+        bids = Priorities(scene, self.ageing)
         blocks = BlockBids(bids, partition(scene, scene.capacity))
         values = bids.values.reshape(down.neurons, across.neurons)
         span, sums = (across.span, down.span), np.zeros((2 * down.span + 1, 2 * across.span + 1))

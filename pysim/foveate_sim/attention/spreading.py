@@ -7,12 +7,12 @@ import heapq
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from foveate_model.errors import InputError
-from foveate_model.latent import LatentNetwork, Outputs
-from foveate_model.machine import MAX_NEURONS
-from foveate_model.noise import Noise
-from foveate_model.quantities import require_between, require_count
-from foveate_sim.paging.pager import Cost
+from foveate_model.machines.machine import MAX_NEURONS
+from foveate_model.network.noise import Noise
+from foveate_model.problems.latent import LatentNetwork, Outputs
+from foveate_model.support.errors import InputError
+from foveate_model.support.quantities import require_between, require_count
+from foveate_sim.paging.fabric_model import Cost
 from foveate_sim.reference import Reference
 
 _TOLERANCE = 1e-4

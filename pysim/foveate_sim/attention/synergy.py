@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foveate_model.machine import MAX_NEURONS
-from foveate_model.quantities import require_between, require_count, require_level
-from foveate_model.types import Floats, Ints
-from foveate_sim.attention.bids import AGEING, Bids
+from foveate_model.machines.machine import MAX_NEURONS
+from foveate_model.support.quantities import require_between, require_count, require_level
+from foveate_model.support.types import Floats, Ints
 from foveate_sim.attention.blocks import BlockBids
 from foveate_sim.attention.partition import partition
+from foveate_sim.attention.priorities import AGEING, Priorities
 from foveate_sim.paging.scene import Scene
 
 # Pairs are weighed only among so many times k of the best blocks, so a visit's cost is bounded.
@@ -34,7 +34,7 @@ class Synergy:
 
     def __call__(self, scene: Scene) -> Iterator[Ints]:
         k = min(self.k, scene.capacity)
-        blocks = BlockBids(Bids(scene, self.ageing), partition(scene, scene.capacity // k))
+        blocks = BlockBids(Priorities(scene, self.ageing), partition(scene, scene.capacity // k))
         while True:
             shortlist = blocks.best(_SHORTLIST * k)
             pairs = self.dt * scene.synergies([blocks.neurons(block) for block in shortlist])

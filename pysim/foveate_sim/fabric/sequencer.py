@@ -9,12 +9,12 @@ from itertools import repeat
 
 import numpy as np
 
-from foveate_model.network import Stage
-from foveate_model.sequencing.gates import Gate, loser_output
-from foveate_model.sequencing.nodes import GAIN_NODE, clock_node
-from foveate_model.sequencing.restoration import Contest
-from foveate_model.sequencing.timetable import Timetable
-from foveate_sim.fabric.kwta import winners
+from foveate_model.machines.sequencing.gates import Gate, loser_output
+from foveate_model.machines.sequencing.nodes import GAIN_NODE, clock_node
+from foveate_model.machines.sequencing.restoration import Contest
+from foveate_model.machines.sequencing.timetable import Timetable
+from foveate_model.network.network import Stage
+from foveate_sim.paging.kwta import winners
 
 Clocks = Iterator[None]
 """Yields once for each clock that passes."""

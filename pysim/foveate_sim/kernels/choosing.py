@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from foveate_model.types import Bools, Floats, Ints
+from foveate_model.support.types import Bools, Floats, Ints
 from foveate_sim.kernels.lanes import inlined, kernel
 
 WITHDRAWN = -1.0

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from foveate_model.types import Floats
+from foveate_model.support.types import Floats
 from foveate_sim.kernels.lanes import (
     Lanes,
     Singles,
@@ -22,7 +22,7 @@ from foveate_sim.kernels.lanes import (
     store,
 )
 from foveate_sim.kernels.paging import Links
-from foveate_sim.kernels.sparse import Rows, weighted_sum
+from foveate_sim.kernels.sparse import CsrMatrix, weighted_sum
 
 KINDS = ("spin", "binary", "exponential", "linear")
 _SPIN, _BINARY, _EXPONENTIAL, _LINEAR = range(len(KINDS))
@@ -39,7 +39,7 @@ class Neurons(NamedTuple):
     on_noise: Singles
 
 
-class Phase(NamedTuple):
+class CompiledPhase(NamedTuple):
     """The free neurons, the signals of their gradients, and the nodes that those need.
 
     No step is longer than `longest_step`: at one τ the pair's estimate of a leak's error vanishes.
@@ -66,7 +66,7 @@ class Work(NamedTuple):
 
 
 @kernel
-def fill_rows(links: Links, rows: Rows) -> None:
+def fill_rows(links: Links, rows: CsrMatrix) -> None:
     """Copy an array's links. A row's bias comes last, on the signal that follows the outputs."""
     size = len(links.biases)
     for cell in range(size):
@@ -114,8 +114,8 @@ def _limit(du: Singles, top_speeds: Singles | None) -> None:
 
 @kernel
 def _velocity(
-    wiring: tuple[Rows, Words, Singles],
-    phase: Phase,
+    wiring: tuple[CsrMatrix, Words, Singles],
+    phase: CompiledPhase,
     levels: tuple[float, float],
     u: Singles,
     xi: Singles,
@@ -136,7 +136,7 @@ def _velocity(
 
 
 @inlined
-def _error(phase: Phase, gain: float, h: float, work: Work) -> float:
+def _error(phase: CompiledPhase, gain: float, h: float, work: Work) -> float:
     """The largest in gain·u, relative where that is large. It is NaN if any state is."""
     worst = poison = spread(0.0)
     for k in range(len(phase.gradients)):
@@ -155,8 +155,8 @@ def _error(phase: Phase, gain: float, h: float, work: Work) -> float:
 
 @kernel
 def integrate(
-    wiring: tuple[Rows, Words, Singles],
-    phase: Phase,
+    wiring: tuple[CsrMatrix, Words, Singles],
+    phase: CompiledPhase,
     levels: tuple[float, float],
     duration: float,
     h: float,

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from foveate_model.types import Bools, Floats, Ints
-from foveate_model.words import Format
+from foveate_model.machines.words import Format
+from foveate_model.support.types import Bools, Floats, Ints
 from foveate_sim.kernels.lanes import inlined, kernel
 from foveate_sim.kernels.paging import Links, rounded, spoil
 
 
-class Membrane(NamedTuple):
+class LineArrays(NamedTuple):
     """`lines` lie as the entries of the `network`, and the constants are `Fit.line_constants`."""
 
     network: Links
@@ -23,7 +23,7 @@ class Membrane(NamedTuple):
 
 
 @inlined
-def _rest(membrane: Membrane, i: int, k: int, gain: float, numbers: Format) -> float:
+def _rest(membrane: LineArrays, i: int, k: int, gain: float, numbers: Format) -> float:
     """Where the line neuron on pixel i's link k comes to rest."""
     rise = abs(membrane.surface[membrane.network.columns[k]] - membrane.surface[i])
     strain = rounded(membrane.sharpness * rise, numbers.state)
@@ -33,7 +33,7 @@ def _rest(membrane: Membrane, i: int, k: int, gain: float, numbers: Format) -> f
 
 
 @inlined
-def _reweigh(membrane: Membrane, i: int, numbers: Format) -> None:
+def _reweigh(membrane: LineArrays, i: int, numbers: Format) -> None:
     """Make pixel i's field minus its resting place: the weighted mean of its datum and links."""
     network, intact, own = membrane.network, 0.0, 1.0
     for k in range(network.starts[i], network.starts[i + 1]):
@@ -48,7 +48,7 @@ def _reweigh(membrane: Membrane, i: int, numbers: Format) -> None:
 
 @kernel
 def settle(
-    membrane: Membrane, pixels: Ints, gain: float, numbers: Format, is_stale: Bools, spoilt: Ints
+    membrane: LineArrays, pixels: Ints, gain: float, numbers: Format, is_stale: Bools, spoilt: Ints
 ) -> tuple[int, int]:
     """Settle the line on each link of the `pixels`. Gives the scores spoilt and lines moved."""
     network, lines, count, moved = membrane.network, membrane.lines, 0, 0
@@ -68,7 +68,7 @@ def settle(
 
 @kernel
 def score(
-    membrane: Membrane, pixels: Ints, gain: float, numbers: Format, least: float, scores: Floats
+    membrane: LineArrays, pixels: Ints, gain: float, numbers: Format, least: float, scores: Floats
 ) -> None:
     """Add μ·Δl² to each pixel's score, for the step Δl that each of its lines has yet to take."""
     for i in pixels:

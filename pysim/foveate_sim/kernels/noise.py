@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from foveate_model.noise import BYTE_SUM_DEVIATION, BYTE_SUM_MEAN, MULTIPLIERS, Noise
+from foveate_model.network.noise import BYTE_SUM_DEVIATION, BYTE_SUM_MEAN, MULTIPLIERS, Noise
 from foveate_sim.kernels.lanes import (
     LANES,
     Lanes,

@@ -9,9 +9,9 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from foveate_model.noise import BYTE_SUM_FRACTION, BYTE_SUM_MEAN
-from foveate_model.types import Bools, Floats, Ints
-from foveate_model.words import CLIPPED, LINEAR, TANH, Format, Grid
+from foveate_model.machines.words import CLIPPED, LINEAR, TANH, Format, Grid
+from foveate_model.network.noise import BYTE_SUM_FRACTION, BYTE_SUM_MEAN
+from foveate_model.support.types import Bools, Floats, Ints
 from foveate_sim.kernels.lanes import Words, inlined, kernel
 
 NO_CELL = -1

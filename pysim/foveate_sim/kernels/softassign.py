@@ -21,7 +21,7 @@ from foveate_sim.kernels.lanes import (
     store,
 )
 from foveate_sim.kernels.noise import draw, stream
-from foveate_sim.kernels.sparse import Rows
+from foveate_sim.kernels.sparse import CsrMatrix
 
 BLOCK = 4
 """So many columns share each weight."""
@@ -29,7 +29,7 @@ SPARE_ROWS = BLOCK - 1
 """Past its end a square needs room for a last block."""
 
 
-class Recipe(NamedTuple):
+class SoftassignSchedule(NamedTuple):
     """Knots for each lane, of logarithms. A step lasts `length` τ, then takes `scalings`."""
 
     gain: Singles
@@ -53,7 +53,7 @@ class Square(NamedTuple):
 
 @inlined
 def _add_transposed_product(
-    rows: Rows, first: int, n: int, span: tuple[int, int], x: Singles, total: Singles
+    rows: CsrMatrix, first: int, n: int, span: tuple[int, int], x: Singles, total: Singles
 ) -> None:
     """total += (M·x)ᵀ over a `span` of x's columns, where M is the n rows from `first`."""
     starts, columns, weights = rows
@@ -75,7 +75,7 @@ def _add_transposed_product(
 
 @kernel
 def add_product(
-    rows: Rows, first: int, n: int, span: tuple[int, int], x: Singles, total: Singles
+    rows: CsrMatrix, first: int, n: int, span: tuple[int, int], x: Singles, total: Singles
 ) -> None:
     """A part of the forces, for a square so large that one step must be taken in parts."""
     _add_transposed_product(rows, first, n, span, x, total)
@@ -88,7 +88,7 @@ def _fill(array: Singles, value: float) -> None:
 
 
 @inlined
-def _find_forces(factors: Rows, n: int, square: Square) -> None:
+def _find_forces(factors: CsrMatrix, n: int, square: Square) -> None:
     """Σ L·v·Rᵀ. `factors` stacks them, each L above its R."""
     _fill(square.forces, 0.0)
     for first in range(0, len(factors.starts) - 1, 2 * n):
@@ -136,9 +136,9 @@ def _settle_multipliers(n: int, gain: Lanes, scalings: int, square: Square) -> N
 
 @kernel
 def anneal(
-    factors: Rows,
+    factors: CsrMatrix,
     bias: Singles,
-    recipe: Recipe,
+    recipe: SoftassignSchedule,
     keys: Words,
     span: tuple[int, int, int],
     square: Square,

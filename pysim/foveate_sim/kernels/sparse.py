@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from foveate_sim.kernels.lanes import Lanes, Singles, Words, inlined, load, spread, zeros
 
 
-class Rows(NamedTuple):
+class CsrMatrix(NamedTuple):
     """Compressed rows. `weights` is flat, or has the lanes as a second axis if they differ."""
 
     starts: Words
@@ -18,15 +18,15 @@ class Rows(NamedTuple):
     weights: Singles
 
 
-def rows_of(matrix: csr_array) -> Rows:
-    return Rows(
+def rows_of(matrix: csr_array) -> CsrMatrix:
+    return CsrMatrix(
         matrix.indptr.astype(np.uint32),
         matrix.indices.astype(np.uint32),
         matrix.data.astype(np.float32),
     )
 
 
-def with_lanes(rows: Rows, chips: Sequence[ArrayLike]) -> Rows:
+def with_lanes(rows: CsrMatrix, chips: Sequence[ArrayLike]) -> CsrMatrix:
     """The same pattern, with its own weights in each lane."""
     weights = zeros(len(rows.columns))
     weights[:] = np.transpose(np.array(chips))
@@ -34,7 +34,7 @@ def with_lanes(rows: Rows, chips: Sequence[ArrayLike]) -> Rows:
 
 
 @inlined
-def weighted_sum(rows: Rows, row: int, signals: Singles) -> Lanes:
+def weighted_sum(rows: CsrMatrix, row: int, signals: Singles) -> Lanes:
     starts, columns, weights = rows
     # An unsigned index spares numba its test for a negative one.
     k, end = np.int64(starts[np.uint64(row)]), np.int64(starts[np.uint64(row + 1)])

@@ -4,15 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from foveate_model.types import Ints
+from foveate_model.support.types import Ints
 from foveate_sim.kernels.lanes import Singles, Words, along, clip, exp, kernel, load, spread, store
 from foveate_sim.kernels.noise import draw, stream
-from foveate_sim.kernels.sparse import Rows, weighted_sum
+from foveate_sim.kernels.sparse import CsrMatrix, weighted_sum
 
 _HARD_GAIN = 1e9
 
 
-class Recipe(NamedTuple):
+class SpinSchedule(NamedTuple):
     """Knots for each lane, of the step v ← clip(carry·v − gain·∂E/∂v + noise·ξ)."""
 
     carry: Singles
@@ -22,9 +22,9 @@ class Recipe(NamedTuple):
 
 @kernel
 def anneal(
-    couplings: Rows,
+    couplings: CsrMatrix,
     fields: Singles,
-    recipe: Recipe,
+    recipe: SpinSchedule,
     keys: Words,
     span: tuple[int, int, int],
     v: Singles,
@@ -46,7 +46,7 @@ def anneal(
 
 
 @kernel
-def colour(couplings: Rows, colours: Ints, taken_by: Ints) -> None:
+def colour(couplings: CsrMatrix, colours: Ints, taken_by: Ints) -> None:
     """Give each neuron the first colour that no earlier neighbour has. Both arrays start at −1."""
     for i in range(len(colours)):
         for k in range(np.int64(couplings.starts[i]), np.int64(couplings.starts[i + 1])):

@@ -4,18 +4,18 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from foveate_model.noise import Noise
-from foveate_model.schedule import Schedule
-from foveate_model.types import Floats, Ints
-from foveate_model.words import LINEAR, Format
+from foveate_model.machines.words import LINEAR, Format
+from foveate_model.network.noise import Noise
+from foveate_model.network.schedule import Schedule
+from foveate_model.support.types import Floats, Ints
 from foveate_sim.kernels import circuit, paging
 from foveate_sim.kernels.lanes import zeros
 from foveate_sim.kernels.noise import lane_keys, sample_noise
 from foveate_sim.kernels.paging import Links
-from foveate_sim.kernels.sparse import Rows
-from foveate_sim.paging.pager import Dwell
-from foveate_sim.steppers.base import SLICE_WORK
-from foveate_sim.steppers.circuit import LONGEST_STEP, TOLERANCE
+from foveate_sim.kernels.sparse import CsrMatrix
+from foveate_sim.paging.fabric_model import Dwell
+from foveate_sim.solvers.steppers.base import SLICE_WORK
+from foveate_sim.solvers.steppers.circuit import LONGEST_STEP, TOLERANCE
 
 _WORK_OF_A_CELL = 10
 
@@ -25,7 +25,7 @@ def _stride(links: Links) -> int:
     return SLICE_WORK // (int(links.starts[-1]) + _WORK_OF_A_CELL * len(links.biases) + 100) + 1
 
 
-class Array(ABC):
+class ArrayModel(ABC):
     """Cells that obey τ·du/dt = −field − u + σ·ξ while they run, and otherwise hold their u.
 
     `shape` is that of their g, one of `words`'.
@@ -55,7 +55,7 @@ class Array(ABC):
         """Let that much time pass with every cell held. Only cells that leak take any notice."""
 
 
-class DigitalArray(Array):
+class DigitalArrayModel(ArrayModel):
     """The `coarse` stepper: steps of one τ, turn by turn, each with its own noise source."""
 
     def __init__(self, size: int, shape: int, numbers: Format, noise: Noise) -> None:
@@ -92,7 +92,7 @@ class DigitalArray(Array):
         return self._u[cells], self._v[cells]
 
 
-class AnalogArray(Array):
+class AnalogArrayModel(ArrayModel):
     """The `circuit` stepper: all cells together, each with the model's own noise for its neuron."""
 
     def __init__(self, size: int, shape: int, schedule: Schedule, noise: Noise) -> None:
@@ -103,7 +103,7 @@ class AnalogArray(Array):
         self._signals = zeros(2 * size + 1)
         self._signals[size] = 1.0
         self._step, self._factors = LONGEST_STEP, np.full(size, size, dtype=np.uint32)
-        self._phases: dict[bytes, circuit.Phase] = {}
+        self._phases: dict[bytes, circuit.CompiledPhase] = {}
 
     def load(self, cells: Ints, u: Floats) -> None:
         self._u[cells] = u[:, None]
@@ -111,7 +111,7 @@ class AnalogArray(Array):
     def connect(self, links: Links, cells: Ints, neurons: Ints, turns: Ints) -> None:
         size, key = len(self._u), cells.tobytes()
         room = len(links.weights) + size
-        rows = Rows(
+        rows = CsrMatrix(
             np.zeros(size + 1, np.uint32), np.empty(room, np.uint32), np.empty(room, np.float32)
         )
         circuit.fill_rows(links, rows)
@@ -120,13 +120,15 @@ class AnalogArray(Array):
         self._wiring, self._phase = (rows, self._factors, self._signals), self._phases[key]
         self._neurons, self._stride = neurons.astype(np.uint32), _stride(links)
 
-    def _phase_of(self, cells: Ints) -> circuit.Phase:
+    def _phase_of(self, cells: Ints) -> circuit.CompiledPhase:
         kind = circuit.KINDS.index("linear" if self.shape == LINEAR else "spin")
         nodes, ones = cells.astype(np.uint32), np.ones(len(cells), dtype=np.float32)
         gains = ones * (self.shape == LINEAR)
         kinds = np.full(len(cells), kind, dtype=np.uint32)
         enabled = circuit.Neurons(nodes, kinds, gains, -ones, -ones, ones)
-        return circuit.Phase(enabled, nodes + np.uint32(len(self._u) + 1), nodes, LONGEST_STEP)
+        return circuit.CompiledPhase(
+            enabled, nodes + np.uint32(len(self._u) + 1), nodes, LONGEST_STEP
+        )
 
     def run(self, dwell: Dwell) -> int:
         schedule, levels, total = self._schedule, (dwell.gain, dwell.noise), 0

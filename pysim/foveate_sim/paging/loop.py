@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from foveate_model.errors import InputError
-from foveate_model.schedule import Schedule
-from foveate_model.types import Ints
-from foveate_sim.paging.pager import Dwell, Pager
+from foveate_model.network.schedule import Schedule
+from foveate_model.support.errors import InputError
+from foveate_model.support.types import Ints
+from foveate_sim.paging.fabric_model import Dwell, FabricModel
 from foveate_sim.paging.scene import Attention, Scene
 
 
@@ -42,7 +42,7 @@ _NOBODY = Watcher()
 
 
 def visit(
-    pager: Pager,
+    pager: FabricModel,
     attention: Attention,
     schedule: Schedule,
     visits: int,

@@ -2,26 +2,26 @@
 
 import numpy as np
 
-from foveate_model.fitting import Fit
-from foveate_model.types import Floats, Ints
-from foveate_model.words import quantised
+from foveate_model.machines.mapping import MachineMapping
+from foveate_model.machines.words import quantised
+from foveate_model.support.types import Floats, Ints
 from foveate_sim.kernels import lines
-from foveate_sim.paging.pager import NEGLIGIBLE_SCORE
-from foveate_sim.paging.sparse import Hardware, SparsePager
+from foveate_sim.paging.fabric_model import NEGLIGIBLE_SCORE
+from foveate_sim.paging.sparse import Hardware, SparseFabricModel
 
 
-class MembranePager(SparsePager):
+class MembraneFabricModel(SparseFabricModel):
     """Attention sees the pixels alone. A line is in the focus when either of its pixels is.
 
     The `lines` live in memory, and settle at once after each read-back.
     """
 
-    def __init__(self, fit: Fit, hardware: Hardware, u: Floats, gain: float) -> None:
+    def __init__(self, fit: MachineMapping, hardware: Hardware, u: Floats, gain: float) -> None:
         super().__init__(fit, hardware, u, gain)
         self.lines, numbers = np.ones(fit.couplings.nnz), hardware.numbers
         self._last_sent = self.network.weights.copy()
         stiffness, line_cost, sharpness = fit.line_constants
-        self._membrane = lines.Membrane(
+        self._membrane = lines.LineArrays(
             self.network,
             quantised(-fit.biases, numbers.state),
             self.v,

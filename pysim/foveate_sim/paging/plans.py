@@ -3,24 +3,24 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from foveate_model.errors import InputError
-from foveate_model.fitting import fit
-from foveate_model.machine import Machine
-from foveate_model.noise import Noise
-from foveate_model.problem import Problem
-from foveate_model.schedule import Schedule
+from foveate_model.machines.machine import Machine
+from foveate_model.machines.mapping import fit
+from foveate_model.machines.words import DOUBLES, Format
+from foveate_model.network.noise import Noise
+from foveate_model.network.schedule import Schedule
+from foveate_model.problems.problem import Problem
 from foveate_model.structure import Unrecognised, wiring_of
-from foveate_model.types import Floats
-from foveate_model.words import DOUBLES, Format
-from foveate_sim.paging.arrays import AnalogArray, Array, DigitalArray
-from foveate_sim.paging.membrane import MembranePager
-from foveate_sim.paging.pager import Pager, Score
-from foveate_sim.paging.seating import Crossbar, Torus
-from foveate_sim.paging.sparse import Hardware, SparsePager
+from foveate_model.support.errors import InputError
+from foveate_model.support.types import Floats
+from foveate_sim.paging.allocation import CrossbarAllocation, TorusAllocation
+from foveate_sim.paging.arrays import AnalogArrayModel, ArrayModel, DigitalArrayModel
+from foveate_sim.paging.fabric_model import FabricModel, Score
+from foveate_sim.paging.membrane import MembraneFabricModel
+from foveate_sim.paging.sparse import Hardware, SparseFabricModel
 from foveate_sim.paging.start import Start
-from foveate_sim.paging.virtual import Integrator, VirtualPager
-from foveate_sim.steppers.circuit import CircuitStepper
-from foveate_sim.steppers.reference import WatchedReference
+from foveate_sim.paging.virtual import Integrator, VirtualFabricModel
+from foveate_sim.solvers.steppers.circuit import CircuitStepper
+from foveate_sim.solvers.steppers.reference import WatchedReference
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Plan:
     problem: Problem
     machine: Machine
     stepper: str
-    pager: Callable[[Noise, Floats, float], Pager]
+    pager: Callable[[Noise, Floats, float], FabricModel]
     schedule: Schedule
     dwell: float
     sweeps: int
@@ -44,7 +44,7 @@ class Plan:
         """The same, held at its last gain and with no noise."""
         return replace(self, schedule=Schedule(1, gain=self.schedule.gains()[-1]))
 
-    def start(self, noise: Noise) -> Pager:
+    def start(self, noise: Noise) -> FabricModel:
         """A replica's machine, ready for its first visit."""
         network, gain = self.problem.network, float(self.schedule.gains()[0])
         if self.earlier is None:
@@ -60,7 +60,7 @@ def plan(
     stepper: str | None = None,
     score: Score = "step",
     numbers: Format = DOUBLES,
-    port: Callable[[Array], Array] = lambda model: model,
+    port: Callable[[ArrayModel], ArrayModel] = lambda model: model,
 ) -> Plan:
     """`port` is given the model of each array, and may put another array in its place."""
     if machine.kind == "virtual":
@@ -72,15 +72,19 @@ def plan(
     stepper = stepper or "coarse"
     fitted = fit(problem, machine, stepper)
 
-    def pager(noise: Noise, u: Floats, gain: float) -> Pager:
+    def pager(noise: Noise, u: Floats, gain: float) -> FabricModel:
         cells = min(machine.neurons or fitted.size, fitted.size)
-        seating = Torus(fitted.machine) if machine.kind == "torus" else Crossbar(cells)
-        array = (
-            DigitalArray(seating.cells, fitted.shape, numbers, noise)
-            if stepper == "coarse"
-            else AnalogArray(seating.cells, fitted.shape, fitted.recipe.schedule, noise)
+        seating = (
+            TorusAllocation(fitted.machine)
+            if machine.kind == "torus"
+            else CrossbarAllocation(cells)
         )
-        kind = SparsePager if fitted.membrane is None else MembranePager
+        array = (
+            DigitalArrayModel(seating.cells, fitted.shape, numbers, noise)
+            if stepper == "coarse"
+            else AnalogArrayModel(seating.cells, fitted.shape, fitted.recipe.schedule, noise)
+        )
+        kind = SparseFabricModel if fitted.membrane is None else MembraneFabricModel
         return kind(fitted, Hardware(seating, port(array), numbers, score), u, gain)
 
     return Plan(problem, fitted.machine, stepper, pager, *fitted.recipe, fitted.size)
@@ -104,13 +108,13 @@ def _virtual(problem: Problem, machine: Machine, stepper: str | None, score: Sco
             ) from None
     network, schedule = problem.network, problem.schedule
 
-    def pager(noise: Noise, u: Floats, gain: float) -> Pager:
+    def pager(noise: Noise, u: Floats, gain: float) -> FabricModel:
         integrator: Integrator = (
             WatchedReference(problem, noise)
             if circuit is None
             else circuit.start(noise.seed, noise.replica, schedule.cycles)
         )
-        return VirtualPager(problem, machine, integrator, score, u, gain)
+        return VirtualFabricModel(problem, machine, integrator, score, u, gain)
 
     dwell = sum(stage.phase.duration for stage in network.cycle)
     name = "reference" if circuit is None else "circuit"

@@ -20,9 +20,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
-from foveate_model.types import Floats, Ints
-from foveate_sim.fabric.window import Window
-from foveate_sim.paging.pager import Pager
+from foveate_model.support.types import Floats, Ints
+from foveate_sim.paging.fabric_model import FabricModel
+from foveate_sim.paging.window import Window
 
 
 class Scene:
@@ -32,7 +32,7 @@ class Scene:
     length `size`; `variables` says which neuron is which. `capacity` is the largest focus.
     """
 
-    def __init__(self, pager: Pager) -> None:
+    def __init__(self, pager: FabricModel) -> None:
         self._pager = pager
         self.problem, self.machine = pager.problem, pager.machine
         self.size, self.capacity = len(pager.u), pager.capacity

@@ -8,34 +8,34 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from foveate_model.fitting import Fit
-from foveate_model.types import Floats, Ints
-from foveate_model.words import Format, outputs, quantised
+from foveate_model.machines.mapping import MachineMapping
+from foveate_model.machines.words import Format, outputs, quantised
+from foveate_model.support.types import Floats, Ints
 from foveate_sim.kernels import paging
 from foveate_sim.kernels.paging import NO_CELL, Links
-from foveate_sim.paging.arrays import Array
-from foveate_sim.paging.pager import NEGLIGIBLE_SCORE, Dwell, Pager, Score
-from foveate_sim.paging.seating import Seating
+from foveate_sim.paging.allocation import CellAllocation
+from foveate_sim.paging.arrays import ArrayModel
+from foveate_sim.paging.fabric_model import NEGLIGIBLE_SCORE, Dwell, FabricModel, Score
 
 _KEPT = ("u", "v", "scores", "is_stale")
 
 
 @dataclass(frozen=True)
 class Hardware:
-    seating: Seating
-    array: Array
+    seating: CellAllocation
+    array: ArrayModel
     numbers: Format
     score: Score
 
 
-class SparsePager(Pager):
+class SparseFabricModel(FabricModel):
     """Pages a fitted problem, starting from its network's state `u`.
 
     A score goes stale only when its neuron changes, or a neighbour's output does, or the gain.
     The `array` has the `links`, and a neuron of `residents` in each cell, which may be `is_new`.
     """
 
-    def __init__(self, fit: Fit, hardware: Hardware, u: Floats, gain: float) -> None:
+    def __init__(self, fit: MachineMapping, hardware: Hardware, u: Floats, gain: float) -> None:
         self._fit, self._hardware = fit, hardware
         self._numbers, self.array = hardware.numbers, hardware.array
         numbers, cells = hardware.numbers, hardware.seating.cells

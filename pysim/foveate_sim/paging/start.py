@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from foveate_model.errors import InputError
-from foveate_model.network import Network
-from foveate_model.types import Floats
+from foveate_model.network.network import Network
+from foveate_model.support.errors import InputError
+from foveate_model.support.types import Floats
 
 
 @dataclass(frozen=True)

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from foveate_model.noise import Noise
-from foveate_model.schedule import skipped_levels
-from foveate_model.types import Floats, Ints
+from foveate_model.network.noise import Noise
+from foveate_model.network.schedule import skipped_levels
+from foveate_model.support.types import Floats, Ints
+from foveate_sim.paging.fabric_model import Cost, FabricModel
 from foveate_sim.paging.loop import Watcher, visit
-from foveate_sim.paging.pager import Cost, Pager
 from foveate_sim.paging.plans import Plan
 from foveate_sim.paging.scene import Attention
 from foveate_sim.paging.trail import Trail
-from foveate_sim.steppers.base import Batch, Report, Stepper, answer_cost
+from foveate_sim.solvers.steppers.base import Batch, Report, Stepper, answer_cost
 
 _LONGEST_RUN = 100  # times the usual, where there is time to spare
 _LEAST_SWEEPS = 4
@@ -26,7 +26,7 @@ _MOST_TIMED_TICKS = 10_000  # so that their table is soon made
 
 @dataclass(frozen=True)
 class PagedReport(Report):
-    pager: Pager = field(kw_only=True)
+    pager: FabricModel = field(kw_only=True)
     trail: Trail | None = field(kw_only=True)
 
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from foveate_model.types import Ints
+from foveate_model.support.types import Ints
 from foveate_sim.kernels.lanes import Singles
+from foveate_sim.paging.fabric_model import Cost, FabricModel
 from foveate_sim.paging.loop import Visit
-from foveate_sim.paging.pager import Cost, Pager
 
 MOST_FRAMES = 64
 _FEWEST_FRAMES = 4
@@ -25,7 +25,7 @@ class Frame:
 class Trail:
     """`frames` are evenly spaced over the visits, and `counts` has each neuron's visits."""
 
-    def __init__(self, pager: Pager) -> None:
+    def __init__(self, pager: FabricModel) -> None:
         self.frames: list[Frame] = []
         self.counts = np.zeros(len(pager.u), dtype=np.int64)
         self._pager, self._stride = pager, 1

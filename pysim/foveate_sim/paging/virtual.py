@@ -6,17 +6,17 @@ from typing import Protocol
 import numpy as np
 from scipy.sparse import csr_array
 
-from foveate_model.constructions.colouring import dependencies
 from foveate_model.language.calculus import score
 from foveate_model.language.expr import Expr
 from foveate_model.language.graph import Program
 from foveate_model.language.operations import Output, Reading
-from foveate_model.machine import Machine
-from foveate_model.network import Interval
-from foveate_model.problem import Problem
-from foveate_model.types import Bools, Floats, Ints
-from foveate_sim.paging.pager import NEGLIGIBLE_SCORE, Dwell, Pager, Score
-from foveate_sim.steppers.base import Watch
+from foveate_model.machines.machine import Machine
+from foveate_model.network.constructions.colouring import dependencies
+from foveate_model.network.network import Interval
+from foveate_model.problems.problem import Problem
+from foveate_model.support.types import Bools, Floats, Ints
+from foveate_sim.paging.fabric_model import NEGLIGIBLE_SCORE, Dwell, FabricModel, Score
+from foveate_sim.solvers.steppers.base import Watch
 
 
 class Integrator(Protocol):
@@ -31,7 +31,7 @@ class Integrator(Protocol):
         """
 
 
-class VirtualPager(Pager):
+class VirtualFabricModel(FabricModel):
     """A visit runs one cycle of the problem's phases, stretched to the dwell.
 
     Nothing is known of the objective's structure, so each visit makes every score stale.

@@ -6,15 +6,15 @@ from dataclasses import replace
 import pytest
 
 import foveate as fv
-from foveate.sweeping.cases import Case
-from foveate.sweeping.choosing import choose, nearest_miss
-from foveate.sweeping.costs import Run
-from foveate.sweeping.crossing import cross
-from foveate.sweeping.points import points_of
-from foveate.sweeping.spec import Goal, Spec
-from foveate.sweeping.summary import Outcome, design_row, runs_needed
+from foveate.explore.sweeps.cases import Case
+from foveate.explore.sweeps.choosing import choose, nearest_miss
+from foveate.explore.sweeps.costs import RunRecord
+from foveate.explore.sweeps.crossing import cross
+from foveate.explore.sweeps.points import points_of
+from foveate.explore.sweeps.spec import Goal, Spec
+from foveate.explore.sweeps.summary import Outcome, design_row, runs_needed
 
-RUN = Run(value=13, seconds=2.0, clocks=1000, words=50)
+RUN = RunRecord(value=13, seconds=2.0, clocks=1000, words=50)
 
 
 def test_quality_is_a_share_of_the_best_in_either_sense(examples):

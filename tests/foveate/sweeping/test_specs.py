@@ -3,12 +3,12 @@
 import pytest
 
 from foveate import InputError
-from foveate.sweeping.crossing import cross, idle_settings
-from foveate.sweeping.handover import confirming_case
-from foveate.sweeping.keys import TABLES
-from foveate.sweeping.points import all_points, batches
-from foveate.sweeping.spec import Spec
-from foveate_model.words import fixed_point, saturates
+from foveate.explore.sweeps.crossing import cross, idle_settings
+from foveate.explore.sweeps.handover import confirming_case
+from foveate.explore.sweeps.keys import TABLES
+from foveate.explore.sweeps.points import all_points, batches
+from foveate.explore.sweeps.spec import Spec
+from foveate_model.machines.words import fixed_point, saturates
 
 PRISM = 'problems = ["prism.txt"]\n'
 

@@ -17,9 +17,9 @@ import pytest
 from distributed import LocalCluster
 
 import foveate as fv
-from foveate.sweeping import run, store
-from foveate.sweeping.paged import Paged
-from foveate.workers import as_finished, processes
+from foveate.explore.sweeps import run, store
+from foveate.explore.sweeps.paged import PagedCandidate
+from foveate.explore.workers import as_finished, processes
 
 HOSTILE = "=<script>'a\"\n.control.txt"
 SPEC = f"""problems = [{json.dumps(HOSTILE)}]
@@ -169,9 +169,11 @@ def test_ctrl_c_ends_the_workers_quietly(written, tmp_path, points):
 
 @pytest.mark.usefixtures("tables_only")
 def test_a_failed_point_ends_no_other_and_is_tried_again(written, tmp_path, here, monkeypatch):
-    spec, original = written(SMALL), Paged.run
+    spec, original = written(SMALL), PagedCandidate.run
     with monkeypatch.context() as patch:
-        patch.setattr(Paged, "run", lambda *point: original(*point) if point[2][0] else 1 / 0)
+        patch.setattr(
+            PagedCandidate, "run", lambda *point: original(*point) if point[2][0] else 1 / 0
+        )
         result = fv.sweep(spec, tmp_path, confirm=0)
     errors = pd.read_csv(tmp_path / "runs.csv").error
     assert list(errors.fillna("")) == ["ZeroDivisionError: division by zero", ""]

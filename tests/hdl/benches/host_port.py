@@ -12,7 +12,7 @@ from cocotb.task import bridge
 from cocotb.triggers import ClockCycles, Timer
 
 import foveate as fv
-from foveate.cosim.bench import Bus, BusError
+from foveate.verify.cosim.bench import Bus, BusError
 from foveate_hdl.host.register_map import DONE, RegisterMap
 
 

@@ -4,7 +4,7 @@ import random
 
 import cocotb
 
-from foveate_sim.fabric.kwta import winners
+from foveate_sim.paging.kwta import winners
 from tests.hdl.benches.board import Board
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import cocotb
 
 from foveate_model import storage
-from foveate_model.sequencing.timetable import Timetable
+from foveate_model.machines.sequencing.timetable import Timetable
 from foveate_sim.fabric.sequencer import SequencerModel
 from tests.hdl.benches.board import Board
 

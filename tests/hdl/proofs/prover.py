@@ -10,7 +10,7 @@ from amaranth import Cat, ClockDomain, Module, Signal, Value
 from amaranth.back import rtlil
 from amaranth.lib.wiring import Component, In
 
-from foveate_hdl.fpga.yowasp import Workshop
+from foveate_hdl.fpga.yowasp import ToolRunner
 
 INDUCTION = "pdr"
 ENUMERATION = "dc2; reach -B 5000000"  # every reachable state, as a decision diagram
@@ -116,7 +116,7 @@ class Proof:
         (folder / "proof.ys").write_text(_YOSYS_SCRIPT)
         (folder / "proof.abc").write_text("\n".join(abc_script))
         (folder / "gate.v").write_text(_GATE)
-        Workshop(folder, TIME_LIMIT_SECONDS).run("yosys", ["proof.ys"], work="proving")
+        ToolRunner(folder, TIME_LIMIT_SECONDS).run("yosys", ["proof.ys"], work="proving")
         return [_outcome(folder / f"{index}.status") for index in range(len(searches))]
 
     def _flag(self, condition):

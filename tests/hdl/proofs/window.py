@@ -6,7 +6,8 @@ are right is the axis's own proof, and the two together say that a swap loses no
 
 from amaranth import Signal
 
-from foveate_model.machine import Machine, Mesh
+from foveate_model.machines.machine import Machine
+from foveate_model.network.mesh import Mesh
 from tests.hdl.proofs.axis import Steering
 from tests.hdl.proofs.prover import Proof
 

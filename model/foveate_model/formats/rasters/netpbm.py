@@ -6,7 +6,6 @@ import re
 import numpy as np
 from netpbmfile import NetpbmFile
 
-from foveate_model.errors import InputError
 from foveate_model.formats.rasters.pillow import read_with_pillow
 from foveate_model.formats.rasters.samples import (
     CHANNELS,
@@ -16,6 +15,7 @@ from foveate_model.formats.rasters.samples import (
     refuse_frames,
     require_size,
 )
+from foveate_model.support.errors import InputError
 
 _COLOURS = {"BLACKANDWHITE": "grey", "GRAYSCALE": "grey", "RGB": "RGB", "CMYK": "CMYK"}
 _UNNAMED = {1: "GRAYSCALE", 3: "RGB"}

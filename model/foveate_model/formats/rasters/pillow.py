@@ -24,7 +24,7 @@ from foveate_model.formats.rasters.samples import (
     require_size,
     upright,
 )
-from foveate_model.types import Floats
+from foveate_model.support.types import Floats
 
 # `Image.open` would hide why a file does not open. A camera's previews stay unread in a JPEG.
 _FILES: dict[str, type[Image.Image]] = {

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from foveate_model.errors import InputError
 from foveate_model.problems.grey import grey_levels
 from foveate_model.problems.limits import MAX_VARIABLES, check_size
-from foveate_model.types import Floats
+from foveate_model.support.errors import InputError
+from foveate_model.support.types import Floats
 
 CHANNELS = {"grey": 1, "white-is-zero grey": 1, "RGB": 3, "CMYK": 4}
 

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, TiffImagePlugin
 
-from foveate_model.errors import InputError
 from foveate_model.formats.rasters.pillow import pillow_levels
 from foveate_model.formats.rasters.samples import (
     CHANNELS,
@@ -21,7 +20,8 @@ from foveate_model.formats.rasters.samples import (
     require_size,
     upright,
 )
-from foveate_model.types import Floats
+from foveate_model.support.errors import InputError
+from foveate_model.support.types import Floats
 
 if TYPE_CHECKING:
     from tifffile import TiffFile, TiffPage

@@ -3,13 +3,13 @@
 Each term stands for a part of `foveate_hdl` that has the same name. docs/fabric.md adds them up.
 """
 
-from foveate_model.build import Build
+from foveate_model.machines.build import Build
 from foveate_sim.fabric.clocks.crossbar import CrossbarClocks
 from foveate_sim.fabric.clocks.torus import MembraneClocks, TorusClocks
-from foveate_sim.fabric.clocks.visits import FabricClocks, Settings
-from foveate_sim.paging.sparse import SparsePager
+from foveate_sim.fabric.clocks.visits import ClockSettings, FabricClocks
+from foveate_sim.paging.sparse import SparseFabricModel
 
 
-def clocks_of(build: Build, settings: Settings, pager: SparsePager) -> FabricClocks:
+def clocks_of(build: Build, settings: ClockSettings, pager: SparseFabricModel) -> FabricClocks:
     torus = MembraneClocks if build.membrane else TorusClocks
     return (torus if build.is_torus else CrossbarClocks)(build, settings, pager)

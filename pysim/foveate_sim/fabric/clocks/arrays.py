@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from foveate_model.array_port import converter_of
-from foveate_model.build import Build
-from foveate_model.types import Ints
+from foveate_model.machines.array_port import converter_of
+from foveate_model.machines.build import Build
+from foveate_model.support.types import Ints
 from foveate_sim.kernels.lanes import kernel
 
 _NEURON_STEP = 9
@@ -47,7 +47,7 @@ def _hand_out(
     return (start + job if len(lanes) else 0), pause
 
 
-class Converters:
+class ConverterClocks:
     """Jobs are handed out in order, one a clock at most, and each waits for its own converter.
 
     `cells` gives the array's number for each of the model's.

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from foveate_model.build import Build
-from foveate_model.machine import index_bits
-from foveate_model.types import Ints
+from foveate_model.machines.build import Build
+from foveate_model.machines.machine import index_bits
+from foveate_model.support.types import Ints
 from foveate_sim.fabric.clocks.parts import EXTERNAL_READ, ROW, SKIPPED, ram_read, step
-from foveate_sim.fabric.clocks.visits import GATHERING, SCORER, FabricClocks, Settings
-from foveate_sim.paging.sparse import SparsePager
+from foveate_sim.fabric.clocks.visits import GATHERING, SCORER, ClockSettings, FabricClocks
+from foveate_sim.paging.sparse import SparseFabricModel
 
 _ROUND = 3  # of the tournament
 _NAMING = 3  # a winner: name it, withdraw it, and look at the queue
@@ -20,7 +20,7 @@ class CrossbarClocks(FabricClocks):
     _cells_delay = 2
     _idle_seating = 2 * SKIPPED
 
-    def __init__(self, build: Build, settings: Settings, pager: SparsePager) -> None:
+    def __init__(self, build: Build, settings: ClockSettings, pager: SparseFabricModel) -> None:
         super().__init__(build, settings, pager)
         place = neuron = ram_read(build.neurons)
         link = EXTERNAL_READ if build.memory == "external" else ram_read(build.links)

@@ -4,20 +4,20 @@ from functools import lru_cache
 
 import numpy as np
 
-from foveate_model.build import Build
-from foveate_model.machine import Axis
+from foveate_model.machines.build import Build
+from foveate_model.machines.machine import Axis
 from foveate_model.structure.mesh import NO_NEIGHBOUR, neighbour_table
-from foveate_model.types import Bools, Ints
+from foveate_model.support.types import Bools, Ints
 from foveate_sim.fabric.clocks.parts import EXTERNAL_READ, ROW, SKIPPED, ram_read, step
 from foveate_sim.fabric.clocks.visits import (
     EVERYONE,
     GATHERING,
     SCORER,
     WORKLIST,
+    ClockSettings,
     FabricClocks,
-    Settings,
 )
-from foveate_sim.paging.sparse import SparsePager
+from foveate_sim.paging.sparse import SparseFabricModel
 
 _MOVE = 7
 _ADDING = 7  # a bid into its first block's total; each further turn takes a clock more
@@ -38,7 +38,7 @@ class TorusClocks(FabricClocks):
     _idle_seating = SKIPPED
     _scorer = SCORER
 
-    def __init__(self, build: Build, settings: Settings, pager: SparsePager) -> None:
+    def __init__(self, build: Build, settings: ClockSettings, pager: SparseFabricModel) -> None:
         super().__init__(build, settings, pager)
         assert pager.machine.mesh is not None
         self._is_external = build.memory == "external"

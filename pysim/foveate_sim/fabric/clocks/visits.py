@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from foveate_model.build import PHASES, Build
-from foveate_model.types import Bools, Ints
-from foveate_sim.fabric.clocks.arrays import Converters, analog_run, digital_run
+from foveate_model.machines.build import PHASES, Build
+from foveate_model.support.types import Bools, Ints
+from foveate_sim.fabric.clocks.arrays import ConverterClocks, analog_run, digital_run
 from foveate_sim.fabric.clocks.parts import SKIPPED, ram_read, step
+from foveate_sim.paging.fabric_model import AT_REST
 from foveate_sim.paging.loop import Watcher
-from foveate_sim.paging.pager import AT_REST
-from foveate_sim.paging.sparse import SparsePager
+from foveate_sim.paging.sparse import SparseFabricModel
 
 # From a request's pulse to its first row.
 EVERYONE, WORKLIST = 1, 3
@@ -33,7 +33,7 @@ _TICK_TABLE = 256
 _LAST_COUNT = 5  # what is left of the last phase when `busy` falls
 
 
-class Settings(NamedTuple):
+class ClockSettings(NamedTuple):
     """The host's registers, and the array's number for each of the model's `cells`."""
 
     attention: str
@@ -64,14 +64,16 @@ class FabricClocks(Watcher, ABC):
     _idle_seating: int
     _idle_lines = 0
 
-    def __init__(self, build: Build, settings: Settings, pager: SparsePager) -> None:
+    def __init__(self, build: Build, settings: ClockSettings, pager: SparseFabricModel) -> None:
         self._build, self._settings, self._pager = build, settings, pager
         self._is_cyclic, self._dead = (
             settings.attention == "cyclic",
             build.machine.timing.dead_clocks,
         )
         self.phases, self._now = dict.fromkeys(PHASES, 0), 0
-        self._converters = Converters(build, settings.cells) if build.array == "analog" else None
+        self._converters = (
+            ConverterClocks(build, settings.cells) if build.array == "analog" else None
+        )
         self._run = (analog_run if self._converters else digital_run)(build, settings.dwell)
         self._sweep = math.ceil(len(pager.u) / pager.capacity)
         self._is_fresh = self._rebids_all = self._is_new_tick = True

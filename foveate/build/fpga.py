@@ -1,0 +1,184 @@
+"""A machine as a bitstream, with its resources and clock rate."""
+
+import os
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from foveate.runs import records
+from foveate.runs.provenance import FAILED_LOG, keep_failure, recorded, require_replaceable
+from foveate.runs.results import Result
+from foveate_hdl.fpga.flow import TOP, implement
+from foveate_hdl.fpga.parts import DEFAULT_TIMEOUT, PARTS, RESOURCES
+from foveate_hdl.fpga.target import Target
+from foveate_hdl.fpga.timing import CriticalPath
+from foveate_hdl.fpga.yowasp import ToolRunner
+from foveate_model.machines.machine import Machine
+from foveate_model.support.errors import FoveateError, ToolError, WriteError
+from foveate_model.support.folders import note_input, own_inputs
+from foveate_model.support.quantities import require_count, require_positive
+from foveate_model.support.types import Progress, no_progress
+
+_MOST_SEED = 2**31 - 1
+_UNPLACED = "nextpnr chose the pins, so do not load this bitstream; give --pins or --board"
+
+
+@dataclass(frozen=True, kw_only=True)
+class FpgaResult(Result):
+    """What `build_bitstream` made. `bitstream` and `files` are relative to its folder.
+
+    `design` has the keywords of the `Design` that a driver needs, and `available` the part's total
+    of each resource.
+    """
+
+    seed: int
+    design: Mapping[str, Any]
+    part: str
+    package: str
+    fmax_mhz: float
+    target_mhz: float
+    meets_timing: bool
+    critical_path: CriticalPath
+    luts: int
+    flip_flops: int
+    block_rams: int
+    dsps: int
+    available: Mapping[str, int]
+    baud: int
+    bitstream: str
+    files: tuple[str, ...]
+    _folder: Path
+    _title: str
+
+    def _summary(self) -> list[str]:
+        verdict = "meets" if self.meets_timing else "MISSES"
+        usage = (
+            f"{getattr(self, name):,} of {self.available[name]:,} {label}"
+            for name, label in RESOURCES.items()
+        )
+        return [
+            self._title,
+            "design: " + ", ".join(f"{name} {value}" for name, value in self.design.items()),
+            f"on {self.part} in {self.package}: {', '.join(usage)}",
+            f"{self.fmax_mhz:.2f} MHz, which {verdict} the target of {self.target_mhz:g} MHz",
+            f"the critical path is from {self.critical_path.start} to {self.critical_path.end}",
+            f"wrote {self._folder / self.bitstream}, for {self.baud} baud, in {self.seconds:.0f} s",
+        ]
+
+
+@own_inputs()
+def build_bitstream(
+    machine: str,
+    folder: str | os.PathLike[str],
+    *,
+    part: str | None = None,
+    board: str | None = None,
+    package: str | None = None,
+    pins: str | os.PathLike[str] | None = None,
+    mhz: float | None = None,
+    baud: int | None = None,
+    seed: int = 0,
+    timeout: float = DEFAULT_TIMEOUT,
+    progress: Progress = no_progress,
+    **options: Any,
+) -> FpgaResult:
+    """Route a machine such as "torus:8x8", behind a serial bridge, for a `part` or a `board`.
+
+    `pins` is a .lpf or .pcf file, `mhz` the rate of the clock pin, and `timeout` the seconds that
+    each tool may take. `options` are `Design`'s. A design that is too slow for `mhz` still gets
+    its bitstream, with `meets_timing` false.
+    """
+    from foveate.build.design import Design
+    from foveate_hdl.top import Top
+
+    started, folder = time.perf_counter(), Path(folder)
+    seed = require_count("the seed", seed, least=0, most=_MOST_SEED)
+    timeout = require_positive("the time limit", timeout)
+    target = Target.choose(part=part, board=board, package=package, pins=pins, mhz=mhz, baud=baud)
+    given = {name: value for name, value in options.items() if value is not None}
+    design = {"machine": machine, **_defaults(machine, target), **given}
+    build = Design(**design).build
+    if pins is not None:
+        note_input(pins)
+    require_replaceable(folder, "fpga", _files(target), temporary=True)
+
+    with recorded(folder, "fpga", _earlier_results()) as scratch, _keeping_logs(scratch, folder):
+        workshop = ToolRunner(scratch, timeout, progress)
+        made = implement(lambda: Top(build=build), target, workshop, seed=seed)
+        fmax_mhz = made.timing.fmax_mhz
+        result = FpgaResult(
+            seed=seed,
+            seconds=time.perf_counter() - started,
+            design=design,
+            part=target.part.name,
+            package=made.package,
+            fmax_mhz=fmax_mhz,
+            target_mhz=target.mhz,
+            meets_timing=fmax_mhz >= target.mhz,
+            critical_path=made.timing.critical_path,
+            luts=made.used["luts"],
+            flip_flops=made.used["flip_flops"],
+            block_rams=made.used["block_rams"],
+            dsps=made.used["dsps"],
+            available=dict(target.part.totals),
+            baud=target.baud,
+            bitstream=made.bitstream,
+            files=tuple(sorted(file.name for file in scratch.iterdir())),
+            warnings=tuple(_warnings(target, fmax_mhz)),
+            _folder=folder,
+            _title=str(build),
+        )
+        (scratch / records.RESULT).write_text(result.to_json())
+    return result
+
+
+def _defaults(machine: str, target: Target) -> dict[str, Any]:
+    """A capacity and words that suit the part, and on a board the array that needs nothing else."""
+    capacities: dict[str, dict[str, Any]] = {
+        "torus": {"mesh": target.part.mesh},
+        "crossbar": {"neurons": target.part.neurons},
+    }
+    array = {"array": "digital"} if target.board else {}
+    return capacities.get(Machine.parse(machine).kind, {}) | array | dict(target.part.words)
+
+
+def _warnings(target: Target, fmax_mhz: float) -> Iterator[str]:
+    if fmax_mhz < target.mhz:
+        yield (
+            f"the design may fail at {target.mhz:g} MHz; "
+            "try another --seed, a slower clock or a smaller machine"
+        )
+    if not target.pin_files:
+        yield _UNPLACED
+
+
+def _files(target: Target) -> list[str]:
+    family = target.part.family
+    suffixes = [".v", family.bitstream_suffix, *[f".{family.pin_format}"] * bool(target.pin_files)]
+    return [*(TOP + x for x in suffixes), "yosys.log", "nextpnr.log", f"{family.packer}.log"]
+
+
+def _earlier_results() -> set[str]:
+    """What a run for another part may have left, which would not describe this one."""
+    families = [part.family for part in PARTS.values()]
+    return {FAILED_LOG, *(f"{family.packer}.log" for family in families)} | {
+        TOP + family.bitstream_suffix for family in families
+    }
+
+
+@contextmanager
+def _keeping_logs(scratch: Path, folder: Path) -> Iterator[None]:
+    """After a failure, save the log of the last tool that ran."""
+    try:
+        yield
+    except WriteError:
+        raise
+    except FoveateError as error:
+        if logs := sorted(scratch.glob("*.log"), key=lambda log: log.stat().st_mtime_ns):
+            kept = keep_failure(folder, logs[-1].read_bytes())
+            if isinstance(error, ToolError):
+                raise ToolError(f"{error}\nits log is {kept}") from error
+        raise

@@ -1,0 +1,78 @@
+"""A job on the bit-exact model: the machine's answer and counters, with no Verilog simulated."""
+
+import time
+from dataclasses import replace
+
+from foveate.build.driver import FabricResult, fabric_result
+from foveate_hdl.host.job import Job
+from foveate_model.support.types import Floats, Ints
+from foveate_sim.attention import choose_attention
+from foveate_sim.fabric.clocks import clocks_of
+from foveate_sim.fabric.clocks.visits import ClockSettings
+from foveate_sim.kernels.paging import Links
+from foveate_sim.paging.arrays import ArrayModel
+from foveate_sim.paging.fabric_model import Dwell
+from foveate_sim.paging.loop import visit
+from foveate_sim.paging.membrane import MembraneFabricModel
+from foveate_sim.paging.plans import plan
+from foveate_sim.paging.sparse import SparseFabricModel
+
+
+class Tap(ArrayModel):
+    """Passes everything on to the `array`, and keeps what the last visit sent and got."""
+
+    def __init__(self, array: ArrayModel, counts_steps: bool) -> None:
+        self.array, self.shape, self._counts_steps = array, array.shape, counts_steps
+
+    def load(self, cells: Ints, u: Floats) -> None:
+        self.loaded = cells, u
+        self.array.load(cells, u)
+
+    def connect(self, links: Links, cells: Ints, neurons: Ints, turns: Ints) -> None:
+        self.links, self.neurons = links, neurons
+        self.array.connect(links, cells, neurons, turns)
+
+    def hold(self, taus: float) -> None:
+        self.array.hold(taus)
+
+    def run(self, dwell: Dwell) -> int:
+        steps = self.array.run(dwell)
+        return steps if self._counts_steps else 1
+
+    def sample(self, cells: Ints) -> tuple[Floats, Floats]:
+        self.sampled = cells, *self.array.sample(cells)
+        return self.sampled[1:]
+
+
+class ModelRun:
+    """Makes its `visits` as they are asked for, and `timing` follows them.
+
+    An `array` takes the place of the model's own.
+    """
+
+    def __init__(self, job: Job, attention: str, array: ArrayModel | None = None) -> None:
+        def tapped(own: ArrayModel) -> ArrayModel:
+            self.tap = Tap(array or own, counts_steps=build.array == "digital")
+            return self.tap
+
+        build = job.build
+        chosen = plan(job.fit.problem, build.machine, build.stepper, "step", job.numbers, tapped)
+        pager = replace(chosen, schedule=job.schedule).start(job.noise)
+        assert isinstance(pager, SparseFabricModel)
+        settings = ClockSettings(job.attention, job.jump, job.ages, job.dwell_count, job.cells)
+        self.pager, self.timing = pager, clocks_of(build, settings, pager)
+        mechanism = choose_attention(attention, build.machine)
+        run = job.schedule, job.visits, job.counted_dwell
+        self.visits = visit(pager, mechanism, *run, self.timing)
+
+
+def predict(job: Job, attention: str, array: ArrayModel | None = None) -> FabricResult:
+    """What the machine would answer and count. Its `clocks` come from the cycle model."""
+    started, run = time.perf_counter(), ModelRun(job, attention, array)
+    for _ in run.visits:
+        pass
+    pager = run.pager
+    lines = pager.lines if isinstance(pager, MembraneFabricModel) else None
+    state = job.fit.state(pager.v, job.last_gain, lines)
+    counters = vars(pager.cost) | {"clocks": run.timing.clocks}
+    return fabric_result(job, attention, state, counters, time.perf_counter() - started)

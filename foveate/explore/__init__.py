@@ -1,0 +1,1 @@
+"""Many runs at once: sweeps, yield and the 1987 experiments."""

@@ -1,0 +1,45 @@
+"""The smallest of the designs that meet the goal."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from foveate.explore.sweeps.crossing import Entry
+from foveate.explore.sweeps.spec import Goal
+from foveate.explore.sweeps.tables import Row
+
+# Parts are easier to make with less of these,
+_VIRTUES = ("opamp_gain", "opamp_bandwidth", "opamp_slew", "dac_bits", "adc_bits")
+# and with more of these.
+_FLAWS = (
+    *("resistor_mismatch", "capacitor_mismatch", "opamp_offset", "opamp_offset_mean"),
+    *("switch_resistance", "charge_injection", "leakage", "noise"),
+)
+
+
+def choose(entries: Sequence[Entry], rows: Sequence[Row]) -> Entry | None:
+    """`rows` are all the sweep's designs, and `entries` those to choose from."""
+    meeting = [entry for entry in entries if rows[entry.number - 1]["meets_goal"]]
+    return min(meeting, key=lambda entry: _size(entry, rows[entry.number - 1]), default=None)
+
+
+def nearest_miss(rows: Sequence[Row], goal: Goal) -> Row:
+    """Nearest to the goal's yield first, and then to its budget."""
+
+    def nearness(row: Row) -> tuple[float, ...]:
+        overrun = goal.overrun(row["tts_seconds"], row["ets_joules"])
+        return min(row["yield"], goal.share), -overrun, row["quality"], -row["tts_seconds"]
+
+    return max(rows, key=nearness)
+
+
+def _size(entry: Entry, row: Row) -> tuple[Any, ...]:
+    """The hardware first. Of equal machines, the one that asks least of its parts."""
+    bill, candidate, devices = entry.bill, entry.candidate, entry.candidate.devices
+    bits = candidate.weight_bits or math.inf
+    demands = []
+    if devices is not None:
+        demands += [-abs(getattr(devices, name)) for name in _FLAWS]
+        demands += [getattr(devices, name) or math.inf for name in _VIRTUES]
+    hardware = bill.cells, bill.couplers, bits, bill.memory_bits, bill.converters or 0
+    return *hardware, candidate.trim, demands, row["tts_seconds"]

@@ -1,0 +1,131 @@
+"""What a sweep answers with."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from foveate.explore.sweeps.tables import Row
+from foveate.runs import records
+from foveate.runs.results import Result, describe_reading
+from foveate_model.problems.instance import ReadSummary
+
+_MOST_SKIPPED = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class Confirmation:
+    """A short co-simulation of the chosen design. A digital array has no `max_error`.
+
+    A full machine's `visits` are its cycles, and it has no `predicted_clocks`.
+    """
+
+    problem: str
+    visits: int
+    mismatches: int
+    agrees: bool
+    max_error: float | None
+    tolerance: float | None
+    clocks: int
+    predicted_clocks: int | None
+
+    def __str__(self) -> str:
+        found = [f"{self.mismatches} mismatches"]
+        if self.max_error is not None:
+            found += [f"largest error {self.max_error:.2g}, tolerance {self.tolerance:g}"]
+        if self.predicted_clocks is not None:
+            found += [f"{self.clocks:,} clocks, {self.predicted_clocks:,} predicted"]
+        verdict = "confirmed" if self.agrees else "NOT CONFIRMED"
+        return f"{verdict} by a short co-simulation of {self.problem!r}: {'; '.join(found)}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class SweepResult(Result):
+    """The `choice` is a row of designs.csv, and `options` are those that build its machine.
+
+    Where no design meets the `goal`, these are None and `nearest` is the row that came closest.
+    Of the `runs`, so many were `reused` from the folder, and so many `failed`.
+    """
+
+    seed: int
+    goal: Mapping[str, float | None]
+    best_values: Mapping[str, float | None]
+    readings: Mapping[str, ReadSummary]
+    designs: int
+    runs: int
+    reused: int
+    failed: int
+    skipped: tuple[str, ...]
+    settings: tuple[str, ...]
+    choice: Row | None
+    options: Mapping[str, Any] | None
+    nearest: Row | None
+    confirmation: Confirmation | None
+    assumptions: tuple[str, ...]
+    files: tuple[str, ...]
+
+    def _summary(self) -> list[str]:
+        lines = [
+            f"designs: {self.designs:,}; runs: {self.runs:,} ({self.reused:,} stored already, "
+            f"{self.failed:,} failed), in {self.seconds:.3g} s",
+            f"goal: {self._goal()}",
+        ]
+        lines += [f"{name}: {describe_reading(read)}" for name, read in self.readings.items()]
+        if row := self.choice or self.nearest:
+            verdict = "build" if self.choice else "NO DESIGN MEETS THE GOAL; the nearest is"
+            lines += [f"{verdict} design {row['design']}: {self._settings(row)}", *_figures(row)]
+        if self.choice and self.options and self.choice["machine"] != "full":
+            lines.append(f"  its Verilog: {_command(self.choice['machine'], self.options)}")
+        if self.confirmation is not None:
+            lines.append(str(self.confirmation))
+        folders = dict.fromkeys("".join(name.partition("/")[:2]) for name in self.files)
+        lines.append(f"wrote {', '.join(folders)}")
+        lines += [f"skipped {text}" for text in self.skipped[:_MOST_SKIPPED]]
+        if more := self.skipped[_MOST_SKIPPED:]:
+            lines.append(f"skipped {len(more):,} more, which {records.RESULT} lists")
+        return lines
+
+    def _goal(self) -> str:
+        given = {name: x for name, x in self.goal.items() if x is not None}
+        shares = f"a yield of {100 * given['yield']:g}% at a quality of {100 * given['quality']:g}%"
+        units = {"seconds": "s", "joules": "J"}
+        budgets = [f"{given[name]:g} {unit}" for name, unit in units.items() if name in given]
+        return ", within ".join([shares, *budgets])
+
+    def _settings(self, row: Row) -> str:
+        others = [name for name in self.settings if name not in ("machine", "array", "trim")]
+        given = [
+            f"{name} {x:g}" if isinstance(x, float) else f"{name} {x}"
+            for name in others
+            if (x := row[name]) is not None
+        ]
+        return ", ".join([f"{row['array']} {row['machine']}", *given, *["trimmed"] * row["trim"]])
+
+
+def finite(row: Row) -> dict[str, Any]:
+    """JSON has no infinity."""
+    return {name: None if value == math.inf else value for name, value in row.items()}
+
+
+def _command(machine: str, options: Mapping[str, Any]) -> str:
+    words = ["foveate verilog --machine", machine]
+    for name, value in options.items():
+        words += [f"--{name.replace('_', '-')}", *([] if value is True else [str(value)])]
+    return " ".join(words)
+
+
+def _figures(row: Row) -> list[str]:
+    parts = ("cells", "couplers", "opamps", "switches", "memory_bits")
+    lines = [
+        f"  mean quality {row['quality']:.2%}, yield {row['yield']:.1%} "
+        f"(95 % confidence: {row['yield_low']:.1%} to {row['yield_high']:.1%})",
+        "  " + ", ".join(f"{row[x]:,} {x.replace('_', ' ')}" for x in parts if row[x]),
+    ]
+    if row["tts_seconds"] is None:
+        return [*lines, f"  no run reaches the goal's quality on {row['hardest_problem']!r}"]
+    megahertz = row["clocks"] / row["run_seconds"] / 1e6
+    return [
+        *lines,
+        f"  {row['tts_seconds']:.3g} s to a solution at 99 % confidence, with a clock of "
+        f"{megahertz:.3g} MHz; an estimated {row['ets_joules']:.2g} J",
+    ]

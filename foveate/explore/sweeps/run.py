@@ -1,0 +1,211 @@
+"""Run a sweep into a folder, or resume it there."""
+
+import os
+import time
+from collections.abc import Sequence
+from concurrent.futures import Future
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any
+
+from foveate.explore.cluster import cluster
+from foveate.explore.sweeps import handover, store
+from foveate.explore.sweeps.caveats import caveats
+from foveate.explore.sweeps.crossing import Entry, cross
+from foveate.explore.sweeps.findings import SweepTables
+from foveate.explore.sweeps.points import all_points, batches, run_batch
+from foveate.explore.sweeps.result import Confirmation, SweepResult, finite
+from foveate.explore.sweeps.spec import Spec
+from foveate.explore.sweeps.tables import DESIGNS, RUNS, write_table
+from foveate.explore.workers import MOST_WORKERS, Slot, as_finished, processes
+from foveate.runs import records
+from foveate.runs.provenance import REPORT, recorded, require_replaceable, written_in
+from foveate_model.network.schedule import MAX_CYCLES
+from foveate_model.support.errors import FoveateError, InputError, WriteError
+from foveate_model.support.folders import clear_staging, own_inputs
+from foveate_model.support.quantities import require_count
+from foveate_model.support.tools import find_tool
+from foveate_model.support.types import Progress, no_progress
+
+PICTURE, SPEC = "tradeoffs.png", "spec-as-run.toml"
+USUAL_CONFIRMING_VISITS = 4
+_TIME = (
+    "Times are the hardware's, from the fabric's cycle model. They leave out loading the problem "
+    "and reading the answer, and take a memory and converters that never stall."
+)
+
+
+@own_inputs()
+def sweep(
+    spec: str | os.PathLike[str],
+    folder: str | os.PathLike[str],
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    confirm: int = USUAL_CONFIRMING_VISITS,
+    progress: Progress = no_progress,
+) -> SweepResult:
+    """Run the designs that the TOML file `spec` describes, and name the smallest to meet its goal.
+
+    The runs go to so many local `workers`, by default one for each core, or else to the Dask
+    `scheduler` at an address. Those that the `folder` has stored are not run again. The choice is
+    co-simulated for `confirm` visits, unless that is 0. docs/sweep.md has the rest.
+    """
+    started, folder = time.perf_counter(), Path(folder)
+    confirm = require_count("the number of confirming visits", confirm, least=0, most=MAX_CYCLES)
+    if workers is not None:
+        require_count("the number of workers", workers, most=MOST_WORKERS)
+        if scheduler is not None:
+            raise InputError("a cluster has its own workers; give --workers or --scheduler")
+    plan = Spec.read(Path(spec))
+    entries, skipped = cross(plan)
+    if confirm:
+        _require_tools(entries)
+    # A sweep may be resumed from its own copy of the file, which then stays as it is.
+    reads = [SPEC] if os.path.realpath(folder / SPEC) == os.path.realpath(spec) else []
+    files = [DESIGNS, RUNS, PICTURE, *[SPEC] * (not reads)]
+    files += (x for entry in entries for x in handover.files(entry.candidate, confirm))
+    require_replaceable(folder, "sweep", dict.fromkeys(files))
+
+    with store.opened(folder) as points:
+        clear_staging(folder)
+        pool = processes(workers) if scheduler is None else cluster(scheduler)
+        reused, errors = _run_missing(plan, entries, points, pool, progress)
+        findings = SweepTables(plan, entries, points, errors)
+        with recorded(folder, "sweep", _earlier_files(folder), reads) as scratch:
+            if not reads:
+                (scratch / SPEC).write_text(plan.text, encoding="utf-8")
+            _write_findings(findings, scratch)
+            confirmation, failure = _hand_over(findings, confirm, scratch, progress)
+            result = _result(findings, confirmation, failure, scratch, skipped, reused, started)
+            (scratch / records.RESULT).write_text(result.to_json())
+    if failure is not None:
+        raise failure
+    return result
+
+
+def _require_tools(entries: Sequence[Entry]) -> None:
+    try:
+        find_tool("iverilog")
+        if any(entry.candidate.array == "analog" for entry in entries):
+            find_tool("ngspice")
+    except FoveateError as error:
+        raise type(error)(f"{error}, or give --confirm 0") from None
+
+
+def _run_missing(
+    spec: Spec,
+    entries: Sequence[Entry],
+    points: store.PointStore,
+    pool: AbstractContextManager[Sequence[Slot]],
+    progress: Progress,
+) -> tuple[int, dict[str, str]]:
+    """Gives how many of the designs' runs were stored already, and why any point failed."""
+    errors: dict[str, str] = {}
+    missing, reused = [], 0
+    for point in all_points(spec, [entry.candidate for entry in entries]):
+        if points.get(point.key) is None:
+            missing.append(point)
+        else:
+            reused += point.candidate is not None
+    if not missing:
+        return reused, errors
+    done, calls = reused, ([(batch,) for batch in group] for group in batches(missing))
+    with pool as slots:
+        for (batch,), future in as_finished(run_batch, calls, slots):
+            if (error := _failure(future)) is None:
+                for point, run in zip(batch, future.result(), strict=True):
+                    points.add(point.key, run)
+            else:
+                errors |= {point.key: error for point in batch}
+            done += len(batch)
+            progress("runs", done / (reused + len(missing)))
+    return reused, errors
+
+
+def _failure(future: Future[Any]) -> str | None:
+    if future.cancelled():
+        return "the cluster cancelled it"
+    if (error := future.exception()) is None:
+        return None
+    first_line = str(error).partition("\n")[0]
+    return (
+        first_line if isinstance(error, FoveateError) else f"{type(error).__name__}: {first_line}"
+    )
+
+
+def _earlier_files(folder: Path) -> list[str]:
+    """Those of an earlier choice, which may have been another kind of machine, or none."""
+    places = (handover.VERILOG, handover.NETLIST, handover.COSIM)
+    devices = (handover.DEVICES, *handover.SUBCIRCUITS.values())
+    files = [x for x in written_in(folder) if str(Path(x).parent) in places or x in devices]
+    return files + [f"{place}/{REPORT}" for place in places]
+
+
+def _write_findings(findings: SweepTables, folder: Path) -> None:
+    from foveate.explore.sweeps.plot import draw_tradeoffs  # matplotlib loads slowly
+
+    write_table(folder / DESIGNS, findings.settings, findings.designs)
+    write_table(folder / RUNS, findings.settings, findings.runs())
+    draw_tradeoffs(
+        folder / PICTURE,
+        findings.designs,
+        findings.settings,
+        findings.foremost,
+        findings.spec.goal.as_record(),
+    )
+
+
+def _hand_over(
+    findings: SweepTables, visits: int, folder: Path, progress: Progress
+) -> tuple[Confirmation | None, FoveateError | None]:
+    """A failure here is held back until the tables are safe, unless it is the disk's."""
+    if findings.choice is None:
+        return None, None
+    candidate, cases = findings.choice.candidate, findings.spec.cases
+    try:
+        handover.emit(candidate, cases, folder)
+        if not visits:
+            return None, None
+        return handover.confirm(candidate, cases, visits, folder, progress), None
+    except WriteError:
+        raise
+    except FoveateError as failure:
+        return None, failure
+
+
+def _result(
+    findings: SweepTables,
+    confirmation: Confirmation | None,
+    failure: FoveateError | None,
+    folder: Path,
+    skipped: Sequence[str],
+    reused: int,
+    started: float,
+) -> SweepResult:
+    spec, rows, chosen = findings.spec, findings.designs, findings.choice
+    readings = {case.name: case.read for case in spec.cases if case.read}
+    warnings = [*(x for read in readings.values() for x in read["warnings"]), *caveats(findings)]
+    if chosen and confirmation is None:
+        warnings.append(f"the choice is not confirmed: {failure or 'no visits were asked for'}")
+    files = sorted(x.relative_to(folder) for x in folder.rglob("*") if x.is_file())
+    return SweepResult(
+        seed=spec.lot,
+        seconds=time.perf_counter() - started,
+        goal=spec.goal.as_record(),
+        best_values={case.name: value for case, value in findings.best.items()},
+        readings=readings,
+        designs=len(rows),
+        runs=len(rows) * len(spec.cases) * spec.chips * len(spec.seeds),
+        reused=reused,
+        failed=sum(row["failed"] for row in rows),
+        skipped=tuple(skipped),
+        settings=findings.settings,
+        choice=finite(findings.foremost) if chosen else None,
+        options=handover.build_options(chosen.candidate) if chosen else None,
+        nearest=None if chosen else finite(findings.foremost),
+        confirmation=confirmation,
+        assumptions=(_TIME, str(spec.energy)),
+        warnings=tuple(warnings),
+        files=tuple(x.as_posix() for x in sorted(files, key=lambda x: len(x.parts))),
+    )

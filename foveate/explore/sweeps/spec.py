@@ -1,0 +1,161 @@
+"""A sweep's TOML file, read and checked whole before any work starts."""
+
+import glob
+import math
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+from foveate.explore.sweeps import keys
+from foveate.explore.sweeps.axes import Axes, listed, read_axes, require_text
+from foveate.explore.sweeps.candidate import SEEDS_PER_CHIP
+from foveate.explore.sweeps.cases import MOST_PROBLEMS, Case
+from foveate.explore.sweeps.costs import EnergyModel
+from foveate.explore.value_scale import MOST_VALUE
+from foveate.reading import load
+from foveate_model.network.noise import Noise
+from foveate_model.support.errors import InputError, WriteError
+from foveate_model.support.quantities import require_between, require_count, require_positive
+from foveate_model.support.settings import read_text
+
+MOST_RUNS = 1_000_000
+MOST_DESIGNS = 10_000
+_USUAL_CHIPS = 30
+
+
+@dataclass(frozen=True)
+class Goal:
+    """`share` is the yield. `seconds` and `joules` are the budget for one solution, if any."""
+
+    quality: float
+    share: float
+    seconds: float | None
+    joules: float | None
+
+    @classmethod
+    def of(cls, table: Mapping[str, Any]) -> Self:
+        given = {name: require_positive(f"goal.{name}", value) for name, value in table.items()}
+        for name, value in given.items():
+            if name in ("seconds", "joules"):
+                require_between(f"goal.{name}", value, 1e-30, 1e30)
+            elif value > 1:
+                raise InputError(f"goal.{name} is {value:g}; give a share: 0.99 is 99 %")
+        return cls(
+            given.get("quality", 0.99),
+            given.get("yield", 0.9),
+            *map(given.get, ("seconds", "joules")),
+        )
+
+    def overrun(self, seconds: float, joules: float) -> float:
+        """How many times its budget a solution takes, or 1 if it keeps within it."""
+        spent = (seconds, self.seconds), (joules, self.joules)
+        return max([1.0, *(amount / budget for amount, budget in spent if budget)])
+
+    def as_record(self) -> dict[str, float | None]:
+        return {"yield" if name == "share" else name: x for name, x in vars(self).items()}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spec:
+    """Other files are named relative to the `folder`."""
+
+    text: str
+    folder: Path
+    cases: tuple[Case, ...]
+    axes: Axes
+    chips: int
+    seeds: tuple[int, ...]
+    lot: int
+    goal: Goal
+    energy: EnergyModel
+
+    def __post_init__(self) -> None:
+        designs = math.prod(len(x) for table in self.axes.values() for x in table.values())
+        runs = designs * len(self.cases) * self.chips * len(self.seeds)
+        for what, count, most in (("designs", designs, MOST_DESIGNS), ("runs", runs, MOST_RUNS)):
+            if count > most:
+                raise InputError(f"this makes {count:,} {what}; give a sweep {most:,} at most")
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        text = read_text(path)
+        try:
+            document = tomllib.loads(text)
+        except ValueError as error:  # also of a number with thousands of digits
+            example = 'machines = ["crossbar:8"]'
+            raise InputError(f"{path}: {error}; write lines like {example}") from None
+        try:
+            return cls._of(text, document, path.parent)
+        except WriteError:
+            raise
+        except InputError as error:
+            raise InputError(f"{path}: {keys.in_file_terms(error)}") from None
+
+    @classmethod
+    def _of(cls, text: str, document: Mapping[str, Any], folder: Path) -> Self:
+        keys.require_keys(document)
+        for name, example in (("problems", "graph.txt"), ("machines", "crossbar:8")):
+            if name not in document:
+                raise InputError(f'there are no {name}; add a first line {name} = ["{example}"]')
+        return cls(
+            text=text,
+            folder=folder,
+            axes=read_axes(document, folder),
+            chips=require_count("chips", document.get("chips", _USUAL_CHIPS), most=MOST_RUNS),
+            seeds=_seeds(document.get("seeds", 1)),
+            lot=Noise(require_count("lot", document.get("lot", 0), least=0)).seed,
+            goal=Goal.of(document.get("goal", {})),
+            energy=EnergyModel(**document.get("energy", {})),
+            cases=_cases(document["problems"], folder),
+        )
+
+
+def _seeds(value: Any) -> tuple[int, ...]:
+    if not isinstance(value, list):
+        return tuple(range(require_count("seeds", value, most=SEEDS_PER_CHIP)))
+    most = SEEDS_PER_CHIP - 1
+    seeds = (require_count("a seed", x, least=0, most=most) for x in listed("seeds", value))
+    return tuple(dict.fromkeys(seeds))
+
+
+def _cases(entries: Any, folder: Path) -> tuple[Case, ...]:
+    tables = [x if isinstance(x, dict) else {"file": x} for x in listed("problems", entries)]
+    for table in tables:
+        keys.require_problem_keys(table)
+    files = [file for table in tables for file in _files(table, folder)]
+    if len(files) > MOST_PROBLEMS:
+        raise InputError(f"there are {len(files):,} problems; give {MOST_PROBLEMS:,} at most")
+    cases: dict[str, Case] = {}
+    names = set()
+    for case in (_read(folder, **file) for file in files):
+        if same := cases.get(case.digest):
+            raise InputError(f"{case.name!r} is the same problem as {same.name!r}; list it once")
+        # One image may come twice, with other options.
+        name = f"{case.name} ({len(cases) + 1})" if case.name in names else case.name
+        names.add(name)
+        cases[case.digest] = replace(case, name=name)
+    return tuple(cases.values())
+
+
+def _files(table: Mapping[str, Any], folder: Path) -> list[dict[str, Any]]:
+    """The table again for each file that its pattern names."""
+    if "file" not in table:
+        raise InputError('a table of problems names no file; add file = "graph.txt"')
+    pattern, best = require_text("a problem's file", table["file"]), table.get("best")
+    if isinstance(best, bool):
+        raise InputError(f"the best value of {pattern!r} is not a switch; give a number")
+    if best is not None:
+        require_between(f"the best value of {pattern!r}", best, -MOST_VALUE, MOST_VALUE)
+    names = [pattern]
+    if not os.path.lexists(folder / pattern):  # unlike Path.exists, it takes any name
+        names = sorted(glob.glob(pattern, root_dir=folder, recursive=True)) or names  # noqa: PTH207
+    if best is not None and len(names) > 1:
+        raise InputError(f"{pattern!r} names {len(names)} files; give each its own best value")
+    return [{**table, "file": name} for name in names]
+
+
+def _read(folder: Path, file: str, best: float | None = None, **options: Any) -> Case:
+    return Case.of(file, load(str(folder / file), **options), best)

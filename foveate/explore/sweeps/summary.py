@@ -1,0 +1,118 @@
+"""From a design's runs to its figures: quality, yield, and the time and energy to a solution."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from foveate.explore.sweeps.costs import RunRecord
+from foveate.explore.sweeps.crossing import Entry
+from foveate.explore.sweeps.points import Point
+from foveate.explore.sweeps.spec import Spec
+from foveate.explore.sweeps.tables import Row
+from foveate.explore.yields import interval
+
+CONFIDENCE = 0.99
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A point's `run`, or else the `error` that it failed with. Then its `quality` is 0."""
+
+    point: Point
+    run: RunRecord | None
+    error: str | None
+    quality: float
+
+
+def runs_needed(success: float) -> float:
+    """For at least one to succeed, with the `CONFIDENCE`."""
+    if not 0 < success < 1:
+        return 1.0 if success else math.inf
+    return max(math.log1p(-CONFIDENCE) / math.log1p(-success), 1.0)
+
+
+def run_row(spec: Spec, entry: Entry, outcome: Outcome) -> Row:
+    point, run = outcome.point, outcome.run
+    return {
+        "design": entry.number,
+        **entry.settings,
+        "weight_range": entry.candidate.options.get("weight_range"),
+        "problem": point.case.name,
+        "chip": point.chip,
+        "seed": entry.candidate.replaying_seed(point.chip, point.seed),
+        "visits": run and run.visits,
+        "value": run and run.value,
+        "quality": outcome.quality,
+        "success": _succeeds(spec, outcome),
+        "run_seconds": run and run.seconds,
+        "clocks": run and run.clocks,
+        "run_joules": run and spec.energy.joules(entry.bill, run),
+        "error": outcome.error,
+    }
+
+
+def design_row(spec: Spec, entry: Entry, outcomes: Sequence[Outcome]) -> Row:
+    by_problem = defaultdict(list)
+    for outcome in outcomes:
+        by_problem[outcome.point.case.name].append(outcome)
+    solutions = [_solution(spec, entry, name, own) for name, own in by_problem.items()]
+    hardest = max(solutions, key=lambda row: (row["tts_seconds"], -row["success"]))
+    passed, goal = _passing_chips(spec, outcomes), spec.goal
+    low, high = interval(passed, spec.chips)
+    share, joules = passed / spec.chips, max(row["ets_joules"] for row in solutions)
+    return {
+        "design": entry.number,
+        **entry.settings,
+        "quality": fmean(outcome.quality for outcome in outcomes),
+        "yield": share,
+        "yield_low": low,
+        "yield_high": high,
+        **hardest,
+        "ets_joules": joules,
+        **entry.bill.columns(),
+        "zeroed_weights": max((x.run.zeroed_weights for x in outcomes if x.run), default=None),
+        "failed": sum(outcome.run is None for outcome in outcomes),
+        "meets_goal": share >= goal.share and goal.overrun(hardest["tts_seconds"], joules) == 1,
+    }
+
+
+def _succeeds(spec: Spec, outcome: Outcome) -> bool:
+    # A value at just the goal's share of the best must not fail by a rounding.
+    return outcome.quality >= spec.goal.quality * (1 - 1e-12)
+
+
+def _passing_chips(spec: Spec, outcomes: Sequence[Outcome]) -> int:
+    """Those on which at least half the runs succeed, for every problem."""
+    wins = Counter((x.point.chip, x.point.case.name) for x in outcomes if _succeeds(spec, x))
+    return sum(
+        all(2 * wins[chip, case.name] >= len(spec.seeds) for case in spec.cases)
+        for chip in range(spec.chips)
+    )
+
+
+def _solution(spec: Spec, entry: Entry, problem: str, outcomes: Sequence[Outcome]) -> Row:
+    """What it takes to solve one problem."""
+    wins, runs = sum(_succeeds(spec, x) for x in outcomes), [x.run for x in outcomes if x.run]
+    success, (low, high) = wins / len(outcomes), interval(wins, len(outcomes))
+
+    def mean(values: list[float]) -> float:
+        return fmean(values) if values else math.inf
+
+    def to_solve(each: float, chance: float) -> float:
+        return each * runs_needed(chance) if chance else math.inf
+
+    seconds = mean([run.seconds for run in runs])
+    return {
+        "hardest_problem": problem,
+        "success": success,
+        "success_low": low,
+        "success_high": high,
+        "clocks": mean([run.clocks for run in runs]),
+        "run_seconds": seconds,
+        "dwell_seconds": mean([run.dwell_seconds for run in runs]),
+        "tts_seconds": to_solve(seconds, success),
+        "tts_seconds_high": to_solve(seconds, low),
+        "ets_joules": to_solve(mean([spec.energy.joules(entry.bill, x) for x in runs]), success),
+    }

@@ -1,0 +1,185 @@
+"""The share of mismatched chips that solve a problem, before and after trimming."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, Self
+
+from scipy.stats import binomtest
+
+from foveate.explore.lot_runs import Values, full_runs, paged_runs
+from foveate.explore.value_scale import MOST_VALUE, value_scale
+from foveate.runs import records
+from foveate.runs.provenance import recorded, require_replaceable
+from foveate.runs.results import Result, reading_of
+from foveate.verify.circuits.designing import require_devices, stretched
+from foveate_model.devices.chips import MAX_CHIPS
+from foveate_model.devices.description import Devices
+from foveate_model.machines.machine import Machine
+from foveate_model.network.noise import Noise
+from foveate_model.problems.formulations import Solvable, formulate
+from foveate_model.problems.instance import Sense
+from foveate_model.problems.problem import Problem
+from foveate_model.support.errors import InputError
+from foveate_model.support.quantities import require_between, require_count
+from foveate_model.support.types import Progress, no_progress
+from foveate_sim.solvers.stopwatch import stopwatch
+
+_USUAL_SHORTFALL = 0.01
+# A paged machine's chips run one by one, and a full machine's in lanes.
+_FULL_CHIPS, _PAGED_CHIPS = 1000, 100
+
+
+@cache
+def interval(passed: int, tried: int) -> tuple[float, float]:
+    """The exact (Clopper–Pearson) 95 % interval of the share that pass."""
+    low, high = binomtest(passed, tried).proportion_ci()
+    return float(low), float(high)
+
+
+@dataclass(frozen=True)
+class Yield:
+    """The share that reach the target, with its exact 95 % interval, and each chip's value."""
+
+    share: float
+    low: float
+    high: float
+    values: Sequence[float | None]
+
+    @classmethod
+    def of(cls, values: Sequence[float | None], target: float, sense: Sense) -> Self:
+        passed = sum(
+            x >= target if sense == "max" else x <= target for x in values if x is not None
+        )
+        return cls(passed / len(values), *interval(passed, len(values)), values)
+
+    def __str__(self) -> str:
+        return f"{self.share:6.1%}  (95 % confidence: {self.low:.1%} to {self.high:.1%})"
+
+
+@dataclass(frozen=True, kw_only=True)
+class YieldResult(Result):
+    """Each chip runs once. `flawless` is the same runs on the ideal model, since those fail too.
+
+    Only a paged machine has `attention`, `visits` and `dwell`.
+    """
+
+    seed: int
+    machine: str
+    attention: str | None
+    visits: int | None
+    dwell: float | None
+    chips: int
+    target: float
+    sense: Sense
+    tau: float
+    flawless: Yield
+    untrimmed: Yield
+    trimmed: Yield | None
+    zeroed_weights: float
+
+    def _summary(self) -> list[str]:
+        side = "at least" if self.sense == "max" else "at most"
+        yields = {name: getattr(self, name) for name in ("flawless", "untrimmed", "trimmed")}
+        return [
+            f"of {self.chips:,} chips{self._of_what()}, these reach {side} {self.target:.6g}:",
+            *(f"  {name:<10}{found}" for name, found in yields.items() if found),
+            f"{self.zeroed_weights:.1%} of the weights round to zero",
+            f"τ = {self.tau * 1e6:g} µs, seed {self.seed}, in {self.seconds:.3g} s",
+        ]
+
+    def _of_what(self) -> str:
+        return "" if self.visits is None else f" of {self.machine}, in {self.visits:,} visits"
+
+
+def chip_yield(
+    problem: Solvable,
+    devices: Devices,
+    *,
+    machine: str = "full",
+    chips: int | None = None,
+    target: float | None = None,
+    seed: int = 0,
+    cycles: int | None = None,
+    tau: float | None = None,
+    attention: str | None = None,
+    visits: int | None = None,
+    dwell: float | None = None,
+    folder: str | os.PathLike[str] | None = None,
+    progress: Progress = no_progress,
+    **options: Any,
+) -> YieldResult:
+    """Run the problem once on each of so many chips, and again after trimming each.
+
+    A chip passes if its value reaches `target`: by default, within 1 % of the best flawless run.
+    Where that run's value is near 0, the 1 % is of the problem's scale, and the result warns.
+    `spice.run` builds the same chips from the same `devices`, `seed`, `cycles` and `tau`.
+
+    A `machine` such as "torus:8x8" takes `Design`'s `options`, and the run's `attention`, `visits`
+    and `dwell`. `hdl.cosimulate` repeats its chip k with `lot=seed`, `chip=k` and `seed=seed + k`.
+    """
+    parsed = Machine.parse(str(machine))
+    run: dict[str, Any] = {"attention": attention, "visits": visits, "dwell": dwell}
+    is_full = parsed.kind == "full"
+    _refuse_unused(parsed, run | options if is_full else {"tau": tau})
+    usual = _FULL_CHIPS if is_full else _PAGED_CHIPS
+    chips = require_count("the number of chips", usual if chips is None else chips, most=MAX_CHIPS)
+    devices, seed = require_devices(devices), Noise(seed).seed
+    if target is not None:
+        target = require_between("the target", target, -MOST_VALUE, MOST_VALUE)
+    require_replaceable(folder, "yield")
+
+    with stopwatch() as clock:
+        problem = stretched(problem, cycles) if is_full else formulate(problem)
+        if is_full:
+            runs = full_runs(problem, devices, chips, seed, tau, progress)
+        else:
+            run["cycles"] = cycles
+            runs = paged_runs(problem, devices, chips, seed, machine, options, run, progress)
+        job, sense, warnings = runs.job, problem.sense, runs.warnings
+        if target is None:
+            target, doubts = _near_the_best(problem, runs.flawless)
+            warnings += doubts
+        result = YieldResult(
+            seed=seed,
+            read=reading_of(problem),
+            machine=str(parsed),
+            attention=(attention or job.attention) if job else None,
+            visits=job.visits if job else None,
+            dwell=job.dwell if job else None,
+            chips=chips,
+            target=target,
+            sense=sense,
+            tau=runs.tau,
+            flawless=Yield.of(runs.flawless, target, sense),
+            untrimmed=Yield.of(runs.untrimmed, target, sense),
+            trimmed=Yield.of(runs.trimmed, target, sense) if runs.trimmed else None,
+            zeroed_weights=runs.zeroed_weights,
+            warnings=warnings,
+            seconds=clock(),
+        )
+    if folder is not None:
+        with recorded(Path(folder), "yield") as scratch:
+            (scratch / records.result_file("yield")).write_text(result.to_json())
+    return result
+
+
+def _refuse_unused(machine: Machine, options: dict[str, Any]) -> None:
+    for name in (name for name, value in options.items() if value is not None):
+        remedy = "set it in the devices" if name == "tau" else "drop that, or give a paged machine"
+        raise InputError(f"the machine {machine} takes no {name}; {remedy}")
+
+
+def _near_the_best(problem: Problem, values: Values) -> tuple[float, tuple[str, ...]]:
+    """The usual target, and any warning about it."""
+    if not (feasible := [value for value in values if value is not None]):
+        raise InputError("no flawless run found a feasible answer; give a target, or more cycles")
+    best, worse = (max(feasible), -1) if problem.sense == "max" else (min(feasible), 1)
+    scale = value_scale(problem, best)
+    warning = (
+        f"the best value, {best:.3g}, is near 0, so the target allows 1 % of the problem's scale, "
+        f"{scale:.3g}; give --target to set your own"
+    )
+    return best + worse * _USUAL_SHORTFALL * scale, (warning,) * (scale != abs(best))

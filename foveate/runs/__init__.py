@@ -1,0 +1,1 @@
+"""Run folders: their results, their JSON and their provenance."""

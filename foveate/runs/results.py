@@ -1,0 +1,86 @@
+"""The results that commands give: what all have, and what those with an answer have."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from foveate.runs import records
+from foveate_model.problems.instance import ReadSummary, Sense
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """What any command gives back. It prints as the command does.
+
+    Each field is also a key of the JSON form, but for a `folder` and any with an underscore.
+    `read` tells how the problem's file was read, and its warnings are among the result's.
+    """
+
+    seed: int | None = None
+    seconds: float
+    warnings: tuple[str, ...] = ()
+    read: ReadSummary | None = None
+
+    def __post_init__(self) -> None:
+        doubts = self.read["warnings"] if self.read else []
+        unsaid = (text for text in doubts if text not in self.warnings)
+        object.__setattr__(self, "warnings", (*unsaid, *self.warnings))
+
+    def to_json(self) -> str:
+        return records.to_json(self._record())
+
+    def __str__(self) -> str:
+        read = [describe_reading(self.read)] if self.read else []
+        return "\n".join([*self._summary(), *read, *(f"warning: {text}" for text in self.warnings)])
+
+    def _record(self) -> dict[str, Any]:
+        return {name: x for name, x in vars(self).items() if name[0] != "_" and name != "folder"}
+
+    def _summary(self) -> list[str]:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnswerResult(Result):
+    """An answer in the problem's own terms. An infeasible one has no `value` or `solution`."""
+
+    seed: int
+    value: float | None
+    sense: Sense
+    feasible: bool
+    solution: Any
+    cost: Mapping[str, int]
+
+    def _record(self) -> dict[str, Any]:
+        record = super()._record()
+        if isinstance(self.solution, Mapping):  # JSON's keys are text
+            record["solution"] = {str(name): value for name, value in self.solution.items()}
+        return record
+
+    def _summary(self) -> list[str]:
+        if self.value is None:
+            return [f"no feasible answer, after {self.seconds:.3g} s"]
+        sense = "maximising" if self.sense == "max" else "minimising"
+        value = self.value if isinstance(self.value, int) else f"{self.value:.10g}"
+        return [f"value {value} ({sense}), in {self.seconds:.3g} s"]
+
+
+def cost(*, updates: int, scores: int = 0, visits: int = 0, words: int = 0) -> dict[str, int]:
+    return {"updates": updates, "scores": scores, "visits": visits, "words": words}
+
+
+def reading_of(problem: Any) -> ReadSummary | None:
+    """How a problem, or an instance that is not yet formulated, was read from its file."""
+    return getattr(getattr(problem, "instance", problem), "read", None)
+
+
+def describe_reading(read: ReadSummary) -> str:
+    layout = f" ({read['layout']})" if read["layout"] else ""
+    parts = [
+        ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in read["counts"].items()),
+        ", ".join(f"{role} {name!r:.40}" for role, name in read["columns"].items()),
+        read["ignored"] and f"ignored {', '.join(map(repr, read['ignored'])):.200}",
+        read["offset"] and f"offset {read['offset']:.10g}",
+        read["lines_skipped"] and f"titles or comments skipped: {read['lines_skipped']:,}",
+    ]
+    return f"read as {read['format']}{layout}: " + "; ".join(str(part) for part in parts if part)

@@ -1,0 +1,1 @@
+"""Every cross-check and co-simulation."""

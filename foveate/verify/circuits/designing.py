@@ -1,0 +1,138 @@
+"""From a problem and its devices to a circuit's design, by a trial run of the ideal model."""
+
+from collections.abc import Iterator
+from copy import copy
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from foveate.verify.circuits.characterisation import characterise
+from foveate_model.devices.chips import MAX_CHIPS, NominalValues
+from foveate_model.devices.description import DEFAULT_TIMEOUT, Devices, require_tau
+from foveate_model.network.network import Network, Stretch
+from foveate_model.network.noise import Noise
+from foveate_model.problems.formulations import Solvable, formulate
+from foveate_model.problems.problem import Problem
+from foveate_model.support.errors import InputError
+from foveate_model.support.quantities import require_count
+from foveate_model.support.types import Progress
+from foveate_sim.reference import Reference
+from foveate_spice.generators.fixed.design import CircuitDesign, heaviest_load
+from foveate_spice.generators.fixed.limits import require_simulable, require_small_instance
+from foveate_spice.generators.fixed.sky130_scope import require_buildable, require_spins
+from foveate_spice.generators.fixed.timing import choose_clocking
+from foveate_spice.ir.diagram import Hold, Latch, round_up
+from foveate_spice.run.macromodel import with_measured_opamp
+from foveate_spice.tech.cells import HOLD_FARADS, Library
+from foveate_spice.tech.loading import least_ohms
+from foveate_spice.tech.sky130.cells import Transistors
+from foveate_spice.tech.sky130.pdk import Process
+
+_MOST_DROOP = 0.004
+"""In a τ, as a share of the rail."""
+
+
+def stretched(solvable: Solvable, cycles: int | None) -> Problem:
+    """The problem with its schedule spread over so many cycles, if a circuit can hold it."""
+    require_small_instance(solvable)
+    problem = formulate(solvable)
+    if cycles is not None:
+        problem = replace(problem, schedule=replace(problem.schedule, cycles=cycles))
+    require_simulable(problem)
+    return problem
+
+
+def require_devices(devices: Any) -> Devices:
+    if not isinstance(devices, Devices):
+        raise InputError(f"the devices are {devices!r:.60}; give Devices(…) or Devices.read(path)")
+    return devices
+
+
+def require_chip(chip: Any, trim: bool, devices: Any, cells: str) -> int:
+    """The number of a chip that these `devices`, which may be None, and these `cells` can give."""
+    number = require_count("the chip's number", chip, least=0, most=MAX_CHIPS - 1)
+    if devices is None and (number or trim):
+        raise InputError("with no devices, every chip is the same; give --devices FILE.toml")
+    if devices is not None:
+        require_devices(devices)
+        if cells == "ideal":
+            raise InputError("ideal cells have no flaws; leave out the devices, or use opamp cells")
+    return number
+
+
+def design_for(
+    problem: Problem,
+    devices: Devices,
+    seed: int,
+    cells: str | Process,
+    tau: float | None,
+    progress: Progress,
+    timeout: float = DEFAULT_TIMEOUT,
+) -> tuple[CircuitDesign, list[Stretch]]:
+    """The design, whose problem has the devices' noise in its schedule, and its trial run.
+
+    `cells` names behavioural ones, or is the process of transistors, which are measured first.
+    """
+    noise = Noise(seed)
+    if tau is not None:
+        tau = require_tau("tau", tau)
+    elif devices.fixed_tau:
+        tau = devices.tau
+    if devices.noise:
+        total = np.hypot(problem.schedule.noises(), devices.noise).tolist()
+        problem = replace(problem, schedule=replace(problem.schedule, noise=total))
+        require_simulable(problem)
+    if isinstance(cells, Process):
+        require_spins(problem.network)
+        library: Library = characterise(cells, devices, timeout, progress)
+    else:
+        library = Library(cells, with_measured_opamp(devices, timeout))
+    trial = trial_run(Reference(problem, noise), progress)
+    design = CircuitDesign.of(problem, trial, noise, library, tau)
+    if isinstance(library, Transistors):
+        require_buildable(design, library.calibration)
+    return design, trial
+
+
+def trial_run(model: Reference, progress: Progress, phases: int | None = None) -> list[Stretch]:
+    """The model running free, for so many `phases`, or else as long as its stopping rule says."""
+    trial = []
+    for stretch in islice(model.run(samples=None, may_stop=phases is None), phases):
+        trial.append(stretch)
+        progress("model", stretch.interval.cycle / model.problem.schedule.cycles)
+    return trial
+
+
+def overloads(design: CircuitDesign) -> Iterator[str]:
+    """Where the design asks more of the op-amps than they can give."""
+    devices, diagram, tau = design.devices, design.diagram, design.clocking.tau
+    if devices.resistance < (ohms := least_ohms(devices, diagram.speed, heaviest_load(diagram))):
+        yield (
+            f"the op-amps' outputs cannot drive a unit resistor of {devices.resistance:g} Ω; "
+            f"raise `resistance` to {round_up(ohms):g}, or leave it out"
+        )
+    held = {"a clamped neuron": tau / devices.resistance}
+    if any(isinstance(wire.cell, Hold | Latch) for wire in diagram.cells()):
+        held["a sample-and-hold"] = HOLD_FARADS
+    for what, farads in held.items():
+        if (volts := abs(devices.opamp_bias_current) * tau / farads) > _MOST_DROOP * devices.rail:
+            yield (
+                f"the op-amps' bias current moves {what} by {volts:.2g} V in each τ; "
+                "choose an op-amp with FET inputs"
+            )
+    run = design.intervals, design.problem.schedule
+    library = copy(design.library)
+    library.devices = replace(devices, tau=min(tau, devices.tau))
+    if tau < (needed := choose_clocking(diagram, *run, library, None).tau):
+        yield f"the op-amps are too slow for a τ of {tau:g} s; raise it to {needed:g}"
+
+
+def exact_cells(network: Network, layout: NominalValues) -> tuple[str, ...]:
+    """A warning, if the circuit has parts that a chip draws no values for."""
+    is_sigmoid = np.concatenate([np.full(x.size, x.is_sigmoid) for x in network.variables])
+    has_inverters = not is_sigmoid[layout.links.indices[layout.links.data < 0]].all()
+    if has_inverters or layout.others.any():
+        return ("the cells between the neurons have no offset, mismatch or rounding",)
+    return ()

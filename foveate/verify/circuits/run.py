@@ -1,0 +1,259 @@
+"""One circuit's run: what its folder stores, and the verdict on its waveforms."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from foveate.runs.provenance import keep_failure
+from foveate.runs.results import cost, reading_of
+from foveate.verify.circuits.crosscheck import TOLERANCES, CrossCheck, Enables, Model
+from foveate.verify.circuits.designing import exact_cells, overloads, trial_run
+from foveate.verify.circuits.result import DeckResult, SpiceResult, TransistorResult, described
+from foveate.verify.circuits.waveform_plot import WaveformPicture
+from foveate_model import storage
+from foveate_model.devices.chips import Chip
+from foveate_model.devices.description import Devices
+from foveate_model.devices.non_idealities import NonIdealities
+from foveate_model.network.network import Interval, Stretch
+from foveate_model.network.noise import Noise
+from foveate_model.network.observers import WinnerCount
+from foveate_model.problems.instance import Answer, ReadSummary
+from foveate_model.problems.problem import Problem
+from foveate_model.support.errors import InputError, ToolError
+from foveate_model.support.types import Floats, Progress
+from foveate_sim.reference import Reference
+from foveate_spice.generators.fixed.design import CircuitDesign
+from foveate_spice.run.ngspice import NgspiceError, simulate
+from foveate_spice.run.probes import Probes
+from foveate_spice.run.raw import Waveforms
+from foveate_spice.run.sky130_readings import settling_time, supply_energy
+from foveate_spice.tech.loading import output_limit
+from foveate_spice.tech.sky130.pdk import Process
+
+DECK = "circuit.cir"
+
+
+@dataclass(frozen=True)
+class Examination:
+    """`ends` has the circuit's state at the end of each interval.
+
+    `droop` is the most volts by which a neuron moved while it waited for the next phase.
+    """
+
+    verdict: CrossCheck
+    picture: WaveformPicture
+    answer: Answer
+    ends: list[Floats]
+    droop: float
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class CircuitRun:
+    """All that a check of the deck needs. `phases_run` is the length of the run.
+
+    `overloads` are the likely causes, should the circuit disagree.
+    """
+
+    problem: Problem
+    seed: int
+    cells: str
+    devices: Devices
+    phases_run: int
+    probes: Probes
+    chip: Chip | None = None
+    process: Process | None = None
+    overloads: Sequence[str] = ()
+    read: ReadSummary | None = None
+
+    @classmethod
+    def of(cls, design: CircuitDesign, process: Process | None) -> Self:
+        return cls(
+            problem=design.problem,
+            seed=design.noise.seed,
+            cells=design.library.name,
+            devices=design.devices,
+            phases_run=len(design.intervals),
+            probes=Probes.of(design),
+            chip=design.chip,
+            process=process,
+            overloads=tuple(overloads(design)),
+            read=reading_of(design.problem),
+        )
+
+    def free_run(self, progress: Progress) -> list[Stretch]:
+        """The model, never restarted. The deck has fixed its length, whatever the stopping rule."""
+        model = Reference(self.problem, self._noise, flaws=self._flaws)
+        return trial_run(model, progress, self.phases_run)
+
+    @property
+    def _noise(self) -> Noise:
+        return Noise(self.seed, self.chip.number if self.chip else 0)
+
+    @property
+    def _flaws(self) -> NonIdealities | None:
+        return NonIdealities.of(self.chip) if self.chip else None
+
+    def save(self, folder: Path, state: Floats) -> None:
+        plain = {"probes": asdict(self.probes), "process": self.process and asdict(self.process)}
+        storage.save(folder, vars(self) | plain | {"state": state}, version=2)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        contents = storage.load(folder)
+        if "probes" not in contents or not (folder / DECK).is_file():
+            raise InputError(f"{folder} holds no circuit; write one there with `foveate spice`")
+        del contents["state"]
+        contents["probes"] = Probes(**contents["probes"])
+        if contents.get("process"):
+            contents["process"] = Process(**contents["process"])
+        return cls(**contents)
+
+    def unrun(self, folder: Path) -> DeckResult:
+        """The untimed result, if the deck is only written."""
+        return DeckResult(
+            seed=self.seed,
+            seconds=0.0,
+            warnings=(*self.problem.warnings(), *self.overloads),
+            read=self.read,
+            deck=DECK,
+            cells=self.cells,
+            tau=self.probes.tau,
+            cycles=self.phases_run // len(self.problem.network.cycle),
+            chip=self.chip.number if self.chip else None,
+            _resistance=self.devices.resistance,
+            _folder=folder,
+        )
+
+    def simulate(
+        self, deck: Path, trial: Sequence[Stretch], stem: Path, timeout: float, progress: Progress
+    ) -> Waveforms:
+        """Run the deck, with `stem` in a staging folder as the name of what it writes."""
+        probes = self.probes
+        with keeping_failure(stem.parent.parent):
+            return simulate(
+                deck,
+                stem.with_suffix(".raw"),
+                stem.with_suffix(".log"),
+                nodes=[*probes.states, *probes.outputs, *probes.clocks],
+                end=probes.clocking.end([stretch.interval for stretch in trial]),
+                timeout=timeout,
+                progress=progress,
+            )
+
+    def examine(
+        self,
+        waveforms: Waveforms,
+        intervals: Sequence[Interval],
+        progress: Progress,
+        rises: Sequence[float] = (),
+        enables: Enables | None = None,
+    ) -> Examination:
+        """Cross-check and decode. Under a sequencer, the `rises` and `enables` are its model's."""
+        problem, probes, flaws = self.problem, self.probes, self._flaws
+        verdict, winners = self._cross_check(flaws, enables or {}), WinnerCount(problem.network)
+        picture, ends, droop = WaveformPicture(problem, probes, waveforms), [], 0.0
+        railed: list[str] = []
+        rail = output_limit(self.devices)
+        for measured in probes.measure(waveforms, intervals, flaws.lag if flaws else 0.0, rises):
+            picture.add(verdict.compare(measured))
+            winners.observe(measured.interval, measured.states[-1], measured.states[0])
+            if not railed and (signal := probes.at_rails(waveforms, measured, rail)):
+                railed.append(f"{measured.interval}: {signal} reaches a rail")
+            ends.append(measured.states[-1].copy())
+            droop = max(droop, probes.droop(measured))
+            progress("cross-check", len(ends) / len(intervals))
+        answer = problem.answer(ends[-1], measured.interval.gain, measured.outputs[-1])
+        exact = exact_cells(problem.network, self.chip.layout) if self.chip else ()
+        warnings = (*problem.warnings(), *winners.warnings(), *railed, *exact)
+        return Examination(verdict, picture, answer, ends, droop, warnings)
+
+    def judge(
+        self, waveforms: Waveforms, trial: Sequence[Stretch], stem: Path, progress: Progress
+    ) -> tuple[SpiceResult, Floats]:
+        """Examine a whole deck's run, and draw it. Return the untimed result and the last state."""
+        problem, probes, chip = self.problem, self.probes, self.chip
+        intervals = [stretch.interval for stretch in trial]
+        found = self.examine(waveforms, intervals, progress)
+        verdict, answer = found.verdict, found.answer
+        found.picture.save(stem.with_suffix(".png"), verdict)
+        model = problem.answer(trial[-1].states[-1], intervals[-1].gain)
+        drifts = list(map(self._drift, found.ends, trial))
+        warnings = [*found.warnings, *(self.overloads if verdict.disagreement else ())]
+        if _are_apart(answer, model, has_drifted=drifts[-1] > verdict.tolerance):
+            warnings.append(
+                f"the circuit ends on {described(answer.value)}, and the free-running model on "
+                f"{described(model.value)}; the cross-check judges only short spans"
+            )
+        result = SpiceResult(
+            seed=self.seed,
+            seconds=0.0,
+            value=answer.value,
+            sense=problem.sense,
+            feasible=answer.feasible,
+            solution=answer.solution,
+            cost=cost(updates=len(waveforms.times) * problem.network.size),
+            warnings=tuple(warnings),
+            read=self.read,
+            model_value=model.value,
+            deck=DECK,
+            picture=stem.with_suffix(".png").name,
+            cells=self.cells,
+            tau=probes.tau,
+            cycles=intervals[-1].cycle + 1,
+            max_error=verdict.max_error,
+            tolerance=verdict.tolerance,
+            agrees=verdict.disagreement is None,
+            disagreement=verdict.disagreement,
+            drift=max(drifts),
+            chip=chip.number if chip else None,
+            ideal_error=self._ideal_error(waveforms, intervals) if chip else None,
+            zeroed_weights=chip.zeroed_weights if chip else None,
+            _resistance=self.devices.resistance,
+            _folder=stem.parent.parent,
+        )
+        if self.process is not None:
+            result = TransistorResult(
+                **vars(result) | asdict(self.process),
+                settling_time=settling_time(waveforms, probes.outputs),
+                energy=supply_energy(waveforms),
+            )
+        return result, found.ends[-1]
+
+    def _cross_check(self, flaws: NonIdealities | None, enables: Enables) -> CrossCheck:
+        model = Model(self.problem, self._noise, flaws, enables)
+        return CrossCheck(model, self.probes.swings, TOLERANCES[self.cells])
+
+    def _drift(self, end: Floats, free_running: Stretch) -> float:
+        """How far the outputs end from those of a model that was never restarted."""
+        states = np.array([end, free_running.states[-1]])
+        circuit, model = self.problem.network.all_outputs(states, free_running.interval.gain)
+        return float((np.abs(circuit - model) / self.probes.swings[1]).max(initial=0))
+
+    def _ideal_error(self, waveforms: Waveforms, intervals: Sequence[Interval]) -> float:
+        verdict = self._cross_check(None, {})
+        for measured in self.probes.measure(waveforms, intervals):
+            verdict.compare(measured)
+        return verdict.max_error
+
+
+def _are_apart(circuit: Answer, model: Answer, *, has_drifted: bool) -> bool:
+    """Solutions of real numbers are never quite equal, so there the drift decides."""
+    if circuit.value == model.value:
+        return False
+    is_real = all(isinstance(x.solution, dict) for x in (circuit, model))
+    return has_drifted or not is_real
+
+
+@contextmanager
+def keeping_failure(folder: Path) -> Iterator[None]:
+    """If ngspice fails, put its deck and its log into the user's `folder`."""
+    try:
+        yield
+    except NgspiceError as error:
+        log = keep_failure(folder, error.log, error.deck)
+        raise ToolError(f"{error}\nSee {log}, and {log.stem}.cir beside it.") from error

@@ -1,0 +1,86 @@
+"""ngspice behind a sequencer's pins, in spans that end where the ADC has read a contest."""
+
+import bisect
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from foveate.verify.circuits.run import CircuitRun, Examination, keeping_failure
+from foveate.verify.circuits.waveform_plot import AdcSamples
+from foveate.verify.cosim.full.design import by_neuron
+from foveate.verify.cosim.full.scoreboard import PhaseRun
+from foveate_model.machines.sequencing.restoration import Contest
+from foveate_model.machines.sequencing.timetable import Timetable
+from foveate_model.support.types import Progress
+from foveate_spice.generators.fixed.deck import write_circuit
+from foveate_spice.generators.fixed.design import CircuitDesign
+from foveate_spice.run.raw import Waveforms
+from foveate_spice.run.sequenced.converters import Change, SequencerConverters
+from foveate_spice.run.sequenced.spans import Spans
+
+_ADVICE = "One span of a run under the sequencer. Run it with `ngspice -b`."
+
+
+class SequencedCircuit:
+    """It hears only the Verilog's pins. It works in `scratch`, and leaves a failure in `folder`."""
+
+    def __init__(
+        self,
+        design: CircuitDesign,
+        timetable: Timetable,
+        scratch: Path,
+        folder: Path,
+        *,
+        timeout: float,
+        progress: Progress,
+        edit: Callable[[str], str],
+    ) -> None:
+        self.design, self._folder, self._progress = design, folder, progress
+        self._converters = SequencerConverters(design, timetable)
+        self.period = self._converters.period
+        self._spans = Spans(design, edit(write_circuit(design, _ADVICE)), scratch, timeout)
+        self._clock, self._length = 0.0, timetable.run_clocks(design.intervals[-1].cycle + 1)
+        self.readings: list[AdcSamples] = []
+
+    def convert(self, changes: Sequence[Change], contest: Contest, clock: int) -> list[int]:
+        """Run on through the whole reading, in which no pin moves: one neuron in mid-clock each."""
+        start, clocks = self._clock, clock + 0.5 + np.arange(len(contest.channels))
+        waveforms = self._run(changes, float(clocks[-1]), is_last=False)
+        seconds = (clocks - start) * self.period
+        codes, outputs = self._converters.read(waveforms, contest.variable, seconds)
+        self.readings.append(AdcSamples(contest.variable, clocks * self.period, outputs))
+        return list(codes.tolist())
+
+    def finish(self, changes: Sequence[Change], clock: int) -> Waveforms:
+        """Run up to this clock, and give the waveforms of the whole run."""
+        if clock > self._clock:
+            self._run([change for change in changes if change[0] < clock], clock, is_last=True)
+        return self._spans.waveforms()
+
+    def examine(self, waveforms: Waveforms, phases: Sequence[PhaseRun]) -> Examination:
+        """Against a model that keeps the time and the enables of the sequencer's model."""
+        design = self.design
+        intervals = design.intervals[: len(phases)]
+        enables = {
+            interval: by_neuron(design.problem.network, phase.enables)
+            for interval, phase in zip(intervals, phases, strict=True)
+        }
+        rises = [phase.rise * self.period for phase in phases]
+        run = CircuitRun.of(design, None)
+        return run.examine(waveforms, intervals, self._progress, rises, enables)
+
+    def deck_at(self, clock: int) -> str:
+        return self._spans.deck_at(clock * self.period)
+
+    def _run(self, changes: Sequence[Change], end: float, *, is_last: bool) -> Waveforms:
+        start, self._clock = self._clock, end
+        first = bisect.bisect(changes, start, key=lambda change: change[0]) - 1
+        stimulus = self._converters.stimulus(changes[first:], start, end)
+
+        def report(work: str, share: float) -> None:
+            self._progress(work, (start + share * (end - start)) / self._length)
+
+        report("ngspice", 0.0)
+        with keeping_failure(self._folder):
+            return self._spans.run(stimulus, report, is_last=is_last)

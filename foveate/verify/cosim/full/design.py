@@ -1,0 +1,75 @@
+"""The design of a circuit that a sequencer will drive, on one chip."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from foveate.verify.circuits.crosscheck import Model
+from foveate.verify.circuits.designing import design_for, require_chip
+from foveate.verify.circuits.lots import Lot
+from foveate.verify.cosim.config import Parts
+from foveate_model.devices.description import Devices
+from foveate_model.machines.sequencing.gates import Gate
+from foveate_model.machines.sequencing.timetable import Timetable
+from foveate_model.network.network import Interval, Network, Stretch
+from foveate_model.network.noise import Noise
+from foveate_model.support.errors import InputError
+from foveate_model.support.tools import find_tool
+from foveate_model.support.types import Progress
+from foveate_sim.fabric.sequencer import enable_levels
+from foveate_sim.paging.kwta import winners
+from foveate_spice.generators.fixed.design import CircuitDesign
+from foveate_spice.run.bench import require_working_parts
+from foveate_spice.run.sequenced.converters import under_sequencer
+
+
+def design_circuit(
+    timetable: Timetable, parts: Parts, seed: int, progress: Progress
+) -> CircuitDesign:
+    """For the problem as the sequencer runs it."""
+    cells = "opamp" if parts.cells is None else parts.cells
+    if cells not in ("ideal", "opamp"):
+        raise InputError(f"a sequencer drives no {cells!r:.60} cells; give ideal or opamp")
+    number = require_chip(parts.chip, parts.trim, parts.devices, cells)
+    if parts.devices is None and parts.lot is not None:
+        raise InputError("with no devices, every lot is the same; give --devices FILE.toml")
+    lot = Noise(seed if parts.lot is None else parts.lot)
+    find_tool("ngspice")
+    problem, devices = timetable.rounded_problem(), parts.devices or Devices()
+    design, _ = design_for(problem, devices, seed, cells, None, progress, parts.timeout)
+    if timetable.restoration.enables:
+        trial = _restored_trial(design, timetable)
+        design = CircuitDesign.of(design.problem, trial, design.noise, design.library, None)
+    design = under_sequencer(design, timetable)
+    require_working_parts(design.devices, parts.timeout)
+    if parts.devices is None:
+        return design
+    chips = Lot(replace(design, noise=lot))
+    chip = chips.trimmed(number) if parts.trim else chips.untrimmed(number)
+    return replace(design, chip=chip, noise=Noise(seed, number))
+
+
+def by_neuron(network: Network, levels: Mapping[Gate, bool]) -> dict[int, bool]:
+    return {
+        network.slices[gate.motion.variable].start + entry: level
+        for gate, level in levels.items()
+        for entry in gate.entries
+    }
+
+
+def _restored_trial(design: CircuitDesign, timetable: Timetable) -> list[Stretch]:
+    """Exactly k winners may free neurons that no latch would, and those too must fit the rails."""
+    network, restoration = design.problem.network, timetable.restoration
+    enables: dict[Interval, dict[int, bool]] = {}
+    stretches = Model(design.problem, design.noise, None, enables).run(samples=None)
+    trial, bits = [], restoration.first_winners
+    for interval in network.intervals(design.problem.schedule):
+        stage = timetable.problem.network.stages[interval.stage.number - 1]
+        enables[interval] = by_neuron(network, enable_levels(timetable, stage, bits))
+        if (stretch := next(stretches, None)) is None:
+            break
+        trial.append(stretch)
+        if contest := restoration.contests.get(stage):
+            states = stretch.states[-1, network.slices[contest.variable]]
+            best = winners(states.tolist(), restoration.most_winners)[: contest.k]
+            bits = bits & ~contest.mask | sum(1 << contest.channels[entry] for entry in best)
+    return trial

@@ -1,0 +1,126 @@
+"""Follows the monitor's events, and compares the sequencer with its model on every clock."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from foveate.verify.cosim.full import harness
+from foveate.verify.cosim.monitor import UNDEFINED, read_event
+from foveate_model.machines.sequencing.gates import Gate
+from foveate_model.machines.sequencing.restoration import Contest
+from foveate_model.machines.sequencing.timetable import Timetable
+from foveate_model.network.network import Stage
+from foveate_sim.fabric.sequencer import SequencerModel
+from foveate_spice.run.sequenced.converters import Change
+
+Convert = Callable[[Sequence[Change], Contest, int], Sequence[int]]
+"""Gives a contest's codes, from the pins' changes so far and the clock of its first reading."""
+
+
+class PhaseRun(NamedTuple):
+    """One phase as the model ran it: the clock at which it rose, and its enables' levels."""
+
+    stage: Stage
+    rise: int
+    enables: dict[Gate, bool]
+
+
+class SequencerScoreboard:
+    """`mismatches` describes what differed on the first clock where anything did.
+
+    The run `has_ended` with the model's, or else with the phase of that clock. `changes` are those
+    of the Verilog's `pins`, and `code` is the ADC's answer to its last request.
+    """
+
+    def __init__(
+        self, timetable: Timetable, pins: Sequence[str], cycles: int, convert: Convert
+    ) -> None:
+        self.timetable, self._restoration, self._pins = timetable, timetable.restoration, pins
+        self._cycles, self._convert = cycles, convert
+        self._model = SequencerModel(timetable)
+        self._model.tick(start=True)
+        self._codes: Sequence[int] = ()
+        self.clock = self.code = 0
+        self.has_ended = False
+        self.changes: list[Change] = []
+        self.phases: list[PhaseRun] = []
+        self.mismatches: list[str] = []
+
+    def follow(self, line: str) -> None:
+        if self.has_ended:
+            return
+        match read_event(line):
+            case harness.PINS, [clock, *values]:
+                self._advance(clock)
+                self.changes.append((clock, dict(zip(self._pins, values, strict=True))))
+            case harness.CONVERT, [clock]:
+                self._advance(clock)
+                self._answer()
+            case harness.TAKEN, [code] if code != self.code and not self.mismatches:
+                self._note(_wrong_code(code, self.code))
+            case harness.DONE, []:
+                self._advance(math.inf)
+
+    def _advance(self, clock: float) -> None:
+        model = self._model
+        while self.clock < clock and not self.has_ended:
+            self._compare()
+            self.has_ended = not model.pins["busy"] or bool(self.mismatches and not model.stage)
+            if not self.has_ended:
+                was_waiting = model.stage is None
+                model.tick(stop=model.pins["cycle"] == self._cycles - 1, code=self.code)
+                self.clock += 1
+                if was_waiting and model.stage:
+                    gates = (x for x in self._restoration.enables if x.stage is model.stage)
+                    enables = {gate: bool(model.pins[gate.node]) for gate in gates}
+                    self.phases.append(PhaseRun(model.stage, self.clock, enables))
+
+    def _compare(self) -> None:
+        expected, (_, found) = self._model.pins, self.changes[-1]
+        if not self.mismatches and not expected.items() <= found.items():
+            for pin in (pin for pin in expected if found[pin] != expected[pin]):
+                self._note(
+                    f"{pin}{self._meaning(pin)} is {_shown(pin, found[pin])} in the Verilog, "
+                    f"and {_shown(pin, expected[pin])} in the model"
+                )
+
+    def _answer(self) -> None:
+        self._compare()
+        if not self.mismatches:
+            contest = self._restoration.contests[self.phases[-1].stage]
+            place = contest.channels.index(self._model.pins["adc_channel"])
+            if not place:
+                self._codes = self._convert(self.changes, contest, self.clock)
+            self.code = self._codes[place]
+
+    def _meaning(self, pin: str) -> str:
+        for gate in self._restoration.enables:
+            if gate.node == pin:
+                first, *others = gate.entries
+                more = f" and {len(others)} more" if others else ""
+                return f", which frees {gate.motion.variable.label(first)}{more},"
+        return ""
+
+    def _note(self, difference: str) -> None:
+        place = "before the first phase"
+        if self.phases:
+            when = "in" if self._model.stage else "after"
+            cycle = (len(self.phases) - 1) // len(self.timetable.problem.network.cycle) + 1
+            place = f"{when} {self.phases[-1].stage} of cycle {cycle}"
+        self.mismatches.append(f"clock {self.clock}, {place}: {difference}")
+
+
+def _shown(pin: str, value: int) -> str:
+    if value == UNDEFINED:
+        return "X"
+    if pin == "winners":
+        return str([channel for channel in range(value.bit_length()) if value >> channel & 1])
+    return str(value)
+
+
+def _wrong_code(taken: int, given: int) -> str:
+    text = f"the ADC gave {given}, and the Verilog took {_shown('adc_code', taken)}"
+    if taken != UNDEFINED and (taken ^ given).bit_count() == 1:
+        bit = (taken ^ given).bit_length() - 1
+        text += f"; bit {bit} of adc_code looks stuck at {taken >> bit & 1}"
+    return text

@@ -1,0 +1,171 @@
+"""The Verilog round a paged machine: models of what is off the chip, and the monitor's events.
+
+Only the host's bus is driven from Python.
+"""
+
+from collections.abc import Iterable
+
+from amaranth.lib.wiring import Out
+
+from foveate.verify.cosim.monitor import call, enclose, log
+from foveate_hdl.host.tables import MOST_TICKS
+from foveate_hdl.top import Top
+from foveate_model.machines.array_port import array_port, cells_by_converter, switch_pins
+from foveate_model.machines.build import PHASES
+
+RESET, UNDEFINED, HUNG, DONE = "XUHD"
+LOAD, SET, RUN, WRITE, BID, VISIT = "LSRWBV"
+PINS, CONVERT = "PC"
+
+VISIT_COUNTERS = ("updates", "scores", "visits", "words")
+TALLIES = (*(f"{phase}_clocks" for phase in PHASES), "swap_reads")
+
+
+def harness(top: Top, *, stalls: float, seed: int, patience: int, waves: bool) -> str:
+    """`stalls` is the chance that a memory or a converter is not ready on a clock.
+
+    The machine is taken to have hung after `patience` clocks in one phase, or more cycles without
+    a visit than a schedule has ticks.
+    """
+    ports = (name for name, port in top.signature.members.items() if port.flow == Out)
+    outputs = ", ".join([*ports, *_probes(["write", "visited"])])
+    parts = [
+        "  reg was_done = 0, was_visited = 0, was_reset = 0, was_read = 0;",
+        "  reg [63:0] now = 0, waited = 0, cycles_in_vain = 0;",
+        f"  integer dice = {seed % 2**31 | 1};",
+        "  // With Verilator, the master would otherwise see this at the very edge that raises it.",
+        "  wire prompt_ack;",
+        "  assign #1 wb_ack = prompt_ack;",
+        "  function ready(input unused);",
+        f"    ready = ($random(dice) & 255) >= {round(stalls * 256)};",
+        "  endfunction",
+        _monitor(top, outputs, patience),
+        _converters(top) if top.build.array == "analog" else _digital_monitor(top),
+        _memory(top) if top.build.memory == "external" else "",
+    ]
+    body = "\n".join(parts)
+    return enclose(top.name, top.signature, body, waves=waves, wires={"wb_ack": "prompt_ack"})
+
+
+def _probes(names: Iterable[str]) -> list[str]:
+    return [f"machine.probe_{name}" for name in names]
+
+
+def _monitor(top: Top, outputs: str, patience: int) -> str:
+    columns = (f"write_{column}" for column in top.layout.tables["neuron"].columns)
+    phases = [f"phase_{phase}" for phase in PHASES]
+    gains = [*phases, "(phase_swap && machine.probe_advance && machine.probe_read)"]
+    tallying = (
+        f"{x} <= (was_visited ? 0 : {x}) + {gain};" for x, gain in zip(TALLIES, gains, strict=True)
+    )
+    return f"""
+  reg [63:0] {", ".join(f"{tally} = 0" for tally in TALLIES)};
+  always @(posedge clk) begin
+    now <= now + 1;
+    was_reset <= was_reset || rst;
+    was_done <= done;
+    was_visited <= !rst && machine.probe_advance && machine.probe_visited;
+    waited <= {" || ".join(phases)} ? waited + 1 : 0;
+    was_read <= phase_read;
+    cycles_in_vain <= was_visited || !busy ? 0 : cycles_in_vain + (was_read && !phase_read);
+    {" ".join(tallying)}
+    if (rst) begin
+      {log(RESET)}
+      {" ".join(f"{tally} <= 0;" for tally in TALLIES)}
+    end else begin
+      if (machine.probe_advance && machine.probe_write != 0)
+        {log(WRITE, *_probes(["write", "write_address", *columns]))}
+      if (machine.probe_advance && machine.probe_bid_valid)
+        {log(BID, *_probes(["bid_address", "bid_value"]))}
+      if (was_visited) {call(VISIT, *_probes(VISIT_COUNTERS), *TALLIES)}
+      if (waited == 64'd{patience} || cycles_in_vain > {MOST_TICKS}) {call(HUNG)}
+      if (was_reset && ^{{{outputs}}} === 1'bx) {call(UNDEFINED)}
+    end
+  end
+  always @(posedge was_done) begin repeat (4) @(posedge clk); {call(DONE)} end"""
+
+
+def _digital_monitor(top: Top) -> str:
+    switches = (pin.name.removeprefix("array_") for pin in switch_pins(top.build))
+    return f"""
+  always @(posedge clk) if (!rst && machine.probe_advance) begin
+    if (machine.probe_load) {log(LOAD, *_probes(["load_cell", "load_u"]))}
+    if (machine.probe_set) {log(SET, *_probes(["set_cell", "set_slot", "set_code"]))}
+    if (machine.probe_run) {log(RUN, *_probes(["gain", "noise", *switches]))}
+  end"""
+
+
+def _converters(top: Top) -> str:
+    """Python fills `samples` when the array has run. An ADC gives junk until it has a result."""
+    build, words, timing = top.build, top.build.machine.words, top.build.machine.timing
+    pins = [pin.name for pin in array_port(build)]
+    watched = [pin for pin in array_port(build) if pin.name not in ("array_adc_u", "array_adc_v")]
+    top_bit, size = sum(pin.width for pin in watched) - 1, words.state_bits + words.output_bits
+    lanes = []
+    for lane, cells in enumerate(cells_by_converter(build)):
+        selected = " | ".join(
+            f"(array_select[{x}] ? samples[{x * size} +: {size}] : 0)" for x in cells
+        )
+        u = f"array_adc_u[{lane * words.state_bits} +: {words.state_bits}]"
+        v = f"array_adc_v[{lane * words.output_bits} +: {words.output_bits}]"
+        lanes.append(f"""
+  reg [{size - 1}:0] result_{lane} = 0;
+  reg [63:0] due_{lane} = 0;
+  always @(posedge clk) begin
+    array_dac_ready[{lane}] <= ready(0);
+    if (rst || array_adc_valid[{lane}] && array_adc_ready[{lane}]) begin
+      array_adc_valid[{lane}] <= 0;
+      {{{v}, {u}}} <= $random(dice);
+      due_{lane} = 0;
+    end else if (array_adc_start[{lane}]) begin
+      result_{lane} = {selected or 0};
+      due_{lane} = now + {timing.adc_clocks - 1};
+    end
+    if (due_{lane} != 0 && now >= due_{lane}) if (ready(0)) begin
+      array_adc_valid[{lane}] <= 1;
+      {{{v}, {u}}} <= result_{lane};
+    end
+  end""")
+    return f"""
+  reg [{build.cells * size - 1}:0] samples = 0;
+  wire [{top_bit}:0] pins = {{{", ".join(pin.name for pin in watched)}}};
+  reg [{top_bit}:0] last_pins = 0;
+  reg was_running = 0;
+  always @(posedge clk) begin
+    array_set_ready <= ready(0);
+    last_pins <= pins;
+    was_running <= array_run && !rst;
+    if (!rst && (pins != last_pins || array_set_valid)) {log(PINS, "now", *pins)}
+    if (!rst && was_running && !array_run) {call(CONVERT)}
+  end{"".join(lanes)}"""
+
+
+def _memory(top: Top) -> str:
+    """It starts full of junk, and answers reads in order, a clock later at the earliest."""
+    size, depth = top.signature.members["memory_write"].shape, top.layout.problem_memory.depth
+    return f"""
+  reg [{8 * size - 1}:0] memory [0:{depth - 1}];
+  reg [{8 * size - 1}:0] answers [0:15];
+  reg [{8 * size - 1}:0] word;
+  reg [3:0] asked = 0, answered = 0;
+  integer place, part;
+  initial for (place = 0; place < {depth}; place = place + 1)
+    memory[place] = {{{size}{{$random(dice)}}}};
+  always @(posedge clk) begin
+    memory_ready <= ready(0);
+    memory_read_valid <= 0;
+    if (rst) answered = asked;
+    else if (memory_valid && memory_ready) begin
+      word = memory[memory_address];
+      for (part = 0; part < {size}; part = part + 1)
+        if (memory_write[part]) word[8 * part +: 8] = memory_write_data[8 * part +: 8];
+      memory[memory_address] = word;
+      answers[asked] = word;
+      asked = asked + (memory_write == 0);
+    end
+    if (answered != asked) if (ready(0)) begin
+      memory_read_valid <= 1;
+      memory_read_data <= answers[answered];
+      answered = answered + 1;
+    end
+  end"""

@@ -1,0 +1,51 @@
+"""The longest runs of a paged machine that a co-simulation will begin."""
+
+from foveate.verify.cosim.config import CosimConfig
+from foveate.verify.cosim.paged import DEFAULT_TIMEOUT
+from foveate_hdl.host.job import Job
+from foveate_model.machines.build import PHASES
+from foveate_model.machines.words import codes
+from foveate_model.support.errors import InputError
+from foveate_sim.fabric.clocks.arrays import analog_run, digital_run
+from foveate_spice.generators.fixed.limits import MAX_NEURON_TAUS, MAX_PHASES
+
+CLOCKS_A_SECOND = 2_000_000
+"""Several times what Verilator reaches."""
+MAX_HELD_CELL_TAUS = 100_000_000
+"""In one deck. ngspice takes long steps while the cells hold, but keeps every one."""
+
+
+def require_within_reach(order: CosimConfig, timeout: float) -> None:
+    if order.circuit is not None:
+        _require_short_decks(order.job)
+    seconds, clocks = max(timeout, DEFAULT_TIMEOUT), _least_clocks(order.job)
+    if clocks > CLOCKS_A_SECOND * seconds:
+        raise InputError(
+            f"the run has at least {clocks:,} clocks, which no simulator makes in {seconds:g} s; "
+            "lower --visits, --dwell or the options that count clocks, or raise --timeout"
+        )
+
+
+def _least_clocks(job: Job) -> int:
+    """A tick with noise makes all its visits, while one with none may end at once."""
+    build = job.build
+    run = digital_run if build.array == "digital" else analog_run
+    visit = len(PHASES) * (build.machine.timing.dead_clocks + 2) + run(build, job.dwell_count)
+    ticks = job.schedule.ticks(job.visits)
+    return visit * sum(visits for _, noise, visits in ticks if codes(noise, job.numbers.noise))
+
+
+def _require_short_decks(job: Job) -> None:
+    cells, timing = job.build.cells, job.build.machine.timing
+    if job.dwell > (longest := min(MAX_PHASES, MAX_NEURON_TAUS // cells)):
+        raise InputError(
+            f"the dwell is {job.dwell:g} τ, and a deck of {cells:,} cells takes {longest:,}; "
+            "lower --dwell"
+        )
+    converting = timing.dac_clocks + timing.adc_clocks + 3 * timing.dead_clocks
+    held = len(PHASES) * timing.dead_clocks + converting * cells // timing.converters
+    if (taus := held // timing.tau_clocks) > (longest := MAX_HELD_CELL_TAUS // cells):
+        raise InputError(
+            f"the cells hold for about {taus:,} τ in a visit, and a deck of {cells:,} cells takes "
+            f"{longest:,}; lower --dead-clocks, --dac-clocks or --adc-clocks, or raise --tau-clocks"
+        )

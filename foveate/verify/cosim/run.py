@@ -1,0 +1,108 @@
+"""`cosimulate`: from the user's options to the loop that suits the machine."""
+
+import math
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from foveate.build.design import formulate_within, most_neurons
+from foveate.build.sequencing import timetable_for
+from foveate.verify.circuits.designing import stretched
+from foveate.verify.cosim.config import CosimConfig, Parts
+from foveate.verify.cosim.full.run import close_loop
+from foveate.verify.cosim.limits import require_within_reach
+from foveate.verify.cosim.paged import DEFAULT_TIMEOUT, carry_out
+from foveate.verify.cosim.result import CosimResult
+from foveate_model.devices.description import Devices
+from foveate_model.machines.build import Build
+from foveate_model.machines.machine import Machine
+from foveate_model.machines.mapping import fit
+from foveate_model.problems.formulations import Solvable
+from foveate_model.problems.problem import Problem
+from foveate_model.support.errors import InputError
+from foveate_model.support.quantities import require_count, require_positive
+from foveate_model.support.types import Progress, no_progress
+
+USUAL_SWEEPS = {"torus": 50, "crossbar": 20}
+"""At most, since Verilog is simulated far more slowly than the model."""
+CIRCUIT_SHARES = {"torus": 1 / 4, "crossbar": 1 / 2}
+"""Of the model's usual sweeps, where ngspice runs the array. On generated images and random graphs,
+more gained next to nothing."""
+_MOST_LOT = 2**63 - 1
+
+
+def cosimulate(
+    problem: Solvable,
+    machine: str,
+    folder: str | os.PathLike[str],
+    *,
+    array: str | None = None,
+    attention: str | None = None,
+    visits: int | None = None,
+    dwell: float | None = None,
+    cycles: int | None = None,
+    seed: int = 0,
+    cells: str | None = None,
+    devices: Devices | None = None,
+    chip: int = 0,
+    lot: int | None = None,
+    trim: bool = False,
+    simulator: str | None = None,
+    stalls: float = 0.0,
+    waves: bool = False,
+    timeout: float = DEFAULT_TIMEOUT,
+    progress: Progress = no_progress,
+    **options: Any,
+) -> CosimResult:
+    """Build a machine such as "torus:4x4", and run the problem on its Verilog through the driver.
+
+    `options` are `Design`'s. `stalls` is the chance on each clock that an external memory or a
+    converter is not ready, and `waves` saves every signal. The `array` is digital by default. An
+    analog one runs in ngspice, with `cells`, `devices` and `chip` as for any circuit.
+
+    The machine "full" is the problem's own circuit in ngspice, under its sequencer's Verilog.
+    docs/cosim.md has the rest.
+    """
+    bare, timeout = Machine.parse(str(machine)), require_positive("the time limit", timeout)
+    if lot is not None:
+        require_count("the lot", lot, least=0, most=_MOST_LOT)
+    parts = Parts(cells, devices, chip, lot, trim, timeout)
+    paging = {"attention": attention, "visits": visits, "dwell": dwell}
+    watching: dict[str, Any] = {"simulator": simulator, "waves": waves, "progress": progress}
+    if bare.kind == "full":
+        _refuse_paging(array, paging | {"stalls": stalls or None})
+        timetable = timetable_for(stretched(problem, cycles), **options)
+        return close_loop(timetable, parts, Path(folder), seed=seed, **watching)
+
+    if array != "analog" and parts != Parts(timeout=timeout):
+        raise InputError("a digital array has no cells, devices or chips; use --array analog")
+    options["array"] = "digital" if array is None else array
+    run = paging | {"cycles": cycles, "seed": seed}
+    room = most_neurons(bare, options.get("mesh"), options.get("memory", "internal"))
+    problem = formulate_within(problem, room)
+    order = CosimConfig(
+        problem, machine, options, run, circuit=parts if array == "analog" else None
+    )
+    if visits is None:
+        order = replace(order, run=run | {"visits": usual_visits(order.design.build, problem)})
+    require_within_reach(order, timeout)
+    return carry_out(order, Path(folder), stalls=stalls, timeout=timeout, **watching)
+
+
+def _refuse_paging(array: str | None, options: dict[str, Any]) -> None:
+    if array not in (None, "analog"):
+        raise InputError(
+            f"the full machine has no {array!r:.60} array, only its problem's circuit; "
+            "give --array analog, or use a paged machine"
+        )
+    for name in (name for name, value in options.items() if value is not None):
+        remedy = "give --cycles" if name == "visits" else "drop that"
+        raise InputError(f"the full machine takes no {name}; {remedy}, or use a paged machine")
+
+
+def usual_visits(build: Build, problem: Problem) -> int:
+    fitted, kind = fit(problem, build.machine, build.stepper), build.machine.kind
+    usual, is_digital = fitted.recipe.sweeps, build.array == "digital"
+    most = USUAL_SWEEPS[kind] if is_digital else math.ceil(usual * CIRCUIT_SHARES[kind])
+    return build.visits_in(min(usual, most), fitted.size)

@@ -1,0 +1,92 @@
+"""Follows the monitor's events, and judges each visit."""
+
+from collections.abc import Callable
+
+from foveate.verify.cosim import harness
+from foveate.verify.cosim.circuit import CircuitArray
+from foveate.verify.cosim.monitor import read_event
+from foveate.verify.cosim.pins import Pins
+from foveate.verify.cosim.reference_model import ReferenceModel
+from foveate.verify.cosim.shadow_state import ShadowState
+from foveate_hdl.host.job import Job
+
+VISIT_COLUMNS = ("visit", "first_neuron", *harness.VISIT_COUNTERS, *harness.TALLIES)
+
+
+class Scoreboard:
+    """`mismatches` describes what differed in the first visit where anything did.
+
+    `visits` has a row of `VISIT_COLUMNS` for each visit. `convert` is given the codes for the ADCs,
+    which come from the `circuit`, or else from the model's own array.
+    """
+
+    def __init__(
+        self,
+        job: Job,
+        attention: str,
+        convert: Callable[[int], None],
+        circuit: CircuitArray | None = None,
+    ) -> None:
+        self._job, self._convert, self._circuit = job, convert, circuit
+        self.twin, self.mirror = ReferenceModel(job, attention, circuit), ShadowState(job)
+        self._pins = Pins(job, self.mirror) if job.build.array == "analog" else None
+        self.mismatches: list[str] = []
+        self.visits: list[list[int]] = []
+        self.has_ended = self.has_hung = False
+        mirror = self.mirror
+        self._handlers: dict[str, Callable[..., None]] = {
+            harness.LOAD: mirror.load,
+            harness.SET: mirror.set,
+            harness.RUN: mirror.run,
+            harness.WRITE: mirror.write,
+            harness.BID: mirror.bid,
+            harness.PINS: self._follow_pins,
+            harness.CONVERT: self._give_samples,
+            harness.VISIT: self._judge,
+            harness.UNDEFINED: lambda: self._stall("an output, or a write to memory, is X"),
+            harness.HUNG: lambda: self._stall("a phase does not end"),
+            harness.DONE: self._end,
+        }
+
+    def follow(self, line: str) -> None:
+        letter, numbers = read_event(line)
+        if self.has_ended:
+            return
+        if not self.mismatches or letter in (harness.HUNG, harness.UNDEFINED, harness.DONE):
+            try:
+                self._handlers[letter](*numbers)
+            except IndexError:
+                self._note([f"the Verilog addresses what is not there: {line.strip()}"])
+
+    def _follow_pins(self, clock: int, *values: int) -> None:
+        assert self._pins is not None
+        self._pins.change(clock, values)
+        self._note(self._pins.faults)
+        if self._circuit is not None:
+            self._circuit.changes.append((clock, self._pins.now))
+
+    def _give_samples(self) -> None:
+        self.twin.advance()
+        if self.twin.last is not None:
+            self._convert(self.twin.samples())
+
+    def _judge(self, *numbers: int) -> None:
+        if self._pins is None:
+            self.twin.advance()
+        counters = dict(zip(harness.VISIT_COUNTERS, numbers, strict=False))
+        # The host's loading of the states comes before the first visit's.
+        del self.mirror.stored[: 0 if self.visits else self._job.fit.size]
+        self._note(self.twin.differences(self.mirror, counters))
+        first = -1 if self.twin.last is None else int(self.twin.last.focus[0])
+        self.visits.append([len(self.visits) + 1, first, *numbers])
+        self.mirror.begin_visit()
+
+    def _stall(self, reason: str) -> None:
+        self._note([reason])
+        self.has_ended = self.has_hung = True
+
+    def _end(self) -> None:
+        self.has_ended = True
+
+    def _note(self, differences: list[str]) -> None:
+        self.mismatches += [f"visit {len(self.visits) + 1}: {text}" for text in differences]

@@ -1,0 +1,85 @@
+"""Which cell of a crossbar each winner takes."""
+
+from typing import Any
+
+from amaranth import Cat, Elaboratable, Module, Signal
+
+from foveate_hdl.lib.pipeline import Pipeline
+from foveate_hdl.lib.ram import Scratch
+from foveate_model.machines.machine import index_bits
+
+
+class CellAllocator(Elaboratable):
+    """Residents that win keep their cells, and the newcomers take the free ones, in order.
+
+    `wins` names one `winner` a clock at most: distinct ones, as many in every round, and no more
+    than the cells. `seat` then ends the round, three clocks or more after the last. It is `busy`
+    for three clocks a cell, or longer while told to `pause`, and pulses `taken` with each
+    `taken_cell`. `residents` and the masks `occupied` and `is_new` have the outcome. `forget`
+    empties every cell.
+    """
+
+    def __init__(self, *, cells: int, label_bits: int) -> None:
+        self.forget = Signal()
+        self.wins = Signal()
+        self.winner = Signal(label_bits)
+        self.seat = Signal()
+        self.pause = Signal()
+        self.busy = Signal()
+        self.taken = Signal()
+        self.taken_cell = Signal(index_bits(cells))
+        self.residents = [Signal(label_bits, name=f"resident_{cell}") for cell in range(cells)]
+        self.occupied = Signal(cells)
+        self.is_new = Signal(cells)
+
+    def holding(self, neuron: Any) -> Any:
+        """The mask of the cell that holds this neuron, if any does."""
+        return self.occupied & Cat(resident == neuron for resident in self.residents)
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        cells = len(self.residents)
+        m.submodules.newcomers = newcomers = Scratch(len(self.winner), cells)
+        arrived = Signal(range(cells + 1))
+        seated = Signal(range(cells + 1))
+        kept = Signal(cells)
+        here = Signal(cells)
+
+        m.submodules.arrivals = p = Pipeline(self.wins, neuron=self.winner)
+        p.step(seat=self.holding(self.winner))
+        is_newcomer = p.valid & ~p.seat.any()
+        m.d.comb += [*newcomers.write(arrived, p.neuron, is_newcomer), *newcomers.read(seated)]
+        with m.If(p.valid):
+            m.d.sync += [kept.eq(kept | p.seat), arrived.eq(arrived + is_newcomer)]
+
+        newcomer = Signal.like(self.winner)
+        m.d.sync += self.taken.eq(0)
+        with m.FSM() as fsm:
+            with m.State("idle"), m.If(self.seat):
+                m.d.sync += [here.eq(1), self.taken_cell.eq(0), self.is_new.eq(0)]
+                m.next = "fetch"
+            with m.State("fetch"), m.If(~self.pause):
+                m.next = "look"
+            with m.State("look"):
+                m.d.sync += self.taken.eq(~(kept & here).any() & (seated != arrived))
+                m.d.sync += newcomer.eq(newcomers.read_data)
+                m.next = "sit"
+            with m.State("sit"):
+                m.d.sync += [here.eq(here << 1), self.taken_cell.eq(self.taken_cell + 1)]
+                m.d.sync += seated.eq(seated + self.taken)
+                m.next = "fetch"
+                with m.If(here[-1]):
+                    m.d.sync += [kept.eq(0), arrived.eq(0), seated.eq(0)]
+                    m.next = "idle"
+        m.d.comb += self.busy.eq(~fsm.ongoing("idle"))
+
+        for cell, resident in enumerate(self.residents):
+            with m.If(self.taken & here[cell]):
+                m.d.sync += [
+                    resident.eq(newcomer),
+                    self.occupied[cell].eq(1),
+                    self.is_new[cell].eq(1),
+                ]
+        with m.If(self.forget):
+            m.d.sync += self.occupied.eq(0)
+        return m

@@ -1,0 +1,101 @@
+"""A crossbar's attention: the neurons with the greatest bids, or the next ones in turn."""
+
+from collections.abc import Mapping
+
+from amaranth import Array, Const, Module, Mux, Signal
+
+from foveate_hdl.fabric.crossbar.allocator import CellAllocator
+from foveate_hdl.fabric.crossbar.queue import TournamentTree
+from foveate_hdl.fabric.crossbar.rows import SparseRows
+from foveate_hdl.fabric.focus import Focus
+from foveate_hdl.lib.ram import TablePort
+from foveate_hdl.lib.raster import Raster
+from foveate_hdl.lib.steps import Step
+
+
+class CrossbarFocus(Focus):
+    """Restoration takes the queue's head once for each cell, so exactly that many win, best first.
+
+    The winners are listed at read-back, and so come back into the queue with their next bids.
+    """
+
+    def _make_parts(self, tables: Mapping[str, TablePort]) -> None:
+        build = self._build
+        self._seats = seats = CellAllocator(cells=build.cells, label_bits=len(self.bids.neuron))
+        self._queue = TournamentTree(size=build.neurons, value_bits=len(self.bids.value))
+        self.rows = SparseRows(build, tables, seats)
+        self._last_neuron = Signal.like(self.bids.neuron)
+
+        labels = len(self.bids.neuron)
+        self._emptying = Raster(Const((1 << labels) - 1, labels), Const(0, 1))
+        self._restore = Signal(name="restore")
+        self._is_restoring = Signal()
+        self.prepare = [Step(self._emptying.start, self._emptying.valid, self._ticks.is_fresh)]
+        self.choose = []
+        self.seat = [Step(self._restore, self._is_restoring), Step(seats.seat, seats.busy)]
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        seats, queue, bids, emptying = self._seats, self._queue, self.bids, self._emptying
+        m.submodules.seats, m.submodules.queue = seats, queue
+        m.submodules.rows, m.submodules.emptying = self.rows, emptying
+        self._list_everyone(m, self.list_all, self._last_neuron, Const(0, 1))
+        self._list_cells(m)
+        self._name_winners(m)
+        neurons, cells = self._settings.neurons, len(seats.residents)
+        m.d.comb += [
+            self._array.switches["array_enable"].eq(seats.occupied),
+            seats.forget.eq(self._ticks.starts),
+            seats.pause.eq(self._array.pause),
+            self.clear.eq(seats.taken),
+            self.cleared_cell.eq(seats.taken_cell),
+            self.busy.eq(queue.busy),
+            emptying.advance.eq(emptying.valid),
+            queue.valid.eq(bids.valid | emptying.valid | (seats.wins & ~self._is_cyclic)),
+            queue.present.eq(bids.valid),
+            queue.value.eq(Mux(bids.valid, bids.value, 0)),
+            queue.label.eq(Mux(bids.valid, bids.neuron, Mux(seats.wins, seats.winner, emptying.x))),
+        ]
+        m.d.sync += [
+            self._last_neuron.eq(neurons - 1),
+            self.size.eq(Mux(neurons < cells, neurons, cells)),
+            self.is_spent.eq(~queue.head_value.any()),
+        ]
+        return m
+
+    def _list_cells(self, m: Module) -> None:
+        request = self._cells
+        last_cell = Signal.like(self._seats.taken_cell)
+        m.submodules.cells = raster = Raster(last_cell, Const(0, 1))
+        m.d.comb += [
+            raster.start.eq(self.list_swaps | self.list_focus),
+            raster.advance.eq(request.valid & self.rows.ready),
+            request.busy.eq(raster.valid),
+        ]
+        m.d.sync += [
+            last_cell.eq(self.size - 1),
+            request.valid.eq(raster.valid & ~raster.advance),
+            request.neuron.eq(Array(self._seats.residents)[raster.x]),
+        ]
+
+    def _name_winners(self, m: Module) -> None:
+        seats, queue = self._seats, self._queue
+        left = Signal.like(self.size)
+        m.submodules.turn = turn = Raster(self._last_neuron, Const(0, 1))
+        m.d.comb += [turn.start.eq(self._ticks.starts), turn.advance.eq(seats.wins)]
+        m.d.sync += seats.wins.eq(0)
+        with m.FSM() as fsm:
+            with m.State("idle"), m.If(self._restore):
+                m.d.sync += left.eq(self.size)
+                m.next = "name"
+            with m.State("name"):
+                m.d.sync += seats.winner.eq(Mux(self._is_cyclic, turn.x, queue.head_label))
+                m.d.sync += [seats.wins.eq(1), left.eq(left - 1)]
+                m.next = "withdraw"
+            with m.State("withdraw"):
+                m.next = "wait"
+            with m.State("wait"), m.If(~queue.busy):
+                m.next = "idle"
+                with m.If(left.any()):
+                    m.next = "name"
+        m.d.comb += self._is_restoring.eq(~fsm.ongoing("idle"))

@@ -1,0 +1,1 @@
+"""The machines: their sizes, words and timing, and how a problem maps onto them."""

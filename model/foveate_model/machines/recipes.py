@@ -1,0 +1,40 @@
+"""How long and how hot a crossbar or a torus runs, unless its user says otherwise."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from foveate_model.machines.machine import Machine
+from foveate_model.network.schedule import Schedule
+from foveate_model.problems.problem import Problem
+from foveate_model.problems.segmentation import TwoLabel
+from foveate_model.structure.membrane import WeakMembrane
+from foveate_model.structure.quadratic import Quadratic
+
+# For levelled rows; chosen on generated lattices, planar graphs and random graphs.
+_ANNEALING = Schedule(50, gain=(2.4, 14), noise=(*np.linspace(0.9, 0.22, 49), 0))
+_USUAL_NEURON_VISITS = 10_000_000
+_FEWEST_SWEEPS = 25
+
+
+class Recipe(NamedTuple):
+    """`dwell` is in τ, and `sweeps` is how often a usual run could visit each neuron."""
+
+    schedule: Schedule
+    dwell: float
+    sweeps: int
+
+
+def recipe(
+    problem: Problem, structure: Quadratic | WeakMembrane, machine: Machine, stepper: str
+) -> Recipe:
+    if isinstance(structure, WeakMembrane):
+        # The gain is the lines', in units of their cost.
+        return Recipe(Schedule(16, gain=(0.1, 10)), 4.0, 48)
+    if stepper == "circuit":
+        return Recipe(problem.schedule, 2.0, 2 * problem.schedule.cycles)
+    if isinstance(problem.instance, TwoLabel):
+        return Recipe(_ANNEALING, 4.0, _FEWEST_SWEEPS)
+    sweeps = np.clip(_USUAL_NEURON_VISITS // max(len(structure.fields), 1), _FEWEST_SWEEPS, 500)
+    # A window holds nearly all its neurons' links, so it has more to settle than a crossbar.
+    return Recipe(_ANNEALING, 16.0 if machine.kind == "torus" else 8.0, int(sweeps))

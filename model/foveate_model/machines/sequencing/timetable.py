@@ -1,0 +1,171 @@
+"""A problem's run in whole clocks and DAC codes: all that a sequencer is built from."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from foveate_model.language.clocked import Clocked, Phase, clocked
+from foveate_model.machines.machine import MAX_CLOCKS, MAX_WORD_BITS, Timing, Words
+from foveate_model.machines.sequencing.nodes import clock_node
+from foveate_model.machines.sequencing.restoration import Restoration
+from foveate_model.machines.sequencing.steps import Steps
+from foveate_model.network.schedule import Schedule
+from foveate_model.problems.problem import Problem
+from foveate_model.support.errors import InputError
+from foveate_model.support.quantities import require_count
+from foveate_model.support.types import Floats, Ints
+
+LEVEL_BITS = 16
+MAX_CHANGES = 16_384
+
+
+@dataclass(frozen=True)
+class Span:
+    """A time that the model gives in τ, and the nearest number of clocks."""
+
+    taus: float
+    clocks: int
+    rounding: float
+    """How much too long it is, as a share of its length."""
+
+
+@dataclass(frozen=True)
+class Levels:
+    """A level in each cycle, as unsigned multiples of two to the `exponent`."""
+
+    codes: Ints
+    exponent: int
+
+    @classmethod
+    def of(cls, values: Floats) -> Self:
+        exponent = math.ceil(math.log2(values.max()) - math.log2(2**LEVEL_BITS - 1))
+        return cls(np.round(np.ldexp(values, -exponent)).astype(np.int64), exponent)
+
+    @property
+    def values(self) -> Floats:
+        return np.ldexp(self.codes.astype(np.float64), self.exponent)
+
+
+@dataclass(frozen=True)
+class NoiseLevels:
+    """Its σ, and the time for which each sample is held."""
+
+    levels: Levels
+    hold: Span
+
+
+class Timetable:
+    """`noise` is None where the deck has no noise sources."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        *,
+        tau_clocks: int = Timing.tau_clocks,
+        dead_clocks: int = Timing.dead_clocks,
+        score_bits: int = Words.score_bits,
+    ) -> None:
+        self.problem, network, schedule = problem, problem.network, problem.schedule
+        self.tau_clocks = require_count("the number of clocks in a τ", tau_clocks, most=MAX_CLOCKS)
+        self.dead_clocks = require_count("the number of dead clocks", dead_clocks, most=MAX_CLOCKS)
+        self.score_bits = require_count("the number of score bits", score_bits, most=MAX_WORD_BITS)
+        self.spans = {x: self._span(str(x), x.phase.duration) for x in network.stages}
+        self.steps = Steps(clocked(problem.objective))
+        self.restoration = Restoration(network)
+
+        gains, noises = schedule.gains(), schedule.noises()
+        self.gain = Levels.of(gains)
+        if not self.gain.codes.all():
+            raise InputError(
+                f"the gain runs from {gains.min():g} to {gains.max():g}, which {LEVEL_BITS} bits "
+                "cannot span; narrow the schedule"
+            )
+        self.noise: NoiseLevels | None = None
+        if noises.any() and any(variable.noisy for variable in network.variables):
+            hold = self._span("a sample of noise", schedule.noise_hold)
+            self.noise = NoiseLevels(Levels.of(noises), hold)
+        self.changes = self._changes()
+
+    @property
+    def cycles(self) -> int:
+        return self.problem.schedule.cycles
+
+    @property
+    def switches(self) -> list[str]:
+        """The nodes that are only ever high or low: the clocks and the clamp enables."""
+        clocks = (clock_node(stage.number) for stage in self.spans)
+        return [*clocks, *(gate.node for gate in self.restoration.enables)]
+
+    def run_clocks(self, cycles: int) -> int:
+        """Those of a run of so many cycles, with an ADC that answers at once."""
+        lengths = {stage: self.dead_clocks + span.clocks for stage, span in self.spans.items()}
+        for stage, contest in self.restoration.contests.items():
+            read = len(contest.channels)
+            lengths[stage] += self.dead_clocks + read + min(read, self.restoration.most_winners)
+        return (
+            cycles * sum(lengths[stage] for stage in self.problem.network.cycle) + self.dead_clocks
+        )
+
+    @property
+    def running_clocks(self) -> int:
+        """Those of a whole run in which some phase is high."""
+        return self.cycles * sum(self.spans[stage].clocks for stage in self.problem.network.cycle)
+
+    @property
+    def rounding(self) -> float:
+        """The largest error in a time, as a share of its length."""
+        spans = [*self.spans.values(), *([self.noise.hold] if self.noise else [])]
+        return max(abs(span.rounding) for span in spans)
+
+    @property
+    def hold_clocks(self) -> int:
+        """Those of a sample of noise. A circuit may have noise of its own where `noise` is None."""
+        return max(1, _nearest(self.problem.schedule.noise_hold * self.tau_clocks))
+
+    def rounded_problem(self) -> Problem:
+        """The problem as the sequencer runs it: in whole clocks, and at the DACs' levels."""
+        phases = {
+            stage.phase: replace(stage.phase, duration=span.clocks / self.tau_clocks)
+            for stage, span in self.spans.items()
+        }
+
+        def rounded(objective: Clocked) -> Clocked:
+            parts = (phases[x] if isinstance(x, Phase) else rounded(x) for x in objective.parts)
+            return replace(objective, parts=tuple(parts))
+
+        noise = self.noise.levels.values.tolist() if self.noise else 0.0
+        hold = self.hold_clocks / self.tau_clocks
+        schedule = Schedule(self.cycles, self.gain.values.tolist(), noise, hold)
+        objective = rounded(clocked(self.problem.objective))
+        return replace(self.problem, objective=objective, schedule=schedule)
+
+    def _changes(self) -> list[int]:
+        """The cycles after which a level changes."""
+        codes = [self.gain.codes, *([self.noise.levels.codes] if self.noise else [])]
+        changes: list[int] = np.flatnonzero(np.diff(codes).any(axis=0)).tolist()
+        if len(changes) > MAX_CHANGES:
+            raise InputError(
+                f"the schedule changes its levels {len(changes):,} times, and a sequencer holds "
+                f"{MAX_CHANGES:,} changes; give fewer cycles, each with a repeat count"
+            )
+        return changes
+
+    def _span(self, what: str, taus: float) -> Span:
+        exact = taus * self.tau_clocks
+        if not 0.5 <= exact <= MAX_CLOCKS:
+            fault, remedy = (
+                ("under one clock", "lengthen it, or give more clocks to a τ")
+                if exact < 1
+                else (f"over {MAX_CLOCKS:,} clocks", "shorten it, or give fewer clocks to a τ")
+            )
+            raise InputError(
+                f"{what} lasts {taus:g} τ, which is {fault} at {self.tau_clocks} to a τ; {remedy}"
+            )
+        clocks = _nearest(exact)
+        return Span(taus, clocks, round(clocks / exact - 1, 12))
+
+
+def _nearest(clocks: float) -> int:
+    return math.floor(clocks + 0.5)

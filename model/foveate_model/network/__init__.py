@@ -1,0 +1,1 @@
+"""A clocked objective as a network: its equations, schedule and noise."""

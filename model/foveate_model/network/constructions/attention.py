@@ -1,0 +1,139 @@
+"""Attention written as objectives: a second network decides which neurons of the first may move."""
+
+from math import prod
+from typing import Literal, get_args
+
+import numpy as np
+
+from foveate_model.language import calculus, graph
+from foveate_model.language.clocked import DEFAULT_DURATION, Clocked, clocked, phase
+from foveate_model.language.expr import Expr
+from foveate_model.language.neurons import binary, multiplier, spin
+from foveate_model.support.errors import InputError
+from foveate_model.support.quantities import require_choice, require_count, require_positive
+from foveate_model.support.types import Shape
+
+Form = Literal["penalty", "multiplier", "barrier", "effective-barrier"]
+
+_RESTORING_GAIN = 8.0
+# With a self-excitation of 1, a bid beyond ±½ would leave the wrong number on.
+_HIGHEST_BID = 0.2
+
+
+def k_winners(
+    x: Expr, k: float, form: Form = "penalty", *, strength: float = 1.0, suffix: str = ""
+) -> Expr:
+    """A term that holds Σx to k, in one of the four forms of Part II, eq. 27.
+
+    Two forms add ascending neurons, σ and λ. A `suffix` to their names tells several apart.
+    """
+    require_choice("the form", form, get_args(Form))
+    e, c = x.sum() - k, require_positive("the strength", strength)
+    # σ stands for a function of e, so it must be quicker than all the neurons that it restrains.
+    quick = 1 / max(x.size, 10)
+    match form:
+        case "penalty":
+            return c / 2 * e**2
+        case "multiplier":
+            sigma = multiplier(f"σ{suffix}", tau=quick * c)
+            return multiplier(f"λ{suffix}", tau=4.0) * e + c * e * sigma - c / 2 * sigma**2
+        case "barrier":
+            return c * e.apply("logcosh")
+        case "effective-barrier":
+            sigma = spin(f"σ{suffix}", gain=1 / c, tau=quick, jitter=0, noisy=False, ascends=True)
+            return c * e * sigma
+
+
+class KwtaNetwork:
+    """An analog kWTA ξ, and the neurons χ that restore its outcome to 0s and 1s."""
+
+    def __init__(self, shape: Shape, k: int) -> None:
+        self._k, share = k, k / prod(shape)
+        # At a lower gain, the neurons that vie for the last place could settle for sharing it.
+        gain = 4.0 * (max(k, prod(shape) - k) + 1)
+        self._xi = binary("ξ", shape, gain=gain, initial=share, jitter=0, noisy=False)
+        self.winners = binary("χ", shape, gain=_RESTORING_GAIN, jitter=0, noisy=False)
+        self.reset: Expr = np.arctanh(1 - 2 * share) / gain * self._xi.sum()
+        """A term for a later phase, in which ξ forgets the contest and returns to a level start."""
+
+    def phases(
+        self, scores: Expr, form: Form = "penalty", duration: float = DEFAULT_DURATION
+    ) -> Clocked:
+        """The k lowest scores win. They are told apart best between −1 and 0."""
+        xi, chi = self._xi, self.winners
+        # Each ξ excites itself, so that a small lead grows into a clear one.
+        bids = (xi * _HIGHEST_BID * (2 * scores.apply("tanh") + 1) + xi * (1 - xi) / 2).sum()
+        strength = 1.0 if form in ("penalty", "multiplier") else 1.5
+        choose = bids + k_winners(xi, self._k, form, strength=strength)
+        restore = -(chi * (xi.held - 0.5)).sum()
+        return clocked(
+            phase(choose, "choose", duration=duration),
+            phase(restore, "restore", duration=3.0, winners=(chi, self._k)),
+        )
+
+
+def three_phase_attention(
+    energy: Expr,
+    x: Expr,
+    k: int,
+    *,
+    form: Form = "penalty",
+    score: Literal["rate", "step"] = "rate",
+    score_scale: float = 1.0,
+    choose_duration: float = DEFAULT_DURATION,
+    duration: float = DEFAULT_DURATION,
+) -> Clocked:
+    """Part II, eq. 65: an analog kWTA ξ chooses k neurons, χ makes that digital, and they relax.
+
+    Scores are squashed into the kWTA's range, which resolves those up to about `score_scale` best.
+    """
+    graph.require_free(energy, x, "attention")
+    contest = KwtaNetwork(
+        x.shape, require_count(f"the size of the focus on {x}", k, most=x.size - 1)
+    )
+    scale = require_positive("the score scale", score_scale)
+    scores = calculus.score(energy, x, score).held / scale
+    relax = energy.subs({x: x.when(contest.winners)}) + contest.reset
+    return clocked(
+        contest.phases(scores, form, choose_duration),
+        phase(relax, "relax", duration=duration),
+        energy=energy,
+    )
+
+
+def rate_attention(
+    energy: Expr,
+    x: Expr,
+    a: float,
+    *,
+    windows: bool = False,
+    benefit: float = 500.0,
+    cost: float = 0.3,
+    contrast: float = 0.5,
+    rho: float = 0.5,
+    gain: float = 10.0,
+    duration: float = DEFAULT_DURATION,
+) -> Clocked:
+    """Mjolsness 1987, eqs. 3–9: rates r, about `a` of them near 1, set the speed of each neuron.
+
+    `benefit`, `cost`, `contrast` and `gain` are the paper's Â, B̂, Ĉ and ĝ₀. With `windows`, a
+    matrix x has r = r_row·r_column, and those few neurons run at full speed (eqs. 15 and 16).
+    """
+    graph.require_free(energy, x, "attention")
+    share = min(require_positive("the size of the focus", a) / max(x.size, 1), 0.5)
+    tau = 1 / require_positive("rho", rho)
+    if not windows:
+        r = binary("r", x.shape, gain=gain, tau=tau, initial=share, jitter=0, noisy=False)
+        r = r.at_rate(r)
+    elif x.ndim == 2:
+        rows, columns = (
+            binary(name, length, gain=gain, tau=tau, initial=share**0.5, jitter=0, noisy=False)
+            for name, length in zip(("r_row", "r_column"), x.shape, strict=True)
+        )
+        r = rows.reshape(-1, 1) * columns
+    else:
+        raise InputError(f"windows need rows and columns, and {x} has shape {x.shape}")
+    scores = calculus.score(energy, x)
+    focus = (benefit * r * scores - contrast * r**2).sum() + cost / 2 * (r.sum() - a) ** 2
+    objective = energy.subs({x: x.at_rate(r)}) + focus
+    return clocked(phase(objective, "attend", duration=duration), energy=energy)

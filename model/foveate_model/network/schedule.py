@@ -1,0 +1,107 @@
+"""How gain and injected noise vary over a run. Both are constant within a cycle."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from foveate_model.support.errors import InputError
+from foveate_model.support.quantities import (
+    require_count,
+    require_gain,
+    require_level,
+    require_taus,
+)
+from foveate_model.support.types import Floats
+
+MAX_CYCLES = 10_000_000
+MAX_NOISE_SAMPLES = 2_000_000
+_ROUNDING = 1e-6
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """`gain` and `noise` are one value, or several spread evenly from the first cycle to the last.
+
+    Between them the gain moves geometrically and the noise linearly. Each sample of noise is held
+    for `noise_hold` τ.
+    """
+
+    cycles: int = 10
+    gain: float | Sequence[float] = 1.0
+    noise: float | Sequence[float] = 0.0
+    noise_hold: float = 1.0
+
+    def __post_init__(self) -> None:
+        checked = {
+            "cycles": require_count("the number of cycles", self.cycles, most=MAX_CYCLES),
+            "gain": _knots("gain", self.gain, require_gain),
+            "noise": _knots("noise", self.noise, require_level),
+            "noise_hold": require_taus("the noise's hold time", self.noise_hold),
+        }
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+
+    def gains(self) -> Floats:
+        """The gain in each cycle."""
+        return np.exp(self._spread(np.log(self.gain)))
+
+    def noises(self) -> Floats:
+        """The noise's σ in each cycle."""
+        return self._spread(np.asarray(self.noise))
+
+    def ticks(self, visits: int) -> list[tuple[float, float, int]]:
+        """A paged machine's table: each tick's gain and noise, and its share of the visits."""
+        squeezed = replace(self, cycles=min(self.cycles, visits))
+        ends = [tick * visits // squeezed.cycles for tick in range(squeezed.cycles + 1)]
+        shares = [end - start for start, end in pairwise(ends)]
+        return list(zip(squeezed.gains().tolist(), squeezed.noises().tolist(), shares, strict=True))
+
+    def noise_slot(self, start: float, end: float) -> int:
+        """The number of the sample of noise that lasts through a span with no jump in it."""
+        return math.floor((start + end) / 2 / self.noise_hold) % 2**32  # the hash takes 32 bits
+
+    def noise_spans(self, start: float, end: float, noise: float) -> list[tuple[float, float]]:
+        """A span, cut wherever noise of this size changes, but not a rounding error from an end."""
+        first = math.floor(start / self.noise_hold + _ROUNDING) + 1
+        last = math.ceil(end / self.noise_hold - _ROUNDING)
+        if noise and last - first > MAX_NOISE_SAMPLES:
+            raise InputError(
+                f"a phase or a dwell of {end - start:g} τ takes {last - first:,} samples of noise, "
+                f"and the limit is {MAX_NOISE_SAMPLES:,}; shorten it, or raise noise_hold"
+            )
+        jumps = [slot * self.noise_hold for slot in range(first, last)] if noise else []
+        return list(pairwise([start, *jumps, end]))
+
+    def _spread(self, knots: Floats) -> Floats:
+        # A run of one cycle takes the last values, which are those that an answer is read at.
+        cycles = np.linspace(1, 0, self.cycles)[::-1]
+        return np.interp(cycles, np.linspace(0, 1, len(knots)), knots)
+
+
+def skipped_levels(schedule: Schedule, cycles: int | None = None) -> Iterator[str]:
+    """Warnings that a run of so few cycles never comes to its least or greatest gain or noise."""
+    cycles = cycles or schedule.cycles
+    for what, values in (("gain", schedule.gain), ("noise", schedule.noise)):
+        knots = np.ravel(values)
+        if cycles < len(knots):
+            run = replace(schedule, cycles=cycles)
+            levels = run.gains() if what == "gain" else run.noises()
+            extremes = knots.min(), knots.max()
+            if not np.allclose((levels.min(), levels.max()), extremes, atol=0):
+                used = " to ".join(dict.fromkeys(f"{x:.3g}" for x in (min(levels), max(levels))))
+                yield (
+                    f"the schedule's {what} ranges from {extremes[0]:.3g} to {extremes[1]:.3g}, "
+                    f"but a run of {cycles} cycle{'s' * (cycles > 1)} has only {used}; "
+                    "run more cycles"
+                )
+
+
+def _knots(what: str, values: Any, check: Callable[[str, Any], float]) -> tuple[float, ...]:
+    knots = tuple(check(f"the {what}", value) for value in np.ravel(values).tolist())
+    if not knots:
+        raise InputError(f"the {what} has no values; give at least one")
+    return knots

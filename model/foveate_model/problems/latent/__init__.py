@@ -1,0 +1,38 @@
+"""Networks of latent neurons (Part II, §4.4), which take no memory while their output is zero."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import TypeAlias
+
+from foveate_model.problems.instance import Answer, Sense
+from foveate_model.problems.problem import Problem
+
+Outputs: TypeAlias = dict[str, dict[int, float]]
+"""For each variable, the outputs of some of its neurons, by their numbers. The rest are zero."""
+
+
+class LatentNetwork(ABC):
+    """A network too large to build, even infinite. Only the part in the focus ever is."""
+
+    sense: Sense
+    visits: int
+    """How many a usual run makes."""
+    usual_memory: int
+    """How many neurons a usual run may store between visits."""
+
+    @abstractmethod
+    def start(self) -> Outputs: ...
+
+    @abstractmethod
+    def neighbours(self, stored: Outputs) -> Iterator[tuple[str, int]]:
+        """The neurons that the stored ones drive, the most urgent first."""
+
+    @abstractmethod
+    def relaxation(self, focus: Outputs, progress: float) -> Problem:
+        """The objective over the focus, with each variable in the focus's order and starting there.
+
+        `progress` runs from 0 in the first visit to 1 in the last.
+        """
+
+    @abstractmethod
+    def answer(self, stored: Outputs) -> Answer: ...

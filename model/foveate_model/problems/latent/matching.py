@@ -1,0 +1,97 @@
+"""Graph matching (Part II, eq. 95) over the few pairs of vertices that are still in the running.
+
+Neuron i·n + a of `M` pairs vertex i of the first graph with vertex a of the second.
+"""
+
+from collections.abc import Iterator
+from itertools import product
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from foveate_model.language.clocked import phase
+from foveate_model.language.neurons import binary, multiplier
+from foveate_model.network.schedule import Schedule
+from foveate_model.problems.instance import INFEASIBLE, Answer
+from foveate_model.problems.latent import LatentNetwork, Outputs
+from foveate_model.problems.problem import Problem
+from foveate_model.problems.qap import GraphMatching
+from foveate_model.support.types import Ints
+
+_PAIRS_PER_VERTEX = 4
+_GAINS = (3.0, 20.0)
+_SELF_EXCITATION = 0.4
+_MOST_LONELY = 16
+
+
+class SparseMatching(LatentNetwork):
+    sense = "max"
+    visits = 40
+
+    def __init__(self, instance: GraphMatching) -> None:
+        self._instance, self._size = instance, instance.size
+        self._graphs = [csr_array(x, dtype=np.float64) for x in (instance.a, instance.b)]
+        # A right pair feels a force of about 1 from its matched neighbours.
+        norms = [np.sqrt(np.sum(graph.data**2)) for graph in self._graphs]
+        self._unit = 2 * norms[0] * norms[1] / max(self._size, 1) or 1.0
+        self.usual_memory = (_PAIRS_PER_VERTEX + 2) * self._size
+
+    def start(self) -> Outputs:
+        """Pairs of like rank by degree: the force at a level start is a product of degrees."""
+        first, second = (
+            np.argsort(x.sum(axis=0) + x.sum(axis=1), kind="stable") for x in self._graphs
+        )
+        n, band = self._size, min(_PAIRS_PER_VERTEX, self._size)
+        nearest = np.clip(np.arange(n) - band // 2, 0, n - band)[:, None] + np.arange(band)
+        pairs = first[:, None] * n + second[nearest]
+        return {"M": dict.fromkeys(pairs.ravel().tolist(), 1 / max(band, 1)), "λ": {}}
+
+    def neighbours(self, stored: Outputs) -> Iterator[tuple[str, int]]:
+        n, (a, b) = self._size, self._graphs
+        yield from (("λ", line) for line in range(2 * n))
+        pairs = csr_array(
+            (list(stored["M"].values()), divmod(_numbers(stored["M"]), n)), shape=(n, n)
+        )
+        # Vertices that lack a partner may pair up, even with no edge to recommend it.
+        lonely = [np.flatnonzero(pairs.sum(axis=axis) < 0.5)[:_MOST_LONELY] for axis in (1, 0)]
+        yield from (("M", int(i * n + k)) for i, k in product(*lonely))
+        support = (a @ pairs @ b.T + a.T @ pairs @ b).tocoo()
+        prices = np.array([stored["λ"].get(line, 0.0) for line in range(2 * n)])
+        pull = support.data / self._unit - prices[support.row] - prices[n + support.col]
+        order = np.argsort(-pull, kind="stable")
+        yield from (
+            ("M", int(pair)) for pair in (support.row.astype(np.int64) * n + support.col)[order]
+        )
+
+    def relaxation(self, focus: Outputs, progress: float) -> Problem:
+        n, (a, b) = self._size, self._graphs
+        rows, columns = divmod(_numbers(focus["M"]), n)
+        gain = _GAINS[0] * (_GAINS[1] / _GAINS[0]) ** progress
+        m = binary("M", len(rows), gain=gain, initial=list(focus["M"].values()), jitter=0.1)
+        prices = multiplier("λ", len(focus["λ"]), initial=list(focus["λ"].values()))
+        places = np.tile(np.arange(len(rows)), 2)
+        lines = csr_array(
+            (np.ones(len(places)), (np.r_[rows, n + columns], places)), shape=(2 * n, len(rows))
+        )
+        errors = lines[_numbers(focus["λ"])] @ m - 1
+        overlap = a[rows][:, rows] * b[columns][:, columns] / self._unit
+        energy = (
+            -(m @ (overlap @ m))
+            + errors @ errors / 2
+            + prices @ errors
+            - _SELF_EXCITATION / 2 * m @ m
+        )
+        return Problem(phase(energy, "spread", duration=3), Schedule(cycles=1))
+
+    def answer(self, stored: Outputs) -> Answer:
+        rows, columns = divmod(
+            np.sort(_numbers(stored["M"])[np.greater(list(stored["M"].values()), 0.5)]), self._size
+        )
+        everyone = np.arange(self._size)
+        if not (np.array_equal(rows, everyone) and np.array_equal(np.sort(columns), everyone)):
+            return INFEASIBLE
+        return Answer(columns + 1, self._instance.score(columns + 1))
+
+
+def _numbers(outputs: dict[int, float]) -> Ints:
+    return np.fromiter(outputs, dtype=np.int64, count=len(outputs))

@@ -1,0 +1,1 @@
+"""Errors, checks on numbers, folders and outside tools: what every other part uses."""

@@ -1,0 +1,78 @@
+"""An array's ports, and which cell each link listens to."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from foveate_model.machines.array_port import array_port, bias_slot, switch_pins
+from foveate_model.machines.build import Build
+from foveate_model.network.mesh import DIRECTIONS
+
+RUN, GAIN, NOISE = "array_run", "array_gain", "array_noise"
+LOAD, SELECT = "array_load", "array_select"
+SETTING, DAC = "array_set_code", "array_dac_code"
+ADC_U, ADC_V = "array_adc_u", "array_adc_v"
+
+
+class Link(NamedTuple):
+    """`cell` hears `source`. On a torus, that is through a seam switch on the port `join`."""
+
+    cell: int
+    slot: int
+    source: int
+    join: str | None = None
+
+    @property
+    def weight(self) -> str:
+        return port(SETTING, self.cell, self.slot)
+
+
+def port(pin: str, *indices: int) -> str:
+    return "_".join(map(str, (pin, *indices)))
+
+
+def bias_port(build: Build, cell: int) -> str:
+    return port(SETTING, cell, bias_slot(build))
+
+
+def links(build: Build) -> Iterator[Link]:
+    """Cell by cell."""
+    cells = range(build.cells)
+    if not build.is_torus:
+        yield from (Link(cell, other, other) for cell in cells for other in cells if other != cell)
+        return
+    width, height = build.machine.shape
+    for cell in cells:
+        y, x = divmod(cell, width)
+        for slot, (across, down) in enumerate(DIRECTIONS.values()):
+            column, row = (x + across) % width, (y + down) % height
+            if across:
+                join = port("array_column_join", x if across > 0 else column)
+            else:
+                join = port("array_row_join", y if down > 0 else row)
+            yield Link(cell, slot, row * width + column, join)
+
+
+def enables(build: Build, cell: int) -> list[str]:
+    """The ports that must all be high for this cell to run."""
+    if not build.is_torus:
+        return [port("array_enable", cell)]
+    row, column = divmod(cell, build.machine.shape[0])
+    return [port("array_column_enable", column), port("array_row_enable", row)]
+
+
+def wire_buses(build: Build) -> dict[str, int]:
+    """The widths of the fabric's buses whose bits reach the netlist as they are."""
+    names = [*(pin.name for pin in switch_pins(build)), LOAD, SELECT]
+    return {pin.name: pin.width for pin in array_port(build) if pin.name in names}
+
+
+def ports(build: Build) -> dict[str, list[str]]:
+    """The subcircuit's ports in order, under the pin that each stands for."""
+    cells, lanes = range(build.cells), range(build.machine.timing.converters)
+    return {
+        **{pin: [pin] for pin in (RUN, GAIN)},
+        NOISE: [port(NOISE, cell) for cell in cells],
+        **{pin: [port(pin, x) for x in range(bits)] for pin, bits in wire_buses(build).items()},
+        SETTING: [*(x.weight for x in links(build)), *(bias_port(build, x) for x in cells)],
+        **{pin: [port(pin, lane) for lane in lanes] for pin in (DAC, ADC_U, ADC_V)},
+    }

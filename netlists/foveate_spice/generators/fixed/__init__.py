@@ -1,0 +1,1 @@
+"""The generator of a circuit that is wired for one problem."""

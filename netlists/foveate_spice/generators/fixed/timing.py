@@ -1,0 +1,153 @@
+"""The circuit's time: how long a τ lasts, the dead time between phases, and the clock edges."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from foveate_model.machines.sequencing.timetable import Timetable
+from foveate_model.network.network import Interval, Stage
+from foveate_model.network.noise import Noise
+from foveate_model.network.schedule import Schedule
+from foveate_model.support.errors import InputError
+from foveate_model.support.types import Floats
+from foveate_spice.ir.diagram import Amplifier, Diagram, Inputs, Wire, round_up
+from foveate_spice.tech.cells import Library
+
+_LEAST_DEAD_TAUS = 0.01
+# ngspice steps through a dead time as finely as through a phase.
+_MOST_DEAD_TAUS = 1000
+_SETTLING_LAGS = 20
+_SETTLING_DELAYS = 5
+# An integrator's capacitor must outweigh that of a real op-amp's inputs, which the model lacks.
+_LEAST_FARADS = 100e-12
+# The share of full swing that a signal may move while it passes through the op-amps.
+_LAG_BUDGET = {"ideal": 2e-3, "opamp": 2e-3, "sky130": 2e-2}
+# The same during a clock edge. A sharper edge than this would only cost ngspice more steps.
+_EDGE_BUDGET = {"ideal": 1e-4, "opamp": 2e-3, "sky130": 1e-2}
+
+Waveform = list[tuple[float, float]]
+"""The corners of a piecewise linear source, as seconds and volts."""
+
+
+@dataclass(frozen=True)
+class Clocking:
+    """In seconds. Every phase follows a dead time, in which the model's time stands still."""
+
+    tau: float
+    dead_time: float
+    edge: float
+
+    def seconds(self, position: int, time: float) -> float:
+        """The circuit's time at the model's `time`, in the interval at this position in the run."""
+        return (position + 1) * self.dead_time + time * self.tau
+
+    def end(self, intervals: Sequence[Interval]) -> float:
+        return self.seconds(len(intervals), intervals[-1].end)
+
+    def clock(self, intervals: Sequence[Interval], stage: Stage) -> Waveform:
+        corners = [(0.0, 0.0)]
+        for position, interval in enumerate(intervals):
+            if interval.stage is stage:
+                rise, fall = (self.seconds(position, t) for t in (interval.start, interval.end))
+                corners += zip((*self.around(rise), *self.around(fall)), (0, 1, 1, 0), strict=True)
+        return corners
+
+    def gain(self, intervals: Sequence[Interval], volts: Floats) -> Waveform:
+        changes = [self._fall_before(k, intervals) for k in range(len(intervals))]
+        return steps(changes, volts)
+
+    def noise(
+        self, intervals: Sequence[Interval], schedule: Schedule, noise: Noise, neurons: int
+    ) -> Iterator[Waveform]:
+        """σ·ξ for each neuron in turn, in the model's units."""
+        changes, levels = [], []
+        for position, interval in enumerate(intervals):
+            spans = schedule.noise_spans(interval.start, interval.end, interval.noise)
+            changes.append(self._fall_before(position, intervals))
+            changes += [self.around(self.seconds(position, start)) for start, _ in spans[1:]]
+            levels += [
+                interval.noise * noise.sample(neurons, schedule.noise_slot(*x)) for x in spans
+            ]
+        return (steps(changes, column) for column in np.transpose(levels))
+
+    def _fall_before(self, position: int, intervals: Sequence[Interval]) -> tuple[float, float]:
+        """Levels change as the previous clock falls, so they have settled when they are sampled."""
+        return self.around(
+            self.seconds(position - 1, intervals[position - 1].end if position else 0)
+        )
+
+    def around(self, moment: float) -> tuple[float, float]:
+        """The start and the end of an edge."""
+        return moment - self.edge / 2, moment + self.edge / 2
+
+
+def steps(changes: Sequence[tuple[float, float]], levels: Sequence[float] | Floats) -> Waveform:
+    """Each level is reached in its edge of `changes`, but the first is there from the start."""
+    corners = [(0.0, levels[0])]
+    for (start, end), (before, after) in zip(changes[1:], pairwise(levels), strict=True):
+        if after != before:
+            corners += [(start, before), (end, after)]
+    return corners
+
+
+def choose_clocking(
+    diagram: Diagram,
+    intervals: Sequence[Interval],
+    schedule: Schedule,
+    library: Library,
+    tau: float | None,
+    timetable: Timetable | None = None,
+) -> Clocking:
+    """Slow the circuit from the devices' own τ, unless one is given, until its op-amps keep up.
+
+    A sequencer's `timetable` fixes the dead time in τ, so that too may need a longer τ.
+    """
+    devices, cells = library.devices, library.name
+    lags: dict[Wire, float] = {}
+
+    def latest(inputs: Inputs | Sequence[Wire]) -> float:
+        # Any input may come through an inverter, whose noise gain is 2.
+        return max((lags.get(wire, 0.0) for wire in inputs), default=0.0) + 2
+
+    for wire in diagram.cells():
+        if wire.cell is not None:
+            own = _noise_gain(wire.cell.inputs) if isinstance(wire.cell, Amplifier) else 0.0
+            lags[wire] = latest(wire.cell.inputs) + own
+
+    unit = 1 / (2 * math.pi * devices.opamp_bandwidth)
+    lag = unit * latest(list(lags))
+    # An integrator's finite bandwidth lengthens its time constant by its noise gain, in units.
+    stretch = unit * max(
+        (
+            _noise_gain(drive.inputs) / neuron.variable.tau
+            for neuron in diagram.neurons
+            for drive in neuron.drives
+        ),
+        default=1.0,
+    )
+    # The seconds in which an op-amp slews from rail to rail. No signal's full swing is wider.
+    crossing = 2 * devices.rail / (devices.opamp_slew or math.inf)
+    settling = _SETTLING_LAGS * lag + _SETTLING_DELAYS * library.delay + crossing
+    if tau is None:
+        lagging = max((lag + library.delay) * diagram.speed, stretch) / _LAG_BUDGET[cells]
+        charging = devices.resistance * _LEAST_FARADS if devices.opamp else 0.0
+        tau = max(devices.tau, round_up(max(lagging, crossing * diagram.speed, charging)))
+    elif tau < (least := round_up(max(settling / _MOST_DEAD_TAUS, 0 if cells == "ideal" else lag))):
+        raise InputError(
+            f"tau is {tau:g} s, in which these op-amps hardly move; give at least {least:g}"
+        )
+    spans = (span for x in intervals for span in schedule.noise_spans(x.start, x.end, x.noise))
+    shortest = min(end - start for start, end in spans)
+    edge = min(_EDGE_BUDGET[cells] / round_up(max(diagram.speed, 1.0)), shortest / 10)
+    if timetable is None:
+        return Clocking(tau, max(_LEAST_DEAD_TAUS * tau, round_up(settling)), edge * tau)
+    dead, clock = timetable.dead_clocks / timetable.tau_clocks, 1 / timetable.tau_clocks
+    tau = max(tau, round_up(settling / dead))
+    return Clocking(tau, dead * tau, min(edge, clock / 4) * tau)
+
+
+def _noise_gain(inputs: Inputs) -> float:
+    return 1 + sum(map(abs, inputs.values()))

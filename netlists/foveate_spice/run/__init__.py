@@ -1,0 +1,1 @@
+"""Running decks in ngspice, and measuring their waveforms."""

@@ -1,0 +1,1 @@
+"""The technologies: the circuit of each cell."""

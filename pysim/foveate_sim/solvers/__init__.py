@@ -1,0 +1,1 @@
+"""The steppers that advance a network, and the search over their replicas."""

@@ -1,0 +1,105 @@
+"""The circuit stepper with another chip in each lane."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from foveate_model.devices.chips import Chip, NominalValues
+from foveate_model.devices.non_idealities import NonIdealities
+from foveate_model.network.network import Interval, Stage
+from foveate_model.problems.problem import Problem
+from foveate_model.structure import Wiring
+from foveate_model.structure.wiring import StageWiring
+from foveate_model.support.types import Floats
+from foveate_sim.kernels import circuit
+from foveate_sim.kernels.lanes import LANES
+from foveate_sim.kernels.sparse import with_lanes
+from foveate_sim.solvers.steppers.base import knots
+from foveate_sim.solvers.steppers.circuit import CircuitBatch, CircuitStepper
+
+
+class ChipStepper(CircuitStepper):
+    """Replica k runs on `chips(k)`, and they all have this layout.
+
+    Each junction gets one more node, which turns the ideal gradient into the chip's velocity.
+    """
+
+    def __init__(
+        self, problem: Problem, wiring: Wiring, layout: NominalValues, chips: Callable[[int], Chip]
+    ) -> None:
+        super().__init__(problem, _with_junctions(wiring, layout))
+        self.layout, self._chips, self._ideal = layout, chips, wiring
+
+    def start(self, seed: int, first: int, length: int) -> "ChipBatch":
+        return self.start_on([self._chips(first + lane) for lane in range(LANES)], seed, length)
+
+    def start_on(self, chips: Sequence[Chip], seed: int, length: int) -> "ChipBatch":
+        """A batch of chips with consecutive numbers."""
+        flaws = [NonIdealities.of(chip) for chip in chips]
+        rows = with_lanes(self.rows, [self._weights(x) for x in flaws])
+        phases = {stage: self._phase(stage, flaws) for stage in self.phases}
+        return ChipBatch(flaws, self, seed, chips[0].number, length, rows, phases)
+
+    def _weights(self, flaws: NonIdealities) -> Floats:
+        own = self.layout.neurons
+        last = flaws.constant + flaws.drift[own], flaws.pace * self.neurons.on_gradient[own]
+        return np.concatenate([self._ideal.weights.data, _rows(self.layout, flaws.links, *last)])
+
+    def _phase(self, stage: Stage, flaws: Sequence[NonIdealities]) -> circuit.CompiledPhase:
+        phase, live = self.phases[stage], self.layout.phases == stage.number
+        ideal = phase.neurons
+        neurons = ideal._replace(
+            on_gradient=np.ones_like(ideal.on_gradient),
+            on_state=knots([x.pace[live] * ideal.on_state + x.on_state[live] for x in flaws]),
+            on_noise=knots([x.pace[live] * ideal.on_noise + x.on_noise[live] for x in flaws]),
+        )
+        top_speeds = knots([x.top_speed[ideal.signals] for x in flaws])
+        return phase._replace(neurons=neurons, top_speeds=top_speeds)
+
+
+class ChipBatch(CircuitBatch):
+    def __init__(self, flaws: Sequence[NonIdealities], *batch: Any) -> None:
+        super().__init__(*batch)
+        self._drift, self._kick = knots([x.drift for x in flaws]), knots([x.kick for x in flaws])
+        self._dead_time = flaws[0].dead_time
+
+    def _run(self, interval: Interval, end: float, phase: circuit.CompiledPhase) -> Iterator[float]:
+        # The clamped neurons take half of their drift before the phase, and half after it.
+        free, half = phase.neurons.signals, self._drift * (end - interval.start) / 2
+        half[free] = 0
+        self._u += half
+        yield from super()._run(interval, end, phase)
+        self._u += half + self._drift * self._dead_time
+        self._u[free] += self._kick[free]
+
+
+def _with_junctions(wiring: Wiring, layout: NominalValues) -> Wiring:
+    (nodes, signals), junctions = wiring.weights.shape, len(layout.neurons)
+    gradients, stages = np.zeros(junctions, dtype=np.int64), {}
+    for stage, wired in wiring.stages.items():
+        live = np.flatnonzero(layout.phases == stage.number)
+        gradient_of = dict(zip(wired.neurons, wired.gradients, strict=True))
+        gradients[live] = [gradient_of[neuron] for neuron in layout.neurons[live]]
+        needed = np.concatenate([wired.nodes, nodes + live])
+        stages[stage] = StageWiring(needed, layout.neurons[live], signals + live)
+
+    ones = np.full(junctions, wiring.first_node - 1)
+    columns = _rows(layout, layout.links.indices, ones, gradients)
+    starts = layout.links.indptr + 2 * np.arange(junctions + 1)
+    added = csr_array((np.ones(len(columns)), columns, starts), (junctions, signals + junctions))
+    weights = wiring.weights.copy()
+    weights.resize(nodes, signals + junctions)
+    return Wiring(
+        vstack([weights, added], format="csr"),
+        np.concatenate([wiring.factors, ones]),
+        np.concatenate([wiring.layers, np.full(junctions, wiring.layers.max(initial=0) + 1)]),
+        stages,
+    )
+
+
+def _rows(layout: NominalValues, links: Any, constants: Any, gradients: Any) -> Any:
+    """The entries of the junctions' nodes: each one's links, its constant and its gradient."""
+    ends = np.repeat(layout.links.indptr[1:], 2)
+    return np.insert(links, ends, np.column_stack([constants, gradients]).ravel())

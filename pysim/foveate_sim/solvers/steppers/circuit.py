@@ -1,0 +1,179 @@
+"""The circuit stepper: the problem's own phases, schedule and noise, in compiled lanes."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from foveate_model.network.network import Interval, Network, Stage
+from foveate_model.problems.problem import Problem
+from foveate_model.structure import Wiring
+from foveate_model.support.errors import InputError
+from foveate_model.support.types import Bools, Floats, Ints
+from foveate_sim.kernels import circuit
+from foveate_sim.kernels.lanes import LANES, Words, zeros
+from foveate_sim.kernels.noise import lane_keys, lane_noises, sample_noise
+from foveate_sim.kernels.sparse import CsrMatrix, rows_of
+from foveate_sim.reference import MOST_STEPS_PER_TAU, RUNAWAY_STATE
+from foveate_sim.solvers.steppers.base import SLICE_WORK, Batch, Report, Stepper, Watch, answer_cost
+
+TOLERANCE = 1e-3
+"""Of one step's error in gain·u, relative where that is above 1, in the worst neuron and lane."""
+LONGEST_STEP = 0.4
+
+
+class CircuitStepper(Stepper):
+    """With `steps`, the run is cut into about so many equal ones. Otherwise the error sets them."""
+
+    name = "circuit"
+
+    def __init__(self, problem: Problem, wiring: Wiring, steps: int | None = None) -> None:
+        super().__init__(problem)
+        self.wiring, self.steps = wiring, steps
+        self.usual_length = self.useful_length = problem.schedule.cycles
+        self.neurons = _neurons(problem.network)
+        self.phases = {
+            stage: circuit.CompiledPhase(
+                circuit.Neurons._make(column[wired.neurons] for column in self.neurons),
+                wired.gradients.astype(np.uint32),
+                _evaluation_order(wiring, wired.nodes),
+                LONGEST_STEP * min(motion.variable.tau for motion in stage.motions),
+            )
+            for stage, wired in wiring.stages.items()
+        }
+        self.rows, self.factors = rows_of(wiring.weights), wiring.factors.astype(np.uint32)
+
+    def start(self, seed: int, first: int, length: int) -> "CircuitBatch":
+        return CircuitBatch(self, seed, first, length, self.rows, self.phases)
+
+
+class CircuitBatch(Batch):
+    def __init__(
+        self,
+        stepper: CircuitStepper,
+        seed: int,
+        first: int,
+        cycles: int,
+        rows: CsrMatrix,
+        phases: Mapping[Stage, circuit.CompiledPhase],
+    ) -> None:
+        self._stepper, self._phases, self._keys = stepper, phases, lane_keys(seed, first)
+        signals = zeros(stepper.wiring.weights.shape[1])
+        signals[stepper.wiring.first_node - 1] = 1.0
+        self._wiring = rows, stepper.factors, signals
+        self._network = network = stepper.problem.network
+        self._schedule = replace(stepper.problem.schedule, cycles=cycles)
+        self._duration = cycles * sum(stage.phase.duration for stage in network.cycle)
+        self.gain = float(self._schedule.gains()[0])
+        self._u = zeros(network.size)
+        for lane, noise in enumerate(lane_noises(seed, first)):
+            self._u[:, lane] = network.initial_state(self.gain, noise)
+        self._work = circuit.Work(*zeros(len(circuit.Work._fields), network.size))
+        self._step = {stage: phase.longest_step for stage, phase in phases.items()}
+
+    def advance(self, slices: int = 1) -> Iterator[float]:
+        for interval in self._network.intervals(self._schedule):
+            for time in self._run(interval, interval.end, self._phases[interval.stage]):
+                if time:  # or every step so far was too long, and was taken back
+                    yield time / self._duration
+
+    def settle(
+        self, interval: Interval, end: float, u: Floats, focus: Bools, watch: Watch
+    ) -> Floats:
+        """The first replica's state at the time `end`, from u, if only the focus moves."""
+        phase = self._phases[interval.stage]
+        moves = focus[phase.neurons.signals]
+        neurons = circuit.Neurons._make(column[moves] for column in phase.neurons)
+        confined = phase._replace(neurons=neurons, gradients=phase.gradients[moves])
+        self._u[:] = u[:, None]
+        for time in self._run(interval, end, confined):
+            watch(time)
+        return np.where(focus, self.state(0), u)
+
+    def from_rest(self, interval: Interval, end: float) -> Floats:
+        """Each replica's state at the time `end`, from u = 0."""
+        self._u[:] = 0
+        for _ in self._run(interval, end, self._phases[interval.stage]):
+            pass
+        return self._u.T.astype(np.float64)
+
+    def _run(self, interval: Interval, end: float, phase: circuit.CompiledPhase) -> Iterator[float]:
+        signals, size = self._wiring[2], self._network.size
+        self.gain = interval.gain
+        circuit.set_outputs(self._stepper.neurons, self.gain, self._u, signals)
+        signals[size : 2 * size] = signals[:size]
+        for span in self._schedule.noise_spans(interval.start, end, interval.noise):
+            yield from self._integrate(interval, phase, *span)
+
+    def _integrate(
+        self, interval: Interval, phase: circuit.CompiledPhase, start: float, end: float
+    ) -> Iterator[float]:
+        """Go through a span of steady noise, and yield the times reached."""
+        stepper, stage, work = self._stepper, interval.stage, self._work
+        free = phase.neurons.signals
+        sample_noise(self._keys, self._schedule.noise_slot(start, end), free, work.xi)
+        left, h, tolerance = end - start, self._step[stage], TOLERANCE
+        if stepper.steps is not None:
+            count = max(math.ceil(stepper.steps * left / self._duration - 1e-6), 1)
+            h, tolerance = left / count, 0.0
+        stride = max(SLICE_WORK // (3 * stepper.wiring.weights.nnz + 100 * len(free) + 1000), 1)
+        levels, tried = (interval.gain, interval.noise), 0
+        while left > 0:
+            left, h, steps = circuit.integrate(
+                self._wiring, phase, levels, left, h, tolerance, stride, self._u, work
+            )
+            self.updates += steps * len(free)
+            tried += steps
+            is_stuck = bool(tolerance) and tried > MOST_STEPS_PER_TAU * (1 + end - start - left)
+            if is_stuck or not np.abs(self._u).max(initial=0) < RUNAWAY_STATE:
+                raise self._failure(interval)
+            yield end - left
+        self._step[stage] = h
+
+    def _failure(self, interval: Interval) -> InputError:
+        neuron = self._network.label(int(np.abs(self._u).argmax()) // LANES)
+        remedy = "lower its weights" if self._stepper.steps is None else "take more steps"
+        return InputError(
+            f"{interval}: {neuron} grows without bound, or changes too fast to follow; "
+            f"give the objective a minimum, or {remedy}"
+        )
+
+    def state(self, lane: int) -> Floats:
+        return self._u[:, lane].astype(np.float64)
+
+    def energies(self) -> Floats:
+        objective = self._stepper.problem.energy.objective
+        return np.array([objective(self.state(lane), self.gain) for lane in range(LANES)])
+
+    def costs(self) -> Floats:
+        problem = self._stepper.problem
+        return np.array(
+            [answer_cost(problem, self.state(lane), self.gain) for lane in range(LANES)]
+        )
+
+    def report(self) -> Report:
+        return Report(self._stepper.steps, self._schedule.cycles)
+
+
+def _evaluation_order(wiring: Wiring, nodes: Ints) -> Words:
+    """Within a layer by length, so that the processor foresees where each sum ends."""
+    lengths = np.diff(wiring.weights.indptr)[nodes]
+    return nodes[np.lexsort((lengths, wiring.layers[nodes]))].astype(np.uint32)
+
+
+def _neurons(network: Network) -> circuit.Neurons:
+    variables = network.variables
+
+    def each(values: list[Any], dtype: Any = np.float32) -> Any:
+        return np.repeat(np.array(values, dtype=dtype), [x.size for x in variables])
+
+    return circuit.Neurons(
+        signals=np.arange(network.size, dtype=np.uint32),
+        kinds=each([circuit.KINDS.index(x.kind) for x in variables], np.uint32),
+        gains=each([x.own_gain(0.0) for x in variables]),
+        on_gradient=each([(1 if x.ascends else -1) / x.tau for x in variables]),
+        on_state=each([-x.leaks / x.tau for x in variables]),
+        on_noise=each([x.noisy / x.tau for x in variables]),
+    )

@@ -1,0 +1,65 @@
+"""Trimming a full machine's chips, a batch at a time, on the circuit stepper."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
+
+from foveate_model.devices.chips import Chip
+from foveate_model.devices.trimming import QUIET_TAUS, find_trims
+from foveate_model.network.network import Interval, Network
+from foveate_model.support.errors import InputError
+from foveate_model.support.types import Floats
+from foveate_sim.kernels.lanes import LANES
+from foveate_sim.solvers.steppers.chips import ChipStepper
+from foveate_sim.solvers.steppers.circuit import CircuitBatch, CircuitStepper
+
+# As good as zero, which the stepper would divide by.
+_NO_GAIN = 1e-6
+
+
+class Tester:
+    """Trims chips by their quiet runs, which it compares with a flawless circuit's."""
+
+    def __init__(self, stepper: ChipStepper, flawless: CircuitStepper) -> None:
+        _require_trimmable(stepper.problem.network)
+        self._stepper = stepper
+        self._flawless = self._quiet_run(flawless.start(0, 0, 1), 0.0, 0)[0]
+
+    def trimmed(self, chips: Sequence[Chip]) -> list[Chip]:
+        """A batch of chips with consecutive numbers, with their trims set."""
+        devices, runs = chips[0].devices, count(1)
+
+        def quiet_run(trims: Floats) -> Floats:
+            tried = [replace(chip, trims=trims) for chip in chips]
+            batch = self._stepper.start_on(tried, chips[0].seed, 1)
+            return self._quiet_run(batch, devices.noise, next(runs))
+
+        trims = find_trims(quiet_run, self._flawless, self._stepper.layout, devices)
+        return [replace(chip, trims=own) for chip, own in zip(chips, trims, strict=True)]
+
+    def _quiet_run(self, batch: CircuitBatch, noise: float, run: int) -> Floats:
+        """For each lane, the volts that each junction leaves on its integrator."""
+        layout, problem = self._stepper.layout, self._stepper.problem
+        duration = QUIET_TAUS * problem.network.variables[0].tau
+        # Each run comes at another time after the problem's own, and so has other noise.
+        start = problem.schedule.cycles * sum(x.phase.duration for x in problem.network.cycle)
+        start += run * (duration + problem.schedule.noise_hold)
+        volts = np.zeros((LANES, len(layout.neurons)))
+        for stage in problem.network.stages:
+            live = layout.phases == stage.number
+            u = batch.from_rest(Interval(stage, 0, start, _NO_GAIN, noise), start + duration)
+            volts[:, live] = (u / layout.scales[0])[:, layout.neurons[live]]
+        return volts
+
+
+def _require_trimmable(network: Network) -> None:
+    for variable in network.variables:
+        if not variable.leaks or variable.gain is not None:
+            fault = "does not follow the gain line, which silences the outputs for a measurement"
+        elif variable.tau != network.variables[0].tau:
+            fault = f"has another tau than {network.variables[0].name}"
+        else:
+            continue
+        raise InputError(f"the chip cannot be trimmed, since {variable.name} {fault}")
