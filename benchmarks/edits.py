@@ -12,7 +12,7 @@ import numpy as np
 import foveate
 from benchmarks.frame import Figure, instance
 from foveate.solver.paging import paged_stepper
-from foveate_model.machines.machine import Machine
+from foveate_model.machines import parse_machine
 from foveate_model.network.noise import Noise
 from foveate_model.problems.problem import Problem
 from foveate_model.support.types import Floats, Ints
@@ -130,12 +130,12 @@ def _descent(
     problem: Problem, earlier: Start, visits: int, machine: str = TORUS, **options: Any
 ) -> Iterator[tuple[float, Cost]]:
     """The exact energy and the cost so far, at the start and after each visit."""
-    stepper = paged_stepper(problem, Machine.parse(machine), earlier=earlier, **options)
-    plan, pager = stepper.plan, stepper.plan.start(Noise(0))
+    stepper = paged_stepper(problem, parse_machine(machine), earlier=earlier, **options)
+    plan, fabric = stepper.plan, stepper.plan.start(Noise(0))
 
     def now() -> tuple[float, Cost]:
-        return problem.answer(pager.state(), pager.gain).value or 0.0, replace(pager.cost)
+        return problem.answer(fabric.state(), fabric.gain).value or 0.0, replace(fabric.cost)
 
     yield now()
-    for _ in visit(pager, stepper.attention, plan.schedule, visits, plan.dwell):
+    for _ in visit(fabric, stepper.attention, plan.schedule, visits, plan.dwell):
         yield now()

@@ -13,7 +13,7 @@ from PIL import Image
 from benchmarks.frame import Figure, Unavailable, lattice_file
 from foveate.reading import load
 from foveate.solver.memory import size_and_limit
-from foveate_model.machines.machine import Machine
+from foveate_model.machines import parse_machine
 from foveate_model.problems.limits import MAX_MEMORY, MAX_VARIABLES
 
 _SIDES = 256, 512
@@ -58,7 +58,7 @@ def _figure(folder: Path, kind: str, machine: str, stepper: str) -> Figure:
     _, small, large = (_peak(file, options) for file in files)  # the first may compile kernels
     each = (large - small) / (_SIDES[1] ** 2 - _SIDES[0] ** 2)
     size, most = size_and_limit(
-        load(str(files[-1]), image_model=model), Machine.parse(machine), stepper
+        load(str(files[-1]), image_model=model), parse_machine(machine), stepper
     )
     most = min(most, MAX_VARIABLES)
     peak = large + each * (most - size)

@@ -83,7 +83,7 @@ def _torus(dice: random.Random, seed: int, scale: int) -> _Draw:
     problem = (
         membrane(width, height, seed) if is_membrane else lattice(width, height, periodic, seed)
     )
-    mesh = CosimConfig(problem, "torus:1x1", {}, {}).job.fit.machine.mesh
+    mesh = CosimConfig(problem, "torus:1x1", {}, {}).job.mapping.machine.mesh
     assert mesh is not None
     spare = dice.choice([dice.randint(0, 3), _DEEP // mesh.width][:scale])
     room = {"mesh": f"{mesh.width + dice.randint(0, 3)}x{mesh.height + spare}"}

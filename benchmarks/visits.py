@@ -10,7 +10,7 @@ from scipy.sparse import triu
 import foveate
 from benchmarks.frame import Figure
 from foveate.solver.paging import paged_stepper
-from foveate_model.machines.machine import Machine
+from foveate_model.machines import parse_machine
 from foveate_model.network.noise import Noise
 from foveate_model.problems.formulations.images import neighbours
 from foveate_model.problems.problem import Problem
@@ -41,9 +41,9 @@ def _lattice(side: int) -> Problem:
 
 def _visit_time(problem: Problem, machine: str, attention: str) -> float:
     """Midway through the annealing, within one tick, and after the first visit's set-up."""
-    stepper = paged_stepper(problem, Machine.parse(machine), attention=attention)
-    pager, tick = stepper.plan.start(Noise(0)), foveate.Schedule(1, gain=6, noise=0.5)
-    visits = visit(pager, stepper.attention, tick, VISITS + 2, stepper.plan.dwell)
+    stepper = paged_stepper(problem, parse_machine(machine), attention=attention)
+    fabric, tick = stepper.plan.start(Noise(0)), foveate.Schedule(1, gain=6, noise=0.5)
+    visits = visit(fabric, stepper.attention, tick, VISITS + 2, stepper.plan.dwell)
     next(visits), next(visits)
     started = time.process_time()
     made = sum(1 for _ in visits)

@@ -12,7 +12,8 @@ import pytest
 import foveate as fv
 from foveate import sampler
 from foveate_model.language.neurons import Settings
-from foveate_model.machines.machine import Timing, Words
+from foveate_model.machines.timing import Timing
+from foveate_model.machines.words import Words
 
 PAGE = (Path(__file__).parent.parent / "docs" / "api.md").read_text()
 

@@ -1,27 +1,19 @@
 """A machine to build, from the user's options."""
 
-import math
 from dataclasses import fields, replace
 from typing import Any
 
-from foveate_hdl.host.job import require_room
-from foveate_model.machines.build import (
-    ATTENTIONS,
-    DEFAULT_NEURONS,
-    LINKS_PER_NEURON,
-    MOST_WORDS,
-    Build,
-    usual_words,
-)
-from foveate_model.machines.machine import DEFAULT_MESH, Machine, Timing
-from foveate_model.machines.mapping import fit
-from foveate_model.network.mesh import Mesh
+from foveate_model.machines import parse_machine
+from foveate_model.machines.build import Build, usual_words
+from foveate_model.machines.compatibility import require_fabric, require_options
+from foveate_model.machines.machine import MOST_WORDS
+from foveate_model.machines.mapping import map_problem
+from foveate_model.machines.timing import Timing
 from foveate_model.problems.formulations import Solvable, formulate
 from foveate_model.problems.instance import Instance
 from foveate_model.problems.membrane import Membrane
 from foveate_model.problems.problem import Problem
 from foveate_model.support.errors import InputError
-from foveate_model.support.quantities import require_count
 from foveate_model.support.settings import require_known
 
 _ON_CHIP = MOST_WORDS["internal"]
@@ -48,52 +40,24 @@ class Design:
         membrane: bool | None = None,
         **options: float,
     ) -> None:
-        bare = _require_fabric(Machine.parse(str(machine)))
-        own = {"mesh": mesh, "membrane": membrane}, {"neurons": neurons, "links": links}
-        for name, value in own[bare.kind == "torus"].items():
-            if value is not None and value is not False:
-                other = "crossbar:N" if bare.kind == "torus" else "torus:WxH"
-                raise InputError(f"{bare} takes no {name}; drop that, or use {other}")
-        fitted = None
+        bare = require_fabric(parse_machine(machine))
+        sizes = {"mesh": mesh, "neurons": neurons, "links": links}
+        require_options(bare, membrane=membrane, **sizes)
+        sizes = {name: size for name, size in sizes.items() if size is not None}
+        needed, has_lines = None, False
         if problem is not None:
-            problem = formulate_within(problem, most_neurons(bare, mesh, memory))
-            fitted = fit(problem, bare, "coarse")
-        membrane = bool(fitted and fitted.membrane) if membrane is None else membrane
-        words, timing = _settings(options, usual_words(array, membrane), Timing())
-
-        capacity: dict[str, Any] = {}
-        if bare.kind == "torus":
-            needed = fitted and fitted.machine.mesh
-            room = Mesh(needed.width, needed.height) if needed and mesh is None else None
-            bare = replace(bare, mesh=room or Mesh.parse(DEFAULT_MESH if mesh is None else mesh))
-        else:
-            if neurons is None:
-                neurons = max(fitted.size, 1) if fitted else DEFAULT_NEURONS
-            neurons = require_count("the number of neurons", neurons, most=_ON_CHIP)
-            usual = fitted.couplings.nnz if fitted else neurons * min(LINKS_PER_NEURON, neurons - 1)
-            capacity = {"neurons": neurons, "links": max(usual, 1) if links is None else links}
-        self.build = Build(
-            machine=replace(bare, words=words, timing=timing),
-            array=array,
-            memory=memory,
-            membrane=membrane,
-            **capacity,
-        )
-        if fitted:
-            require_room(self.build, fitted)
+            problem = formulate_within(problem, bare.most_neurons(memory, **sizes))
+            mapping = map_problem(problem, bare, "coarse")
+            needed, has_lines = mapping.machine, mapping.line_process is not None
+        line_phase = has_lines if membrane is None else membrane
+        words, timing = _settings(options, usual_words(array, line_phase), Timing())
+        sized = replace(bare.with_capacity(needed, **sizes), words=words, timing=timing)
+        self.build = Build(machine=sized, array=array, memory=memory, line_phase=line_phase)
+        if needed is not None:
+            self.build.require_room(needed, has_lines)
 
     def __str__(self) -> str:
         return str(self.build)
-
-
-def most_neurons(machine: Machine, mesh: str | None, memory: str) -> int:
-    """No problem with more can fit. Only a torus keeps its neurons in an external memory."""
-    if _require_fabric(machine).kind != "torus" or memory != "external":
-        return _ON_CHIP
-    if mesh is None:
-        return min(MOST_WORDS["external"], _ON_CHIP * math.prod(machine.shape))
-    room = Mesh.parse(mesh)
-    return room.width * room.height
 
 
 def formulate_within(problem: Solvable, neurons: int) -> Problem:
@@ -108,18 +72,6 @@ def formulate_within(problem: Solvable, neurons: int) -> Problem:
                 "use `foveate solve`, or for a mesh a large enough torus with --memory external"
             )
     return formulate(problem)
-
-
-def _require_fabric(machine: Machine) -> Machine:
-    if machine.kind in ATTENTIONS:
-        return machine
-    if machine.neurons is None:
-        raise InputError(f"{machine} has no fabric; use torus:WxH or crossbar:N")
-    side = math.ceil(math.sqrt(machine.neurons))
-    raise InputError(
-        f"{machine} has no Verilog; the nearest machines that have are "
-        f"crossbar:{machine.neurons} and torus:{side}x{side}"
-    )
 
 
 def _settings(options: dict[str, float], *defaults: Any) -> list[Any]:

@@ -10,8 +10,9 @@ from foveate.runs.results import AnswerResult, reading_of
 from foveate_hdl.host.host import Host, Read, Write
 from foveate_hdl.host.job import Job
 from foveate_hdl.host.losses import losses
-from foveate_model.machines.build import ATTENTIONS, Build
-from foveate_model.machines.mapping import fit
+from foveate_model.machines.build import Build
+from foveate_model.machines.compatibility import require_fabric_attention
+from foveate_model.machines.mapping import map_problem
 from foveate_model.network.noise import Noise
 from foveate_model.network.schedule import skipped_levels
 from foveate_model.problems.formulations import Solvable
@@ -99,7 +100,10 @@ class Driver:
         job = self._loaded()
         self._require_idle()
         _, v, lines = self._host.memory(job)
-        state, seconds = job.fit.state(v, job.last_gain, lines), time.perf_counter() - self._began
+        state, seconds = (
+            job.mapping.state(v, job.last_gain, lines),
+            time.perf_counter() - self._began,
+        )
         return fabric_result(job, self._attention, state, self._host.counters(), seconds)
 
     def _loaded(self) -> Job:
@@ -116,7 +120,7 @@ def fabric_result(
     job: Job, attention: str, state: Floats | None, counters: Mapping[str, int], seconds: float
 ) -> FabricResult:
     """A machine that has hung leaves no `state`."""
-    problem = job.fit.problem
+    problem = job.mapping.problem
     answer = INFEASIBLE if state is None else problem.answer(state, job.last_gain)
     return FabricResult(
         seed=job.noise.seed,
@@ -140,7 +144,7 @@ def fabric_result(
 
 def shortfalls(job: Job) -> Iterator[str]:
     """Warnings that a job is too short for its problem, or for its schedule."""
-    if job.visits * len(job.cells) < job.fit.size:
+    if job.visits * len(job.cells) < job.mapping.size:
         yield f"{job.visits:,} visits are too few to reach every neuron; give more"
     else:
         yield from skipped_levels(job.schedule, job.ticks)
@@ -157,13 +161,13 @@ def plan_job(
 ) -> Job:
     """What is not given is as on the simulator."""
     neurons = build.words if build.is_torus else build.neurons
-    fitted = fit(formulate_within(problem, neurons), build.machine, build.stepper)
-    schedule, usual_dwell, sweeps = fitted.recipe
+    mapping = map_problem(formulate_within(problem, neurons), build.machine, build.stepper)
+    schedule, usual_dwell, sweeps = mapping.recipe
     if visits is None:
-        visits = build.visits_in(sweeps, fitted.size)
+        visits = build.visits_in(sweeps, mapping.size)
     return Job(
         build=build,
-        fit=fitted,
+        mapping=mapping,
         schedule=schedule if cycles is None else replace(schedule, cycles=cycles),
         visits=require_count("the number of visits", visits, most=_MOST_VISITS),
         dwell=usual_dwell if dwell is None else require_dwell("the dwell", dwell),
@@ -174,13 +178,9 @@ def plan_job(
 
 def _mechanism(build: Build, attention: str | None) -> dict[str, Any]:
     """The fabric has some of the simulator's mechanisms, and some of their options."""
-    built = ATTENTIONS[build.machine.kind]
-    choice = built[0] if attention is None else attention
+    choice = build.machine.fabric_attentions[0] if attention is None else attention
     name = str(choice).partition(":")[0].strip().lower()
-    if name not in built:
-        raise InputError(
-            f"{build.machine} has no Verilog for {name!r:.60} attention; give {' or '.join(built)}"
-        )
+    require_fabric_attention(build.machine, name)
     options, usual = (vars(choose_attention(x, build.machine)) for x in (choice, name))
     allowed = {option: ([value], f"only {value:g}") for option, value in usual.items()}
     allowed |= {"ageing": ([0, 1], "0 or 1"), "jump": ([*range(1, 256)], "1, 2, … 255")}

@@ -16,7 +16,7 @@ from foveate_hdl.fpga.parts import DEFAULT_TIMEOUT, PARTS, RESOURCES
 from foveate_hdl.fpga.target import Target
 from foveate_hdl.fpga.timing import CriticalPath
 from foveate_hdl.fpga.yowasp import ToolRunner
-from foveate_model.machines.machine import Machine
+from foveate_model.machines import parse_machine
 from foveate_model.support.errors import FoveateError, ToolError, WriteError
 from foveate_model.support.folders import note_input, own_inputs
 from foveate_model.support.quantities import require_count, require_positive
@@ -142,7 +142,7 @@ def _defaults(machine: str, target: Target) -> dict[str, Any]:
         "crossbar": {"neurons": target.part.neurons},
     }
     array = {"array": "digital"} if target.board else {}
-    return capacities.get(Machine.parse(machine).kind, {}) | array | dict(target.part.words)
+    return capacities.get(parse_machine(machine).kind, {}) | array | dict(target.part.words)
 
 
 def _warnings(target: Target, fmax_mhz: float) -> Iterator[str]:

@@ -56,14 +56,16 @@ class ModelRun:
             return self.tap
 
         build = job.build
-        chosen = plan(job.fit.problem, build.machine, build.stepper, "step", job.numbers, tapped)
-        pager = replace(chosen, schedule=job.schedule).start(job.noise)
-        assert isinstance(pager, SparseFabricModel)
+        chosen = plan(
+            job.mapping.problem, build.machine, build.stepper, "step", job.numbers, tapped
+        )
+        fabric = replace(chosen, schedule=job.schedule).start(job.noise)
+        assert isinstance(fabric, SparseFabricModel)
         settings = ClockSettings(job.attention, job.jump, job.ages, job.dwell_count, job.cells)
-        self.pager, self.timing = pager, clocks_of(build, settings, pager)
+        self.fabric, self.timing = fabric, clocks_of(build, settings, fabric)
         mechanism = choose_attention(attention, build.machine)
         run = job.schedule, job.visits, job.counted_dwell
-        self.visits = visit(pager, mechanism, *run, self.timing)
+        self.visits = visit(fabric, mechanism, *run, self.timing)
 
 
 def predict(job: Job, attention: str, array: ArrayModel | None = None) -> FabricResult:
@@ -71,8 +73,8 @@ def predict(job: Job, attention: str, array: ArrayModel | None = None) -> Fabric
     started, run = time.perf_counter(), ModelRun(job, attention, array)
     for _ in run.visits:
         pass
-    pager = run.pager
-    lines = pager.lines if isinstance(pager, MembraneFabricModel) else None
-    state = job.fit.state(pager.v, job.last_gain, lines)
-    counters = vars(pager.cost) | {"clocks": run.timing.clocks}
+    fabric = run.fabric
+    lines = fabric.lines if isinstance(fabric, MembraneFabricModel) else None
+    state = job.mapping.state(fabric.v, job.last_gain, lines)
+    counters = vars(fabric.cost) | {"clocks": run.timing.clocks}
     return fabric_result(job, attention, state, counters, time.perf_counter() - started)

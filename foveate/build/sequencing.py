@@ -67,15 +67,17 @@ def _ports(timetable: Timetable) -> Iterator[tuple[str, str]]:
     yield "cycle", "the cycles that have ended"
     for stage, span in timetable.spans.items():
         meaning = f"{_quoted(stage.phase.name or f'phase {stage.number}')}: {_length(span)}"
-        if contest := restoration.contests.get(stage):
-            meaning += f"; then {_count(contest.k, 'winner')} of {_quoted(contest.variable.name)}"
+        if kwta_round := restoration.kwta_rounds.get(stage):
+            meaning += (
+                f"; then {_count(kwta_round.k, 'winner')} of {_quoted(kwta_round.variable.name)}"
+            )
         yield clock_node(stage.number), meaning
     yield from _gates(restoration.enables)
     yield GAIN_NODE, f"the gain, {_unit(timetable.gain)}"
     if noise := timetable.noise:
         yield "noise", f"the noise's σ, {_unit(noise.levels)}"
         yield "noise_slot", f"numbers the samples of noise, each of {_length(noise.hold)}"
-    if restoration.contests:
+    if restoration.kwta_rounds:
         yield "adc_ready", "asks for the output of the neuron on adc_channel"
         yield "adc_valid", "adc_code holds it, unsigned; the greatest wins, and then the earliest"
     for variable, channels in restoration.channels.items():

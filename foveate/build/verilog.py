@@ -13,7 +13,7 @@ from foveate.runs.provenance import recorded, require_replaceable
 from foveate.runs.results import Result, reading_of
 from foveate_hdl.sources import sources
 from foveate_hdl.top import Top
-from foveate_model.machines.machine import Machine
+from foveate_model.machines import parse_machine
 from foveate_model.problems.formulations import Solvable
 from foveate_model.support.errors import InputError
 
@@ -47,7 +47,7 @@ def write_verilog(
     The options are `Design`'s. The machine "full" is the sequencer of the `problem`'s own circuit.
     """
     started = time.perf_counter()
-    if (kind := Machine.parse(str(machine)).kind) == "full":
+    if (kind := parse_machine(str(machine)).kind) == "full":
         if problem is None:
             raise InputError("the full machine's Verilog is its problem's sequencer; give a FILE")
         require_replaceable(folder, "verilog", verilog_files(kind))

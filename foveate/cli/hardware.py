@@ -9,12 +9,13 @@ import click
 from foveate.cli.inputs import Command, together
 from foveate_model.machines.build import (
     ARRAYS,
-    DEFAULT_NEURONS,
-    LINKS_PER_NEURON,
     MEMORIES,
     usual_words,
 )
-from foveate_model.machines.machine import DEFAULT_MESH, Timing, Words
+from foveate_model.machines.crossbar import DEFAULT_NEURONS, LINKS_PER_NEURON
+from foveate_model.machines.timing import Timing
+from foveate_model.machines.torus import DEFAULT_MESH
+from foveate_model.machines.words import Words
 
 
 def _count(meaning: str, default: object) -> dict[str, Any]:

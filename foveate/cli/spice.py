@@ -10,7 +10,7 @@ from click.core import ParameterSource
 from foveate.cli.inputs import may_read_problem, run_options
 from foveate.cli.output import NOT_MET, folder_option, json_option, progress_bars, show
 from foveate_model.devices.description import CELLS, CORNERS, DEFAULT_TIMEOUT, Devices
-from foveate_model.machines.machine import Machine
+from foveate_model.machines import parse_machine
 from foveate_model.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -83,7 +83,7 @@ def spice(problem: Any, machine: str, no_run: bool, as_json: bool, **options: An
     """
     from foveate_spice.generators.fixed.limits import require_small_instance
 
-    if is_full := Machine.parse(machine).kind == "full":
+    if is_full := parse_machine(machine).kind == "full":
         require_small_instance(problem)  # before the back ends load, which takes seconds
     from foveate.spice import run, write_array
 

@@ -17,6 +17,7 @@ from foveate.runs.results import Result, reading_of
 from foveate.verify.circuits.designing import require_devices, stretched
 from foveate_model.devices.chips import MAX_CHIPS
 from foveate_model.devices.description import Devices
+from foveate_model.machines import parse_machine
 from foveate_model.machines.machine import Machine
 from foveate_model.network.noise import Noise
 from foveate_model.problems.formulations import Solvable, formulate
@@ -120,7 +121,7 @@ def chip_yield(
     A `machine` such as "torus:8x8" takes `Design`'s `options`, and the run's `attention`, `visits`
     and `dwell`. `hdl.cosimulate` repeats its chip k with `lot=seed`, `chip=k` and `seed=seed + k`.
     """
-    parsed = Machine.parse(str(machine))
+    parsed = parse_machine(str(machine))
     run: dict[str, Any] = {"attention": attention, "visits": visits, "dwell": dwell}
     is_full = parsed.kind == "full"
     _refuse_unused(parsed, run | options if is_full else {"tau": tau})

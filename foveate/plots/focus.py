@@ -22,23 +22,23 @@ _GREYS = 128
 _TINT = np.array([255, 110, 0])
 
 
-def draw_attention(folder: Path, pager: FabricModel, trail: Trail) -> None:
+def draw_attention(folder: Path, fabric: FabricModel, trail: Trail) -> None:
     """Write `energy.png`, `attention.png` and `attention.gif`."""
-    _draw_cost(folder / "energy.png", pager.problem, trail.frames)
-    layout = _layout(pager)
+    _draw_cost(folder / "energy.png", fabric.problem, trail.frames)
+    layout = _layout(fabric)
     if layout.size:
         stride = math.ceil(math.sqrt(layout.size / _MOST_PIXELS))
         layout = layout[::stride, ::stride]
         _draw_counts(folder / "attention.png", np.append(trail.counts, np.nan)[layout])
-        _animate(folder / "attention.gif", pager, layout, trail.frames)
+        _animate(folder / "attention.gif", fabric, layout, trail.frames)
 
 
-def _layout(pager: FabricModel) -> Ints:
+def _layout(fabric: FabricModel) -> Ints:
     """The neuron at each place of a picture, or −1: the mesh, the one matrix, or else rows."""
-    size, mesh = len(pager.u), pager.machine.mesh
+    size, mesh = len(fabric.u), fabric.machine.mesh
     if mesh is not None:
         return np.arange(size).reshape(mesh.height, mesh.width)
-    largest = max(pager.variables.values(), key=np.size)
+    largest = max(fabric.variables.values(), key=np.size)
     if largest.ndim == 2:
         return largest
     width = max(math.ceil(math.sqrt(size)), 1)
@@ -87,24 +87,24 @@ def _whole_ticks() -> MaxNLocator:
     return MaxNLocator(6, integer=True, steps=[1, 2, 5, 10])
 
 
-def _shades(pager: FabricModel, frame: Frame) -> Floats:
+def _shades(fabric: FabricModel, frame: Frame) -> Floats:
     """The output of each neuron that attention sees, from black at 0 to white at 1."""
     shades = []
-    for x, place in pager.problem.network.slices.items():
-        if x.name in pager.variables:
+    for x, place in fabric.problem.network.slices.items():
+        if x.name in fabric.variables:
             v = x.output(frame.state[place].astype(float), frame.gain)
             shades.append((1 + v) / 2 if x.kind == "spin" else np.clip(v, 0, 1))
     return np.concatenate(shades)
 
 
-def _animate(path: Path, pager: FabricModel, layout: Ints, frames: list[Frame]) -> None:
+def _animate(path: Path, fabric: FabricModel, layout: Ints, frames: list[Frame]) -> None:
     """The outputs in grey, over the image if there is one, with the focus in orange."""
     greys = np.linspace(0, 255, _GREYS)[:, None].repeat(3, axis=1)
     palette = np.vstack([greys, 0.4 * greys + 0.6 * _TINT]).astype(np.uint8).tobytes()
     zoom = max(_SIDE // max(layout.shape), 1)
-    instance, pictures = pager.problem.instance, []
+    instance, pictures = fabric.problem.instance, []
     for frame in frames:
-        shades = np.append(_shades(pager, frame), 0.5)[layout]
+        shades = np.append(_shades(fabric, frame), 0.5)[layout]
         if isinstance(instance, TwoLabel):
             shades = (shades + instance.image.ravel()[layout]) / 2
         codes = np.round(shades * (_GREYS - 1)) + _GREYS * np.isin(layout, frame.focus)

@@ -8,7 +8,7 @@ from foveate_model.machines.machine import Machine
 from foveate_model.problems.problem import Problem
 from foveate_model.support.errors import InputError
 from foveate_model.support.quantities import require_choice, require_dwell
-from foveate_sim.attention import DEFAULTS, choose_attention
+from foveate_sim.attention import choose_attention
 from foveate_sim.paging.fabric_model import Score
 from foveate_sim.paging.plans import plan
 from foveate_sim.paging.scene import Attention
@@ -32,9 +32,7 @@ def paged_stepper(
 ) -> PagedStepper:
     require_choice("the score", score, get_args(Score))
     require_stepper(stepper)
-    mechanism = choose_attention(
-        DEFAULTS[machine.kind] if attention is None else attention, machine
-    )
+    mechanism = choose_attention(machine.attentions[0] if attention is None else attention, machine)
     if not callable(mechanism):
         raise InputError(f"{attention} attention runs only in solve; use queue attention here")
     chosen = plan(problem, machine, stepper, cast(Score, score))

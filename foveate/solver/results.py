@@ -60,7 +60,7 @@ def search_result(
     search: Search, best: Best, answer: Answer, seconds: float, warnings: tuple[str, ...]
 ) -> SolveResult:
     problem = search.stepper.problem
-    memory = best.report.pager.memory() if isinstance(best.report, PagedReport) else {}
+    memory = best.report.fabric.memory() if isinstance(best.report, PagedReport) else {}
     return SolveResult(
         seed=search.seed,
         read=reading_of(problem),
@@ -119,7 +119,7 @@ def save(folder: Path, problem: Problem, best: Best, result: SolveResult) -> Non
         storage.save(scratch, contents | {"memory": result._end.memory})
         draw_answer(scratch / ANSWER_PICTURE, problem.instance, result)
         if isinstance(best.report, PagedReport) and best.report.trail is not None:
-            draw_attention(scratch, best.report.pager, best.report.trail)
+            draw_attention(scratch, best.report.fabric, best.report.trail)
         else:
             draw_energy(scratch / "energy.png", best.trace, best.lane, result.stepper)
         (scratch / records.RESULT).write_text(result.to_json())

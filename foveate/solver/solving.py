@@ -13,6 +13,7 @@ from foveate.solver.paging import paged_stepper
 from foveate.solver.results import SolveResult, paged_result, require_saveable, save, search_result
 from foveate.solver.resuming import start_of
 from foveate.solver.spreading import SpreadingResult, names_spreading, spread
+from foveate_model.machines import parse_machine
 from foveate_model.machines.machine import Machine
 from foveate_model.network.network import forceless_terms
 from foveate_model.network.noise import Noise
@@ -24,7 +25,6 @@ from foveate_model.problems.problem import Problem
 from foveate_model.support.errors import InputError, explaining_memory
 from foveate_model.support.quantities import require_between, require_count
 from foveate_model.support.types import Progress, no_progress
-from foveate_sim.attention import DEFAULTS
 from foveate_sim.paging.scene import Attention
 from foveate_sim.paging.stepper import PagedStepper
 from foveate_sim.solvers.search import Best, Search, thread_count
@@ -76,7 +76,7 @@ def solve(
     cycles = _optional_count("cycles", cycles, MAX_CYCLES)
     replicas = _optional_count("replicas", replicas, MAX_REPLICAS)
     visits = _optional_count("visits", visits, MAX_STEPS)
-    hardware = Machine.parse(str(machine))
+    hardware = parse_machine(str(machine))
     if isinstance(problem, LatentNetwork) or names_spreading(attention):
         return spread(
             problem,
@@ -111,7 +111,7 @@ def solve(
             require_memory(problem, hardware, chosen.name)
             length = steps if chosen.name == "coarse" else cycles
         else:
-            attention = DEFAULTS[hardware.kind] if attention is None else attention
+            attention = hardware.attentions[0] if attention is None else attention
             score, length = "step" if score is None else score, visits
             chosen = paged_stepper(
                 problem,

@@ -11,6 +11,7 @@ from foveate.runs import records
 from foveate.runs.provenance import recorded, require_replaceable
 from foveate.runs.results import AnswerResult, reading_of
 from foveate_model.machines.machine import Machine
+from foveate_model.machines.virtual import VirtualMachine
 from foveate_model.problems.latent import LatentNetwork
 from foveate_model.problems.latent.matching import SparseMatching
 from foveate_model.problems.problem import Problem
@@ -61,12 +62,12 @@ def spread(
         raise InputError("a network of latent neurons can only run with spreading attention")
     network = _latent(problem)
     if machine.kind == "full":
-        machine = Machine("virtual", (2 * network.usual_memory + 2,))
+        machine = VirtualMachine((2 * network.usual_memory + 2,))
     mechanism = cast(Spreading, choose_attention(attention, machine))
     require_replaceable(folder, "solve")
 
     visits, cost, most = visits or network.visits, Cost(), 0
-    for front in mechanism.run(network, machine.neurons or 0, visits, seed):
+    for front in mechanism.run(network, machine.cells or 0, visits, seed):
         cost, most = cost + front.cost, max(most, count(front.stored))
         progress("spreading", cost.visits / visits)
     answer = network.answer(front.stored)

@@ -9,7 +9,7 @@ from statistics import fmean
 import numpy as np
 
 from foveate.solver.paging import paged_stepper
-from foveate_model.machines.machine import Machine
+from foveate_model.machines import parse_machine
 from foveate_model.network.noise import Noise
 from foveate_model.problems.formulations import Solvable, formulate
 from foveate_model.support.errors import InputError, explaining_memory
@@ -57,7 +57,7 @@ def tune(
         require_between(f"the price of {name}", price, 0, 1e30)
     trials = []
     dwells = [require_dwell("a dwell", dwell) for dwell in np.ravel(dwells).tolist()]
-    for machine, dwell in product([Machine.parse(str(x)) for x in np.ravel(machines)], dwells):
+    for machine, dwell in product([parse_machine(str(x)) for x in np.ravel(machines)], dwells):
         if machine.kind == "full":
             raise InputError("the full machine makes no visits; tune one such as crossbar:64")
         stepper = paged_stepper(problem, machine, attention=attention, dwell=dwell)
@@ -69,12 +69,14 @@ def tune(
 def _action(stepper: PagedStepper, noise: Noise, prices: Mapping[str, float]) -> float:
     """Σ L(t), with L = C + ΔE, over the visits until one has L ≥ 0 (eq. 30)."""
     problem, plan = stepper.problem, stepper.plan.settling()
-    pager = plan.start(noise)
-    first, action = answer_cost(problem, pager.state(), pager.gain), 0.0
+    fabric = plan.start(noise)
+    first, action = answer_cost(problem, fabric.state(), fabric.gain), 0.0
     if math.isinf(first):
         raise InputError("a random start has no feasible answer; tune a problem with no constraint")
-    for _ in visit(pager, stepper.attention, plan.schedule, stepper.usual_length, plan.dwell):
-        total = pager.cost.priced(prices) + answer_cost(problem, pager.state(), pager.gain) - first
+    for _ in visit(fabric, stepper.attention, plan.schedule, stepper.usual_length, plan.dwell):
+        total = (
+            fabric.cost.priced(prices) + answer_cost(problem, fabric.state(), fabric.gain) - first
+        )
         if not total < action:
             break
         action = total

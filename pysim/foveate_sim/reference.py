@@ -35,9 +35,14 @@ class Reference:
         problem: Problem,
         noise: Noise,
         tolerance: float = 1e-7,
-        flaws: NonIdealities | None = None,
+        non_idealities: NonIdealities | None = None,
     ) -> None:
-        self.problem, self.noise, self.tolerance, self.flaws = problem, noise, tolerance, flaws
+        self.problem, self.noise, self.tolerance, self.non_idealities = (
+            problem,
+            noise,
+            tolerance,
+            non_idealities,
+        )
         self.network = problem.network
         self.updates = 0
         self._programs = {stage: _programs(stage) for stage in self.network.stages}
@@ -69,9 +74,12 @@ class Reference:
 
     def jump(self, interval: Interval, held: Floats) -> Floats:
         """What a chip's clamps add as they open, and its leakage in the dead time after."""
-        if (flaws := self.flaws) is None:
+        if (non_idealities := self.non_idealities) is None:
             return np.zeros_like(held)
-        return flaws.kick * self._free(interval, held) + flaws.drift * flaws.dead_time
+        return (
+            non_idealities.kick * self._free(interval, held)
+            + non_idealities.drift * non_idealities.dead_time
+        )
 
     def relax(self, interval: Interval, end: float, u: Floats, focus: Bools) -> Floats:
         """The state at the time `end`, from u at the interval's start, if only the focus moves."""
@@ -145,21 +153,27 @@ class Reference:
                 du[place] = rate.ravel() * drive / variable.tau
             return np.where(is_free, du, 0.0)
 
-        if (flaws := self.flaws) is None:
+        if (non_idealities := self.non_idealities) is None:
             return ideal
-        layout = flaws.layout
+        layout = non_idealities.layout
         live = np.flatnonzero((layout.phases == interval.stage.number) & is_free[layout.neurons])
-        own, links = layout.neurons[live], flaws.link_matrix()[live]
-        steady = flaws.constant[live] + flaws.on_noise[live] * interval.noise * noise[own]
+        own, links = layout.neurons[live], non_idealities.link_matrix()[live]
+        steady = (
+            non_idealities.constant[live]
+            + non_idealities.on_noise[live] * interval.noise * noise[own]
+        )
 
         def flawed(time: float, u: Floats) -> Floats:
-            du = flaws.drift.copy()
-            du[own] += flaws.pace[live] * ideal(time, u)[own] + flaws.on_state[live] * u[own]
+            du = non_idealities.drift.copy()
+            du[own] += (
+                non_idealities.pace[live] * ideal(time, u)[own]
+                + non_idealities.on_state[live] * u[own]
+            )
             du[own] += links @ network.all_outputs(u, interval.gain) + steady
-            return np.clip(du, -flaws.top_speed, flaws.top_speed)
+            return np.clip(du, -non_idealities.top_speed, non_idealities.top_speed)
 
         # The junctions see each op-amp's output as it was one lag ago.
-        return lambda time, u: flawed(time, u - flaws.lag * flawed(time, u))
+        return lambda time, u: flawed(time, u - non_idealities.lag * flawed(time, u))
 
     def _free(self, interval: Interval, held: Floats) -> Bools:
         network, (_, gates) = self.network, self._programs[interval.stage]

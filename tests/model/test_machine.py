@@ -2,8 +2,11 @@ from dataclasses import FrozenInstanceError
 
 import pytest
 
-from foveate_model.machines.machine import Axis, Machine, Timing, Words, index_bits
-from foveate_model.machines.words import fixed_point, quantised, weight_range_for
+from foveate_model.machines import parse_machine
+from foveate_model.machines.axis import Axis
+from foveate_model.machines.timing import Timing
+from foveate_model.machines.torus import Torus
+from foveate_model.machines.words import Words, fixed_point, index_bits, quantised, weight_range_for
 from foveate_model.network.mesh import Mesh
 from foveate_model.support.errors import InputError
 
@@ -11,7 +14,7 @@ from foveate_model.support.errors import InputError
 @pytest.mark.parametrize(
     ("text", "name", "neurons"),
     [
-        ("full", "full", None),
+        ("full", "full", 0),
         ("virtual:12", "virtual:12", 12),
         ("crossbar:16", "crossbar:16", 16),
         ("torus:3x5", "torus:3x5", 15),
@@ -20,8 +23,8 @@ from foveate_model.support.errors import InputError
     ],
 )
 def test_a_machine_is_read_and_written_back(text, name, neurons):
-    machine = Machine.parse(text)
-    assert (str(machine), machine.neurons) == (name, neurons)
+    machine = parse_machine(text)
+    assert (str(machine), machine.cells) == (name, neurons)
 
 
 @pytest.mark.parametrize(
@@ -30,20 +33,18 @@ def test_a_machine_is_read_and_written_back(text, name, neurons):
 )
 def test_anything_else_is_refused_with_the_forms_that_work(text):
     with pytest.raises(InputError, match="is not a machine; write full, virtual:N") as error:
-        Machine.parse(text)
+        parse_machine(text)
     assert repr(text) in str(error.value)
 
 
 @pytest.mark.parametrize(
     ("build", "message"),
     [
-        (lambda: Machine.parse("torus:0x8"), "width of torus:0x8 is 0; .* from 1 to 1024"),
-        (lambda: Machine.parse("torus:8x1025"), "height of torus:8x1025 is 1025"),
-        (lambda: Machine.parse("crossbar:-1"), "neurons of crossbar:-1 is -1"),
-        (lambda: Machine("torus", (2.0, 2)), r"is 2\.0; give a whole number"),
-        (lambda: Machine("torus", (2,)), "'torus:2' is not a machine"),
-        (lambda: Machine("full", mesh=Mesh(2, 2)), "full does not page over a mesh"),
-        (lambda: Machine("torus", (2, 2)).axes, "torus:2x2 has no mesh"),
+        (lambda: parse_machine("torus:0x8"), "width of torus:0x8 is 0; .* from 1 to 1024"),
+        (lambda: parse_machine("torus:8x1025"), "height of torus:8x1025 is 1025"),
+        (lambda: parse_machine("crossbar:-1"), "neurons of crossbar:-1 is -1"),
+        (lambda: Torus((2.0, 2)), r"is 2\.0; give a whole number"),
+        (lambda: Torus((2, 2)).axes, "torus:2x2 has no mesh"),
         (lambda: Mesh.parse("128"), "'128' is not a size"),
         (lambda: Mesh.parse("4x65537"), "height is 65537; .* from 1 to 65536"),
         (lambda: Mesh.parse("4x4", "z"), "axes are 'z'"),
@@ -62,11 +63,11 @@ def test_an_error_gives_the_offending_value(build, message):
 
 def test_a_machine_is_frozen():
     with pytest.raises(FrozenInstanceError):
-        Machine.parse("full").timing.dead_clocks = 0
+        parse_machine("crossbar:2").timing.dead_clocks = 0
 
 
 def test_axes_pair_each_side_of_the_array_with_the_meshs():
-    machine = Machine("torus", (3, 5), mesh=Mesh(8, 100, "y"))
+    machine = Torus((3, 5), mesh=Mesh(8, 100, "y"))
     assert machine.axes == (Axis(3, 8, False), Axis(5, 100, True))
 
 

@@ -94,8 +94,8 @@ def test_colouring_sees_through_products_and_across_variables():
 @pytest.mark.parametrize("form", FORMS)
 def test_each_k_winner_form_keeps_the_best_k(form):
     x, bids = fv.binary("x", 7, gain=8, jitter=0), np.array([3, 6, 0, 4, 1, 5, 2]) / 18
-    contest = (x * (1 - x) / 2 - bids * x).sum() + fv.k_winners(x, 3, form, strength=1.5)
-    outputs = fv.solve(fv.Problem(contest, fv.Schedule(4))).solution["x"]
+    kwta_round = (x * (1 - x) / 2 - bids * x).sum() + fv.k_winners(x, 3, form, strength=1.5)
+    outputs = fv.solve(fv.Problem(kwta_round, fv.Schedule(4))).solution["x"]
     np.testing.assert_allclose(outputs, [0, 1, 0, 1, 0, 1, 0], atol=0.05)
 
 

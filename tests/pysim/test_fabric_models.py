@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foveate_model.machines.machine import Machine
+from foveate_model.machines.torus import Torus
 from foveate_model.network.mesh import Mesh
 from foveate_model.support.errors import InputError
 from foveate_sim.fabric.phases import PhaseClock
@@ -62,7 +62,7 @@ def test_no_input_shortens_a_phase_or_a_gap(lengths, dead_clocks, inputs):
 
 
 def window(size, mesh, periodic=""):
-    return Window(Machine("torus", size, mesh=Mesh(*mesh, periodic)))
+    return Window(Torus(size, mesh=Mesh(*mesh, periodic)))
 
 
 def test_a_roll_changes_one_column_and_moves_the_seam():

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import foveate as fv
-from foveate_model.machines.machine import Machine
+from foveate_model.machines import parse_machine
 from foveate_model.network.noise import Noise
 from foveate_sim.attention import choose_attention
 from foveate_sim.attention.partition import partition
@@ -24,18 +24,18 @@ from foveate_sim.reference import Reference
 
 
 def paged(problem, machine, u, score="rate"):
-    chosen = plan(problem, Machine.parse(machine), "circuit", score)
-    return chosen.pager(Noise(0), np.ravel(u).astype(float), 1.0)
+    chosen = plan(problem, parse_machine(machine), "circuit", score)
+    return chosen.fabric(Noise(0), np.ravel(u).astype(float), 1.0)
 
 
 def scored(scores, machine, graph=None):
     """A scene with just these scores, by default on a mesh."""
     graph = nx.grid_2d_graph(*np.shape(scores)) if graph is None else graph
     problem = fv.maxcut(nx.to_numpy_array(graph, nodelist=sorted(graph)))
-    pager = paged(problem, machine, np.zeros(np.size(scores)))
-    pager.refresh()
-    pager.scores[:] = np.ravel(scores)
-    return Scene(pager)
+    fabric = paged(problem, machine, np.zeros(np.size(scores)))
+    fabric.refresh()
+    fabric.scores[:] = np.ravel(scores)
+    return Scene(fabric)
 
 
 def first_focus(scene, attention):
@@ -104,9 +104,9 @@ def test_the_window_rolls_unless_a_block_is_four_times_better(far, origin):
     scene = scored([[20] + [0] * 15], "torus:4x1")
     foci = choose_attention("rolling", scene.machine)(scene)
     assert next(foci)[0] == 0
-    pager = scene._pager
-    pager.u[[5, 14]] = np.sqrt([2, far]) - [0, 1e-9]
-    pager._spoil_all()
+    fabric = scene._fabric
+    fabric.u[[5, 14]] = np.sqrt([2, far]) - [0, 1e-9]
+    fabric._spoil_all()
     assert next(foci)[0] == origin
 
 
@@ -116,11 +116,11 @@ def test_synergy_predicts_what_two_blocks_gain_by_relaxing_together():
     u, blocks = random.normal(0, 0.5, 6), [np.arange(3), np.arange(3, 6)]
 
     def drop(focus):
-        pager = paged(problem, "crossbar:6", u)
-        pager.swap(focus)
-        pager.relax(Dwell(0.0, dt, 1.0, 0.0))
-        pager.read_back()
-        return problem.energy(u, 1.0) - problem.energy(pager.u, 1.0)
+        fabric = paged(problem, "crossbar:6", u)
+        fabric.swap(focus)
+        fabric.relax(Dwell(0.0, dt, 1.0, 0.0))
+        fabric.read_back()
+        return problem.energy(u, 1.0) - problem.energy(fabric.u, 1.0)
 
     scene = Scene(paged(problem, "crossbar:6", u))
     pairs, apart = scene.synergies(blocks), [drop(block) for block in blocks]
@@ -139,7 +139,7 @@ def test_a_team_takes_a_weaker_block_that_cooperates():
 def test_under_noise_ageing_lets_no_neuron_starve():
     def least_visits(attention):
         fields = np.repeat([0.0, 50.0], 10)
-        chosen = plan(fv.ising(nx.path_graph(20), fields), Machine.parse("crossbar:4"))
+        chosen = plan(fv.ising(nx.path_graph(20), fields), parse_machine("crossbar:4"))
         schedule, mechanism = fv.Schedule(1, 2, 1), choose_attention(attention, chosen.machine)
         visits = visit(chosen.start(Noise(0)), mechanism, schedule, 100, 2)
         return np.bincount(np.concatenate([x.focus for x in visits]), minlength=20).min()

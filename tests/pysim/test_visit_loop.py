@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 import foveate as fv
-from foveate_model.machines.machine import Machine, Words
-from foveate_model.machines.words import fixed_point
+from foveate_model.machines import parse_machine
+from foveate_model.machines.torus import Torus
+from foveate_model.machines.words import Words, fixed_point
 from foveate_model.network.mesh import Mesh
 from foveate_model.network.noise import Noise, mix
 from foveate_sim.attention import choose_attention
@@ -49,34 +50,34 @@ RUNS = [
 
 
 def started(problem, machine, attention, visits=30, **options):
-    chosen = plan(problem, Machine.parse(machine), **options)
-    pager, schedule = chosen.start(Noise(0)), replace(chosen.schedule, cycles=3)
+    chosen = plan(problem, parse_machine(machine), **options)
+    fabric, schedule = chosen.start(Noise(0)), replace(chosen.schedule, cycles=3)
     mechanism = choose_attention(attention, chosen.machine)
-    return pager, visit(pager, mechanism, schedule, visits, chosen.dwell)
+    return fabric, visit(fabric, mechanism, schedule, visits, chosen.dwell)
 
 
 @pytest.mark.parametrize(("name", "machine", "attention", "options"), RUNS)
 def test_every_visit_keeps_the_rules(name, machine, attention, options):
-    pager, visits = started(PROBLEMS[name], machine, attention, **options)
-    before = np.array([pager.u, pager.v])
+    fabric, visits = started(PROBLEMS[name], machine, attention, **options)
+    before = np.array([fabric.u, fabric.v])
     first = before.copy()
     for done in visits:
-        assert 0 < len(set(done.focus)) == len(done.focus) <= Machine.parse(machine).neurons
-        after = np.array([pager.u, pager.v])
+        assert 0 < len(set(done.focus)) == len(done.focus) <= parse_machine(machine).cells
+        after = np.array([fabric.u, fabric.v])
         assert np.array_equal(np.delete(after, done.focus, 1), np.delete(before, done.focus, 1))
-        before, cached = after, pager.scores.copy()
-        pager._evaluate(np.arange(len(cached)))
-        assert np.array_equal(cached[~pager.is_stale], pager.scores[~pager.is_stale])
-        pager.scores[:] = cached
-    assert pager.cost.visits >= 20
+        before, cached = after, fabric.scores.copy()
+        fabric._evaluate(np.arange(len(cached)))
+        assert np.array_equal(cached[~fabric.is_stale], fabric.scores[~fabric.is_stale])
+        fabric.scores[:] = cached
+    assert fabric.cost.visits >= 20
     assert np.mean(before != first) > 0.5
 
 
 def test_a_visit_refreshes_only_the_focus_and_its_neighbours():
-    pager, visits = started(GLASS, "crossbar:2", "queue")
-    assert [pager.cost.scores for _ in islice(visits, 1)] == [42]
+    fabric, visits = started(GLASS, "crossbar:2", "queue")
+    assert [fabric.cost.scores for _ in islice(visits, 1)] == [42]
     for _ in islice(visits, 8):
-        assert 0 < pager.is_stale.sum() <= 10
+        assert 0 < fabric.is_stale.sum() <= 10
 
 
 def test_a_torus_as_large_as_the_mesh_equals_the_full_network():
@@ -87,10 +88,10 @@ def test_a_torus_as_large_as_the_mesh_equals_the_full_network():
     *_, last = Reference(problem, Noise(0)).run()
 
     def distance(machine):
-        chosen = plan(problem, Machine.parse(machine), "circuit")
-        pager = chosen.start(Noise(0))
-        list(visit(pager, choose_attention("cyclic", chosen.machine), schedule, 4, 2.0))
-        return np.abs(pager.u - last.states[-1]).max()
+        chosen = plan(problem, parse_machine(machine), "circuit")
+        fabric = chosen.start(Noise(0))
+        list(visit(fabric, choose_attention("cyclic", chosen.machine), schedule, 4, 2.0))
+        return np.abs(fabric.u - last.states[-1]).max()
 
     assert max(map(distance, ("torus:5x4", "crossbar:20", "virtual:20"))) < 5e-3
     # One column more, and the wrap link enters as a bias that is a visit old.
@@ -100,7 +101,7 @@ def test_a_torus_as_large_as_the_mesh_equals_the_full_network():
 @pytest.mark.parametrize("width", [3, 4, 5, 8])
 @pytest.mark.parametrize("periodic", ["", "x"])
 def test_the_links_that_conduct_are_those_that_the_switches_join(width, periodic):
-    machine = Machine("torus", (4, 1), mesh=Mesh(width, 1, periodic))
+    machine = Torus((4, 1), mesh=Mesh(width, 1, periodic))
     window, torus = Window(machine), TorusAllocation(machine)
     for origin in range(width):
         seated, *_ = torus.seat(window.neurons_at(origin, 0), np.empty(0))
@@ -128,9 +129,9 @@ def test_a_roll_moves_one_column_and_a_jump_the_whole_array():
 
 def test_finite_words_give_the_bits_of_integer_arithmetic():
     """Weights and outputs have 6 bits after the point, states 12, and the gain and noise 8."""
-    pager, visits = started(GLASS, "crossbar:42", "cyclic", numbers=fixed_point(Words()))
-    weights = (pager.couplings.toarray() * 64).astype(int)
-    u, generators = (pager.u * 4096).astype(int), mix(np.arange(42) ^ Noise(0).key) | 1
+    fabric, visits = started(GLASS, "crossbar:42", "cyclic", numbers=fixed_point(Words()))
+    weights = (fabric.couplings.toarray() * 64).astype(int)
+    u, generators = (fabric.u * 4096).astype(int), mix(np.arange(42) ^ Noise(0).key) | 1
 
     def rounded(value, shift, limit):
         return np.clip((value + (1 << shift - 1)) >> shift, -limit, limit)
@@ -146,7 +147,7 @@ def test_finite_words_give_the_bits_of_integer_arithmetic():
             kick = noise * (int(x.view(np.uint8).sum()) - 510)
             u[i] = rounded(kick - 8 * (weights[i] @ v), 3, 32767)
             v[i] = rounded(gain * u[i], 14, 64)
-        assert np.array_equal([pager.u * 4096, pager.v * 64], [u, v])
+        assert np.array_equal([fabric.u * 4096, fabric.v * 64], [u, v])
 
 
 def test_another_array_can_stand_behind_the_port():
@@ -155,19 +156,19 @@ def test_another_array_can_stand_behind_the_port():
         array.sample = lambda cells: tuple(np.where(cells == 0, 0.5, x) for x in sample(cells))
         return array
 
-    pager, visits = started(GLASS, "crossbar:42", "cyclic", port=stuck)
+    fabric, visits = started(GLASS, "crossbar:42", "cyclic", port=stuck)
     list(visits)
-    assert np.flatnonzero(pager.v == 0.5).tolist() == [0]
+    assert np.flatnonzero(fabric.v == 0.5).tolist() == [0]
 
 
 @pytest.mark.parametrize("score", ["step", "rate"])
 def test_the_fabric_scores_as_the_language_does(score):
     u, everyone = np.random.default_rng(3).normal(0, 0.5, 42), np.arange(42)
-    pagers = [
-        plan(GLASS, Machine.parse(machine), "circuit", score).pager(Noise(0), u, 1.5)
+    fabrics = [
+        plan(GLASS, parse_machine(machine), "circuit", score).fabric(Noise(0), u, 1.5)
         for machine in ("crossbar:8", "virtual:8")
     ]
-    for pager in pagers:
-        assert np.array_equal(pager.refresh(), everyone)
-    assert pagers[0].scores == pytest.approx(pagers[1].scores)
-    assert pagers[0].scores.min() > 0
+    for fabric in fabrics:
+        assert np.array_equal(fabric.refresh(), everyone)
+    assert fabrics[0].scores == pytest.approx(fabrics[1].scores)
+    assert fabrics[0].scores.min() > 0

@@ -7,8 +7,11 @@ from typing import Any
 
 from foveate.explore.sweeps.keys import TABLES, names_of
 from foveate_model.devices.description import Devices
-from foveate_model.machines.build import ARRAYS, MEMORIES, MOST_WORDS
-from foveate_model.machines.machine import Machine, Timing, Words
+from foveate_model.machines import MACHINES, parse_machine
+from foveate_model.machines.build import ARRAYS, MEMORIES
+from foveate_model.machines.machine import MOST_WORDS
+from foveate_model.machines.timing import Timing
+from foveate_model.machines.words import Words
 from foveate_model.network.mesh import Mesh
 from foveate_model.support.errors import InputError
 from foveate_model.support.quantities import (
@@ -17,7 +20,7 @@ from foveate_model.support.quantities import (
     require_count,
     require_dwell,
 )
-from foveate_sim.attention import MECHANISMS, choose_attention
+from foveate_sim.attention import choose_attention
 from foveate_sim.solvers.steppers.base import MAX_STEPS
 
 Axes = Mapping[str, Mapping[str, list[Any]]]
@@ -95,9 +98,9 @@ def _checks(folder: Path) -> dict[tuple[str, str], Callable[[Any], Any]]:
 
 
 def _machine(value: Any) -> str:
-    machine = Machine.parse(require_text("a machine", value))
+    machine = parse_machine(require_text("a machine", value))
     if machine.kind == "virtual":
-        raise InputError(f"{machine} is not hardware; sweep crossbar:{machine.neurons} instead")
+        raise InputError(f"{machine} is not hardware; sweep crossbar:{machine.cells} instead")
     return str(machine)
 
 
@@ -110,9 +113,9 @@ def _attention(value: Any) -> str | None:
     if value is None:
         return None
     chosen = "".join(require_text("the attention", value).lower().split())
-    mechanism = MECHANISMS.get(chosen.partition(":")[0])
-    kind = mechanism.machines[0] if mechanism else "crossbar"
-    choose_attention(chosen, Machine(kind, (2, 2) if kind == "torus" else (2,)))
+    name = chosen.partition(":")[0]
+    paged = [kind.of_cells(4) for kind in MACHINES.values() if name in kind.attentions]
+    choose_attention(chosen, paged[0] if paged else MACHINES["crossbar"].of_cells(4))
     return chosen
 
 

@@ -10,7 +10,7 @@ from foveate.explore.sweeps.findings import SweepTables
 from foveate.explore.sweeps.full import FullCandidate
 from foveate.explore.sweeps.tables import Row
 from foveate.verify.circuits.designing import exact_cells
-from foveate_model.machines.machine import Timing
+from foveate_model.machines.timing import Timing
 
 _FASTEST_MHZ = 100
 """What the fabric with an analog port is routed to meet on an ECP5."""

@@ -11,14 +11,15 @@ from foveate.explore.sweeps.candidate import Candidate
 from foveate.explore.sweeps.costs import ResourceCount
 from foveate.explore.sweeps.full import FullCandidate
 from foveate.explore.sweeps.keys import in_file_terms, names_of
-from foveate.explore.sweeps.paged import USUAL_MHZ, PagedCandidate, fitted
+from foveate.explore.sweeps.paged import USUAL_MHZ, PagedCandidate, mapping_of
 from foveate.explore.sweeps.spec import Spec
 from foveate.verify.arrays.circuit import with_device_words
 from foveate_model.devices.description import Devices
 from foveate_model.devices.subcircuits import Subcircuit
-from foveate_model.machines.build import ATTENTIONS, usual_words
-from foveate_model.machines.machine import Machine, Timing
+from foveate_model.machines import MACHINES, parse_machine
+from foveate_model.machines.build import usual_words
 from foveate_model.machines.mapping import MachineMapping
+from foveate_model.machines.timing import Timing
 from foveate_model.machines.words import weight_range_for
 from foveate_model.support.errors import InputError
 
@@ -87,7 +88,7 @@ def _combinations(spec: Spec) -> Iterator[Choices]:
 def _applicable(choices: Choices) -> Choices:
     """Without the settings that this machine has no use for, which would only repeat it."""
     top, fabric, run = choices[""], choices["fabric"], choices["run"]
-    kind, is_analog = Machine.parse(top["machines"]).kind, top["arrays"] == "analog"
+    kind, is_analog = parse_machine(top["machines"]).kind, top["arrays"] == "analog"
     if kind == "full":
         if not is_analog:
             raise InputError("a full machine is an analog circuit")
@@ -95,7 +96,7 @@ def _applicable(choices: Choices) -> Choices:
     else:
         unused = {"clock_mhz"} if is_analog else set(_ANALOG_TIMING)
         unused |= {"neurons", "links"} if kind == "torus" else {"mesh"}
-    attention = None if kind == "full" else top["attention"] or ATTENTIONS[kind][0]
+    attention = None if kind == "full" else top["attention"] or MACHINES[kind].attentions[0]
     return {
         "": {**top, "attention": attention, "trim": top["trim"] and is_analog},
         "fabric": {name: x for name, x in fabric.items() if name not in unused},
@@ -123,7 +124,9 @@ def _candidate(spec: Spec, chosen: Choices) -> Candidate:
         devices = replace(devices, weight_bits=options.pop("weight_bits", None))
         return FullCandidate(options=options, devices=devices, **common)
     clock_mhz = options.pop("clock_mhz", USUAL_MHZ)
-    options = _room_for([fitted(x, machine, array) for x in spec.cases], array, options) | options
+    options = (
+        _room_for([mapping_of(x, machine, array) for x in spec.cases], array, options) | options
+    )
     if array == "digital":
         return PagedCandidate(options=options, devices=None, clock_mhz=clock_mhz, **common)
     devices = replace(devices, weight_bits=None)
@@ -131,21 +134,21 @@ def _candidate(spec: Spec, chosen: Choices) -> Candidate:
 
 
 def _room_for(
-    fits: Sequence[MachineMapping], array: str, options: Mapping[str, Any]
+    mappings: Sequence[MachineMapping], array: str, options: Mapping[str, Any]
 ) -> dict[str, Any]:
     """The options of a fabric that just holds all the problems, and their heaviest weight."""
-    is_membrane = any(fit.membrane for fit in fits)
-    if is_membrane and not all(fit.membrane for fit in fits):
+    is_membrane = any(mapping.line_process for mapping in mappings)
+    if is_membrane and not all(mapping.line_process for mapping in mappings):
         raise InputError("a torus for the weak membrane runs nothing else; sweep those apart")
     room: dict[str, Any] = {"membrane": True} if is_membrane else {}
-    if meshes := [fit.machine.mesh for fit in fits if fit.machine.mesh]:
+    if meshes := [mapping.machine.mesh for mapping in mappings if mapping.machine.mesh]:
         room["mesh"] = f"{max(x.width for x in meshes)}x{max(x.height for x in meshes)}"
     else:
-        room["neurons"] = max(1, *(fit.size for fit in fits))
-        room["links"] = max(1, *(fit.couplings.nnz for fit in fits))
+        room["neurons"] = max(1, *(mapping.size for mapping in mappings))
+        room["links"] = max(1, *(mapping.couplings.nnz for mapping in mappings))
     room["weight_bits"] = options.get("weight_bits", usual_words(array, is_membrane).weight_bits)
     if not is_membrane:
-        heaviest = max(float(np.abs(fit.couplings.data).max(initial=0)) for fit in fits)
+        heaviest = max(float(np.abs(mapping.couplings.data).max(initial=0)) for mapping in mappings)
         room["weight_range"] = weight_range_for(heaviest, room["weight_bits"])
     return room
 

@@ -12,11 +12,11 @@ from foveate.explore.sweeps.costs import ResourceCount, RunRecord
 from foveate.verify.circuits.designing import design_for, stretched
 from foveate.verify.circuits.lots import Lot
 from foveate_model.devices.description import Devices
-from foveate_model.machines.machine import Timing
+from foveate_model.machines.timing import Timing
 from foveate_model.support.errors import InputError
 from foveate_model.support.types import no_progress
 from foveate_sim.kernels.lanes import LANES
-from foveate_spice.emit.component_count import census
+from foveate_spice.emit.component_count import count_components
 from foveate_spice.generators.fixed.deck import write_deck
 from foveate_spice.generators.fixed.design import CircuitDesign
 
@@ -89,5 +89,5 @@ def _bill(case: Case, trim: bool) -> ResourceCount:
         couplers=design.layout.links.nnz,
         memory_bits=0,
         converters=None,
-        parts=census(write_deck(design)),
+        parts=count_components(write_deck(design)),
     )

@@ -20,7 +20,7 @@ from foveate.verify.cosim.run import cosimulate
 from foveate.verify.cosim.workspace import cosim_files
 from foveate_model.devices.description import Devices
 from foveate_model.devices.subcircuits import ROLES
-from foveate_model.machines.machine import Machine
+from foveate_model.machines import parse_machine
 from foveate_model.support.types import Progress
 from foveate_spice.generators.fixed.deck import write_deck
 
@@ -39,7 +39,7 @@ def build_options(candidate: Candidate) -> dict[str, Any]:
 
 def files(candidate: Candidate, visits: int) -> list[str]:
     """All that `emit`, and `confirm` for so many visits, may write for this design."""
-    kind, devices = Machine.parse(candidate.machine).kind, candidate.devices
+    kind, devices = parse_machine(candidate.machine).kind, candidate.devices
     run = (records.RESULT, provenance.FILE)
     places = {VERILOG: [*verilog_files(kind), *run]}
     if visits:

@@ -8,7 +8,8 @@ from typing import Any
 from foveate.explore.sweeps.costs import EnergyModel
 from foveate_model.devices.description import Devices
 from foveate_model.formats.reading import ReadOptions
-from foveate_model.machines.machine import Timing, Words
+from foveate_model.machines.timing import Timing
+from foveate_model.machines.words import Words
 from foveate_model.support.errors import InputError
 from foveate_model.support.settings import nearest
 

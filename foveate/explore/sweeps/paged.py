@@ -15,11 +15,12 @@ from foveate.verify.arrays.chips import chip_array
 from foveate.verify.arrays.circuit import design_array
 from foveate_hdl.host.job import Job
 from foveate_hdl.host.tables import tables
+from foveate_model.machines import parse_machine
 from foveate_model.machines.build import Build
-from foveate_model.machines.machine import Machine
-from foveate_model.machines.mapping import MachineMapping, fit
+from foveate_model.machines.compatibility import require_fabric
+from foveate_model.machines.mapping import MachineMapping, map_problem
 from foveate_model.support.errors import InputError
-from foveate_spice.emit.component_count import PARTS, census
+from foveate_spice.emit.component_count import PARTS, count_components
 from foveate_spice.generators.arrays import netlist
 from foveate_spice.generators.arrays.design import ArrayDesign
 
@@ -56,7 +57,7 @@ class PagedCandidate(Candidate):
                 for table in tables(build).values()
             ),
             converters=build.machine.timing.converters if is_analog else None,
-            parts=_parts(self.machine, build.membrane) if is_analog else dict.fromkeys(PARTS, 0),
+            parts=_parts(self.machine, build.line_phase) if is_analog else dict.fromkeys(PARTS, 0),
         )
 
     def replaying_seed(self, chip: int, seed: int) -> int:
@@ -68,7 +69,7 @@ class PagedCandidate(Candidate):
 
     def neurons(self, case: Case) -> int:
         """Those that it pages. A membrane's lines are not among them."""
-        return fitted(case, self.machine, self.array).size
+        return mapping_of(case, self.machine, self.array).size
 
     def run_options(self, case: Case) -> dict[str, Any]:
         """Those of `Driver.load`."""
@@ -107,10 +108,12 @@ class PagedCandidate(Candidate):
 
 
 @lru_cache(MOST_PROBLEMS)
-def fitted(case: Case, machine: str, array: str) -> MachineMapping:
+def mapping_of(case: Case, machine: str, array: str) -> MachineMapping:
     try:
-        return fit(
-            case.problem, Machine.parse(machine), "coarse" if array == "digital" else "circuit"
+        return map_problem(
+            case.problem,
+            require_fabric(parse_machine(machine)),
+            "coarse" if array == "digital" else "circuit",
         )
     except InputError as error:
         raise InputError(f"{case.name}: {error}") from None
@@ -119,4 +122,4 @@ def fitted(case: Case, machine: str, array: str) -> MachineMapping:
 @lru_cache
 def _parts(machine: str, membrane: bool) -> dict[str, int]:
     design = design_array(Design(machine, membrane=membrane).build, None, None, 0, 0)
-    return census(netlist.ArrayNetlist(design).files()[netlist.FILE], netlist.NAME)
+    return count_components(netlist.ArrayNetlist(design).files()[netlist.FILE], netlist.NAME)

@@ -27,7 +27,7 @@ class Workload:
 
     @classmethod
     def of(cls, job: Job) -> Self:
-        mesh = job.fit.machine.mesh
+        mesh = job.mapping.machine.mesh
         return cls(job.cells, job.schedule, job.noise, neighbour_table(mesh) if mesh else None)
 
     def places(self, links: Links, enabled: Ints, neurons: Ints) -> tuple[Ints, Ints]:

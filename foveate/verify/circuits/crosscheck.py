@@ -53,9 +53,9 @@ class Model(Reference):
     """The reference integrator as it judges a circuit."""
 
     def __init__(
-        self, problem: Problem, noise: Noise, flaws: NonIdealities | None, enables: Enables
+        self, problem: Problem, noise: Noise, non_idealities: NonIdealities | None, enables: Enables
     ) -> None:
-        super().__init__(problem, noise, _MODEL_TOLERANCE, flaws)
+        super().__init__(problem, noise, _MODEL_TOLERANCE, non_idealities)
         self._enables = enables
 
     def _free(self, interval: Interval, held: Floats) -> Bools:
@@ -112,12 +112,16 @@ class CrossCheck:
                     raise
             else:
                 model[first + 1 : last + 1] = states[1:]
-        if (flaws := self.reference.flaws) is None:
+        if (non_idealities := self.reference.non_idealities) is None:
             return model
         # The leakage goes on for as long as the wait does, which a sequencer's contest lengthens.
         jump = self.reference.jump(measured.interval, measured.states[0])
-        kick = jump - flaws.drift * flaws.dead_time
-        return model + np.outer(measured.opened, kick) + np.outer(measured.waited, flaws.drift)
+        kick = jump - non_idealities.drift * non_idealities.dead_time
+        return (
+            model
+            + np.outer(measured.opened, kick)
+            + np.outer(measured.waited, non_idealities.drift)
+        )
 
 
 def _restarts(measured: Measurement) -> Iterator[int]:

@@ -87,7 +87,7 @@ class CircuitRun:
 
     def free_run(self, progress: Progress) -> list[Stretch]:
         """The model, never restarted. The deck has fixed its length, whatever the stopping rule."""
-        model = Reference(self.problem, self._noise, flaws=self._flaws)
+        model = Reference(self.problem, self._noise, non_idealities=self._non_idealities)
         return trial_run(model, progress, self.phases_run)
 
     @property
@@ -95,7 +95,7 @@ class CircuitRun:
         return Noise(self.seed, self.chip.number if self.chip else 0)
 
     @property
-    def _flaws(self) -> NonIdealities | None:
+    def _non_idealities(self) -> NonIdealities | None:
         return NonIdealities.of(self.chip) if self.chip else None
 
     def save(self, folder: Path, state: Floats) -> None:
@@ -154,12 +154,17 @@ class CircuitRun:
         enables: Enables | None = None,
     ) -> Examination:
         """Cross-check and decode. Under a sequencer, the `rises` and `enables` are its model's."""
-        problem, probes, flaws = self.problem, self.probes, self._flaws
-        verdict, winners = self._cross_check(flaws, enables or {}), WinnerCount(problem.network)
+        problem, probes, non_idealities = self.problem, self.probes, self._non_idealities
+        verdict, winners = (
+            self._cross_check(non_idealities, enables or {}),
+            WinnerCount(problem.network),
+        )
         picture, ends, droop = WaveformPicture(problem, probes, waveforms), [], 0.0
         railed: list[str] = []
         rail = output_limit(self.devices)
-        for measured in probes.measure(waveforms, intervals, flaws.lag if flaws else 0.0, rises):
+        for measured in probes.measure(
+            waveforms, intervals, non_idealities.lag if non_idealities else 0.0, rises
+        ):
             picture.add(verdict.compare(measured))
             winners.observe(measured.interval, measured.states[-1], measured.states[0])
             if not railed and (signal := probes.at_rails(waveforms, measured, rail)):
@@ -224,8 +229,8 @@ class CircuitRun:
             )
         return result, found.ends[-1]
 
-    def _cross_check(self, flaws: NonIdealities | None, enables: Enables) -> CrossCheck:
-        model = Model(self.problem, self._noise, flaws, enables)
+    def _cross_check(self, non_idealities: NonIdealities | None, enables: Enables) -> CrossCheck:
+        model = Model(self.problem, self._noise, non_idealities, enables)
         return CrossCheck(model, self.probes.swings, TOLERANCES[self.cells])
 
     def _drift(self, end: Floats, free_running: Stretch) -> float:

@@ -108,4 +108,4 @@ def _read_back(bus: Bus, order: CosimConfig, referee: Scoreboard) -> dict[str, A
     (u, v, lines), counters = host.memory(job), host.counters()
     if not referee.mismatches:
         referee.mismatches += referee.twin.final_differences(u, v, counters)
-    return {"state": job.fit.state(v, job.last_gain, lines), "counters": counters}
+    return {"state": job.mapping.state(v, job.last_gain, lines), "counters": counters}

@@ -10,7 +10,7 @@ from amaranth.lib.wiring import Out
 from foveate.verify.cosim.monitor import call, enclose, log
 from foveate_hdl.host.tables import MOST_TICKS
 from foveate_hdl.top import Top
-from foveate_model.machines.array_port import array_port, cells_by_converter, switch_pins
+from foveate_model.machines.array_port import array_port, cells_by_converter
 from foveate_model.machines.build import PHASES
 
 RESET, UNDEFINED, HUNG, DONE = "XUHD"
@@ -86,7 +86,7 @@ def _monitor(top: Top, outputs: str, patience: int) -> str:
 
 
 def _digital_monitor(top: Top) -> str:
-    switches = (pin.name.removeprefix("array_") for pin in switch_pins(top.build))
+    switches = (pin.name.removeprefix("array_") for pin in top.build.machine.switch_pins)
     return f"""
   always @(posedge clk) if (!rst && machine.probe_advance) begin
     if (machine.probe_load) {log(LOAD, *_probes(["load_cell", "load_u"]))}

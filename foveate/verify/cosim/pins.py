@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from foveate.verify.cosim.shadow_state import ShadowState
 from foveate_hdl.host.job import Job
-from foveate_model.machines.array_port import array_port, cells_by_converter, switch_pins
+from foveate_model.machines.array_port import array_port, cells_by_converter
 
 _SWITCHES = ("load", "select", "run")
 
@@ -22,7 +22,7 @@ class Pins:
         self._settings = [
             "gain",
             "noise",
-            *(x.name.removeprefix("array_") for x in switch_pins(build)),
+            *(x.name.removeprefix("array_") for x in build.machine.switch_pins),
         ]
         self.now = dict.fromkeys(self._names, 0)
         lanes = range(self._timing.converters)

@@ -74,12 +74,12 @@ class ReferenceModel(ModelRun):
         self.advance()
         if self.last is not None:
             return ["the Verilog ended before the model did"]
-        read = [("u read from neuron", u, self.pager.u), ("v read from neuron", v, self.pager.v)]
+        read = [("u read from neuron", u, self.fabric.u), ("v read from neuron", v, self.fabric.v)]
         return [text for pair in (*read, *self._counters(counters)) if (text := _difference(*pair))]
 
     def _counters(self, counters: Mapping[str, int]) -> Iterator[tuple[str, Any, Any]]:
         return (
-            (f"the count of {x}", counters[x], count) for x, count in vars(self.pager.cost).items()
+            (f"the count of {x}", counters[x], count) for x, count in vars(self.fabric.cost).items()
         )
 
     def _array(self, mirror: ShadowState, made: Visit) -> Iterator[tuple[str, Any, Any]]:
@@ -107,31 +107,31 @@ class ReferenceModel(ModelRun):
         yield "the link between cells", mirror.links()[cells], weights[cells]
 
     def _switches(self, focus: Ints) -> list[int]:
-        machine = self._job.fit.machine
+        machine = self._job.mapping.machine
         if machine.mesh is None:
             return [(1 << len(focus)) - 1]
         y, x = divmod(int(focus[0]), machine.mesh.width)
         return list(astuple(Window(machine).switches_at(x, y)))
 
     def _memory(self, mirror: ShadowState) -> Iterator[tuple[str, Any, Any]]:
-        job, pager, numbers = self._job, self.pager, self._job.numbers
-        yield "u of neuron", mirror.field("u"), codes(pager.u, numbers.state)
-        yield "v of neuron", mirror.field("v"), codes(pager.v, numbers.output)
+        job, fabric, numbers = self._job, self.fabric, self._job.numbers
+        yield "u of neuron", mirror.field("u"), codes(fabric.u, numbers.state)
+        yield "v of neuron", mirror.field("v"), codes(fabric.v, numbers.output)
         if job.attention != "cyclic":
-            yield "the staleness of neuron", mirror.field("stale"), pager.is_stale.astype(int)
-            yield "the bid of neuron", mirror.bids[self._addresses], codes(pager.bids, numbers.bid)
-        if isinstance(pager, MembraneFabricModel):
+            yield "the staleness of neuron", mirror.field("stale"), fabric.is_stale.astype(int)
+            yield "the bid of neuron", mirror.bids[self._addresses], codes(fabric.bids, numbers.bid)
+        if isinstance(fabric, MembraneFabricModel):
             exists, entries = job.by_direction()
             for what, names, values, grid in (
-                ("the line on link", LINES, pager.lines, numbers.line),
-                ("the weight of link", DIRECTIONS, pager.network.weights, numbers.weight),
+                ("the line on link", LINES, fabric.lines, numbers.line),
+                ("the weight of link", DIRECTIONS, fabric.network.weights, numbers.weight),
             ):
                 found = np.transpose([mirror.field(name) for name in names])[exists]
                 yield what, found, codes(values[entries], grid)
             yield (
                 "the bias of neuron",
                 mirror.field("bias"),
-                codes(pager.network.biases, numbers.state),
+                codes(fabric.network.biases, numbers.state),
             )
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from foveate.build.design import formulate_within, most_neurons
+from foveate.build.design import formulate_within
 from foveate.build.sequencing import timetable_for
 from foveate.verify.circuits.designing import stretched
 from foveate.verify.cosim.config import CosimConfig, Parts
@@ -15,20 +15,16 @@ from foveate.verify.cosim.limits import require_within_reach
 from foveate.verify.cosim.paged import DEFAULT_TIMEOUT, carry_out
 from foveate.verify.cosim.result import CosimResult
 from foveate_model.devices.description import Devices
+from foveate_model.machines import parse_machine
 from foveate_model.machines.build import Build
-from foveate_model.machines.machine import Machine
-from foveate_model.machines.mapping import fit
+from foveate_model.machines.compatibility import require_fabric
+from foveate_model.machines.mapping import map_problem
 from foveate_model.problems.formulations import Solvable
 from foveate_model.problems.problem import Problem
 from foveate_model.support.errors import InputError
 from foveate_model.support.quantities import require_count, require_positive
 from foveate_model.support.types import Progress, no_progress
 
-USUAL_SWEEPS = {"torus": 50, "crossbar": 20}
-"""At most, since Verilog is simulated far more slowly than the model."""
-CIRCUIT_SHARES = {"torus": 1 / 4, "crossbar": 1 / 2}
-"""Of the model's usual sweeps, where ngspice runs the array. On generated images and random graphs,
-more gained next to nothing."""
 _MOST_LOT = 2**63 - 1
 
 
@@ -64,7 +60,7 @@ def cosimulate(
     The machine "full" is the problem's own circuit in ngspice, under its sequencer's Verilog.
     docs/cosim.md has the rest.
     """
-    bare, timeout = Machine.parse(str(machine)), require_positive("the time limit", timeout)
+    bare, timeout = parse_machine(str(machine)), require_positive("the time limit", timeout)
     if lot is not None:
         require_count("the lot", lot, least=0, most=_MOST_LOT)
     parts = Parts(cells, devices, chip, lot, trim, timeout)
@@ -79,7 +75,8 @@ def cosimulate(
         raise InputError("a digital array has no cells, devices or chips; use --array analog")
     options["array"] = "digital" if array is None else array
     run = paging | {"cycles": cycles, "seed": seed}
-    room = most_neurons(bare, options.get("mesh"), options.get("memory", "internal"))
+    given = {"mesh": options["mesh"]} if options.get("mesh") else {}
+    room = require_fabric(bare).most_neurons(options.get("memory", "internal"), **given)
     problem = formulate_within(problem, room)
     order = CosimConfig(
         problem, machine, options, run, circuit=parts if array == "analog" else None
@@ -102,7 +99,7 @@ def _refuse_paging(array: str | None, options: dict[str, Any]) -> None:
 
 
 def usual_visits(build: Build, problem: Problem) -> int:
-    fitted, kind = fit(problem, build.machine, build.stepper), build.machine.kind
-    usual, is_digital = fitted.recipe.sweeps, build.array == "digital"
-    most = USUAL_SWEEPS[kind] if is_digital else math.ceil(usual * CIRCUIT_SHARES[kind])
-    return build.visits_in(min(usual, most), fitted.size)
+    mapping, machine = map_problem(problem, build.machine, build.stepper), build.machine
+    usual, is_digital = mapping.recipe.sweeps, build.array == "digital"
+    most = machine.cosim_sweeps if is_digital else math.ceil(usual * machine.cosim_share)
+    return build.visits_in(min(usual, most), mapping.size)

@@ -75,7 +75,7 @@ class Scoreboard:
             self.twin.advance()
         counters = dict(zip(harness.VISIT_COUNTERS, numbers, strict=False))
         # The host's loading of the states comes before the first visit's.
-        del self.mirror.stored[: 0 if self.visits else self._job.fit.size]
+        del self.mirror.stored[: 0 if self.visits else self._job.mapping.size]
         self._note(self.twin.differences(self.mirror, counters))
         first = -1 if self.twin.last is None else int(self.twin.last.focus[0])
         self.visits.append([len(self.visits) + 1, first, *numbers])

@@ -5,7 +5,7 @@ from typing import Any
 from amaranth import Elaboratable, Module, Signal
 
 from foveate_model.machines.build import Build
-from foveate_model.machines.machine import index_bits
+from foveate_model.machines.words import index_bits
 
 
 class Converter(Elaboratable):

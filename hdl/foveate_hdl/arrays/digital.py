@@ -9,7 +9,7 @@ from foveate_hdl.arrays.port import ArrayPort
 from foveate_hdl.lib.pipeline import is_below
 from foveate_model.machines.array_port import bias_slot, clear_slot
 from foveate_model.machines.build import Build
-from foveate_model.machines.machine import index_bits
+from foveate_model.machines.words import index_bits
 from foveate_model.network.mesh import DIRECTIONS
 
 _SAMPLES_IN_A_GROUP = 8

@@ -9,8 +9,7 @@ from foveate_hdl.lib.fixed import Fixed
 from foveate_hdl.lib.ram import Scratch
 from foveate_model.machines.array_port import bias_slot
 from foveate_model.machines.build import Build
-from foveate_model.machines.machine import index_bits
-from foveate_model.machines.words import fixed_point
+from foveate_model.machines.words import fixed_point, index_bits
 from foveate_model.network.noise import BYTE_SUM_FRACTION
 
 STEP_CLOCKS = 9

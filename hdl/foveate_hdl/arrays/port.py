@@ -2,10 +2,9 @@
 
 from amaranth import Signal, signed
 
-from foveate_model.machines.array_port import clear_slot, switch_pins
+from foveate_model.machines.array_port import clear_slot
 from foveate_model.machines.build import Build
-from foveate_model.machines.machine import index_bits
-from foveate_model.machines.words import fixed_point
+from foveate_model.machines.words import fixed_point, index_bits
 
 SAMPLE_LATENCY = 2
 
@@ -30,7 +29,9 @@ class ArrayPort:
         self.gain = Signal(words.state_bits - 1)
         self.noise = Signal(fixed_point(words).noise.bits - 1)
         self.dwell = Signal(range(build.longest_dwell + 1))
-        self.switches = {pin.name: Signal(pin.width, name=pin.name) for pin in switch_pins(build)}
+        self.switches = {
+            pin.name: Signal(pin.width, name=pin.name) for pin in build.machine.switch_pins
+        }
         self.odd_columns, self.odd_rows = (Signal(build.machine.shape[x]) for x in (0, -1))
 
         self.load = Signal()

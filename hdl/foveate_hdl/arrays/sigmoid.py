@@ -18,7 +18,7 @@ class Sigmoid(Elaboratable):
 
     def __init__(self, build: Build) -> None:
         self._numbers = numbers = fixed_point(build.machine.words)
-        self._shape = LINEAR if build.membrane else CLIPPED if build.array == "digital" else TANH
+        self._shape = LINEAR if build.line_phase else CLIPPED if build.array == "digital" else TANH
         self.is_linear = self._shape == LINEAR
         self.grid: Grid = numbers.output if self.is_linear else numbers.argument
         self.ask = Signal()

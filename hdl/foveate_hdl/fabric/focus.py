@@ -15,7 +15,7 @@ from foveate_hdl.lib.ram import TablePort
 from foveate_hdl.lib.raster import Raster
 from foveate_hdl.lib.steps import Step
 from foveate_model.machines.build import Build
-from foveate_model.machines.machine import index_bits
+from foveate_model.machines.words import index_bits
 
 
 class Focus(Elaboratable, ABC):

@@ -7,7 +7,7 @@ from amaranth import Elaboratable, Module, Signal, signed
 from foveate_hdl.lib.pipeline import whichever
 from foveate_hdl.lib.ram import TablePort
 from foveate_model.machines.build import Build
-from foveate_model.machines.machine import index_bits
+from foveate_model.machines.words import index_bits
 
 ROW_CLOCKS = 5
 """The fewest that a row takes. Those who read rows count on having so long for each."""

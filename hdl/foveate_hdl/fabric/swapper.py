@@ -69,7 +69,7 @@ class Swapper(Elaboratable):
             weight=rows.weight,
             differs=rows.is_new,
         )
-        if build.membrane:
+        if build.line_phase:
             m.submodules.last_weights = last = Scratch(p.weight.shape(), build.slots * build.cells)
             m.d.comb += last.read(Cat(p.slot, p.cell), p.valid)
             p.step()

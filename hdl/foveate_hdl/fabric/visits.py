@@ -19,7 +19,7 @@ from foveate_hdl.host.wishbone import HostRegisters
 from foveate_hdl.lib.phase_generator import PhaseGenerator
 from foveate_hdl.lib.ram import TablePort
 from foveate_hdl.lib.steps import InTurn, Step
-from foveate_model.machines.build import ATTENTIONS, PHASES, Build
+from foveate_model.machines.build import PHASES, Build
 
 
 class Fabric(Elaboratable):
@@ -53,7 +53,7 @@ class Fabric(Elaboratable):
         self._worklist = Worklist(build, rows)
         self._field = Field(build, rows, outside_only=self.phases["swap"])
         self._lines = None
-        if isinstance(focus, TorusFocus) and build.membrane:
+        if isinstance(focus, TorusFocus) and build.line_phase:
             self._lines = LinePhase(build, settings, tables["share"], focus, self._worklist, ticks)
         self._scorer = Scorer(
             build, rows, self._field, ticks, focus.bids, self._scoring, self._lines
@@ -73,7 +73,7 @@ class Fabric(Elaboratable):
         visiting, is_passing = self.visiting, self._is_passing
         # Round robin reads no score, but the first pass also defines the memory's flags, and a
         # membrane's line phase needs them kept.
-        refreshes = ~self._is_cyclic | ticks.is_fresh | self._build.membrane
+        refreshes = ~self._is_cyclic | ticks.is_fresh | self._build.line_phase
         self._decide = Signal(name="decide")
         self._rescore = Signal(name="rescore")
         return {
@@ -119,7 +119,7 @@ class Fabric(Elaboratable):
             m.submodules[f"{name}_steps"] = turns = InTurn(self.phases[name], *steps)
             m.d.comb += self._phases.hold[place].eq(turns.hold)
 
-        cyclic = ATTENTIONS[self._build.machine.kind].index("cyclic")
+        cyclic = self._build.machine.fabric_attentions.index("cyclic")
         m.d.comb += [
             self._phases.enable.eq(ticks.running),
             self._worklist.clear.eq(self._decide),

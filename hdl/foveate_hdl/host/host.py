@@ -61,7 +61,7 @@ class Host:
         numbers, words = job.numbers, self._column("neuron_state", job)
         u = signed(words, numbers.state.bits) / numbers.state.scale
         v = signed(words >> SECOND_FIELD_SHIFT, numbers.output.bits) / numbers.output.scale
-        if not job.fit.membrane:
+        if not job.mapping.line_process:
             return u, v, None
         exists, entries = job.by_direction()
         lines = np.empty(len(entries))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from foveate_hdl.host.register_map import SECOND_FIELD_SHIFT
 from foveate_hdl.host.tables import LINES, MOST_TICKS, VISIT_BITS
-from foveate_model.machines.build import ATTENTIONS, Build
+from foveate_model.machines.build import Build
 from foveate_model.machines.mapping import MachineMapping
 from foveate_model.machines.words import Format, codes, fixed_point, outputs, quantised
 from foveate_model.network.noise import Noise
@@ -27,7 +27,7 @@ class Job:
     """`visits` of `dwell` τ, by the named `attention`. The build must be able to run them."""
 
     build: Build
-    fit: MachineMapping
+    mapping: MachineMapping
     schedule: Schedule
     visits: int
     dwell: float
@@ -37,7 +37,7 @@ class Job:
     noise: Noise
 
     def __post_init__(self) -> None:
-        require_room(self.build, self.fit)
+        self.build.require_room(self.mapping.machine, self.mapping.line_process is not None)
         if self.ticks > MOST_TICKS:
             raise InputError(
                 f"the schedule has {self.ticks:,} ticks, and the fabric holds {MOST_TICKS}; "
@@ -89,8 +89,8 @@ class Job:
     def addresses(self) -> Ints:
         """Each neuron's place in memory. A row there is as wide as the widest mesh."""
         neurons, mesh, room = (
-            np.arange(self.fit.size),
-            self.fit.machine.mesh,
+            np.arange(self.mapping.size),
+            self.mapping.machine.mesh,
             self.build.machine.mesh,
         )
         return (
@@ -101,52 +101,52 @@ class Job:
     def cells(self) -> Ints:
         """The array's cells that this problem uses, in the order that the model numbers them."""
         if not self.build.is_torus:
-            return np.arange(min(self.build.cells, self.fit.size))
-        across, down = self.fit.machine.axes
+            return np.arange(min(self.build.cells, self.mapping.size))
+        across, down = self.mapping.machine.axes
         cells: Ints = np.arange(down.span)[:, None] * across.cells + np.arange(across.span)
         return cells.ravel()
 
     @property
     def lost_weights(self) -> float:
         """The share of the couplings that round to zero."""
-        weights = self.fit.couplings.data
+        weights = self.mapping.couplings.data
         kept = np.count_nonzero(codes(weights, self.numbers.weight))
         return 1 - kept / np.count_nonzero(weights) if weights.any() else 0.0
 
     def by_direction(self) -> tuple[Bools, Ints]:
         """For a mesh: whether each neuron has a link each way, and which entry of the couplings."""
-        assert self.fit.machine.mesh is not None
-        table = neighbour_table(self.fit.machine.mesh)
+        assert self.mapping.machine.mesh is not None
+        table = neighbour_table(self.mapping.machine.mesh)
         exists = table != NO_NEIGHBOUR
         rank = ((table[:, None, :] < table[:, :, None]) & exists[:, None, :]).sum(axis=2)
-        return exists, (self.fit.couplings.indptr[:-1, None] + rank)[exists]
+        return exists, (self.mapping.couplings.indptr[:-1, None] + rank)[exists]
 
     def settings(self) -> dict[str, int]:
-        fit, mesh = self.fit, self.fit.machine.mesh
+        mapping, mesh = self.mapping, self.mapping.machine.mesh
         settings = {
-            "attention": ATTENTIONS[fit.machine.kind].index(self.attention),
+            "attention": mapping.machine.fabric_attentions.index(self.attention),
             "ticks": self.ticks,
             "dwell": self.dwell_count,
-            "sweep": math.ceil(fit.size / len(self.cells)) if self.ages else 0,
+            "sweep": math.ceil(mapping.size / len(self.cells)) if self.ages else 0,
         }
         if mesh is None:
-            return settings | {"neurons": fit.size}
+            return settings | {"neurons": mapping.size}
         periodic = ("x" in mesh.periodic) + 2 * ("y" in mesh.periodic)
         settings |= {"width": mesh.width, "height": mesh.height, "periodic": periodic}
-        if fit.membrane:
-            _, line_cost, sharpness = fit.line_constants
+        if mapping.line_process:
+            _, line_cost, sharpness = mapping.line_constants
             settings["line_cost"] = codes(line_cost, self.numbers.state).item()
             settings["sharpness"] = codes(sharpness, self.numbers.level).item()
         return settings | {"jump": self.jump}
 
     def contents(self) -> dict[str, Entries]:
         """What to write in each window."""
-        fit, numbers = self.fit, self.numbers
+        mapping, numbers = self.mapping, self.numbers
         gains, noises, visits = np.transpose(self.schedule.ticks(self.visits))
         first_gain = float(self.schedule.gains()[0])
-        start = fit.problem.network.initial_state(first_gain, self.noise)
-        u = quantised(fit.paged(start), numbers.state)
-        v = outputs(u, quantised(first_gain, numbers.level).item(), fit.shape, numbers)
+        start = mapping.problem.network.initial_state(first_gain, self.noise)
+        u = quantised(mapping.paged(start), numbers.state)
+        v = outputs(u, quantised(first_gain, numbers.level).item(), mapping.shape, numbers)
         state = _pair(codes(u, numbers.state), codes(v, numbers.output))
         contents = {
             "tick_levels": _from_0(
@@ -157,15 +157,15 @@ class Job:
         }
         if self.build.array == "digital":
             contents["cell_seed"] = self.cells, _xorshifted(self.noise.generators(len(self.cells)))
-        if fit.membrane:
+        if mapping.line_process:
             return contents | self._membrane()
-        contents["neuron_bias"] = self.addresses, codes(fit.biases, numbers.state)
+        contents["neuron_bias"] = self.addresses, codes(mapping.biases, numbers.state)
         return contents | (self._mesh() if self.build.is_torus else self._matrix())
 
     def _mesh(self) -> dict[str, Entries]:
         exists, entries = self.by_direction()
         weights = np.zeros(exists.shape, dtype=np.int64)
-        weights[exists] = codes(self.fit.couplings.data[entries], self.numbers.weight)
+        weights[exists] = codes(self.mapping.couplings.data[entries], self.numbers.weight)
         west, east, north, south = weights.T
         return {
             "neuron_across": (self.addresses, _pair(west, east)),
@@ -173,7 +173,7 @@ class Job:
         }
 
     def _matrix(self) -> dict[str, Entries]:
-        couplings = self.fit.couplings
+        couplings = self.mapping.couplings
         return {
             "row_start": _from_0(couplings.indptr[:-1]),
             "row_length": _from_0(np.diff(couplings.indptr)),
@@ -183,38 +183,14 @@ class Job:
 
     def _membrane(self) -> dict[str, Entries]:
         """The fabric works out the weights and biases itself, from lines that all start broken."""
-        numbers, stiffness = self.numbers, self.fit.line_constants[0]
-        broken = self.addresses, codes(np.ones(self.fit.size), numbers.line)
+        numbers, stiffness = self.numbers, self.mapping.line_constants[0]
+        broken = self.addresses, codes(np.ones(self.mapping.size), numbers.line)
         intact = np.arange(len(LINES) * numbers.line.scale + 1) / numbers.line.scale
         return {
-            "neuron_datum": (self.addresses, codes(-self.fit.biases, numbers.state)),
+            "neuron_datum": (self.addresses, codes(-self.mapping.biases, numbers.state)),
             **{f"neuron_{line}": broken for line in LINES},
             "share_weight": _from_0(codes(stiffness / (1 + stiffness * intact), numbers.share)),
         }
-
-
-def require_room(build: Build, fit: MachineMapping) -> None:
-    if not fit.size:
-        raise InputError("the problem has no neurons to load; use `foveate solve`")
-    if build.membrane != (fit.membrane is not None):
-        kind, remedy = ("not ", "without") if build.membrane else ("", "with")
-        raise InputError(
-            f"the problem is {kind}a weak membrane; build the torus {remedy} --membrane"
-        )
-    mesh, room = fit.machine.mesh, build.machine.mesh
-    if mesh and room and (mesh.width > room.width or mesh.height > room.height):
-        size = f"{max(mesh.width, room.width)}x{max(mesh.height, room.height)}"
-        raise InputError(
-            f"the problem's mesh is {mesh.width}x{mesh.height}, and the machine holds "
-            f"{room.width}x{room.height}; build it with --mesh {size}"
-        )
-    needs = ("neurons", fit.size, build.neurons), ("links", fit.couplings.nnz, build.links)
-    for what, needed, held in () if room else needs:
-        if needed > held:
-            raise InputError(
-                f"the problem has {needed:,} {what}, and the machine holds {held:,}; "
-                f"build it with --{what} {needed}"
-            )
 
 
 def _xorshifted(words: NDArray[np.uint32]) -> Ints:

@@ -13,7 +13,6 @@ from foveate_hdl.host.register_map import (
     RegisterMap,
 )
 from foveate_hdl.lib.external import column_bytes
-from foveate_model.machines.build import ATTENTIONS
 from foveate_model.machines.words import Grid, fixed_point
 
 
@@ -71,7 +70,7 @@ def _macros(layout: RegisterMap) -> Iterator[tuple[str, object, str]]:
     yield "SIGNATURE_VALUE", f"{layout.signature:#010x}u", ""
     flags = {"CONTROL_START": START, "CONTROL_STOP": STOP, "STATUS_BUSY": BUSY, "STATUS_DONE": DONE}
     yield from ((macro, value, "") for macro, value in flags.items())
-    for code, mechanism in enumerate(ATTENTIONS[build.machine.kind]):
+    for code, mechanism in enumerate(build.machine.fabric_attentions):
         yield f"ATTENTION_{mechanism.upper()}", code, ""
     for word, grid in _words(layout).items():
         yield f"{word.upper()}_BITS", grid.bits, "with the sign"
@@ -86,7 +85,7 @@ def _words(layout: RegisterMap) -> dict[str, Grid]:
         "output",
         "level",
         "noise",
-        *(["line", "share"] * layout.build.membrane),
+        *(["line", "share"] * layout.build.line_phase),
     ]
     return {name: getattr(numbers, name) for name in names}
 

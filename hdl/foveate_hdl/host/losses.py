@@ -6,12 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from foveate_hdl.host.job import Job
-from foveate_model.machines.machine import MAX_FACTOR_BITS
-from foveate_model.machines.words import fixed_point, saturates, weight_range_for
+from foveate_model.machines.words import MAX_FACTOR_BITS, fixed_point, saturates, weight_range_for
 
 
 def losses(job: Job) -> Iterator[str]:
-    words, numbers, largest = job.build.machine.words, job.numbers, job.fit.largest_weight
+    words, numbers, largest = job.build.machine.words, job.numbers, job.mapping.largest_weight
     best = weight_range_for(largest, words.weight_bits)
     better_range = f"give --weight-range {best:g}"
     if job.lost_weights:
@@ -24,9 +23,9 @@ def losses(job: Job) -> Iterator[str]:
         remedy = "scale the objective down" if saturates(largest, widest) else better_range
         limit = numbers.weight.limit
         yield f"the weights reach {largest:.3g}, and saturate at {limit:.3g}; {remedy}"
-    if saturates(bias := np.abs(job.fit.biases).max(), numbers.state):
+    if saturates(bias := np.abs(job.mapping.biases).max(), numbers.state):
         # A digital array's rows are levelled, so their biases do not follow the objective's scale.
-        is_levelled = job.build.array == "digital" and not job.build.membrane
+        is_levelled = job.build.array == "digital" and not job.build.line_phase
         remedy = "scale the objective down"
         if is_levelled:
             remedy = "that matters only where a neuron's links together can outweigh so much"

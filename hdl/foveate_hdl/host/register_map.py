@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from foveate_hdl.host.tables import LINES, MOST_TICKS, tables
-from foveate_model.machines.build import ATTENTIONS, Build
-from foveate_model.machines.machine import index_bits
-from foveate_model.machines.words import fixed_point
+from foveate_model.machines.build import Build
+from foveate_model.machines.words import fixed_point, index_bits
 
 WORD_BITS, WORD_BYTES = 32, 4
 SECOND_FIELD_SHIFT = 16
@@ -99,7 +98,7 @@ class RegisterMap:
 
 
 def _registers(build: Build) -> list[Register]:
-    mechanisms = ATTENTIONS[build.machine.kind]
+    mechanisms = build.machine.fabric_attentions
     attention = ", ".join(f"{code} {name}" for code, name in enumerate(mechanisms))
     dwell = "steps" if build.array == "digital" else "clocks"
     registers = [
@@ -133,7 +132,7 @@ def _problem_registers(build: Build) -> list[Register]:
         Register("periodic", 9, "bit 0: x wraps round; bit 1: y does", range(4)),
         Register("jump", 10, "jump if a block bids over so many times the best roll", _counts(255)),
     ]
-    if build.membrane:
+    if build.line_phase:
         words = range(numbers.state.greatest_code + 1)
         registers.append(Register("line_cost", 11, "μ, as a state", words))
         registers.append(Register("sharpness", 12, "√(λ/μ), as a level", words))

@@ -6,8 +6,7 @@ from amaranth import signed
 
 from foveate_hdl.lib.ram import MemoryTable
 from foveate_model.machines.build import Build
-from foveate_model.machines.machine import index_bits
-from foveate_model.machines.words import WAIT_BITS, fixed_point
+from foveate_model.machines.words import WAIT_BITS, fixed_point, index_bits
 from foveate_model.network.mesh import DIRECTIONS
 
 MOST_TICKS = 256
@@ -46,7 +45,7 @@ def _mesh_tables(build: Build) -> list[MemoryTable]:
         **_neuron_columns(build),
         "bid": {"bid": numbers.bid.bits - 1},
     }
-    if not build.membrane:
+    if not build.line_phase:
         return [MemoryTable("neuron", build.words, columns)]
     columns |= {"datum": {"datum": signed(numbers.state.bits)}}
     columns |= {line: {line: numbers.line.bits - 1} for line in LINES}
@@ -61,9 +60,9 @@ def _matrix_tables(build: Build) -> list[MemoryTable]:
         "source": {"source": label},
         "weight": {"weight": signed(build.machine.words.weight_bits)},
     }
-    row = {"start": {"start": index_bits(build.links)}, "length": {"length": label}}
+    row = {"start": {"start": index_bits(build.words)}, "length": {"length": label}}
     return [
-        MemoryTable("link", build.links, link),
+        MemoryTable("link", build.words, link),
         MemoryTable("row", build.neurons, row),
         MemoryTable("neuron", build.neurons, _neuron_columns(build)),
     ]

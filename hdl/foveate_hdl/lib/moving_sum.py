@@ -6,7 +6,7 @@ from typing import Any
 from amaranth import Elaboratable, Module, Mux, Signal, signed
 
 from foveate_hdl.lib.ram import Scratch
-from foveate_model.machines.machine import index_bits
+from foveate_model.machines.words import index_bits
 
 _LONGEST_IN_REGISTERS = 2
 

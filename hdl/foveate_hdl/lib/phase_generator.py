@@ -6,7 +6,7 @@ from amaranth import Module, Signal
 from amaranth.lib.wiring import In, Out
 
 from foveate_hdl.lib.component import Component
-from foveate_model.machines.machine import index_bits
+from foveate_model.machines.words import index_bits
 from foveate_model.support.quantities import require_count
 
 

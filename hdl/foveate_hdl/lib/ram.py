@@ -9,7 +9,7 @@ from amaranth.lib.data import StructLayout
 from amaranth.lib.memory import Memory
 
 from foveate_hdl.lib.pipeline import Pipeline, whichever
-from foveate_model.machines.machine import index_bits
+from foveate_model.machines.words import index_bits
 
 SCRATCH = "no_rw_check"
 """Marks a memory that starts undefined, and whose word may be so while it is being written."""

@@ -5,8 +5,8 @@ from amaranth.lib.wiring import In, Out
 
 from foveate_hdl.lib.component import Component
 from foveate_hdl.lib.kwta import KWinners
-from foveate_model.machines.machine import index_bits
 from foveate_model.machines.sequencing.restoration import Restoration
+from foveate_model.machines.words import index_bits
 
 
 class Restorer(Component):
@@ -42,7 +42,7 @@ class Restorer(Component):
         super().__init__(
             {
                 "restart": In(1),
-                "begin": In(len(restoration.contests)),
+                "begin": In(len(restoration.kwta_rounds)),
                 "ends": Out(1),
                 "adc_valid": In(1),
                 "adc_ready": Out(1),
@@ -71,14 +71,14 @@ class Restorer(Component):
 
         with m.If(self.restart):
             m.d.sync += self.winners.eq(self.winners.init)
-        for number, contest in enumerate(self._restoration.contests.values()):
+        for number, kwta_round in enumerate(self._restoration.kwta_rounds.values()):
             with m.If(self.begin[number]):
                 m.d.sync += [
                     self.adc_ready.eq(1),
-                    channel.eq(contest.channels[0]),
-                    last_channel.eq(contest.channels[-1]),
-                    places_left.eq(contest.k),
-                    self.winners[contest.channels.start : contest.channels.stop].eq(0),
+                    channel.eq(kwta_round.channels[0]),
+                    last_channel.eq(kwta_round.channels[-1]),
+                    places_left.eq(kwta_round.k),
+                    self.winners[kwta_round.channels.start : kwta_round.channels.stop].eq(0),
                 ]
         with m.If(kwta.score_valid):
             with m.If(kwta.score_last):

@@ -6,8 +6,8 @@ from amaranth import Const, Module, Signal, Value
 from amaranth.lib.wiring import In, Out
 
 from foveate_hdl.lib.component import Component
-from foveate_model.machines.machine import index_bits
 from foveate_model.machines.sequencing.steps import Steps
+from foveate_model.machines.words import index_bits
 
 
 class StepCounter(Component):

@@ -8,9 +8,9 @@ from foveate_hdl.sequencer.levels import LevelTable
 from foveate_hdl.sequencer.restorer import Restorer
 from foveate_hdl.sequencer.steps import StepCounter
 from foveate_hdl.sequencer.thresholds import is_above_half
-from foveate_model.machines.machine import index_bits
 from foveate_model.machines.sequencing.nodes import GAIN_NODE, clock_node
 from foveate_model.machines.sequencing.timetable import LEVEL_BITS, Timetable
+from foveate_model.machines.words import index_bits
 
 _RESTORER_PORTS = ("adc_valid", "adc_ready", "adc_code", "adc_channel", "winners")
 
@@ -62,7 +62,7 @@ class Sequencer(Component):
         if timetable.noise:
             slots = timetable.running_clocks // timetable.noise.hold.clocks + 1
             ports |= {"noise": Out(LEVEL_BITS), "noise_slot": Out(index_bits(slots))}
-        if restoration.contests:
+        if restoration.kwta_rounds:
             self._restorer = Restorer(restoration=restoration, score_bits=timetable.score_bits)
             ports |= {name: self._restorer.signature.members[name] for name in _RESTORER_PORTS}
         super().__init__(ports)
@@ -89,7 +89,7 @@ class Sequencer(Component):
             m.submodules.restorer = restorer
             m.d.comb += restorer.restart.eq(restart)
             with m.If(settled):
-                m.d.comb += restorer.begin.eq(self._contest)
+                m.d.comb += restorer.begin.eq(self._kwta_round)
             for name in _RESTORER_PORTS:
                 outer, inner = getattr(self, name), getattr(restorer, name)
                 is_input = self.signature.members[name].flow == In
@@ -97,9 +97,9 @@ class Sequencer(Component):
         return m
 
     @property
-    def _contest(self) -> Value:
+    def _kwta_round(self) -> Value:
         """One bit for each contest, high at the steps of its phase."""
-        stages = self.timetable.restoration.contests
+        stages = self.timetable.restoration.kwta_rounds
         return Cat(self._steps.phase[stage.number - 1] for stage in stages)
 
     def _time(
@@ -137,7 +137,7 @@ class Sequencer(Component):
                 m.next = "in a phase"
             with m.State("in a phase"), m.If(is_due):
                 m.d.comb += closes.eq(1)
-                with m.If(self._contest.any()):
+                with m.If(self._kwta_round.any()):
                     pause("before a contest")
                 with m.Else():
                     advance()

@@ -1,24 +1,13 @@
 """The wires between a fabric and an analog array, under the names that every back end uses."""
 
-from dataclasses import dataclass
 from typing import TypeVar
 
 from foveate_model.machines.build import Build
-from foveate_model.machines.machine import index_bits
-from foveate_model.machines.words import fixed_point
+from foveate_model.machines.machine import Pin
+from foveate_model.machines.words import fixed_point, index_bits
 from foveate_model.support.types import Ints
 
 _Cell = TypeVar("_Cell", int, Ints)
-
-
-@dataclass(frozen=True)
-class Pin:
-    """A wire or a bus. The fabric drives it, unless it `is_input`."""
-
-    name: str
-    width: int
-    meaning: str
-    is_input: bool = False
 
 
 def bias_slot(build: Build) -> int:
@@ -51,19 +40,6 @@ def cells_by_converter(build: Build) -> list[list[int]]:
     return served
 
 
-def switch_pins(build: Build) -> tuple[Pin, ...]:
-    """A torus's cell is enabled when its column and its row both are."""
-    if not build.is_torus:
-        return (Pin("array_enable", build.cells, "bit i: cell i holds a neuron"),)
-    columns, rows = build.machine.shape
-    return (
-        Pin("array_column_enable", columns, "bit i: column i holds neurons"),
-        Pin("array_row_enable", rows, "bit j: row j holds neurons"),
-        Pin("array_column_join", columns, "bit i: column i is linked to the next"),
-        Pin("array_row_join", rows, "bit j: row j is linked to the next"),
-    )
-
-
 def array_port(build: Build) -> tuple[Pin, ...]:
     """The `dac` and `adc` pins have a bit, or a code, for each converter, the first lowest."""
     words, each = build.machine.words, build.machine.timing.converters
@@ -72,7 +48,7 @@ def array_port(build: Build) -> tuple[Pin, ...]:
         Pin("array_run", 1, "the enabled cells integrate; otherwise they hold"),
         Pin("array_gain", words.state_bits, "the sigmoids' gain"),
         Pin("array_noise", fixed_point(words).noise.bits, "the noise's deviation"),
-        *switch_pins(build),
+        *build.machine.switch_pins,
         Pin("array_set_valid", 1, "offers a code for one of a cell's own DACs"),
         Pin("array_set_ready", 1, "takes it", is_input=True),
         Pin("array_set_cell", index_bits(build.cells), "the cell"),

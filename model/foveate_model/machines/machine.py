@@ -1,165 +1,74 @@
-"""The description of a machine that all back ends share: sizes, word widths and clock timing."""
+"""The interface of a machine: its cells and links, and the options and attention that it serves."""
 
 import math
-from dataclasses import dataclass, field
-from typing import Self
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, ClassVar, Self
 
-from foveate_model.network.mesh import Mesh, parse_shape
+from scipy.sparse import csr_array
+
+from foveate_model.machines.axis import Axis
+from foveate_model.machines.timing import Timing
+from foveate_model.machines.words import Words
+from foveate_model.network.mesh import Mesh
+from foveate_model.structure import Pageable
 from foveate_model.support.errors import InputError
-from foveate_model.support.quantities import require_count, require_positive
+from foveate_model.support.quantities import require_count
 
 MAX_NEURONS = 1 << 20
-MAX_TORUS_SIDE = 1 << 10
-MAX_WORD_BITS = 32
-MAX_FACTOR_BITS = 16  # so that a double holds any product, and any sum of products, exactly
-MAX_CLOCKS = 1 << 24
-WEIGHT_RANGES = tuple(2.0**power for power in range(-8, 4))
-
-DEFAULT_MESH = "128x128"
-
-# For each kind of machine, the name and the limit of each number after its colon.
-_SIZES: dict[str, dict[str, int]] = {
-    "full": {},
-    "virtual": {"number of neurons": MAX_NEURONS},
-    "torus": {"width": MAX_TORUS_SIDE, "height": MAX_TORUS_SIDE},
-    "crossbar": {"number of neurons": MAX_NEURONS},
-}
-
-
-def index_bits(count: int) -> int:
-    """The width of a word that numbers `count` things. Verilog has no empty words."""
-    return max(1, (count - 1).bit_length())
-
-
-@dataclass(frozen=True, kw_only=True)
-class Words:
-    """The widths of the fabric's numbers. A weight's word reaches a step short of its range."""
-
-    score_bits: int = 12
-    weight_bits: int = 8
-    state_bits: int = 16
-    output_bits: int = 8
-    weight_range: float = 2.0
-
-    def __post_init__(self) -> None:
-        require_count("the number of score bits", self.score_bits, most=MAX_WORD_BITS)
-        for word in ("weight", "state", "output"):
-            bits = getattr(self, f"{word}_bits")
-            require_count(f"the number of {word} bits", bits, least=2, most=MAX_FACTOR_BITS)
-        reach = require_positive("the range of a weight", self.weight_range)
-        if reach not in WEIGHT_RANGES:
-            nearest = min(WEIGHT_RANGES, key=lambda x: abs(math.log(reach) - math.log(x)))
-            raise InputError(
-                f"the range of a weight is {self.weight_range!r}; give a power of two from "
-                f"{WEIGHT_RANGES[0]} to {WEIGHT_RANGES[-1]:g}, such as {nearest:g}"
-            )
-        object.__setattr__(self, "weight_range", reach)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Timing:
-    """In fabric clocks: one τ of an analog array, the gap between phases, and the converters.
-
-    A DAC settles in `dac_clocks`, and an ADC answers in `adc_clocks`. There are so many
-    `converters` of each kind.
-    """
-
-    tau_clocks: int = 64
-    dead_clocks: int = 2
-    dac_clocks: int = 4
-    adc_clocks: int = 4
-    converters: int = 1
-
-    def __post_init__(self) -> None:
-        for span in ("tau", "dead", "dac", "adc"):
-            clocks = getattr(self, f"{span}_clocks")
-            require_count(f"the number of {span} clocks", clocks, most=MAX_CLOCKS)
-        require_count("the number of converters", self.converters)
-
-
-@dataclass(frozen=True)
-class Axis:
-    """One direction of a torus: a ring of `cells` under a line of `neurons`.
-
-    Neuron n always lives in cell n mod `cells`. The window is the run of neurons that the cells
-    hold, and its origin is the first of them.
-    """
-
-    cells: int
-    neurons: int
-    periodic: bool
-
-    @property
-    def span(self) -> int:
-        """The window's length. Cells beyond it are surplus."""
-        return min(self.cells, self.neurons)
-
-    @property
-    def seamless(self) -> bool:
-        """Whether the ring of cells is exactly the ring of neurons."""
-        return self.periodic and self.neurons == self.cells
-
-    @property
-    def wraps(self) -> bool:
-        """Whether the window can lie across the mesh's edge with no two neurons in one cell."""
-        return self.periodic and self.neurons > self.cells and self.neurons % self.cells == 0
-
-    @property
-    def last_origin(self) -> int:
-        return self.neurons - (1 if self.wraps else self.span)
-
-    @property
-    def cell_bits(self) -> int:
-        return index_bits(self.cells)
-
-    @property
-    def neuron_bits(self) -> int:
-        return index_bits(self.neurons)
+MOST_WORDS = {"internal": 1 << 18, "external": 1 << 24}
+PAGING_OPTIONS = frozenset({"attention", "score", "visits", "dwell", "init"})
 
 
 @dataclass(frozen=True)
 class Machine:
-    """An array of physical neurons and the fabric that serves it.
+    """An array of physical neurons. Its `shape` is the numbers after the colon of its name."""
 
-    `shape` is () for `full`, (N,) for `virtual` and `crossbar`, and (W, H) for `torus`.
-    """
+    kind: ClassVar[str]
+    syntax: ClassVar[str]
+    sizes: ClassVar[Mapping[str, int]] = {}
+    """The name and the limit of each number of the shape."""
+    options: ClassVar[frozenset[str]]
+    """Those that it takes, of the options that some machine does not."""
+    alternatives: ClassVar[Mapping[str, str]] = {"steps": "give visits"}
+    """What to do instead of giving an option that it does not take."""
+    steppers: ClassVar[tuple[str, ...]]
+    """The simulator's ways to move its neurons, the fastest first."""
+    attentions: ClassVar[tuple[str, ...]] = ()
+    """The mechanisms that it runs on the simulator, the default first."""
+    has_verilog: ClassVar[bool] = True
 
-    kind: str
     shape: tuple[int, ...] = ()
     mesh: Mesh | None = field(default=None, kw_only=True)
-    words: Words = field(default=Words(), kw_only=True)
-    timing: Timing = field(default=Timing(), kw_only=True)
+    """The mesh that it pages over, if it numbers its neurons by their place in one."""
 
     def __post_init__(self) -> None:
-        sizes = _SIZES.get(self.kind)
-        if sizes is None or len(sizes) != len(self.shape):
-            raise _no_such_machine(str(self))
-        for (name, most), size in zip(sizes.items(), self.shape, strict=True):
+        for (name, most), size in zip(self.sizes.items(), self.shape, strict=True):
             require_count(f"the {name} of {self}", size, most=most)
-        if self.mesh is not None and self.kind != "torus":
-            raise InputError(f"{self} does not page over a mesh; drop the mesh or use torus:WxH")
-
-    @classmethod
-    def parse(cls, text: str) -> Self:
-        """Read `full`, `virtual:N`, `torus:WxH` or `crossbar:N`."""
-        name, colon, size = text.partition(":")
-        kind = name.strip().lower()
-        shape = parse_shape(size) if colon else ()
-        if shape is None or kind not in _SIZES or len(shape) != len(_SIZES[kind]):
-            raise _no_such_machine(text)
-        return cls(kind, shape)
 
     def __str__(self) -> str:
         return f"{self.kind}:{'x'.join(map(str, self.shape))}" if self.shape else self.kind
 
+    @classmethod
+    def of_cells(cls, cells: int) -> Self:
+        """The smallest square machine of this kind that has so many cells."""
+        sides = len(cls.sizes)
+        return cls(tuple(min(math.ceil(cells ** (1 / sides)), most) for most in cls.sizes.values()))
+
     @property
-    def neurons(self) -> int | None:
-        """The number of physical neurons, or None where the problem sets it."""
-        return math.prod(self.shape) if self.shape else None
+    def is_paged(self) -> bool:
+        """Whether attention chooses the neurons that its cells hold."""
+        return bool(self.attentions)
+
+    @property
+    def cells(self) -> int:
+        """The number of physical neurons, or 0 where the problem sets it."""
+        return math.prod(self.shape) if self.shape else 0
 
     @property
     def axes(self) -> tuple[Axis, Axis]:
-        """The x and y axes of a torus over its mesh."""
+        """Its x and y axes over its mesh."""
         if self.mesh is None:
             raise InputError(f"{self} has no mesh; give a torus:WxH and the mesh it pages over")
         width, height = self.shape
@@ -168,9 +77,98 @@ class Machine:
             Axis(height, self.mesh.height, "y" in self.mesh.periodic),
         )
 
+    @property
+    def blocks(self) -> tuple[int, int]:
+        """The most blocks along x and y."""
+        across, down = (-(-axis.neurons // axis.cells) for axis in self.axes)
+        return across, down
 
-def _no_such_machine(text: str) -> InputError:
-    return InputError(
-        f"{text!r} is not a machine; write full, virtual:N, torus:WxH or crossbar:N, "
-        "such as torus:8x8"
+
+@dataclass(frozen=True)
+class Pin:
+    """A wire or a bus of the array's port. The fabric drives it, unless it `is_input`."""
+
+    name: str
+    width: int
+    meaning: str
+    is_input: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class FabricMachine(Machine, ABC):
+    """A machine whose digital fabric pages a problem from its memory through the cells.
+
+    Parsed from its name it has no capacity. `holding` and `with_capacity` give it one.
+    """
+
+    options = PAGING_OPTIONS.union(
+        {"memory", "stalls"}, (x.name for x in (*fields(Words), *fields(Timing)))
     )
+    steppers = ("coarse", "circuit")
+    fabric_attentions: ClassVar[tuple[str, ...]]
+    """The mechanisms that its Verilog has, the default first. One's place is its register code."""
+    most_cells: ClassVar[int]
+    """Of a machine that is built, and not only simulated."""
+    digital_dwell: ClassVar[float]
+    """A digital array's usual dwell, in steps."""
+    cosim_sweeps: ClassVar[int]
+    """The most sweeps of a usual co-simulation, since Verilog runs far slower than the model."""
+    cosim_share: ClassVar[float]
+    """The share of the model's usual sweeps that is run where ngspice simulates the array. On
+    generated images and random graphs, more gained next to nothing."""
+
+    words: Words = field(default_factory=Words)
+    timing: Timing = field(default_factory=Timing)
+
+    @abstractmethod
+    def holding(self, structure: Pageable) -> tuple[Self, csr_array]:
+        """The same with just the capacity for that network, and the couplings as it stores them.
+
+        Raises `Unrecognised`, with the reason, if it cannot hold the network.
+        """
+
+    @abstractmethod
+    def with_capacity(self, needed: Self | None, **options: Any) -> Self:
+        """The same with the capacity that the options give, or else the one needed or usual."""
+
+    @abstractmethod
+    def most_neurons(self, memory: str, **options: Any) -> int:
+        """No problem with more can fit, whatever capacity these options leave open."""
+
+    @abstractmethod
+    def require_buildable(self) -> None:
+        """Refuse a capacity that the fabric cannot index."""
+
+    @abstractmethod
+    def require_room(self, needed: Self) -> None:
+        """Refuse a problem that needs more than its capacity, with the option to change."""
+
+    @property
+    @abstractmethod
+    def capacity(self) -> str:
+        """In words, such as "mesh of 8x8"."""
+
+    @property
+    @abstractmethod
+    def neurons(self) -> int:
+        """The most that its memory holds."""
+
+    @property
+    @abstractmethod
+    def memory_words(self) -> int:
+        """The depth of its problem memory."""
+
+    @property
+    @abstractmethod
+    def slots(self) -> int:
+        """The links of one cell."""
+
+    @property
+    @abstractmethod
+    def couplers(self) -> int:
+        """The links of the whole array that lead from one cell to another."""
+
+    @property
+    @abstractmethod
+    def switch_pins(self) -> tuple[Pin, ...]:
+        """The pins that say which cells, and which links between them, are in use."""

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from foveate_model.machines.machine import Machine
+from foveate_model.machines.machine import FabricMachine
 from foveate_model.network.schedule import Schedule
 from foveate_model.problems.problem import Problem
 from foveate_model.problems.segmentation import TwoLabel
-from foveate_model.structure.membrane import WeakMembrane
+from foveate_model.structure import Pageable
 from foveate_model.structure.quadratic import Quadratic
 
 # For levelled rows; chosen on generated lattices, planar graphs and random graphs.
@@ -25,10 +25,8 @@ class Recipe(NamedTuple):
     sweeps: int
 
 
-def recipe(
-    problem: Problem, structure: Quadratic | WeakMembrane, machine: Machine, stepper: str
-) -> Recipe:
-    if isinstance(structure, WeakMembrane):
+def recipe(problem: Problem, structure: Pageable, machine: FabricMachine, stepper: str) -> Recipe:
+    if not isinstance(structure, Quadratic):
         # The gain is the lines', in units of their cost.
         return Recipe(Schedule(16, gain=(0.1, 10)), 4.0, 48)
     if stepper == "circuit":
@@ -36,5 +34,4 @@ def recipe(
     if isinstance(problem.instance, TwoLabel):
         return Recipe(_ANNEALING, 4.0, _FEWEST_SWEEPS)
     sweeps = np.clip(_USUAL_NEURON_VISITS // max(len(structure.fields), 1), _FEWEST_SWEEPS, 500)
-    # A window holds nearly all its neurons' links, so it has more to settle than a crossbar.
-    return Recipe(_ANNEALING, 16.0 if machine.kind == "torus" else 8.0, int(sweeps))
+    return Recipe(_ANNEALING, machine.digital_dwell, int(sweeps))

@@ -1,12 +1,14 @@
 """The number formats of a paged machine: doubles, or words of the machine's own widths."""
 
 import math
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from foveate_model.machines.machine import WEIGHT_RANGES, Words
+from foveate_model.support.errors import InputError
+from foveate_model.support.quantities import require_count, require_positive
 from foveate_model.support.types import Bools, Floats, Ints
 
 TANH, CLIPPED, LINEAR = range(3)
@@ -18,7 +20,41 @@ SATURATED = 20.0
 WAIT_BITS = 8
 """The sweeps since a neuron's last visit are counted in this many bits, and wrap round."""
 
+MAX_WORD_BITS = 32
+MAX_FACTOR_BITS = 16  # so that a double holds any product, and any sum of products, exactly
+WEIGHT_RANGES = tuple(2.0**power for power in range(-8, 4))
+
 _LONGEST_ARGUMENT = 11
+
+
+def index_bits(count: int) -> int:
+    """The width of a word that numbers `count` things. Verilog has no empty words."""
+    return max(1, (count - 1).bit_length())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Words:
+    """The widths of the fabric's numbers. A weight's word reaches a step short of its range."""
+
+    score_bits: int = 12
+    weight_bits: int = 8
+    state_bits: int = 16
+    output_bits: int = 8
+    weight_range: float = 2.0
+
+    def __post_init__(self) -> None:
+        require_count("the number of score bits", self.score_bits, most=MAX_WORD_BITS)
+        for word in ("weight", "state", "output"):
+            bits = getattr(self, f"{word}_bits")
+            require_count(f"the number of {word} bits", bits, least=2, most=MAX_FACTOR_BITS)
+        reach = require_positive("the range of a weight", self.weight_range)
+        if reach not in WEIGHT_RANGES:
+            nearest = min(WEIGHT_RANGES, key=lambda x: abs(math.log(reach) - math.log(x)))
+            raise InputError(
+                f"the range of a weight is {self.weight_range!r}; give a power of two from "
+                f"{WEIGHT_RANGES[0]} to {WEIGHT_RANGES[-1]:g}, such as {nearest:g}"
+            )
+        object.__setattr__(self, "weight_range", reach)
 
 
 class Grid(NamedTuple):

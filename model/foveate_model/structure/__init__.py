@@ -8,8 +8,10 @@ from foveate_model.structure.quadratic import Quadratic, quadratic
 from foveate_model.structure.wiring import Wiring, wire
 
 Structure = Quadratic | Permutation | WeakMembrane
+Pageable = Quadratic | WeakMembrane
+"""The structures that a fabric can keep in its memory."""
 
-__all__ = ["Structure", "Unrecognised", "Wiring", "recognise", "wiring_of"]
+__all__ = ["Pageable", "Structure", "Unrecognised", "Wiring", "recognise", "wiring_of"]
 
 
 def wiring_of(problem: Problem) -> Wiring:

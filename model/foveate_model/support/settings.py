@@ -27,3 +27,9 @@ def require_known(what: str, given: Iterable[str], known: Collection[str]) -> No
 
 def nearest(name: object, known: Collection[str]) -> str:
     return get_close_matches(str(name).lower(), known, n=1, cutoff=0)[0]
+
+
+def one_of(choices: Iterable[object]) -> str:
+    """Such as "a, b or c"."""
+    *others, last = map(str, choices)
+    return f"{', '.join(others)} or {last}" if others else last

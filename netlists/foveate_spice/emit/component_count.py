@@ -17,7 +17,7 @@ _CELLS = {
 _ELEMENTS = {"r": "resistors", "c": "capacitors", "b": "shapers"}
 
 
-def census(netlist: str, top: str = "") -> dict[str, int]:
+def count_components(netlist: str, top: str = "") -> dict[str, int]:
     """The `PARTS` in the subcircuit `top`, or outside all subcircuits, of one of our netlists."""
     bodies, owner = defaultdict(list), ""
     for words in map(str.split, netlist.lower().replace("\n+", " ").splitlines()[1:]):

@@ -1,12 +1,13 @@
 """The attention mechanisms, by name. `foveate_sim.paging.scene` describes their interface.
 
-Each is a frozen dataclass that is called with a `Scene`. Its `machines` are the kinds that it
-serves, the best first. Its fields are numbers, which users set as in `blocks:levels=2`.
+Each is a frozen dataclass that is called with a `Scene`. Its fields are numbers, which users set
+as in `blocks:levels=2`. A machine lists the mechanisms that it runs.
 """
 
 from dataclasses import fields
 from typing import Any
 
+from foveate_model.machines.compatibility import require_attention
 from foveate_model.machines.machine import Machine
 from foveate_model.support.errors import InputError
 from foveate_model.support.settings import require_known
@@ -29,8 +30,6 @@ MECHANISMS: dict[str, Any] = {
     "cyclic": Cyclic,
 }
 
-DEFAULTS = {"virtual": "cyclic", "crossbar": "queue", "torus": "rolling"}
-
 
 def choose_attention(choice: str | Attention, machine: Machine) -> Attention:
     """The mechanism that `NAME` or `NAME:option=value,…` stands for, or the user's own."""
@@ -39,12 +38,7 @@ def choose_attention(choice: str | Attention, machine: Machine) -> Attention:
     name, _, options = (part.strip() for part in str(choice).lower().partition(":"))
     require_known("attention", [name], MECHANISMS)
     mechanism = MECHANISMS[name]
-    if machine.kind not in mechanism.machines:
-        nearest = mechanism.machines[0]
-        raise InputError(
-            f"{machine} cannot run {name} attention; use {DEFAULTS[machine.kind]} attention, "
-            f"or {nearest}:{'WxH' if nearest == 'torus' else machine.neurons}"
-        )
+    require_attention(machine, name)
     settings = (_setting(name, text) for text in options.split(",") if text.strip())
     chosen: Attention = mechanism(**dict(settings))
     return chosen

@@ -58,8 +58,6 @@ class Blocks:
     levels: int = 1
     ageing: float = AGEING
 
-    machines = ("torus", "crossbar", "virtual")
-
     def __post_init__(self) -> None:
         require_count("blocks attention's k", self.k, most=MAX_NEURONS)
         require_count("blocks attention's levels", self.levels, most=MAX_LEVELS)
@@ -69,7 +67,7 @@ class Blocks:
         if scene.machine.kind == "torus" and self.k > 1:
             raise InputError(
                 f"{scene.machine} holds one block, not {self.k}; "
-                f"drop k, or use crossbar:{scene.machine.neurons}"
+                f"drop k, or use crossbar:{scene.machine.cells}"
             )
         k = min(self.k, scene.capacity)
         bids = Priorities(scene, self.ageing)

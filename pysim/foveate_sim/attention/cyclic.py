@@ -14,8 +14,6 @@ from foveate_sim.paging.scene import Scene
 class Cyclic:
     """The next neurons in order, end-around; on a torus, the next block, row by row."""
 
-    machines = ("virtual", "crossbar", "torus")
-
     def __call__(self, scene: Scene) -> Iterator[Ints]:
         if scene.machine.kind == "torus":
             across, down = (range(0, axis.neurons, axis.span) for axis in scene.machine.axes)

@@ -25,8 +25,6 @@ class Orthogonal:
 
     candidates: float = 0
 
-    machines = ("virtual",)
-
     def __post_init__(self) -> None:
         require_level("orthogonal attention's candidates", self.candidates)
 

@@ -24,8 +24,6 @@ class PriorityQueue:
     grow: int = 0
     ageing: float = AGEING
 
-    machines = ("crossbar", "virtual")
-
     def __post_init__(self) -> None:
         require_level("queue attention's above", self.above)
         require_count("queue attention's grow", self.grow, least=0, most=MAX_NEURONS)

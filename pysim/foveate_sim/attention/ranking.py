@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from foveate_model.machines.machine import index_bits
+from foveate_model.machines.words import index_bits
 from foveate_model.support.types import Floats, Ints
 from foveate_sim.kernels import choosing
 

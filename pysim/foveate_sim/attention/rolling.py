@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foveate_model.machines.machine import Axis
+from foveate_model.machines.axis import Axis
 from foveate_model.support.quantities import require_between, require_level
 from foveate_model.support.types import Ints
 from foveate_sim.attention.blocks import BlockBids
@@ -22,8 +22,6 @@ class Rolling:
 
     jump: float = 4.0
     ageing: float = AGEING
-
-    machines = ("torus",)
 
     def __post_init__(self) -> None:
         require_between("rolling attention's jump", self.jump, 1e-9, 1e9)

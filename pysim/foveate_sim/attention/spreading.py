@@ -33,8 +33,6 @@ class Spreading:
     memory: int | None = None
     epsilon: float = 0.005
 
-    machines = ("virtual",)
-
     def __post_init__(self) -> None:
         require_between("spreading attention's epsilon", self.epsilon, 1e-30, 1)
         if self.memory is not None:

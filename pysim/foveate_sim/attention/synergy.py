@@ -25,8 +25,6 @@ class Synergy:
     dt: float = 0.5
     ageing: float = AGEING
 
-    machines = ("crossbar",)
-
     def __post_init__(self) -> None:
         require_count("synergy attention's k", self.k, most=MAX_NEURONS)
         require_between("synergy attention's dt", self.dt, 1e-9, 1e9)

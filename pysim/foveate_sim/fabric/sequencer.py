@@ -11,7 +11,7 @@ import numpy as np
 
 from foveate_model.machines.sequencing.gates import Gate, loser_output
 from foveate_model.machines.sequencing.nodes import GAIN_NODE, clock_node
-from foveate_model.machines.sequencing.restoration import Contest
+from foveate_model.machines.sequencing.restoration import KwtaRound
 from foveate_model.machines.sequencing.timetable import Timetable
 from foveate_model.network.network import Stage
 from foveate_sim.paging.kwta import winners
@@ -42,7 +42,7 @@ class SequencerModel:
     def __init__(self, timetable: Timetable) -> None:
         self._timetable, self._restoration = timetable, timetable.restoration
         self.pins = dict.fromkeys(["busy", "done", *timetable.switches], 0)
-        if self._restoration.contests:
+        if self._restoration.kwta_rounds:
             self.pins |= {"adc_ready": 0, "adc_channel": 0}
         self.stage: Stage | None = None
         self._start = self._stop = False
@@ -70,7 +70,7 @@ class SequencerModel:
         self._set_levels(0)
         if self._timetable.noise:
             self.pins["noise_slot"] = 0
-        if self._restoration.contests:
+        if self._restoration.kwta_rounds:
             self.pins["winners"] = self._restoration.first_winners
 
     def _set_levels(self, cycle: int) -> None:
@@ -84,9 +84,9 @@ class SequencerModel:
             for stage in self._timetable.problem.network.cycle:
                 yield from self._dead_time()
                 yield from self._phase(stage)
-                if contest := self._restoration.contests.get(stage):
+                if kwta_round := self._restoration.kwta_rounds.get(stage):
                     yield from self._dead_time()
-                    yield from self._restore(contest)
+                    yield from self._restore(kwta_round)
             self.pins["cycle"] += 1
             if self._stop:
                 break
@@ -108,10 +108,10 @@ class SequencerModel:
         self.pins |= dict.fromkeys(high, 0)
         self.stage = None
 
-    def _restore(self, contest: Contest) -> Clocks:
-        self.pins["winners"] &= ~contest.mask
+    def _restore(self, kwta_round: KwtaRound) -> Clocks:
+        self.pins["winners"] &= ~kwta_round.mask
         self.pins["adc_ready"], codes = 1, []
-        for self.pins["adc_channel"] in contest.channels:
+        for self.pins["adc_channel"] in kwta_round.channels:
             yield
             while self._code is None:
                 yield
@@ -119,5 +119,5 @@ class SequencerModel:
         self.pins["adc_ready"] = 0
         for rank, entry in enumerate(winners(codes, self._restoration.most_winners)):
             yield
-            if rank < contest.k:
-                self.pins["winners"] |= 1 << contest.channels[entry]
+            if rank < kwta_round.k:
+                self.pins["winners"] |= 1 << kwta_round.channels[entry]

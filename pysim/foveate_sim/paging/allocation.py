@@ -55,7 +55,7 @@ class TorusAllocation(CellAllocation):
         if not np.array_equal(focus, self._window.neurons_at(x, y)):
             raise InputError(
                 f"the focus is not a window of {self._machine}; yield scene.window(x, y), "
-                f"or use crossbar:{self._machine.neurons}"
+                f"or use crossbar:{self._machine.cells}"
             )
         columns, rows = self._window.lines_at(x, y)
         is_black = ((rows[:, None] + columns) & 1).astype(np.bool_).ravel()

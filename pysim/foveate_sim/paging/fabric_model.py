@@ -71,7 +71,7 @@ class FabricModel(ABC):
 
     def __init__(self, problem: Problem, machine: Machine, u: Floats, v: Floats) -> None:
         self.problem, self.machine, self.u, self.v = problem, machine, u, v
-        self.capacity = min(machine.neurons or len(u), len(u))
+        self.capacity = min(machine.cells or len(u), len(u))
         self.cost = Cost()
         self.partitions: dict[int, Any] = {}  # a run's replicas may share these
         self.gain, self.noise = np.nan, 0.0
@@ -134,7 +134,7 @@ class FabricModel(ABC):
         }
 
     def synergies(self, blocks: Sequence[Ints]) -> Floats:
-        raise InputError(f"{self.machine} keeps no weights; use crossbar:{self.machine.neurons}")
+        raise InputError(f"{self.machine} keeps no weights; use crossbar:{self.machine.cells}")
 
     def release(self) -> None:  # noqa: B027
         """Free what only visits need, since the best replica's pager is kept while others run."""

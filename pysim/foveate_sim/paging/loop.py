@@ -42,7 +42,7 @@ _NOBODY = Watcher()
 
 
 def visit(
-    pager: FabricModel,
+    fabric: FabricModel,
     attention: Attention,
     schedule: Schedule,
     visits: int,
@@ -50,32 +50,32 @@ def visit(
     watcher: Watcher = _NOBODY,
 ) -> Iterator[Visit]:
     """Make up to `visits` visits of `dwell` τ, shared evenly among the schedule's cycles."""
-    if not len(pager.u):
+    if not len(fabric.u):
         return
 
     def relaxing(number: int, share: float) -> None:
         watcher.relaxing((number + share) / visits)
 
-    foci, ranks, passed = None, np.empty(len(pager.u), dtype=np.int64), 0
+    foci, ranks, passed = None, np.empty(len(fabric.u), dtype=np.int64), 0
     for gain, noise, share in schedule.ticks(visits):
-        pager.set_levels(gain, noise)
+        fabric.set_levels(gain, noise)
         watcher.ticked()
-        foci = foci or _started(attention, Scene(pager))
+        foci = foci or _started(attention, Scene(fabric))
         for number in range(passed, passed + share):
             try:
-                focus = _restored(next(foci), pager.capacity, ranks)
+                focus = _restored(next(foci), fabric.capacity, ranks)
             except StopIteration:
                 return
             watcher.chose(focus)
             if not len(focus):
                 break
             watch = partial(relaxing, number)
-            run = Dwell(pager.cost.visits * dwell, dwell, pager.gain, pager.noise, watch)
-            pager.swap(focus)
+            run = Dwell(fabric.cost.visits * dwell, dwell, fabric.gain, fabric.noise, watch)
+            fabric.swap(focus)
             watcher.swapped(focus)
-            pager.relax(run)
-            pager.read_back()
-            pager.cost.visits += 1
+            fabric.relax(run)
+            fabric.read_back()
+            fabric.cost.visits += 1
             watcher.stored()
             yield Visit(focus, run, (number + 1) / visits)
         passed += share

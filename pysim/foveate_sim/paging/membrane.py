@@ -16,26 +16,26 @@ class MembraneFabricModel(SparseFabricModel):
     The `lines` live in memory, and settle at once after each read-back.
     """
 
-    def __init__(self, fit: MachineMapping, hardware: Hardware, u: Floats, gain: float) -> None:
-        super().__init__(fit, hardware, u, gain)
-        self.lines, numbers = np.ones(fit.couplings.nnz), hardware.numbers
+    def __init__(self, mapping: MachineMapping, hardware: Hardware, u: Floats, gain: float) -> None:
+        super().__init__(mapping, hardware, u, gain)
+        self.lines, numbers = np.ones(mapping.couplings.nnz), hardware.numbers
         self._last_sent = self.network.weights.copy()
-        stiffness, line_cost, sharpness = fit.line_constants
+        stiffness, line_cost, sharpness = mapping.line_constants
         self._membrane = lines.LineArrays(
             self.network,
-            quantised(-fit.biases, numbers.state),
+            quantised(-mapping.biases, numbers.state),
             self.v,
             self.lines,
             stiffness,
             quantised(line_cost, numbers.state).item(),
             quantised(sharpness, numbers.level).item(),
         )
-        self._settle_lines(np.arange(fit.size))
+        self._settle_lines(np.arange(mapping.size))
 
     @property
     def variables(self) -> dict[str, Ints]:
-        assert self._fit.membrane is not None
-        surface = self._fit.membrane.surface
+        assert self._mapping.line_process is not None
+        surface = self._mapping.line_process.surface
         return {surface.name: np.arange(surface.size).reshape(surface.shape)}
 
     def _evaluate(self, neurons: Ints) -> None:
@@ -57,4 +57,4 @@ class MembraneFabricModel(SparseFabricModel):
         return int(moved)
 
     def state(self) -> Floats:
-        return self._fit.state(self.v, self.gain, self.lines)
+        return self._mapping.state(self.v, self.gain, self.lines)

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from foveate_model.machines.machine import Machine
-from foveate_model.machines.mapping import fit
+from foveate_model.machines.compatibility import require_stepper
+from foveate_model.machines.machine import FabricMachine, Machine
+from foveate_model.machines.mapping import map_problem
 from foveate_model.machines.words import DOUBLES, Format
 from foveate_model.network.noise import Noise
 from foveate_model.network.schedule import Schedule
@@ -25,7 +26,7 @@ from foveate_sim.solvers.steppers.reference import WatchedReference
 
 @dataclass(frozen=True)
 class Plan:
-    """`pager` builds a replica's machine, with the network in a given state at a given gain.
+    """`fabric` builds a replica's machine, with the network in a given state at a given gain.
 
     `sweeps` is how often a usual run could visit each of the `neurons` that attention sees.
     """
@@ -33,7 +34,7 @@ class Plan:
     problem: Problem
     machine: Machine
     stepper: str
-    pager: Callable[[Noise, Floats, float], FabricModel]
+    fabric: Callable[[Noise, Floats, float], FabricModel]
     schedule: Schedule
     dwell: float
     sweeps: int
@@ -48,10 +49,10 @@ class Plan:
         """A replica's machine, ready for its first visit."""
         network, gain = self.problem.network, float(self.schedule.gains()[0])
         if self.earlier is None:
-            return self.pager(noise, network.initial_state(gain, noise), gain)
-        pager = self.pager(noise, self.earlier.state(network, gain), gain)
-        pager.recall(self.earlier.memory)
-        return pager
+            return self.fabric(noise, network.initial_state(gain, noise), gain)
+        fabric = self.fabric(noise, self.earlier.state(network, gain), gain)
+        fabric.recall(self.earlier.memory)
+        return fabric
 
 
 def plan(
@@ -63,39 +64,32 @@ def plan(
     port: Callable[[ArrayModel], ArrayModel] = lambda model: model,
 ) -> Plan:
     """`port` is given the model of each array, and may put another array in its place."""
-    if machine.kind == "virtual":
+    if stepper is not None:
+        require_stepper(machine, stepper)
+    if not isinstance(machine, FabricMachine):
         return _virtual(problem, machine, stepper, score)
-    if stepper == "reference":
-        raise InputError(
-            f"{machine} has no reference stepper; use the circuit one, or virtual:{machine.neurons}"
-        )
     stepper = stepper or "coarse"
-    fitted = fit(problem, machine, stepper)
+    mapping = map_problem(problem, machine, stepper)
 
-    def pager(noise: Noise, u: Floats, gain: float) -> FabricModel:
-        cells = min(machine.neurons or fitted.size, fitted.size)
+    def fabric(noise: Noise, u: Floats, gain: float) -> FabricModel:
+        cells = min(machine.cells or mapping.size, mapping.size)
         seating = (
-            TorusAllocation(fitted.machine)
+            TorusAllocation(mapping.machine)
             if machine.kind == "torus"
             else CrossbarAllocation(cells)
         )
         array = (
-            DigitalArrayModel(seating.cells, fitted.shape, numbers, noise)
+            DigitalArrayModel(seating.cells, mapping.shape, numbers, noise)
             if stepper == "coarse"
-            else AnalogArrayModel(seating.cells, fitted.shape, fitted.recipe.schedule, noise)
+            else AnalogArrayModel(seating.cells, mapping.shape, mapping.recipe.schedule, noise)
         )
-        kind = SparseFabricModel if fitted.membrane is None else MembraneFabricModel
-        return kind(fitted, Hardware(seating, port(array), numbers, score), u, gain)
+        kind = SparseFabricModel if mapping.line_process is None else MembraneFabricModel
+        return kind(mapping, Hardware(seating, port(array), numbers, score), u, gain)
 
-    return Plan(problem, fitted.machine, stepper, pager, *fitted.recipe, fitted.size)
+    return Plan(problem, mapping.machine, stepper, fabric, *mapping.recipe, mapping.size)
 
 
 def _virtual(problem: Problem, machine: Machine, stepper: str | None, score: Score) -> Plan:
-    if stepper == "coarse":
-        raise InputError(
-            f"{machine} has no coarse stepper; use the circuit stepper, "
-            f"or crossbar:{machine.neurons}"
-        )
     circuit = None
     try:
         if stepper != "reference":
@@ -108,7 +102,7 @@ def _virtual(problem: Problem, machine: Machine, stepper: str | None, score: Sco
             ) from None
     network, schedule = problem.network, problem.schedule
 
-    def pager(noise: Noise, u: Floats, gain: float) -> FabricModel:
+    def fabric(noise: Noise, u: Floats, gain: float) -> FabricModel:
         integrator: Integrator = (
             WatchedReference(problem, noise)
             if circuit is None
@@ -118,4 +112,4 @@ def _virtual(problem: Problem, machine: Machine, stepper: str | None, score: Sco
 
     dwell = sum(stage.phase.duration for stage in network.cycle)
     name = "reference" if circuit is None else "circuit"
-    return Plan(problem, machine, name, pager, schedule, dwell, schedule.cycles, network.size)
+    return Plan(problem, machine, name, fabric, schedule, dwell, schedule.cycles, network.size)

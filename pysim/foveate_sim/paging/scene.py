@@ -32,11 +32,11 @@ class Scene:
     length `size`; `variables` says which neuron is which. `capacity` is the largest focus.
     """
 
-    def __init__(self, pager: FabricModel) -> None:
-        self._pager = pager
-        self.problem, self.machine = pager.problem, pager.machine
-        self.size, self.capacity = len(pager.u), pager.capacity
-        self.u, self.v, self._scores = map(_read_only, (pager.u, pager.v, pager.scores))
+    def __init__(self, fabric: FabricModel) -> None:
+        self._fabric = fabric
+        self.problem, self.machine = fabric.problem, fabric.machine
+        self.size, self.capacity = len(fabric.u), fabric.capacity
+        self.u, self.v, self._scores = map(_read_only, (fabric.u, fabric.v, fabric.scores))
 
     @cached_property
     def variables(self) -> dict[str, Ints]:
@@ -44,31 +44,31 @@ class Scene:
 
         Multipliers are neurons like any others: they move only in the focus, and take room in it.
         """
-        return self._pager.variables
+        return self._fabric.variables
 
     @property
     def gain(self) -> float:
         """That of the coming visit."""
-        return self._pager.gain
+        return self._fabric.gain
 
     @property
     def noise(self) -> float:
         """σ in the coming visit."""
-        return self._pager.noise
+        return self._fabric.noise
 
     @property
     def couplings(self) -> csr_array:
         """Row i has an entry for each neuron that drives neuron i: the paper's Nbr."""
-        return self._pager.couplings
+        return self._fabric.couplings
 
     @property
     def bids(self) -> Floats:
         """A word of memory for each neuron, which is the mechanism's to set."""
-        return self._pager.bids
+        return self._fabric.bids
 
     def set_bids(self, neurons: Ints, values: Floats) -> None:
         """The values are rounded to the machine's word."""
-        self._pager.set_bids(neurons, values)
+        self._fabric.set_bids(neurons, values)
 
     def scores(self, neurons: ArrayLike | None = None) -> Floats:
         """How far each neuron stands to lower the energy: the paper's −E;ᵢ, so the greatest wins.
@@ -77,19 +77,19 @@ class Scene:
         and counted, so a mechanism pays for what it looks at and no more.
         """
         if neurons is None:
-            self._pager.refresh()
+            self._fabric.refresh()
             return self._scores
         chosen = np.asarray(neurons, dtype=np.int64)
-        self._pager.refresh(chosen.ravel())
+        self._fabric.refresh(chosen.ravel())
         return self._scores[chosen]
 
     def refresh(self) -> Ints:
         """Evaluate all stale scores and say whose they were, to keep a structure up to date."""
-        return self._pager.refresh()
+        return self._fabric.refresh()
 
     def synergies(self, blocks: Sequence[Ints]) -> Floats:
         """T̂ₐᵦ of eq. 81, for blocks that share no neuron. Each neuron costs one score."""
-        return self._pager.synergies(blocks)
+        return self._fabric.synergies(blocks)
 
     def window(self, x: int, y: int) -> Ints:
         """The only kind of focus that a torus takes: its window, with the origin nearest (x, y)."""
@@ -102,7 +102,7 @@ class Scene:
 
 def partitions(scene: Scene) -> dict[int, Any]:
     """Room for the partitions that all the replicas of a run share, by the size of their blocks."""
-    return scene._pager.partitions
+    return scene._fabric.partitions
 
 
 Attention: TypeAlias = Callable[[Scene], Iterator[Any]]

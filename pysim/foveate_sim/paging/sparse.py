@@ -35,21 +35,21 @@ class SparseFabricModel(FabricModel):
     The `array` has the `links`, and a neuron of `residents` in each cell, which may be `is_new`.
     """
 
-    def __init__(self, fit: MachineMapping, hardware: Hardware, u: Floats, gain: float) -> None:
-        self._fit, self._hardware = fit, hardware
+    def __init__(self, mapping: MachineMapping, hardware: Hardware, u: Floats, gain: float) -> None:
+        self._mapping, self._hardware = mapping, hardware
         self._numbers, self.array = hardware.numbers, hardware.array
         numbers, cells = hardware.numbers, hardware.seating.cells
-        couplings, size = fit.couplings, fit.size
-        u = quantised(fit.paged(u), numbers.state)
-        super().__init__(fit.problem, fit.machine, u, np.empty(size))
+        couplings, size = mapping.couplings, mapping.size
+        u = quantised(mapping.paged(u), numbers.state)
+        super().__init__(mapping.problem, mapping.machine, u, np.empty(size))
         self.capacity = cells
         self.set_levels(gain, 0.0)
-        self.v[:] = outputs(u, self.gain, fit.shape, numbers)
+        self.v[:] = outputs(u, self.gain, mapping.shape, numbers)
         self.network = Links(
             couplings.indptr.astype(np.uint32),
             couplings.indices.astype(np.uint32),
             quantised(couplings.data, numbers.weight),
-            quantised(fit.biases, numbers.state),
+            quantised(mapping.biases, numbers.state),
         )
         self._last_sent = self.network.weights
         degrees = np.diff(couplings.indptr)
@@ -82,7 +82,7 @@ class SparseFabricModel(FabricModel):
 
     @property
     def _rule(self) -> tuple[float, int, bool]:
-        return self.gain, self._fit.shape, self._hardware.score == "rate"
+        return self.gain, self._mapping.shape, self._hardware.score == "rate"
 
     def synergies(self, blocks: Sequence[Ints]) -> Floats:
         neurons, pairs = np.concatenate(blocks), np.zeros((len(blocks), len(blocks)))
@@ -152,4 +152,4 @@ class SparseFabricModel(FabricModel):
         self.cost.words += 2 * len(self._cells)
 
     def state(self) -> Floats:
-        return self._fit.state(self.v, self.gain)
+        return self._mapping.state(self.v, self.gain)

@@ -26,7 +26,7 @@ _MOST_TIMED_TICKS = 10_000  # so that their table is soon made
 
 @dataclass(frozen=True)
 class PagedReport(Report):
-    pager: FabricModel = field(kw_only=True)
+    fabric: FabricModel = field(kw_only=True)
     trail: Trail | None = field(kw_only=True)
 
 
@@ -43,7 +43,7 @@ class PagedStepper(Stepper):
     ) -> None:
         super().__init__(plan.problem)
         self.plan, self.attention, self.traced, self._timed = plan, attention, traced, timed
-        self._sweep = max(math.ceil(plan.neurons / (plan.machine.neurons or 1)), 1)
+        self._sweep = max(math.ceil(plan.neurons / (plan.machine.cells or 1)), 1)
         self.least_length = _LEAST_SWEEPS * self._sweep
         self.usual_length = plan.sweeps * self._sweep
         self.useful_length = _LONGEST_RUN * self.usual_length
@@ -64,15 +64,15 @@ class PagedBatch(Batch, Watcher):
 
     def __init__(self, stepper: PagedStepper, plan: Plan, noise: Noise, visits: int) -> None:
         self._stepper, self._plan, self._visits = stepper, plan, visits
-        self._pager = plan.start(noise)
-        self._pager.partitions = stepper.partitions
-        self._trail = Trail(self._pager) if stepper.traced else None
+        self._fabric = plan.start(noise)
+        self._fabric.partitions = stepper.partitions
+        self._trail = Trail(self._fabric) if stepper.traced else None
         self._is_visited = np.zeros(plan.neurons, dtype=np.bool_)
         self._is_started = self._is_relaxing = self._is_at_rest = False
 
     def advance(self, slices: int = 1) -> Iterator[float]:
         plan, attention = self._plan, self._stepper.attention
-        for done in visit(self._pager, attention, plan.schedule, self._visits, plan.dwell, self):
+        for done in visit(self._fabric, attention, plan.schedule, self._visits, plan.dwell, self):
             if self._trail is not None:
                 self._trail.follow(done)
             if done.progress < 1:
@@ -96,18 +96,18 @@ class PagedBatch(Batch, Watcher):
         self._is_relaxing = False
 
     def stop(self) -> None:
-        pager = self._pager
+        fabric = self._fabric
         if self._is_relaxing:
-            pager.read_back()
-            pager.cost.visits += 1
-        self.gain, self.updates = pager.gain, pager.cost.updates
-        self._stepper.cost += pager.cost
+            fabric.read_back()
+            fabric.cost.visits += 1
+        self.gain, self.updates = fabric.gain, fabric.cost.updates
+        self._stepper.cost += fabric.cost
         if self._trail is not None:
             self._trail.finish()
-        pager.release()
+        fabric.release()
 
     def state(self, lane: int) -> Floats:
-        return self._pager.state()
+        return self._fabric.state()
 
     def energies(self) -> Floats:
         """The cost of the decoded answer."""
@@ -116,12 +116,12 @@ class PagedBatch(Batch, Watcher):
     def report(self) -> PagedReport:
         ticks = min(self._plan.schedule.cycles, self._visits)
         warnings = tuple(self._warnings(ticks))
-        return PagedReport(cycles=ticks, warnings=warnings, pager=self._pager, trail=self._trail)
+        return PagedReport(cycles=ticks, warnings=warnings, fabric=self._fabric, trail=self._trail)
 
     def _warnings(self, ticks: int) -> Iterator[str]:
         plan, missed = self._plan, int(np.count_nonzero(~self._is_visited))
         # A run that resumes is meant to leave most neurons alone.
-        had_room = plan.earlier is not None and self._visits * self._pager.capacity >= plan.neurons
+        had_room = plan.earlier is not None and self._visits * self._fabric.capacity >= plan.neurons
         if missed and not self._is_at_rest and not had_room:
             yield (
                 f"{missed:,} of the {plan.neurons:,} neurons were never visited, and are as they "

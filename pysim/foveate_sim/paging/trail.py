@@ -25,18 +25,18 @@ class Frame:
 class Trail:
     """`frames` are evenly spaced over the visits, and `counts` has each neuron's visits."""
 
-    def __init__(self, pager: FabricModel) -> None:
+    def __init__(self, fabric: FabricModel) -> None:
         self.frames: list[Frame] = []
-        self.counts = np.zeros(len(pager.u), dtype=np.int64)
-        self._pager, self._stride = pager, 1
-        pairs = _MOST_KEPT_STATES // max(2 * pager.problem.network.size, 1)
+        self.counts = np.zeros(len(fabric.u), dtype=np.int64)
+        self._fabric, self._stride = fabric, 1
+        pairs = _MOST_KEPT_STATES // max(2 * fabric.problem.network.size, 1)
         self._most = min(max(2 * pairs, _FEWEST_FRAMES), MOST_FRAMES)
         self._focus = np.empty(0, dtype=np.int64)
 
     def follow(self, visit: Visit) -> None:
         self._focus = visit.focus
         self.counts[visit.focus] += 1
-        if (self._pager.cost.visits - 1) % self._stride == 0:
+        if (self._fabric.cost.visits - 1) % self._stride == 0:
             self._add_frame()
             # A run may end at any visit, so the spacing widens as it goes.
             if len(self.frames) == self._most:
@@ -44,10 +44,10 @@ class Trail:
                 self._stride *= 2
 
     def finish(self) -> None:
-        if not self.frames or self.frames[-1].cost != self._pager.cost:
+        if not self.frames or self.frames[-1].cost != self._fabric.cost:
             self._add_frame()
 
     def _add_frame(self) -> None:
-        pager = self._pager
-        state = pager.state().astype(np.float32)
-        self.frames.append(Frame(replace(pager.cost), self._focus, state, pager.gain))
+        fabric = self._fabric
+        state = fabric.state().astype(np.float32)
+        self.frames.append(Frame(replace(fabric.cost), self._focus, state, fabric.gain))

@@ -5,7 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from foveate_model.machines.machine import Axis, Machine
+from foveate_model.machines.axis import Axis
+from foveate_model.machines.machine import Machine
 from foveate_model.support.types import Ints
 
 

@@ -15,7 +15,7 @@ from tests.hdl.benches.board import Board
 async def the_sequencer_follows_the_model(dut):
     board = Board(dut)
     timetable = Timetable(storage.load(Path())["problem"], **board.settings)
-    has_adc = bool(timetable.restoration.contests)
+    has_adc = bool(timetable.restoration.kwta_rounds)
 
     async def clock(stop_chance):
         start, stop = random.random() < 0.3, random.random() < stop_chance

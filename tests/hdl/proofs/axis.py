@@ -5,7 +5,7 @@ the cells that a move gives another neuron are marked for loading.
 from amaranth import Array, Cat, Const, Mux, Signal
 
 from foveate_hdl.fabric.torus.axis import SETTLE_CLOCKS
-from foveate_model.machines.machine import Axis
+from foveate_model.machines.axis import Axis
 from tests.hdl.proofs.prover import Proof
 
 

@@ -6,7 +6,7 @@ are right is the axis's own proof, and the two together say that a swap loses no
 
 from amaranth import Signal
 
-from foveate_model.machines.machine import Machine
+from foveate_model.machines.torus import Torus
 from foveate_model.network.mesh import Mesh
 from tests.hdl.proofs.axis import Steering
 from tests.hdl.proofs.prover import Proof
@@ -15,7 +15,7 @@ from tests.hdl.proofs.prover import Proof
 def the_window_lists_its_cells(window_class, *, cells, mesh):
     proof = Proof(clocks=30 + 5 * cells[0] * cells[1])
     m = proof.m
-    window = proof.examine(window_class(Machine("torus", cells, mesh=Mesh(*mesh))))
+    window = proof.examine(window_class(Torus(cells, mesh=Mesh(*mesh))))
     x, y = window.x, window.y
     proof.release(window.ready, window.list_all, window.list_touched)
     is_asked = window.list_all | window.list_touched

@@ -10,7 +10,7 @@ from foveate.verify.circuits.run import CircuitRun, Examination, keeping_failure
 from foveate.verify.circuits.waveform_plot import AdcSamples
 from foveate.verify.cosim.full.design import by_neuron
 from foveate.verify.cosim.full.scoreboard import PhaseRun
-from foveate_model.machines.sequencing.restoration import Contest
+from foveate_model.machines.sequencing.restoration import KwtaRound
 from foveate_model.machines.sequencing.timetable import Timetable
 from foveate_model.support.types import Progress
 from foveate_spice.generators.fixed.deck import write_circuit
@@ -43,13 +43,13 @@ class SequencedCircuit:
         self._clock, self._length = 0.0, timetable.run_clocks(design.intervals[-1].cycle + 1)
         self.readings: list[AdcSamples] = []
 
-    def convert(self, changes: Sequence[Change], contest: Contest, clock: int) -> list[int]:
+    def convert(self, changes: Sequence[Change], kwta_round: KwtaRound, clock: int) -> list[int]:
         """Run on through the whole reading, in which no pin moves: one neuron in mid-clock each."""
-        start, clocks = self._clock, clock + 0.5 + np.arange(len(contest.channels))
+        start, clocks = self._clock, clock + 0.5 + np.arange(len(kwta_round.channels))
         waveforms = self._run(changes, float(clocks[-1]), is_last=False)
         seconds = (clocks - start) * self.period
-        codes, outputs = self._converters.read(waveforms, contest.variable, seconds)
-        self.readings.append(AdcSamples(contest.variable, clocks * self.period, outputs))
+        codes, outputs = self._converters.read(waveforms, kwta_round.variable, seconds)
+        self.readings.append(AdcSamples(kwta_round.variable, clocks * self.period, outputs))
         return list(codes.tolist())
 
     def finish(self, changes: Sequence[Change], clock: int) -> Waveforms:

@@ -68,8 +68,8 @@ def _restored_trial(design: CircuitDesign, timetable: Timetable) -> list[Stretch
         if (stretch := next(stretches, None)) is None:
             break
         trial.append(stretch)
-        if contest := restoration.contests.get(stage):
-            states = stretch.states[-1, network.slices[contest.variable]]
-            best = winners(states.tolist(), restoration.most_winners)[: contest.k]
-            bits = bits & ~contest.mask | sum(1 << contest.channels[entry] for entry in best)
+        if kwta_round := restoration.kwta_rounds.get(stage):
+            states = stretch.states[-1, network.slices[kwta_round.variable]]
+            best = winners(states.tolist(), restoration.most_winners)[: kwta_round.k]
+            bits = bits & ~kwta_round.mask | sum(1 << kwta_round.channels[entry] for entry in best)
     return trial

@@ -34,8 +34,8 @@ def harness(sequencer: Sequencer, *, cycles: int, waves: bool) -> str:
     last_pins <= pins;
     if (now == 0 || now > 0 && pins !== last_pins) {log(PINS, "now", *pins)}
     if (now >= 0 && (done || now > {timetable.run_clocks(cycles)})) {call(DONE)}
-    {f"else if (adc_ready) {call(CONVERT, 'now')}" if timetable.restoration.contests else ""}
-  end{_adc() if timetable.restoration.contests else ""}"""
+    {f"else if (adc_ready) {call(CONVERT, 'now')}" if timetable.restoration.kwta_rounds else ""}
+  end{_adc() if timetable.restoration.kwta_rounds else ""}"""
     return enclose(TOP, sequencer.signature, body, waves=waves)
 
 

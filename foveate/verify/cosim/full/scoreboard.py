@@ -7,13 +7,13 @@ from typing import NamedTuple
 from foveate.verify.cosim.full import harness
 from foveate.verify.cosim.monitor import UNDEFINED, read_event
 from foveate_model.machines.sequencing.gates import Gate
-from foveate_model.machines.sequencing.restoration import Contest
+from foveate_model.machines.sequencing.restoration import KwtaRound
 from foveate_model.machines.sequencing.timetable import Timetable
 from foveate_model.network.network import Stage
 from foveate_sim.fabric.sequencer import SequencerModel
 from foveate_spice.run.sequenced.converters import Change
 
-Convert = Callable[[Sequence[Change], Contest, int], Sequence[int]]
+Convert = Callable[[Sequence[Change], KwtaRound, int], Sequence[int]]
 """Gives a contest's codes, from the pins' changes so far and the clock of its first reading."""
 
 
@@ -87,10 +87,10 @@ class SequencerScoreboard:
     def _answer(self) -> None:
         self._compare()
         if not self.mismatches:
-            contest = self._restoration.contests[self.phases[-1].stage]
-            place = contest.channels.index(self._model.pins["adc_channel"])
+            kwta_round = self._restoration.kwta_rounds[self.phases[-1].stage]
+            place = kwta_round.channels.index(self._model.pins["adc_channel"])
             if not place:
-                self._codes = self._convert(self.changes, contest, self.clock)
+                self._codes = self._convert(self.changes, kwta_round, self.clock)
             self.code = self._codes[place]
 
     def _meaning(self, pin: str) -> str:

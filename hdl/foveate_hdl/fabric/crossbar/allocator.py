@@ -6,7 +6,7 @@ from amaranth import Cat, Elaboratable, Module, Signal
 
 from foveate_hdl.lib.pipeline import Pipeline
 from foveate_hdl.lib.ram import Scratch
-from foveate_model.machines.machine import index_bits
+from foveate_model.machines.words import index_bits
 
 
 class CellAllocator(Elaboratable):

@@ -6,7 +6,7 @@ from amaranth import Cat, Elaboratable, Module, Mux, Signal
 
 from foveate_hdl.lib.pipeline import Pipeline
 from foveate_hdl.lib.ram import Scratch
-from foveate_model.machines.machine import index_bits
+from foveate_model.machines.words import index_bits
 
 CLOCKS_A_ROUND = 3
 

@@ -7,7 +7,7 @@ from typing import Any
 from amaranth import Cat, Elaboratable, Module, Mux, Signal
 
 from foveate_hdl.lib.pipeline import is_below, quotient
-from foveate_model.machines.machine import Axis
+from foveate_model.machines.axis import Axis
 
 SETTLE_CLOCKS = 3
 """From a change of the length or the periodicity until a move may begin."""

@@ -13,7 +13,7 @@ from foveate_hdl.lib.pipeline import Pipeline, quotient, whichever
 from foveate_hdl.lib.ram import MemoryTable, Ram
 from foveate_hdl.lib.raster import Raster
 from foveate_model.machines.build import Build
-from foveate_model.machines.machine import index_bits
+from foveate_model.machines.words import index_bits
 
 
 class BlockScores(Elaboratable):
@@ -26,7 +26,7 @@ class BlockScores(Elaboratable):
     def __init__(self, build: Build, window: WindowLogic, bids: PriorityUpdates) -> None:
         self._build, self._window, self._bids = build, window, bids
         bits = len(bids.value) + index_bits(build.cells)
-        across, down = build.blocks
+        across, down = build.machine.blocks
         # Banks would lengthen a read, so that one addition could miss the result of the last.
         self._totals = Ram(
             MemoryTable("block", across * down, {"total": {"total": bits}}), banked=False
@@ -47,7 +47,7 @@ class BlockScores(Elaboratable):
         return m
 
     def _address(self, x: Any, y: Any) -> Any:
-        return y * self._build.blocks[0] + x
+        return y * self._build.machine.blocks[0] + x
 
     def _add_up(self, m: Module) -> None:
         """The last block of a line may overlap the one before, so a neuron is in up to four."""

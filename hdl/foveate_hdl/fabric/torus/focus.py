@@ -13,7 +13,6 @@ from foveate_hdl.fabric.torus.window import WindowLogic
 from foveate_hdl.lib.ram import TablePort
 from foveate_hdl.lib.raster import Raster
 from foveate_hdl.lib.steps import Step
-from foveate_model.machines.build import ATTENTIONS
 
 
 class TorusFocus(Focus):
@@ -74,7 +73,7 @@ class TorusFocus(Focus):
             array.odd_columns.eq(x.odd),
             array.odd_rows.eq(y.odd),
             window.list_all.eq(
-                self.list_focus | self.list_window | (self.list_swaps & self._build.membrane)
+                self.list_focus | self.list_window | (self.list_swaps & self._build.line_phase)
             ),
             window.list_touched.eq(self.list_swaps),
             window.ready.eq(self.rows.ready),
@@ -96,7 +95,7 @@ class TorusFocus(Focus):
         with m.If(self._ticks.starts):
             m.d.sync += self._may_roll.eq(0)
         with m.Elif(self._move):
-            rolling = ATTENTIONS["torus"].index("rolling")
+            rolling = self._build.machine.fabric_attentions.index("rolling")
             m.d.sync += self._may_roll.eq(self._settings.attention == rolling)
 
         rolls = self._may_roll & ~self._jump_pays(m)

@@ -12,7 +12,7 @@ from foveate_hdl.lib.moving_sum import MovingSum
 from foveate_hdl.lib.pipeline import Pipeline, is_below
 from foveate_hdl.lib.raster import Raster
 from foveate_model.machines.build import Build
-from foveate_model.machines.machine import index_bits
+from foveate_model.machines.words import index_bits
 
 
 class Roll(Elaboratable):

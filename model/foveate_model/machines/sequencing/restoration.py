@@ -16,7 +16,7 @@ MAX_ENABLES = 5000
 
 
 @dataclass(frozen=True)
-class Contest:
+class KwtaRound:
     """After its phase, the `k` greatest outputs of a variable win."""
 
     variable: Variable
@@ -37,11 +37,11 @@ class Restoration:
 
     def __init__(self, network: Network) -> None:
         self.channels: dict[Variable, range] = {}
-        self.contests: dict[Stage, Contest] = {}
+        self.kwta_rounds: dict[Stage, KwtaRound] = {}
         self.width = 0
         for stage in network.stages:
             if stage.phase.winners is not None:
-                self._add_contest(stage, *_counted(stage))
+                self._add_kwta_round(stage, *_counted(stage))
         self.enables: list[Gate] = []
         self.latches: list[Gate] = []
         for stage, stale in self._stale(network).items():
@@ -57,7 +57,7 @@ class Restoration:
     @property
     def most_winners(self) -> int:
         """The size of the one kWTA that serves every contest."""
-        return max([1, *(contest.k for contest in self.contests.values())])
+        return max([1, *(kwta_round.k for kwta_round in self.kwta_rounds.values())])
 
     @property
     def first_winners(self) -> int:
@@ -68,7 +68,7 @@ class Restoration:
             for entry in np.flatnonzero(np.broadcast_to(x.initial, x.shape) > 0.5)
         )
 
-    def _add_contest(self, stage: Stage, variable: Variable, k: int) -> None:
+    def _add_kwta_round(self, stage: Stage, variable: Variable, k: int) -> None:
         if variable not in self.channels:
             self.channels[variable] = range(self.width, self.width + variable.size)
             self.width += variable.size
@@ -77,7 +77,7 @@ class Restoration:
                 f"{stage}: winners are counted among {self.width:,} neurons in all, and a "
                 f"sequencer reads at most {MAX_CHANNELS:,}; count blocks, or use a paged machine"
             )
-        self.contests[stage] = Contest(variable, self.channels[variable], k)
+        self.kwta_rounds[stage] = KwtaRound(variable, self.channels[variable], k)
 
     def _stale(self, network: Network) -> dict[Stage, set[Variable]]:
         """For each phase, the variables that may have moved since their winners were counted."""
@@ -86,8 +86,8 @@ class Restoration:
         for stage in network.cycle * 2:  # the second cycle starts as all later ones do
             stale[stage] |= moved
             moved.update(motion.variable for motion in stage.motions)
-            if stage in self.contests:
-                moved.discard(self.contests[stage].variable)
+            if stage in self.kwta_rounds:
+                moved.discard(self.kwta_rounds[stage].variable)
         return stale
 
 

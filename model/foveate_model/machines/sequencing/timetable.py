@@ -7,10 +7,11 @@ from typing import Self
 import numpy as np
 
 from foveate_model.language.clocked import Clocked, Phase, clocked
-from foveate_model.machines.machine import MAX_CLOCKS, MAX_WORD_BITS, Timing, Words
 from foveate_model.machines.sequencing.nodes import clock_node
 from foveate_model.machines.sequencing.restoration import Restoration
 from foveate_model.machines.sequencing.steps import Steps
+from foveate_model.machines.timing import MAX_CLOCKS, Timing
+from foveate_model.machines.words import MAX_WORD_BITS, Words
 from foveate_model.network.schedule import Schedule
 from foveate_model.problems.problem import Problem
 from foveate_model.support.errors import InputError
@@ -101,8 +102,8 @@ class Timetable:
     def run_clocks(self, cycles: int) -> int:
         """Those of a run of so many cycles, with an ADC that answers at once."""
         lengths = {stage: self.dead_clocks + span.clocks for stage, span in self.spans.items()}
-        for stage, contest in self.restoration.contests.items():
-            read = len(contest.channels)
+        for stage, kwta_round in self.restoration.kwta_rounds.items():
+            read = len(kwta_round.channels)
             lengths[stage] += self.dead_clocks + read + min(read, self.restoration.most_winners)
         return (
             cycles * sum(lengths[stage] for stage in self.problem.network.cycle) + self.dead_clocks

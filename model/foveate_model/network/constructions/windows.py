@@ -44,7 +44,7 @@ def rolling_attention(
         )
     homes = np.indices([length // side for length in x.shape]).reshape(2, -1, 1) + 0.5
     places = [(np.arange(length) + 0.5) / side for length in x.shape]
-    contest = KwtaNetwork(
+    kwta_round = KwtaNetwork(
         homes.shape[1:2], require_count("the number of windows", k, most=homes.shape[1] - 1)
     )
     # A spin's potential is the spring's barrier.
@@ -59,11 +59,11 @@ def rolling_attention(
 
     soft = [_soft_step(0.5 - offset) * _soft_step(0.5 + offset) for offset in offsets]
     rows, columns = ((0.5 - abs(offset.held)).apply("step") for offset in offsets)
-    focus = (rows.T * contest.winners) @ columns
+    focus = (rows.T * kwta_round.winners) @ columns
     return clocked(
         phase(worth(*soft).sum(), "roll"),
-        contest.phases(worth(rows, columns).held),
-        phase(energy.subs({x: x.when(focus)}) + contest.reset, "relax", duration=duration),
+        kwta_round.phases(worth(rows, columns).held),
+        phase(energy.subs({x: x.when(focus)}) + kwta_round.reset, "relax", duration=duration),
         energy=energy,
     )
 

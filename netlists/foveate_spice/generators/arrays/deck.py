@@ -127,7 +127,9 @@ def _analysis(
 
 def _pace(design: ArrayDesign, stimulus: PortStimulus) -> Iterator[str]:
     yield comment("This wave shortens its steps in a run, where the gain magnifies their errors.")
-    gain = 1.0 if design.build.membrane else stimulus.at(wiring.GAIN, math.inf) * design.gain_scale
+    gain = (
+        1.0 if design.build.line_phase else stimulus.at(wiring.GAIN, math.inf) * design.gain_scale
+    )
     radians = number(_PACE * (_LEAST_GAIN + gain) / design.tau)
     yield f"Bpace pace 0 v=v({wiring.RUN})*sin({radians}*time)"
     yield f"Cpace pace 0 {number(10 * design.tau / design.ohms)}"

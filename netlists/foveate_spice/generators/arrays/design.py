@@ -52,11 +52,11 @@ class ArrayDesign:
 
     @property
     def shape(self) -> int:
-        return LINEAR if self.build.membrane else TANH
+        return LINEAR if self.build.line_phase else TANH
 
     def outputs(self, u: Floats, gain: float) -> Floats:
         """The gain stages are ideal."""
-        return u if self.build.membrane else np.tanh(gain * u)
+        return u if self.build.line_phase else np.tanh(gain * u)
 
     @cached_property
     def links(self) -> list[wiring.Link]:
@@ -114,7 +114,7 @@ class ArrayDesign:
 
     @property
     def output_scale(self) -> float:
-        return self.state_scale if self.build.membrane else 1.0
+        return self.state_scale if self.build.line_phase else 1.0
 
     @cached_property
     def gain_scale(self) -> float:

@@ -24,7 +24,7 @@ def node(cell: int, name: str) -> str:
 
 
 def output(design: ArrayDesign, cell: int) -> str:
-    return node(cell, "u" if design.build.membrane else "v")
+    return node(cell, "u" if design.build.line_phase else "v")
 
 
 def start(cell: int) -> str:
@@ -82,7 +82,7 @@ class ArrayNetlist:
         values: dict[str, float | str] = {"c": chip.farads[cell], "u0": f"{{{start(cell)}}}"}
         if design.devices.opamp_offset:
             values["vos"] = chip.offsets[cell]
-        if design.build.membrane:
+        if design.build.line_phase:
             self._place(cell, "neuron", "linear_neuron", [inlet, u], **values)
         else:
             values["kin"] = design.gain_scale * design.state_scale

@@ -39,24 +39,25 @@ class Response:
 
         Its flaws are linear in both, since no setting changes the resistors on a junction.
         """
-        flaws, devices, scale = (
+        non_idealities, devices, scale = (
             NonIdealities.of(unbiased),
             unbiased.devices,
             unbiased.layout.scales[0],
         )
         links = np.zeros(has_link.shape)
-        links[has_link] = flaws.links
+        links[has_link] = non_idealities.links
         on_load = 1 / (1 + _LOADER_NOISE_GAIN / devices.opamp_gain)
         offsets = (unbiased.offsets + devices.opamp_offset_mean) * scale
         return cls(
-            on_links=links - flaws.pace[:, None],
-            on_bias=(NonIdealities.of(biased).constant - flaws.constant) / scale - flaws.pace,
-            on_state=flaws.on_state - flaws.pace,
-            on_noise=flaws.on_noise + flaws.pace,
-            constant=flaws.constant,
-            drift=flaws.drift,
-            kick=flaws.kick,
-            top_speed=flaws.top_speed,
+            on_links=links - non_idealities.pace[:, None],
+            on_bias=(NonIdealities.of(biased).constant - non_idealities.constant) / scale
+            - non_idealities.pace,
+            on_state=non_idealities.on_state - non_idealities.pace,
+            on_noise=non_idealities.on_noise + non_idealities.pace,
+            constant=non_idealities.constant,
+            drift=non_idealities.drift,
+            kick=non_idealities.kick,
+            top_speed=non_idealities.top_speed,
             on_load=on_load,
             load_offset=on_load * _LOADER_NOISE_GAIN * offsets,
         )

@@ -1,6 +1,6 @@
 """The pins of one visit, as a tester with no fabric would drive them."""
 
-from foveate_model.machines.array_port import array_port, bias_slot, converter_of, switch_pins
+from foveate_model.machines.array_port import array_port, bias_slot, converter_of
 from foveate_model.machines.words import codes
 from foveate_model.support.types import Floats
 from foveate_spice.generators.arrays.design import ArrayDesign
@@ -22,7 +22,7 @@ def rehearse(
     """
     build, numbers, timing = design.build, design.numbers, design.build.machine.timing
     pins = {pin.name.removeprefix("array_"): 0 for pin in array_port(build)}
-    pins |= {pin.name.removeprefix("array_"): 2**pin.width - 1 for pin in switch_pins(build)}
+    pins |= {pin.name.removeprefix("array_"): 2**pin.width - 1 for pin in build.machine.switch_pins}
     pins |= {"gain": codes(gain, numbers.level).item(), "set_ready": 1}
     pins["dac_ready"] = 2**timing.converters - 1
     changes: list[Change] = []

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from foveate_model.machines.array_port import array_port, bias_slot, switch_pins
+from foveate_model.machines.array_port import array_port, bias_slot
 from foveate_model.machines.build import Build
 from foveate_model.network.mesh import DIRECTIONS
 
@@ -62,7 +62,7 @@ def enables(build: Build, cell: int) -> list[str]:
 
 def wire_buses(build: Build) -> dict[str, int]:
     """The widths of the fabric's buses whose bits reach the netlist as they are."""
-    names = [*(pin.name for pin in switch_pins(build)), LOAD, SELECT]
+    names = [*(pin.name for pin in build.machine.switch_pins), LOAD, SELECT]
     return {pin.name: pin.width for pin in array_port(build) if pin.name in names}
 
 

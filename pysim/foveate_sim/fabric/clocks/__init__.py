@@ -10,6 +10,6 @@ from foveate_sim.fabric.clocks.visits import ClockSettings, FabricClocks
 from foveate_sim.paging.sparse import SparseFabricModel
 
 
-def clocks_of(build: Build, settings: ClockSettings, pager: SparseFabricModel) -> FabricClocks:
-    torus = MembraneClocks if build.membrane else TorusClocks
-    return (torus if build.is_torus else CrossbarClocks)(build, settings, pager)
+def clocks_of(build: Build, settings: ClockSettings, fabric: SparseFabricModel) -> FabricClocks:
+    torus = MembraneClocks if build.line_phase else TorusClocks
+    return (torus if build.is_torus else CrossbarClocks)(build, settings, fabric)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from foveate_model.machines.build import Build
-from foveate_model.machines.machine import index_bits
+from foveate_model.machines.words import index_bits
 from foveate_model.support.types import Ints
 from foveate_sim.fabric.clocks.parts import EXTERNAL_READ, ROW, SKIPPED, ram_read, step
 from foveate_sim.fabric.clocks.visits import GATHERING, SCORER, ClockSettings, FabricClocks
@@ -20,17 +20,17 @@ class CrossbarClocks(FabricClocks):
     _cells_delay = 2
     _idle_seating = 2 * SKIPPED
 
-    def __init__(self, build: Build, settings: ClockSettings, pager: SparseFabricModel) -> None:
-        super().__init__(build, settings, pager)
+    def __init__(self, build: Build, settings: ClockSettings, fabric: SparseFabricModel) -> None:
+        super().__init__(build, settings, fabric)
         place = neuron = ram_read(build.neurons)
-        link = EXTERNAL_READ if build.memory == "external" else ram_read(build.links)
+        link = EXTERNAL_READ if build.memory == "external" else ram_read(build.words)
         self._lead = (place + 2) + (link + 1) + neuron
-        starts = pager.network.starts.astype(np.int64)
+        starts = fabric.network.starts.astype(np.int64)
         self._reaches = starts[1:] - starts[:-1]
         self._lengths = np.maximum(self._reaches + 1, max(ROW, place + 2))
         self._rounds = index_bits(build.neurons)
         self._climb = _ROUND * self._rounds + 2
-        self._cells = np.arange(pager.capacity)
+        self._cells = np.arange(fabric.capacity)
 
     def _prepare(self) -> int:
         """The queue is emptied once, a label a clock."""

@@ -3,7 +3,7 @@
 A job's time runs from its start pulse to the first clock on which it no longer looks busy.
 """
 
-from foveate_model.machines.machine import index_bits
+from foveate_model.machines.words import index_bits
 
 SKIPPED = 1
 """A step that is not wanted."""

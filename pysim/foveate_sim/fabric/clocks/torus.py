@@ -4,8 +4,8 @@ from functools import lru_cache
 
 import numpy as np
 
+from foveate_model.machines.axis import Axis
 from foveate_model.machines.build import Build
-from foveate_model.machines.machine import Axis
 from foveate_model.structure.mesh import NO_NEIGHBOUR, neighbour_table
 from foveate_model.support.types import Bools, Ints
 from foveate_sim.fabric.clocks.parts import EXTERNAL_READ, ROW, SKIPPED, ram_read, step
@@ -38,15 +38,15 @@ class TorusClocks(FabricClocks):
     _idle_seating = SKIPPED
     _scorer = SCORER
 
-    def __init__(self, build: Build, settings: ClockSettings, pager: SparseFabricModel) -> None:
-        super().__init__(build, settings, pager)
-        assert pager.machine.mesh is not None
+    def __init__(self, build: Build, settings: ClockSettings, fabric: SparseFabricModel) -> None:
+        super().__init__(build, settings, fabric)
+        assert fabric.machine.mesh is not None
         self._is_external = build.memory == "external"
         read = EXTERNAL_READ if self._is_external else ram_read(build.words)
-        exists = neighbour_table(pager.machine.mesh) != NO_NEIGHBOUR
+        exists = neighbour_table(fabric.machine.mesh) != NO_NEIGHBOUR
         self._lead, self._lengths = 2 + read, np.full(len(exists), ROW)
         self._reaches, self._links = (exists * np.arange(1, ROW)).max(axis=1), exists.sum(axis=1)
-        self._x, self._y = axes = pager.machine.axes
+        self._x, self._y = axes = fabric.machine.axes
         self._blocks = int(np.prod([-(-axis.neurons // axis.cells) for axis in axes]))
         within_reach = int(np.prod([axis.cells + axis.cells // 2 * 2 for axis in axes]))
         self._roll = within_reach + read + _ROLL_SEARCH
@@ -110,7 +110,7 @@ class MembraneClocks(TorusClocks):
     def chose(self, focus: Ints) -> None:
         super().chose(focus)
         if self._is_cyclic:
-            self._pager.clear_stale()
+            self._fabric.clear_stale()
 
     def _prepare(self) -> int:
         if not self._is_fresh:
@@ -122,7 +122,7 @@ class MembraneClocks(TorusClocks):
         return super()._seat(focus)[0], np.arange(len(focus))
 
     def _settle_lines(self) -> int:
-        return self._lines(self._cells_delay, self._pager.residents, WORKLIST, self._listed)
+        return self._lines(self._cells_delay, self._fabric.residents, WORKLIST, self._listed)
 
     def _lines(self, delay: int, settled: Ints, second_delay: int, reweighed: Ints) -> int:
         """Settle, with each row waiting until the last has been written, and then reweigh."""

@@ -64,8 +64,8 @@ class FabricClocks(Watcher, ABC):
     _idle_seating: int
     _idle_lines = 0
 
-    def __init__(self, build: Build, settings: ClockSettings, pager: SparseFabricModel) -> None:
-        self._build, self._settings, self._pager = build, settings, pager
+    def __init__(self, build: Build, settings: ClockSettings, fabric: SparseFabricModel) -> None:
+        self._build, self._settings, self._fabric = build, settings, fabric
         self._is_cyclic, self._dead = (
             settings.attention == "cyclic",
             build.machine.timing.dead_clocks,
@@ -75,10 +75,10 @@ class FabricClocks(Watcher, ABC):
             ConverterClocks(build, settings.cells) if build.array == "analog" else None
         )
         self._run = (analog_run if self._converters else digital_run)(build, settings.dwell)
-        self._sweep = math.ceil(len(pager.u) / pager.capacity)
+        self._sweep = math.ceil(len(fabric.u) / fabric.capacity)
         self._is_fresh = self._rebids_all = self._is_new_tick = True
-        self._levels, self._listed = (pager.gain, pager.noise), AT_REST
-        self._biases, self._held_since = pager.links.biases.copy(), 0
+        self._levels, self._listed = (fabric.gain, fabric.noise), AT_REST
+        self._biases, self._held_since = fabric.links.biases.copy(), 0
 
     @property
     def clocks(self) -> int:
@@ -86,9 +86,9 @@ class FabricClocks(Watcher, ABC):
         return self._now and 1 + self._now - self._dead - _LAST_COUNT
 
     def ticked(self) -> None:
-        (gain, noise), pager = self._levels, self._pager
-        self._rebids_all |= pager.gain != gain or (self._settings.ages and pager.noise != noise)
-        self._levels, self._is_new_tick = (pager.gain, pager.noise), True
+        (gain, noise), fabric = self._levels, self._fabric
+        self._rebids_all |= fabric.gain != gain or (self._settings.ages and fabric.noise != noise)
+        self._levels, self._is_new_tick = (fabric.gain, fabric.noise), True
 
     def chose(self, focus: Ints) -> None:
         fetch = step(ram_read(_TICK_TABLE) + 1, is_wanted=self._is_new_tick)
@@ -104,22 +104,22 @@ class FabricClocks(Watcher, ABC):
             self._end("read", 2 * SKIPPED + self._idle_lines + step())
 
     def swapped(self, focus: Ints) -> None:
-        pager, settling = self._pager, _STARTING + self._build.machine.timing.dac_clocks
+        fabric, settling = self._fabric, _STARTING + self._build.machine.timing.dac_clocks
         seating, cells = self._seat(focus)
         self._end("swap", seating + step(self._swap(cells)))
-        self._outputs = pager.v[pager.residents]
+        self._outputs = fabric.v[fabric.residents]
         self._hold(self._now + settling, then=self._settings.dwell)
         self._end("relax", step(self._run))
 
     def stored(self) -> None:
-        pager, neurons = self._pager, self._pager.residents
+        fabric, neurons = self._fabric, self._fabric.residents
         if self._keeps_bids:
-            self._listed = np.concatenate([neurons[~pager.is_stale[neurons]], pager.stale()])
+            self._listed = np.concatenate([neurons[~fabric.is_stale[neurons]], fabric.stale()])
         convert = step(self._converters.sampling if self._converters else 0)
-        store = step(self._store(neurons, pager.v[neurons] != self._outputs))
+        store = step(self._store(neurons, fabric.v[neurons] != self._outputs))
         self._end("read", convert + store + self._settle_lines() + step())
-        ends_sweep = pager.cost.visits % self._sweep == 0
-        self._rebids_all = bool(ends_sweep and self._settings.ages and pager.noise)
+        ends_sweep = fabric.cost.visits % self._sweep == 0
+        self._rebids_all = bool(ends_sweep and self._settings.ages and fabric.noise)
 
     def _end(self, phase: str, steps: int) -> None:
         self.phases[phase] += steps + _CLOSING
@@ -129,7 +129,7 @@ class FabricClocks(Watcher, ABC):
         """An analog array holds `until` this clock, and `then` runs for so many."""
         if self._converters:
             taus = (until - self._held_since) / self._build.machine.timing.tau_clocks
-            self._pager.array.hold(taus)
+            self._fabric.array.hold(taus)
             self._held_since = until + then
 
     def _rows(self, delay: int, neurons: Ints) -> int:
@@ -150,15 +150,15 @@ class FabricClocks(Watcher, ABC):
 
     def _swap(self, cells: Ints) -> int:
         """A row for each of the `cells`. The newcomers' states then queue for the converters."""
-        pager, neurons, last = self._pager, self._pager.residents[cells], cells[-1]
+        fabric, neurons, last = self._fabric, self._fabric.residents[cells], cells[-1]
         tail = _BIASES + GATHERING
-        if pager.is_new[last] or pager.links.biases[last] != self._biases[last]:
+        if fabric.is_new[last] or fabric.links.biases[last] != self._biases[last]:
             tail += 1 + _SET_QUEUE * (self._converters is not None)
-        self._biases[:] = pager.links.biases
+        self._biases[:] = fabric.links.biases
         end = self._rows(self._cells_delay, neurons) + max(tail, self._least_tail)
         if self._converters is None:
             return end
-        lengths, is_new = self._lengths[neurons], pager.is_new[cells]
+        lengths, is_new = self._lengths[neurons], fabric.is_new[cells]
         rows = self._cells_delay + lengths.cumsum() - lengths
         loaded, pause = self._converters.load(cells[is_new], rows[is_new], self._lead)
         return max(end + pause, loaded)

@@ -37,33 +37,47 @@ class ChipStepper(CircuitStepper):
 
     def start_on(self, chips: Sequence[Chip], seed: int, length: int) -> "ChipBatch":
         """A batch of chips with consecutive numbers."""
-        flaws = [NonIdealities.of(chip) for chip in chips]
-        rows = with_lanes(self.rows, [self._weights(x) for x in flaws])
-        phases = {stage: self._phase(stage, flaws) for stage in self.phases}
-        return ChipBatch(flaws, self, seed, chips[0].number, length, rows, phases)
+        non_idealities = [NonIdealities.of(chip) for chip in chips]
+        rows = with_lanes(self.rows, [self._weights(x) for x in non_idealities])
+        phases = {stage: self._phase(stage, non_idealities) for stage in self.phases}
+        return ChipBatch(non_idealities, self, seed, chips[0].number, length, rows, phases)
 
-    def _weights(self, flaws: NonIdealities) -> Floats:
+    def _weights(self, non_idealities: NonIdealities) -> Floats:
         own = self.layout.neurons
-        last = flaws.constant + flaws.drift[own], flaws.pace * self.neurons.on_gradient[own]
-        return np.concatenate([self._ideal.weights.data, _rows(self.layout, flaws.links, *last)])
+        last = (
+            non_idealities.constant + non_idealities.drift[own],
+            non_idealities.pace * self.neurons.on_gradient[own],
+        )
+        return np.concatenate(
+            [self._ideal.weights.data, _rows(self.layout, non_idealities.links, *last)]
+        )
 
-    def _phase(self, stage: Stage, flaws: Sequence[NonIdealities]) -> circuit.CompiledPhase:
+    def _phase(
+        self, stage: Stage, non_idealities: Sequence[NonIdealities]
+    ) -> circuit.CompiledPhase:
         phase, live = self.phases[stage], self.layout.phases == stage.number
         ideal = phase.neurons
         neurons = ideal._replace(
             on_gradient=np.ones_like(ideal.on_gradient),
-            on_state=knots([x.pace[live] * ideal.on_state + x.on_state[live] for x in flaws]),
-            on_noise=knots([x.pace[live] * ideal.on_noise + x.on_noise[live] for x in flaws]),
+            on_state=knots(
+                [x.pace[live] * ideal.on_state + x.on_state[live] for x in non_idealities]
+            ),
+            on_noise=knots(
+                [x.pace[live] * ideal.on_noise + x.on_noise[live] for x in non_idealities]
+            ),
         )
-        top_speeds = knots([x.top_speed[ideal.signals] for x in flaws])
+        top_speeds = knots([x.top_speed[ideal.signals] for x in non_idealities])
         return phase._replace(neurons=neurons, top_speeds=top_speeds)
 
 
 class ChipBatch(CircuitBatch):
-    def __init__(self, flaws: Sequence[NonIdealities], *batch: Any) -> None:
+    def __init__(self, non_idealities: Sequence[NonIdealities], *batch: Any) -> None:
         super().__init__(*batch)
-        self._drift, self._kick = knots([x.drift for x in flaws]), knots([x.kick for x in flaws])
-        self._dead_time = flaws[0].dead_time
+        self._drift, self._kick = (
+            knots([x.drift for x in non_idealities]),
+            knots([x.kick for x in non_idealities]),
+        )
+        self._dead_time = non_idealities[0].dead_time
 
     def _run(self, interval: Interval, end: float, phase: circuit.CompiledPhase) -> Iterator[float]:
         # The clamped neurons take half of their drift before the phase, and half after it.

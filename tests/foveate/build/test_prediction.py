@@ -18,7 +18,7 @@ class Diary(ArrayModel):
     """Its cells never move, and it notes what it is asked to do."""
 
     def __init__(self, job):
-        self.shape, self.events = job.fit.shape, []
+        self.shape, self.events = job.mapping.shape, []
 
     def load(self, cells, u):
         self.events.append(("load", 0))

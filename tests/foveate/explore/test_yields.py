@@ -62,7 +62,7 @@ def test_the_fast_simulator_follows_the_chips_reference(examples, name, changes)
     list(batch.advance())
 
     def distance(chip):
-        model = Reference(problem, Noise(SEED, 13), flaws=NonIdealities.of(chip))
+        model = Reference(problem, Noise(SEED, 13), non_idealities=NonIdealities.of(chip))
         *_, last = model.run()
         u = last.states[-1] + model.jump(last.interval, last.states[0])
         return np.abs(batch.state(5) - u).max()

@@ -17,7 +17,7 @@ from foveate_spice.run.raw import read_raw
 from foveate_spice.tech.sky130.cells import SIZES, geometry
 from foveate_spice.tech.sky130.pdk import Process
 
-FETCHED = Path(__file__).parents[2] / ".pdk"
+FETCHED = Path(__file__).parents[3] / ".pdk"
 # Two spins that pull each other both ways, and a bias: a resistor of every kind.
 PAIR = """
 import foveate as fv

@@ -14,7 +14,9 @@ from foveate_hdl.host.register_map import RegisterMap
 from foveate_hdl.lib import verilog as emitter
 from foveate_hdl.lib.phase_generator import PhaseGenerator
 from foveate_model.machines.build import Build
-from foveate_model.machines.machine import Machine, Timing, Words
+from foveate_model.machines.timing import Timing
+from foveate_model.machines.torus import Torus
+from foveate_model.machines.words import Words
 from foveate_model.network.mesh import Mesh
 
 
@@ -66,20 +68,18 @@ def test_every_option_reaches_the_build():
     words["weight_range"] = 0.5
     timing = {"tau_clocks": 5, "dead_clocks": 3, "dac_clocks": 6, "adc_clocks": 7, "converters": 2}
     design = Design("torus:3x5", mesh="12x4", memory="external", membrane=True, **words, **timing)
-    machine = Machine(
-        "torus", (3, 5), mesh=Mesh(12, 4), words=Words(**words), timing=Timing(**timing)
-    )
-    assert design.build == Build(machine=machine, memory="external", membrane=True)
+    machine = Torus((3, 5), mesh=Mesh(12, 4), words=Words(**words), timing=Timing(**timing))
+    assert design.build == Build(machine=machine, memory="external", line_phase=True)
     with pytest.raises(fv.InputError, match="option 'score_bit'; the nearest is score_bits"):
         Design("torus:3x5", score_bit=3)
 
 
 def test_a_problem_sets_the_capacity(examples):
     crossbar = Design("crossbar:4", problem=fv.read(examples / "prism.txt")).build
-    assert (crossbar.neurons, crossbar.links) == (10, 30)
+    assert (crossbar.neurons, crossbar.words) == (10, 30)
     image = fv.read(examples / "shapes.png", image_model="membrane")
     torus = Design("torus:4x4", problem=image).build
-    assert (torus.machine.mesh, torus.membrane) == (Mesh(24, 16), True)
+    assert (torus.machine.mesh, torus.line_phase) == (Mesh(24, 16), True)
 
 
 def warnings_of(couplings, fields=(0, 0, 0), **options):

@@ -1,0 +1,110 @@
+"""The one place that refuses a combination of parts or options, with the nearest that works."""
+
+from collections.abc import Callable
+from typing import Any
+
+from scipy.sparse import csr_array
+
+from foveate_model.machines import MACHINES
+from foveate_model.machines.machine import FabricMachine, Machine
+from foveate_model.problems.problem import Problem
+from foveate_model.structure import Pageable, Unrecognised, recognise
+from foveate_model.support.errors import InputError
+from foveate_model.support.settings import one_of
+
+_USUAL_CELLS = 64
+
+
+def refuse_options(subject: object, remedy: str = "drop that", /, **options: Any) -> None:
+    """Refuse the first of these options that was given, which means not None and not False."""
+    for name, value in options.items():
+        if value is not None and value is not False:
+            raise InputError(f"{subject} takes no {name}; {remedy}")
+
+
+def require_options(machine: Machine, /, **options: Any) -> None:
+    """Refuse an option that only other machines take."""
+    for name, value in options.items():
+        takers = _nearest(machine, lambda other, name=name: name in other.options)
+        if takers and name not in machine.options:
+            remedy = f"{machine.alternatives.get(name, 'drop that')}, or use {one_of(takers)}"
+            refuse_options(_subject(machine), remedy, **{name: value})
+
+
+def require_stepper(machine: Machine, name: str) -> None:
+    if name not in machine.steppers:
+        own = f"use the {one_of(machine.steppers)} stepper, or"
+        raise _refusal(
+            machine, f"has no {name} stepper", lambda x: x.is_paged and name in x.steppers, own
+        )
+
+
+def require_attention(machine: Machine, name: str) -> None:
+    if name not in machine.attentions:
+        own = f"use {machine.attentions[0]} attention, or" if machine.is_paged else "use"
+        raise _refusal(machine, f"cannot run {name} attention", lambda x: name in x.attentions, own)
+
+
+def require_fabric_attention(machine: FabricMachine, name: str) -> None:
+    if name not in machine.fabric_attentions:
+        raise InputError(
+            f"{machine} has no Verilog for {name!r:.60} attention; "
+            f"give {one_of(machine.fabric_attentions)}"
+        )
+
+
+def require_paging(machine: Machine) -> None:
+    if not machine.is_paged:
+        raise _refusal(machine, "has no attention", lambda other: other.is_paged)
+
+
+def require_verilog(machine: Machine) -> None:
+    if not machine.has_verilog:
+        raise _refusal(machine, "has no Verilog", lambda other: isinstance(other, FabricMachine))
+
+
+def require_fabric(machine: Machine) -> FabricMachine:
+    require_verilog(machine)
+    if not isinstance(machine, FabricMachine):
+        raise _refusal(machine, "has no fabric", lambda other: isinstance(other, FabricMachine))
+    return machine
+
+
+def require_holding(
+    machine: FabricMachine, problem: Problem
+) -> tuple[Pageable, FabricMachine, csr_array]:
+    """The problem's structure, and what `FabricMachine.holding` makes of it."""
+    structure = None
+    try:
+        structure = recognise(problem)
+        if not isinstance(structure, Pageable):
+            raise Unrecognised("it has multiplier neurons")
+        return structure, *machine.holding(structure)
+    except Unrecognised as reason:
+        fault = f"cannot hold this problem, since {reason}"
+    raise _refusal(machine, fault, lambda other: other.is_paged and _holds(other, structure))
+
+
+def _holds(machine: Machine, structure: object) -> bool:
+    if not isinstance(machine, FabricMachine):
+        return True
+    try:
+        return isinstance(structure, Pageable) and bool(machine.holding(structure))
+    except Unrecognised:
+        return False
+
+
+def _refusal(
+    machine: Machine, fault: str, works: Callable[[Machine], bool], remedy: str = "use"
+) -> InputError:
+    return InputError(f"{_subject(machine)} {fault}; {remedy} {one_of(_nearest(machine, works))}")
+
+
+def _nearest(machine: Machine, works: Callable[..., bool]) -> list[Machine]:
+    """The machines that work and have about as many cells, the last of the table first."""
+    others = (kind.of_cells(machine.cells or _USUAL_CELLS) for kind in reversed(MACHINES.values()))
+    return [other for other in others if works(other)]
+
+
+def _subject(machine: Machine) -> str:
+    return str(machine) if machine.shape else f"the {machine} machine"

@@ -1,0 +1,17 @@
+"""The `full` machine: the problem's own circuit, with a cell for every neuron."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar
+
+from foveate_model.machines.machine import Machine
+
+
+@dataclass(frozen=True)
+class FullMachine(Machine):
+    """A circuit wired for one problem. Its Verilog is the sequencer of that circuit's phases."""
+
+    kind = syntax = "full"
+    options = frozenset({"steps", "tau", "score_bits", "tau_clocks", "dead_clocks"})
+    alternatives: ClassVar[Mapping[str, str]] = {"visits": "give cycles"}
+    steppers = ("coarse", "circuit", "reference")

@@ -1,0 +1,116 @@
+"""The `torus` machine: a ring of rings of cells, whose window rolls over a 4-neighbour mesh."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from foveate_model.machines.machine import MOST_WORDS, FabricMachine, Pin
+from foveate_model.network.mesh import DIRECTIONS, Mesh
+from foveate_model.structure import Pageable, Unrecognised
+from foveate_model.structure.mesh import NO_NEIGHBOUR, neighbour_table
+from foveate_model.structure.quadratic import Quadratic
+from foveate_model.support.errors import InputError
+
+MAX_SIDE = 1 << 10
+DEFAULT_MESH = "128x128"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Torus(FabricMachine):
+    """A torus that takes any mesh within its own. Its cells are numbered row by row."""
+
+    kind, syntax = "torus", "torus:WxH"
+    sizes: ClassVar[Mapping[str, int]] = {"width": MAX_SIDE, "height": MAX_SIDE}
+    options = FabricMachine.options | {"mesh", "membrane"}
+    attentions = fabric_attentions = ("rolling", "blocks", "cyclic")
+    most_cells = 1024
+    digital_dwell = 16.0  # a window holds nearly all its neurons' links, so it has much to settle
+    cosim_sweeps, cosim_share = 50, 1 / 4
+
+    def holding(self, structure: Pageable) -> tuple[Self, csr_array]:
+        if isinstance(structure, Quadratic):
+            mesh, couplings = structure.mesh(), structure.couplings
+        else:
+            mesh = Mesh(structure.data.shape[1], structure.data.shape[0])
+            couplings = csr_array((structure.data.size,) * 2)
+        if mesh is None:
+            raise Unrecognised("it needs a mesh whose neurons are numbered row by row")
+        return replace(self, mesh=mesh), _on_every_link(couplings, mesh)
+
+    def with_capacity(self, needed: Self | None, **options: Any) -> Self:
+        if needed is None or "mesh" in options:
+            return replace(self, mesh=Mesh.parse(options.get("mesh", DEFAULT_MESH)))
+        return replace(self, mesh=Mesh(*needed._sides))
+
+    def most_neurons(self, memory: str, **options: Any) -> int:
+        if memory != "external":
+            return MOST_WORDS["internal"]
+        if "mesh" in options:
+            return self.with_capacity(None, **options).neurons
+        return min(MOST_WORDS["external"], MOST_WORDS["internal"] * self.cells)
+
+    def require_buildable(self) -> None:
+        if (blocks := self.blocks[0] * self.blocks[1]) > MOST_WORDS["internal"]:
+            raise InputError(
+                f"{self} cuts a {self.capacity} into {blocks:,} blocks, and the fabric ranks "
+                f"{MOST_WORDS['internal']:,} at most; use a larger array or a smaller mesh"
+            )
+
+    def require_room(self, needed: Self) -> None:
+        both = tuple(map(max, self._sides, needed._sides))
+        if both != self._sides:
+            problem, held, enough = (f"{x}x{y}" for x, y in (needed._sides, self._sides, both))
+            raise InputError(
+                f"the problem's mesh is {problem}, and the machine holds {held}; "
+                f"build it with --mesh {enough}"
+            )
+
+    @property
+    def capacity(self) -> str:
+        return "mesh of {}x{}".format(*self._sides)
+
+    @property
+    def neurons(self) -> int:
+        return self._sides[0] * self._sides[1]
+
+    @property
+    def memory_words(self) -> int:
+        return self.neurons
+
+    @property
+    def slots(self) -> int:
+        return len(DIRECTIONS)
+
+    @property
+    def couplers(self) -> int:
+        return self.cells * self.slots
+
+    @property
+    def switch_pins(self) -> tuple[Pin, ...]:
+        """A cell is enabled when its column and its row both are."""
+        columns, rows = self.shape
+        return (
+            Pin("array_column_enable", columns, "bit i: column i holds neurons"),
+            Pin("array_row_enable", rows, "bit j: row j holds neurons"),
+            Pin("array_column_join", columns, "bit i: column i is linked to the next"),
+            Pin("array_row_join", rows, "bit j: row j is linked to the next"),
+        )
+
+    @property
+    def _sides(self) -> tuple[int, int]:
+        across, down = self.axes
+        return across.neurons, down.neurons
+
+
+def _on_every_link(couplings: csr_array, mesh: Mesh) -> csr_array:
+    """A torus sets all four links of a cell, so a link that the problem lacks is a weight of 0."""
+    table = np.sort(neighbour_table(mesh))
+    exists = table != NO_NEIGHBOUR
+    if exists.sum() == couplings.nnz:
+        return couplings
+    rows, columns = exists.nonzero()[0], table[exists]
+    starts = np.append(0, exists.sum(axis=1).cumsum())
+    return csr_array((couplings[rows, columns], columns, starts), shape=couplings.shape)
