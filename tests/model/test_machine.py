@@ -106,3 +106,15 @@ def test_the_range_for_a_weight_is_always_allowed():
 
 def test_an_index_has_at_least_one_bit():
     assert [index_bits(count) for count in (1, 2, 3, 4, 5, 128, 129)] == [1, 1, 2, 2, 3, 7, 8]
+
+
+@pytest.mark.parametrize("name", ["crossbar:1", "crossbar:5", "torus:1x1", "torus:3x2"])
+def test_every_coupler_has_a_slot_of_its_own_and_a_twin_through_the_same_switch(name):
+    machine = parse_machine(name)
+    wiring = list(machine.wiring())
+    assert len({(x.cell, x.slot) for x in wiring}) == len(wiring) == machine.couplers
+    assert {(x.cell, x.source, x.join) for x in wiring} == {
+        (x.source, x.cell, x.join) for x in wiring
+    }
+    wires = {x.join for x in wiring if x.join}.union(*map(machine.enables, range(machine.cells)))
+    assert wires == {(pin.name, bit) for pin in machine.switch_pins for bit in range(pin.width)}

@@ -1,12 +1,20 @@
 """The `crossbar` machine: N cells, each linked to every other, under any sparse network."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import permutations
 from typing import Any, ClassVar, Self
 
 from scipy.sparse import csr_array
 
-from foveate_model.machines.machine import MAX_NEURONS, MOST_WORDS, FabricMachine, Pin
+from foveate_model.machines.machine import (
+    MAX_NEURONS,
+    MOST_WORDS,
+    Coupler,
+    FabricMachine,
+    Pin,
+    PinBit,
+)
 from foveate_model.structure import Pageable, Unrecognised
 from foveate_model.structure.quadratic import Quadratic
 from foveate_model.support.errors import InputError
@@ -26,6 +34,7 @@ class Crossbar(FabricMachine):
     attentions = ("queue", "blocks", "synergy", "cyclic")
     fabric_attentions = ("queue", "cyclic")
     most_cells = 128
+    steps_in_parallel = False
     digital_dwell = 8.0
     cosim_sweeps, cosim_share = 20, 1 / 2
 
@@ -60,6 +69,16 @@ class Crossbar(FabricMachine):
                     f"the problem has {count:,} {what}, and the machine holds {held:,}; "
                     f"build it with --{what} {count}"
                 )
+
+    def wiring(self) -> Iterator[Coupler]:
+        return (Coupler(cell, other, other) for cell, other in permutations(range(self.cells), 2))
+
+    def enables(self, cell: int) -> tuple[PinBit, ...]:
+        return (PinBit("array_enable", cell),)
+
+    @property
+    def turns(self) -> int:
+        return self.cells
 
     @property
     def capacity(self) -> str:

@@ -2,9 +2,9 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 from scipy.sparse import csr_array
 
@@ -94,6 +94,22 @@ class Pin:
     is_input: bool = False
 
 
+class PinBit(NamedTuple):
+    """One wire of a `Pin`."""
+
+    pin: str
+    bit: int
+
+
+class Coupler(NamedTuple):
+    """A link by which `cell` hears `source`, with the weight in `slot`, while `join` is high."""
+
+    cell: int
+    slot: int
+    source: int
+    join: PinBit | None = None
+
+
 @dataclass(frozen=True, kw_only=True)
 class FabricMachine(Machine, ABC):
     """A machine whose digital fabric pages a problem from its memory through the cells.
@@ -109,6 +125,9 @@ class FabricMachine(Machine, ABC):
     """The mechanisms that its Verilog has, the default first. One's place is its register code."""
     most_cells: ClassVar[int]
     """Of a machine that is built, and not only simulated."""
+    steps_in_parallel: ClassVar[bool]
+    """Whether many cells of a digital array step in one turn, so that every slot has a change to
+    add after it. Otherwise one cell steps, and one slot has."""
     digital_dwell: ClassVar[float]
     """A digital array's usual dwell, in steps."""
     cosim_sweeps: ClassVar[int]
@@ -142,6 +161,19 @@ class FabricMachine(Machine, ABC):
     @abstractmethod
     def require_room(self, needed: Self) -> None:
         """Refuse a problem that needs more than its capacity, with the option to change."""
+
+    @abstractmethod
+    def wiring(self) -> Iterator[Coupler]:
+        """The array's links, cell by cell."""
+
+    @abstractmethod
+    def enables(self, cell: int) -> tuple[PinBit, ...]:
+        """The wires of the `switch_pins` that must all be high for this cell to run."""
+
+    @property
+    @abstractmethod
+    def turns(self) -> int:
+        """The groups of cells that step one after another in a digital array."""
 
     @property
     @abstractmethod

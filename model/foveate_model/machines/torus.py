@@ -1,13 +1,13 @@
 """The `torus` machine: a ring of rings of cells, whose window rolls over a 4-neighbour mesh."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from foveate_model.machines.machine import MOST_WORDS, FabricMachine, Pin
+from foveate_model.machines.machine import MOST_WORDS, Coupler, FabricMachine, Pin, PinBit
 from foveate_model.network.mesh import DIRECTIONS, Mesh
 from foveate_model.structure import Pageable, Unrecognised
 from foveate_model.structure.mesh import NO_NEIGHBOUR, neighbour_table
@@ -27,6 +27,7 @@ class Torus(FabricMachine):
     options = FabricMachine.options | {"mesh", "membrane"}
     attentions = fabric_attentions = ("rolling", "blocks", "cyclic")
     most_cells = 1024
+    steps_in_parallel = True
     digital_dwell = 16.0  # a window holds nearly all its neurons' links, so it has much to settle
     cosim_sweeps, cosim_share = 50, 1 / 4
 
@@ -68,6 +69,27 @@ class Torus(FabricMachine):
                 f"build it with --mesh {enough}"
             )
 
+    def wiring(self) -> Iterator[Coupler]:
+        width, height = self.shape
+        for cell in range(self.cells):
+            y, x = divmod(cell, width)
+            for slot, (across, down) in enumerate(DIRECTIONS.values()):
+                column, row = (x + across) % width, (y + down) % height
+                if across:
+                    join = PinBit("array_column_join", x if across > 0 else column)
+                else:
+                    join = PinBit("array_row_join", y if down > 0 else row)
+                yield Coupler(cell, slot, row * width + column, join)
+
+    def enables(self, cell: int) -> tuple[PinBit, ...]:
+        row, column = divmod(cell, self.shape[0])
+        return PinBit("array_column_enable", column), PinBit("array_row_enable", row)
+
+    @property
+    def turns(self) -> int:
+        """The two colours of a chessboard."""
+        return 2
+
     @property
     def capacity(self) -> str:
         return "mesh of {}x{}".format(*self._sides)
@@ -90,7 +112,6 @@ class Torus(FabricMachine):
 
     @property
     def switch_pins(self) -> tuple[Pin, ...]:
-        """A cell is enabled when its column and its row both are."""
         columns, rows = self.shape
         return (
             Pin("array_column_enable", columns, "bit i: column i holds neurons"),
