@@ -12,8 +12,8 @@ from foveate_model.network.network import Stage
 from foveate_model.network.noise import Noise
 from foveate_model.problems.formulations import formulate
 from foveate_model.problems.problem import Problem
-from foveate_model.structure.motions import free_neurons
 from foveate_model.structure.quadratic import quadratic
+from foveate_model.structure.requirements import free_neurons
 from foveate_model.support.types import Floats
 from foveate_sim.solvers.steppers import choose_stepper
 

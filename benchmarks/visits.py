@@ -12,8 +12,8 @@ from benchmarks.frame import Figure
 from foveate.solver.paging import paged_stepper
 from foveate_model.machines import parse_machine
 from foveate_model.network.noise import Noise
-from foveate_model.problems.formulations.images import neighbours
 from foveate_model.problems.problem import Problem
+from foveate_model.problems.segmentation import neighbours
 from foveate_sim.paging.loop import visit
 
 SIDES = 100, 316, 1000

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
-from foveate_model.problems.formulations import formulate, permutations
+from foveate_model.problems.bisection import Bisection
+from foveate_model.problems.formulations import formulate
 from foveate_model.problems.latent import LatentNetwork
-from foveate_model.problems.latent.bisection import Bisection
+from foveate_model.problems.matching import GraphMatching
 from foveate_model.problems.membrane import Membrane
 from foveate_model.problems.problem import Problem
 from foveate_model.problems.python_data import adjacency, ising_of, maxcut_of, qubo_of
-from foveate_model.problems.qap import GraphMatching, Qap
+from foveate_model.problems.qap import Qap
 from foveate_model.problems.segmentation import TwoLabel
 from foveate_model.problems.tsp import Tsp
 from foveate_model.support.errors import InputError
@@ -40,7 +41,7 @@ def tsp(points: Any = None, *, distances: Any = None, constraints: str = "multip
     instance = (
         Tsp.from_points(points) if distances is None else Tsp.from_distances(distances, points)
     )
-    return permutations.tour(instance, constraints)
+    return Problem(*instance.formulation(constraints), instance=instance)
 
 
 def qap(a: Any, b: Any) -> Problem:

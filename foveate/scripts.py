@@ -9,11 +9,10 @@ from pathlib import Path
 
 from foveate_model.language.clocked import Clocked
 from foveate_model.language.expr import Expr
+from foveate_model.problems.formulations import Solvable
 from foveate_model.problems.latent import LatentNetwork
 from foveate_model.problems.problem import Problem
 from foveate_model.support.errors import FoveateError, InputError
-
-Written = Problem | Clocked | Expr | LatentNetwork
 
 
 def is_script(source: str) -> bool:
@@ -26,7 +25,7 @@ def _parts(source: str) -> re.Match[str] | None:
     )
 
 
-def load(source: str) -> Written:
+def load(source: str) -> Solvable:
     """Run the script, and take what it names: an objective, or a function that returns one."""
     parts = _parts(source)
     if parts is None or not Path(parts["path"]).is_file():
@@ -44,7 +43,7 @@ def load(source: str) -> Written:
         raise InputError(_explained(path, error)) from error
     finally:
         sys.path.remove(folder)
-    if not isinstance(value, Written):
+    if not isinstance(value, Solvable):
         found = [
             key
             for key, item in names.items()

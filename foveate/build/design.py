@@ -11,7 +11,6 @@ from foveate_model.machines.mapping import map_problem
 from foveate_model.machines.timing import Timing
 from foveate_model.problems.formulations import Solvable, formulate
 from foveate_model.problems.instance import Instance
-from foveate_model.problems.membrane import Membrane
 from foveate_model.problems.problem import Problem
 from foveate_model.support.errors import InputError
 from foveate_model.support.settings import require_known
@@ -64,8 +63,7 @@ def formulate_within(problem: Solvable, neurons: int) -> Problem:
     """A large problem takes long to formulate and fit, so one of more `neurons` is refused."""
     instance = problem.instance if isinstance(problem, Problem) else problem
     if isinstance(instance, Instance):
-        # A membrane's lines are kept with its pixels.
-        needed = instance.image.size if isinstance(instance, Membrane) else instance.variables
+        needed = instance.footprint().sites
         if needed > max(neurons, _ON_CHIP):
             raise InputError(
                 f"the problem has {needed:,} neurons, and this machine can hold {neurons:,}; "

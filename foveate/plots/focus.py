@@ -9,7 +9,6 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 from PIL import Image
 
 from foveate_model.problems.problem import Problem
-from foveate_model.problems.segmentation import TwoLabel
 from foveate_model.support.types import Floats, Ints
 from foveate_sim.paging.fabric_model import FabricModel
 from foveate_sim.paging.trail import Frame, Trail
@@ -103,10 +102,11 @@ def _animate(path: Path, fabric: FabricModel, layout: Ints, frames: list[Frame])
     palette = np.vstack([greys, 0.4 * greys + 0.6 * _TINT]).astype(np.uint8).tobytes()
     zoom = max(_SIDE // max(layout.shape), 1)
     instance, pictures = fabric.problem.instance, []
+    background = instance.background() if instance else None
     for frame in frames:
         shades = np.append(_shades(fabric, frame), 0.5)[layout]
-        if isinstance(instance, TwoLabel):
-            shades = (shades + instance.image.ravel()[layout]) / 2
+        if background is not None:
+            shades = (shades + background[layout]) / 2
         codes = np.round(shades * (_GREYS - 1)) + _GREYS * np.isin(layout, frame.focus)
         picture = Image.fromarray(codes.astype(np.uint8).repeat(zoom, 0).repeat(zoom, 1))
         picture.putpalette(palette)

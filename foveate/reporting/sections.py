@@ -31,16 +31,6 @@ from foveate_model.problems.instance import Answer
 
 _MOST_VALUES, _MOST_ROWS, _MOST_NEURONS = 600, 12, 4
 _LONGEST_FORMULA = 400
-_PROBLEMS = {
-    "MaxCut": ("Max-cut", "The side of each vertex{order}:"),
-    "Ising": ("Ising problem", "1 for each spin that is up{order}:"),
-    "Qubo": ("QUBO", "Each variable{order}:"),
-    "Tsp": ("Travelling salesman", "The cities in order, counted from 1:"),
-    "Qap": ("Quadratic assignment", "The permutation, counted from 1:"),
-    "GraphMatching": ("Graph matching", "The permutation, counted from 1:"),
-    "TwoLabel": ("Two-label image", ""),
-    "Membrane": ("Weak membrane", ""),
-}
 _CELLS = {
     "ideal": "The op-amps, switches and gain stages are ideal.",
     "opamp": "The op-amps and switches have the devices' limits; gain stages are behavioural.",
@@ -63,7 +53,7 @@ def drawn(draw: Callable[[BinaryIO], None], caption: str) -> Picture | None:
 def _kind(run: StoredRun) -> tuple[str, str]:
     """The problem's name, and how to read its solution."""
     instance = getattr(run.stored.get("problem"), "instance", None)
-    return _PROBLEMS.get(type(instance).__name__, ("Clocked objective", ""))
+    return (instance.title, instance.solution_caption) if instance else ("Clocked objective", "")
 
 
 def subject(run: StoredRun) -> str | None:

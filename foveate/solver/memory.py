@@ -2,26 +2,19 @@
 
 from typing import Any
 
-from scipy.sparse import issparse
-
 from foveate_model.language import graph
 from foveate_model.language.clocked import Clocked, clocked
 from foveate_model.language.expr import Expr
 from foveate_model.machines.machine import Machine
 from foveate_model.problems.formulations import Solvable
-from foveate_model.problems.instance import Instance
+from foveate_model.problems.instance import Footprint, Instance
 from foveate_model.problems.limits import MAX_MEMORY
-from foveate_model.problems.membrane import Membrane
 from foveate_model.problems.problem import Problem
-from foveate_model.problems.qap import Qap
-from foveate_model.problems.segmentation import TwoLabel
-from foveate_model.problems.tsp import Tsp
 from foveate_model.support.errors import InputError
 
 _INTERPRETER = 300_000_000
 
-# Peak bytes, as `benchmarks/memory.py` measures them: for each of a graph's vertices and of its
-# matrix's entries; each pixel with two labels, and on a membrane; each neuron of a permutation.
+# Peak bytes, as `benchmarks/memory.py` measures them, for each unit of a `Footprint`.
 # The reference stepper takes over any permutation that is too large for the circuit stepper.
 _BYTES = {
     "coarse": (245, 33, 440, 455, 440),
@@ -67,21 +60,10 @@ def _run(machine: Machine, stepper: str, attention: Any) -> str:
 
 def _estimate(source: Solvable, costs: tuple[int, ...]) -> tuple[int, int]:
     """The size, and its bytes. A written objective counts as a graph with no edges."""
-    vertex, entry, pixel, membrane, permutation = costs
     if isinstance(source, Problem):
         source = source.objective if source.instance is None else source.instance
-    match source:
-        case TwoLabel():
-            return source.variables, pixel * source.variables
-        case Membrane():
-            return source.image.size, membrane * source.image.size
-        case Tsp() | Qap():
-            return source.variables, permutation * source.variables
-        case Instance():
-            entries = sum(x.nnz for x in vars(source).values() if issparse(x))
-            return source.variables, vertex * source.variables + entry * entries
-        case Expr() | Clocked():
-            objectives = [phase.objective for phase in clocked(source).phases()]
-            neurons = sum(variable.size for variable in graph.variables(objectives))
-            return neurons, vertex * neurons
-    return 0, 0
+    footprint = source.footprint() if isinstance(source, Instance) else Footprint()
+    if isinstance(source, Expr | Clocked):
+        objectives = [phase.objective for phase in clocked(source).phases()]
+        footprint = Footprint(sum(variable.size for variable in graph.variables(objectives)))
+    return footprint.sites, sum(cost * count for cost, count in zip(costs, footprint, strict=True))

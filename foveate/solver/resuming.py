@@ -10,10 +10,7 @@ import numpy as np
 from foveate.runs import records
 from foveate.solver.results import SolveResult
 from foveate_model import storage
-from foveate_model.problems.membrane import Membrane
 from foveate_model.problems.problem import Problem
-from foveate_model.problems.segmentation import TwoLabel
-from foveate_model.problems.spins import SpinInstance
 from foveate_model.support.errors import InputError
 from foveate_sim.paging.start import Start
 
@@ -53,24 +50,14 @@ def _is_in_order(solution: Any, problem: Problem) -> bool:
 
 def _from_solution(source: str, solution: Any, problem: Problem) -> Start:
     try:
-        outputs = {name: _finite(v) for name, v in _outputs(solution, problem).items()}
+        given = dict(solution) if problem.instance is None else problem.instance.encode(solution)
+        outputs = {name: _finite(v) for name, v in given.items()}
     except (ValueError, LookupError, TypeError):
         raise InputError(
             f"{source} has no solution to start this problem from; {_REMEDY}"
         ) from None
     variables = [x for x in problem.network.variables if x.name in outputs]
     return Start({x.name: x.state(outputs[x.name], gain=1.0) for x in variables}, gain=1.0)
-
-
-def _outputs(solution: Any, problem: Problem) -> dict[str, Any]:
-    match problem.instance:
-        case SpinInstance() as spins if isinstance(solution, dict):
-            return {"s": 2.0 * spins.bits(solution) - 1}
-        case SpinInstance() | TwoLabel():
-            return {"s": 2 * _finite(solution) - 1}
-        case Membrane():
-            return {"f": solution["surface"], "lx": solution["lines_x"], "ly": solution["lines_y"]}
-    return dict(solution)
 
 
 def _finite(values: Any) -> Any:

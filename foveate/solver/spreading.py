@@ -12,10 +12,8 @@ from foveate.runs.provenance import recorded, require_replaceable
 from foveate.runs.results import AnswerResult, reading_of
 from foveate_model.machines.machine import Machine
 from foveate_model.machines.virtual import VirtualMachine
-from foveate_model.problems.latent import LatentNetwork
-from foveate_model.problems.latent.matching import SparseMatching
+from foveate_model.problems.latent import LatentNetwork, LatentSource
 from foveate_model.problems.problem import Problem
-from foveate_model.problems.qap import GraphMatching
 from foveate_model.storage import RUN_FILE
 from foveate_model.support.errors import InputError
 from foveate_model.support.types import Progress
@@ -93,11 +91,9 @@ def spread(
 
 def _latent(problem: Any) -> LatentNetwork:
     source = problem.instance if isinstance(problem, Problem) else problem
-    if isinstance(source, GraphMatching):
-        return SparseMatching(source)
-    if not isinstance(source, LatentNetwork):
+    if not isinstance(source, LatentSource):
         raise InputError(
             "spreading attention needs latent neurons, which graph matching and a bisection tree "
             "have; use queue attention for this problem"
         )
-    return source
+    return source.latent_network()

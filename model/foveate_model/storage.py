@@ -26,14 +26,8 @@ from foveate_model.language.clocked import Clocked, Phase
 from foveate_model.language.expr import Expr
 from foveate_model.language.variable import Variable
 from foveate_model.network.schedule import Schedule
-from foveate_model.problems.ising import Ising
-from foveate_model.problems.maxcut import MaxCut
-from foveate_model.problems.membrane import Membrane
+from foveate_model.problems import PROBLEMS
 from foveate_model.problems.problem import Problem
-from foveate_model.problems.qap import GraphMatching, Qap
-from foveate_model.problems.qubo import Qubo
-from foveate_model.problems.segmentation import TwoLabel
-from foveate_model.problems.tsp import Tsp
 from foveate_model.support.errors import InputError
 
 FORMAT_VERSION = 2
@@ -63,16 +57,7 @@ _CLASSES: dict[str, type] = {
     "Subcircuit": Subcircuit,
     "Layout": NominalValues,
     "Chip": Chip,
-    "Ising": Ising,
-    "MaxCut": MaxCut,
-    "Qubo": Qubo,
-    "Tsp": Tsp,
-    "Qap": Qap,
-    "GraphMatching": GraphMatching,
-    "TwoLabel": TwoLabel,
-    "Membrane": Membrane,
 }
-_TAGS = {cls: tag for tag, cls in _CLASSES.items()}
 
 
 def save(folder: Path, contents: Mapping[str, Any], version: int = 1) -> None:
@@ -90,9 +75,10 @@ def load(folder: Path) -> dict[str, Any]:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
             stored = json.loads(archive["contents"].tobytes())
             if stored["format_version"] <= FORMAT_VERSION:
+                classes = _CLASSES | PROBLEMS
                 objects: list[Any] = []
                 for name, values in stored["objects"]:
-                    objects.append(_CLASSES[name](**_decode(values, objects, archive)))
+                    objects.append(classes[name](**_decode(values, objects, archive)))
                 return dict(_decode(stored["root"], objects, archive))
     except OSError as error:
         raise InputError(
@@ -112,6 +98,7 @@ class _Encoder:
         self.objects: list[tuple[str, Any]] = []
         self.arrays: dict[str, Any] = {}
         self._places: dict[Any, int] = {}
+        self._tags = {cls: tag for tag, cls in (_CLASSES | PROBLEMS).items()}
 
     def encode(self, value: Any) -> Any:
         match value:
@@ -137,14 +124,14 @@ class _Encoder:
 
     def _place(self, identity: Any, value: Any) -> int:
         if identity not in self._places:
-            if type(value) not in _TAGS:
+            if type(value) not in self._tags:
                 name = type(value).__name__
                 raise InputError(f"a {name} cannot be stored; use Foveate's own classes")
             kept = [field for field in fields(value) if _is_kept(value, field)]
             values = self.encode({field.name: getattr(value, field.name) for field in kept})
             self.version = max([self.version, *(x.metadata.get("since", 1) for x in kept)])
             self._places[identity] = len(self.objects)
-            self.objects.append((_TAGS[type(value)], values))
+            self.objects.append((self._tags[type(value)], values))
         return self._places[identity]
 
 

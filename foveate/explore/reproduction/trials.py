@@ -9,9 +9,9 @@ from foveate_model.language.neurons import binary
 from foveate_model.network.constructions.attention import rate_attention
 from foveate_model.network.noise import Noise
 from foveate_model.network.schedule import Schedule
-from foveate_model.problems.formulations.permutations import line_errors, tour_length
+from foveate_model.problems.permutations import line_errors
 from foveate_model.problems.problem import Problem
-from foveate_model.problems.tsp import Tsp
+from foveate_model.problems.tsp import Tsp, tour_length
 from foveate_model.support.types import Floats
 from foveate_sim.reference import Reference
 

@@ -11,7 +11,7 @@ from foveate_model.formats.rows import MAX_LINES, Rows
 from foveate_model.formats.table import Table
 from foveate_model.problems.instance import Instance
 from foveate_model.problems.limits import MAX_PERMUTATION, MAX_VARIABLES
-from foveate_model.problems.qap import GraphMatching
+from foveate_model.problems.matching import GraphMatching
 from foveate_model.problems.qubo import Qubo
 
 

@@ -7,12 +7,12 @@ import numpy as np
 from scipy.sparse import csr_array, triu
 
 from foveate_model.formats.rows import Rows
-from foveate_model.problems.checks import symmetrised
 from foveate_model.problems.instance import Instance
 from foveate_model.problems.ising import Ising
 from foveate_model.problems.limits import MAX_VARIABLES
 from foveate_model.problems.maxcut import MaxCut
 from foveate_model.problems.qubo import Qubo
+from foveate_model.problems.validation import symmetrised
 from foveate_model.support.types import Bools, Floats, Ints
 
 

@@ -19,8 +19,8 @@ from foveate_model.formats.cells import (
     with_decimal_points,
 )
 from foveate_model.formats.source import Source
-from foveate_model.problems.checks import MAX_MAGNITUDE
 from foveate_model.problems.instance import ReadSummary, new_reading
+from foveate_model.problems.validation import MAX_MAGNITUDE
 from foveate_model.support.errors import InputError
 from foveate_model.support.types import Bools, Floats, Ints
 

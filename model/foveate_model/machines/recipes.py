@@ -7,7 +7,6 @@ import numpy as np
 from foveate_model.machines.machine import FabricMachine
 from foveate_model.network.schedule import Schedule
 from foveate_model.problems.problem import Problem
-from foveate_model.problems.segmentation import TwoLabel
 from foveate_model.structure import Pageable
 from foveate_model.structure.quadratic import Quadratic
 
@@ -31,7 +30,7 @@ def recipe(problem: Problem, structure: Pageable, machine: FabricMachine, steppe
         return Recipe(Schedule(16, gain=(0.1, 10)), 4.0, 48)
     if stepper == "circuit":
         return Recipe(problem.schedule, 2.0, 2 * problem.schedule.cycles)
-    if isinstance(problem.instance, TwoLabel):
+    if problem.instance and not problem.instance.is_frustrated:
         return Recipe(_ANNEALING, 4.0, _FEWEST_SWEEPS)
     sweeps = np.clip(_USUAL_NEURON_VISITS // max(len(structure.fields), 1), _FEWEST_SWEEPS, 500)
     return Recipe(_ANNEALING, machine.digital_dwell, int(sweeps))

@@ -1,1 +1,23 @@
-"""Each kind of problem: its data, its decoder and its exact score."""
+"""The kinds of problem, by the tag under which each is stored. `instance.py` is their interface."""
+
+from foveate_model.problems.instance import Instance
+from foveate_model.problems.ising import Ising
+from foveate_model.problems.matching import GraphMatching
+from foveate_model.problems.maxcut import MaxCut
+from foveate_model.problems.membrane import Membrane
+from foveate_model.problems.qap import Qap
+from foveate_model.problems.qubo import Qubo
+from foveate_model.problems.segmentation import TwoLabel
+from foveate_model.problems.tsp import Tsp
+
+# A tag and its class's fields are in stored files: to change either needs a migration.
+PROBLEMS: dict[str, type[Instance]] = {
+    "MaxCut": MaxCut,
+    "Ising": Ising,
+    "Qubo": Qubo,
+    "Tsp": Tsp,
+    "Qap": Qap,
+    "GraphMatching": GraphMatching,
+    "TwoLabel": TwoLabel,
+    "Membrane": Membrane,
+}

@@ -1,13 +1,19 @@
-"""A problem in its file's own terms, apart from any network that solves it."""
+"""The interface that every kind of problem implements."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypedDict
+from typing import Any, ClassVar, Literal, NamedTuple, TypedDict
 
+from scipy.sparse import issparse
+
+from foveate_model.language.clocked import Clocked
+from foveate_model.network.schedule import Schedule
+from foveate_model.problems.pictures import AnswerPicture
 from foveate_model.support.types import Floats
 
 Sense = Literal["min", "max"]
+Formulation = tuple[Clocked, Schedule]
 
 
 @dataclass(frozen=True)
@@ -51,19 +57,41 @@ def new_reading(format: str = "") -> ReadSummary:
     )
 
 
+class Footprint(NamedTuple):
+    """A problem's size, in the units for which a run's memory has been measured."""
+
+    vertices: int = 0
+    entries: int = 0
+    pixels: int = 0
+    pixels_with_lines: int = 0
+    permutation_neurons: int = 0
+
+    @property
+    def sites(self) -> int:
+        """The neurons that a machine must hold. A pixel's lines are kept with it."""
+        return sum(self) - self.entries
+
+
 @dataclass(frozen=True, eq=False)
 class Instance(ABC):
-    """A problem's original data, with its decoder and its exact scorer.
+    """A problem's original data, with its formulation, decoder, exact scorer and picture.
 
-    Subclasses are frozen dataclasses of numbers, text and arrays, so that a run folder can store
-    them as data. `read` tells how the data was read, if it came from a file.
+    A subclass is a frozen dataclass of numbers, text and arrays, so that a run folder can store
+    it, and has a line in `PROBLEMS`. `read` tells how the data was read, if it came from a file.
     """
+
+    title: ClassVar[str]
+    solution_caption: ClassVar[str] = ""
+    """How to read a solution, in a report. `{order}` says so if it is in index order."""
+    value_name: ClassVar[str] = "value"
+    is_frustrated: ClassVar[bool] = True
+    """Whether its couplings may conflict, so that a paged machine must anneal it for long."""
 
     read: ReadSummary | None = field(default=None, kw_only=True, metadata={"stored": False})
 
     @property
-    @abstractmethod
-    def sense(self) -> Sense: ...
+    def sense(self) -> Sense:
+        return "min"
 
     @property
     @abstractmethod
@@ -75,12 +103,30 @@ class Instance(ABC):
         """The problem's size in its own terms, such as vertices and edges."""
 
     @abstractmethod
+    def formulation(self) -> Formulation:
+        """The objective whose network solves the problem, and a schedule scaled from the data."""
+
+    @abstractmethod
     def decode(self, outputs: Mapping[str, Floats]) -> Any | None:
         """Threshold the neurons' outputs, given by variable name. None if they are infeasible."""
 
     @abstractmethod
     def score(self, solution: Any) -> float:
         """The exact value of a decoded solution."""
+
+    def encode(self, solution: Any) -> Mapping[str, Any]:
+        """The outputs, by variable name, from which a run resumes a solution read from JSON."""
+        return dict(solution)
+
+    def picture(self, solution: Any) -> AnswerPicture | None:
+        return None
+
+    def background(self) -> Floats | None:
+        """A grey level for each neuron, over which an animation shows the outputs."""
+        return None
+
+    def footprint(self) -> Footprint:
+        return Footprint(self.variables, sum(x.nnz for x in vars(self).values() if issparse(x)))
 
     def answer(self, outputs: Mapping[str, Floats]) -> Answer:
         solution = self.decode(outputs)

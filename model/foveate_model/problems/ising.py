@@ -6,10 +6,10 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_array, triu
 
-from foveate_model.problems.checks import Numbers, numbers, sparse_square, undirected
 from foveate_model.problems.instance import Sense
 from foveate_model.problems.scoring import exact_sum
 from foveate_model.problems.spins import QuadraticModel
+from foveate_model.problems.validation import Numbers, numbers, sparse_square, undirected
 from foveate_model.support.errors import InputError
 from foveate_model.support.types import Floats
 
@@ -17,6 +17,9 @@ from foveate_model.support.types import Floats
 @dataclass(frozen=True, eq=False)
 class Ising(QuadraticModel):
     """`couplings` is J, symmetric with a zero diagonal, and `fields` is h."""
+
+    title = "Ising problem"
+    solution_caption = "1 for each spin that is up{order}:"
 
     couplings: csr_array
     fields: Numbers

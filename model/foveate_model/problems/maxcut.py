@@ -6,10 +6,9 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_array, triu
 
-from foveate_model.problems.checks import sparse_square, undirected
-from foveate_model.problems.instance import Sense
 from foveate_model.problems.scoring import exact_sum
 from foveate_model.problems.spins import SpinInstance
+from foveate_model.problems.validation import sparse_square, undirected
 from foveate_model.support.types import Floats
 
 
@@ -17,15 +16,15 @@ from foveate_model.support.types import Floats
 class MaxCut(SpinInstance):
     """`weights` is symmetric with a zero diagonal. Weights may be negative."""
 
+    title = "Max-cut"
+    solution_caption = "The side of each vertex{order}:"
+    sense = "max"
+
     weights: csr_array
 
     @classmethod
     def from_matrix(cls, weights: Any) -> Self:
         return cls(undirected(sparse_square(weights, "the weights"), "the weights"))
-
-    @property
-    def sense(self) -> Sense:
-        return "max"
 
     @property
     def size(self) -> int:

@@ -7,24 +7,29 @@ from typing import Any, Self
 
 import numpy as np
 
-from foveate_model.problems.checks import MAX_MAGNITUDE, Numbers, numbers
-from foveate_model.problems.grey import grey_levels, noise_level, two_means
-from foveate_model.problems.instance import Instance, Sense
+from foveate_model.language.neurons import binary, linear
+from foveate_model.network.constructions.descent import blocks
+from foveate_model.network.schedule import Schedule
+from foveate_model.problems.images import ImageInstance, grey_levels, noise_level, two_means
+from foveate_model.problems.instance import Footprint, Formulation
+from foveate_model.problems.pictures import ImagePanels
 from foveate_model.problems.scoring import above, as_bits, exact_sum
+from foveate_model.problems.validation import MAX_MAGNITUDE, Numbers, numbers
 from foveate_model.support.errors import InputError
 from foveate_model.support.quantities import require_between
 from foveate_model.support.types import Floats
 
 
 @dataclass(frozen=True, eq=False)
-class Membrane(Instance):
+class Membrane(ImageInstance):
     """`image` is d, `smoothness` is λ and `line_cost` is μ.
 
     The variables are the surface "f" and the 0/1 lines "lx", between columns, and "ly", between
     rows. A solution holds them as `surface`, `lines_x` and `lines_y`.
     """
 
-    image: Floats
+    title = "Weak membrane"
+
     smoothness: float
     line_cost: float
 
@@ -47,15 +52,27 @@ class Membrane(Instance):
         return cls(image, smoothness, require_between("the line cost", line_cost, 0, MAX_MAGNITUDE))
 
     @property
-    def sense(self) -> Sense:
-        return "min"
-
-    @property
     def variables(self) -> int:
         return 3 * self.image.size - sum(self.image.shape)
 
-    def counts(self) -> dict[str, int]:
-        return {"rows": self.image.shape[0], "columns": self.image.shape[1]}
+    def footprint(self) -> Footprint:
+        return Footprint(pixels_with_lines=self.image.size)
+
+    def formulation(self) -> Formulation:
+        """The surface and the lines relax in turn, while a rising gain makes the lines binary."""
+        data, stiffness = self.image, self.smoothness
+        f = linear("f", data.shape, initial=data, tau=1 + 4 * stiffness)
+        energy = ((f - data) ** 2).sum()
+        lines = []
+        for name, axis in (("lx", 1), ("ly", 0)):
+            steps = f.diff(axis)
+            if steps.size:
+                lines.append(line := binary(name, steps.shape))
+                energy += (stiffness * steps**2 * (1 - line) + self.line_cost * line).sum()
+        parts = {"surface": [f]} | ({"lines": lines} if lines else {})
+        unit = self.line_cost or 1.0
+        schedule = Schedule(cycles=12, gain=(0.5 / unit, 10 / unit))
+        return blocks(energy, parts, duration=2.0), schedule
 
     def decode(self, outputs: Mapping[str, Floats]) -> dict[str, Numbers] | None:
         surface = np.array(outputs["f"], dtype=np.float64)
@@ -68,6 +85,9 @@ class Membrane(Instance):
             "lines_y": above(outputs["ly"] if height > 1 else np.empty((0, width)), 0.5),
         }
 
+    def encode(self, solution: Any) -> dict[str, Any]:
+        return {"f": solution["surface"], "lx": solution["lines_x"], "ly": solution["lines_y"]}
+
     def score(self, solution: Any) -> float:
         surface = numbers(solution["surface"], "the surface")
         if surface.shape != self.image.shape:
@@ -79,3 +99,9 @@ class Membrane(Instance):
                 broken = as_bits(solution[name], steps.shape)
                 terms.append(np.where(broken, self.line_cost, self.smoothness * steps**2))
         return exact_sum(*terms)
+
+    def picture(self, solution: Any) -> ImagePanels:
+        """A pixel is black among the lines if it has one to its right or below it."""
+        right = np.pad(solution["lines_x"], ((0, 0), (0, 1)))
+        lines = 1 - (right | np.pad(solution["lines_y"], ((0, 1), (0, 0))))
+        return ImagePanels({"image": self.image, "surface": solution["surface"], "lines": lines})

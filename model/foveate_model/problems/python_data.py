@@ -7,10 +7,10 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from foveate_model.problems.checks import Numbers, numbers, sparse_square
 from foveate_model.problems.ising import Ising
 from foveate_model.problems.maxcut import MaxCut
 from foveate_model.problems.qubo import Qubo
+from foveate_model.problems.validation import Numbers, numbers, sparse_square
 from foveate_model.support.errors import InputError
 
 

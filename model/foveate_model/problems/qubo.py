@@ -6,16 +6,19 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_array, triu
 
-from foveate_model.problems.checks import sparse_square
 from foveate_model.problems.instance import Sense
 from foveate_model.problems.scoring import exact_sum
 from foveate_model.problems.spins import QuadraticModel
+from foveate_model.problems.validation import sparse_square
 from foveate_model.support.types import Floats
 
 
 @dataclass(frozen=True, eq=False)
 class Qubo(QuadraticModel):
     """Every entry of `matrix` counts once, so it may be triangular, symmetric or neither."""
+
+    title = "QUBO"
+    solution_caption = "Each variable{order}:"
 
     matrix: csr_array
     maximize: bool = False

@@ -1,11 +1,11 @@
-"""What the decoders and exact scorers share."""
+"""Thresholds and exact sums, for decoding and scoring solutions."""
 
 import math
 from typing import Any
 
 import numpy as np
 
-from foveate_model.problems.checks import Numbers
+from foveate_model.problems.validation import Numbers
 from foveate_model.support.errors import InputError
 from foveate_model.support.types import Bools, Floats, Ints, Shape
 
@@ -21,14 +21,6 @@ def above(outputs: Floats, threshold: float) -> Ints:
     return (np.asarray(outputs) > threshold).astype(np.int64)
 
 
-def column_of_each_row(outputs: Floats) -> Ints | None:
-    """The 1-based permutation that 0/1 outputs spell, or None if they spell none."""
-    chosen = above(outputs, 0.5)
-    if np.any(chosen.sum(axis=0) != 1) or np.any(chosen.sum(axis=1) != 1):
-        return None
-    return np.nonzero(chosen)[1] + 1
-
-
 def as_bits(solution: Any, shape: Shape) -> Bools:
     bits = np.asarray(solution)
     if bits.shape != shape:
@@ -37,11 +29,3 @@ def as_bits(solution: Any, shape: Shape) -> Bools:
     if strays.size:
         raise InputError(f"the solution must hold only 0 and 1, not {strays[0]}")
     return bits.astype(np.bool_)
-
-
-def as_indices(permutation: Any, size: int) -> Ints:
-    """The 0-based form of a 1-based permutation."""
-    items = np.asarray(permutation)
-    if items.ndim != 1 or not np.array_equal(np.sort(items), np.arange(1, size + 1)):
-        raise InputError(f"the solution must list each of 1…{size} once")
-    return items.astype(np.int64) - 1

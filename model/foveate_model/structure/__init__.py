@@ -2,9 +2,9 @@
 
 from foveate_model.problems.problem import Problem
 from foveate_model.structure.membrane import WeakMembrane, weak_membrane
-from foveate_model.structure.motions import Unrecognised
 from foveate_model.structure.permutation import Permutation, permutation
 from foveate_model.structure.quadratic import Quadratic, quadratic
+from foveate_model.structure.requirements import Unrecognised
 from foveate_model.structure.wiring import Wiring, wire
 
 Structure = Quadratic | Permutation | WeakMembrane

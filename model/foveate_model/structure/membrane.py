@@ -10,7 +10,7 @@ from foveate_model.language.operations import Apply, Gain, Reading
 from foveate_model.language.variable import Variable
 from foveate_model.network.network import Network
 from foveate_model.network.noise import Noise
-from foveate_model.structure.motions import Unrecognised, common_gradients, require_annealed
+from foveate_model.structure.requirements import Unrecognised, common_gradients, require_annealed
 from foveate_model.support.types import Floats
 
 

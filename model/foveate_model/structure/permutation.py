@@ -10,7 +10,7 @@ from foveate_model.language.expr import Expr
 from foveate_model.language.operations import Constant, Linear, Named, Reading, Reshape, Sum
 from foveate_model.language.variable import Variable
 from foveate_model.network.network import Network
-from foveate_model.structure.motions import (
+from foveate_model.structure.requirements import (
     Unrecognised,
     common_gradients,
     inputs,

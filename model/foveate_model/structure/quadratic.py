@@ -8,7 +8,7 @@ from scipy.sparse import csr_array, vstack
 from foveate_model.network.mesh import Mesh
 from foveate_model.network.network import Network
 from foveate_model.structure.mesh import find_mesh
-from foveate_model.structure.motions import (
+from foveate_model.structure.requirements import (
     Unrecognised,
     common_gradients,
     require_annealed,

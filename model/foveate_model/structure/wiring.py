@@ -23,7 +23,7 @@ from foveate_model.language.operations import (
     Sum,
 )
 from foveate_model.network.network import Network, Stage
-from foveate_model.structure.motions import Unrecognised, free_neurons, inputs
+from foveate_model.structure.requirements import Unrecognised, free_neurons, inputs
 from foveate_model.support.types import Floats, Ints
 
 MAX_COPIED_WEIGHTS = 2**26

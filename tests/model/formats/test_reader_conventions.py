@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from foveate_model.problems.ising import Ising
+from foveate_model.problems.matching import GraphMatching
 from foveate_model.problems.maxcut import MaxCut
-from foveate_model.problems.qap import GraphMatching, Qap
+from foveate_model.problems.qap import Qap
 from foveate_model.problems.qubo import Qubo
 from foveate_model.problems.tsp import Tsp
 

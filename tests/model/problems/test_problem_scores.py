@@ -10,9 +10,10 @@ from scipy.sparse import coo_matrix
 import foveate as fv
 from foveate_model.formats.reading import read_instance
 from foveate_model.problems.ising import Ising
+from foveate_model.problems.matching import GraphMatching
 from foveate_model.problems.maxcut import MaxCut
 from foveate_model.problems.membrane import Membrane
-from foveate_model.problems.qap import GraphMatching, Qap
+from foveate_model.problems.qap import Qap
 from foveate_model.problems.qubo import Qubo
 from foveate_model.problems.segmentation import TwoLabel
 from foveate_model.problems.tsp import Tsp
@@ -64,11 +65,14 @@ def test_whole_numbers_are_scored_exactly_past_64_bits():
 def test_an_asymmetric_assignment_is_scored_over_all_ordered_pairs(kind, sign):
     a, b = ANY[:4, :4], ANY[2:, 2:]
     problem = kind.from_matrices(a, b)
+    cost, costs, values = problem.cost(fv.binary("V", (4, 4))), [], []
     for p in permutations(range(4)):
         value = sum(a[i, j] * b[p[i], p[j]] for i in range(4) for j in range(4))
         chosen = np.eye(4)[list(p)]
         assert problem.answer({"V": chosen}).value == value
-        assert np.einsum("ij,kl,ik,jl", *problem.cost_matrices(), chosen, chosen) == sign * value
+        costs.append(float(cost.evaluate({"V": chosen})))
+        values.append(value)
+    assert np.corrcoef(costs, values)[0, 1] == pytest.approx(sign, abs=1e-12)
 
 
 def test_a_smaller_graph_is_matched_into_a_larger_one():

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from foveate_model.problems.grey import grey_levels
+from foveate_model.problems.images import grey_levels
 from foveate_model.problems.limits import MAX_VARIABLES, check_size
 from foveate_model.support.errors import InputError
 from foveate_model.support.types import Floats

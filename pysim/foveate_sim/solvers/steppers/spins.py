@@ -4,8 +4,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from foveate_model.machines.words import SATURATED
-from foveate_model.problems.formulations.spins import lowest_eigenvalue
 from foveate_model.problems.problem import Problem
+from foveate_model.problems.spins import lowest_eigenvalue
 from foveate_model.structure.quadratic import Quadratic
 from foveate_model.support.types import Floats, Ints
 from foveate_sim.kernels import spins

@@ -11,7 +11,14 @@ Outputs: TypeAlias = dict[str, dict[int, float]]
 """For each variable, the outputs of some of its neurons, by their numbers. The rest are zero."""
 
 
-class LatentNetwork(ABC):
+class LatentSource(ABC):
+    """A problem that can be solved by a network of latent neurons."""
+
+    @abstractmethod
+    def latent_network(self) -> "LatentNetwork": ...
+
+
+class LatentNetwork(LatentSource):
     """A network too large to build, even infinite. Only the part in the focus ever is."""
 
     sense: Sense
@@ -19,6 +26,9 @@ class LatentNetwork(ABC):
     """How many a usual run makes."""
     usual_memory: int
     """How many neurons a usual run may store between visits."""
+
+    def latent_network(self) -> "LatentNetwork":
+        return self
 
     @abstractmethod
     def start(self) -> Outputs: ...

@@ -1,10 +1,9 @@
-"""Graph matching (Part II, eq. 95) over the few pairs of vertices that are still in the running.
-
-Neuron i·n + a of `M` pairs vertex i of the first graph with vertex a of the second.
-"""
+"""Graph matching (Part II, eq. 95), as a whole network or as one of latent neurons."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import product
+from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -13,18 +12,45 @@ from foveate_model.language.clocked import phase
 from foveate_model.language.neurons import binary, multiplier
 from foveate_model.network.schedule import Schedule
 from foveate_model.problems.instance import INFEASIBLE, Answer
-from foveate_model.problems.latent import LatentNetwork, Outputs
+from foveate_model.problems.latent import LatentNetwork, LatentSource, Outputs
 from foveate_model.problems.problem import Problem
-from foveate_model.problems.qap import GraphMatching
+from foveate_model.problems.qap import Qap
+from foveate_model.problems.validation import dense_square
 from foveate_model.support.types import Ints
 
 _PAIRS_PER_VERTEX = 4
 _GAINS = (3.0, 20.0)
 _SELF_EXCITATION = 0.4
-_MOST_LONELY = 16
+_MOST_UNMATCHED = 16
+
+
+@dataclass(frozen=True, eq=False)
+class GraphMatching(Qap, LatentSource):
+    """Maximise the overlap of two adjacency matrices: Miranker and Mjolsness, Part II, eq. 95.
+
+    The sum is over ordered pairs, so an undirected edge that is matched counts twice.
+    """
+
+    title = "Graph matching"
+    sense = "max"
+
+    @classmethod
+    def from_matrices(cls, a: Any, b: Any) -> Self:
+        """The smaller graph gains isolated vertices: to match one of them is to stay unmatched."""
+        a, b = dense_square(a, "the first graph"), dense_square(b, "the second graph")
+        size = max(len(a), len(b))
+        return cls(np.pad(a, (0, size - len(a))), np.pad(b, (0, size - len(b))))
+
+    def latent_network(self) -> LatentNetwork:
+        return SparseMatching(self)
 
 
 class SparseMatching(LatentNetwork):
+    """The network over the few pairs of vertices that are still candidates.
+
+    Neuron i·n + a of `M` pairs vertex i of the first graph with vertex a of the second.
+    """
+
     sense = "max"
     visits = 40
 
@@ -53,8 +79,8 @@ class SparseMatching(LatentNetwork):
             (list(stored["M"].values()), divmod(_numbers(stored["M"]), n)), shape=(n, n)
         )
         # Vertices that lack a partner may pair up, even with no edge to recommend it.
-        lonely = [np.flatnonzero(pairs.sum(axis=axis) < 0.5)[:_MOST_LONELY] for axis in (1, 0)]
-        yield from (("M", int(i * n + k)) for i, k in product(*lonely))
+        single = [np.flatnonzero(pairs.sum(axis=axis) < 0.5)[:_MOST_UNMATCHED] for axis in (1, 0)]
+        yield from (("M", int(i * n + k)) for i, k in product(*single))
         support = (a @ pairs @ b.T + a.T @ pairs @ b).tocoo()
         prices = np.array([stored["λ"].get(line, 0.0) for line in range(2 * n)])
         pull = support.data / self._unit - prices[support.row] - prices[n + support.col]

@@ -1,15 +1,29 @@
-"""Grey images, and the statistics from which the image problems take their defaults."""
+"""Problems on a grey image, and the statistics from which they take their defaults."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from foveate_model.problems.checks import numbers
+from foveate_model.problems.instance import Instance
 from foveate_model.problems.limits import MAX_VARIABLES, check_size
+from foveate_model.problems.validation import numbers
 from foveate_model.support.errors import InputError
 from foveate_model.support.types import Floats
 
 _MEDIAN_DIFFERENCE = 0.954  # of two independent Gaussian samples, in standard deviations
+
+
+@dataclass(frozen=True, eq=False)
+class ImageInstance(Instance):
+    """A problem on the mesh of an image's pixels."""
+
+    value_name = "energy"
+
+    image: Floats
+
+    def counts(self) -> dict[str, int]:
+        return {"rows": self.image.shape[0], "columns": self.image.shape[1]}
 
 
 def grey_levels(image: Any) -> Floats:
