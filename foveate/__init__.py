@@ -46,7 +46,7 @@ if TYPE_CHECKING:
         tsp,
     )
     from foveate.reading import read
-    from foveate.reporting.writing import report
+    from foveate.reporting.report import report
     from foveate.solver.solving import solve
     from foveate.solver.tuning import tune
     from foveate_model.devices.description import Devices
@@ -123,7 +123,7 @@ _HOMES = (
     "foveate.solver.tuning",
     "foveate.explore.yields",
     "foveate.explore.sweeps.run",
-    "foveate.reporting.writing",
+    "foveate.reporting.report",
 )
 
 

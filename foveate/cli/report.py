@@ -12,6 +12,6 @@ from foveate.cli.output import json_option, show
 @json_option
 def report(folder: Path, as_json: bool) -> None:
     """Write DIR/report.html, one page that tells of the run in DIR."""
-    from foveate.reporting import writing
+    from foveate.reporting.report import report as write_report
 
-    show(writing.report(folder), as_json)
+    show(write_report(folder), as_json)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from foveate.reporting.facts import si
+from foveate.reporting.formatting import si
 from foveate_model.machines.sequencing.nodes import clock_node
 from foveate_model.problems.problem import Problem
 from foveate_spice.generators.arrays.netlist import NAME as ARRAY

@@ -1,7 +1,7 @@
-"""What a report is made of, and its HTML. All text is escaped there, and cut to a bounded size."""
+"""The blocks of a report, and their HTML. All text is escaped, and cut to a bounded length."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -13,13 +13,13 @@ _MOST_ITEMS = 100
 
 @dataclass(frozen=True)
 class Verdict:
-    tone: Literal["pass", "fail", "note"]
+    status: Literal["pass", "fail", "note"]
     headline: str
     detail: str = ""
 
 
 @dataclass(frozen=True)
-class Prose:
+class Paragraph:
     text: str
 
 
@@ -32,18 +32,18 @@ class Listing:
 
 
 @dataclass(frozen=True)
-class Bullets:
+class BulletList:
     items: Sequence[str]
 
 
 @dataclass(frozen=True)
-class Facts:
-    rows: Sequence[tuple[str, str]]
+class KeyValues:
+    rows: Mapping[str, str]
 
 
 @dataclass(frozen=True)
 class HtmlTable:
-    """`marked` is the place of a row that stands out."""
+    """`marked` is the index of a highlighted row."""
 
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -70,7 +70,7 @@ class Schematic:
     caption: str
 
 
-Block = Prose | Listing | Bullets | Facts | HtmlTable | Picture | Schematic
+Block = Paragraph | Listing | BulletList | KeyValues | HtmlTable | Picture | Schematic
 
 
 @dataclass(frozen=True)
@@ -82,8 +82,11 @@ class Section:
 
 
 @dataclass(frozen=True)
-class Chapter:
-    """One run. `relation` says what it has to do with the page's first."""
+class RunReport:
+    """The part of a page about one run. `relation` says what it has to do with the page's first.
+
+    `input_file` is the text of a file that the command line needs.
+    """
 
     title: str
     verdicts: Sequence[Verdict]
@@ -91,9 +94,10 @@ class Chapter:
     subtitle: str = ""
     warnings: Sequence[str] = ()
     relation: str = ""
+    input_file: str | None = None
 
 
-def render(chapters: Sequence[Chapter]) -> bytes:
+def render(reports: Sequence[RunReport]) -> bytes:
     environment = Environment(
         loader=PackageLoader("foveate.reporting"),
         autoescape=True,
@@ -102,7 +106,7 @@ def render(chapters: Sequence[Chapter]) -> bytes:
         lstrip_blocks=True,
     )
     environment.filters |= {"kind": lambda block: type(block).__name__, "cut": _cut}
-    html = environment.get_template("report.html").render(chapters=chapters, most=_MOST_ITEMS)
+    html = environment.get_template("report.html").render(reports=reports, most=_MOST_ITEMS)
     return html.encode(errors="backslashreplace")  # a file's name need not be Unicode
 
 

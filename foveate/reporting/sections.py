@@ -1,8 +1,7 @@
 """The sections that the reports of several commands share."""
 
-import csv
 import io
-from collections import defaultdict
+import re
 from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, BinaryIO
@@ -11,33 +10,33 @@ import numpy as np
 
 from foveate.plots.answers import draw_answer
 from foveate.plots.phases import draw_phases
-from foveate.reporting.facts import counted, facts, plain, si
-from foveate.reporting.neurons import Netlist, WiredNeuron, model_neurons
+from foveate.reporting.formatting import counted, key_values, plain, si
 from foveate.reporting.page import (
     Block,
-    Facts,
+    BulletList,
     HtmlTable,
+    KeyValues,
     Listing,
+    Paragraph,
     Picture,
-    Prose,
-    Schematic,
     Section,
 )
-from foveate.reporting.runs import StoredRun
-from foveate.reporting.schematic import draw_neuron
+from foveate.reporting.stored_runs import StoredRun
 from foveate.runs.results import describe_reading
 from foveate_model.language.notation import TEXT, Printer
 from foveate_model.problems.instance import Answer
 
-_MOST_VALUES, _MOST_ROWS, _MOST_NEURONS = 600, 12, 4
+_MOST_VALUES, _MOST_ROWS = 600, 12
 _LONGEST_FORMULA = 400
-_CELLS = {
-    "ideal": "The op-amps, switches and gain stages are ideal.",
-    "opamp": "The op-amps and switches have the devices' limits; gain stages are behavioural.",
-    "sky130": "The op-amps and switches are SKY130 transistors, and a gain stage is a divider and "
-    "three differential pairs.",
-}
 _PAGED = "That is the objective as written. A paged machine moves only the focus of each visit."
+_TIME_LIMIT = (
+    "A time limit gives another run each time. To replay this one, give the steps or visits, "
+    "cycles and replicas above in place of --time."
+)
+_ERRORS = (
+    *("max_error", "tolerance", "drift", "model_value"),
+    *("ideal_error", "zeroed_weights", "droop"),
+)
 _SETTINGS = (
     *("machine", "array", "attention", "score", "stepper", "cells", "corner", "temperature"),
     *("chip", "tau", "steps", "cycles", "replicas", "visits", "dwell"),
@@ -45,6 +44,7 @@ _SETTINGS = (
 
 
 def drawn(draw: Callable[[BinaryIO], None], caption: str) -> Picture | None:
+    """The picture that `draw` writes into the file that it is given, if it writes one."""
     file = io.BytesIO()
     draw(file)
     return Picture(file.getvalue(), caption) if file.getvalue() else None
@@ -65,12 +65,12 @@ def subject(run: StoredRun) -> str | None:
 
 
 def answer(run: StoredRun) -> Section:
-    solution, problem = run.record["solution"], run.stored.get("problem")
+    solution, problem = run.record.get("solution"), run.stored.get("problem")
     if solution is None:
         return Section("The answer", [])
     caption = "The answer, in the problem's own terms."
     picture = run.picture("answer.png", caption)
-    if problem is not None and "answer.png" not in run.made.files:
+    if problem is not None and "answer.png" not in run.provenance.files:
         found = Answer(_as_arrays(solution), run.record["value"])
         picture = drawn(lambda file: draw_answer(file, problem.instance, found), caption)
     if isinstance(solution, dict):
@@ -82,7 +82,7 @@ def answer(run: StoredRun) -> Section:
     reading = _kind(run)[1].format(order="" if isinstance(solution, dict) else ", in index order")
     if picture is not None and not reading:
         return Section("The answer", [picture])
-    return Section("The answer", [picture, Prose(reading) if reading else None, values])
+    return Section("The answer", [picture, Paragraph(reading) if reading else None, values])
 
 
 def _as_arrays(solution: Any) -> Any:
@@ -102,7 +102,7 @@ def _first(count: int, things: str) -> str:
     return f"The first {_MOST_ROWS} of {count:,} {things}." if count > _MOST_ROWS else ""
 
 
-def objective(run: StoredRun) -> Section:
+def network(run: StoredRun) -> Section:
     if (problem := run.stored.get("problem")) is None:
         return Section("The network", [])
     variables, stages = problem.network.variables, problem.network.stages
@@ -116,21 +116,16 @@ def objective(run: StoredRun) -> Section:
         for x in stages[:_MOST_ROWS]
     ]
     columns = ("variable", "kind", "neurons", "time constant")
+    read = run.record.get("read")
     return Section(
         "The network",
         [
-            Prose(f"The file was {describe_reading(x)}.")
-            if (x := run.record.get("read"))
-            else None,
+            read and Paragraph(f"The file was {describe_reading(read)}."),
             HtmlTable(columns, kinds, _first(len(variables), "variables")),
             HtmlTable(("phase", "lasts", "objective"), phases, _first(len(stages), "phases")),
-            Prose(_PAGED) if _is_paged(run) else None,
+            Paragraph(_PAGED) if run.machine.is_paged else None,
         ],
     )
-
-
-def _is_paged(run: StoredRun) -> bool:
-    return bool(run.record.get("machine", "full") != "full")
 
 
 def _shortened(formula: str) -> str:
@@ -138,80 +133,61 @@ def _shortened(formula: str) -> str:
 
 
 def settings(run: StoredRun) -> Section:
+    record, cost = run.record, run.record.get("cost", {})
+    spent = {"visits made" if name == "visits" else name: x for name, x in cost.items() if x}
+    costs = key_values(record | spent, (*spent, "clocks", "stored", "seconds"))
+    return Section("Settings and cost", [key_values(record, _SETTINGS), costs])
+
+
+def cross_check(run: StoredRun) -> Iterator[Block | None]:
+    """How the Verilog and the circuit differ from their models, and the waveforms."""
     record = run.record
-    cost = {f"{name} made" if name == "visits" else name: x for name, x in record["cost"].items()}
-    spent = {name: count for name, count in cost.items() if count}
-    return Section(
-        "Settings and cost",
-        [facts(record, _SETTINGS), facts(record | spent, (*spent, "clocks", "stored", "seconds"))],
-    )
+    if record.get("differences"):
+        yield BulletList(record["differences"])
+    caption = "The circuit's waveforms in ngspice, and its error against the model."
+    yield run.picture(record.get("picture", "loop.png"), caption)
+    if record.get("agrees") is not None:
+        yield key_values(record, _ERRORS)
+        yield Paragraph(
+            "Errors are shares of full swing. The model restarts from the circuit's state at "
+            "least once a phase, since these networks amplify any small difference."
+        )
+    if (visits := run.table("visits.csv")) and run.machine.is_paged:
+        names = [name for name in visits[0] if name.endswith("_clocks")]
+        clocks = {x.removesuffix("_clocks"): np.array([row[x] for row in visits]) for x in names}
+        caption = "The fabric's phases, drawn from the clocks that the bench counted in each."
+        yield drawn(lambda file: draw_phases(file, clocks), caption)
 
 
-def phases(run: StoredRun) -> Picture | None:
-    """Of a paged fabric's Verilog."""
-    if (path := run.file("visits.csv")) is None or not _is_paged(run):
-        return None
-    with path.open(newline="") as table:
-        visits = list(csv.DictReader(table))
-    if not visits:
-        return None
-    names = [name for name in visits[0] if name.endswith("_clocks")]
-    clocks = {x.removesuffix("_clocks"): np.array([int(row[x]) for row in visits]) for x in names}
-    caption = "The fabric's phases, drawn from the clocks that the bench counted in each."
-    return drawn(lambda file: draw_phases(file, clocks), caption)
-
-
-def wired_neurons(run: StoredRun, netlist: str | None, remark: str = "") -> Section:
-    if netlist is None or (path := run.file(netlist)) is None:
-        return Section("The neuron", [])
-    wiring = Netlist(path.read_text(encoding="utf-8", errors="replace"))
-    neurons, tau = wiring.neurons(), wiring.tau and f"One τ is {wiring.tau}."
-    about = " ".join(filter(None, [tau, _CELLS.get(run.record.get("cells", "")), remark]))
-    blocks: list[Block] = [Prose(about)] if about else []
-    for neuron in islice(neurons, _MOST_NEURONS):
-        blocks += _wired(neuron, f"The {neuron.kind} neuron {neuron.name}, as {netlist} has it.")
-    if next(neurons, None):
-        blocks.append(Prose(f"{netlist} has the neurons of more variables."))
-    return Section("The neuron", blocks)
-
-
-def _wired(neuron: WiredNeuron, caption: str) -> Iterator[Block]:
-    if any(x.role == "link" for junction in neuron.junctions for x in junction.branches):
-        caption += " A link is a multiplying DAC: its weight times what that resistor would pass."
-    if neuron.undrawn:
-        caption += f" Also on its summing nodes, and not drawn: {', '.join(neuron.undrawn)}."
-    yield Schematic(draw_neuron(neuron), caption)
-    yield Listing("\n".join(neuron.lines), summary="Its lines in the netlist")
-
-
-def modelled_neurons(run: StoredRun) -> Section:
-    """Variables whose neurons are alike share a drawing."""
-    problem, drawings = run.stored.get("problem"), defaultdict(list)
-    for neuron in islice(model_neurons(problem, _is_paged(run)) if problem else (), _MOST_NEURONS):
-        drawings[draw_neuron(neuron), neuron.kind].append(neuron.name)
-    blocks: list[Block] = [
-        Schematic(svg, f"The {kind} neuron that the model of {' and '.join(names)} stands for.")
-        for (svg, kind), names in drawings.items()
-    ]
-    valueless = Prose("This run built no circuit, so the parts have no values.")
-    return Section("The neuron", [valueless, *blocks] if blocks else [])
+def transistors(run: StoredRun) -> Iterator[Block | None]:
+    if "ideal_parts" in run.record:
+        yield key_values(run.record, ("settling_time", "energy"))
+        yield Paragraph("These parts are ideal, and the energy leaves them out:")
+        yield BulletList(run.record["ideal_parts"])
 
 
 def files(run: StoredRun) -> Section:
     """Those that are still as the run wrote them."""
-    paths = {name: run.file(name) for name in run.made.files if name != run.result_file}
+    paths = {name: run.file(name) for name in run.provenance.files if name != run.result_file}
     rows = [
-        (name, si(path.stat().st_size, "B", digits=3), run.made.files[name][:16])
+        (name, si(path.stat().st_size, "B", digits=3), run.provenance.files[name][:16])
         for name, path in paths.items()
         if path is not None
     ]
     return Section("Files", [HtmlTable(("file", "size", "SHA-256 begins"), rows)] if rows else [])
 
 
-def reproduction(run: StoredRun, *more: Block | None) -> Section:
-    made = run.made
-    how: Block = Prose("A Python program made this run, so there is no command line.")
-    if made.command_line is not None:
-        how = Listing(made.command_line)
-    seed = [] if run.record["seed"] is None else [("seed", str(run.record["seed"]))]
-    return Section("To reproduce it", [how, *more, Facts([*seed, *made.versions.items()])])
+def reproduction(run: StoredRun, input_file: str | None) -> Section:
+    """The command line, the text of any file that it was given, the seed and the versions."""
+    command, seed = run.provenance.command_line, run.record["seed"]
+    blocks: list[Block] = [
+        Listing(command)
+        if command
+        else Paragraph("A Python program made this run, so there is no command line.")
+    ]
+    if re.search(" --time[ =]", command or ""):
+        blocks.append(Paragraph(_TIME_LIMIT))
+    if input_file:
+        blocks.append(Listing(input_file))
+    seeds = {} if seed is None else {"seed": str(seed)}
+    return Section("To reproduce it", [*blocks, KeyValues({**seeds, **run.provenance.versions})])

@@ -1,168 +1,139 @@
-"""What the report says of a sweep: the choice, what confirms it, and the designs that it beat."""
+"""The report of a sweep: the chosen design, its confirmation, and the other designs."""
 
-import csv
 import math
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from foveate.explore.sweeps.handover import COSIM, NETLIST
+from foveate.explore.sweeps.result import Confirmation, describe_goal
 from foveate.explore.sweeps.run import PICTURE, SPEC
-from foveate.explore.sweeps.tables import DESIGNS, Row
-from foveate.reporting import chapters, sections, verdicts
-from foveate.reporting.facts import counted, facts, percent, plain, si
+from foveate.explore.sweeps.tables import DESIGNS, Row, machine_label
+from foveate.reporting import sections, verdicts
+from foveate.reporting.formatting import counted, key_values, percent, plain, si
+from foveate.reporting.neuron_sections import wired_neurons
 from foveate.reporting.page import (
     Block,
-    Bullets,
-    Chapter,
-    Facts,
+    BulletList,
     HtmlTable,
-    Listing,
-    Prose,
+    KeyValues,
+    Paragraph,
+    RunReport,
     Section,
     Verdict,
 )
-from foveate.reporting.runs import StoredRun
+from foveate.reporting.stored_runs import StoredRun
 from foveate.verify.circuits.run import DECK
 from foveate_spice.generators.arrays.netlist import FILE as ARRAY_FILE
 
 _MOST_DESIGNS = 100
 _NETLISTS = (f"{NETLIST}/{ARRAY_FILE}", f"{NETLIST}/{DECK}")
 _TOOLS = ("ngspice", "icarus", "verilator", "amaranth", "cocotb")
-_PARTS = (
+_RESOURCES = (
     *("cells", "couplers", "converters", "opamps", "switches", "multipliers", "shapers"),
     *("resistors", "capacitors", "memory_bits"),
 )
+
+
+def sweep_report(run: StoredRun) -> RunReport:
+    record = run.record
+    row = record["choice"] or record["nearest"]
+    cosim = run.within(COSIM) if record["confirmation"] else None
+    caption = "Quality, yield and time against the settings that the sweep varies."
+    values = [(name, plain(value, 10)) for name, value in record["best_values"].items()]
+    best = HtmlTable(("problem", "best value, by which quality is measured"), values)
+    title = "The choice" if record["choice"] else "The nearest"
+    return RunReport(
+        f"Which machine to build: {counted(record['designs'], 'design')}",
+        list(_verdicts(record, row)),
+        [
+            Section(title, list(_design(record, row))),
+            Section("Trade-offs", [run.picture(PICTURE, caption)]),
+            Section("The designs", [_designs(run, row["design"]), *_run_counts(record)]),
+            Section("The confirmation", list(_confirmation(cosim)) if cosim else []),
+            wired_neurons(run, next((x for x in _NETLISTS if x in run.provenance.files), None)),
+            Section("Assumptions", [BulletList(record["assumptions"]), best]),
+        ],
+        warnings=[f"in the confirmation, {x}" for x in (cosim.record["warnings"] if cosim else ())],
+        input_file=run.text(SPEC),
+    )
+
+
+def _metrics(row: Row) -> dict[str, str]:
+    low, high = 100 * row["yield_low"], 100 * row["yield_high"]
+    return {
+        "quality": percent(row["quality"]),
+        "yield": percent(row["yield"]),
+        "its 95 % interval": f"{low:.0f}–{high:.0f}\N{NO-BREAK SPACE}%",
+        "time to solution": _amount(row["tts_seconds"], "s"),
+        "estimated energy": _amount(row["ets_joules"], "J"),
+    }
 
 
 def _amount(value: float | None, unit: str) -> str:
     return "unbounded" if value is None or math.isinf(value) else si(value, unit, digits=3)
 
 
-def _interval(row: Row) -> str:
-    return f"{100 * row['yield_low']:.0f}–{100 * row['yield_high']:.0f}\N{NO-BREAK SPACE}%"
-
-
-_COSTS: dict[str, Callable[[Row], str]] = {
-    "time to solution": lambda row: _amount(row["tts_seconds"], "s"),
-    "estimated energy": lambda row: _amount(row["ets_joules"], "J"),
-}
-_FIGURES: dict[str, Callable[[Row], str]] = {
-    "quality": lambda row: percent(row["quality"]),
-    "yield": lambda row: percent(row["yield"]),
-    "its 95 % interval": _interval,
-    **_COSTS,
-}
-
-
-def sweep(run: StoredRun) -> Chapter:
-    record = run.record
-    row = record["choice"] or record["nearest"]
-    cosim = run.within(COSIM) if record["confirmation"] else None
-    caption = "Quality, yield and time against the settings that the sweep varies."
-    best = [(name, plain(value, 10)) for name, value in record["best_values"].items()]
-    path = run.file(SPEC)
-    spec = None if path is None else Listing(path.read_text(encoding="utf-8-sig", errors="replace"))
-    return Chapter(
-        f"Which machine to build: {counted(record['designs'], 'design')}",
-        [_choice(record, row), *_confirmation(record)],
-        [
-            Section(
-                "The choice" if record["choice"] else "The nearest", list(_design(record, row))
-            ),
-            Section("Trade-offs", [run.picture(PICTURE, caption)]),
-            Section("The designs", [_designs(run, row), *_left_out(record)]),
-            Section("The confirmation", list(_confirming(cosim)) if cosim else []),
-            sections.wired_neurons(run, next((x for x in _NETLISTS if x in run.made.files), None)),
-            Section(
-                "Assumptions",
-                [
-                    Bullets(record["assumptions"]),
-                    HtmlTable(("problem", "best value, by which quality is measured"), best),
-                ],
-            ),
-            sections.reproduction(run, spec),
-        ],
-        warnings=[f"in the confirmation, {x}" for x in (cosim.record["warnings"] if cosim else ())],
-    )
-
-
-def _choice(record: Row, row: Row) -> Verdict:
-    goal = record["goal"]
-    wishes = [f"a yield of {percent(goal['yield'])} at a quality of {percent(goal['quality'])}"]
-    wishes += [si(goal[x], unit) for x, unit in (("seconds", "s"), ("joules", "J")) if goal[x]]
-    wanted, machine = ", within ".join(wishes), f"{row['array']} {row['machine']}"
-    got = f"{percent(row['yield'])} (95 % confidence: {_interval(row)})"
+def _verdicts(record: Row, row: Row) -> Iterator[Verdict]:
+    _, share, interval, time, energy = _metrics(row).values()
+    goal, got = describe_goal(record["goal"], percent, si), f"{share} (95 % confidence: {interval})"
     if record["choice"] is None:
-        costs = "".join(f"; {name}: {form(row)}" for name, form in _COSTS.items())
-        detail = f"It is {wanted}. The nearest, design {row['design']}, yields {got}{costs}."
-        return Verdict("fail", "No design meets the goal", detail)
-    detail = f"It is the smallest to meet the goal: {wanted}. On the model it yields {got}."
-    return Verdict("pass", f"Build design {row['design']}: {machine}", detail)
-
-
-def _confirmation(record: Row) -> Iterator[Verdict]:
-    if (found := record["confirmation"]) is None:
-        if record["choice"]:
-            yield verdicts.unchecked("No co-simulation confirms the choice.")
+        costs = f"time to solution: {time}; estimated energy: {energy}"
+        detail = f"It is {goal}. The nearest, design {row['design']}, yields {got}; {costs}."
+        yield Verdict("fail", "No design meets the goal", detail)
         return
-    scope = f"One chip ran {found['problem']} briefly. Mismatches: {found['mismatches']:,}."
-    if found["max_error"] is not None:
-        scope += f" Largest error {found['max_error']:.2g}, tolerance {found['tolerance']:g}."
-    if found["predicted_clocks"] is not None:
-        scope += f" {found['clocks']:,} clocks, for {found['predicted_clocks']:,} predicted."
-    if found["agrees"]:
-        yield Verdict("pass", "A co-simulation agrees with the model", scope)
+    detail = f"It is the smallest to meet the goal: {goal}. On the model it yields {got}."
+    yield Verdict("pass", f"Build design {row['design']}: {machine_label(row)}", detail)
+    if record["confirmation"] is None:
+        yield verdicts.unchecked("No co-simulation confirms the choice.")
+        return
+    found = Confirmation(**record["confirmation"])
+    detail = f"One chip ran {found.problem} briefly: {found.figures}."
+    if found.agrees:
+        yield Verdict("pass", "A co-simulation agrees with the model", detail)
     else:
-        yield Verdict("fail", "The co-simulation does not confirm it", scope)
+        yield Verdict("fail", "The co-simulation does not confirm it", detail)
 
 
 def _design(record: Row, row: Row) -> Iterator[Block | None]:
-    yield Facts([(name, form(row)) for name, form in _FIGURES.items()])
-    yield Prose(
+    yield KeyValues(_metrics(row))
+    yield Paragraph(
         f"Time and energy are predicted for the hardware, at 99 % confidence. It takes longest to "
         f"solve {row['hardest_problem']}, on which {percent(row['success'])} of the runs reach the "
         "goal's quality."
     )
-    given = [name for name in record["settings"] if row[name] is not None]
-    yield Facts([(name.replace("_", " "), _setting(row[name])) for name in given])
-    yield facts(row, [name for name in _PARTS if row[name]])
+    yield KeyValues(_settings(row, [x for x in record["settings"] if row[x] is not None]))
+    yield key_values(row, [name for name in _RESOURCES if row[name]])
 
 
-def _setting(value: Any) -> str:
-    return plain(value, 6)
+def _settings(row: Row, names: Sequence[str]) -> dict[str, str]:
+    return {name.replace("_", " "): plain(row[name], 6) for name in names}
 
 
-def _designs(run: StoredRun, chosen: Row) -> HtmlTable | None:
-    if (path := run.file(DESIGNS)) is None:
+def _designs(run: StoredRun, chosen: int) -> HtmlTable | None:
+    if not (rows := run.table(DESIGNS)):
         return None
-    with path.open(newline="", encoding="utf-8") as table:
-        rows = [{name: _parsed(x) for name, x in row.items()} for row in csv.DictReader(table)]
     varied = [x for x in run.record["settings"] if len({row[x] for row in rows}) > 1]
-    shown, caption = _most_telling(rows, chosen["design"]), f"{DESIGNS} has every column."
+    shown, caption = _shortlist(rows, chosen), f"{DESIGNS} has every column."
     if len(shown) < len(rows):
         caption = f"The {len(shown)} of {len(rows):,} that come nearest. {DESIGNS} has them all."
     cells = [
-        [
-            str(row["design"]),
-            *(_setting(row[name]) for name in varied),
-            *(form(row) for form in _FIGURES.values()),
-            plain(row["meets_goal"]),
-        ]
+        {"design": str(row["design"]), **_settings(row, varied), **_metrics(row)}
+        | {"meets the goal": plain(row["meets_goal"])}
         for row in shown
     ]
-    columns = ["design", *(name.replace("_", " ") for name in varied), *_FIGURES, "meets the goal"]
-    return HtmlTable(columns, cells, caption, [x["design"] for x in shown].index(chosen["design"]))
+    marked = [row["design"] for row in shown].index(chosen)
+    return HtmlTable(list(cells[0]), [list(x.values()) for x in cells], caption, marked)
 
 
-def _parsed(cell: str) -> Any:
-    for kind in (int, float):
-        with suppress(ValueError):
-            return kind(cell)
-    return {"": None, "True": True, "False": False}.get(cell, cell)
+def _run_counts(record: Row) -> Iterator[Block | None]:
+    counts = {**record, "stored already": record["reused"]}
+    yield key_values(counts, ("runs", "stored already", "failed", "seconds"))
+    if record["skipped"]:
+        yield Paragraph("These were skipped:")
+        yield BulletList(record["skipped"])
 
 
-def _most_telling(rows: Sequence[Row], chosen: int) -> list[Row]:
+def _shortlist(rows: Sequence[Row], chosen: int) -> list[Row]:
     """The smallest that meet the goal, then the best of the rest, in the table's own order."""
 
     def rank(row: Row) -> tuple[Any, ...]:
@@ -172,20 +143,7 @@ def _most_telling(rows: Sequence[Row], chosen: int) -> list[Row]:
     return sorted(sorted(rows, key=rank)[:_MOST_DESIGNS], key=lambda row: row["design"])
 
 
-def _left_out(record: Row) -> Iterator[Block | None]:
-    counts = {
-        "runs": record["runs"],
-        "stored already": record["reused"],
-        "failed": record["failed"],
-    }
-    yield facts({**record, **counts}, (*counts, "seconds"))
-    if record["skipped"]:
-        yield Prose("These were skipped:")
-        yield Bullets(record["skipped"])
-
-
-def _confirming(cosim: StoredRun) -> Iterator[Block | None]:
-    yield Bullets([f"{x.headline}. {x.detail}" for x in verdicts.cross_checks(cosim.record)])
-    yield from chapters.waveforms(cosim)
-    tools = {name: x for name, x in cosim.made.versions.items() if name in _TOOLS}
-    yield Facts(list(tools.items()))
+def _confirmation(cosim: StoredRun) -> Iterator[Block | None]:
+    yield BulletList([f"{x.headline}. {x.detail}" for x in verdicts.cross_checks(cosim.record)])
+    yield from sections.cross_check(cosim)
+    yield KeyValues({name: x for name, x in cosim.provenance.versions.items() if name in _TOOLS})

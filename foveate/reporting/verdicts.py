@@ -1,9 +1,9 @@
-"""What a result's checks found, in a line or two each."""
+"""The verdicts at the top of a report: what each check found, and the answer's value."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from foveate.reporting.facts import plain
+from foveate.reporting.formatting import plain
 from foveate.reporting.page import Verdict
 
 Record = Mapping[str, Any]
@@ -47,7 +47,8 @@ def answer(record: Record) -> Verdict:
     return Verdict("note", headline, "The answer's exact score, which need not be the optimum.")
 
 
-def of_deck(record: Record) -> list[Verdict]:
+def of_hardware(record: Record) -> list[Verdict]:
+    """Those of a circuit's run or a co-simulation."""
     if "value" not in record:
         return [unchecked("The deck was only written. foveate check runs it.")]
     return [*cross_checks(record), answer(record)]

@@ -38,7 +38,7 @@ Trials = Mapping[Setting, Sequence[TourTrial]]
 
 
 @dataclass(frozen=True)
-class Figure:
+class Measurement:
     """A mean over `runs` runs with its standard deviation, beside what the paper reports."""
 
     experiment: str
@@ -62,7 +62,7 @@ class Figure:
 class ReproductionResult(Result):
     seed: int
     instances: int
-    figures: tuple[Figure, ...]
+    figures: tuple[Measurement, ...]
     files: tuple[str, ...]
     _folder: Path
 
@@ -137,21 +137,23 @@ def _settings() -> Iterator[Setting]:
     yield from (replace(TSP, rho=rho) for rho in _RHOS)
 
 
-def _mean(experiment: str, name: str, values: Sequence[float], paper: str = "") -> Figure:
+def _mean(experiment: str, name: str, values: Sequence[float], paper: str = "") -> Measurement:
     spread = stdev(values) if len(values) > 1 else None
-    return Figure(experiment, name, fmean(values) if values else None, spread, len(values), paper)
+    return Measurement(
+        experiment, name, fmean(values) if values else None, spread, len(values), paper
+    )
 
 
-def _valid(experiment: str, name: str, trials: Sequence[TourTrial], paper: str = "") -> Figure:
+def _valid(experiment: str, name: str, trials: Sequence[TourTrial], paper: str = "") -> Measurement:
     percent = 100 * len(_lengths(trials)) / len(trials)
-    return Figure(experiment, name, percent, None, len(trials), paper)
+    return Measurement(experiment, name, percent, None, len(trials), paper)
 
 
 def _lengths(trials: Sequence[TourTrial]) -> list[float]:
     return [trial.length for trial in trials if trial.length is not None]
 
 
-def _tours(trials: Trials, title: str, setting: Setting) -> Iterator[Figure]:
+def _tours(trials: Trials, title: str, setting: Setting) -> Iterator[Measurement]:
     plain, attentive = trials[replace(TSP, attends=False)], trials[setting]
     pairs = [
         (a.length, b.length) for a, b in zip(plain, attentive, strict=True) if a.length and b.length
@@ -167,7 +169,7 @@ def _tours(trials: Trials, title: str, setting: Setting) -> Iterator[Figure]:
     )
 
 
-def _permutations(trials: Trials) -> Iterator[Figure]:
+def _permutations(trials: Trials) -> Iterator[Measurement]:
     for setting in (PERMUTATION, _GENTLE_PERMUTATION):
         title = f"10×10 permutation, C = {setting.self_excitation}"
         plain, attentive = (trials[x] for x in _pair(setting))
@@ -180,7 +182,7 @@ def _permutations(trials: Trials) -> Iterator[Figure]:
         )
 
 
-def _sweeps(trials: Trials) -> Iterator[Figure]:
+def _sweeps(trials: Trials) -> Iterator[Measurement]:
     for a, paper in _FOCUS_SIZES.items():
         title, runs = "TSP against the size of the focus", trials[replace(TSP, a=a)]
         yield _valid(title, f"a = {a}: valid tours, %", runs)
@@ -194,7 +196,7 @@ def _sweeps(trials: Trials) -> Iterator[Figure]:
         yield _mean(title, f"ρ = {rho:g}: tour length", _lengths(runs))
 
 
-def _costs(trials: Trials) -> Iterator[Figure]:
+def _costs(trials: Trials) -> Iterator[Measurement]:
     for row, (setting, papers) in _PAPER_COSTS.items():
         for k, column in enumerate(("controlled", "no control", "minimal")):
             costs = [trial.costs[k] for trial in trials[setting]]

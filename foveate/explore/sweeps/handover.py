@@ -12,7 +12,8 @@ from foveate.explore.sweeps.cases import Case
 from foveate.explore.sweeps.full import FullCandidate
 from foveate.explore.sweeps.paged import PagedCandidate
 from foveate.explore.sweeps.result import Confirmation
-from foveate.runs import provenance, records
+from foveate.runs import records
+from foveate.runs.manifest import MANIFEST
 from foveate.verify.arrays.export import ARRAY_FILES, write_array
 from foveate.verify.circuits.lots import Lot
 from foveate.verify.circuits.run import DECK
@@ -40,7 +41,7 @@ def build_options(candidate: Candidate) -> dict[str, Any]:
 def files(candidate: Candidate, visits: int) -> list[str]:
     """All that `emit`, and `confirm` for so many visits, may write for this design."""
     kind, devices = parse_machine(candidate.machine).kind, candidate.devices
-    run = (records.RESULT, provenance.FILE)
+    run = (records.RESULT, MANIFEST)
     places = {VERILOG: [*verilog_files(kind), *run]}
     if visits:
         places[COSIM] = [*cosim_files(kind, is_analog=devices is not None), *run]

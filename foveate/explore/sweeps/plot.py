@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, LogLocator, NullLocator, PercentFormatter
 
-from foveate.explore.sweeps.tables import Row
+from foveate.explore.sweeps.tables import Row, machine_label
 
 Style = Mapping[str, Any]
 
@@ -47,7 +47,7 @@ def tradeoffs(designs: Sequence[Row], settings: Sequence[str], centre: Row, goal
     styles = {
         machine: {"marker": marker, "color": f"C{colour}", "markersize": 5, "ls": ""}
         for machine, (marker, colour) in zip(
-            dict.fromkeys(map(_machine, designs)), looks, strict=False
+            dict.fromkeys(map(machine_label, designs)), looks, strict=False
         )
     }
     for name, column in zip(columns, grid.T, strict=True):
@@ -66,20 +66,18 @@ def tradeoffs(designs: Sequence[Row], settings: Sequence[str], centre: Row, goal
     legend = dict(list(styles.items())[:_MOST_IN_LEGEND]) | {"goal": _GOAL, which: _RING}
     handles = [Line2D([], [], label=label, **style) for label, style in legend.items()]
     figure.legend(handles=handles, loc="outside lower center", ncols=int(width / 2.2))
-    title = f"One setting at a time, about the {which}: {_machine(centre)}"
+    title = f"One setting at a time, about the {which}: {machine_label(centre)}"
     if left_out := wanted[_MOST_COLUMNS:]:
         title += f"\nnot shown: {', '.join(left_out).replace('_', ' ')}"
     figure.suptitle(title)
     return figure
 
 
-def _machine(row: Row) -> str:
-    return f"{row['array']} {row['machine']}"
-
-
 def _is_varied(designs: Sequence[Row], name: str) -> bool:
     """On some one machine: that two machines differ in it shows nothing."""
-    return len({(_machine(row), row[name]) for row in designs}) > len(set(map(_machine, designs)))
+    return len({(machine_label(row), row[name]) for row in designs}) > len(
+        set(map(machine_label, designs))
+    )
 
 
 def _lines(
@@ -94,10 +92,12 @@ def _lines(
     nearest: dict[tuple[str, Any], Row] = {}
     for row in sorted(designs, key=distance):
         if row[name] is not None:
-            nearest.setdefault((_machine(row), row[name]), row)
+            nearest.setdefault((machine_label(row), row[name]), row)
     lines = defaultdict(list)
     for row in sorted(nearest.values(), key=lambda row: (row[name], row["design"])):
-        lines[_machine(row).partition(":")[0] if name == "cells" else _machine(row)].append(row)
+        lines[
+            machine_label(row).partition(":")[0] if name == "cells" else machine_label(row)
+        ].append(row)
     return list(lines.values())
 
 
@@ -114,7 +114,7 @@ def _draw_column(
         # Side by side, so that no interval hides another.
         shift = _SPREAD * ((number + 0.5) / len(lines) - 0.5)
         across = [places[row[name]] + shift for row in rows]
-        looks = [styles[_machine(row)] for row in rows]
+        looks = [styles[machine_label(row)] for row in rows]
         for measure, axes in zip(_MEASURES, column, strict=True):
             heights = [row[measure] if math.isfinite(row[measure]) else math.nan for row in rows]
             if name == "cells":

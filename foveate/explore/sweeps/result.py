@@ -1,11 +1,11 @@
 """What a sweep answers with."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from foveate.explore.sweeps.tables import Row
+from foveate.explore.sweeps.tables import Row, machine_label
 from foveate.runs import records
 from foveate.runs.results import Result, describe_reading
 from foveate_model.problems.instance import ReadSummary
@@ -29,14 +29,18 @@ class Confirmation:
     clocks: int
     predicted_clocks: int | None
 
-    def __str__(self) -> str:
+    @property
+    def figures(self) -> str:
         found = [f"{self.mismatches} mismatches"]
         if self.max_error is not None:
             found += [f"largest error {self.max_error:.2g}, tolerance {self.tolerance:g}"]
         if self.predicted_clocks is not None:
             found += [f"{self.clocks:,} clocks, {self.predicted_clocks:,} predicted"]
+        return "; ".join(found)
+
+    def __str__(self) -> str:
         verdict = "confirmed" if self.agrees else "NOT CONFIRMED"
-        return f"{verdict} by a short co-simulation of {self.problem!r}: {'; '.join(found)}"
+        return f"{verdict} by a short co-simulation of {self.problem!r}: {self.figures}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,7 +72,7 @@ class SweepResult(Result):
         lines = [
             f"designs: {self.designs:,}; runs: {self.runs:,} ({self.reused:,} stored already, "
             f"{self.failed:,} failed), in {self.seconds:.3g} s",
-            f"goal: {self._goal()}",
+            f"goal: {describe_goal(self.goal)}",
         ]
         lines += [f"{name}: {describe_reading(read)}" for name, read in self.readings.items()]
         if row := self.choice or self.nearest:
@@ -85,13 +89,6 @@ class SweepResult(Result):
             lines.append(f"skipped {len(more):,} more, which {records.RESULT} lists")
         return lines
 
-    def _goal(self) -> str:
-        given = {name: x for name, x in self.goal.items() if x is not None}
-        shares = f"a yield of {100 * given['yield']:g}% at a quality of {100 * given['quality']:g}%"
-        units = {"seconds": "s", "joules": "J"}
-        budgets = [f"{given[name]:g} {unit}" for name, unit in units.items() if name in given]
-        return ", within ".join([shares, *budgets])
-
     def _settings(self, row: Row) -> str:
         others = [name for name in self.settings if name not in ("machine", "array", "trim")]
         given = [
@@ -99,7 +96,17 @@ class SweepResult(Result):
             for name in others
             if (x := row[name]) is not None
         ]
-        return ", ".join([f"{row['array']} {row['machine']}", *given, *["trimmed"] * row["trim"]])
+        return ", ".join([machine_label(row), *given, *["trimmed"] * row["trim"]])
+
+
+def describe_goal(
+    goal: Row,
+    share: Callable[[float], str] = lambda x: f"{100 * x:g}%",
+    amount: Callable[[float, str], str] = "{:g} {}".format,
+) -> str:
+    shares = f"a yield of {share(goal['yield'])} at a quality of {share(goal['quality'])}"
+    budgets = [amount(goal[x], unit) for x, unit in (("seconds", "s"), ("joules", "J")) if goal[x]]
+    return ", within ".join([shares, *budgets])
 
 
 def finite(row: Row) -> dict[str, Any]:

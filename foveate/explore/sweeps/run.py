@@ -19,7 +19,9 @@ from foveate.explore.sweeps.spec import Spec
 from foveate.explore.sweeps.tables import DESIGNS, RUNS, write_table
 from foveate.explore.workers import MOST_WORKERS, Slot, as_finished, processes
 from foveate.runs import records
-from foveate.runs.provenance import REPORT, recorded, require_replaceable, written_in
+from foveate.runs.manifest import Manifest
+from foveate.runs.ownership import REPORT
+from foveate.runs.provenance import recorded, require_replaceable
 from foveate_model.network.schedule import MAX_CYCLES
 from foveate_model.support.errors import FoveateError, InputError, WriteError
 from foveate_model.support.folders import clear_staging, own_inputs
@@ -138,7 +140,8 @@ def _earlier_files(folder: Path) -> list[str]:
     """Those of an earlier choice, which may have been another kind of machine, or none."""
     places = (handover.VERILOG, handover.NETLIST, handover.COSIM)
     devices = (handover.DEVICES, *handover.SUBCIRCUITS.values())
-    files = [x for x in written_in(folder) if str(Path(x).parent) in places or x in devices]
+    written = Manifest.read_or_empty(folder).written()
+    files = [x for x in written if str(Path(x).parent) in places or x in devices]
     return files + [f"{place}/{REPORT}" for place in places]
 
 

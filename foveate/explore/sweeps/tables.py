@@ -11,6 +11,10 @@ DESIGNS, RUNS = "designs.csv", "runs.csv"
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
+def machine_label(row: Row) -> str:
+    return f"{row['array']} {row['machine']}"
+
+
 def write_table(path: Path, settings: Sequence[str], rows: Iterable[Row]) -> None:
     """A design leaves empty those of the `settings` that do not apply to it."""
     with path.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file:

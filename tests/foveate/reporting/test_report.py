@@ -14,9 +14,10 @@ from PIL import Image
 
 import foveate as fv
 from foveate.build.fpga import FpgaResult
-from foveate.reporting import runs
+from foveate.reporting import stored_runs
 from foveate.reporting.neurons import Branch, Netlist
 from foveate.runs import provenance, records
+from foveate.runs.manifest import Manifest
 from foveate_hdl.fpga.timing import CriticalPath
 
 HOSTILE = "\"'><script>document.title='ran'</script>\n.control $\\x$ &"
@@ -50,7 +51,7 @@ class Page(HTMLParser):
 
 def forge(folder, command, **changes):
     """Run the folder's last command again, as it were, with another result."""
-    (run,) = provenance.read(folder)
+    (run,) = Manifest.read(folder).runs
     record = records.read(folder / "result.json") | changes
     with provenance.recorded(folder, command) as scratch:
         for name in run.files:
@@ -154,11 +155,11 @@ def test_a_paged_solve(cli, examples, tmp_path, monkeypatch):
     names = ("answer.png", "attention.gif", "attention.png", "energy.png")
     assert page.pictures == [(tmp_path / name).read_bytes() for name in names]
     assert Image.open(io.BytesIO(page.pictures[1])).n_frames > 1
-    assert provenance.read(tmp_path)[0].command_line in page.text
+    assert Manifest.read(tmp_path).runs[0].command_line in page.text
     assert ("No cross-check" in page.text, "script" in page.tags) == (True, False)
     assert {"C = τ/R", "in focus"} <= set(page.labels)
 
-    monkeypatch.setattr(runs, "_MOST_PICTURE_BYTES", 100)
+    monkeypatch.setattr(stored_runs, "_MOST_PICTURE_BYTES", 100)
     page = Page(tmp_path)
     assert (page.pictures, "is left in the folder" in page.text) == ([], True)
 

@@ -9,6 +9,7 @@ import pytest
 
 import foveate as fv
 from foveate.runs import provenance
+from foveate.runs.manifest import Manifest
 from foveate_model.support.tools import tool_version
 from tests.earlier_runs import leave_run
 
@@ -16,14 +17,14 @@ ARRAY = ("spice", "--machine", "crossbar:1", "--no-run")
 
 
 def commands(folder):
-    return [run.command for run in provenance.read(folder)]
+    return [run.command for run in Manifest.read(folder).runs]
 
 
 def test_the_command_line_is_quoted_and_the_files_are_hashed(cli, tmp_path):
     folder = tmp_path / 'it\'s "$(a)"\n; b'
     printed = cli(*ARRAY, "-o", folder, "--json").record
     assert printed == json.loads((folder / "result.json").read_text())
-    (run,) = provenance.read(folder)
+    (run,) = Manifest.read(folder).runs
     assert shlex.split(run.command_line) == ["foveate", *ARRAY, "-o", str(folder), "--json"]
     assert run.files.keys() == {*printed["files"], "result.json"}
     assert run.files["pins.csv"] == hashlib.sha256((folder / "pins.csv").read_bytes()).hexdigest()
@@ -34,7 +35,7 @@ def test_the_command_line_is_quoted_and_the_files_are_hashed(cli, tmp_path):
 def test_a_call_from_python_has_no_command_line(cli, tmp_path):
     cli(*ARRAY, "-o", tmp_path)
     fv.spice.write_array("crossbar:1", tmp_path)
-    assert [run.command_line for run in provenance.read(tmp_path)] == [None]
+    assert [run.command_line for run in Manifest.read(tmp_path).runs] == [None]
 
 
 def test_a_new_result_ends_the_old_one_and_its_check(tmp_path):

@@ -54,7 +54,7 @@ def test_each_file_of_a_command_is_refused_before_the_work(name, cli, home, monk
 
     monkeypatch.setattr(subprocess, "Popen", work)
     monkeypatch.setattr("tqdm.tqdm.update", work)
-    monkeypatch.setattr("foveate.runs.provenance._versions", work)
+    monkeypatch.setattr("foveate.runs.provenance.software_versions", work)
     for number, file in enumerate(written):
         (own := Path(str(number), file)).parent.mkdir(parents=True)
         own.write_text("the user's")

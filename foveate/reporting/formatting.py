@@ -1,11 +1,11 @@
-"""A result's figures in words and units."""
+"""Numbers as a report prints them, with their labels and units."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from matplotlib.ticker import EngFormatter
 
-from foveate.reporting.page import Facts
+from foveate.reporting.page import KeyValues
 
 
 def si(value: float, unit: str, digits: int = 4) -> str:
@@ -61,11 +61,11 @@ _KEYS: dict[str, tuple[str, Callable[[Any], str]]] = {
 }
 
 
-def facts(record: Mapping[str, Any], keys: Iterable[str]) -> Facts | None:
-    """Those of the `keys` that have a value."""
-    rows = []
+def key_values(record: Mapping[str, Any], keys: Iterable[str]) -> KeyValues | None:
+    """A list of those `keys` that have a value in the `record`."""
+    rows = {}
     for key in keys:
         if (value := record.get(key)) is not None:
             label, form = _KEYS.get(key, (key.replace("_", " "), plain))
-            rows.append((label, form(value)))
-    return Facts(rows) if rows else None
+            rows[label] = form(value)
+    return KeyValues(rows) if rows else None
