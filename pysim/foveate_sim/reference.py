@@ -5,14 +5,17 @@ For each free neuron, with v = g(gain·u),
     τ·du/dt = rate·(−∂E/∂v − u + σ·ξ)
 
 An ascending neuron has +∂E/∂v, a linear one has no −u, and every other neuron stands still.
-A chip's flaws change that as `foveate_model.devices.non_idealities` says.
+A chip's non-idealities change that as `foveate_model.devices.equation` says.
 """
 
+import gc
 from collections.abc import Callable, Iterator
+from itertools import count
 
 import numpy as np
 from scipy.integrate import RK45
 
+from foveate_model.devices.equation import ChipEquation
 from foveate_model.devices.non_idealities import NonIdealities
 from foveate_model.language.algebra import constant
 from foveate_model.language.graph import Program
@@ -25,10 +28,16 @@ from foveate_model.support.types import Bools, Floats
 RUNAWAY_STATE = 1e12
 MOST_STEPS_PER_TAU = 5_000
 _MOST_KEPT_STEPS = 500
+_MOST_UNCOLLECTED = 2**18
+_UPDATES_UNWATCHED = 200_000
+_COST_OF_A_STEP = 1000  # in updates of one neuron
 
 
 class Reference:
-    """`updates` counts the neuron steps taken so far."""
+    """`updates` counts the neuron steps taken so far.
+
+    `on_step` is shown the time and the state now and then, since one phase may last very long.
+    """
 
     def __init__(
         self,
@@ -37,12 +46,9 @@ class Reference:
         tolerance: float = 1e-7,
         non_idealities: NonIdealities | None = None,
     ) -> None:
-        self.problem, self.noise, self.tolerance, self.non_idealities = (
-            problem,
-            noise,
-            tolerance,
-            non_idealities,
-        )
+        self.problem, self.noise, self.tolerance = problem, noise, tolerance
+        self.chip = None if non_idealities is None else ChipEquation(non_idealities)
+        self.on_step: Callable[[Interval, float, Floats], None] | None = None
         self.network = problem.network
         self.updates = 0
         self._programs = {stage: _programs(stage) for stage in self.network.stages}
@@ -74,15 +80,20 @@ class Reference:
 
     def jump(self, interval: Interval, held: Floats) -> Floats:
         """What a chip's clamps add as they open, and its leakage in the dead time after."""
-        if (non_idealities := self.non_idealities) is None:
+        if self.chip is None:
             return np.zeros_like(held)
-        return (
-            non_idealities.kick * self._free(interval, held)
-            + non_idealities.drift * non_idealities.dead_time
-        )
+        return self.chip.hold(self.free_neurons(interval, held), self.chip.errors.dead_time)
 
-    def relax(self, interval: Interval, end: float, u: Floats, focus: Bools) -> Floats:
+    def relax(
+        self,
+        interval: Interval,
+        end: float,
+        u: Floats,
+        focus: Bools,
+        watch: Callable[[float], None],
+    ) -> Floats:
         """The state at the time `end`, from u at the interval's start, if only the focus moves."""
+        self.on_step = lambda interval, time, u: watch(time)
         last: Floats = self.advance(interval, np.array([interval.start, end]), u, u, focus)[-1]
         return last
 
@@ -116,8 +127,12 @@ class Reference:
         held: Floats,
         focus: Bools | None = None,
     ) -> Iterator[RK45]:
-        """The solver, after each of its steps."""
-        for left, right, noise in self._steady_noise(interval, start, end):
+        """The solver, after each of its steps. No step straddles a change of the noise."""
+        # A phase's first steps are short, so they would give `on_step` a false idea of the pace.
+        taken, stride = count(1), _UPDATES_UNWATCHED // (u.size + _COST_OF_A_STEP) + 1
+        schedule = self.problem.schedule
+        for left, right in schedule.noise_spans(start, end, interval.noise):
+            noise = self.noise.sample(u.size, schedule.noise_slot(left, right))
             velocity, steps = self._velocity(interval, held, noise, focus), 0
             with np.errstate(all="ignore"):
                 self._require_finite(interval, velocity(left, u))
@@ -130,7 +145,11 @@ class Reference:
                 steps += 1
                 self._require_progress(interval, solver, steps / (1 + solver.t - left))
                 self.updates += u.size if focus is None else int(focus.sum())
+                if next(taken) % stride == 0 and self.on_step is not None:
+                    self.on_step(interval, solver.t, solver.y)
                 yield solver
+            if u.size > _MOST_UNCOLLECTED:
+                gc.collect()  # scipy's solvers refer to themselves, so old ones would pile up
             u = solver.y
 
     def _velocity(
@@ -138,7 +157,7 @@ class Reference:
     ) -> Callable[[float, Floats], Floats]:
         network, motions = self.network, interval.stage.motions
         forces, _ = self._programs[interval.stage]
-        is_free = self._free(interval, held) & (True if focus is None else focus)
+        is_free = self.free_neurons(interval, held) & (True if focus is None else focus)
 
         def ideal(time: float, u: Floats) -> Floats:
             values = network.evaluate(forces, u, held, interval.gain)
@@ -153,47 +172,27 @@ class Reference:
                 du[place] = rate.ravel() * drive / variable.tau
             return np.where(is_free, du, 0.0)
 
-        if (non_idealities := self.non_idealities) is None:
+        if self.chip is None:
             return ideal
-        layout = non_idealities.layout
+        errors, layout = self.chip.errors, self.chip.errors.layout
         live = np.flatnonzero((layout.phases == interval.stage.number) & is_free[layout.neurons])
-        own, links = layout.neurons[live], non_idealities.link_matrix()[live]
-        steady = (
-            non_idealities.constant[live]
-            + non_idealities.on_noise[live] * interval.noise * noise[own]
-        )
+        own, links = layout.neurons[live], errors.link_matrix()[live]
+        velocity = self.chip.velocity(live, interval.noise, noise)
 
-        def flawed(time: float, u: Floats) -> Floats:
-            du = non_idealities.drift.copy()
-            du[own] += (
-                non_idealities.pace[live] * ideal(time, u)[own]
-                + non_idealities.on_state[live] * u[own]
-            )
-            du[own] += links @ network.all_outputs(u, interval.gain) + steady
-            return np.clip(du, -non_idealities.top_speed, non_idealities.top_speed)
+        def on_chip(time: float, u: Floats) -> Floats:
+            return velocity(u, ideal(time, u)[own], links @ network.all_outputs(u, interval.gain))
 
         # The junctions see each op-amp's output as it was one lag ago.
-        return lambda time, u: flawed(time, u - non_idealities.lag * flawed(time, u))
+        return lambda time, u: on_chip(time, u - errors.lag * on_chip(time, u))
 
-    def _free(self, interval: Interval, held: Floats) -> Bools:
+    def free_neurons(self, interval: Interval, held: Floats) -> Bools:
+        """Those that move in an interval that began in the state `held`."""
         network, (_, gates) = self.network, self._programs[interval.stage]
         is_free = np.zeros(network.size, dtype=np.bool_)
         levels = network.evaluate(gates, held, held, interval.gain)
         for motion, level in zip(interval.stage.motions, levels, strict=True):
             is_free[network.slices[motion.variable]] = level.ravel() > 0.5
         return is_free
-
-    def _steady_noise(
-        self, interval: Interval, start: float, end: float
-    ) -> Iterator[tuple[float, float, Floats]]:
-        """Cut a span wherever the noise changes, so that no step straddles a jump."""
-        schedule = self.problem.schedule
-        for left, right in schedule.noise_spans(start, end, interval.noise):
-            yield (
-                left,
-                right,
-                self.noise.sample(self.network.size, schedule.noise_slot(left, right)),
-            )
 
     def _require_finite(self, interval: Interval, velocity: Floats) -> None:
         if not np.isfinite(velocity).all():

@@ -58,8 +58,8 @@ class Model(Reference):
         super().__init__(problem, noise, _MODEL_TOLERANCE, non_idealities)
         self._enables = enables
 
-    def _free(self, interval: Interval, held: Floats) -> Bools:
-        is_free, decided = super()._free(interval, held), self._enables.get(interval, {})
+    def free_neurons(self, interval: Interval, held: Floats) -> Bools:
+        is_free, decided = super().free_neurons(interval, held), self._enables.get(interval, {})
         is_free[list(decided)] = list(decided.values())
         return is_free
 
@@ -112,16 +112,11 @@ class CrossCheck:
                     raise
             else:
                 model[first + 1 : last + 1] = states[1:]
-        if (non_idealities := self.reference.non_idealities) is None:
+        if (chip := self.reference.chip) is None:
             return model
         # The leakage goes on for as long as the wait does, which a sequencer's contest lengthens.
-        jump = self.reference.jump(measured.interval, measured.states[0])
-        kick = jump - non_idealities.drift * non_idealities.dead_time
-        return (
-            model
-            + np.outer(measured.opened, kick)
-            + np.outer(measured.waited, non_idealities.drift)
-        )
+        is_free = self.reference.free_neurons(measured.interval, measured.states[0])
+        return model + chip.hold(np.outer(measured.opened, is_free), measured.waited[:, None])
 
 
 def _restarts(measured: Measurement) -> Iterator[int]:

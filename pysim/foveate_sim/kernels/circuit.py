@@ -1,8 +1,9 @@
 """A wired network's equations of motion, by Bogacki and Shampine's third-order Runge–Kutta pair."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from foveate_model.support.types import Floats
 from foveate_sim.kernels.lanes import (
@@ -14,6 +15,7 @@ from foveate_sim.kernels.lanes import (
     exp,
     inlined,
     kernel,
+    lanes_last,
     largest,
     load,
     logistic,
@@ -51,6 +53,16 @@ class CompiledPhase(NamedTuple):
     nodes: Words
     longest_step: float
     top_speeds: Singles | None = None
+
+    def on_chip(self, on_state: ArrayLike, on_noise: ArrayLike, top_speeds: ArrayLike) -> Self:
+        """With a `ChipEquation`'s coefficients, in a row for each lane or once for all.
+
+        The summing nodes must then give all the other terms, and not a gradient.
+        """
+        on_state, on_noise, top_speeds = map(lanes_last, (on_state, on_noise, top_speeds))
+        ones = np.ones_like(self.neurons.on_gradient)
+        neurons = self.neurons._replace(on_gradient=ones, on_state=on_state, on_noise=on_noise)
+        return self._replace(neurons=neurons, top_speeds=top_speeds)
 
 
 class Work(NamedTuple):

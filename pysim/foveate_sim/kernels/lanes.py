@@ -14,7 +14,7 @@ import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.extending import models, overload, register_model
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from foveate_sim.kernels.cache import keep_on_disk
 
@@ -41,6 +41,11 @@ def zeros(*shape: int) -> Singles:
     buffer = np.zeros(size + _CACHE_LINE, dtype=np.float32)
     start = -buffer.ctypes.data % _CACHE_LINE // buffer.itemsize
     return buffer[start : start + size].reshape(*shape, LANES)
+
+
+def lanes_last(by_lane: ArrayLike) -> Singles:
+    """A kernel's form of one list of numbers for each lane."""
+    return np.ascontiguousarray(np.transpose(by_lane), dtype=np.float32)
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -72,7 +72,7 @@ class DigitalArrayModel(ArrayModel):
     def run(self, dwell: Dwell) -> int:
         steps, stride = max(round(dwell.duration), 1), _stride(self._links)
         for taken in range(0, steps, stride):
-            dwell.reach(dwell.start + taken)
+            dwell.report_time(dwell.start + taken)
             paging.relax(
                 self._links,
                 self._cells,
@@ -148,7 +148,7 @@ class AnalogArrayModel(ArrayModel):
                     self._work,
                 )
                 total += steps
-                dwell.reach(end - left)
+                dwell.report_time(end - left)
         return total
 
     def sample(self, cells: Ints) -> tuple[Floats, Floats]:

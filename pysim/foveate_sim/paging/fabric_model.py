@@ -57,7 +57,7 @@ class Dwell:
     def end(self) -> float:
         return self.start + self.duration
 
-    def reach(self, time: float) -> None:
+    def report_time(self, time: float) -> None:
         """An array calls this now and then, so that a long dwell can be followed and stopped."""
         if self.start < time < self.end:
             self.watch((time - self.start) / self.duration)

@@ -20,8 +20,8 @@ from foveate_sim.paging.membrane import MembraneFabricModel
 from foveate_sim.paging.sparse import Hardware, SparseFabricModel
 from foveate_sim.paging.start import Start
 from foveate_sim.paging.virtual import Integrator, VirtualFabricModel
+from foveate_sim.reference import Reference
 from foveate_sim.solvers.steppers.circuit import CircuitStepper
-from foveate_sim.solvers.steppers.reference import WatchedReference
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ def _virtual(problem: Problem, machine: Machine, stepper: str | None, score: Sco
 
     def fabric(noise: Noise, u: Floats, gain: float) -> FabricModel:
         integrator: Integrator = (
-            WatchedReference(problem, noise)
+            Reference(problem, noise)
             if circuit is None
             else circuit.start(noise.seed, noise.replica, schedule.cycles)
         )

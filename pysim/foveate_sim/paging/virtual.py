@@ -1,7 +1,6 @@
 """`virtual:N`: any objective, integrated whole, with all but the focus clamped."""
 
 from functools import cached_property
-from typing import Protocol
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -14,21 +13,12 @@ from foveate_model.machines.machine import Machine
 from foveate_model.network.constructions.colouring import dependencies
 from foveate_model.network.network import Interval
 from foveate_model.problems.problem import Problem
-from foveate_model.support.types import Bools, Floats, Ints
+from foveate_model.support.types import Floats, Ints
 from foveate_sim.paging.fabric_model import NEGLIGIBLE_SCORE, Dwell, FabricModel, Score
-from foveate_sim.solvers.steppers.base import Watch
+from foveate_sim.reference import Reference
+from foveate_sim.solvers.steppers.circuit import CircuitBatch
 
-
-class Integrator(Protocol):
-    updates: int
-
-    def settle(
-        self, interval: Interval, end: float, u: Floats, focus: Bools, watch: Watch
-    ) -> Floats:
-        """The state at the time `end`, from u at the interval's start, if only the focus moves.
-
-        `watch` is told the times reached.
-        """
+Integrator = Reference | CircuitBatch
 
 
 class VirtualFabricModel(FabricModel):
@@ -92,8 +82,8 @@ class VirtualFabricModel(FabricModel):
         for stage in cycle:
             interval = Interval(stage, self.cost.visits, start, dwell.gain, dwell.noise)
             start += stretch * stage.phase.duration
-            self._array = self._integrator.settle(
-                interval, start, self._array, self._is_resident, dwell.reach
+            self._array = self._integrator.relax(
+                interval, start, self._array, self._is_resident, dwell.report_time
             )
         self.cost.updates = self._integrator.updates
 

@@ -92,7 +92,7 @@ def test_a_torus_takes_only_windows():
     ("file", "options", "remedy"),
     [
         ("prism.txt", "--machine torus:2x4 --attention queue", "crossbar:8"),
-        ("prism.txt", "--machine crossbar:4 --attention rolling", "torus:WxH"),
+        ("prism.txt", "--machine crossbar:4 --attention rolling", "or torus:2x2"),
         ("prism.txt", "--machine virtual:4 --attention synergy", "crossbar:4"),
         ("prism.txt", "--machine virtual:4 --stepper coarse", "crossbar:4"),
         ("prism.txt", "--machine crossbar:4 --stepper reference", "virtual:4"),
@@ -106,7 +106,7 @@ def test_a_torus_takes_only_windows():
         ("prism.txt", "--visits 9", "such as crossbar:64"),
         ("knapsack.qubo", "--machine torus:2x2", "use crossbar:4"),
         ("cities.tsp", "--machine crossbar:9", "use virtual:9"),
-        ("shapes.png", "--machine crossbar:9 --image-model membrane", "use a torus"),
+        ("shapes.png", "--machine crossbar:9 --image-model membrane", "use torus:3x3"),
         ("shapes.png", "--machine torus:4x4 --attention blocks:k=2", "crossbar:16"),
     ],
 )

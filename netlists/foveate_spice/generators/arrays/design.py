@@ -134,7 +134,7 @@ class ArrayDesign:
         has_link = np.ones((build.cells, build.slots), dtype=np.bool_)
         if not build.is_torus:
             np.fill_diagonal(has_link, False)
-        return Response.of(self._chip_with(bias=0.0), self.parts, has_link)
+        return Response(self._chip_with(bias=0.0), self.parts, has_link)
 
     @cached_property
     def link_ends(self) -> tuple[Ints, Ints, Ints]:

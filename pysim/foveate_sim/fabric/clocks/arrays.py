@@ -20,7 +20,7 @@ def _turn(links: int) -> int:
 
 def step_clocks(build: Build) -> int:
     """Every cell of a digital array steps once: a turn for each colour, or for each cell."""
-    return 2 * _turn(build.slots) if build.is_torus else build.cells * _turn(1)
+    return build.machine.turns * _turn(build.slots if build.machine.steps_in_parallel else 1)
 
 
 def digital_run(build: Build, steps: int) -> int:

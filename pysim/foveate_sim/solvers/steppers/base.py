@@ -3,13 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, ClassVar, TypeAlias
+from typing import ClassVar, TypeAlias
 
 import numpy as np
 
 from foveate_model.problems.problem import Problem
 from foveate_model.support.types import Floats
-from foveate_sim.kernels.lanes import LANES, Singles
+from foveate_sim.kernels.lanes import LANES
 
 MAX_STEPS = MAX_REPLICAS = 2**31
 
@@ -84,7 +84,6 @@ class Stepper(ABC):
     usual_length: int
     useful_length: int
     least_length = 1
-    most_batches = _NEURONS_AT_ONCE
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
@@ -130,11 +129,6 @@ class CoarseBatch(Batch):
 
     def report(self) -> Report:
         return Report(steps=self.steps)
-
-
-def knots(by_lane: Any) -> Singles:
-    """A kernel's form of one list of knots for each lane."""
-    return np.ascontiguousarray(np.transpose(by_lane), dtype=np.float32)
 
 
 def answer_cost(problem: Problem, u: Floats, gain: float) -> float:

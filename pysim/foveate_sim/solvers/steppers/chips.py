@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from foveate_model.devices.chips import Chip, NominalValues
+from foveate_model.devices.equation import ChipEquation
 from foveate_model.devices.non_idealities import NonIdealities
 from foveate_model.network.network import Interval, Stage
 from foveate_model.problems.problem import Problem
@@ -14,9 +15,8 @@ from foveate_model.structure import Wiring
 from foveate_model.structure.wiring import StageWiring
 from foveate_model.support.types import Floats
 from foveate_sim.kernels import circuit
-from foveate_sim.kernels.lanes import LANES
+from foveate_sim.kernels.lanes import LANES, lanes_last
 from foveate_sim.kernels.sparse import with_lanes
-from foveate_sim.solvers.steppers.base import knots
 from foveate_sim.solvers.steppers.circuit import CircuitBatch, CircuitStepper
 
 
@@ -37,47 +37,35 @@ class ChipStepper(CircuitStepper):
 
     def start_on(self, chips: Sequence[Chip], seed: int, length: int) -> "ChipBatch":
         """A batch of chips with consecutive numbers."""
-        non_idealities = [NonIdealities.of(chip) for chip in chips]
-        rows = with_lanes(self.rows, [self._weights(x) for x in non_idealities])
-        phases = {stage: self._phase(stage, non_idealities) for stage in self.phases}
-        return ChipBatch(non_idealities, self, seed, chips[0].number, length, rows, phases)
+        own, ideal = self.layout.neurons, self.neurons
+        terms = ideal.on_gradient[own], ideal.on_state[own], ideal.on_noise[own]
+        equations = [ChipEquation(NonIdealities.of(chip), *terms) for chip in chips]
+        rows = with_lanes(self.rows, [self._weights(x) for x in equations])
+        phases = {stage: self._phase(stage, equations) for stage in self.phases}
+        return ChipBatch(equations, self, seed, chips[0].number, length, rows, phases)
 
-    def _weights(self, non_idealities: NonIdealities) -> Floats:
-        own = self.layout.neurons
-        last = (
-            non_idealities.constant + non_idealities.drift[own],
-            non_idealities.pace * self.neurons.on_gradient[own],
-        )
-        return np.concatenate(
-            [self._ideal.weights.data, _rows(self.layout, non_idealities.links, *last)]
-        )
+    def _weights(self, equation: ChipEquation) -> Floats:
+        constants = equation.constant + equation.drift[self.layout.neurons]
+        junctions = _rows(self.layout, equation.errors.links, constants, equation.on_gradient)
+        return np.concatenate([self._ideal.weights.data, junctions])
 
-    def _phase(
-        self, stage: Stage, non_idealities: Sequence[NonIdealities]
-    ) -> circuit.CompiledPhase:
+    def _phase(self, stage: Stage, equations: Sequence[ChipEquation]) -> circuit.CompiledPhase:
         phase, live = self.phases[stage], self.layout.phases == stage.number
-        ideal = phase.neurons
-        neurons = ideal._replace(
-            on_gradient=np.ones_like(ideal.on_gradient),
-            on_state=knots(
-                [x.pace[live] * ideal.on_state + x.on_state[live] for x in non_idealities]
-            ),
-            on_noise=knots(
-                [x.pace[live] * ideal.on_noise + x.on_noise[live] for x in non_idealities]
-            ),
+        return phase.on_chip(
+            [x.on_state[live] for x in equations],
+            [x.on_noise[live] for x in equations],
+            [x.top_speed[phase.neurons.signals] for x in equations],
         )
-        top_speeds = knots([x.top_speed[ideal.signals] for x in non_idealities])
-        return phase._replace(neurons=neurons, top_speeds=top_speeds)
 
 
 class ChipBatch(CircuitBatch):
-    def __init__(self, non_idealities: Sequence[NonIdealities], *batch: Any) -> None:
+    """Adds what happens to a neuron while it is clamped, and as its clamp opens."""
+
+    def __init__(self, equations: Sequence[ChipEquation], *batch: Any) -> None:
         super().__init__(*batch)
-        self._drift, self._kick = (
-            knots([x.drift for x in non_idealities]),
-            knots([x.kick for x in non_idealities]),
-        )
-        self._dead_time = non_idealities[0].dead_time
+        self._drift = lanes_last([x.drift for x in equations])
+        self._kick = lanes_last([x.kick for x in equations])
+        self._dead_time = equations[0].errors.dead_time
 
     def _run(self, interval: Interval, end: float, phase: circuit.CompiledPhase) -> Iterator[float]:
         # The clamped neurons take half of their drift before the phase, and half after it.

@@ -79,7 +79,7 @@ class CircuitBatch(Batch):
                 if time:  # or every step so far was too long, and was taken back
                     yield time / self._duration
 
-    def settle(
+    def relax(
         self, interval: Interval, end: float, u: Floats, focus: Bools, watch: Watch
     ) -> Floats:
         """The first replica's state at the time `end`, from u, if only the focus moves."""

@@ -7,9 +7,9 @@ from foveate_model.problems.problem import Problem
 from foveate_model.structure.membrane import WeakMembrane
 from foveate_model.support.types import Bools, Floats
 from foveate_sim.kernels import membrane as kernel
-from foveate_sim.kernels.lanes import LANES, zeros
+from foveate_sim.kernels.lanes import LANES, lanes_last, zeros
 from foveate_sim.kernels.noise import lane_noises
-from foveate_sim.solvers.steppers.base import CoarseBatch, CoarseStepper, knots
+from foveate_sim.solvers.steppers.base import CoarseBatch, CoarseStepper
 
 # In units of 1/μ. Each replica draws its first gain from a range.
 _FIRST_GAINS = 0.1, 4.0
@@ -38,7 +38,7 @@ class MembraneBatch(CoarseBatch):
         low, high = np.log(_FIRST_GAINS)
         starts = [low + (high - low) * noise.key / 2**32 for noise in lane_noises(seed, first)]
         log_gain = np.array([[start, *np.log(_LATER_GAINS)] for start in starts])
-        self._log_gain = knots(log_gain - np.log(self._membrane.line_cost or 1e-9))
+        self._log_gain = lanes_last(log_gain - np.log(self._membrane.line_cost or 1e-9))
         self._surface, self._links = zeros(size), (zeros(size), zeros(size))
         self._surface[:] = stepper.data[:, None]
 

@@ -1,46 +1,17 @@
 """The reference integrator as a stepper: one replica to a batch."""
 
-import gc
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from scipy.integrate import RK45
 
 from foveate_model.network.network import Interval
 from foveate_model.network.noise import Noise
 from foveate_model.network.observers import WinnerCount
 from foveate_model.problems.problem import Problem
-from foveate_model.support.types import Bools, Floats
+from foveate_model.support.types import Floats
 from foveate_sim.reference import Reference
-from foveate_sim.solvers.steppers.base import Batch, Report, Stepper, Watch, answer_cost
-
-_MOST_UNCOLLECTED = 2**18
-_UPDATES_UNWATCHED = 200_000
-_COST_OF_A_STEP = 1000  # in updates of one neuron
-
-
-class WatchedReference(Reference):
-    """Shows a step now and then to `on_step`, since one phase may last very long."""
-
-    on_step: Callable[[Interval, RK45], None]
-
-    def _steps(self, interval: Interval, *span: Any, **options: Any) -> Iterator[RK45]:
-        # A phase's first steps are short, so they would give a false idea of the pace.
-        stride = _UPDATES_UNWATCHED // (self.network.size + _COST_OF_A_STEP) + 1
-        for taken, solver in enumerate(super()._steps(interval, *span, **options), start=1):
-            if taken % stride == 0:
-                self.on_step(interval, solver)
-            yield solver
-            if solver.status == "finished" and self.network.size > _MOST_UNCOLLECTED:
-                gc.collect()  # scipy's solvers refer to themselves, so old ones would pile up
-
-    def settle(
-        self, interval: Interval, end: float, u: Floats, focus: Bools, watch: Watch
-    ) -> Floats:
-        self.on_step = lambda _, solver: watch(solver.t)
-        return self.relax(interval, end, u, focus)
+from foveate_sim.solvers.steppers.base import Batch, Report, Stepper, answer_cost
 
 
 class ReferenceStepper(Stepper):
@@ -59,7 +30,7 @@ class ReferenceStepper(Stepper):
 
 class ReferenceBatch(Batch):
     def __init__(self, problem: Problem, noise: Noise) -> None:
-        self._problem, self._reference = problem, WatchedReference(problem, noise)
+        self._problem, self._reference = problem, Reference(problem, noise)
         self._u: Floats
         self._winners = WinnerCount(problem.network)
         self._duration = problem.schedule.cycles * sum(
@@ -73,10 +44,10 @@ class ReferenceBatch(Batch):
             self._winners.observe(self._last, self._u, stretch.states[0])
             yield min(self._last.end / self._duration, 1.0)
 
-    def _follow(self, interval: Interval, solver: RK45) -> None:
-        if solver.t < interval.end:
-            self._note(interval, solver.y)
-            self.watch(solver.t / self._duration)
+    def _follow(self, interval: Interval, time: float, u: Floats) -> None:
+        if time < interval.end:
+            self._note(interval, u)
+            self.watch(time / self._duration)
 
     def _note(self, interval: Interval, u: Floats) -> None:
         self._u, self._last = u, interval

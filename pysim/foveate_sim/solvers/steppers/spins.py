@@ -9,10 +9,10 @@ from foveate_model.problems.spins import lowest_eigenvalue
 from foveate_model.structure.quadratic import Quadratic
 from foveate_model.support.types import Floats, Ints
 from foveate_sim.kernels import spins
-from foveate_sim.kernels.lanes import zeros
+from foveate_sim.kernels.lanes import lanes_last, zeros
 from foveate_sim.kernels.noise import lane_keys
 from foveate_sim.kernels.sparse import CsrMatrix, rows_of
-from foveate_sim.solvers.steppers.base import QUICK_WORK, CoarseBatch, CoarseStepper, knots
+from foveate_sim.solvers.steppers.base import QUICK_WORK, CoarseBatch, CoarseStepper
 
 # One for each lane: knots of the carry, the gain and the noise. The gain is in units of that at
 # which a carry of −1 first drives the spins from zero. No one recipe suits all data.
@@ -50,7 +50,7 @@ class SpinStepper(CoarseStepper):
         self.fields = (quadratic.fields / loads)[self._order].astype(np.float32)
 
         critical_gain = 2 / (-lowest_eigenvalue(_balanced(couplings, loads)) or 1.0)
-        carry, gain, noise = (knots(by_lane) for by_lane in zip(*RECIPES, strict=True))
+        carry, gain, noise = (lanes_last(by_lane) for by_lane in zip(*RECIPES, strict=True))
         self.recipe = spins.SpinSchedule(carry, np.log(gain * critical_gain), noise)
         self.work = couplings.nnz + _WORK_OF_A_NEURON * size
         self.usual_length = int(np.clip(5 * QUICK_WORK // (self.work + 1), 200, 2000))
