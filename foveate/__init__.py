@@ -51,7 +51,7 @@ if TYPE_CHECKING:
     from foveate.solver.tuning import tune
     from foveate_model.devices.description import Devices
     from foveate_model.language.calculus import grad, score
-    from foveate_model.language.clocked import clocked, phase
+    from foveate_model.language.expr import clocked, phase
     from foveate_model.language.neurons import binary, exponential, linear, multiplier, spin
     from foveate_model.network.constructions.attention import (
         k_winners,
@@ -113,7 +113,7 @@ _HOMES = (
     "foveate_model.problems.problem",
     "foveate_model.language.neurons",
     "foveate_model.language.calculus",
-    "foveate_model.language.clocked",
+    "foveate_model.language.expr",
     "foveate_model.network.constructions.descent",
     "foveate_model.network.constructions.attention",
     "foveate_model.network.constructions.windows",

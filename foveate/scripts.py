@@ -7,8 +7,7 @@ import traceback
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from foveate_model.language.clocked import Clocked
-from foveate_model.language.expr import Expr
+from foveate_model.language.expr import Clocked, Expr
 from foveate_model.problems.formulations import Solvable
 from foveate_model.problems.latent import LatentNetwork
 from foveate_model.problems.problem import Problem

@@ -19,9 +19,9 @@ PAGE = (Path(__file__).parent.parent / "docs" / "api.md").read_text()
 
 # What has no underscore because other modules use it, and is not for users.
 INTERNAL = {
-    "e": {"operation", "operands", "key"},
+    "e": {"operation", "operands", "key", "inputs", "constant", "of", "weighted_sum", "mapped"},
     "problem": {"instance", "network", "energy", "answer", "warnings"},
-    "schedule": {"ticks", "noise_slot", "noise_spans"},
+    "schedule": {"ticks", "tick_count", "noise_slot", "noise_spans"},
     "scene": {"machine", "bids", "set_bids", "synergies"},
     "sampler": set(dir(sampler.dimod.Sampler)) - {"sample", "parameters", "properties"},
     "driver": set(),

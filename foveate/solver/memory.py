@@ -3,8 +3,7 @@
 from typing import Any
 
 from foveate_model.language import graph
-from foveate_model.language.clocked import Clocked, clocked
-from foveate_model.language.expr import Expr
+from foveate_model.language.expr import Clocked, Expr, clocked
 from foveate_model.machines.machine import Machine
 from foveate_model.problems.formulations import Solvable
 from foveate_model.problems.instance import Footprint, Instance

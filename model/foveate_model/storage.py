@@ -22,8 +22,7 @@ from foveate_model.devices.chips import Chip, NominalValues
 from foveate_model.devices.description import Devices
 from foveate_model.devices.subcircuits import Subcircuit
 from foveate_model.language import graph, operations
-from foveate_model.language.clocked import Clocked, Phase
-from foveate_model.language.expr import Expr
+from foveate_model.language.expr import Clocked, Expr, Phase
 from foveate_model.language.variable import Variable
 from foveate_model.network.schedule import Schedule
 from foveate_model.problems import PROBLEMS

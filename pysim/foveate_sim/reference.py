@@ -17,7 +17,7 @@ from scipy.integrate import RK45
 
 from foveate_model.devices.equation import ChipEquation
 from foveate_model.devices.non_idealities import NonIdealities
-from foveate_model.language.algebra import constant
+from foveate_model.language.expr import Expr
 from foveate_model.language.graph import Program
 from foveate_model.network.network import Interval, Stage, Stretch
 from foveate_model.network.noise import Noise
@@ -216,7 +216,7 @@ class Reference:
 
 def _programs(stage: Stage) -> tuple[Program, Program]:
     """One that gives each free variable's gradient and rate, and one that gives the gates."""
-    one = constant(1.0)
+    one = Expr.constant(1.0)
     forces = [(m.gradient, one if m.rate is None else m.rate) for m in stage.motions]
     gates = [one if motion.gate is None else motion.gate for motion in stage.motions]
     return Program([x for pair in forces for x in pair]), Program(gates)

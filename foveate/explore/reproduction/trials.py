@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foveate_model.language.clocked import phase
+from foveate_model.language.expr import phase
 from foveate_model.language.neurons import binary
 from foveate_model.network.constructions.attention import rate_attention
 from foveate_model.network.noise import Noise

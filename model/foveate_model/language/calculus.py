@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Literal
 
-from foveate_model.language import algebra, graph, maps, notation
+from foveate_model.language import graph, notation
 from foveate_model.language.expr import Expr
 from foveate_model.language.functions import FUNCTIONS
 from foveate_model.language.operations import (
     Apply,
+    Constant,
     Gain,
     Linear,
     Output,
@@ -33,11 +35,11 @@ def gradients(objective: Expr) -> dict[Variable, Expr]:
             moving.add(node.key)
 
     pulls: dict[bytes, list[Expr]] = defaultdict(list)
-    pulls[objective.key].append(algebra.constant(1.0))
+    pulls[objective.key].append(Expr.constant(1.0))
     found = {}
     for node in reversed(nodes):
         if node.key in moving:
-            pull = algebra.add(*((1.0, part) for part in pulls.pop(node.key)))
+            pull = Expr.weighted_sum(*((1.0, part) for part in pulls.pop(node.key)))
             if isinstance(node.operation, Output):
                 found[node.operation.variable] = pull
             for operand, part in zip(node.operands, _chain_rule(node, pull), strict=False):
@@ -54,10 +56,13 @@ def _chain_rule(node: Expr, pull: Expr) -> Iterator[Expr]:
         case Product():
             yield from (pull * operands[1], pull * operands[0])
         case Apply(function):
-            notation.require_circuit(node)
+            graph.require_circuit(node)
             yield pull * FUNCTIONS[function].derivative(operands[0], node)
         case Linear():
-            yield maps.transposed(node.operation, pull, operands[0].shape)
+            # A constant is mapped at once, so only a copy should cache the transposed matrix.
+            is_constant = isinstance(pull.operation, Constant)
+            linear = replace(node.operation) if is_constant else node.operation
+            yield pull.mapped(linear.transposed, operands[0].shape)
         case When():
             yield pull * (operands[1] - 0.5).apply("step")
         case _:
@@ -66,12 +71,12 @@ def _chain_rule(node: Expr, pull: Expr) -> Iterator[Expr]:
 
 def _gradient(objective: Expr, variable: Variable) -> Expr:
     gradient = gradients(objective).get(variable)
-    return algebra.constant(0.0, variable.shape) if gradient is None else gradient
+    return Expr.constant(0.0, variable.shape) if gradient is None else gradient
 
 
 def grad(objective: Expr, x: Expr) -> Expr:
     """∂objective/∂x, without x's potential. Held and sensed values have no gradient."""
-    objective, variable = algebra.expression(objective), graph.variable_of(x, "grad")
+    objective, variable = Expr.of(objective), graph.variable_of(x, "grad")
     return _gradient(objective, variable).named(f"∇{notation.name_of(objective)}")
 
 
@@ -81,7 +86,7 @@ def score(objective: Expr, x: Expr, kind: Literal["rate", "step"] = "rate") -> E
     `rate` is the paper's E;ᵢ = −g′(uᵢ)·E,ᵢ², and `step` is −|E,ᵢ|·|g(uᵢ − E,ᵢ) − vᵢ|, which does
     not starve a saturated neuron. E,ᵢ includes the potential. A score has no gradient.
     """
-    objective, variable = algebra.expression(objective), graph.variable_of(x, "score")
+    objective, variable = Expr.of(objective), graph.variable_of(x, "score")
     v = Expr(Reading(variable, held=False), (), x.shape)
     u = Expr(Reading(variable, held=False, state=True), (), x.shape)
     gain = variable.own_gain(Expr(Gain(), (), ()))
@@ -93,4 +98,4 @@ def score(objective: Expr, x: Expr, kind: Literal["rate", "step"] = "rate") -> E
     else:
         # g rises, so the step always opposes the force and their product needs no absolute value.
         value = force * (variable.potential.output(gain * (u - force)) - v)
-    return algebra.expression(value).named(f"{notation.name_of(objective)};")
+    return Expr.of(value).named(f"{notation.name_of(objective)};")

@@ -1,60 +1,28 @@
-"""An expression: an array that is written as in numpy, and kept as a graph of operations."""
+"""Expressions and clocked sums of them. `^` joins expressions into a sum, so they share a file."""
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
-from inspect import signature
-from math import prod
-from typing import TYPE_CHECKING, Any, NoReturn
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from numbers import Number
+from typing import Any, NoReturn
 
 import numpy as np
 
-from foveate_model.language import algebra, graph, maps, notation
-from foveate_model.language.operations import (
-    AtRate,
-    Control,
-    Named,
-    Operation,
-    Product,
-    When,
-    digest,
-    identity,
-)
+from foveate_model.language import graph, notation
+from foveate_model.language.algebra import broadcasts, finite, is_itself
+from foveate_model.language.arrays import ArrayMethods
+from foveate_model.language.operations import AtRate, Control, Named, Output, Reading, When
 from foveate_model.support.errors import InputError
-from foveate_model.support.types import Floats, Shape
+from foveate_model.support.quantities import require_count, require_taus
+from foveate_model.support.types import Floats
 
-if TYPE_CHECKING:
-    from foveate_model.language.clocked import Clocked
+# Long enough for a transient term to settle to within 5e-5 of its step.
+DEFAULT_DURATION = 10.0
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Expr:
-    """Made by `spin` and its kin, and combined with + - * / ** @, indexing and numpy's functions.
-
-    Two expressions with the same `key` compute the same thing, so it is computed once.
-    """
-
-    operation: Operation
-    operands: tuple[Expr, ...]
-    shape: Shape
-    key: bytes = field(init=False)
-
-    def __post_init__(self) -> None:
-        keys = [operand.key for operand in self.operands]
-        if isinstance(self.operation, Product):
-            keys.sort()
-        key = digest(type(self.operation).__name__, identity(self.operation), keys, self.shape)
-        object.__setattr__(self, "key", key)
-
-    @property
-    def size(self) -> int:
-        return prod(self.shape)
-
-    @property
-    def ndim(self) -> int:
-        return len(self.shape)
+class Expr(ArrayMethods):
+    """An array of values that depend on neurons, written as in numpy and kept as a graph."""
 
     @property
     def held(self) -> Expr:
@@ -68,178 +36,65 @@ class Expr:
 
     def when(self, gate: Any) -> Expr:
         """The paper's x{χ}: free where `gate` was above ½ at the start of the phase."""
-        return self._controlled(When(), "gate", algebra.expression(gate).held)
+        return self._controlled(When(), "gate", self.of(gate).held)
 
     def at_rate(self, rate: Any) -> Expr:
         """The 1987 paper's attention: the speed of each neuron is multiplied by `rate`."""
-        return self._controlled(AtRate(), "rate", algebra.expression(rate).sensed)
+        return self._controlled(AtRate(), "rate", self.of(rate).sensed)
 
     def _controlled(self, operation: Control, role: str, control: Expr) -> Expr:
         graph.variable_of(self, f"a {role}")
-        if not algebra.broadcasts(control.shape, self.shape):
+        if not broadcasts(control.shape, self.shape):
             raise InputError(
                 f"the {role} of {self} has shape {control.shape}; give it the shape {self.shape}"
             )
-        return Expr(operation, (self, maps.broadcast(control, self.shape)), self.shape)
+        return Expr(operation, (self, control._broadcast(self.shape)), self.shape)
 
     def subs(self, replacements: Mapping[Expr, Any]) -> Expr:
         """The paper's E[…]: this expression, with variables replaced where they are not held."""
-        return graph.substitute(self, replacements)
+        values = {}
+        for old, new in replacements.items():
+            variable, value = graph.variable_of(old, "subs"), self.of(new)
+            if not broadcasts(value.shape, old.shape):
+                raise InputError(
+                    f"{value} of shape {value.shape} cannot stand for {old} of shape {old.shape}"
+                )
+            values[variable] = value._broadcast(old.shape)
+
+        def swap(node: Expr) -> Expr:
+            match node.operation:
+                case Output(variable):
+                    return values.get(variable, node)
+                case When() | AtRate() if not graph.variables(node.operands[:1], free=True):
+                    return node.operands[0]
+                case When() | AtRate():
+                    graph.variable_of(node, "a gate or a rate")
+            return node
+
+        return graph.rewrite(self, swap)
 
     def named(self, name: str) -> Expr:
         """The same expression, which prints as `name`."""
         return Expr(Named(str(name)), (self, *graph.arguments(self)), self.shape)
 
-    def apply(self, function: str) -> Expr:
-        """An elementwise function from the table, by name."""
-        return algebra.apply(function, self)
-
     def evaluate(self, outputs: Mapping[str, Any], gain: float = 1.0) -> Floats:
         """The value at these outputs, given by variable name. Held values equal present ones."""
-        return graph.evaluate(self, outputs, gain)
 
-    def sum(self, axis: int | tuple[int, ...] | None = None, keepdims: bool = False) -> Expr:
-        return maps.total(self, axis, keepdims)
+        def read(reading: Reading) -> Floats:
+            variable = reading.variable
+            if variable.name not in outputs:
+                raise InputError(f"{self} needs outputs under the name {variable.name!r}; add them")
+            v = finite(outputs[variable.name])
+            if not broadcasts(v.shape, variable.shape):
+                raise InputError(f"{variable.name} has shape {variable.shape}, not {v.shape}")
+            v = np.broadcast_to(v, variable.shape)
+            return variable.state(v, gain) if reading.state else v
 
-    def mean(self, axis: int | tuple[int, ...] | None = None, keepdims: bool = False) -> Expr:
-        total = self.sum(axis, keepdims)
-        return total * total.size / self.size
-
-    def ravel(self) -> Expr:
-        return self.reshape(self.size)
-
-    def reshape(self, *shape: Any) -> Expr:
-        return maps.reshape(self, shape)
-
-    def roll(self, shift: int, axis: int | None = None) -> Expr:
-        return maps.rearrange(self, lambda a: np.roll(a, shift, axis), "roll", f"{shift}, {axis}")
-
-    def diff(self, axis: int = -1) -> Expr:
-        return maps.difference(self, axis)
-
-    @property
-    def T(self) -> Expr:
-        return maps.rearrange(self, np.transpose, "transpose")
-
-    def __getitem__(self, index: Any) -> Expr:
-        return maps.rearrange(self, lambda a: a[index], "index", notation.index_text(index))
-
-    def __iter__(self) -> Iterator[Expr]:
-        if not self.shape:
-            raise TypeError(f"{self} is a scalar, and has no entries to go through")
-        return (self[row] for row in range(self.shape[0]))
-
-    def __add__(self, other: Any) -> Expr:
-        return algebra.add((1.0, self), (1.0, other))
-
-    def __radd__(self, other: Any) -> Expr:
-        return algebra.add((1.0, other), (1.0, self))
-
-    def __sub__(self, other: Any) -> Expr:
-        return algebra.add((1.0, self), (-1.0, other))
-
-    def __rsub__(self, other: Any) -> Expr:
-        return algebra.add((1.0, other), (-1.0, self))
-
-    def __neg__(self) -> Expr:
-        return algebra.add((-1.0, self))
-
-    def __pos__(self) -> Expr:
-        return self
-
-    def __abs__(self) -> Expr:
-        return self.apply("relu") + (-self).apply("relu")
-
-    def __mul__(self, other: Any) -> Expr:
-        return algebra.multiply(self, other)
-
-    def __rmul__(self, other: Any) -> Expr:
-        return algebra.multiply(other, self)
-
-    def __truediv__(self, other: Any) -> Expr:
-        return self * algebra.apply("reciprocal", other)
-
-    def __rtruediv__(self, other: Any) -> Expr:
-        return algebra.multiply(other, self.apply("reciprocal"))
-
-    def __pow__(self, exponent: float) -> Expr:
-        return algebra.power(self, exponent)
-
-    def __rpow__(self, base: Any) -> Expr:
-        return (self * algebra.apply("log", base)).apply("exp")
-
-    def __gt__(self, other: Any) -> Expr:
-        """1 where it is so, and 0 elsewhere: a gate."""
-        return algebra.apply("step", self - other)
-
-    def __lt__(self, other: Any) -> Expr:
-        return algebra.apply("step", -self + other)
-
-    def __ge__(self, other: Any) -> NoReturn:
-        raise incomparable(">=", self)
-
-    def __le__(self, other: Any) -> NoReturn:
-        raise incomparable("<=", self)
-
-    def __eq__(self, other: object) -> bool:
-        return is_itself(self, other)
-
-    # By identity, so that a dict or a set never has to compare two expressions.
-    __hash__ = object.__hash__
-
-    def __contains__(self, other: Any) -> NoReturn:
-        raise incomparable("`in`", self)
-
-    def __matmul__(self, other: Any) -> Expr:
-        return maps.matmul(self, other)
-
-    def __rmatmul__(self, other: Any) -> Expr:
-        return maps.matmul(other, self)
+        return graph.Program([self])(read, gain)[0]
 
     def __xor__(self, other: Any) -> Clocked:
         """The paper's ⊕. Like it, `^` binds more loosely than `+`."""
-        from foveate_model.language.clocked import then
-
-        return then(self, other)
-
-    def __bool__(self) -> bool:
-        raise InputError(
-            f"{self} has no value until it runs, so Python's if, and, or, not, min and max cannot "
-            "judge it; use np.minimum or np.maximum, a product with a > b, or `when`"
-        )
-
-    def __float__(self) -> float:
-        raise InputError(f"{self} has no value until it runs; use numpy's functions, not math's")
-
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        name = ufunc.__name__
-        if name in _COMPARISONS:
-            raise incomparable(_COMPARISONS[name], self)
-        if method == "__call__" and not options:
-            if name in _UFUNCS:
-                return _UFUNCS[name](*inputs)
-            if len(inputs) == 1:
-                return self.apply(name)
-        raise InputError(notation.no_circuit(f"numpy's {name} of {self}"))
-
-    def __array_function__(self, function: Any, types: Any, arguments: Any, options: Any) -> Any:
-        name = function.__name__
-        if name == "where":
-            raise InputError(
-                f"numpy's where of {self} has no circuit; for np.where(g, a, b) write "
-                "g*a + (1 - g)*b, with g an array of 0s and 1s or a gate such as x > 0"
-            )
-        if name not in _ARRAY_FUNCTIONS:
-            raise InputError(notation.no_circuit(f"numpy's {name} of {self}"))
-        try:
-            signature(_ARRAY_FUNCTIONS[name]).bind(*arguments, **options)
-        except TypeError as error:
-            raise InputError(f"numpy's {name} of {self}: {error}; give fewer options") from None
-        return _ARRAY_FUNCTIONS[name](*arguments, **options)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A key depends on which objects the variables are, so a copy works out its own."""
-        return Expr, (self.operation, self.operands, self.shape)
+        return _then(self, other)
 
     def __repr__(self) -> str:
         return notation.Printer(notation.TEXT, [self]).expression(self)
@@ -248,52 +103,127 @@ class Expr:
         return f"${notation.Printer(notation.LATEX, [self]).expression(self)}$"
 
 
-def incomparable(comparison: str, subject: object) -> InputError:
-    return InputError(
-        f"{comparison} cannot compare {subject!r:.200}, which has no value until it runs; "
-        "penalise a ≠ b by (a - b)**2 and a > b by np.maximum(a - b, 0)**2, gate by > or <, "
-        "or tell two objects apart by `is`"
-    )
+@dataclass(frozen=True, eq=False)
+class Phase:
+    """`winners` is an expression, and how many of its entries should end the phase above ½."""
+
+    objective: Expr
+    name: str | None
+    duration: float
+    winners: tuple[Expr, int] | None = None
 
 
-def is_itself(subject: object, other: object) -> bool:
-    """Python's ==. A bool in place of an equation would drop it from the objective unseen."""
-    if subject is other or other is None or isinstance(other, str):
-        return subject is other
-    raise incomparable("==, != or `in`", subject)
+@dataclass(frozen=True, eq=False, repr=False)
+class Clocked:
+    """The paper's E₁ ⊕ E₂ ⊕ …, made by `phase`, `clocked` and `^`.
+
+    `energy` is the objective that a whole cycle is meant to lower, where there is one.
+    """
+
+    parts: tuple[Phase | Clocked, ...]
+    repeat: int = 1
+    energy: Expr | None = None
+
+    def phases(self) -> list[Phase]:
+        """Each phase once, in the order of first use."""
+        nested = ([part] if isinstance(part, Phase) else part.phases() for part in self.parts)
+        return list(dict.fromkeys(phase for phases in nested for phase in phases))
+
+    def cycle(self) -> Iterator[Phase]:
+        """The phases of one cycle, as the clocks run them."""
+        for _ in range(self.repeat):
+            for part in self.parts:
+                yield from [part] if isinstance(part, Phase) else part.cycle()
+
+    def cycle_length(self) -> int:
+        lengths = (1 if isinstance(part, Phase) else part.cycle_length() for part in self.parts)
+        return self.repeat * sum(lengths)
+
+    def __xor__(self, other: Any) -> Clocked:
+        return _then(self, other)
+
+    def __add__(self, other: Any) -> NoReturn:
+        raise InputError("a term cannot be added to a clocked sum; add it to one of the phases")
+
+    __radd__ = __add__
+
+    def __eq__(self, other: object) -> bool:
+        return is_itself(self, other)
+
+    __hash__ = object.__hash__
+
+    def __repr__(self) -> str:
+        return "\n".join(self._rows(notation.TEXT))
+
+    def _repr_latex_(self) -> str:
+        rows = r" \\ ".join(self._rows(notation.LATEX))
+        return rf"$$\begin{{aligned}} {rows} \end{{aligned}}$$"
+
+    def _rows(self, style: notation.Style) -> list[str]:
+        printer = notation.Printer(style, [phase.objective for phase in self.phases()])
+        return style.rows(self._terms(printer))
+
+    def _terms(self, printer: notation.Printer) -> list[tuple[str, str]]:
+        """Each phase's formula and its caption, with brackets round a repeated run of them."""
+        terms = []
+        for part in self.parts:
+            if isinstance(part, Phase):
+                terms.append((printer.expression(part.objective), part.name or ""))
+            else:
+                terms += part._terms(printer)
+        if self.repeat > 1:
+            terms[0] = f"({terms[0][0]}", terms[0][1]
+            terms[-1] = printer.style.repeat.format(terms[-1][0], self.repeat), terms[-1][1]
+        return terms
 
 
-def _on_expressions(function: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda first, *rest: function(algebra.expression(first), *rest)
+def phase(
+    objective: Expr,
+    name: str | None = None,
+    *,
+    duration: float = DEFAULT_DURATION,
+    winners: tuple[Expr, int] | None = None,
+) -> Clocked:
+    """One clock phase, in which the variables that are not held relax for `duration` τ.
+
+    With `winners=(x, k)`, a run reports each time the phase ends without k entries of x above ½.
+    """
+    title = "a phase" if name is None else f"the phase {name!r}"
+    if not isinstance(objective, Expr):
+        raise InputError(f"{title} is {objective!r:.60}, so nothing is free; give an expression")
+    if winners is not None:
+        if not (isinstance(winners, tuple) and len(winners) == 2 and isinstance(winners[0], Expr)):
+            raise InputError(f"the winners of {title} are {winners!r:.60}; give (x, k)")
+        winners = (
+            winners[0].sensed,
+            require_count(f"the number of winners of {title}", winners[1], least=0),
+        )
+    duration = require_taus(f"the duration of {title}", duration)
+    return Clocked((Phase(objective, None if name is None else str(name), duration, winners),))
 
 
-_COMPARISONS = {"equal": "==", "not_equal": "!=", "greater_equal": ">=", "less_equal": "<="}
+def clocked(
+    *parts: Expr | Clocked,
+    repeat: int = 1,
+    duration: float = DEFAULT_DURATION,
+    energy: Expr | None = None,
+) -> Clocked:
+    """The clocked sum of `parts`, run `repeat` times. A bare expression lasts for `duration` τ.
 
-_UFUNCS: dict[str, Callable[..., Any]] = {
-    "add": _on_expressions(operator.add),
-    "subtract": _on_expressions(operator.sub),
-    "multiply": _on_expressions(operator.mul),
-    "divide": _on_expressions(operator.truediv),
-    "power": lambda a, b: a**b if isinstance(a, Expr) else b.__rpow__(a),
-    "greater": _on_expressions(operator.gt),
-    "less": _on_expressions(operator.lt),
-    "matmul": lambda a, b: maps.matmul(a, b),
-    "negative": operator.neg,
-    "absolute": operator.abs,
-    "square": lambda x: x * x,
-    "maximum": lambda a, b: algebra.apply("relu", a - b) + b,
-    "minimum": lambda a, b: a - algebra.apply("relu", a - b),
-}
+    `energy` is the objective that the cycle serves: runs report it, and may stop by it.
+    """
+    if not parts:
+        raise InputError("a clocked sum has no phases; give it at least one")
+    sums = [part if isinstance(part, Clocked) else phase(part, duration=duration) for part in parts]
+    if energy is None:
+        energy = next((part.energy for part in reversed(sums) if part.energy is not None), None)
+    elif not isinstance(energy, Expr) or energy.shape:
+        raise InputError(f"the energy is {energy!r:.60}; give a scalar expression")
+    flat = tuple(inner for part in sums for inner in (part.parts if part.repeat == 1 else [part]))
+    return Clocked(flat, require_count("the repeat count", repeat), energy)
 
-_ARRAY_FUNCTIONS: dict[str, Callable[..., Any]] = {
-    "sum": lambda x, axis=None, *, keepdims=False: x.sum(axis, keepdims),
-    "mean": lambda x, axis=None, *, keepdims=False: x.mean(axis, keepdims),
-    "ravel": Expr.ravel,
-    "concatenate": lambda parts, axis=0: maps.concatenate(parts, axis),
-    "roll": Expr.roll,
-    "reshape": lambda x, shape: x.reshape(shape),
-    "transpose": lambda x: x.T,
-    "dot": lambda a, b: maps.matmul(a, b),
-    "outer": lambda a, b: algebra.expression(a).reshape(-1, 1) * algebra.expression(b).reshape(-1),
-    "diff": lambda x, *, axis=-1: x.diff(axis),
-}
+
+def _then(first: Expr | Clocked, second: Any) -> Clocked:
+    if isinstance(second, Number):
+        raise InputError(f"^ is the clocked sum ⊕; write ** {second} for a power")
+    return clocked(first, second)

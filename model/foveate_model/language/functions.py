@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from foveate_model.support.errors import InputError
 from foveate_model.support.types import Floats
 
 
@@ -33,3 +34,7 @@ FUNCTIONS = {
     "relu": Function(lambda x: np.maximum(x, 0.0), lambda x, y: x.apply("step")),
     "step": Function(lambda x: np.heaviside(x, 0.0), lambda x, y: 0),
 }
+
+
+def no_circuit(what: str) -> InputError:
+    return InputError(f"{what} has no circuit; build it from + − * / @ and {', '.join(FUNCTIONS)}")

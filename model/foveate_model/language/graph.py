@@ -1,39 +1,76 @@
-"""Walking, rewriting and evaluating the graph of an expression."""
+"""The graph of an expression: its nodes, and how to walk, rewrite and evaluate them."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from math import prod
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from foveate_model.language import algebra, maps, notation
-from foveate_model.language.functions import FUNCTIONS
+from foveate_model.language.functions import FUNCTIONS, no_circuit
 from foveate_model.language.operations import (
     Apply,
-    AtRate,
     Constant,
     Control,
     Gain,
     Linear,
+    Named,
+    Operation,
     Output,
     Product,
     Reading,
     Sum,
-    When,
+    digest,
+    identity,
 )
 from foveate_model.language.variable import Variable
 from foveate_model.support.errors import InputError
-from foveate_model.support.types import Floats
-
-if TYPE_CHECKING:
-    from foveate_model.language.expr import Expr
+from foveate_model.support.types import Floats, Shape
 
 
-def walk(roots: Iterable[Expr], into: Callable[[Expr], bool] = lambda node: True) -> list[Expr]:
+@dataclass(frozen=True, eq=False, repr=False)
+class Node:
+    """An operation on other nodes. `Expr` adds the operators with which users build them.
+
+    Two nodes with the same `key` compute the same thing, so it is computed once.
+    """
+
+    operation: Operation
+    operands: tuple[Any, ...]  # mypy cannot follow Self in a frozen field, so a subclass narrows it
+    shape: Shape
+    key: bytes = field(init=False)
+
+    def __post_init__(self) -> None:
+        keys = [operand.key for operand in self.operands]
+        if isinstance(self.operation, Product):
+            keys.sort()
+        key = digest(type(self.operation).__name__, identity(self.operation), keys, self.shape)
+        object.__setattr__(self, "key", key)
+
+    @property
+    def size(self) -> int:
+        return prod(self.shape)
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def inputs(self) -> tuple[Self, ...]:
+        """The operands that the value depends on: a name's arguments are only for printing."""
+        return self.operands[:1] if isinstance(self.operation, Named) else self.operands
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A key depends on which objects the variables are, so a copy works out its own."""
+        return type(self), (self.operation, self.operands, self.shape)
+
+
+N = TypeVar("N", bound=Node)
+
+
+def walk(roots: Iterable[N], into: Callable[[N], bool] = lambda node: True) -> list[N]:
     """Each distinct node once, after its operands if it is one to go `into`."""
-    order: dict[bytes, Expr] = {}
+    order: dict[bytes, N] = {}
     pending = [(root, False) for root in reversed(list(roots))]
     while pending:
         node, is_ready = pending.pop()
@@ -46,7 +83,7 @@ def walk(roots: Iterable[Expr], into: Callable[[Expr], bool] = lambda node: True
     return list(order.values())
 
 
-def variables(roots: Iterable[Expr], *, free: bool = False) -> list[Variable]:
+def variables(roots: Iterable[Node], *, free: bool = False) -> list[Variable]:
     """The variables that appear, or only those that appear with a gradient."""
     found: dict[Variable, None] = {}
     for node in walk(roots):
@@ -58,16 +95,16 @@ def variables(roots: Iterable[Expr], *, free: bool = False) -> list[Variable]:
 def variable_of(x: Any, use: str) -> Variable:
     """The variable that x stands for, gated or not."""
     node = x
-    while algebra.is_expression(node) and isinstance(node.operation, Control):
+    while isinstance(node, Node) and isinstance(node.operation, Control):
         node = node.operands[0]
-    if not (algebra.is_expression(node) and isinstance(node.operation, Output)):
+    if not (isinstance(node, Node) and isinstance(node.operation, Output)):
         raise InputError(f"{use} needs a whole variable, and {x!r:.200} is not one")
     return node.operation.variable
 
 
 def free_in(energy: Any) -> list[Variable]:
     """The variables that a construction may move."""
-    if not algebra.is_expression(energy):
+    if not isinstance(energy, Node):
         raise InputError(f"the energy is a {type(energy).__name__}; give a scalar expression")
     if not (free := variables([energy], free=True)):
         raise InputError(f"nothing is free in the energy {energy}; leave a variable unheld")
@@ -81,28 +118,35 @@ def require_free(energy: Any, x: Any, use: str) -> Variable:
     return variable
 
 
-def arguments(root: Expr) -> list[Expr]:
+def require_circuit(node: Node) -> None:
+    if isinstance(node.operation, Apply) and node.operation.function not in FUNCTIONS:
+        raise no_circuit(str(node))
+
+
+def arguments(root: N) -> list[N]:
     """The variables as they appear: bare, held, sensed or gated."""
     nodes = walk([root], into=lambda node: not isinstance(node.operation, Control))
     return [node for node in nodes if isinstance(node.operation, Output | Reading | Control)]
 
 
-def rewrite(root: Expr, rule: Callable[[Expr], Expr]) -> Expr:
+def rewrite(root: N, rule: Callable[[N], N]) -> N:
     """Rebuild from the leaves up, passing each node through `rule`."""
-    rebuilt: dict[bytes, Expr] = {}
+    rebuilt: dict[bytes, N] = {}
     for node in walk([root]):
         operands = tuple(rebuilt[operand.key] for operand in node.operands)
         rebuilt[node.key] = rule(replace(node, operands=operands))
     return rebuilt[root.key]
 
 
-def uncontrolled(root: Expr) -> Expr:
+def uncontrolled(root: N) -> N:
     """The same value, without gates and rates."""
     return rewrite(root, lambda x: x.operands[0] if isinstance(x.operation, Control) else x)
 
 
-def readings(root: Expr, *, held: bool) -> Expr:
-    def read(node: Expr) -> Expr:
+def readings(root: N, *, held: bool) -> N:
+    """The same value with no gradient: live, or `held` as the phase began."""
+
+    def read(node: N) -> N:
         match node.operation:
             case Output(variable):
                 return replace(node, operation=Reading(variable, held))
@@ -113,10 +157,10 @@ def readings(root: Expr, *, held: bool) -> Expr:
     return rewrite(uncontrolled(root), read)
 
 
-def unheld(root: Expr) -> Expr:
+def unheld(root: N) -> N:
     """The live value that a held one was sampled from."""
 
-    def release(node: Expr) -> Expr:
+    def release(node: N) -> N:
         if isinstance(node.operation, Reading):
             return replace(node, operation=replace(node.operation, held=False))
         return node
@@ -124,34 +168,11 @@ def unheld(root: Expr) -> Expr:
     return rewrite(root, release)
 
 
-def substitute(root: Expr, replacements: Mapping[Expr, Any]) -> Expr:
-    values = {}
-    for old, new in replacements.items():
-        variable, value = variable_of(old, "subs"), algebra.expression(new)
-        if not algebra.broadcasts(value.shape, old.shape):
-            raise InputError(
-                f"{value} of shape {value.shape} cannot stand for {old} of shape {old.shape}"
-            )
-        values[variable] = maps.broadcast(value, old.shape)
-
-    def swap(node: Expr) -> Expr:
-        match node.operation:
-            case Output(variable):
-                return values.get(variable, node)
-            case When() | AtRate() if not variables(node.operands[:1], free=True):
-                return node.operands[0]
-            case When() | AtRate():
-                variable_of(node, "a gate or a rate")
-        return node
-
-    return rewrite(root, swap)
-
-
 class Program:
     """Expressions laid out as a list of numpy calls, to be evaluated many times."""
 
-    def __init__(self, roots: Sequence[Expr]) -> None:
-        roots = [root.sensed for root in roots]
+    def __init__(self, roots: Sequence[Node]) -> None:
+        roots = [readings(root, held=False) for root in roots]
         nodes = walk(roots)
         position = {node.key: k for k, node in enumerate(nodes)}
         self._results = [position[root.key] for root in roots]
@@ -170,7 +191,7 @@ class Program:
         return [values[k] for k in self._results]
 
 
-def _numpy(node: Expr) -> Callable[..., Floats] | None:
+def _numpy(node: Node) -> Callable[..., Floats] | None:
     """An operation's numpy meaning, or None for a leaf that the caller supplies."""
     operation, shape = node.operation, node.shape
     match operation:
@@ -184,7 +205,7 @@ def _numpy(node: Expr) -> Callable[..., Floats] | None:
         case Product():
             return np.multiply
         case Apply(function):
-            notation.require_circuit(node)
+            require_circuit(node)
             return FUNCTIONS[function].numpy
         case Linear():
             return lambda x: operation(x).reshape(shape)
@@ -196,17 +217,3 @@ def _weighted_sum(weights: Sequence[float], terms: Sequence[Floats]) -> Floats:
     for weight, term in zip(weights[1:], terms[1:], strict=True):
         total += term if weight == 1 else weight * term
     return total
-
-
-def evaluate(root: Expr, outputs: Mapping[str, Any], gain: float) -> Floats:
-    def read(reading: Reading) -> Floats:
-        variable = reading.variable
-        if variable.name not in outputs:
-            raise InputError(f"{root} needs outputs under the name {variable.name!r}; add them")
-        v = algebra.finite(outputs[variable.name])
-        if not algebra.broadcasts(v.shape, variable.shape):
-            raise InputError(f"{variable.name} has shape {variable.shape}, not {v.shape}")
-        v = np.broadcast_to(v, variable.shape)
-        return variable.state(v, gain) if reading.state else v
-
-    return Program([root])(read, gain)[0]

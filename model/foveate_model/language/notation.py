@@ -1,17 +1,15 @@
 """Expressions in the paper's notation, as text and as LaTeX."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, count
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from foveate_model.language import graph
-from foveate_model.language.functions import FUNCTIONS
+from foveate_model.language.graph import Node
 from foveate_model.language.operations import (
     Apply,
     AtRate,
@@ -25,10 +23,6 @@ from foveate_model.language.operations import (
     Sum,
     When,
 )
-from foveate_model.support.errors import InputError
-
-if TYPE_CHECKING:
-    from foveate_model.language.expr import Expr
 
 # How tightly a printed piece binds.
 _SUM, _PRODUCT, _ATOM = range(3)
@@ -131,14 +125,14 @@ LATEX = Style(
 class Printer:
     """Prints expressions that belong together. Unnamed arrays get letters that are not in use."""
 
-    def __init__(self, style: Style, roots: Iterable[Expr]) -> None:
+    def __init__(self, style: Style, roots: Iterable[Node]) -> None:
         self.style = style
         nodes = graph.walk(roots)
         self._taken = {variable.name for variable in graph.variables(nodes)}
         self._taken |= {_name(node) for node in nodes}
         self._letters: dict[bytes, str] = {}
 
-    def expression(self, root: Expr) -> str:
+    def expression(self, root: Node) -> str:
         pieces: dict[bytes, _Piece] = {}
         for node in graph.walk([root], into=lambda node: not isinstance(node.operation, Named)):
             operands = [pieces[x.key] for x in node.operands if x.key in pieces]
@@ -146,10 +140,7 @@ class Printer:
             pieces[node.key] = (text, binding) if len(text) <= _LONGEST else ("(…)", _ATOM)
         return pieces[root.key][0]
 
-    def clocked_sum(self, terms: Sequence[tuple[str, str]]) -> list[str]:
-        return self.style.rows(terms)
-
-    def _piece(self, node: Expr, operands: list[_Piece], pieces: dict[bytes, _Piece]) -> _Piece:
+    def _piece(self, node: Node, operands: list[_Piece], pieces: dict[bytes, _Piece]) -> _Piece:
         style = self.style
         match node.operation:
             case Constant(value):
@@ -186,13 +177,13 @@ class Printer:
                 return self._named(name, node), _ATOM
         return style.symbol("gain"), _ATOM
 
-    def _named(self, name: str, node: Expr) -> str:
+    def _named(self, name: str, node: Node) -> str:
         """A named function shows its arguments, as in E[x̄, y{χ}]."""
         shown = [x for x in node.operands[1:] if not getattr(x.operation, "state", False)]
         symbol = self.style.symbol(name)
         return f"{symbol}[{', '.join(map(self.expression, shown))}]" if shown else symbol
 
-    def _sum(self, node: Expr, weights: Sequence[float], operands: list[_Piece]) -> _Piece:
+    def _sum(self, node: Node, weights: Sequence[float], operands: list[_Piece]) -> _Piece:
         terms = []
         for weight, term, piece in zip(weights, node.operands, operands, strict=True):
             if isinstance(term.operation, Constant) and not term.operation.value.shape:
@@ -241,15 +232,15 @@ def _within(piece: _Piece, binding: int) -> str:
     return piece[0] if piece[1] >= binding else f"({piece[0]})"
 
 
-def _name(node: Expr) -> str:
+def _name(node: Node) -> str:
     return node.operation.name if isinstance(node.operation, Named) else ""
 
 
-def _is_square(node: Expr) -> bool:
+def _is_square(node: Node) -> bool:
     return isinstance(node.operation, Product) and node.operands[0].key == node.operands[1].key
 
 
-def name_of(objective: Expr) -> str:
+def name_of(objective: Node) -> str:
     return _name(objective) or "E"
 
 
@@ -261,12 +252,3 @@ def index_text(index: Any) -> str:
         return str(part) if part is None or isinstance(part, int | np.integer) else "…"
 
     return ", ".join(map(part_text, index if isinstance(index, tuple) else (index,)))
-
-
-def no_circuit(what: str) -> str:
-    return f"{what} has no circuit; build it from + − * / @ and {', '.join(FUNCTIONS)}"
-
-
-def require_circuit(node: Expr) -> None:
-    if isinstance(node.operation, Apply) and node.operation.function not in FUNCTIONS:
-        raise InputError(no_circuit(str(node)))

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from foveate_model.language import calculus, graph, notation
-from foveate_model.language.clocked import Clocked, Phase
-from foveate_model.language.expr import Expr
+from foveate_model.language.expr import Clocked, Expr, Phase
 from foveate_model.language.operations import (
     Apply,
     AtRate,
@@ -95,6 +94,7 @@ class Network:
         stages = {phase: _stage(number, phase) for number, phase in enumerate(phases, start=1)}
         self.stages = list(stages.values())
         self.cycle = [stages[phase] for phase in objective.cycle()]
+        self.cycle_duration = sum(stage.phase.duration for stage in self.cycle)
         self.energy = phases[-1].objective if objective.energy is None else objective.energy
 
         roots = [phase.objective for phase in phases] + [self.energy]
@@ -187,7 +187,7 @@ def _stage(number: int, phase: Phase) -> Stage:
 
 def _motions(objective: Expr) -> tuple[Motion, ...]:
     for node in graph.walk([objective]):
-        notation.require_circuit(node)
+        graph.require_circuit(node)
     gradients = calculus.gradients(graph.uncontrolled(objective))
     motions = tuple(
         Motion(variable, gradients[variable].sensed, *_controls(use))

@@ -53,9 +53,13 @@ class Schedule:
         """The noise's σ in each cycle."""
         return self._spread(np.asarray(self.noise))
 
+    def tick_count(self, visits: int) -> int:
+        """How many rows a paged machine's table has: a cycle each, if the visits suffice."""
+        return min(self.cycles, visits)
+
     def ticks(self, visits: int) -> list[tuple[float, float, int]]:
         """A paged machine's table: each tick's gain and noise, and its share of the visits."""
-        squeezed = replace(self, cycles=min(self.cycles, visits))
+        squeezed = replace(self, cycles=self.tick_count(visits))
         ends = [tick * visits // squeezed.cycles for tick in range(squeezed.cycles + 1)]
         shares = [end - start for start, end in pairwise(ends)]
         return list(zip(squeezed.gains().tolist(), squeezed.noises().tolist(), shares, strict=True))

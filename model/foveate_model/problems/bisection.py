@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 from scipy.sparse import csr_array
 
-from foveate_model.language.clocked import phase
+from foveate_model.language.expr import phase
 from foveate_model.language.neurons import binary
 from foveate_model.network.schedule import Schedule
 from foveate_model.problems.instance import INFEASIBLE, Answer

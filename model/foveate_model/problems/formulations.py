@@ -1,7 +1,6 @@
 """Turn anything that can be solved into a `Problem`."""
 
-from foveate_model.language.clocked import Clocked
-from foveate_model.language.expr import Expr
+from foveate_model.language.expr import Clocked, Expr
 from foveate_model.problems.instance import Instance
 from foveate_model.problems.latent import LatentNetwork
 from foveate_model.problems.problem import Problem

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, TypedDict
 
 from scipy.sparse import issparse
 
-from foveate_model.language.clocked import Clocked
+from foveate_model.language.expr import Clocked
 from foveate_model.network.schedule import Schedule
 from foveate_model.problems.pictures import AnswerPicture
 from foveate_model.support.types import Floats

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from foveate_model.language.clocked import phase
+from foveate_model.language.expr import phase
 from foveate_model.language.neurons import binary, multiplier
 from foveate_model.network.schedule import Schedule
 from foveate_model.problems.instance import INFEASIBLE, Answer

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from foveate_model.language.clocked import phase
-from foveate_model.language.expr import Expr
+from foveate_model.language.expr import Expr, phase
 from foveate_model.language.neurons import binary, multiplier
 from foveate_model.network.schedule import Schedule
 from foveate_model.problems.instance import Footprint, Formulation, Instance

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from foveate_model.language.clocked import Clocked, clocked
-from foveate_model.language.expr import Expr
+from foveate_model.language.expr import Clocked, Expr, clocked
 from foveate_model.network.network import Network, forceless_terms
 from foveate_model.network.observers import Energy
 from foveate_model.network.schedule import Schedule, skipped_levels

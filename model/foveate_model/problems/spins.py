@@ -9,7 +9,7 @@ import numpy as np
 from scipy.linalg import eigvalsh_tridiagonal
 from scipy.sparse import csr_array
 
-from foveate_model.language.clocked import Clocked
+from foveate_model.language.expr import Clocked
 from foveate_model.language.neurons import spin
 from foveate_model.network.constructions.descent import blocks
 from foveate_model.network.noise import Noise

@@ -13,7 +13,6 @@ from foveate_model.network.network import Network
 from foveate_model.structure.requirements import (
     Unrecognised,
     common_gradients,
-    inputs,
     require_annealed,
     require_symmetric,
 )
@@ -92,7 +91,7 @@ def _maps(root: Expr, square: Variable) -> list[Factors]:
     n = square.shape[0]
     found: dict[bytes, list[Factors]] = {}
     for x in graph.walk([root]):
-        operands = [found[operand.key] for operand in inputs(x)]
+        operands = [found[operand.key] for operand in x.inputs]
         match x.operation:
             case Reading(variable, state=False) if variable is square:
                 maps = [(np.eye(n), np.eye(n))]

@@ -6,7 +6,7 @@ import numpy as np
 
 from foveate_model.language import graph
 from foveate_model.language.expr import Expr
-from foveate_model.language.operations import Gain, Named
+from foveate_model.language.operations import Gain
 from foveate_model.language.variable import Variable
 from foveate_model.network.network import Motion, Network
 from foveate_model.support.types import Bools, Floats
@@ -56,8 +56,3 @@ def require_symmetric(hessian: Callable[[Floats], Floats], size: int) -> None:
     forth, back = x * hessian(y), y * hessian(x)
     if abs(forth.sum() - back.sum()) > 1e-10 * np.abs(forth).sum():
         raise Unrecognised("its neurons descend no common energy")
-
-
-def inputs(node: Expr) -> tuple[Expr, ...]:
-    """The operands that a node's value depends on: a name's arguments are only for printing."""
-    return node.operands[:1] if isinstance(node.operation, Named) else node.operands

@@ -23,7 +23,7 @@ from foveate_model.language.operations import (
     Sum,
 )
 from foveate_model.network.network import Network, Stage
-from foveate_model.structure.requirements import Unrecognised, free_neurons, inputs
+from foveate_model.structure.requirements import Unrecognised, free_neurons
 from foveate_model.support.types import Floats, Ints
 
 MAX_COPIED_WEIGHTS = 2**26
@@ -107,7 +107,7 @@ class WiringBuilder:
         return np.repeat(np.arange(len(self._blocks)), [len(block[1]) for block in self._blocks])
 
     def _sum(self, x: Expr) -> csr_array:
-        operands = [self.sums[operand.key] for operand in inputs(x)]
+        operands = [self.sums[operand.key] for operand in x.inputs]
         match x.operation:
             case Constant(value):
                 return self._picks(np.full(x.size, self.one), np.broadcast_to(value, x.shape))

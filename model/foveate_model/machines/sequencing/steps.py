@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from foveate_model.language.clocked import Clocked, Phase
+from foveate_model.language.expr import Clocked, Phase
 from foveate_model.support.errors import InputError
 
 MAX_STEPS = 1024

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from foveate_model.language.clocked import Clocked, Phase, clocked
+from foveate_model.language.expr import Clocked, Phase, clocked
 from foveate_model.machines.sequencing.nodes import clock_node
 from foveate_model.machines.sequencing.restoration import Restoration
 from foveate_model.machines.sequencing.steps import Steps

@@ -6,8 +6,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from foveate_model.language import calculus, graph
-from foveate_model.language.clocked import DEFAULT_DURATION, Clocked, clocked, phase
-from foveate_model.language.expr import Expr
+from foveate_model.language.expr import DEFAULT_DURATION, Clocked, Expr, clocked, phase
 from foveate_model.language.neurons import binary, multiplier, spin
 from foveate_model.support.errors import InputError
 from foveate_model.support.quantities import require_choice, require_count, require_positive

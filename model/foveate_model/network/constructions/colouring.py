@@ -6,7 +6,7 @@ from scipy.sparse import csr_array, eye_array, vstack
 
 from foveate_model.language import calculus, graph
 from foveate_model.language.expr import Expr
-from foveate_model.language.operations import Linear, Named, Output
+from foveate_model.language.operations import Linear, Output
 from foveate_model.language.variable import Variable
 from foveate_model.network.network import Network
 
@@ -51,14 +51,12 @@ def _inputs(root: Expr, starts: dict[Variable, int], neurons: int) -> csr_array:
     """Which free neurons each entry of an expression depends on."""
     patterns: dict[bytes, csr_array] = {}
     for node in graph.walk([root]):
-        operands = [patterns[operand.key] for operand in node.operands]
+        operands = [patterns[operand.key] for operand in node.inputs]
         match node.operation:
             case Output(variable):
                 pattern = eye_array(node.size, neurons, k=starts[variable], format="csr")
             case Linear():
                 pattern = abs(node.operation.flattened()) @ operands[0]
-            case Named():
-                pattern = operands[0]
             case _:
                 pattern = sum(operands, csr_array((node.size, neurons)))
         patterns[node.key] = (pattern != 0).astype(np.float64)

@@ -7,8 +7,7 @@ import numpy as np
 
 from foveate_model.language import graph
 from foveate_model.language.calculus import grad
-from foveate_model.language.clocked import DEFAULT_DURATION, Clocked, clocked, phase
-from foveate_model.language.expr import Expr
+from foveate_model.language.expr import DEFAULT_DURATION, Clocked, Expr, clocked, phase
 from foveate_model.language.neurons import linear
 from foveate_model.language.operations import Output
 from foveate_model.support.errors import InputError

@@ -6,8 +6,7 @@ import numpy as np
 
 from foveate_model.language import graph
 from foveate_model.language.calculus import score
-from foveate_model.language.clocked import DEFAULT_DURATION, Clocked, clocked, phase
-from foveate_model.language.expr import Expr
+from foveate_model.language.expr import DEFAULT_DURATION, Clocked, Expr, clocked, phase
 from foveate_model.language.neurons import spin
 from foveate_model.network.constructions.attention import KwtaNetwork
 from foveate_model.support.errors import InputError
