@@ -9,7 +9,7 @@ from foveate.build.design import Design, formulate_within
 from foveate.runs.results import AnswerResult, reading_of
 from foveate_hdl.host.host import Host, Read, Write
 from foveate_hdl.host.job import Job
-from foveate_hdl.host.losses import losses
+from foveate_hdl.host.quantisation import quantisation_warnings
 from foveate_model.machines.build import Build
 from foveate_model.machines.compatibility import require_fabric_attention
 from foveate_model.machines.mapping import map_problem
@@ -131,7 +131,7 @@ def fabric_result(
         feasible=answer.feasible,
         solution=answer.solution,
         cost={name: counters.get(name, 0) for name in ("updates", "scores", "visits", "words")},
-        warnings=(*losses(job), *shortfalls(job)),
+        warnings=(*quantisation_warnings(job), *shortfalls(job)),
         clocks=counters.get("clocks", 0),
         machine=str(job.build.machine),
         array=job.build.array,
@@ -162,7 +162,7 @@ def plan_job(
     """What is not given is as on the simulator."""
     neurons = build.words if build.is_torus else build.neurons
     mapping = map_problem(formulate_within(problem, neurons), build.machine, build.stepper)
-    schedule, usual_dwell, sweeps = mapping.recipe
+    schedule, usual_dwell, sweeps = mapping.defaults
     if visits is None:
         visits = build.visits_in(sweeps, mapping.size)
     return Job(

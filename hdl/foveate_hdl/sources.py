@@ -1,6 +1,6 @@
 """The files that describe a machine: its Verilog, its register map and its C header."""
 
-from foveate_hdl.host.listings import c_header, markdown
+from foveate_hdl.host.map_files import c_header, markdown
 from foveate_hdl.lib.verilog import to_verilog
 from foveate_hdl.top import Top
 from foveate_model.machines.array_port import array_port

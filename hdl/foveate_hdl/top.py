@@ -6,11 +6,11 @@ from amaranth import Cat, Const, EnableInserter, Module, Signal
 from amaranth.lib.wiring import In, Out
 
 from foveate_hdl.arrays.analog import AnalogInterface
-from foveate_hdl.arrays.digital import DigitalArray
 from foveate_hdl.arrays.port import ArrayPort
+from foveate_hdl.fabric.registers import HostRegisters
 from foveate_hdl.fabric.visits import Fabric
 from foveate_hdl.host.register_map import COUNTER_BITS, WORD_BITS, RegisterMap
-from foveate_hdl.host.wishbone import HostPort, HostRegisters, wishbone_pins
+from foveate_hdl.host.wishbone import HostPort, wishbone_pins
 from foveate_hdl.lib.component import Component
 from foveate_hdl.lib.external import LATENCY, ExternalMemory, memory_pins
 from foveate_hdl.lib.ram import Ram, TablePort
@@ -48,7 +48,7 @@ class Top(Component):
             else Ram(table)
             for name, table in layout.tables.items()
         }
-        settings = HostRegisters(layout)
+        settings = HostRegisters(layout.registers.values())
         core.submodules.fabric = fabric = Fabric(build, settings, tables, array)
         counters = self._count(m, fabric, array.advance)
         readings: dict[str, Any] = {
@@ -73,10 +73,10 @@ class Top(Component):
         if is_external:
             port = tables[self.layout.problem_memory.name]
             m.submodules.external = ExternalMemory(port, self, array.advance)
-        is_analog = build.array == "analog"
-        m.submodules.array = (
-            AnalogInterface(build, array, self) if is_analog else DigitalArray(build, array)
-        )
+        if build.array == "analog":
+            m.submodules.array = AnalogInterface(build, array, self)
+        else:
+            m.submodules.array = layout.topology.digital_array(build, array)
         m.d.comb += [
             self.busy.eq(fabric.ticks.running),
             self.done.eq(fabric.ticks.done),

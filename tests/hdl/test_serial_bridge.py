@@ -3,8 +3,8 @@ from functools import cache
 
 import pytest
 
-from foveate_hdl.fpga.chip import FpgaTop
 from foveate_hdl.fpga.serial_bus import SerialBus
+from foveate_hdl.fpga.top import FpgaTop
 from foveate_model.support.errors import InputError, ToolError
 from tests.hdl.icarus import BenchError, Design, run_bench
 from tests.hdl.scratchpad import Scratchpad

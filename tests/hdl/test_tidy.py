@@ -9,7 +9,7 @@ from functools import cache
 import pytest
 
 from foveate.hdl import Design
-from foveate_hdl.fpga.flow import make_chip
+from foveate_hdl.fpga.flow import make_top
 from foveate_hdl.fpga.target import Target
 from foveate_hdl.fpga.yowasp import ToolFailure, ToolRunner
 from foveate_hdl.lib.tidy import tidied
@@ -38,7 +38,7 @@ COMPONENTS = {
     "torus": lambda: top("torus:1x1", mesh="2x1"),
     "crossbar": lambda: top("crossbar:1", neurons=2, array="digital"),
     "membrane": lambda: top("torus:2x1", mesh="3x2", array="digital", membrane=True),
-    "fpga": lambda: make_chip(
+    "fpga": lambda: make_top(
         top("crossbar:2", neurons=2, memory="external"), Target.choose(part="up5k")
     ),
 }

@@ -14,7 +14,7 @@ from foveate.explore.sweeps.costs import ResourceCount, RunRecord
 from foveate.verify.arrays.chips import chip_array
 from foveate.verify.arrays.circuit import design_array
 from foveate_hdl.host.job import Job
-from foveate_hdl.host.tables import tables
+from foveate_hdl.host.register_map import RegisterMap
 from foveate_model.machines import parse_machine
 from foveate_model.machines.build import Build
 from foveate_model.machines.compatibility import require_fabric
@@ -54,7 +54,7 @@ class PagedCandidate(Candidate):
             couplers=build.cells * (build.slots - (not build.is_torus)),
             memory_bits=sum(
                 table.depth * sum(map(table.column_bits, table.columns))
-                for table in tables(build).values()
+                for table in RegisterMap(build).tables.values()
             ),
             converters=build.machine.timing.converters if is_analog else None,
             parts=_parts(self.machine, build.line_phase) if is_analog else dict.fromkeys(PARTS, 0),

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from amaranth.lib.wiring import Out
 
 from foveate.verify.cosim.monitor import call, enclose, log
-from foveate_hdl.host.tables import MOST_TICKS
+from foveate_hdl.fabric.tables import MOST_TICKS
 from foveate_hdl.top import Top
 from foveate_model.machines.array_port import array_port, cells_by_converter
 from foveate_model.machines.build import PHASES

@@ -9,8 +9,8 @@ from scipy.sparse import csr_array
 
 from foveate.build.prediction import ModelRun
 from foveate.verify.cosim.shadow_state import ShadowState
+from foveate_hdl.fabric.torus.lines import LINES
 from foveate_hdl.host.job import Job
-from foveate_hdl.host.tables import LINES
 from foveate_model.machines.array_port import converter_of
 from foveate_model.machines.words import codes
 from foveate_model.network.mesh import DIRECTIONS
@@ -121,7 +121,7 @@ class ReferenceModel(ModelRun):
             yield "the staleness of neuron", mirror.field("stale"), fabric.is_stale.astype(int)
             yield "the bid of neuron", mirror.bids[self._addresses], codes(fabric.bids, numbers.bid)
         if isinstance(fabric, MembraneFabricModel):
-            exists, entries = job.by_direction()
+            exists, entries = job.mapping.links_by_direction()
             for what, names, values, grid in (
                 ("the line on link", LINES, fabric.lines, numbers.line),
                 ("the weight of link", DIRECTIONS, fabric.network.weights, numbers.weight),

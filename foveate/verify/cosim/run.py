@@ -100,6 +100,6 @@ def _refuse_paging(array: str | None, options: dict[str, Any]) -> None:
 
 def usual_visits(build: Build, problem: Problem) -> int:
     mapping, machine = map_problem(problem, build.machine, build.stepper), build.machine
-    usual, is_digital = mapping.recipe.sweeps, build.array == "digital"
+    usual, is_digital = mapping.defaults.sweeps, build.array == "digital"
     most = machine.cosim_sweeps if is_digital else math.ceil(usual * machine.cosim_share)
     return build.visits_in(min(usual, most), mapping.size)

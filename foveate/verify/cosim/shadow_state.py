@@ -5,7 +5,7 @@ import numpy as np
 from foveate.verify.cosim.monitor import UNDEFINED
 from foveate_hdl.host.host import signed
 from foveate_hdl.host.job import Job
-from foveate_hdl.host.tables import tables
+from foveate_hdl.host.register_map import RegisterMap
 from foveate_model.machines.array_port import bias_slot, clear_slot
 from foveate_model.network.mesh import DIRECTIONS
 from foveate_model.support.types import Ints
@@ -20,7 +20,7 @@ class ShadowState:
 
     def __init__(self, job: Job) -> None:
         self._job, build = job, job.build
-        self._table = tables(build)["neuron"]
+        self._table = RegisterMap(build).tables["neuron"]
         self._columns = {x: np.full(self._table.depth, UNDEFINED) for x in self._table.columns}
         self.bids = np.full(self._table.depth, UNDEFINED)
         self._weights = np.zeros((build.cells, build.slots), dtype=np.int64)

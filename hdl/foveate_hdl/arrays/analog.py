@@ -1,5 +1,7 @@
 """The pins of an analog array, driven from the fabric's port."""
 
+from functools import reduce
+from operator import and_
 from typing import Any
 
 from amaranth import Cat, Const, Elaboratable, Module, Signal
@@ -12,7 +14,6 @@ from foveate_hdl.lib.pipeline import whichever
 from foveate_hdl.lib.ram import Scratch
 from foveate_model.machines.array_port import cells_by_converter, converter_of
 from foveate_model.machines.build import Build
-from foveate_model.machines.words import fixed_point
 
 # The fabric's pipelines do not stall, so a queue pauses it while there is room for all they hold.
 _QUEUE_DEPTH, _PAUSE_LEVEL = 64, 16
@@ -132,12 +133,13 @@ class AnalogInterface(Elaboratable):
         return is_counting | wanted.any()
 
     def _enabled(self) -> Any:
-        first, *others = self._port.switches.values()
-        return Cat(column & row for row in others[0] for column in first) if others else first
+        switches = self._port.switches
+        wires = map(self._build.machine.enables, range(self._build.cells))
+        return Cat(reduce(and_, (switches[pin][bit] for pin, bit in cell)) for cell in wires)
 
     def _keep_samples(self, m: Module) -> None:
         port, converters = self._port, self._converters
-        numbers = fixed_point(self._build.machine.words)
+        numbers = self._build.numbers
         m.submodules.samples = samples = Scratch(len(converters[0].result), self._build.cells)
         full = Signal(len(converters))
         m.d.comb += full.eq(Cat(converter.full for converter in converters))

@@ -1,27 +1,25 @@
 """An array of fixed-point neurons, so that a bare FPGA solves problems."""
 
-from typing import Any
+from abc import ABC, abstractmethod
 
 from amaranth import Array, Cat, Elaboratable, Module, Mux, Signal
 
 from foveate_hdl.arrays.neuron import ControlStrobes, DigitalNeuron
 from foveate_hdl.arrays.port import ArrayPort
 from foveate_hdl.lib.pipeline import is_below
-from foveate_model.machines.array_port import bias_slot, clear_slot
+from foveate_model.machines.array_port import bias_slot
 from foveate_model.machines.build import Build
-from foveate_model.machines.words import index_bits
-from foveate_model.network.mesh import DIRECTIONS
 
 _SAMPLES_IN_A_GROUP = 8
 
 
-class DigitalArray(Elaboratable):
-    """Takes steps of one τ, in turns: a torus's two colours, or a crossbar's cells one by one."""
+class DigitalArray(Elaboratable, ABC):
+    """An array that takes steps of one τ, each in the machine's `turns`."""
 
     def __init__(self, build: Build, port: ArrayPort) -> None:
         self._build, self._port, self._beats = build, port, ControlStrobes(build)
         self._cells = [DigitalNeuron(build, self._beats) for _ in range(build.cells)]
-        self._turn = Signal(range(max(2 if build.is_torus else build.cells, 2)))
+        self._turn = Signal(range(max(build.machine.turns, 2)))
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -30,7 +28,7 @@ class DigitalArray(Elaboratable):
         self._sequence(m)
         self._write(m)
         self._sample(m)
-        (self._wire_torus if self._build.is_torus else self._wire_crossbar)(m)
+        self._wire(m)
         return m
 
     def _sequence(self, m: Module) -> None:
@@ -40,9 +38,9 @@ class DigitalArray(Elaboratable):
         spreading = Signal()
         ends_turn = Signal()
         again = Signal()
-        # A crossbar's cell spreads its own change alone, once the array is primed.
-        spreads_all = beats.priming | build.is_torus
-        is_last_turn = turn == (1 if build.is_torus else build.cells - 1)
+        # A cell that steps alone spreads only its own change, once the array is primed.
+        spreads_all = beats.priming | build.machine.steps_in_parallel
+        is_last_turn = turn == build.machine.turns - 1
         m.d.comb += [
             beats.spread[0].eq(spreading),
             ends_turn.eq(spreading & (~spreads_all | (beats.slot == build.slots - 1))),
@@ -109,48 +107,6 @@ class DigitalArray(Elaboratable):
                 Cat(port.sample_u, port.sample_v).eq(Array(chosen)[group]),
             ]
 
-    def _wire_torus(self, m: Module) -> None:
-        port, beats = self._port, self._beats
-        width, height = self._build.machine.shape
-        direction = beats.slot[: index_bits(len(DIRECTIONS))]
-        columns, rows, column_joins, row_joins = port.switches.values()
-        for number, cell in enumerate(self._cells):
-            row, column = divmod(number, width)
-            colour = port.odd_columns[column] ^ port.odd_rows[row]
-            neighbours = Array(
-                self._cells[(row + down) % height * width + (column + across) % width].change
-                for across, down in DIRECTIONS.values()
-            )
-            joins = Cat(
-                column_joins[column - 1], column_joins[column], row_joins[row - 1], row_joins[row]
-            )
-            m.d.sync += [
-                cell.moves.eq(
-                    columns[column] & rows[row] & (beats.priming | (colour == self._turn))
-                ),
-                cell.is_linked.eq(joins.bit_select(direction, 1) & columns[column] & rows[row]),
-                cell.heard.eq(neighbours[direction]),
-            ]
-
-    def _wire_crossbar(self, m: Module) -> None:
-        port, beats, cells = self._port, self._beats, self._cells
-        heard: Any = Signal.like(cells[0].heard)
-        cleared = Signal(len(cells))
-        written = Signal(len(cells))
-        is_clearing = port.set & (port.set_slot == clear_slot(self._build))
-        m.d.sync += [
-            heard.eq(Array(cell.change for cell in cells)[beats.slot]),
-            cleared.eq(Cat(is_clearing & (port.set_cell == x) for x in range(len(cells)))),
-            written.eq(Cat(port.set_slot == x for x in range(len(cells)))),
-        ]
-        for number, cell in enumerate(cells):
-            links = Signal(len(cells), name=f"links_{number}")
-            takes_turn = beats.priming | (self._turn == number)
-            m.d.comb += cell.heard.eq(heard)
-            m.d.sync += [
-                links.eq(
-                    Mux(cleared[number], 0, links & ~cleared) | Mux(cell.takes_code, written, 0)
-                ),
-                cell.moves.eq(port.switches["array_enable"][number] & takes_turn),
-                cell.is_linked.eq(links.bit_select(beats.slot, 1)),
-            ]
+    @abstractmethod
+    def _wire(self, m: Module) -> None:
+        """Drive each cell's `moves`, `is_linked` and `heard`."""

@@ -9,7 +9,7 @@ from foveate_hdl.lib.fixed import Fixed
 from foveate_hdl.lib.ram import Scratch
 from foveate_model.machines.array_port import bias_slot
 from foveate_model.machines.build import Build
-from foveate_model.machines.words import fixed_point, index_bits
+from foveate_model.machines.words import index_bits
 from foveate_model.network.noise import BYTE_SUM_FRACTION
 
 STEP_CLOCKS = 9
@@ -35,7 +35,7 @@ class ControlStrobes:
         self.step = Signal(STEP_CLOCKS)
         self.spread = Signal(SPREAD_CLOCKS)
         self.slot = Signal(index_bits(bias_slot(build) + 1))
-        self.level = Signal(signed(max(words.state_bits, fixed_point(words).noise.bits)))
+        self.level = Signal(signed(max(words.state_bits, build.numbers.noise.bits)))
         self.code = Signal(signed(max(words.state_bits, words.weight_bits)), reset_less=True)
         self.code_slot = Signal.like(self.slot, reset_less=True)
         self.state = Signal(signed(words.state_bits))
@@ -52,7 +52,7 @@ class DigitalNeuron(Elaboratable):
 
     def __init__(self, build: Build, beats: ControlStrobes) -> None:
         self._build, self._beats = build, beats
-        self._numbers = numbers = fixed_point(build.machine.words)
+        self._numbers = numbers = build.numbers
         self.takes_state = Signal()
         self.takes_code = Signal()
         self.takes_seed = Signal()

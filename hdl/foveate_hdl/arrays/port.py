@@ -4,7 +4,7 @@ from amaranth import Signal, signed
 
 from foveate_model.machines.array_port import clear_slot
 from foveate_model.machines.build import Build
-from foveate_model.machines.words import fixed_point, index_bits
+from foveate_model.machines.words import index_bits
 
 SAMPLE_LATENCY = 2
 
@@ -19,20 +19,20 @@ class ArrayPort:
 
     `load_u` and `seed_word` stay for a clock after their strobes.
 
-    The `switches` go by the names of their pins. A digital torus also steps its cells by colour,
-    for which it has the parities of the window's columns and rows.
+    The `switches` go by the names of their pins. For an array that steps its cells by colour,
+    `parities` says which places along each side hold odd neurons.
     """
 
     def __init__(self, build: Build) -> None:
         words, cell_bits = build.machine.words, index_bits(build.cells)
         self.advance = Signal(init=1)
         self.gain = Signal(words.state_bits - 1)
-        self.noise = Signal(fixed_point(words).noise.bits - 1)
+        self.noise = Signal(build.numbers.noise.bits - 1)
         self.dwell = Signal(range(build.longest_dwell + 1))
         self.switches = {
             pin.name: Signal(pin.width, name=pin.name) for pin in build.machine.switch_pins
         }
-        self.odd_columns, self.odd_rows = (Signal(build.machine.shape[x]) for x in (0, -1))
+        self.parities = [Signal(side) for side in build.machine.shape]
 
         self.load = Signal()
         self.load_cell = Signal(cell_bits)

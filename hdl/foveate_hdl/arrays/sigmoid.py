@@ -7,7 +7,7 @@ from amaranth import Elaboratable, Module, Signal, signed
 from amaranth.lib.memory import Memory
 
 from foveate_model.machines.build import Build
-from foveate_model.machines.words import CLIPPED, LINEAR, TANH, Grid, codes, fixed_point, outputs
+from foveate_model.machines.words import CLIPPED, LINEAR, TANH, Grid, codes, outputs
 
 
 class Sigmoid(Elaboratable):
@@ -17,7 +17,7 @@ class Sigmoid(Elaboratable):
     """
 
     def __init__(self, build: Build) -> None:
-        self._numbers = numbers = fixed_point(build.machine.words)
+        self._numbers = numbers = build.numbers
         self._shape = LINEAR if build.line_phase else CLIPPED if build.array == "digital" else TANH
         self.is_linear = self._shape == LINEAR
         self.grid: Grid = numbers.output if self.is_linear else numbers.argument

@@ -8,7 +8,6 @@ from foveate_hdl.fabric.row import RowReader
 from foveate_hdl.lib.fixed import Fixed
 from foveate_hdl.lib.pipeline import Pipeline
 from foveate_model.machines.build import Build
-from foveate_model.machines.words import fixed_point
 
 FIELD_LATENCY = 4
 
@@ -21,9 +20,9 @@ class Field(Elaboratable):
 
     def __init__(self, build: Build, rows: RowReader, outside_only: Any) -> None:
         self._rows, self._outside_only = rows, outside_only
-        self._numbers = numbers = fixed_point(build.machine.words)
+        self._numbers = numbers = build.numbers
         fraction = max(numbers.state.fraction, numbers.weight.fraction + numbers.output.fraction)
-        terms = build.slots if build.is_torus else build.neurons
+        terms = rows.most_neighbours
         greatest = numbers.state.limit + terms * numbers.weight.limit * numbers.output.limit
         bits = round(greatest * 2**fraction).bit_length() + 1
         self.total = Fixed(Signal(signed(bits), name="total", reset_less=True), fraction)

@@ -13,24 +13,16 @@ ROW_CLOCKS = 5
 """The fewest that a row takes. Those who read rows count on having so long for each."""
 
 
-def label_bits(build: Build) -> int:
-    """The width of a neuron's name: its number on a crossbar, and its x then y on a torus."""
-    if build.is_torus:
-        return sum(axis.neuron_bits for axis in build.machine.axes)
-    return index_bits(build.neurons)
-
-
 class Request:
-    """Asks for a neuron's row. It stays `valid` until a clock on which the `RowReader` are `ready`.
+    """A request for a neuron's row. It stays `valid` until a clock when the reader is `ready`.
 
-    A torus needs the `place` of a neuron in the array: its column, then its row.
+    `place` is where the neuron lies in the array, for a reader that cannot look that up.
     """
 
-    def __init__(self, build: Build) -> None:
+    def __init__(self, label_bits: int, place_bits: int) -> None:
         self.valid = Signal()
         self.busy = Signal()
-        self.neuron = Signal(label_bits(build), reset_less=True)
-        place_bits = sum(map(index_bits, build.machine.shape)) if build.is_torus else 0
+        self.neuron = Signal(label_bits, reset_less=True)
         self.place = Signal(place_bits, reset_less=True)
 
 
@@ -46,8 +38,12 @@ class RowReader(Elaboratable):
     move brought in the row's neuron, or at `other`, either of the two.
     """
 
-    def __init__(self, build: Build, neurons: TablePort) -> None:
-        self._build, self.neurons = build, neurons
+    most_neighbours: int
+
+    def __init__(
+        self, build: Build, neurons: TablePort, *, label_bits: int, place_bits: int = 0
+    ) -> None:
+        self._build, self.neurons, self._place_bits = build, neurons, place_bits
         self._requests: list[Request] = []
         self.ready = Signal()
         self.pause = Signal()
@@ -55,7 +51,7 @@ class RowReader(Elaboratable):
         self.own = Signal()
         self.other = Signal()
         self.last = Signal()
-        self.neuron = Signal(label_bits(build))
+        self.neuron = Signal(label_bits)
         self.record = neurons.record
         self.weight = Signal(signed(build.machine.words.weight_bits), reset_less=True)
         self.cell = Signal(index_bits(build.cells))
@@ -68,7 +64,7 @@ class RowReader(Elaboratable):
 
     def new_request(self) -> Request:
         """One more way in. Those who ask must take turns."""
-        self._requests.append(Request(self._build))
+        self._requests.append(Request(len(self.neuron), self._place_bits))
         return self._requests[-1]
 
     def address(self, neuron: Any) -> Any:

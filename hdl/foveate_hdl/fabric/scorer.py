@@ -6,28 +6,28 @@ from amaranth import Elaboratable, Module, Mux, Signal
 
 from foveate_hdl.arrays.sigmoid import Sigmoid
 from foveate_hdl.fabric.field import FIELD_LATENCY, Field
-from foveate_hdl.fabric.row import ROW_CLOCKS, RowReader, label_bits
+from foveate_hdl.fabric.row import ROW_CLOCKS, RowReader
 from foveate_hdl.fabric.ticks import Ticks
 from foveate_hdl.lib.fixed import ONE, Fixed
 from foveate_hdl.lib.pipeline import Pipeline
 from foveate_model.machines.build import Build
-from foveate_model.machines.words import WAIT_BITS, fixed_point
+from foveate_model.machines.words import WAIT_BITS
 
 
 class PriorityUpdates:
-    """Each `neuron`'s new `value`, as it is worked out, and on a torus the one that it replaces."""
+    """A stream of each `neuron`'s new bid, and the one `replaced` if its record stores that."""
 
-    def __init__(self, build: Build) -> None:
+    def __init__(self, build: Build, label_bits: int) -> None:
         self.valid = Signal()
-        self.neuron = Signal(label_bits(build))
-        self.value = Signal(fixed_point(build.machine.words).bid.bits - 1)
+        self.neuron = Signal(label_bits)
+        self.value = Signal(build.numbers.bid.bits - 1)
         self.replaced = Signal.like(self.value)
 
 
 class Scorer(Elaboratable):
     """While `enable` is high, each row gets the bid |drive·step| + rate·wait, and leaves the list.
 
-    `scored` pulses for each whose score was stale. A membrane's `lines` add to the score.
+    `scored` pulses for each whose score was stale. A line phase's `lines` add to the score.
     """
 
     def __init__(
@@ -40,7 +40,7 @@ class Scorer(Elaboratable):
         enable: Any,
         lines: Any,
     ) -> None:
-        self._numbers, self._sigmoid = fixed_point(build.machine.words), Sigmoid(build)
+        self._numbers, self._sigmoid = build.numbers, Sigmoid(build)
         self._wiring: list[Any] = []
         self.scored = Signal()
         self.busy = Signal()
@@ -54,18 +54,19 @@ class Scorer(Elaboratable):
             waited=Mux(ticks.is_fresh, 0, ticks.sweeps - held.stamp)[:WAIT_BITS],
         )
         self._is_stale = is_due & (held.stale | ticks.rescores_all)
-        if build.is_torus:
+        stores_bids = "bid" in rows.neurons.table.columns
+        if stores_bids:
             p.take(replaced=Mux(ticks.rebids_all, 0, held.bid))
         p.delay(FIELD_LATENCY)
         self._score(p, field.total, ticks)
         if lines:
-            p.step(score=p.score + lines.restlessness(p.latency))
+            p.step(score=p.score + lines.score_term(p.latency))
             p.round("score", self._numbers.score)
         p.step(bid=p.score + p.age.nearest(self._numbers.bid))
         p.step(bid=p.bid.clipped(self._numbers.bid).code)
 
         self._wiring += [bids.valid.eq(p.valid), bids.neuron.eq(p.neuron), bids.value.eq(p.bid)]
-        if build.is_torus:
+        if stores_bids:
             self._wiring.append(bids.replaced.eq(p.replaced))
         address = rows.address(p.neuron)
         rows.neurons.write(p.valid, address, bid=bids.value, listed=0, stale=0)

@@ -11,7 +11,6 @@ from foveate_hdl.lib.pipeline import Pipeline, whichever
 from foveate_hdl.lib.ram import Scratch
 from foveate_model.machines.array_port import bias_slot, clear_slot
 from foveate_model.machines.build import Build
-from foveate_model.machines.words import fixed_point
 
 
 class Swapper(Elaboratable):
@@ -79,7 +78,7 @@ class Swapper(Elaboratable):
         return p
 
     def _biases(self, m: Module, is_newcomer: Any) -> Pipeline:
-        rows, state = self._rows, fixed_point(self._build.machine.words).state
+        rows, state = self._rows, self._build.numbers.state
         m.submodules.last_biases = last = Scratch(self._array.load_u.shape(), self._build.cells)
         p = Pipeline(
             self._enable & rows.last, spacing=ROW_CLOCKS, cell=rows.held_cell, is_new=is_newcomer

@@ -4,14 +4,13 @@ from typing import Any
 
 from amaranth import Elaboratable, Module, Mux, Signal
 
-from foveate_hdl.host.register_map import START, STOP
-from foveate_hdl.host.tables import VISIT_BITS
-from foveate_hdl.host.wishbone import HostRegisters
+from foveate_hdl.fabric.registers import START, STOP, HostRegisters
+from foveate_hdl.fabric.tables import VISIT_BITS
 from foveate_hdl.lib.pipeline import Pipeline
 from foveate_hdl.lib.ram import TablePort
 from foveate_hdl.lib.steps import Step
 from foveate_model.machines.build import Build
-from foveate_model.machines.words import WAIT_BITS, fixed_point
+from foveate_model.machines.words import WAIT_BITS
 
 
 class Ticks(Elaboratable):
@@ -26,7 +25,7 @@ class Ticks(Elaboratable):
         self, build: Build, settings: HostRegisters, table: TablePort, visiting: Any
     ) -> None:
         self._settings, self._table, self._visiting = settings, table, visiting
-        numbers = fixed_point(build.machine.words)
+        numbers = build.numbers
         self.running = Signal()
         self.done = Signal()
         self.is_fresh = Signal()

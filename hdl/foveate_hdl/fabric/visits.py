@@ -6,16 +6,13 @@ from typing import Any
 from amaranth import Cat, Elaboratable, Module, Mux, Signal
 
 from foveate_hdl.arrays.port import ArrayPort
-from foveate_hdl.fabric.crossbar.focus import CrossbarFocus
+from foveate_hdl.fabric import topology_of
 from foveate_hdl.fabric.field import Field
+from foveate_hdl.fabric.registers import HostRegisters
 from foveate_hdl.fabric.scorer import Scorer
-from foveate_hdl.fabric.store import WriteBack
 from foveate_hdl.fabric.swapper import Swapper
 from foveate_hdl.fabric.ticks import Ticks
-from foveate_hdl.fabric.torus.focus import TorusFocus
-from foveate_hdl.fabric.torus.lines import LinePhase
-from foveate_hdl.fabric.worklist import Worklist
-from foveate_hdl.host.wishbone import HostRegisters
+from foveate_hdl.fabric.write_back import WriteBack
 from foveate_hdl.lib.phase_generator import PhaseGenerator
 from foveate_hdl.lib.ram import TablePort
 from foveate_hdl.lib.steps import InTurn, Step
@@ -47,14 +44,11 @@ class Fabric(Elaboratable):
         self._storing = Signal()
 
         self.ticks = ticks = Ticks(build, settings, tables["tick"], self.visiting)
-        kind = TorusFocus if build.is_torus else CrossbarFocus
+        kind = topology_of(build).focus
         self.focus = focus = kind(build, settings, tables, array, ticks, self._is_cyclic)
-        rows = focus.rows
-        self._worklist = Worklist(build, rows)
+        rows, self._worklist = focus.rows, focus.worklist
         self._field = Field(build, rows, outside_only=self.phases["swap"])
-        self._lines = None
-        if isinstance(focus, TorusFocus) and build.line_phase:
-            self._lines = LinePhase(build, settings, tables["share"], focus, self._worklist, ticks)
+        self._lines = focus.new_line_phase()
         self._scorer = Scorer(
             build, rows, self._field, ticks, focus.bids, self._scoring, self._lines
         )
@@ -72,7 +66,7 @@ class Fabric(Elaboratable):
         focus, ticks, array, lines = self.focus, self.ticks, self._array, self._lines
         visiting, is_passing = self.visiting, self._is_passing
         # Round robin reads no score, but the first pass also defines the memory's flags, and a
-        # membrane's line phase needs them kept.
+        # line phase needs them kept.
         refreshes = ~self._is_cyclic | ticks.is_fresh | self._build.line_phase
         self._decide = Signal(name="decide")
         self._rescore = Signal(name="rescore")
@@ -119,6 +113,7 @@ class Fabric(Elaboratable):
             m.submodules[f"{name}_steps"] = turns = InTurn(self.phases[name], *steps)
             m.d.comb += self._phases.hold[place].eq(turns.hold)
 
+        workers: list[Any] = [focus, focus.rows, *passes.values()]
         cyclic = self._build.machine.fabric_attentions.index("cyclic")
         m.d.comb += [
             self._phases.enable.eq(ticks.running),
@@ -132,7 +127,7 @@ class Fabric(Elaboratable):
         ]
         m.d.sync += [
             self._is_cyclic.eq(self._settings.attention == cyclic),
-            self._is_passing.eq(Cat(x.busy for x in (focus, focus.rows, *passes.values())).any()),
+            self._is_passing.eq(Cat(x.busy for x in workers).any()),
             self._scoring.eq(self._rescore | (self._scoring & self.phases["score"])),
             self._storing.eq(focus.list_focus | (self._storing & ~self._ends_storing())),
         ]

@@ -8,7 +8,6 @@ from amaranth import Cat, Elaboratable, Module, Signal
 from foveate_hdl.fabric.row import RowReader
 from foveate_hdl.lib.pipeline import Pipeline, whichever
 from foveate_hdl.lib.ram import Scratch
-from foveate_model.machines.build import Build
 
 
 class Worklist(Elaboratable):
@@ -17,12 +16,9 @@ class Worklist(Elaboratable):
     A pulse on one of its `replays` asks for the row of each in turn.
     """
 
-    def __init__(self, build: Build, rows: RowReader) -> None:
+    def __init__(self, rows: RowReader, depth: int) -> None:
         self._rows, self._request = rows, rows.new_request()
-        # A window and the ring round it.
-        self._depth = (
-            build.cells + 2 * sum(build.machine.shape) if build.is_torus else build.neurons
-        )
+        self._depth = depth
         self._additions: list[tuple[Any, Any, Any]] = []
         self._replays: list[Signal] = []
         self._lag = 0

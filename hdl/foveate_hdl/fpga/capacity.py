@@ -22,7 +22,7 @@ def require_machine_fits(layout: RegisterMap, part: Part) -> None:
     build = layout.build
     _require_bits_fit(
         sum(
-            table.depth * sum(map(table.column_bits, table.columns))
+            table.bits
             for table in layout.tables.values()
             if table.depth > _SHALLOW_WORDS
             and (build.memory == "internal" or table is not layout.problem_memory)

@@ -15,11 +15,11 @@ from foveate_hdl.fpga.capacity import (
     require_memory_fits,
     require_resources_fit,
 )
-from foveate_hdl.fpga.chip import FpgaTop
 from foveate_hdl.fpga.constraints import require_placed
 from foveate_hdl.fpga.parts import RESOURCES, Part
 from foveate_hdl.fpga.target import Target
 from foveate_hdl.fpga.timing import TimingReport
+from foveate_hdl.fpga.top import FpgaTop
 from foveate_hdl.fpga.yowasp import ToolFailure, ToolRunner, find_yowasp
 from foveate_hdl.lib.component import Component
 from foveate_hdl.lib.verilog import to_verilog
@@ -60,7 +60,7 @@ def implement(
     # A component may be elaborated only once, so the checks get their own.
     package = _check(make_core, target)
     workshop.progress("writing Verilog", 0.0)
-    verilog = to_verilog(make_chip(make_core(), target), name=TOP)
+    verilog = to_verilog(make_top(make_core(), target), name=TOP)
     (workshop.folder / f"{TOP}.v").write_text(verilog)
 
     used = _synthesise(target.part, workshop)
@@ -91,7 +91,7 @@ def implement(
     return Implementation(package, used, timing, bitstream)
 
 
-def make_chip(core: Component, target: Target) -> FpgaTop:
+def make_top(core: Component, target: Target) -> FpgaTop:
     held_high = target.board.held_high if target.board else ()
     return FpgaTop(core, clocks_per_bit=target.clocks_per_bit, held_high=held_high)
 
@@ -100,7 +100,7 @@ def _check(make_core: Callable[[], Component], target: Target) -> str:
     """Refuse what can be refused without a tool, the quickest first. Return the package."""
     with warnings.catch_warnings(action="ignore", category=UnusedElaboratable):
         core = make_core()
-        pins, layout = make_chip(core, target).pins, core.layout if isinstance(core, Top) else None
+        pins, layout = make_top(core, target).pins, core.layout if isinstance(core, Top) else None
         del core
         gc.collect()  # while Amaranth cannot complain that it was never elaborated
     if layout:
@@ -108,7 +108,7 @@ def _check(make_core: Callable[[], Component], target: Target) -> str:
     package = choose_package(len(pins), target.part, target.package)
     if target.pin_files:
         require_placed(pins, target.pin_files)
-    require_memory_fits(make_chip(make_core(), target), target.part)
+    require_memory_fits(make_top(make_core(), target), target.part)
     return package
 
 

@@ -4,18 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from foveate_hdl.fabric.registers import BUSY, START, STOP
+from foveate_hdl.fabric.tables import SECOND_FIELD_SHIFT
 from foveate_hdl.host.job import Job
-from foveate_hdl.host.register_map import (
-    BUSY,
-    COUNTERS,
-    SECOND_FIELD_SHIFT,
-    START,
-    STOP,
-    WORD_BITS,
-    WORD_BYTES,
-    RegisterMap,
-)
-from foveate_hdl.host.tables import LINES
+from foveate_hdl.host.register_map import COUNTERS, WORD_BITS, WORD_BYTES, RegisterMap
 from foveate_model.machines.build import Build
 from foveate_model.support.errors import InputError
 from foveate_model.support.types import Floats, Ints
@@ -57,16 +49,11 @@ class Host:
         return {x: self._get(f"{x}_low") | self._get(f"{x}_high") << WORD_BITS for x in COUNTERS}
 
     def memory(self, job: Job) -> tuple[Floats, Floats, Floats | None]:
-        """u and v, and a membrane's lines in the order of its couplings."""
+        """u and v, and any lines in the order of the couplings."""
         numbers, words = job.numbers, self._column("neuron_state", job)
         u = signed(words, numbers.state.bits) / numbers.state.scale
         v = signed(words >> SECOND_FIELD_SHIFT, numbers.output.bits) / numbers.output.scale
-        if not job.mapping.line_process:
-            return u, v, None
-        exists, entries = job.by_direction()
-        lines = np.empty(len(entries))
-        lines[entries] = np.transpose([self._column(f"neuron_{x}", job) for x in LINES])[exists]
-        return u, v, lines / numbers.line.scale
+        return u, v, job.topology.lines(job.mapping, lambda window: self._column(window, job))
 
     def _column(self, window: str, job: Job) -> Ints:
         addresses = (self._layout.windows[window].address + job.addresses) * WORD_BYTES

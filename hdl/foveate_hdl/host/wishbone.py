@@ -6,7 +6,9 @@ from typing import Any
 from amaranth import Cat, Const, Elaboratable, Module, Signal
 from amaranth.lib.wiring import In, Member, Out
 
-from foveate_hdl.host.register_map import SECOND_FIELD_SHIFT, WORD_BITS, AddressRange, RegisterMap
+from foveate_hdl.fabric.registers import HostRegisters
+from foveate_hdl.fabric.tables import SECOND_FIELD_SHIFT
+from foveate_hdl.host.register_map import WORD_BITS, AddressRange, RegisterMap
 from foveate_hdl.lib.pipeline import is_below, whichever
 from foveate_hdl.lib.ram import TablePort
 
@@ -22,22 +24,6 @@ def wishbone_pins(address_bits: int) -> dict[str, Member]:
         "wb_ack": Out(1),
         "wb_err": Out(1),
     }
-
-
-class HostRegisters:
-    """The registers that the host writes, as attributes. `control` lasts for one clock."""
-
-    def __init__(self, layout: RegisterMap) -> None:
-        self.signals = {
-            x.name: Signal(range(x.span.stop), init=x.span.start, name=x.name)
-            for x in layout.registers.values()
-            if x.span
-        }
-
-    def __getattr__(self, name: str) -> Any:
-        if name not in vars(self).get("signals", ()):
-            raise AttributeError(name)
-        return self.signals[name]
 
 
 class HostPort(Elaboratable):

@@ -17,6 +17,8 @@ SCRATCH = "no_rw_check"
 _BLOCK_BITS = 11  # of the address of a block RAM that is a byte wide
 _BITS_A_CHOICE = 2
 
+Columns = dict[str, dict[str, Any]]
+"""The fields of each column of a table, with their shapes."""
 _Words = dict[str, list[Any]]
 
 
@@ -44,7 +46,7 @@ class Scratch(Elaboratable):
 
 @dataclass(frozen=True)
 class MemoryTable:
-    """`columns` gives the fields of each column, with their shapes."""
+    """The layout of a memory: `depth` records, whose columns can be written separately."""
 
     name: str
     depth: int
@@ -53,6 +55,10 @@ class MemoryTable:
     @property
     def address_bits(self) -> int:
         return index_bits(self.depth)
+
+    @property
+    def bits(self) -> int:
+        return self.depth * StructLayout(self.fields).size
 
     @property
     def fields(self) -> dict[str, Any]:

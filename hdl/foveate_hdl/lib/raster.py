@@ -2,24 +2,25 @@
 
 from typing import Any
 
-from amaranth import Elaboratable, Module, Signal, Value
+from amaranth import Cat, Const, Elaboratable, Module, Signal
 
 
 class Raster(Elaboratable):
-    """Goes row by row from (0, 0) to (`last_x`, `last_y`), and then round again.
+    """A counter that goes row by row from (0, 0) to (`last_x`, `last_y`), or along one row.
 
     `start` goes back to the first place and raises `valid`, and `advance` moves on by one.
     `valid` falls on leaving the place that `is_last`.
     """
 
-    def __init__(self, last_x: Any, last_y: Any) -> None:
-        self._last_x, self._last_y = Value.cast(last_x), Value.cast(last_y)
+    def __init__(self, last_x: Any, last_y: Any = None) -> None:
+        self._last_x, self._last_y = last_x, Const(0, 1) if last_y is None else last_y
         self.start = Signal()
         self.advance = Signal()
         self.valid = Signal()
         self.is_last = Signal()
         self.x = Signal(len(self._last_x))
         self.y = Signal(len(self._last_y))
+        self.place = self.x if last_y is None else Cat(self.x, self.y)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

@@ -4,7 +4,7 @@ from typing import TypeVar
 
 from foveate_model.machines.build import Build
 from foveate_model.machines.machine import Pin
-from foveate_model.machines.words import fixed_point, index_bits
+from foveate_model.machines.words import index_bits
 from foveate_model.support.types import Ints
 
 _Cell = TypeVar("_Cell", int, Ints)
@@ -47,7 +47,7 @@ def array_port(build: Build) -> tuple[Pin, ...]:
     return (
         Pin("array_run", 1, "the enabled cells integrate; otherwise they hold"),
         Pin("array_gain", words.state_bits, "the sigmoids' gain"),
-        Pin("array_noise", fixed_point(words).noise.bits, "the noise's deviation"),
+        Pin("array_noise", build.numbers.noise.bits, "the noise's deviation"),
         *build.machine.switch_pins,
         Pin("array_set_valid", 1, "offers a code for one of a cell's own DACs"),
         Pin("array_set_ready", 1, "takes it", is_input=True),

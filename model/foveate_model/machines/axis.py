@@ -37,6 +37,11 @@ class Axis:
         return self.neurons - (1 if self.wraps else self.span)
 
     @property
+    def blocks(self) -> int:
+        """The windows that cover the line when laid end to end."""
+        return -(-self.neurons // self.cells)
+
+    @property
     def cell_bits(self) -> int:
         return index_bits(self.cells)
 

@@ -1,10 +1,11 @@
 """A paged machine as it is built: its array, its memory, and the largest problem that it takes."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from foveate_model.machines.machine import MOST_WORDS, FabricMachine
 from foveate_model.machines.timing import MAX_CLOCKS
-from foveate_model.machines.words import Words
+from foveate_model.machines.words import Format, Words, fixed_point
 from foveate_model.support.errors import InputError
 from foveate_model.support.quantities import require_choice, require_count
 
@@ -61,6 +62,11 @@ class Build:
     @property
     def is_torus(self) -> bool:
         return self.machine.kind == "torus"
+
+    @cached_property
+    def numbers(self) -> Format:
+        """The fixed-point format of each of its words."""
+        return fixed_point(self.machine.words)
 
     @property
     def cells(self) -> int:

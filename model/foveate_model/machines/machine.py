@@ -77,12 +77,6 @@ class Machine:
             Axis(height, self.mesh.height, "y" in self.mesh.periodic),
         )
 
-    @property
-    def blocks(self) -> tuple[int, int]:
-        """The most blocks along x and y."""
-        across, down = (-(-axis.neurons // axis.cells) for axis in self.axes)
-        return across, down
-
 
 @dataclass(frozen=True)
 class Pin:

@@ -8,11 +8,12 @@ from scipy.sparse import csr_array
 
 from foveate_model.machines.compatibility import require_holding
 from foveate_model.machines.machine import FabricMachine
-from foveate_model.machines.recipes import Recipe, recipe
+from foveate_model.machines.run_defaults import RunDefaults, run_defaults
 from foveate_model.machines.words import CLIPPED, LINEAR, SATURATED, TANH
 from foveate_model.problems.problem import Problem
 from foveate_model.structure.membrane import WeakMembrane
-from foveate_model.support.types import Floats
+from foveate_model.structure.mesh import NO_NEIGHBOUR, neighbour_table
+from foveate_model.support.types import Bools, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +30,7 @@ class MachineMapping:
     couplings: csr_array
     biases: Floats
     line_process: WeakMembrane | None
-    recipe: Recipe
+    defaults: RunDefaults
 
     @property
     def size(self) -> int:
@@ -48,6 +49,14 @@ class MachineMapping:
         assert self.line_process is not None
         stiffness, line_cost = self.line_process.stiffness, self.line_process.line_cost
         return stiffness, line_cost, math.sqrt(stiffness / (line_cost or 1e-9))
+
+    def links_by_direction(self) -> tuple[Bools, Ints]:
+        """For a mesh: whether each neuron has a link each way, and which entry of the couplings."""
+        assert self.machine.mesh is not None
+        table = neighbour_table(self.machine.mesh)
+        exists = table != NO_NEIGHBOUR
+        rank = ((table[:, None, :] < table[:, :, None]) & exists[:, None, :]).sum(axis=2)
+        return exists, (self.couplings.indptr[:-1, None] + rank)[exists]
 
     def paged(self, u: Floats) -> Floats:
         """The part of the network's state that belongs to the paged neurons."""
@@ -80,7 +89,7 @@ class MachineMapping:
 def map_problem(problem: Problem, machine: FabricMachine, stepper: str) -> MachineMapping:
     """For the digital array if the `stepper` is "coarse", and the analog one if it is "circuit"."""
     structure, machine, couplings = require_holding(machine, problem)
-    usual = recipe(problem, structure, machine, stepper)
+    usual = run_defaults(problem, structure, machine, stepper)
     if isinstance(structure, WeakMembrane):
         biases = -structure.data.ravel()
         return MachineMapping(problem, machine, LINEAR, couplings, biases, structure, usual)

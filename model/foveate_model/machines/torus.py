@@ -1,5 +1,6 @@
 """The `torus` machine: a ring of rings of cells, whose window rolls over a 4-neighbour mesh."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
@@ -54,7 +55,7 @@ class Torus(FabricMachine):
         return min(MOST_WORDS["external"], MOST_WORDS["internal"] * self.cells)
 
     def require_buildable(self) -> None:
-        if (blocks := self.blocks[0] * self.blocks[1]) > MOST_WORDS["internal"]:
+        if (blocks := math.prod(axis.blocks for axis in self.axes)) > MOST_WORDS["internal"]:
             raise InputError(
                 f"{self} cuts a {self.capacity} into {blocks:,} blocks, and the fabric ranks "
                 f"{MOST_WORDS['internal']:,} at most; use a larger array or a smaller mesh"

@@ -81,12 +81,12 @@ def plan(
         array = (
             DigitalArrayModel(seating.cells, mapping.shape, numbers, noise)
             if stepper == "coarse"
-            else AnalogArrayModel(seating.cells, mapping.shape, mapping.recipe.schedule, noise)
+            else AnalogArrayModel(seating.cells, mapping.shape, mapping.defaults.schedule, noise)
         )
         kind = SparseFabricModel if mapping.line_process is None else MembraneFabricModel
         return kind(mapping, Hardware(seating, port(array), numbers, score), u, gain)
 
-    return Plan(problem, mapping.machine, stepper, fabric, *mapping.recipe, mapping.size)
+    return Plan(problem, mapping.machine, stepper, fabric, *mapping.defaults, mapping.size)
 
 
 def _virtual(problem: Problem, machine: Machine, stepper: str | None, score: Score) -> Plan:

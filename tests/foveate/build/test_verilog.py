@@ -9,7 +9,7 @@ import pytest
 import foveate as fv
 from foveate.build.driver import fabric_result, plan_job
 from foveate.hdl import Design, Driver
-from foveate_hdl.host.listings import c_header
+from foveate_hdl.host.map_files import c_header
 from foveate_hdl.host.register_map import RegisterMap
 from foveate_hdl.lib import verilog as emitter
 from foveate_hdl.lib.phase_generator import PhaseGenerator

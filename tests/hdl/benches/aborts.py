@@ -10,7 +10,8 @@ import cocotb
 from cocotb.triggers import Timer
 
 import foveate as fv
-from foveate_hdl.host.register_map import BUSY, START, RegisterMap
+from foveate_hdl.fabric.registers import BUSY, START
+from foveate_hdl.host.register_map import RegisterMap
 
 PATIENCE = 1000
 DROPS = ((0, 0), (0, 1), (1, 0))  # wb_cyc and wb_stb
@@ -72,7 +73,7 @@ async def an_abort_harms_nothing(dut):
     await master.clock(0, 0, 0, None)
     dut.rst.value = 0
 
-    window = layout.windows["neuron_bias" if layout.build.is_torus else "link_weight"].address
+    window = layout.windows["link_weight" if "link" in layout.tables else "neuron_bias"].address
     entry, bystander, register, nowhere = window, window + 1, registers["dwell"], 15
     words = dict.fromkeys((entry, bystander, register), 1)
     for address, word in words.items():

@@ -13,7 +13,8 @@ from cocotb.triggers import ClockCycles, Timer
 
 import foveate as fv
 from foveate.verify.cosim.bench import Bus, BusError
-from foveate_hdl.host.register_map import DONE, RegisterMap
+from foveate_hdl.fabric.registers import DONE
+from foveate_hdl.host.register_map import RegisterMap
 
 
 @cocotb.test()

@@ -12,7 +12,7 @@ from cocotb.queue import Queue
 from cocotb.task import resume
 from cocotb.triggers import FallingEdge, SimTimeoutError, Timer, with_timeout
 
-from foveate_hdl.fpga.chip import RESET_CLOCKS
+from foveate_hdl.fpga.top import RESET_CLOCKS
 
 CLOCK_PS = 10_000
 PATIENCE_BITS = 60

@@ -9,9 +9,10 @@ from types import SimpleNamespace
 from amaranth import Cat, EnableInserter, Module, Mux, Signal
 
 from foveate.build.design import Design
+from foveate_hdl.fabric.registers import HostRegisters
 from foveate_hdl.fabric.ticks import Ticks
 from foveate_hdl.host.register_map import RegisterMap
-from foveate_hdl.host.wishbone import HostRegisters, wishbone_pins
+from foveate_hdl.host.wishbone import wishbone_pins
 from foveate_hdl.lib.ram import Ram, TablePort
 from tests.hdl.proofs.prover import Proof
 
@@ -27,7 +28,7 @@ def an_abort_harms_nothing(port_class):
     members = wishbone_pins(layout.address_bits)
     pins = SimpleNamespace(**{name: Signal(x.shape, name=name) for name, x in members.items()})
     advance = proof.free()
-    settings = HostRegisters(layout)
+    settings = HostRegisters(layout.registers.values())
     core.submodules.schedule = schedule = TablePort(layout.tables["tick"], latency=3)
     core.submodules.table = table = Ram(layout.tables["neuron"])
     core.submodules.ticks = ticks = Ticks(build, settings, schedule, visiting=0)

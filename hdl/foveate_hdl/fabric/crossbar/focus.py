@@ -1,16 +1,15 @@
 """A crossbar's attention: the neurons with the greatest bids, or the next ones in turn."""
 
-from collections.abc import Mapping
-
 from amaranth import Array, Const, Module, Mux, Signal
 
 from foveate_hdl.fabric.crossbar.allocator import CellAllocator
 from foveate_hdl.fabric.crossbar.queue import TournamentTree
 from foveate_hdl.fabric.crossbar.rows import SparseRows
 from foveate_hdl.fabric.focus import Focus
-from foveate_hdl.lib.ram import TablePort
+from foveate_hdl.fabric.scorer import PriorityUpdates
 from foveate_hdl.lib.raster import Raster
 from foveate_hdl.lib.steps import Step
+from foveate_model.machines.words import index_bits
 
 
 class CrossbarFocus(Focus):
@@ -19,15 +18,16 @@ class CrossbarFocus(Focus):
     The winners are listed at read-back, and so come back into the queue with their next bids.
     """
 
-    def _make_parts(self, tables: Mapping[str, TablePort]) -> None:
-        build = self._build
-        self._seats = seats = CellAllocator(cells=build.cells, label_bits=len(self.bids.neuron))
-        self._queue = TournamentTree(size=build.neurons, value_bits=len(self.bids.value))
-        self.rows = SparseRows(build, tables, seats)
+    def _make_parts(self) -> None:
+        build, neurons = self._build, self._build.machine.neurons
+        labels = index_bits(neurons)
+        self.bids, self._most_stale = PriorityUpdates(build, labels), neurons
+        self._seats = seats = CellAllocator(cells=build.cells, label_bits=labels)
+        self._queue = TournamentTree(size=neurons, value_bits=len(self.bids.value))
+        self.rows = SparseRows(build, self._tables, seats)
         self._last_neuron = Signal.like(self.bids.neuron)
 
-        labels = len(self.bids.neuron)
-        self._emptying = Raster(Const((1 << labels) - 1, labels), Const(0, 1))
+        self._emptying = Raster(Const((1 << labels) - 1, labels))
         self._restore = Signal(name="restore")
         self._is_restoring = Signal()
         self.prepare = [Step(self._emptying.start, self._emptying.valid, self._ticks.is_fresh)]
@@ -39,7 +39,7 @@ class CrossbarFocus(Focus):
         seats, queue, bids, emptying = self._seats, self._queue, self.bids, self._emptying
         m.submodules.seats, m.submodules.queue = seats, queue
         m.submodules.rows, m.submodules.emptying = self.rows, emptying
-        self._list_everyone(m, self.list_all, self._last_neuron, Const(0, 1))
+        self._list_everyone(m, self.list_all, self._last_neuron)
         self._list_cells(m)
         self._name_winners(m)
         neurons, cells = self._settings.neurons, len(seats.residents)
@@ -66,7 +66,7 @@ class CrossbarFocus(Focus):
     def _list_cells(self, m: Module) -> None:
         request = self._cells
         last_cell = Signal.like(self._seats.taken_cell)
-        m.submodules.cells = raster = Raster(last_cell, Const(0, 1))
+        m.submodules.cells = raster = Raster(last_cell)
         m.d.comb += [
             raster.start.eq(self.list_swaps | self.list_focus),
             raster.advance.eq(request.valid & self.rows.ready),
@@ -81,7 +81,7 @@ class CrossbarFocus(Focus):
     def _name_winners(self, m: Module) -> None:
         seats, queue = self._seats, self._queue
         left = Signal.like(self.size)
-        m.submodules.turn = turn = Raster(self._last_neuron, Const(0, 1))
+        m.submodules.turn = turn = Raster(self._last_neuron)
         m.d.comb += [turn.start.eq(self._ticks.starts), turn.advance.eq(seats.wins)]
         m.d.sync += seats.wins.eq(0)
         with m.FSM() as fsm:

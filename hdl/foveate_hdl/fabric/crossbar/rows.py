@@ -18,7 +18,8 @@ class SparseRows(RowReader):
     """
 
     def __init__(self, build: Build, tables: Mapping[str, TablePort], seats: CellAllocator) -> None:
-        super().__init__(build, tables["neuron"])
+        super().__init__(build, tables["neuron"], label_bits=len(seats.winner))
+        self.most_neighbours = build.machine.neurons
         self._places, links = tables["row"], tables["link"]
         self._is_taken = Signal()
         self._asked_neuron = Signal.like(self.neuron, reset_less=True)

@@ -68,7 +68,7 @@ class WindowAxis(Elaboratable):
         self.wraps = Signal()
         self.last_neuron = Signal(bits)
         self.last_origin = Signal(bits)
-        self.last_block = Signal(range(max(-(-axis.neurons // cells), 2)))
+        self.last_block = Signal(range(max(axis.blocks, 2)))
         self.last_block_origin = Signal(bits)
 
     def neuron_in(self, cell: Any) -> Any:

@@ -26,7 +26,7 @@ class BlockScores(Elaboratable):
     def __init__(self, build: Build, window: WindowLogic, bids: PriorityUpdates) -> None:
         self._build, self._window, self._bids = build, window, bids
         bits = len(bids.value) + index_bits(build.cells)
-        across, down = build.machine.blocks
+        across, down = (axis.blocks for axis in build.machine.axes)
         # Banks would lengthen a read, so that one addition could miss the result of the last.
         self._totals = Ram(
             MemoryTable("block", across * down, {"total": {"total": bits}}), banked=False
@@ -47,7 +47,7 @@ class BlockScores(Elaboratable):
         return m
 
     def _address(self, x: Any, y: Any) -> Any:
-        return y * self._build.machine.blocks[0] + x
+        return y * self._build.machine.axes[0].blocks + x
 
     def _add_up(self, m: Module) -> None:
         """The last block of a line may overlap the one before, so a neuron is in up to four."""
@@ -93,7 +93,7 @@ class BlockScores(Elaboratable):
         totals.write(raster.valid & is_erasing, address, total=0)
 
         m.submodules.reading = p = Pipeline(
-            raster.valid & ~is_erasing, block=Cat(raster.x, raster.y), is_last=raster.is_last
+            raster.valid & ~is_erasing, block=raster.place, is_last=raster.is_last
         )
         totals.read(p.valid, address)
         p.delay(totals.latency)

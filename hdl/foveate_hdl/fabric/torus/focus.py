@@ -1,33 +1,33 @@
 """A torus's attention: the next block in turn, the best block, or a roll unless a jump pays."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal, signed
 
 from foveate_hdl.fabric.focus import Focus
+from foveate_hdl.fabric.scorer import PriorityUpdates
 from foveate_hdl.fabric.torus.blocks import BlockScores
+from foveate_hdl.fabric.torus.lines import LinePhase
 from foveate_hdl.fabric.torus.roll import Roll
 from foveate_hdl.fabric.torus.rows import MeshRows
 from foveate_hdl.fabric.torus.window import WindowLogic
-from foveate_hdl.lib.ram import TablePort
 from foveate_hdl.lib.raster import Raster
 from foveate_hdl.lib.steps import Step
 
 
 class TorusFocus(Focus):
-    """A line phase has strobes of its own to list every pixel, and the window's."""
+    """A torus's focus. A line phase uses `list_pixels` for every row, and `list_window`."""
 
     rows: MeshRows
 
-    def _make_parts(self, tables: Mapping[str, TablePort]) -> None:
+    def _make_parts(self) -> None:
         build = self._build
         self.window = window = WindowLogic(build.machine)
-        self.rows = MeshRows(build, tables["neuron"], window)
-        self._blocks, self._roll = (
-            BlockScores(build, window, self.bids),
-            Roll(build, window, self.rows),
-        )
+        self.rows = MeshRows(build, self._tables["neuron"], window)
+        self.bids = PriorityUpdates(build, len(self.rows.neuron))
+        self._most_stale = build.cells + 2 * sum(build.machine.shape)  # a window and its border
+        self._blocks = BlockScores(build, window, self.bids)
+        self._roll = Roll(build, window, self.rows)
         self.list_pixels = Signal()
         self.list_window = Signal()
 
@@ -42,6 +42,11 @@ class TorusFocus(Focus):
             Step(self._weigh, self._is_weighing, self._may_roll),
         ]
         self.seat = [Step(self._move, window.x.busy)]
+
+    def new_line_phase(self) -> LinePhase | None:
+        if not self._build.line_phase:
+            return None
+        return LinePhase(self._build, self._settings, self._tables["share"], self, self._ticks)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -70,8 +75,7 @@ class TorusFocus(Focus):
             x.length.eq(settings.width),
             y.length.eq(settings.height),
             Cat(x.periodic, y.periodic).eq(settings.periodic),
-            array.odd_columns.eq(x.odd),
-            array.odd_rows.eq(y.odd),
+            *(odd.eq(axis.odd) for odd, axis in zip(array.parities, (x, y), strict=True)),
             window.list_all.eq(
                 self.list_focus | self.list_window | (self.list_swaps & self._build.line_phase)
             ),

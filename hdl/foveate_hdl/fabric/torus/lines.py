@@ -4,19 +4,18 @@ from typing import Any
 
 from amaranth import Array, Cat, Elaboratable, Module, Mux, Signal
 
+from foveate_hdl.fabric.registers import HostRegisters
 from foveate_hdl.fabric.row import ROW_CLOCKS
 from foveate_hdl.fabric.ticks import Ticks
-from foveate_hdl.fabric.torus.focus import TorusFocus
 from foveate_hdl.fabric.worklist import Worklist
-from foveate_hdl.host.tables import LINES
-from foveate_hdl.host.wishbone import HostRegisters
 from foveate_hdl.lib.fixed import ONE, Fixed
 from foveate_hdl.lib.pipeline import Pipeline
 from foveate_hdl.lib.ram import TablePort
 from foveate_hdl.lib.steps import Step
 from foveate_model.machines.build import Build
-from foveate_model.machines.words import fixed_point
 from foveate_model.network.mesh import DIRECTIONS
+
+LINES = tuple(f"line_{direction}" for direction in DIRECTIONS)
 
 
 class LinePhase(Elaboratable):
@@ -24,24 +23,18 @@ class LinePhase(Elaboratable):
 
     Both ends of a link keep a copy of its line. So that each sees what the other did, settling
     makes the rows `pause` until the last is finished. `moved` pulses for each line that changes.
-    `end` hands the rows back.
+    `end` hands the rows back to the `focus`, which is the `TorusFocus` that made this.
     """
 
     def __init__(
-        self,
-        build: Build,
-        settings: HostRegisters,
-        shares: TablePort,
-        focus: TorusFocus,
-        worklist: Worklist,
-        ticks: Ticks,
+        self, build: Build, settings: HostRegisters, shares: TablePort, focus: Any, ticks: Ticks
     ) -> None:
-        self._numbers, self._settings = fixed_point(build.machine.words), settings
+        self._numbers, self._settings = build.numbers, settings
         self._focus, self._rows, self._ticks = focus, focus.rows, ticks
         self._settle_all = Signal(name="settle_all")
         self._reweigh_all = Signal(name="reweigh_all")
         self.settle = Signal()
-        self._reweigh = worklist.new_replay("reweigh")
+        self._reweigh = focus.worklist.new_replay("reweigh")
         self._is_settling = Signal()
         self._is_reweighing = Signal()
         self._in_visit = Signal()
@@ -53,7 +46,7 @@ class LinePhase(Elaboratable):
         self._rests = self._find_rests()
         self._any_moved = Signal()
         self._new_lines = Array(Signal.like(self._rests.line.code, name=x) for x in LINES)
-        self._ends = self._store_lines(worklist)
+        self._ends = self._store_lines(focus.worklist)
         self._weights = self._find_weights(shares)
         self._squares, self._sums = self._add_up_squares()
 
@@ -64,7 +57,7 @@ class LinePhase(Elaboratable):
     def after_read_back(self, is_passing: Any, visiting: Any) -> list[Step]:
         return [Step(start, is_passing, visiting) for start in (self.settle, self._reweigh)]
 
-    def restlessness(self, clocks: int) -> Fixed:
+    def score_term(self, clocks: int) -> Fixed:
         """μ·ΣΔl² over the steps that a row's lines have yet to take, `clocks` after its last."""
         self._sums.delay(clocks - self._rests.latency - self._squares.latency - self._sums.latency)
         total: Fixed = self._sums.total

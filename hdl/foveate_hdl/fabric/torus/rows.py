@@ -16,11 +16,16 @@ from foveate_model.network.mesh import DIRECTIONS
 class MeshRows(RowReader):
     """Each row takes five clocks, of which `beside` marks the last four, neighbours or not.
 
-    It `is_reading` while a row is on its way.
+    A neuron's label is its x then y, and its place its column then row. The reader `is_reading`
+    while a row is on its way.
     """
 
+    most_neighbours = len(DIRECTIONS)
+
     def __init__(self, build: Build, neurons: TablePort, window: WindowLogic) -> None:
-        super().__init__(build, neurons)
+        label_bits = len(window.neuron_x) + len(window.neuron_y)
+        place_bits = len(window.column) + len(window.row)
+        super().__init__(build, neurons, label_bits=label_bits, place_bits=place_bits)
         self._window = window
         self._beat = Signal(ROW_CLOCKS)
         self.beside = Signal()
@@ -35,11 +40,8 @@ class MeshRows(RowReader):
 
     def address(self, neuron: Any) -> Any:
         """Row by row, with room in each for the widest mesh."""
-        x, y, width = (
-            neuron[: len(self._x)],
-            neuron[len(self._x) :],
-            self._build.machine.axes[0].neurons,
-        )
+        x, y = neuron[: len(self._x)], neuron[len(self._x) :]
+        width = self._build.machine.axes[0].neurons
         return neuron if width == 1 << len(x) else y * width + x
 
     def _name_neighbours(self) -> Pipeline:

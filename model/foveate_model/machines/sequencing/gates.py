@@ -13,9 +13,9 @@ from foveate_model.language.functions import FUNCTIONS
 from foveate_model.language.operations import Apply, Constant, Gain, Linear, Product, Reading, Sum
 from foveate_model.language.variable import Variable
 from foveate_model.machines.sequencing import polynomials
-from foveate_model.machines.sequencing.forms import combine
 from foveate_model.machines.sequencing.nodes import gate_node
 from foveate_model.machines.sequencing.polynomials import NO_BITS, Polynomial
+from foveate_model.machines.sequencing.weighted_sums import combine
 from foveate_model.network.network import Motion, Stage
 
 

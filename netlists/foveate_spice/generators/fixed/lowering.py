@@ -14,9 +14,9 @@ from foveate_model.language.expr import Expr
 from foveate_model.language.functions import FUNCTIONS
 from foveate_model.language.operations import Apply, Constant, Gain, Linear, Product, Reading, Sum
 from foveate_model.language.variable import Variable
-from foveate_model.machines.sequencing.forms import combine
 from foveate_model.machines.sequencing.gates import gates
 from foveate_model.machines.sequencing.nodes import GAIN_NODE
+from foveate_model.machines.sequencing.weighted_sums import combine
 from foveate_model.network.network import Motion, Network, Stage, Stretch
 from foveate_model.network.noise import LARGEST_SAMPLE
 from foveate_model.support.types import Floats

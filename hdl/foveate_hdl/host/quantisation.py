@@ -9,7 +9,7 @@ from foveate_hdl.host.job import Job
 from foveate_model.machines.words import MAX_FACTOR_BITS, fixed_point, saturates, weight_range_for
 
 
-def losses(job: Job) -> Iterator[str]:
+def quantisation_warnings(job: Job) -> Iterator[str]:
     words, numbers, largest = job.build.machine.words, job.numbers, job.mapping.largest_weight
     best = weight_range_for(largest, words.weight_bits)
     better_range = f"give --weight-range {best:g}"

@@ -2,18 +2,11 @@
 
 from collections.abc import Iterator
 
-from foveate_hdl.host.register_map import (
-    BUSY,
-    DONE,
-    SECOND_FIELD_SHIFT,
-    START,
-    STOP,
-    WORD_BYTES,
-    AddressRange,
-    RegisterMap,
-)
+from foveate_hdl.fabric.registers import BUSY, DONE, START, STOP
+from foveate_hdl.fabric.tables import SECOND_FIELD_SHIFT
+from foveate_hdl.host.register_map import WORD_BYTES, AddressRange, RegisterMap
 from foveate_hdl.lib.external import column_bytes
-from foveate_model.machines.words import Grid, fixed_point
+from foveate_model.machines.words import Grid
 
 
 def markdown(layout: RegisterMap) -> str:
@@ -63,8 +56,7 @@ def _macros(layout: RegisterMap) -> Iterator[tuple[str, object, str]]:
     for w in layout.windows.values():
         yield f"{w.name.upper()}(i)", f"({_hex(w.address)}u + 4u * (i))", w.meaning
         yield f"{w.name.upper()}_ENTRIES", w.depth, ""
-    if mesh := build.machine.mesh:
-        yield "NEURON(x, y)", f"((y) * {mesh.width}u + (x))", "a neuron's entry"
+    yield from layout.topology.macros()
     pair = f"(((a) & 0xFFFFul) | ((b) & 0xFFFFul) << {SECOND_FIELD_SHIFT})"
     yield "PAIR(a, b)", pair, "an entry with two fields"
     yield "SIGNATURE_VALUE", f"{layout.signature:#010x}u", ""
@@ -78,16 +70,10 @@ def _macros(layout: RegisterMap) -> Iterator[tuple[str, object, str]]:
 
 
 def _words(layout: RegisterMap) -> dict[str, Grid]:
-    numbers = fixed_point(layout.build.machine.words)
-    names = [
-        "weight",
-        "state",
-        "output",
-        "level",
-        "noise",
-        *(["line", "share"] * layout.build.line_phase),
-    ]
-    return {name: getattr(numbers, name) for name in names}
+    names = ["weight", "state", "output", "level", "noise"]
+    if layout.build.line_phase:
+        names += ["line", "share"]
+    return {name: getattr(layout.build.numbers, name) for name in names}
 
 
 def _bits(layout: RegisterMap, window: AddressRange) -> str:

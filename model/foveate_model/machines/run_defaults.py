@@ -16,7 +16,7 @@ _USUAL_NEURON_VISITS = 10_000_000
 _FEWEST_SWEEPS = 25
 
 
-class Recipe(NamedTuple):
+class RunDefaults(NamedTuple):
     """`dwell` is in τ, and `sweeps` is how often a usual run could visit each neuron."""
 
     schedule: Schedule
@@ -24,13 +24,15 @@ class Recipe(NamedTuple):
     sweeps: int
 
 
-def recipe(problem: Problem, structure: Pageable, machine: FabricMachine, stepper: str) -> Recipe:
+def run_defaults(
+    problem: Problem, structure: Pageable, machine: FabricMachine, stepper: str
+) -> RunDefaults:
     if not isinstance(structure, Quadratic):
         # The gain is the lines', in units of their cost.
-        return Recipe(Schedule(16, gain=(0.1, 10)), 4.0, 48)
+        return RunDefaults(Schedule(16, gain=(0.1, 10)), 4.0, 48)
     if stepper == "circuit":
-        return Recipe(problem.schedule, 2.0, 2 * problem.schedule.cycles)
+        return RunDefaults(problem.schedule, 2.0, 2 * problem.schedule.cycles)
     if problem.instance and not problem.instance.is_frustrated:
-        return Recipe(_ANNEALING, 4.0, _FEWEST_SWEEPS)
+        return RunDefaults(_ANNEALING, 4.0, _FEWEST_SWEEPS)
     sweeps = np.clip(_USUAL_NEURON_VISITS // max(len(structure.fields), 1), _FEWEST_SWEEPS, 500)
-    return Recipe(_ANNEALING, machine.digital_dwell, int(sweeps))
+    return RunDefaults(_ANNEALING, machine.digital_dwell, int(sweeps))
