@@ -57,7 +57,7 @@ def _costs() -> Iterator[Figure]:
 
 def _visit_seconds(order: CosimConfig) -> tuple[float, float]:
     """The medians for a whole visit, and for the cycle model's part of it."""
-    run, spent = ModelRun(order.job, order.attention), [0.0]
+    run, spent = ModelRun(order.job), [0.0]
 
     def watch(stage: Callable[..., None], *arguments: Any) -> None:
         spent[-1] += timed(stage, *arguments)[1]

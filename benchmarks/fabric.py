@@ -13,7 +13,8 @@ from benchmarks.frame import Figure, Unavailable, instance, published
 from benchmarks.oracles import graph_cut
 from benchmarks.random_machines import read_visits
 from foveate.build.design import Design
-from foveate.build.driver import FabricResult, plan_job
+from foveate.build.driver import FabricResult
+from foveate.build.jobs import plan_job
 from foveate.build.prediction import predict
 from foveate.verify.cosim.run import cosimulate, usual_visits
 from foveate.verify.cosim.simulators import choose_simulator
@@ -50,9 +51,9 @@ def measure() -> Iterator[Figure]:
 
 
 def _predicted(problem: Problem, machine: str, seed: int = 0) -> FabricResult:
-    build = Design(machine, problem=problem, array="digital").build
-    job = plan_job(build, problem, seed=seed, visits=usual_visits(build, problem))
-    return predict(job, job.attention)
+    design = Design(machine, problem=problem, array="digital")
+    job = plan_job(design, problem, seed=seed, visits=usual_visits(design.build, problem))
+    return predict(job)
 
 
 def _median_value(problem: Problem, machine: str) -> float:

@@ -103,7 +103,7 @@ def clock_errors(order: CosimConfig, clocks: int, visits: list[dict[str, int]]) 
     The table counts a visit a few clocks before its last phase ends, so the phases are compared
     from the end of the first visit to the end of the last.
     """
-    run = ModelRun(order.job, order.attention)
+    run = ModelRun(order.job)
     first, *_, last = (dict(run.timing.phases) for _ in run.visits)
     counted = {x: sum(visit[f"{x}_clocks"] for visit in visits[1:]) for x in PHASES}
     errors = {x: (last[x] - first[x]) / counted[x] - 1 for x in PHASES}

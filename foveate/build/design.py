@@ -1,30 +1,43 @@
-"""A machine to build, from the user's options."""
+"""The description of a machine that every hardware function takes, and its making from options."""
 
-from dataclasses import fields, replace
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, TypeVar
 
+from foveate_hdl.fpga.target import Target
+from foveate_model.devices.description import Devices
 from foveate_model.machines import parse_machine
 from foveate_model.machines.build import Build, usual_words
-from foveate_model.machines.compatibility import require_fabric, require_options
-from foveate_model.machines.machine import MOST_WORDS
+from foveate_model.machines.compatibility import refuse_options, require_fabric, require_options
+from foveate_model.machines.machine import MOST_WORDS, Machine
 from foveate_model.machines.mapping import map_problem
+from foveate_model.machines.sequencing.timetable import Timetable
 from foveate_model.machines.timing import Timing
+from foveate_model.machines.words import Words
 from foveate_model.problems.formulations import Solvable, formulate
 from foveate_model.problems.instance import Instance
 from foveate_model.problems.problem import Problem
 from foveate_model.support.errors import InputError
 from foveate_model.support.settings import require_known
 
-_ON_CHIP = MOST_WORDS["internal"]
+_Options = TypeVar("_Options")
 
 
+@dataclass(frozen=True, init=False)
 class Design:
     """A `machine` such as "torus:8x8" or "crossbar:16", with all that is fixed when it is built.
 
     Its capacity is a torus's `mesh`, or a crossbar's `neurons` and `links`; by default just enough
     for the `problem`, if there is one. The other options are the word widths, the weights' range
-    and the timing, which docs/fabric.md lists.
+    and the timing, which docs/fabric.md lists. The machine "full" is the `problem`'s own circuit
+    under a sequencer.
     """
+
+    machine: Machine
+    hardware: Build | Timetable
+    problem: Problem | None = field(compare=False, repr=False)
+    keywords: Mapping[str, Any] = field(compare=False, repr=False)
+    """Those that make this design again. Only a sequencer also needs its `problem`."""
 
     def __init__(
         self,
@@ -37,34 +50,104 @@ class Design:
         array: str = "analog",
         memory: str = "internal",
         membrane: bool | None = None,
-        **options: float,
+        **options: Any,
     ) -> None:
-        bare = require_fabric(parse_machine(machine))
-        sizes = {"mesh": mesh, "neurons": neurons, "links": links}
-        require_options(bare, membrane=membrane, **sizes)
-        sizes = {name: size for name, size in sizes.items() if size is not None}
-        needed, has_lines = None, False
-        if problem is not None:
-            problem = formulate_within(problem, bare.most_neurons(memory, **sizes))
-            mapping = map_problem(problem, bare, "coarse")
-            needed, has_lines = mapping.machine, mapping.line_process is not None
-        line_phase = has_lines if membrane is None else membrane
-        words, timing = _settings(options, usual_words(array, line_phase), Timing())
-        sized = replace(bare.with_capacity(needed, **sizes), words=words, timing=timing)
-        self.build = Build(machine=sized, array=array, memory=memory, line_phase=line_phase)
-        if needed is not None:
-            self.build.require_room(needed, has_lines)
+        bare, sizes = parse_machine(machine), given(mesh=mesh, neurons=neurons, links=links)
+        require_known("design option", options, [x.name for x in (*fields(Words), *fields(Timing))])
+        require_options(bare, membrane=membrane, memory=memory != "internal", **sizes, **options)
+        options = given(**options)
+        hardware: Build | Timetable
+        if bare.is_paged:
+            problem, hardware = _paged(bare, problem, sizes, array, memory, membrane, dict(options))
+            options |= _capacity(hardware) | {"memory": memory, "membrane": hardware.line_phase}
+        else:
+            remedy = "give --array analog, or use a paged machine"
+            refuse_options(f"the {bare} machine", remedy, array=array != "analog")
+            if problem is None:
+                raise InputError(
+                    f"the {bare} machine's Verilog is its problem's sequencer; give a FILE"
+                )
+            hardware = Timetable(problem := formulate(problem), **options)
+        keywords = {"machine": str(bare), "array": array, **options}
+        vars(self).update(machine=bare, hardware=hardware, problem=problem, keywords=keywords)
+
+    @property
+    def build(self) -> Build:
+        """Its fabric and array. A machine with no fabric is refused."""
+        require_fabric(self.machine)
+        assert isinstance(self.hardware, Build)
+        return self.hardware
 
     def __str__(self) -> str:
-        return str(self.build)
+        return str(self.build) if self.machine.is_paged else f"{self.machine}, under a sequencer"
+
+
+def machine_of(machine: str | Design) -> Machine:
+    return machine.machine if isinstance(machine, Design) else parse_machine(machine)
+
+
+def design_of(
+    machine: str | Design,
+    options: Mapping[str, Any],
+    *,
+    problem: Solvable | None = None,
+    devices: Devices | None = None,
+    defaults: Mapping[str, Any] | None = None,
+) -> Design:
+    """What a hardware function was given: a `Design`, or a machine's name and its `options`.
+
+    A `Design` is taken as it is. A name is built for the `problem`, with the weights of the
+    `devices`, and with the function's own `defaults`. Only the two below differ from `Design`'s.
+    """
+    options = given(**options)
+    if isinstance(machine, Design):
+        remedy = "give it to Design(…), or name the machine instead"
+        refuse_options("a call with a Design", remedy, **dict.fromkeys(options, True))
+        return machine
+    return Design(
+        machine, **{"problem": problem, **(defaults or {}), **with_device_words(options, devices)}
+    )
+
+
+COSIM_DEFAULTS = {"array": "digital"}
+"""For co-simulating a paged machine: the array that needs no ngspice."""
+
+
+def fpga_defaults(machine: Machine, target: Target) -> dict[str, Any]:
+    """A capacity and words that suit the part, and on a board the array that needs nothing else."""
+    sizes = {x: getattr(target.part, x) for x in ("mesh", "neurons") if x in machine.options}
+    return sizes | ({"array": "digital"} if target.board else {}) | dict(target.part.words)
+
+
+def with_device_words(options: Mapping[str, Any], devices: Devices | None) -> dict[str, Any]:
+    """A `Design`'s options, with the devices' `weight_bits` as the width of its weights."""
+    if (bits := getattr(devices, "weight_bits", None)) is None:
+        return dict(options)
+    if options.get("weight_bits", bits) != bits:
+        raise InputError(
+            f"weight_bits is {bits} in the devices, and {options['weight_bits']!r:.60} in the "
+            "fabric; a link's DAC is as wide as its word, so give only one of them"
+        )
+    return {**options, "weight_bits": bits}
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """Those that are not None, which stands for a default."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def take(options: dict[str, Any], usual: _Options) -> _Options:
+    """The dataclass `usual`, changed by the options that are its fields. It removes those."""
+    own = {name: options.pop(name, None) for name in vars(usual)}
+    return replace(usual, **given(**own))  # type: ignore[type-var]
 
 
 def formulate_within(problem: Solvable, neurons: int) -> Problem:
-    """A large problem takes long to formulate and fit, so one of more `neurons` is refused."""
+    """Formulate a problem, unless it has more `neurons`: a large one takes long to refuse later."""
     instance = problem.instance if isinstance(problem, Problem) else problem
     if isinstance(instance, Instance):
         needed = instance.footprint().sites
-        if needed > max(neurons, _ON_CHIP):
+        if needed > max(neurons, MOST_WORDS["internal"]):
             raise InputError(
                 f"the problem has {needed:,} neurons, and this machine can hold {neurons:,}; "
                 "use `foveate solve`, or for a mesh a large enough torus with --memory external"
@@ -72,12 +155,31 @@ def formulate_within(problem: Solvable, neurons: int) -> Problem:
     return formulate(problem)
 
 
-def _settings(options: dict[str, float], *defaults: Any) -> list[Any]:
-    """Each of the `defaults`, with those of the options that are its fields."""
-    names = [[field.name for field in fields(default)] for default in defaults]
-    known = [name for group in names for name in group]
-    require_known("design option", options, known)
-    return [
-        replace(default, **{name: options[name] for name in group if name in options})
-        for default, group in zip(defaults, names, strict=True)
-    ]
+def _paged(
+    machine: Machine,
+    problem: Solvable | None,
+    sizes: Mapping[str, Any],
+    array: str,
+    memory: str,
+    line_phase: bool | None,
+    options: dict[str, Any],
+) -> tuple[Problem | None, Build]:
+    bare, needed, has_lines = require_fabric(machine), None, False
+    if problem is not None:
+        problem = formulate_within(problem, bare.most_neurons(memory, **sizes))
+        mapping = map_problem(problem, bare, "coarse")
+        needed, has_lines = mapping.machine, mapping.line_process is not None
+    line_phase = has_lines if line_phase is None else line_phase
+    words, timing = take(options, usual_words(array, line_phase)), take(options, Timing())
+    sized = replace(bare.with_capacity(needed, **sizes), words=words, timing=timing)
+    build = Build(machine=sized, array=array, memory=memory, line_phase=line_phase)
+    if needed is not None:
+        build.require_room(needed, has_lines)
+    return problem, build
+
+
+def _capacity(build: Build) -> dict[str, Any]:
+    machine = build.machine
+    if mesh := machine.mesh:
+        return {"mesh": f"{mesh.width}x{mesh.height}"}
+    return {"neurons": machine.neurons, "links": machine.memory_words}

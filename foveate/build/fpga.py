@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from foveate.build.design import Design, design_of, fpga_defaults, given, machine_of
 from foveate.runs import records
 from foveate.runs.provenance import FAILED_LOG, keep_failure, recorded, require_replaceable
 from foveate.runs.results import Result
@@ -16,7 +17,8 @@ from foveate_hdl.fpga.parts import DEFAULT_TIMEOUT, PARTS, RESOURCES
 from foveate_hdl.fpga.target import Target
 from foveate_hdl.fpga.timing import CriticalPath
 from foveate_hdl.fpga.yowasp import ToolRunner
-from foveate_model.machines import parse_machine
+from foveate_hdl.top import Top
+from foveate_model.machines.compatibility import require_fabric
 from foveate_model.support.errors import FoveateError, ToolError, WriteError
 from foveate_model.support.folders import note_input, own_inputs
 from foveate_model.support.quantities import require_count, require_positive
@@ -71,7 +73,7 @@ class FpgaResult(Result):
 
 @own_inputs()
 def build_bitstream(
-    machine: str,
+    machine: str | Design,
     folder: str | os.PathLike[str],
     *,
     part: str | None = None,
@@ -85,34 +87,31 @@ def build_bitstream(
     progress: Progress = no_progress,
     **options: Any,
 ) -> FpgaResult:
-    """Route a machine such as "torus:8x8", behind a serial bridge, for a `part` or a `board`.
+    """Route a `Design` or a named machine, behind a serial bridge, for a `part` or a `board`.
 
     `pins` is a .lpf or .pcf file, `mhz` the rate of the clock pin, and `timeout` the seconds that
-    each tool may take. `options` are `Design`'s. A design that is too slow for `mhz` still gets
-    its bitstream, with `meets_timing` false.
+    each tool may take. `options` are a named machine's. A design that is too slow for `mhz` still
+    gets its bitstream, with `meets_timing` false.
     """
-    from foveate.build.design import Design
-    from foveate_hdl.top import Top
-
     started, folder = time.perf_counter(), Path(folder)
     seed = require_count("the seed", seed, least=0, most=_MOST_SEED)
     timeout = require_positive("the time limit", timeout)
     target = Target.choose(part=part, board=board, package=package, pins=pins, mhz=mhz, baud=baud)
-    given = {name: value for name, value in options.items() if value is not None}
-    design = {"machine": machine, **_defaults(machine, target), **given}
-    build = Design(**design).build
+    defaults = fpga_defaults(require_fabric(machine_of(machine)), target)
+    design = design_of(machine, options, defaults=defaults)
+    build, keywords = design.build, {"machine": machine, **defaults, **given(**options)}
     if pins is not None:
         note_input(pins)
     require_replaceable(folder, "fpga", _files(target), temporary=True)
 
     with recorded(folder, "fpga", _earlier_results()) as scratch, _keeping_logs(scratch, folder):
-        workshop = ToolRunner(scratch, timeout, progress)
-        made = implement(lambda: Top(build=build), target, workshop, seed=seed)
+        tools = ToolRunner(scratch, timeout, progress)
+        made = implement(lambda: Top(build=build), target, tools, seed=seed)
         fmax_mhz = made.timing.fmax_mhz
         result = FpgaResult(
             seed=seed,
             seconds=time.perf_counter() - started,
-            design=design,
+            design=design.keywords if design is machine or design.problem else keywords,
             part=target.part.name,
             package=made.package,
             fmax_mhz=fmax_mhz,
@@ -133,16 +132,6 @@ def build_bitstream(
         )
         (scratch / records.RESULT).write_text(result.to_json())
     return result
-
-
-def _defaults(machine: str, target: Target) -> dict[str, Any]:
-    """A capacity and words that suit the part, and on a board the array that needs nothing else."""
-    capacities: dict[str, dict[str, Any]] = {
-        "torus": {"mesh": target.part.mesh},
-        "crossbar": {"neurons": target.part.neurons},
-    }
-    array = {"array": "digital"} if target.board else {}
-    return capacities.get(parse_machine(machine).kind, {}) | array | dict(target.part.words)
 
 
 def _warnings(target: Target, fmax_mhz: float) -> Iterator[str]:

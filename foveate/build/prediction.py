@@ -4,7 +4,7 @@ import time
 from dataclasses import replace
 
 from foveate.build.driver import FabricResult, fabric_result
-from foveate_hdl.host.job import Job
+from foveate.build.jobs import PlannedJob
 from foveate_model.support.types import Floats, Ints
 from foveate_sim.attention import choose_attention
 from foveate_sim.fabric.clocks import clocks_of
@@ -18,8 +18,8 @@ from foveate_sim.paging.plans import plan
 from foveate_sim.paging.sparse import SparseFabricModel
 
 
-class Tap(ArrayModel):
-    """Passes everything on to the `array`, and keeps what the last visit sent and got."""
+class RecordingPort(ArrayModel):
+    """An array port that passes all on to the `array`, and keeps what the last visit moved."""
 
     def __init__(self, array: ArrayModel, counts_steps: bool) -> None:
         self.array, self.shape, self._counts_steps = array, array.shape, counts_steps
@@ -45,36 +45,36 @@ class Tap(ArrayModel):
 
 
 class ModelRun:
-    """Makes its `visits` as they are asked for, and `timing` follows them.
+    """A job on the model. It makes its `visits` on demand, and `timing` counts their clocks.
 
     An `array` takes the place of the model's own.
     """
 
-    def __init__(self, job: Job, attention: str, array: ArrayModel | None = None) -> None:
-        def tapped(own: ArrayModel) -> ArrayModel:
-            self.tap = Tap(array or own, counts_steps=build.array == "digital")
-            return self.tap
+    def __init__(self, job: PlannedJob, array: ArrayModel | None = None) -> None:
+        def recording(own: ArrayModel) -> ArrayModel:
+            self.port = RecordingPort(array or own, counts_steps=build.array == "digital")
+            return self.port
 
         build = job.build
         chosen = plan(
-            job.mapping.problem, build.machine, build.stepper, "step", job.numbers, tapped
+            job.mapping.problem, build.machine, build.stepper, "step", job.numbers, recording
         )
         fabric = replace(chosen, schedule=job.schedule).start(job.noise)
         assert isinstance(fabric, SparseFabricModel)
         settings = ClockSettings(job.attention, job.jump, job.ages, job.dwell_count, job.cells)
         self.fabric, self.timing = fabric, clocks_of(build, settings, fabric)
-        mechanism = choose_attention(attention, build.machine)
+        mechanism = choose_attention(job.mechanism, build.machine)
         run = job.schedule, job.visits, job.counted_dwell
         self.visits = visit(fabric, mechanism, *run, self.timing)
 
 
-def predict(job: Job, attention: str, array: ArrayModel | None = None) -> FabricResult:
+def predict(job: PlannedJob, array: ArrayModel | None = None) -> FabricResult:
     """What the machine would answer and count. Its `clocks` come from the cycle model."""
-    started, run = time.perf_counter(), ModelRun(job, attention, array)
+    started, run = time.perf_counter(), ModelRun(job, array)
     for _ in run.visits:
         pass
     fabric = run.fabric
     lines = fabric.lines if isinstance(fabric, MembraneFabricModel) else None
     state = job.mapping.state(fabric.v, job.last_gain, lines)
     counters = vars(fabric.cost) | {"clocks": run.timing.clocks}
-    return fabric_result(job, attention, state, counters, time.perf_counter() - started)
+    return fabric_result(job, state, counters, time.perf_counter() - started)

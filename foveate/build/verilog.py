@@ -6,16 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from foveate.build.design import Design
-from foveate.build.sequencing import TOP, sequencer_files
+from foveate.build.design import Design, design_of
+from foveate.build.sequencing import TOP, sequencer_title, sequencer_verilog
 from foveate.runs import records
 from foveate.runs.provenance import recorded, require_replaceable
 from foveate.runs.results import Result, reading_of
+from foveate_hdl.sequencer.top import Sequencer
 from foveate_hdl.sources import sources
 from foveate_hdl.top import Top
-from foveate_model.machines import parse_machine
+from foveate_model.machines.machine import Machine
+from foveate_model.machines.sequencing.timetable import Timetable
 from foveate_model.problems.formulations import Solvable
-from foveate_model.support.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,41 +33,44 @@ class VerilogResult(Result):
         return [self._title, f"wrote {names} in {self.folder}, with top module {self.top}"]
 
 
-def verilog_files(kind: str) -> tuple[str, ...]:
-    """The names of the sources for a kind of machine, which are known before it is built."""
-    if kind == "full":
-        return (f"{TOP}.v",)
-    return f"foveate_{kind}.v", f"foveate_{kind}.h", "registers.md"
+def verilog_files(machine: Machine) -> tuple[str, ...]:
+    """The names of a machine's sources, the Verilog first. They are known before it is built."""
+    stem = f"foveate_{machine.kind}"
+    return (f"{stem}.v", f"{stem}.h", "registers.md") if machine.is_paged else (f"{TOP}.v",)
+
+
+def verilog_sources(design: Design) -> tuple[str, str, dict[str, str]]:
+    """The top module's name, a line that describes it, and the text of each file by name."""
+    if isinstance(timetable := design.hardware, Timetable):
+        verilog = sequencer_verilog(Sequencer(timetable=timetable))
+        return TOP, sequencer_title(timetable), {f"{TOP}.v": verilog}
+    top = Top(build=design.build)
+    return top.name, str(design), sources(top)
 
 
 def write_verilog(
-    machine: str, folder: str | os.PathLike[str], *, problem: Solvable | None = None, **options: Any
+    machine: str | Design,
+    folder: str | os.PathLike[str],
+    *,
+    problem: Solvable | None = None,
+    **options: Any,
 ) -> VerilogResult:
-    """Write a machine such as "torus:8x8", and `result.json`, into `folder`.
+    """Write a `Design`, or a machine such as "torus:8x8" with its options, into `folder`.
 
-    The options are `Design`'s. The machine "full" is the sequencer of the `problem`'s own circuit.
+    The machine "full" is the sequencer of the `problem`'s own circuit.
     """
-    started = time.perf_counter()
-    if (kind := parse_machine(str(machine)).kind) == "full":
-        if problem is None:
-            raise InputError("the full machine's Verilog is its problem's sequencer; give a FILE")
-        require_replaceable(folder, "verilog", verilog_files(kind))
-        name, title, files = sequencer_files(problem, **options)
-    else:
-        build = Design(machine, problem=problem, **options).build
-        require_replaceable(folder, "verilog", verilog_files(kind))
-        top = Top(build=build)
-        name, title, files = top.name, str(top.build), sources(top)
+    started, design = time.perf_counter(), design_of(machine, {"problem": problem, **options})
+    require_replaceable(folder, "verilog", verilog_files(design.machine))
+    top, title, files = verilog_sources(design)
     result = VerilogResult(
         seconds=time.perf_counter() - started,
-        read=reading_of(problem),
+        read=reading_of(design.problem),
         folder=Path(folder),
         files=tuple(files),
-        top=name,
+        top=top,
         _title=title,
     )
     with recorded(result.folder, "verilog") as scratch:
-        for file, text in files.items():
+        for file, text in (files | {records.RESULT: result.to_json()}).items():
             (scratch / file).write_bytes(text.encode())
-        (scratch / records.RESULT).write_text(result.to_json())
     return result

@@ -1,7 +1,6 @@
 """The options of every command that builds a machine."""
 
 from collections.abc import Callable
-from functools import wraps
 from typing import Any
 
 import click
@@ -59,19 +58,9 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 def describes_hardware(
     machines: str = "full, torus:WxH or crossbar:N", default: str | None = None
 ) -> Callable[[Command], Command]:
-    """Add `--machine` and the options of `Design`. Those that are not given are left out."""
+    """Add `--machine` and the options of `Design`. Those that are not given are None."""
     need: dict[str, Any] = {"default": default} if default else {"required": True}
-    options = together(
+    return together(
         click.option("--machine", metavar="M", help=f"{machines}.", show_default=True, **need),
         *(click.option(f"--{name.replace('_', '-')}", **how) for name, how in _OPTIONS.items()),
     )
-
-    def decorate(command: Command) -> Command:
-        @wraps(command)
-        def run(*arguments: Any, **values: Any) -> None:
-            given = {k: v for k, v in values.items() if k not in _OPTIONS or v is not None}
-            command(*arguments, **given)
-
-        return options(run)
-
-    return decorate

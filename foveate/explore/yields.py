@@ -9,18 +9,17 @@ from typing import Any, Self
 
 from scipy.stats import binomtest
 
-from foveate.explore.lot_runs import Values, full_runs, paged_runs
+from foveate.build.design import Design, machine_of
+from foveate.explore.chip_models import Values, chip_model_for
 from foveate.explore.value_scale import MOST_VALUE, value_scale
 from foveate.runs import records
 from foveate.runs.provenance import recorded, require_replaceable
 from foveate.runs.results import Result, reading_of
-from foveate.verify.circuits.designing import require_devices, stretched
+from foveate.verify.circuits.designing import require_devices
 from foveate_model.devices.chips import MAX_CHIPS
 from foveate_model.devices.description import Devices
-from foveate_model.machines import parse_machine
-from foveate_model.machines.machine import Machine
 from foveate_model.network.noise import Noise
-from foveate_model.problems.formulations import Solvable, formulate
+from foveate_model.problems.formulations import Solvable
 from foveate_model.problems.instance import Sense
 from foveate_model.problems.problem import Problem
 from foveate_model.support.errors import InputError
@@ -29,8 +28,6 @@ from foveate_model.support.types import Progress, no_progress
 from foveate_sim.solvers.stopwatch import stopwatch
 
 _USUAL_SHORTFALL = 0.01
-# A paged machine's chips run one by one, and a full machine's in lanes.
-_FULL_CHIPS, _PAGED_CHIPS = 1000, 100
 
 
 @cache
@@ -99,7 +96,7 @@ def chip_yield(
     problem: Solvable,
     devices: Devices,
     *,
-    machine: str = "full",
+    machine: str | Design = "full",
     chips: int | None = None,
     target: float | None = None,
     seed: int = 0,
@@ -118,14 +115,12 @@ def chip_yield(
     Where that run's value is near 0, the 1 % is of the problem's scale, and the result warns.
     `spice.run` builds the same chips from the same `devices`, `seed`, `cycles` and `tau`.
 
-    A `machine` such as "torus:8x8" takes `Design`'s `options`, and the run's `attention`, `visits`
+    A paged `machine` is a `Design`, or a name with its `options`, and takes `attention`, `visits`
     and `dwell`. `hdl.cosimulate` repeats its chip k with `lot=seed`, `chip=k` and `seed=seed + k`.
     """
-    parsed = parse_machine(str(machine))
-    run: dict[str, Any] = {"attention": attention, "visits": visits, "dwell": dwell}
-    is_full = parsed.kind == "full"
-    _refuse_unused(parsed, run | options if is_full else {"tau": tau})
-    usual = _FULL_CHIPS if is_full else _PAGED_CHIPS
+    model_type = chip_model_for(machine_of(machine))
+    options |= {"attention": attention, "visits": visits, "dwell": dwell, "cycles": cycles}
+    usual = model_type.usual_chips
     chips = require_count("the number of chips", usual if chips is None else chips, most=MAX_CHIPS)
     devices, seed = require_devices(devices), Noise(seed).seed
     if target is not None:
@@ -133,31 +128,34 @@ def chip_yield(
     require_replaceable(folder, "yield")
 
     with stopwatch() as clock:
-        problem = stretched(problem, cycles) if is_full else formulate(problem)
-        if is_full:
-            runs = full_runs(problem, devices, chips, seed, tau, progress)
-        else:
-            run["cycles"] = cycles
-            runs = paged_runs(problem, devices, chips, seed, machine, options, run, progress)
-        job, sense, warnings = runs.job, problem.sense, runs.warnings
+        model = model_type(machine, problem, devices, seed, progress, tau=tau, **options)
+        problem, job, obstacle = model.problem, model.job, model.trimming_obstacle()
+        sense, warnings = problem.sense, (*model.warnings(), *([obstacle] if obstacle else []))
+        flawless, untrimmed, trimmed = [], [], []
+        for first in range(0, chips, model.chips_at_once):
+            batch = range(first, min(first + model.chips_at_once, chips))
+            flawless += model.flawless(batch, seed)
+            untrimmed += model.run(batch, seed, trim=False)
+            trimmed += [] if obstacle else model.run(batch, seed, trim=True)
+            progress("chips", first / chips)
         if target is None:
-            target, doubts = _near_the_best(problem, runs.flawless)
+            target, doubts = _near_the_best(problem, flawless)
             warnings += doubts
         result = YieldResult(
             seed=seed,
             read=reading_of(problem),
-            machine=str(parsed),
-            attention=(attention or job.attention) if job else None,
+            machine=str(machine_of(machine)),
+            attention=job.mechanism if job else None,
             visits=job.visits if job else None,
             dwell=job.dwell if job else None,
             chips=chips,
             target=target,
             sense=sense,
-            tau=runs.tau,
-            flawless=Yield.of(runs.flawless, target, sense),
-            untrimmed=Yield.of(runs.untrimmed, target, sense),
-            trimmed=Yield.of(runs.trimmed, target, sense) if runs.trimmed else None,
-            zeroed_weights=runs.zeroed_weights,
+            tau=model.tau,
+            flawless=Yield.of(flawless, target, sense),
+            untrimmed=Yield.of([run.value for run in untrimmed], target, sense),
+            trimmed=Yield.of([run.value for run in trimmed], target, sense) if trimmed else None,
+            zeroed_weights=untrimmed[0].zeroed_weights,
             warnings=warnings,
             seconds=clock(),
         )
@@ -165,12 +163,6 @@ def chip_yield(
         with recorded(Path(folder), "yield") as scratch:
             (scratch / records.result_file("yield")).write_text(result.to_json())
     return result
-
-
-def _refuse_unused(machine: Machine, options: dict[str, Any]) -> None:
-    for name in (name for name, value in options.items() if value is not None):
-        remedy = "set it in the devices" if name == "tau" else "drop that, or give a paged machine"
-        raise InputError(f"the machine {machine} takes no {name}; {remedy}")
 
 
 def _near_the_best(problem: Problem, values: Values) -> tuple[float, tuple[str, ...]]:

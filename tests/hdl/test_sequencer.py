@@ -8,7 +8,8 @@ from functools import cache
 import pytest
 
 import foveate as fv
-from foveate.build.sequencing import sequencer_files
+from foveate.build import design as designs
+from foveate.build.verilog import verilog_sources
 from foveate.verify.cosim.simulators import VERILATOR_WAIVERS
 from foveate_hdl.fpga.yowasp import ToolRunner
 from foveate_model import storage
@@ -22,7 +23,7 @@ QUICK = [ATTENTION, "prism.txt", "any weights", 4, 5, 7]
 
 def emitted(problem, **clocks):
     """The file that a user gets, with the ports that it declares."""
-    top, _, files = sequencer_files(problem, **CLOCKS | clocks)
+    top, _, files = verilog_sources(designs.Design("full", problem=problem, **CLOCKS | clocks))
     (verilog,) = files.values()
     body = re.search(rf"^module {top}\(.*?^endmodule", verilog, re.M | re.S)[0]
     inputs, outputs = (

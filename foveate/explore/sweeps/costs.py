@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 
+from foveate.explore.chip_models import RunRecord as RunRecord
 from foveate_model.support.quantities import require_between
 
 
@@ -21,24 +22,6 @@ class ResourceCount:
 
     def columns(self) -> dict[str, int | None]:
         return {name: x for name, x in vars(self).items() if name != "parts"} | dict(self.parts)
-
-
-@dataclass(frozen=True, kw_only=True)
-class RunRecord:
-    """Its fields are part of the store's format. Times are the hardware's.
-
-    `visits` are those that it is allowed. `words` move between memory and array, and `updates` are
-    a digital array's steps.
-    """
-
-    value: float | None
-    seconds: float = 0.0
-    dwell_seconds: float = 0.0
-    clocks: int = 0
-    visits: int | None = None
-    words: int = 0
-    updates: int = 0
-    zeroed_weights: float = 0.0
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from foveate.build.design import with_device_words
 from foveate.explore.sweeps.candidate import Candidate
 from foveate.explore.sweeps.costs import ResourceCount
 from foveate.explore.sweeps.full import FullCandidate
 from foveate.explore.sweeps.keys import in_file_terms, names_of
 from foveate.explore.sweeps.paged import USUAL_MHZ, PagedCandidate, mapping_of
 from foveate.explore.sweeps.spec import Spec
-from foveate.verify.arrays.circuit import with_device_words
 from foveate_model.devices.description import Devices
 from foveate_model.devices.subcircuits import Subcircuit
 from foveate_model.machines import MACHINES, parse_machine

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import ClassVar
 
-from foveate.explore.lot_runs import final_values
+from foveate.build.design import Design
+from foveate.explore.chip_models import FixedChips
 from foveate.explore.sweeps.candidate import Candidate
 from foveate.explore.sweeps.cases import MOST_PROBLEMS, Case
 from foveate.explore.sweeps.costs import ResourceCount, RunRecord
 from foveate.verify.circuits.designing import design_for, stretched
 from foveate.verify.circuits.lots import Lot
 from foveate_model.devices.description import Devices
-from foveate_model.machines.timing import Timing
 from foveate_model.support.errors import InputError
 from foveate_model.support.types import no_progress
 from foveate_sim.kernels.lanes import LANES
@@ -43,23 +43,9 @@ class FullCandidate(Candidate):
         return seed
 
     def run(self, case: Case, chips: Sequence[int], seed: int) -> list[RunRecord]:
-        design = self.design(case)
-        problem, lot, clocking = design.problem, Lot(design), design.clocking
-        made = lot.batch(chips[0] - chips[0] % LANES)
-        made = lot.tester.trimmed(made) if self.trim else made
-        batch = lot.stepper.start_on(made, seed, problem.schedule.cycles)
-        values, seconds = final_values(problem, batch, LANES), clocking.end(design.intervals)
-        tau_clocks = self.options.get("tau_clocks", Timing.tau_clocks)
-        return [
-            RunRecord(
-                value=values[chip % LANES],
-                seconds=seconds,
-                dwell_seconds=design.intervals[-1].end * clocking.tau,
-                clocks=round(seconds / clocking.tau * tau_clocks),
-                zeroed_weights=made[chip % LANES].zeroed_weights,
-            )
-            for chip in chips
-        ]
+        problem = stretched(case.problem, self.length.get("cycles"))
+        machine = Design(self.machine, problem=problem, **self.options)
+        return FixedChips(machine, problem, self.devices, self.lot).run(chips, seed, self.trim)
 
     def design(self, case: Case) -> CircuitDesign:
         return _design(case, self.devices, self.length.get("cycles"), self.lot)

@@ -40,13 +40,13 @@ def build_options(candidate: Candidate) -> dict[str, Any]:
 
 def files(candidate: Candidate, visits: int) -> list[str]:
     """All that `emit`, and `confirm` for so many visits, may write for this design."""
-    kind, devices = parse_machine(candidate.machine).kind, candidate.devices
+    machine, devices = parse_machine(candidate.machine), candidate.devices
     run = (records.RESULT, MANIFEST)
-    places = {VERILOG: [*verilog_files(kind), *run]}
+    places = {VERILOG: [*verilog_files(machine), *run]}
     if visits:
-        places[COSIM] = [*cosim_files(kind, is_analog=devices is not None), *run]
+        places[COSIM] = [*cosim_files(machine, is_analog=devices is not None), *run]
     if devices is not None:
-        places[NETLIST] = [DECK] if kind == "full" else [*ARRAY_FILES, *run]
+        places[NETLIST] = [*ARRAY_FILES, *run] if machine.is_paged else [DECK]
         places["."] = [DEVICES, *(x for part, x in SUBCIRCUITS.items() if getattr(devices, part))]
     return [str(Path(place, name)) for place, names in places.items() for name in names]
 

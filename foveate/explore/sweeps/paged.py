@@ -6,14 +6,14 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from foveate.build.design import Design
-from foveate.build.driver import FabricResult, plan_job
+from foveate.build.driver import FabricResult
+from foveate.build.jobs import PlannedJob, plan_job
 from foveate.build.prediction import predict
 from foveate.explore.sweeps.candidate import SEEDS_PER_CHIP, Candidate
 from foveate.explore.sweeps.cases import MOST_PROBLEMS, Case
 from foveate.explore.sweeps.costs import ResourceCount, RunRecord
 from foveate.verify.arrays.chips import chip_array
 from foveate.verify.arrays.circuit import design_array
-from foveate_hdl.host.job import Job
 from foveate_hdl.host.register_map import RegisterMap
 from foveate_model.machines import parse_machine
 from foveate_model.machines.build import Build
@@ -38,8 +38,12 @@ class PagedCandidate(Candidate):
     clock_mhz: float | None
 
     @cached_property
+    def design(self) -> Design:
+        return Design(self.machine, array=self.array, **self.options)
+
+    @property
     def build(self) -> Build:
-        return Design(self.machine, array=self.array, **self.options).build
+        return self.design.build
 
     @property
     def weight_bits(self) -> int:
@@ -96,15 +100,14 @@ class PagedCandidate(Candidate):
             zeroed_weights=job.lost_weights,
         )
 
-    def _predict(self, job: Job, chip: int) -> tuple[FabricResult, ArrayDesign | None]:
-        attention = self.attention or job.attention
+    def _predict(self, job: PlannedJob, chip: int) -> tuple[FabricResult, ArrayDesign | None]:
         if self.devices is None:
-            return predict(job, attention), None
+            return predict(job), None
         design = _chip(self.build, None, self.devices, self.lot, chip, self.trim)
-        return predict(job, attention, chip_array(design, job)), design
+        return predict(job, chip_array(design, job)), design
 
-    def _job(self, case: Case, seed: int) -> Job:
-        return plan_job(self.build, case.problem, seed=seed, **self.run_options(case))
+    def _job(self, case: Case, seed: int) -> PlannedJob:
+        return plan_job(self.design, case.problem, seed=seed, **self.run_options(case))
 
 
 @lru_cache(MOST_PROBLEMS)

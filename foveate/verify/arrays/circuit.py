@@ -1,9 +1,7 @@
 """A paged machine's analog array as a circuit: its choice of parts."""
 
-from collections.abc import Mapping
-from typing import Any
-
-from foveate.verify.circuits.designing import require_chip, require_devices
+from foveate.build.design import with_device_words
+from foveate.verify.circuits.designing import require_chip
 from foveate_model.devices.description import Devices
 from foveate_model.machines.build import Build
 from foveate_model.network.noise import Noise
@@ -16,19 +14,6 @@ from foveate_spice.tech.loading import with_unit_resistor
 _PERFECT = Devices(opamp_gain=1e15, opamp_bandwidth=1e15, switch_resistance=1e-3)
 # An array precedes its problem, so it assumes these swings in a τ and weights on a junction.
 _SPEED, _LOAD = 2.0, 10.0
-
-
-def with_device_words(options: Mapping[str, Any], devices: Devices | None) -> dict[str, Any]:
-    """A `Design`'s options, with the devices' `weight_bits` as the width of its weights."""
-    bits = None if devices is None else require_devices(devices).weight_bits
-    if bits is None:
-        return dict(options)
-    if options.get("weight_bits", bits) != bits:
-        raise InputError(
-            f"weight_bits is {bits} in the devices, and {options['weight_bits']!r:.60} in the "
-            "fabric; a link's DAC is as wide as its word, so give only one of them"
-        )
-    return {**options, "weight_bits": bits}
 
 
 def design_array(

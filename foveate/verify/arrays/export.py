@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from foveate.build.design import Design
+from foveate.build.design import Design, design_of, machine_of
 from foveate.runs import records
 from foveate.runs.provenance import recorded, require_replaceable
 from foveate.runs.results import Result, reading_of
-from foveate.verify.arrays.circuit import design_array, with_device_words
+from foveate.verify.arrays.circuit import design_array
 from foveate_model.devices.description import Devices
+from foveate_model.machines.compatibility import require_fabric
 from foveate_spice.generators.arrays.netlist import FILE, FLAT_FILE, NAME, ArrayNetlist
 from foveate_spice.generators.arrays.pin_table import COLUMNS, pin_table
 from foveate_spice.run.array_testbench import write_testbench
@@ -40,7 +41,7 @@ class ArrayResult(Result):
 
 
 def write_array(
-    machine: str,
+    machine: str | Design,
     folder: str | os.PathLike[str],
     *,
     cells: str = "opamp",
@@ -49,17 +50,18 @@ def write_array(
     seed: int = 0,
     **options: Any,
 ) -> ArrayResult:
-    """Write the array of a machine such as "torus:8x8". The `options` are `Design`'s."""
+    """Write the array of a `Design`, or of a machine such as "torus:8x8" with its `options`."""
     started = time.perf_counter()
-    build = Design(machine, **with_device_words(options, devices)).build
+    require_fabric(machine_of(machine))
+    hardware = design_of(machine, options, devices=devices)
     require_replaceable(folder, "spice", ARRAY_FILES)
-    design = design_array(build, cells, devices, seed, chip)
+    design = design_array(hardware.build, cells, devices, seed, chip)
     netlist = ArrayNetlist(design)
     files = netlist.files() | {_TESTBENCH: write_testbench(design)}
     result = ArrayResult(
         seed=seed,
         seconds=time.perf_counter() - started,
-        read=reading_of(options.get("problem")),
+        read=reading_of(hardware.problem),
         folder=Path(folder),
         files=(*files, _PINS),
         top=NAME,

@@ -55,7 +55,7 @@ async def machine_follows_the_model(dut: Any) -> None:
             await _begin(dut, bus, order)
             await ClockCycles(dut.clk, order.reset_after)
         driver = await _begin(dut, bus, order)
-        referee = Scoreboard(order.job, order.attention, lambda x: dut.samples.set(x), circuit)
+        referee = Scoreboard(order.job, lambda x: dut.samples.set(x), circuit)
         try:
             await _follow(dut, trace, referee, driver)
         except ToolError as error:

@@ -6,10 +6,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from foveate.build.design import Design
-from foveate.build.driver import plan_job
-from foveate.verify.arrays.circuit import design_array, with_device_words
-from foveate_hdl.host.job import Job
+from foveate.build.design import Design, with_device_words
+from foveate.build.jobs import PlannedJob, plan_job
+from foveate.verify.arrays.circuit import design_array
 from foveate_model import storage
 from foveate_model.devices.description import DEFAULT_TIMEOUT, Devices
 from foveate_model.problems.problem import Problem
@@ -52,18 +51,14 @@ class CosimConfig:
         return Design(self.machine, problem=self.problem, **options)
 
     @cached_property
-    def job(self) -> Job:
-        return plan_job(self.design.build, self.problem, **self.run)
+    def job(self) -> PlannedJob:
+        return plan_job(self.design, self.problem, **self.run)
 
     @cached_property
     def array_design(self) -> ArrayDesign:
         parts = self.circuit or Parts()
         lot = self.job.noise.seed if parts.lot is None else parts.lot
         return design_array(self.job.build, parts.cells, parts.devices, lot, parts.chip, parts.trim)
-
-    @property
-    def attention(self) -> str:
-        return str(self.run.get("attention") or self.job.attention)
 
     def save(self, folder: Path) -> None:
         storage.save(

@@ -59,7 +59,7 @@ def carry_out(
     timeout = require_positive("the time limit", timeout)
     if require_non_negative("the chance of a stall", stalls) > _MOST_STALLS:
         raise InputError(f"the chance of a stall is {stalls:g}; give {_MOST_STALLS} at most")
-    names = cosim_files(job.build.machine.kind, is_analog=order.circuit is not None, waves=waves)
+    names = cosim_files(job.build.machine, is_analog=order.circuit is not None, waves=waves)
     require_replaceable(folder, "cosim", names, temporary=True)
     circuit = {} if order.circuit is None else _array_netlist(order, timeout)
     simulator, top = choose_simulator(simulator), Top(build=job.build)
@@ -112,7 +112,7 @@ def _conclude(
     """Write what the bench found into `folder`."""
     save_visits(folder, VISIT_COLUMNS, outcome["visits"])
     state = None if outcome["state"] is None else np.array(outcome["state"])
-    answer = fabric_result(order.job, order.attention, state, outcome["counters"], seconds)
+    answer = fabric_result(order.job, state, outcome["counters"], seconds)
     differences = tuple(outcome["mismatches"])
     result = CosimResult(
         **vars(answer),

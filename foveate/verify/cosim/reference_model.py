@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
+from foveate.build.jobs import PlannedJob
 from foveate.build.prediction import ModelRun
 from foveate.verify.cosim.shadow_state import ShadowState
 from foveate_hdl.fabric.torus.lines import LINES
-from foveate_hdl.host.job import Job
 from foveate_model.machines.array_port import converter_of
 from foveate_model.machines.words import codes
 from foveate_model.network.mesh import DIRECTIONS
@@ -27,8 +27,8 @@ class ReferenceModel(ModelRun):
     A `circuit` takes the place of the model's own array.
     """
 
-    def __init__(self, job: Job, attention: str, circuit: ArrayModel | None = None) -> None:
-        super().__init__(job, attention, circuit)
+    def __init__(self, job: PlannedJob, circuit: ArrayModel | None = None) -> None:
+        super().__init__(job, circuit)
         self._job, self._cells, self._addresses = job, job.cells, job.addresses
         self.last: Visit | None = None
 
@@ -37,7 +37,7 @@ class ReferenceModel(ModelRun):
 
     def samples(self) -> int:
         """The codes that the cells' ADCs are to give, packed as the harness has them."""
-        numbers, (cells, u, v) = self._job.numbers, self.tap.sampled
+        numbers, (cells, u, v) = self._job.numbers, self.port.sampled
         u_bits, v_bits = numbers.state.bits, numbers.output.bits
         words = codes(u, numbers.state) % 2**u_bits | codes(v, numbers.output) % 2**v_bits << u_bits
         places = self._cells[cells] * (u_bits + v_bits)
@@ -56,11 +56,11 @@ class ReferenceModel(ModelRun):
 
     def _stuck_bits(self, mirror: ShadowState) -> Iterator[str]:
         """Where a converter's codes reach memory with one bit always the same, and else intact."""
-        build, numbers, (cells, u, v) = self._job.build, self._job.numbers, self.tap.sampled
+        build, numbers, (cells, u, v) = self._job.build, self._job.numbers, self.port.sampled
         lanes = converter_of(build, self._cells[cells])
         for name, values, grid in (("u", u, numbers.state), ("v", v, numbers.output)):
             for lane in np.unique(lanes):
-                stored = mirror.field(name)[self.tap.neurons[lanes == lane]]
+                stored = mirror.field(name)[self.port.neurons[lanes == lane]]
                 flips = (stored ^ codes(values[lanes == lane], grid)) % 2**grid.bits
                 bit = int(flips.max()).bit_length() - 1
                 if np.unique(flips[flips > 0]).tolist() == [2**bit] and not np.ptp(
@@ -83,7 +83,7 @@ class ReferenceModel(ModelRun):
         )
 
     def _array(self, mirror: ShadowState, made: Visit) -> Iterator[tuple[str, Any, Any]]:
-        job, cells, numbers, links = self._job, self._cells, self._job.numbers, self.tap.links
+        job, cells, numbers, links = self._job, self._cells, self._job.numbers, self.port.links
         yield (
             "the focus",
             str(sorted(mirror.stored)),
@@ -96,7 +96,7 @@ class ReferenceModel(ModelRun):
         ]
         yield "the gain and the noise", str(list(mirror.levels)), str(levels)
 
-        loaded, u = self.tap.loaded
+        loaded, u = self.port.loaded
         expected = zip(cells[loaded].tolist(), codes(u, numbers.state).tolist(), strict=True)
         yield "the states loaded", str(sorted(mirror.loaded.items())), str(sorted(expected))
         yield "the bias of enabled cell", mirror.biases[cells], codes(links.biases, numbers.state)

@@ -6,8 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from foveate.build.design import formulate_within
-from foveate.build.sequencing import timetable_for
+from foveate.build.design import COSIM_DEFAULTS, Design, design_of, machine_of
 from foveate.verify.circuits.designing import stretched
 from foveate.verify.cosim.config import CosimConfig, Parts
 from foveate.verify.cosim.full.run import close_loop
@@ -15,11 +14,10 @@ from foveate.verify.cosim.limits import require_within_reach
 from foveate.verify.cosim.paged import DEFAULT_TIMEOUT, carry_out
 from foveate.verify.cosim.result import CosimResult
 from foveate_model.devices.description import Devices
-from foveate_model.machines import parse_machine
 from foveate_model.machines.build import Build
-from foveate_model.machines.compatibility import require_fabric
+from foveate_model.machines.compatibility import require_options
 from foveate_model.machines.mapping import map_problem
-from foveate_model.problems.formulations import Solvable
+from foveate_model.problems.formulations import Solvable, formulate
 from foveate_model.problems.problem import Problem
 from foveate_model.support.errors import InputError
 from foveate_model.support.quantities import require_count, require_positive
@@ -30,7 +28,7 @@ _MOST_LOT = 2**63 - 1
 
 def cosimulate(
     problem: Solvable,
-    machine: str,
+    machine: str | Design,
     folder: str | os.PathLike[str],
     *,
     array: str | None = None,
@@ -60,42 +58,33 @@ def cosimulate(
     The machine "full" is the problem's own circuit in ngspice, under its sequencer's Verilog.
     docs/cosim.md has the rest.
     """
-    bare, timeout = parse_machine(str(machine)), require_positive("the time limit", timeout)
+    bare, timeout = machine_of(machine), require_positive("the time limit", timeout)
     if lot is not None:
         require_count("the lot", lot, least=0, most=_MOST_LOT)
     parts = Parts(cells, devices, chip, lot, trim, timeout)
     paging = {"attention": attention, "visits": visits, "dwell": dwell}
     watching: dict[str, Any] = {"simulator": simulator, "waves": waves, "progress": progress}
-    if bare.kind == "full":
-        _refuse_paging(array, paging | {"stalls": stalls or None})
-        timetable = timetable_for(stretched(problem, cycles), **options)
+    options["array"] = array
+    require_options(bare, stalls=stalls or None, **paging)
+    if not bare.is_paged:
+        problem = stretched(problem, cycles)
+        keywords = design_of(machine, options, problem=problem).keywords
+        timetable: Any = Design(problem=problem, **keywords).hardware
         return close_loop(timetable, parts, Path(folder), seed=seed, **watching)
 
+    design = design_of(machine, options, problem=problem, devices=devices, defaults=COSIM_DEFAULTS)
+    array, run = design.build.array, paging | {"cycles": cycles, "seed": seed}
     if array != "analog" and parts != Parts(timeout=timeout):
         raise InputError("a digital array has no cells, devices or chips; use --array analog")
-    options["array"] = "digital" if array is None else array
-    run = paging | {"cycles": cycles, "seed": seed}
-    given = {"mesh": options["mesh"]} if options.get("mesh") else {}
-    room = require_fabric(bare).most_neurons(options.get("memory", "internal"), **given)
-    problem = formulate_within(problem, room)
+    problem = formulate(problem if design is machine or not design.problem else design.problem)
+    options = dict(design.keywords)
     order = CosimConfig(
-        problem, machine, options, run, circuit=parts if array == "analog" else None
+        problem, options.pop("machine"), options, run, circuit=parts if array == "analog" else None
     )
     if visits is None:
         order = replace(order, run=run | {"visits": usual_visits(order.design.build, problem)})
     require_within_reach(order, timeout)
     return carry_out(order, Path(folder), stalls=stalls, timeout=timeout, **watching)
-
-
-def _refuse_paging(array: str | None, options: dict[str, Any]) -> None:
-    if array not in (None, "analog"):
-        raise InputError(
-            f"the full machine has no {array!r:.60} array, only its problem's circuit; "
-            "give --array analog, or use a paged machine"
-        )
-    for name in (name for name, value in options.items() if value is not None):
-        remedy = "give --cycles" if name == "visits" else "drop that"
-        raise InputError(f"the full machine takes no {name}; {remedy}, or use a paged machine")
 
 
 def usual_visits(build: Build, problem: Problem) -> int:

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
+from foveate.build.jobs import PlannedJob
 from foveate.verify.cosim import harness
 from foveate.verify.cosim.circuit import CircuitArray
 from foveate.verify.cosim.monitor import read_event
 from foveate.verify.cosim.pins import Pins
 from foveate.verify.cosim.reference_model import ReferenceModel
 from foveate.verify.cosim.shadow_state import ShadowState
-from foveate_hdl.host.job import Job
 
 VISIT_COLUMNS = ("visit", "first_neuron", *harness.VISIT_COUNTERS, *harness.TALLIES)
 
@@ -22,13 +22,12 @@ class Scoreboard:
 
     def __init__(
         self,
-        job: Job,
-        attention: str,
+        job: PlannedJob,
         convert: Callable[[int], None],
         circuit: CircuitArray | None = None,
     ) -> None:
         self._job, self._convert, self._circuit = job, convert, circuit
-        self.twin, self.mirror = ReferenceModel(job, attention, circuit), ShadowState(job)
+        self.twin, self.mirror = ReferenceModel(job, circuit), ShadowState(job)
         self._pins = Pins(job, self.mirror) if job.build.array == "analog" else None
         self.mismatches: list[str] = []
         self.visits: list[list[int]] = []

@@ -12,6 +12,7 @@ from foveate.verify.cosim.circuit import DECK
 from foveate.verify.cosim.monitor import FILE, TRACE, WAVES
 from foveate.verify.cosim.result import PICTURE
 from foveate_model import storage
+from foveate_model.machines.machine import Machine
 from foveate_model.support.folders import temporary_folder
 from foveate_spice.generators.arrays import netlist
 
@@ -21,11 +22,11 @@ _OUTDATED = (
 )
 
 
-def cosim_files(kind: str, *, is_analog: bool, waves: bool = False) -> list[str]:
-    """All that a co-simulation of this kind of machine may leave."""
-    files = [*verilog_files(kind), FILE, "visits.csv", ANSWER_PICTURE, storage.RUN_FILE]
+def cosim_files(machine: Machine, *, is_analog: bool, waves: bool = False) -> list[str]:
+    """All that a co-simulation of this machine may leave."""
+    files = [*verilog_files(machine), FILE, "visits.csv", ANSWER_PICTURE, storage.RUN_FILE]
     if is_analog:
-        files += [DECK, PICTURE, *(netlist.FILE, netlist.FLAT_FILE) * (kind != "full")]
+        files += [DECK, PICTURE, *(netlist.FILE, netlist.FLAT_FILE) * machine.is_paged]
     return files + [WAVES, TRACE] * waves
 
 

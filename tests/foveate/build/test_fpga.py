@@ -49,7 +49,7 @@ def test_the_default_capacities_pass_the_estimate_of_memory(name):
         ("--machine torus:32x32 --board ulx3s", "each of its 1,024 cells, and ecp5-85k has 156"),
         ("--machine torus:8x8 --mesh 512x512 --board ulx3s", "block RAM, and ecp5-85k has"),
         ("--machine crossbar:2 --part up5k --mhz 1e-5 --baud 1", "from 0.001 to 1000"),
-        ("--machine full --part up5k", "use torus:WxH or crossbar:N"),
+        ("--machine full --part up5k", "use crossbar:64 or torus:8x8"),
     ],
 )
 def test_what_cannot_be_built_is_bad_input(options, message, cli, tmp_path):

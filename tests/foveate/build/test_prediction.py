@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.random_machines import lattice
 from foveate.build.design import Design
-from foveate.build.driver import plan_job
+from foveate.build.jobs import plan_job
 from foveate.build.prediction import predict
 from foveate_sim.paging.arrays import ArrayModel
 
@@ -38,25 +38,25 @@ class Diary(ArrayModel):
 
 
 def job_on(array, dwell=2, **options):
-    build = Design("torus:2x2", problem=PROBLEM, array=array, **options).build
-    return plan_job(build, PROBLEM, "cyclic", visits=6, cycles=2, dwell=dwell)
+    design = Design("torus:2x2", problem=PROBLEM, array=array, **options)
+    return plan_job(design, PROBLEM, attention="cyclic", visits=6, cycles=2, dwell=dwell)
 
 
 def test_an_analog_array_holds_for_all_the_time_that_it_does_not_run():
     job = job_on("analog", tau_clocks=10, dwell=1.26)
-    result = predict(job, "cyclic", diary := Diary(job))
+    result = predict(job, diary := Diary(job))
     assert [name for name, _ in diary.events] == ["hold", "load", "hold", "run"] * 6
     assert diary.events[-1] == ("run", 1.3), "the machine counts the dwell in whole clocks"
     assert (result.cost["updates"], set(result.solution)) == (6 * 4, {1})
 
-    longer = predict(replace(job, visits=7), "cyclic", Diary(job))
+    longer = predict(replace(job, visits=7), Diary(job))
     left = result.clocks - 10 * sum(taus for _, taus in diary.events)
     assert 0 < left < longer.clocks - result.clocks, "only the last read-back is left"
 
 
 def test_a_digital_array_counts_its_steps_and_never_holds():
     job = job_on("digital")
-    result = predict(job, "cyclic", diary := Diary(job))
+    result = predict(job, diary := Diary(job))
     assert [name for name, _ in diary.events] == ["load", "run"] * 6
     assert result.cost["updates"] == 6 * 4 * 7
 
@@ -66,5 +66,5 @@ def test_a_digital_array_counts_its_steps_and_never_holds():
     [({"tau_clocks": 65}, 2), ({"adc_clocks": 5}, 4)],
 )
 def test_each_delay_is_paid_as_often_as_it_comes(slower, clocks_a_visit):
-    usual, slow = (predict(job_on("analog", **x), "cyclic").clocks for x in ({}, slower))
+    usual, slow = (predict(job_on("analog", **x)).clocks for x in ({}, slower))
     assert slow - usual == 6 * clocks_a_visit

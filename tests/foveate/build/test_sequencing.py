@@ -9,7 +9,7 @@ import pytest
 from amaranth import Fragment
 
 import foveate as fv
-from foveate.build.sequencing import sequencer_files
+from foveate.build.verilog import verilog_sources
 from foveate.verify.circuits.designing import design_for
 from foveate_hdl.sequencer.top import Sequencer
 from foveate_model.devices.description import Devices
@@ -121,7 +121,7 @@ def test_winners_that_have_moved_since_their_count_leave_the_gate_analog(order, 
 
 def test_the_rounding_is_reported():
     cycle = fv.phase(X @ X, "long", duration=1.0) ^ fv.phase(X.sum(), "short", duration=0.26)
-    top, title, files = sequencer_files(cycle, **CLOCKS)
+    top, title, files = verilog_sources(fv.hdl.Design("full", problem=cycle, **CLOCKS))
     assert title.endswith("at 10 clocks to a τ, times are rounded by up to 15 %")
     assert "'short': 0.26 τ in 3 clocks (+15 %)" in files[f"{top}.v"]
 
@@ -150,4 +150,4 @@ WIDE = fv.binary("wide", 5000)
 )
 def test_what_cannot_be_built_is_refused(objective, options, message):
     with pytest.raises(fv.InputError, match=message):
-        sequencer_files(objective, **CLOCKS | options)
+        verilog_sources(fv.hdl.Design("full", problem=objective, **CLOCKS | options))

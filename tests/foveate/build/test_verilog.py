@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 import foveate as fv
-from foveate.build.driver import fabric_result, plan_job
+from foveate.build.driver import fabric_result
+from foveate.build.jobs import plan_job
 from foveate.hdl import Design, Driver
 from foveate_hdl.host.map_files import c_header
 from foveate_hdl.host.register_map import RegisterMap
@@ -86,8 +87,8 @@ def warnings_of(couplings, fields=(0, 0, 0), **options):
     """For three spins, whose weights and biases reach the analog array as they are given."""
     v, (a, b, c) = fv.spin("v", 3), couplings
     objective = (v * (np.array([[0, a, b], [0, 0, c], [0, 0, 0]]) @ v + np.array(fields))).sum()
-    job = plan_job(Design("crossbar:2", **options).build, fv.Problem(objective))
-    return fabric_result(job, "queue", None, {}, 0.0).warnings
+    job = plan_job(Design("crossbar:2", **options), fv.Problem(objective))
+    return fabric_result(job, None, {}, 0.0).warnings
 
 
 @pytest.mark.parametrize(

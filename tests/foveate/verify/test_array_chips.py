@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 import foveate as fv
-from foveate.build.driver import plan_job
+from foveate.build.design import with_device_words
+from foveate.build.jobs import plan_job
 from foveate.build.prediction import predict
 from foveate.verify.arrays.chips import ChipArray, chip_array, trims_of
-from foveate.verify.arrays.circuit import design_array, with_device_words
+from foveate.verify.arrays.circuit import design_array
 from foveate.verify.arrays.workload import Workload
 from foveate.verify.cosim.circuit_trimming import circuit_trims
 from foveate_model.support.errors import ToolError
@@ -25,7 +26,7 @@ POOR = fv.Devices(opamp_offset=0.1, capacitor_mismatch=0.05, adc_bits=10, dac_bi
 @pytest.fixture(scope="module")
 def job(examples):
     problem = fv.read(examples / "prism.txt")
-    return plan_job(fv.hdl.Design("crossbar:4", problem=problem).build, problem, visits=20)
+    return plan_job(fv.hdl.Design("crossbar:4", problem=problem), problem, visits=20)
 
 
 def visit(array, u, dwell, held=0.0):
@@ -40,7 +41,7 @@ def visit(array, u, dwell, held=0.0):
 
 def test_ideal_cells_run_as_the_ideal_array_does(job):
     ideal = chip_array(design_array(job.build, "ideal", None, 0, 0), job)
-    ours, usual = predict(job, "queue", ideal), predict(job, "queue")
+    ours, usual = predict(job, ideal), predict(job)
     assert (list(ours.solution), ours.clocks) == (list(usual.solution), usual.clocks)
 
 
@@ -140,8 +141,8 @@ def test_the_devices_set_the_width_of_a_weight():
 @pytest.mark.parametrize(
     ("command", "options", "message"),
     [
-        ("yield", "--visits 5", "the machine full takes no visits"),
-        ("yield", "--converters 2", "the machine full takes no converters"),
+        ("yield", "--visits 5", "the full machine takes no visits"),
+        ("yield", "--converters 2", "the full machine takes no converters"),
         ("yield", "--machine crossbar:2 --tau 1e-3", "set it in the devices"),
         ("yield", "--machine crossbar:2 --array digital", "use --array analog"),
         ("yield", "--machine virtual:2", "crossbar:2"),

@@ -65,7 +65,7 @@ def replay(recording, folder, edit=str, design=TORUS.array_design):
     """The recorded pins drive an edited netlist, until the circuit's codes part from theirs."""
     (folder / "array.cir").write_text(edit((recording / "array.cir").read_text()))
     circuit = CircuitArray(TORUS.job, design, folder, timeout=60)
-    referee = Scoreboard(TORUS.job, TORUS.attention, lambda codes: None, circuit)
+    referee = Scoreboard(TORUS.job, lambda codes: None, circuit)
     for line in events(recording):
         referee.follow(line)
     return circuit.findings, referee
@@ -114,7 +114,7 @@ def gaps_in_u(order, recording, folder):
     ideal = design_array(own.build, "ideal", None, 0, 0)
     (folder / "array.cir").write_text((recording / "array.cir").read_text())
     circuit = Shadowed(order, folder, [own, replace(own, chip=own.chip + 1), ideal])
-    referee = Scoreboard(order.job, order.attention, lambda codes: None, circuit)
+    referee = Scoreboard(order.job, lambda codes: None, circuit)
     for line in events(recording):
         referee.follow(line)
     assert len(circuit.gaps) == order.job.visits

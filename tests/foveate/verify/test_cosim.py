@@ -33,7 +33,7 @@ def run(order, folder, simulator="icarus", **options):
 
 def require_predicted(order, result, visits):
     """The model gives the Verilog's answer and counters, and its clocks nearly."""
-    predicted = predict(order.job, order.attention)
+    predicted = predict(order.job)
     assert (predicted.value, predicted.cost) == (result.value, result.cost)
     assert predicted.clocks == result.predicted_clocks
     errors = clock_errors(order, result.clocks, visits)
@@ -70,7 +70,7 @@ def test_a_converter_for_each_cell_samples_sooner_than_one_for_each_diagonal(tmp
     result, visits = run(order(6), tmp_path)
     assert result.differences == ()
     require_predicted(order(6), result, visits)
-    assert predict(order(4).job, "rolling").clocks > result.clocks + 3 * 30
+    assert predict(order(4).job).clocks > result.clocks + 3 * 30
 
 
 def test_the_line_phase(tmp_path):

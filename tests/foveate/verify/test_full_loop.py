@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 
 import foveate as fv
-from foveate.build.sequencing import timetable_for
 from foveate.verify.circuits.crosscheck import Disagreement
 from foveate.verify.cosim import simulators
 from foveate.verify.cosim.config import Parts
@@ -45,7 +44,7 @@ def loop(folder, pattern=None, fault=None, parts=None, of=SMALL, **options):
         planted.append(count)
         return faulty
 
-    timetable = timetable_for(of, tau_clocks=16, **options)
+    timetable = fv.hdl.Design("full", problem=of, tau_clocks=16, **options).hardware
     result = close_loop(timetable, parts or Parts(), folder, edit=plant)
     assert any(planted), f"nothing in the Verilog or the circuit matches {pattern!r}"
     return result
@@ -248,7 +247,7 @@ def test_verilator_gives_the_same_run(tmp_path):
     ("options", "message"),
     [
         ("--array digital", "give --array analog"),
-        ("--visits 3", "takes no visits; give --cycles"),
+        ("--visits 3", "takes no visits; give cycles"),
         ("--attention queue", "takes no attention; drop that"),
         ("--dwell 2", "takes no dwell"),
         ("--stalls 0.2", "takes no stalls"),

@@ -19,6 +19,7 @@ from foveate.verify.cosim.result import CosimResult, save_result
 from foveate.verify.cosim.simulators import Bench, bench_failure, choose_simulator, simulate
 from foveate.verify.cosim.workspace import cosim_files, keep, workspace
 from foveate_hdl.sequencer.top import Sequencer
+from foveate_model.machines import parse_machine
 from foveate_model.machines.sequencing.timetable import Timetable
 from foveate_model.support.errors import InputError
 from foveate_model.support.folders import require_room
@@ -48,7 +49,7 @@ def close_loop(
         )
     # A sequencer runs too few clocks to repay Verilator's build.
     simulator = choose_simulator(simulator, prefer="icarus")
-    names = cosim_files("full", is_analog=True, waves=waves)
+    names = cosim_files(parse_machine("full"), is_analog=True, waves=waves)
     require_replaceable(folder, "cosim", names, temporary=True)
     design = design_circuit(timetable, parts, seed, progress)
     sequencer, cycles = Sequencer(timetable=timetable), design.intervals[-1].cycle + 1

@@ -1,0 +1,249 @@
+"""Runs of one problem on the mismatched chips of a lot, on the fast simulator.
+
+A lot is all the chips that one seed draws. Yields and sweeps both run their chips through here.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Any, ClassVar
+
+from foveate.build.design import Design, design_of, machine_of, take
+from foveate.build.jobs import PlannedJob, RunOptions, plan_job
+from foveate.build.prediction import predict
+from foveate.verify.arrays.chips import chip_array
+from foveate.verify.arrays.circuit import design_array
+from foveate.verify.circuits.designing import design_for, exact_cells, stretched
+from foveate.verify.circuits.lots import Lot
+from foveate_model.devices.description import Devices
+from foveate_model.machines.compatibility import refuse_options, require_options
+from foveate_model.machines.machine import Machine
+from foveate_model.machines.timing import Timing
+from foveate_model.network.noise import Noise
+from foveate_model.problems.formulations import Solvable, formulate
+from foveate_model.problems.problem import Problem
+from foveate_model.support.errors import InputError
+from foveate_model.support.types import Progress, no_progress
+from foveate_sim.kernels.lanes import LANES
+from foveate_sim.solvers.steppers import choose_stepper
+from foveate_sim.solvers.steppers.base import Batch
+from foveate_spice.generators.arrays.design import ArrayDesign
+
+Values = list[float | None]
+"""Each chip's value, or None where its answer is infeasible."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunRecord:
+    """One chip's run. Its fields are part of a sweep's stored format. Times are the hardware's.
+
+    `visits` are those that it is allowed. `words` move between memory and array, and `updates` are
+    a digital array's steps.
+    """
+
+    value: float | None
+    seconds: float = 0.0
+    dwell_seconds: float = 0.0
+    clocks: int = 0
+    visits: int | None = None
+    words: int = 0
+    updates: int = 0
+    zeroed_weights: float = 0.0
+
+
+class ChipModel(ABC):
+    """A problem on the chips of one machine. Only a paged machine has a `job`.
+
+    The `options` are a `Design`'s, a run's, and `tau`. The `chips` of one call lie among
+    `chips_at_once`, counted from a multiple of that, and take no longer to run than one.
+    """
+
+    chips_at_once: ClassVar[int]
+    usual_chips: ClassVar[int]
+    """Those of a yield."""
+
+    problem: Problem
+    tau: float
+    job: PlannedJob | None = None
+
+    @abstractmethod
+    def __init__(
+        self,
+        machine: str | Design,
+        problem: Solvable,
+        devices: Devices | None,
+        lot: int,
+        progress: Progress = no_progress,
+        **options: Any,
+    ) -> None: ...
+
+    @staticmethod
+    @abstractmethod
+    def replaying_seed(chip: int, seed: int, stride: int = 1) -> int:
+        """The seed with which `cosimulate` repeats that chip's run."""
+
+    @abstractmethod
+    def run(self, chips: Sequence[int], seed: int, trim: bool, stride: int = 1) -> list[RunRecord]:
+        """Each chip has noise of its own. Where that takes a seed each, they are `stride` apart."""
+
+    @abstractmethod
+    def flawless(self, chips: Sequence[int], seed: int) -> Values:
+        """The same runs on ideal parts."""
+
+    @abstractmethod
+    def warnings(self) -> tuple[str, ...]: ...
+
+    def trimming_obstacle(self) -> str | None:
+        """Why the chips cannot be trimmed, if they cannot."""
+        return None
+
+
+def chip_model_for(machine: Machine) -> type[ChipModel]:
+    return PagedChips if machine.is_paged else FixedChips
+
+
+class FixedChips(ChipModel):
+    """Chips of a problem's own `circuit`. Chip k has the start and the noise of replica k."""
+
+    chips_at_once, usual_chips = LANES, 1000
+
+    def __init__(
+        self,
+        machine: str | Design,
+        problem: Solvable,
+        devices: Devices | None,
+        lot: int,
+        progress: Progress = no_progress,
+        **options: Any,
+    ) -> None:
+        cycles, tau = options.pop("cycles", None), options.pop("tau", None)
+        require_options(bare := machine_of(machine), **options)
+        refuse_options(f"the {bare} machine", "drop that, or give a paged machine", **options)
+        sequencer = machine.keywords if isinstance(machine, Design) else {}
+        self._tau_clocks = sequencer.get("tau_clocks", Timing.tau_clocks)
+        self.problem = stretched(problem, cycles)
+        self.circuit, _ = design_for(
+            self.problem, devices or Devices(), lot, "opamp", tau, progress
+        )
+        self.tau, self.lot = self.circuit.clocking.tau, Lot(self.circuit)
+        self._stepper = self.lot.stepper
+
+    @staticmethod
+    def replaying_seed(chip: int, seed: int, stride: int = 1) -> int:
+        return seed
+
+    def run(self, chips: Sequence[int], seed: int, trim: bool, stride: int = 1) -> list[RunRecord]:
+        made = self.lot.batch(chips[0] - chips[0] % LANES)
+        made = self.lot.tester.trimmed(made) if trim else made
+        batch = self._stepper.start_on(made, seed, self.problem.schedule.cycles)
+        intervals = self.circuit.intervals
+        seconds = self.circuit.clocking.end(intervals)
+        return [
+            RunRecord(
+                value=value,
+                seconds=seconds,
+                dwell_seconds=intervals[-1].end * self.tau,
+                clocks=round(seconds / self.tau * self._tau_clocks),
+                zeroed_weights=made[chip % LANES].zeroed_weights,
+            )
+            for chip, value in zip(chips, self._final_values(batch, chips), strict=True)
+        ]
+
+    def flawless(self, chips: Sequence[int], seed: int) -> Values:
+        first, cycles = chips[0] - chips[0] % LANES, self.problem.schedule.cycles
+        return self._final_values(self._ideal.start(seed, first, cycles), chips)
+
+    def warnings(self) -> tuple[str, ...]:
+        return *self.problem.warnings(), *exact_cells(self.problem.network, self.circuit.layout)
+
+    def trimming_obstacle(self) -> str | None:
+        try:
+            _ = self.lot.tester
+        except InputError as reason:
+            return str(reason)
+        return None
+
+    @cached_property
+    def _ideal(self) -> Any:
+        return choose_stepper(self.problem, "circuit")
+
+    def _final_values(self, batch: Batch, chips: Sequence[int]) -> Values:
+        for _ in batch.advance():
+            pass
+        return [self.problem.answer(batch.state(x % LANES), batch.gain).value for x in chips]
+
+
+class PagedChips(ChipModel):
+    """Chips of a paged machine's array. With no devices it is digital, and its runs are untimed."""
+
+    chips_at_once, usual_chips = 1, 100
+    job: PlannedJob
+
+    def __init__(
+        self,
+        machine: str | Design,
+        problem: Solvable,
+        devices: Devices | None,
+        lot: int,
+        progress: Progress = no_progress,
+        **options: Any,
+    ) -> None:
+        refuse_options(machine_of(machine), "set it in the devices", tau=options.pop("tau", None))
+        self.problem, self._run = formulate(problem), vars(take(options, RunOptions()))
+        self._machine, self._options, self._lot = machine, options, lot
+        self.job, self._array = self._plan(devices), None
+        if devices is not None:
+            if self.job.build.array != "analog":
+                raise InputError(
+                    f"a {self.job.build.array} array has no devices; use --array analog"
+                )
+            self._array = design_array(self.job.build, None, devices, lot, 0)
+            self.tau = self._array.tau
+
+    @staticmethod
+    def replaying_seed(chip: int, seed: int, stride: int = 1) -> int:
+        return seed + chip * stride
+
+    def run(self, chips: Sequence[int], seed: int, trim: bool, stride: int = 1) -> list[RunRecord]:
+        (chip,) = chips
+        array = self._array and _remembered(replace(self._array, chip=chip, trim=trim))
+        return [_run_paged(self.job, array, self.replaying_seed(chip, seed, stride))]
+
+    def flawless(self, chips: Sequence[int], seed: int) -> Values:
+        return [_run_paged(*self._ideal, self.replaying_seed(chip, seed)).value for chip in chips]
+
+    def warnings(self) -> tuple[str, ...]:
+        return tuple(self.job.shortfalls())
+
+    @cached_property
+    def _ideal(self) -> tuple[PlannedJob, ArrayDesign]:
+        """Its weights are not narrowed to the devices' DACs."""
+        job = self._plan(None)
+        return job, design_array(job.build, "ideal", None, self._lot, 0)
+
+    def _plan(self, devices: Devices | None) -> PlannedJob:
+        design = design_of(self._machine, self._options, problem=self.problem, devices=devices)
+        return plan_job(design, self.problem, **self._run)
+
+
+@lru_cache(4)
+def _remembered(array: ArrayDesign) -> ArrayDesign:
+    """An equal chip whose parts are already drawn, since one chip's runs follow one another."""
+    return array
+
+
+def _run_paged(job: PlannedJob, array: ArrayDesign | None, seed: int) -> RunRecord:
+    job = replace(job, noise=Noise(seed))
+    result = predict(job, chip_array(array, job) if array else None)
+    clock = array.clock if array else 0.0
+    return RunRecord(
+        value=result.value,
+        seconds=result.clocks * clock,
+        dwell_seconds=result.cost["visits"] * job.dwell_count * clock,
+        clocks=result.clocks,
+        visits=job.visits,
+        words=result.cost["words"],
+        updates=0 if array else result.cost["updates"],
+        zeroed_weights=job.lost_weights,
+    )
