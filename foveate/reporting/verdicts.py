@@ -33,10 +33,10 @@ def cross_checks(record: Record) -> Iterator[Verdict]:
 
 
 def _place(disagreement: Record) -> str:
-    from foveate.verify.circuits import crosscheck  # these load the simulator
+    from foveate.verify.circuits import phase_check  # these load the simulator
     from foveate.verify.cosim import circuit
 
-    kind = crosscheck.Disagreement if "neuron" in disagreement else circuit.VisitDisagreement
+    kind = phase_check.Disagreement if "neuron" in disagreement else circuit.VisitDisagreement
     return str(kind(**disagreement))
 
 

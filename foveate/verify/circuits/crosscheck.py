@@ -1,128 +1,72 @@
-"""A circuit against the model, phase by phase.
+"""The comparison of a circuit's waveforms with its model, for every kind of circuit.
 
 These networks amplify tiny differences at a bifurcation, so only short spans are judged: the model
-restarts from the circuit's state at each phase, and after each τ of the phase's free variables.
+restarts from the circuit's state about once a τ. Arrays here have a row for each of ngspice's
+points, and a column for each neuron.
 """
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
 from itertools import pairwise
+from typing import Generic, TypeVar
 
 import numpy as np
 
-from foveate_model.devices.non_idealities import NonIdealities
-from foveate_model.network.network import Interval
-from foveate_model.network.noise import Noise
-from foveate_model.problems.problem import Problem
-from foveate_model.support.errors import InputError
-from foveate_model.support.types import Bools, Floats
-from foveate_sim.reference import Reference
-from foveate_spice.run.probes import Measurement
+from foveate_model.support.types import Floats
 
 TOLERANCES = {"ideal": 1e-4, "opamp": 1e-2, "sky130": 5e-2}
-_MODEL_TOLERANCE = 1e-8
 
-Enables = Mapping[Interval, Mapping[int, bool]]
-"""Whether a neuron is free in an interval, where a sequencer decides that and not a latch."""
+_Place = TypeVar("_Place")
 
 
-@dataclass(frozen=True)
-class Disagreement:
-    """Where the circuit first left the model. Phases and cycles count from 1."""
+def follow(
+    states: Floats,
+    restarts: Iterable[int],
+    advance: Callable[[slice, Floats], Floats],
+    breaks: Iterable[int] = (),
+) -> Floats:
+    """The model's states, if it takes the circuit's `states` at each of the points `restarts`.
 
-    neuron: str
-    phase: int
-    phase_name: str | None
-    cycle: int
-
-    def __str__(self) -> str:
-        name = f" ({self.phase_name})" if self.phase_name else ""
-        return f"neuron {self.neuron} in phase {self.phase}{name} of cycle {self.cycle}"
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """At each of the circuit's points in an interval: the model's state, and the worst error."""
-
-    measured: Measurement
-    model: Floats
-    errors: Floats
+    `advance` gives the model's states at a span of points, from its state at the first. A span also
+    ends at each of the `breaks`, where an input steps, and the model goes on from its own state.
+    """
+    model, restarts = states.copy(), set(restarts)
+    for first, last in pairwise(sorted({*restarts, *breaks, len(states) - 1})):
+        start = (states if first in restarts else model)[first]
+        model[first + 1 : last + 1] = advance(slice(first, last + 1), start)[1:]
+    return model
 
 
-class Model(Reference):
-    """The reference integrator as it judges a circuit."""
-
-    def __init__(
-        self, problem: Problem, noise: Noise, non_idealities: NonIdealities | None, enables: Enables
-    ) -> None:
-        super().__init__(problem, noise, _MODEL_TOLERANCE, non_idealities)
-        self._enables = enables
-
-    def free_neurons(self, interval: Interval, held: Floats) -> Bools:
-        is_free, decided = super().free_neurons(interval, held), self._enables.get(interval, {})
-        is_free[list(decided)] = list(decided.values())
-        return is_free
+def swing_errors(
+    circuit: tuple[Floats, Floats], model: tuple[Floats, Floats], swings: Iterable[Floats | float]
+) -> Floats:
+    """The larger of the errors in u and in v, as shares of their full `swings`."""
+    in_u, in_v = (np.abs(x - y) / swing for x, y, swing in zip(circuit, model, swings, strict=True))
+    return np.maximum(in_u, in_v)
 
 
-@dataclass
-class CrossCheck:
-    """`swings` has a row for the neurons' states and one for their outputs.
-
-    `errors` has the largest in each interval so far.
+class CrossCheck(Generic[_Place]):
+    """The verdict so far: the largest of the `errors` in each part of a run, such as a phase or a
+    visit, and the place of the first `disagreement`.
     """
 
-    reference: Model
-    swings: Floats
-    tolerance: float
-    errors: list[float] = field(default_factory=list, init=False)
-    disagreement: Disagreement | None = field(default=None, init=False)
+    def __init__(self, tolerance: float) -> None:
+        self.tolerance = tolerance
+        self.errors: list[float] = []
+        self.disagreement: _Place | None = None
 
     @property
     def max_error(self) -> float:
         return max(self.errors)
 
-    def compare(self, measured: Measurement) -> Comparison:
-        network, interval = self.reference.network, measured.interval
-        model = self._follow(measured)
-        errors = np.abs(model - measured.states) / self.swings[0]
-        # In the dead time the gain moves on to its next value, so only u is judged there.
-        outputs = np.abs(network.all_outputs(model, interval.gain) - measured.outputs)
-        errors = np.maximum(errors, outputs / self.swings[1] * measured.in_phase[:, None])
+    def record(self, errors: Floats, locate: Callable[[int, int], _Place]) -> Floats:
+        """Add one part's errors, and return the worst at each point.
 
-        worst = errors.max(axis=1, initial=0)
+        `locate` describes a point and a neuron, if that is the first to exceed the tolerance.
+        """
+        worst: Floats = errors.max(axis=1, initial=0)
         self.errors.append(float(worst.max()))
         if self.disagreement is None and self.errors[-1] > self.tolerance:
             # The first to stray is the cause, and those that it drives follow.
-            neuron = network.label(int(errors[np.argmax(worst > self.tolerance)].argmax()))
-            stage = interval.stage
-            self.disagreement = Disagreement(
-                neuron, stage.number, stage.phase.name, interval.cycle + 1
-            )
-        return Comparison(measured, model, worst)
-
-    def _follow(self, measured: Measurement) -> Floats:
-        model = measured.states.copy()
-        for first, last in pairwise([*_restarts(measured), len(model) - 1]):
-            times, start = measured.times[first : last + 1], measured.states[first]
-            try:
-                states = self.reference.advance(measured.interval, times, start, measured.states[0])
-            except InputError:
-                # A faulty circuit can reach states that the model has no meaning for.
-                if self.disagreement is None:
-                    raise
-            else:
-                model[first + 1 : last + 1] = states[1:]
-        if (chip := self.reference.chip) is None:
-            return model
-        # The leakage goes on for as long as the wait does, which a sequencer's contest lengthens.
-        is_free = self.reference.free_neurons(measured.interval, measured.states[0])
-        return model + chip.hold(np.outer(measured.opened, is_free), measured.waited[:, None])
-
-
-def _restarts(measured: Measurement) -> Iterator[int]:
-    times, interval, point = measured.times, measured.interval, 0
-    while (
-        point < len(times) and times[point] < interval.end - 1e-3 * interval.stage.tau
-    ) or not point:
-        yield point
-        point = int(np.searchsorted(times, times[point] + interval.stage.tau))
+            point = int(np.argmax(worst > self.tolerance))
+            self.disagreement = locate(point, int(errors[point].argmax()))
+        return worst

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from foveate.runs.results import AnswerResult, Result
-from foveate.verify.circuits.crosscheck import Disagreement
+from foveate.verify.circuits.phase_check import Disagreement
 from foveate_spice.tech.sky130.cells import IDEAL_PARTS
 
 

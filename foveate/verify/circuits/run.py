@@ -10,8 +10,9 @@ import numpy as np
 
 from foveate.runs.provenance import keep_failure
 from foveate.runs.results import cost, reading_of
-from foveate.verify.circuits.crosscheck import TOLERANCES, CrossCheck, Enables, Model
+from foveate.verify.circuits.crosscheck import TOLERANCES
 from foveate.verify.circuits.designing import exact_cells, overloads, trial_run
+from foveate.verify.circuits.phase_check import Enables, GatedReference, PhaseCheck
 from foveate.verify.circuits.result import DeckResult, SpiceResult, TransistorResult, described
 from foveate.verify.circuits.waveform_plot import WaveformPicture
 from foveate_model import storage
@@ -44,7 +45,7 @@ class Examination:
     `droop` is the most volts by which a neuron moved while it waited for the next phase.
     """
 
-    verdict: CrossCheck
+    verdict: PhaseCheck
     picture: WaveformPicture
     answer: Answer
     ends: list[Floats]
@@ -229,9 +230,9 @@ class CircuitRun:
             )
         return result, found.ends[-1]
 
-    def _cross_check(self, non_idealities: NonIdealities | None, enables: Enables) -> CrossCheck:
-        model = Model(self.problem, self._noise, non_idealities, enables)
-        return CrossCheck(model, self.probes.swings, TOLERANCES[self.cells])
+    def _cross_check(self, non_idealities: NonIdealities | None, enables: Enables) -> PhaseCheck:
+        model = GatedReference(self.problem, self._noise, non_idealities, enables)
+        return PhaseCheck(model, self.probes.swings, TOLERANCES[self.cells])
 
     def _drift(self, end: Floats, free_running: Stretch) -> float:
         """How far the outputs end from those of a model that was never restarted."""

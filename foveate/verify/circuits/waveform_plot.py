@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from foveate.plots.labels import legible
-from foveate.verify.circuits.crosscheck import Comparison, CrossCheck
+from foveate.verify.circuits.phase_check import Comparison, PhaseCheck
 from foveate_model.language.variable import Variable
 from foveate_model.problems.problem import Problem
 from foveate_model.support.types import Floats
@@ -77,7 +77,7 @@ class WaveformPicture:
     def save(
         self,
         path: Path,
-        verdict: CrossCheck,
+        verdict: PhaseCheck,
         title: str | None = None,
         pins: Sequence[Panel] = (),
         readings: Sequence[AdcSamples] = (),
@@ -144,7 +144,7 @@ def _draw_energy(traces: dict[str, Floats], axes: Axes) -> None:
     axes.set_ylabel("energy")
 
 
-def _draw_errors(traces: dict[str, Floats], verdict: CrossCheck, axes: Axes) -> None:
+def _draw_errors(traces: dict[str, Floats], verdict: PhaseCheck, axes: Axes) -> None:
     tolerance = verdict.tolerance
     axes.set(yscale="log", ylim=(tolerance * 5e-6, 3 * max(tolerance, verdict.max_error)))
     axes.plot(traces["time"], np.maximum(traces["error"], tolerance * 1e-5), linewidth=0.8)

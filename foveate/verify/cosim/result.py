@@ -8,7 +8,7 @@ from pathlib import Path
 from foveate.build.driver import FabricResult
 from foveate.runs import records
 from foveate.runs.results import AnswerResult
-from foveate.verify.circuits import crosscheck
+from foveate.verify.circuits import phase_check
 from foveate.verify.cosim import circuit
 from foveate_model import storage
 from foveate_model.problems.problem import Problem
@@ -35,7 +35,7 @@ class CosimResult(FabricResult):
     max_error: float | None = None
     tolerance: float | None = None
     agrees: bool | None = None
-    disagreement: circuit.VisitDisagreement | crosscheck.Disagreement | None = None
+    disagreement: circuit.VisitDisagreement | phase_check.Disagreement | None = None
     droop: float | None = None
     tau: float | None = None
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import foveate as fv
-from foveate.verify.circuits.crosscheck import Disagreement
+from foveate.verify.circuits.phase_check import Disagreement
 from foveate.verify.cosim import simulators
 from foveate.verify.cosim.config import Parts
 from foveate.verify.cosim.full.run import close_loop

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from foveate.verify.circuits.crosscheck import Model
 from foveate.verify.circuits.designing import design_for, require_chip
 from foveate.verify.circuits.lots import Lot
+from foveate.verify.circuits.phase_check import GatedReference
 from foveate.verify.cosim.config import Parts
 from foveate_model.devices.description import Devices
 from foveate_model.machines.sequencing.gates import Gate
@@ -60,7 +60,7 @@ def _restored_trial(design: CircuitDesign, timetable: Timetable) -> list[Stretch
     """Exactly k winners may free neurons that no latch would, and those too must fit the rails."""
     network, restoration = design.problem.network, timetable.restoration
     enables: dict[Interval, dict[int, bool]] = {}
-    stretches = Model(design.problem, design.noise, None, enables).run(samples=None)
+    stretches = GatedReference(design.problem, design.noise, None, enables).run(samples=None)
     trial, bits = [], restoration.first_winners
     for interval in network.intervals(design.problem.schedule):
         stage = timetable.problem.network.stages[interval.stage.number - 1]

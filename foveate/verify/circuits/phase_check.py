@@ -1,0 +1,108 @@
+"""The cross-check of a problem's own circuit, phase by phase.
+
+The model restarts at each phase, and after each τ of the phase's free variables.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from foveate.verify.circuits.crosscheck import CrossCheck, follow, swing_errors
+from foveate_model.devices.non_idealities import NonIdealities
+from foveate_model.network.network import Interval
+from foveate_model.network.noise import Noise
+from foveate_model.problems.problem import Problem
+from foveate_model.support.errors import InputError
+from foveate_model.support.types import Bools, Floats
+from foveate_sim.reference import Reference
+from foveate_spice.run.probes import Measurement
+
+_MODEL_TOLERANCE = 1e-8
+
+Enables = Mapping[Interval, Mapping[int, bool]]
+"""Whether a neuron is free in an interval, where a sequencer decides that and not a latch."""
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    """Where the circuit first left the model. Phases and cycles count from 1."""
+
+    neuron: str
+    phase: int
+    phase_name: str | None
+    cycle: int
+
+    def __str__(self) -> str:
+        name = f" ({self.phase_name})" if self.phase_name else ""
+        return f"neuron {self.neuron} in phase {self.phase}{name} of cycle {self.cycle}"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """At each of the circuit's points in an interval: the model's state, and the worst error."""
+
+    measured: Measurement
+    model: Floats
+    errors: Floats
+
+
+class GatedReference(Reference):
+    """The reference integrator at a fine tolerance, with gates that a sequencer may override."""
+
+    def __init__(
+        self, problem: Problem, noise: Noise, non_idealities: NonIdealities | None, enables: Enables
+    ) -> None:
+        super().__init__(problem, noise, _MODEL_TOLERANCE, non_idealities)
+        self._enables = enables
+
+    def free_neurons(self, interval: Interval, held: Floats) -> Bools:
+        is_free, decided = super().free_neurons(interval, held), self._enables.get(interval, {})
+        is_free[list(decided)] = list(decided.values())
+        return is_free
+
+
+class PhaseCheck(CrossCheck[Disagreement]):
+    """A cross-check with an error for each interval. `swings` has a row for u and one for v."""
+
+    def __init__(self, reference: GatedReference, swings: Floats, tolerance: float) -> None:
+        super().__init__(tolerance)
+        self.reference, self._swings = reference, swings
+
+    def compare(self, measured: Measurement) -> Comparison:
+        network, interval = self.reference.network, measured.interval
+        stage, model = interval.stage, self._follow(measured)
+        # In the dead time the gain moves on to its next value, so only u is judged there.
+        outputs = network.all_outputs(model, interval.gain)
+        outputs = np.where(measured.in_phase[:, None], outputs, measured.outputs)
+        errors = swing_errors((measured.states, measured.outputs), (model, outputs), self._swings)
+        place = stage.number, stage.phase.name, interval.cycle + 1
+        worst = self.record(errors, lambda _, neuron: Disagreement(network.label(neuron), *place))
+        return Comparison(measured, model, worst)
+
+    def _follow(self, measured: Measurement) -> Floats:
+        def advance(points: slice, start: Floats) -> Floats:
+            times, held = measured.times[points], measured.states[0]
+            try:
+                return self.reference.advance(measured.interval, times, start, held)
+            except InputError:
+                # A faulty circuit can reach states that the model has no meaning for.
+                if self.disagreement is None:
+                    raise
+                return measured.states[points]
+
+        model = follow(measured.states, _restarts(measured), advance)
+        if (chip := self.reference.chip) is None:
+            return model
+        # The leakage goes on for as long as the wait does, which a sequencer's contest lengthens.
+        is_free = self.reference.free_neurons(measured.interval, measured.states[0])
+        return model + chip.hold(np.outer(measured.opened, is_free), measured.waited[:, None])
+
+
+def _restarts(measured: Measurement) -> Iterator[int]:
+    times, interval, point = measured.times, measured.interval, 0
+    while (
+        point < len(times) and times[point] < interval.end - 1e-3 * interval.stage.tau
+    ) or not point:
+        yield point
+        point = int(np.searchsorted(times, times[point] + interval.stage.tau))
