@@ -7,6 +7,8 @@ A field whose metadata has a version "since" is left out while it has its defaul
 the lowest version that holds it. So a problem keeps its bytes, by which a sweep knows it.
 """
 
+import hashlib
+import io
 import json
 import zipfile
 import zlib
@@ -61,11 +63,15 @@ _CLASSES: dict[str, type] = {
 
 def save(folder: Path, contents: Mapping[str, Any], version: int = 1) -> None:
     """`version` is the first that has all the keys of these `contents`."""
-    writer = _Encoder(version)
-    root = writer.encode(contents)
-    text = json.dumps({"format_version": writer.version, "objects": writer.objects, "root": root})
-    encoded = np.frombuffer(text.encode(), dtype=np.uint8)
-    np.savez(folder / RUN_FILE, contents=encoded, allow_pickle=False, **writer.arrays)
+    np.savez(folder / RUN_FILE, allow_pickle=False, **_Encoder(version).archive(contents))
+
+
+def digest(contents: Mapping[str, Any]) -> str:
+    """The hash by which a sweep knows a problem. Compacting its matrices does not change it."""
+    file = io.BytesIO()
+    for array in _Encoder(1, as_given=True).archive(contents).values():
+        np.save(file, array)
+    return hashlib.sha256(file.getbuffer()).hexdigest()
 
 
 def load(folder: Path) -> dict[str, Any]:
@@ -92,12 +98,17 @@ def load(folder: Path) -> dict[str, Any]:
 
 
 class _Encoder:
-    def __init__(self, version: int) -> None:
-        self.version = version
+    def __init__(self, version: int, *, as_given: bool = False) -> None:
+        self.version, self._as_given = version, as_given
         self.objects: list[tuple[str, Any]] = []
         self.arrays: dict[str, Any] = {}
         self._places: dict[Any, int] = {}
         self._tags = {cls: tag for tag, cls in (_CLASSES | PROBLEMS).items()}
+
+    def archive(self, contents: Mapping[str, Any]) -> dict[str, Any]:
+        root = self.encode(contents)
+        text = json.dumps({"format_version": self.version, "objects": self.objects, "root": root})
+        return {"contents": np.frombuffer(text.encode(), dtype=np.uint8), **self.arrays}
 
     def encode(self, value: Any) -> Any:
         match value:
@@ -126,6 +137,8 @@ class _Encoder:
             if type(value) not in self._tags:
                 name = type(value).__name__
                 raise InputError(f"a {name} cannot be stored; use Foveate's own classes")
+            if self._as_given and getattr(value, "given_index_type", None) is not None:
+                value = value.indexed_by(value.given_index_type)
             kept = [field for field in fields(value) if _is_kept(value, field)]
             values = self.encode({field.name: getattr(value, field.name) for field in kept})
             self.version = max([self.version, *(x.metadata.get("since", 1) for x in kept)])

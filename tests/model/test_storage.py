@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 
 import foveate as fv
 from foveate_model import storage
@@ -69,3 +70,9 @@ def test_a_pickle_is_never_opened(tmp_path):
     np.savez(tmp_path / storage.RUN_FILE, contents=np.array([{}], dtype=object))
     with pytest.raises(fv.InputError, match="is damaged"):
         storage.load(tmp_path)
+
+
+def test_an_objective_keeps_the_hash_by_which_the_first_release_knew_it():
+    x, weights = fv.linear("x", 2), csr_array([[1.0, 2.0], [0.0, 3.0]])
+    objective = (weights @ x[::-1] + x @ weights).sum()
+    assert storage.digest({"problem": objective}).startswith("0d88f7d88340310d")

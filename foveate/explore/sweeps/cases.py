@@ -1,12 +1,9 @@
 """The problems of a sweep, in a form that any worker can open without the user's files."""
 
-import hashlib
 import math
 from dataclasses import dataclass, field
 from functools import lru_cache
-from io import BytesIO
 from typing import Self
-from zipfile import ZipFile
 
 from foveate.explore.value_scale import value_scale
 from foveate.runs.results import reading_of
@@ -35,12 +32,9 @@ class Case:
     @classmethod
     def of(cls, name: str, source: Solvable, best: float | None = None) -> Self:
         """The digest is of the data as read: a network's scale may differ in its last bit."""
-        problem, digest = formulate(source), hashlib.sha256()
-        with ZipFile(BytesIO(_stored(source))) as archive:
-            for member in archive.namelist():
-                digest.update(archive.read(member))
+        problem, digest = formulate(source), storage.digest({"problem": source})
         facts = problem.sense, problem.network.size
-        return cls(digest.hexdigest(), name, best, *facts, _stored(problem), reading_of(source))
+        return cls(digest, name, best, *facts, _stored(problem), reading_of(source))
 
     @property
     def problem(self) -> Problem:

@@ -5,7 +5,7 @@ from numbers import Real
 from typing import Any, NoReturn, Self
 
 import numpy as np
-from scipy.sparse import csr_array, get_index_dtype, issparse, spmatrix
+from scipy.sparse import csr_array, issparse, spmatrix
 
 from foveate_model.language.functions import FUNCTIONS
 from foveate_model.language.graph import Node
@@ -111,7 +111,7 @@ class Arithmetic(Node):
             raise InputError(f"{self} has shape {self.shape}: {error}") from None
         picks = (np.ones(sources.size), sources.ravel(), np.arange(sources.size + 1))
         matrix = csr_array(picks, shape=(sources.size, self.size))
-        return self.mapped(Linear(compact(matrix), notation=(kind, detail)), sources.shape)
+        return self.mapped(Linear(matrix, notation=(kind, detail)).compacted(), sources.shape)
 
     def _broadcast(self, shape: Shape) -> Self:
         if self.shape == shape:
@@ -240,10 +240,3 @@ def finite(value: Any) -> Floats:
 def broadcasts(shape: Shape, target: Shape) -> bool:
     ends = zip(reversed(shape), reversed(target), strict=False)
     return len(shape) <= len(target) and all(length in (1, goal) for length, goal in ends)
-
-
-def compact(matrix: csr_array) -> csr_array:
-    """The same matrix with indices of 32 bits, where they fit."""
-    index = get_index_dtype(maxval=max(*matrix.shape, matrix.nnz))
-    matrix.indices, matrix.indptr = matrix.indices.astype(index), matrix.indptr.astype(index)
-    return matrix

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 from scipy.sparse import csr_array, issparse
 
-from foveate_model.language.algebra import Arithmetic, compact, finite, incomparable
+from foveate_model.language.algebra import Arithmetic, finite, incomparable
 from foveate_model.language.functions import no_circuit
 from foveate_model.language.notation import index_text
 from foveate_model.language.operations import Constant, Linear, Reshape
@@ -43,10 +43,10 @@ class ArrayMethods(Arithmetic):
         kept = tuple(1 if k in axes else length for k, length in enumerate(self.shape))
         targets = np.broadcast_to(np.arange(prod(kept)).reshape(kept), self.shape).ravel()
         entries = np.ones(self.size), (targets, np.arange(self.size))
-        matrix = compact(csr_array(entries, shape=(prod(kept), self.size)))
+        matrix = csr_array(entries, shape=(prod(kept), self.size))
         shape = kept if keepdims else tuple(n for k, n in enumerate(self.shape) if k not in axes)
         detail = "" if len(axes) == self.ndim else ",".join(map(str, axes))
-        return self.mapped(Linear(matrix, notation=("sum", detail)), shape)
+        return self.mapped(Linear(matrix, notation=("sum", detail)).compacted(), shape)
 
     def mean(self, axis: int | tuple[int, ...] | None = None, keepdims: bool = False) -> Self:
         total = self.sum(axis, keepdims)
@@ -163,10 +163,11 @@ class ArrayMethods(Arithmetic):
             )
         shape = a.shape[:-1] + b.shape[1:]
         if not isinstance(a, cls):
-            return cls.of(b).mapped(Linear(a, after=prod(b.shape[1:])), shape)
+            return cls.of(b).mapped(Linear(a, after=prod(b.shape[1:])).compacted(), shape)
         if not isinstance(b, cls):
             matrix = csr_array(b.T) if issparse(b) else b.T.copy()
-            return a.mapped(Linear(matrix, prod(a.shape[:-1]), notation=("right", "")), shape)
+            linear = Linear(matrix, prod(a.shape[:-1]), notation=("right", ""))
+            return a.mapped(linear.compacted(), shape)
         return ((a.reshape(*a.shape, 1) if b.ndim == 2 else a) * b).sum(a.ndim - 1)
 
     @classmethod
@@ -175,7 +176,7 @@ class ArrayMethods(Arithmetic):
             matrix = csr_array(value, copy=True)
             matrix.data = finite(matrix.data)
             matrix.sum_duplicates()
-            return compact(matrix)
+            return matrix
         x = cls.of(value)
         if x.ndim == 2 and isinstance(x.operation, Constant):
             return np.broadcast_to(x.operation.value, x.shape).copy()

@@ -1,12 +1,13 @@
 """The operations that expressions are made of. Each has one numpy meaning and one circuit."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from scipy.sparse import csr_array, eye_array, issparse, kron
+from scipy.sparse import csr_array, eye_array, get_index_dtype, issparse, kron
 
 from foveate_model.language.variable import Variable
 from foveate_model.support.types import Floats
@@ -93,13 +94,15 @@ class Linear:
     """`matrix` times the middle axis of an operand seen as (before, columns, after).
 
     One of these along each axis makes a Kronecker product, which is never multiplied out.
-    `notation` is the kind of map and its detail, for printing alone.
+    `notation` is the kind of map and its detail, for printing alone. `given_index_type` is that of
+    a sparse matrix's indices before they were `compacted`.
     """
 
     matrix: Floats | csr_array
     before: int = 1
     after: int = 1
     notation: tuple[str, str] = ("left", "")
+    given_index_type: Any = field(default=None, metadata={"stored": False})
 
     def __call__(self, x: Floats) -> Floats:
         rows, columns = self.matrix.shape
@@ -117,6 +120,19 @@ class Linear:
         if issparse(matrix) and _are_alike(matrix, self.matrix):
             matrix = self.matrix  # couplings are symmetric, and too large to keep twice
         return replace(self, matrix=matrix, notation=("left" if self.before == 1 else "right", ""))
+
+    def compacted(self) -> Self:
+        """The same map with indices of 32 bits, where they fit, to save memory."""
+        m: Any = self.matrix
+        if not issparse(m):
+            return self
+        narrow = self.indexed_by(get_index_dtype(maxval=max(*m.shape, m.nnz)))
+        return replace(narrow, given_index_type=m.indices.dtype)
+
+    def indexed_by(self, index_type: Any) -> Self:
+        m: Any = copy(self.matrix)
+        m.indices, m.indptr = (x.astype(index_type, copy=False) for x in (m.indices, m.indptr))
+        return replace(self, matrix=m)
 
     def flattened(self) -> csr_array:
         """The map on the flattened operand, as a circuit wires it."""
