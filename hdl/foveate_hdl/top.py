@@ -19,7 +19,7 @@ from foveate_model.machines.build import PHASES, Build
 
 
 class Top(Component):
-    """docs/fabric.md describes the ports, and docs/host.md what lies on the bus.
+    """A machine's top module. docs/fabric.md describes its ports, and docs/host.md its bus.
 
     Nothing reads the wires named `probe_…`, which are there for a bench or a waveform viewer.
     """

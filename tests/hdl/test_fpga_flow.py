@@ -27,8 +27,8 @@ UP5K = {"part": "up5k", "package": "sg48"}
 
 
 def run(folder, core=Scratchpad, *, timeout=900, progress=no_progress, seed=0, **choices):
-    workshop = ToolRunner(folder, timeout, progress)
-    return implement(core, Target.choose(**choices), workshop, seed=seed)
+    runner = ToolRunner(folder, timeout, progress)
+    return implement(core, Target.choose(**choices), runner, seed=seed)
 
 
 def pin_file(folder, text, name="my pins; $(x).pcf"):

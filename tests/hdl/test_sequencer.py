@@ -116,13 +116,13 @@ def test_verilator_finds_no_lint(name, tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", [ATTENTION, 4])
 def test_yosys_synthesises_it_with_a_flip_flop_behind_every_output(name, tmp_path):
-    design, workshop = emitted(problem(name)), ToolRunner(tmp_path, timeout=600)
+    design, runner = emitted(problem(name)), ToolRunner(tmp_path, timeout=600)
     (tmp_path / "design.v").write_text(design.verilog)
     script = (
         f"read_verilog design.v; synth -flatten -top {design.top}; check -assert; write_json net"
     )
-    workshop.run("yosys", ["-p", script], work="synthesis")
-    module = workshop.read_json("net")["modules"][design.top]
+    runner.run("yosys", ["-p", script], work="synthesis")
+    module = runner.read_json("net")["modules"][design.top]
     cells = module["cells"].values()
     assert not [cell for cell in cells if "LATCH" in cell["type"]]
     stored = {bit for cell in cells if "DFF" in cell["type"] for bit in cell["connections"]["Q"]}

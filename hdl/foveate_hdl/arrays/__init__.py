@@ -1,1 +1,1 @@
-"""What stands behind the array port: converters and switches, or fixed-point neurons."""
+"""The arrays behind the fabric's port: converters and switches, or fixed-point neurons."""

@@ -10,7 +10,7 @@ from amaranth.lib.fifo import SyncFIFOBuffered
 from foveate_hdl.arrays.converter import Converter
 from foveate_hdl.arrays.port import ArrayPort
 from foveate_hdl.lib.fixed import Fixed
-from foveate_hdl.lib.pipeline import whichever
+from foveate_hdl.lib.logic import one_hot_mux
 from foveate_hdl.lib.ram import Scratch
 from foveate_model.machines.array_port import cells_by_converter, converter_of
 from foveate_model.machines.build import Build
@@ -20,7 +20,7 @@ _QUEUE_DEPTH, _PAUSE_LEVEL = 64, 16
 
 
 class AnalogInterface(Elaboratable):
-    """Drives the `pins` of `array_port`, each straight from a flip-flop."""
+    """The driver of an analog array's `pins`, each of which comes straight from a flip-flop."""
 
     def __init__(self, build: Build, port: ArrayPort, pins: Any) -> None:
         self._build, self._port, self._pins = build, port, pins
@@ -150,7 +150,7 @@ class AnalogInterface(Elaboratable):
         v = Signal.like(port.sample_v)
         m.d.sync += [
             is_new.eq(full.any()),
-            Cat(cell, u, v).eq(whichever((x.stored, Cat(x.cell, x.result)) for x in converters)),
+            Cat(cell, u, v).eq(one_hot_mux((x.stored, Cat(x.cell, x.result)) for x in converters)),
         ]
         # An ADC may give the most negative code, which the fabric's words leave out.
         pairs = (numbers.state, u), (numbers.output, v)

@@ -9,7 +9,7 @@ from foveate_model.machines.words import index_bits
 
 
 class Converter(Elaboratable):
-    """Does one job on one `cell` at a time, and leaves the dead time after each.
+    """A converter pair that serves one `cell` at a time, and leaves the dead time after each.
 
     To load, it hands the DAC a code, then keeps `loading` high while that settles. To sample, it
     raises `selecting`, starts the ADC after the dead time, and listens once the latency is over.

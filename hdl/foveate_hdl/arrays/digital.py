@@ -6,7 +6,7 @@ from amaranth import Array, Cat, Elaboratable, Module, Mux, Signal
 
 from foveate_hdl.arrays.neuron import ControlStrobes, DigitalNeuron
 from foveate_hdl.arrays.port import ArrayPort
-from foveate_hdl.lib.pipeline import is_below
+from foveate_hdl.lib.logic import is_below
 from foveate_model.machines.array_port import bias_slot
 from foveate_model.machines.build import Build
 
@@ -17,8 +17,8 @@ class DigitalArray(Elaboratable, ABC):
     """An array that takes steps of one τ, each in the machine's `turns`."""
 
     def __init__(self, build: Build, port: ArrayPort) -> None:
-        self._build, self._port, self._beats = build, port, ControlStrobes(build)
-        self._cells = [DigitalNeuron(build, self._beats) for _ in range(build.cells)]
+        self._build, self._port, self._strobes = build, port, ControlStrobes(build)
+        self._cells = [DigitalNeuron(build, self._strobes) for _ in range(build.cells)]
         self._turn = Signal(range(max(build.machine.turns, 2)))
 
     def elaborate(self, platform: object) -> Module:
@@ -32,26 +32,26 @@ class DigitalArray(Elaboratable, ABC):
         return m
 
     def _sequence(self, m: Module) -> None:
-        build, port, beats, turn = self._build, self._port, self._beats, self._turn
+        build, port, strobes, turn = self._build, self._port, self._strobes, self._turn
         steps_left = Signal.like(port.dwell)
         is_last_step = Signal()
         spreading = Signal()
         ends_turn = Signal()
         again = Signal()
         # A cell that steps alone spreads only its own change, once the array is primed.
-        spreads_all = beats.priming | build.machine.steps_in_parallel
+        spreads_all = strobes.priming | build.machine.steps_in_parallel
         is_last_turn = turn == build.machine.turns - 1
         m.d.comb += [
-            beats.spread[0].eq(spreading),
-            ends_turn.eq(spreading & (~spreads_all | (beats.slot == build.slots - 1))),
+            strobes.spread[0].eq(spreading),
+            ends_turn.eq(spreading & (~spreads_all | (strobes.slot == build.slots - 1))),
         ]
         m.d.sync += [
-            beats.prepare.eq(port.run),
-            beats.begin.eq(beats.prepare),
-            beats.step.eq(Cat(beats.begin | again, beats.step)),
-            beats.spread[1:].eq(beats.spread),
-            beats.level.eq(Mux(beats.step[3], port.gain, port.noise)),
-            beats.is_noisy.eq(port.noise.any() & ~beats.priming),
+            strobes.prepare.eq(port.run),
+            strobes.begin.eq(strobes.prepare),
+            strobes.step.eq(Cat(strobes.begin | again, strobes.step)),
+            strobes.spread[1:].eq(strobes.spread),
+            strobes.level.eq(Mux(strobes.step[3], port.gain, port.noise)),
+            strobes.is_noisy.eq(port.noise.any() & ~strobes.priming),
             is_last_step.eq(steps_left == 1),
             again.eq(0),
             port.stepped.eq(0),
@@ -59,30 +59,30 @@ class DigitalArray(Elaboratable, ABC):
         with m.If(port.run):
             m.d.sync += [
                 port.busy.eq(1),
-                beats.priming.eq(1),
+                strobes.priming.eq(1),
                 steps_left.eq(port.dwell),
                 turn.eq(0),
-                beats.slot.eq(bias_slot(build)),
+                strobes.slot.eq(bias_slot(build)),
             ]
-        with m.If(beats.step[-1]):
-            m.d.sync += [spreading.eq(1), beats.slot.eq(Mux(spreads_all, 0, turn))]
+        with m.If(strobes.step[-1]):
+            m.d.sync += [spreading.eq(1), strobes.slot.eq(Mux(spreads_all, 0, turn))]
         with m.Elif(spreading):
-            m.d.sync += [spreading.eq(~ends_turn), beats.slot.eq(beats.slot + 1)]
+            m.d.sync += [spreading.eq(~ends_turn), strobes.slot.eq(strobes.slot + 1)]
         with m.If(ends_turn):
-            m.d.sync += [beats.priming.eq(0), again.eq(1)]
-            with m.If(~beats.priming):
+            m.d.sync += [strobes.priming.eq(0), again.eq(1)]
+            with m.If(~strobes.priming):
                 m.d.sync += turn.eq(Mux(is_last_turn, 0, turn + 1))
-            with m.If(~beats.priming & is_last_turn):
+            with m.If(~strobes.priming & is_last_turn):
                 m.d.sync += [steps_left.eq(steps_left - 1), port.stepped.eq(1)]
                 m.d.sync += [again.eq(~is_last_step), port.busy.eq(~is_last_step)]
 
     def _write(self, m: Module) -> None:
-        port, beats, bias = self._port, self._beats, bias_slot(self._build)
+        port, strobes, bias = self._port, self._strobes, bias_slot(self._build)
         m.d.sync += [
-            beats.code.eq(Mux(port.set_slot == bias, -port.set_code, port.set_code)),
-            beats.code_slot.eq(port.set_slot),
+            strobes.code.eq(Mux(port.set_slot == bias, -port.set_code, port.set_code)),
+            strobes.code_slot.eq(port.set_slot),
         ]
-        m.d.comb += [beats.seed.eq(port.seed_word), beats.state.eq(port.load_u)]
+        m.d.comb += [strobes.seed.eq(port.seed_word), strobes.state.eq(port.load_u)]
         for number, cell in enumerate(self._cells):
             is_set = port.set & (port.set_cell == number)
             m.d.sync += [

@@ -13,13 +13,13 @@ from foveate_model.machines.words import index_bits
 from foveate_model.network.noise import BYTE_SUM_FRACTION
 
 STEP_CLOCKS = 9
-"""From a turn's first beat until the `change` of the cells that moved."""
+"""From a turn's first clock until the `change` of the cells that moved."""
 SPREAD_CLOCKS = 4
-"""From the first beat of spreading until the `change` is in the fields."""
+"""From the first clock of spreading until the `change` is in the fields."""
 
 
 class ControlStrobes:
-    """What the sequencer tells every cell. Bit i of `step` or `spread` is high i clocks on.
+    """The control signals of all cells. Bit i of `step` or `spread` is high i clocks on.
 
     A run starts with `prepare`, which fetches the bias, then `begin`, and a turn of `priming` in
     which each cell takes v = g(u) as it is.
@@ -43,15 +43,15 @@ class ControlStrobes:
 
 
 class DigitalNeuron(Elaboratable):
-    """u ← σ·ξ − field and v ← g(gain·u), rounded and saturated, through a single multiplier.
+    """A fixed-point neuron with one multiplier: u ← σ·ξ − field and v ← g(gain·u), saturated.
 
     The field is kept up to date, not summed afresh: after a turn, each link corrects it by the
     `change`, old less new, of the v at its other end, which arrives as `heard` a clock after
     `ControlStrobes.slot`. The `takes_…` strobes store the words on the `ControlStrobes`' buses.
     """
 
-    def __init__(self, build: Build, beats: ControlStrobes) -> None:
-        self._build, self._beats = build, beats
+    def __init__(self, build: Build, strobes: ControlStrobes) -> None:
+        self._build, self._strobes = build, strobes
         self._numbers = numbers = build.numbers
         self.takes_state = Signal()
         self.takes_code = Signal()
@@ -65,24 +65,24 @@ class DigitalNeuron(Elaboratable):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        numbers, beats = self._numbers, self._beats
-        step, spread = beats.step, beats.spread
-        m.submodules.slots = slots = Scratch(beats.code.shape(), bias_slot(self._build) + 1)
+        numbers, strobes = self._numbers, self._strobes
+        step, spread = strobes.step, strobes.spread
+        m.submodules.slots = slots = Scratch(strobes.code.shape(), bias_slot(self._build) + 1)
         weight, rest = (
             slots.read_data[: grid.bits].as_signed() for grid in (numbers.weight, numbers.state)
         )
         m.submodules.sigmoid = sigmoid = Sigmoid(self._build)
-        m.d.comb += slots.write(beats.code_slot, beats.code, self.takes_code)
-        m.d.comb += slots.read(beats.slot, spread[0] | beats.prepare)
+        m.d.comb += slots.write(strobes.code_slot, strobes.code, self.takes_code)
+        m.d.comb += slots.read(strobes.slot, spread[0] | strobes.prepare)
 
         draw = self._draw(m)
-        left = Signal(signed(max(len(beats.level), numbers.weight.bits)), reset_less=True)
+        left = Signal(signed(max(len(strobes.level), numbers.weight.bits)), reset_less=True)
         right = Signal(signed(max(len(draw), len(self.u), len(self.heard))), reset_less=True)
         product = Signal(signed(len(left) + len(right)), reset_less=True)
         with m.If(spread[1]):
             m.d.sync += [left.eq(Mux(self.is_linked, weight, 0)), right.eq(self.heard)]
         with m.Elif(step[0] | step[4]):
-            m.d.sync += [left.eq(beats.level), right.eq(Mux(step[0], draw, self.u))]
+            m.d.sync += [left.eq(strobes.level), right.eq(Mux(step[0], draw, self.u))]
         m.d.sync += product.eq(left * right)
 
         kick = self._part(
@@ -91,8 +91,8 @@ class DigitalNeuron(Elaboratable):
         drive = (kick + self._pull(m, product, rest)).floor(numbers.state)
         drive = self._register(m, "drive", step[2], drive)
         with m.If(self.takes_state):
-            m.d.sync += self.u.eq(beats.state)
-        with m.Elif(step[3] & self.moves & ~beats.priming):
+            m.d.sync += self.u.eq(strobes.state)
+        with m.Elif(step[3] & self.moves & ~strobes.priming):
             m.d.sync += self.u.eq(drive.clipped(numbers.state).code)
 
         scaled = Fixed(product, numbers.level.fraction + numbers.state.fraction)
@@ -102,7 +102,7 @@ class DigitalNeuron(Elaboratable):
             sigmoid.argument.eq(argument.clipped(sigmoid.grid).code),
             sigmoid.ask.eq(step[7]),
         ]
-        with m.If(beats.begin):
+        with m.If(strobes.begin):
             m.d.sync += self.v.eq(0)
         with m.Elif(step[8] & self.moves):
             m.d.sync += self.v.eq(sigmoid.v)
@@ -112,38 +112,38 @@ class DigitalNeuron(Elaboratable):
 
     def _pull(self, m: Module, product: Any, rest: Any) -> Fixed:
         """Minus the field, and half a step of u more, so that rounding need only drop bits."""
-        numbers, beats = self._numbers, self._beats
+        numbers, strobes = self._numbers, self._strobes
         weight, output, state = numbers.weight, numbers.output, numbers.state
         start = Fixed(Cat(1, rest).as_signed(), state.fraction + 1)
         term = self._part(product, weight.bits + len(self.heard), weight.fraction + output.fraction)
         fraction = max(start.fraction, term.fraction)
         greatest = state.limit + 1 + self._build.slots * weight.limit * output.limit
         pull = Signal(signed(round(greatest * 2**fraction).bit_length() + 1), reset_less=True)
-        with m.If(beats.begin):
+        with m.If(strobes.begin):
             m.d.sync += pull.eq(start.code_at(fraction))
-        with m.Elif(beats.spread[3]):
+        with m.Elif(strobes.spread[3]):
             m.d.sync += pull.eq(pull + term.code_at(fraction))
         return Fixed(pull, fraction)
 
     def _draw(self, m: Module) -> Signal:
         """The coming ξ: the centred sum of the bytes of Marsaglia's xorshift32."""
-        beats = self._beats
+        strobes = self._strobes
         generator = Signal(32, reset_less=True)
         word = generator ^ generator.shift_left(13)[:32]
         word ^= word.shift_right(17)
         word ^= word.shift_left(5)[:32]
         with m.If(self.takes_seed):
-            m.d.sync += generator.eq(beats.seed)
-        with m.Elif(beats.step[1] & self.moves & beats.is_noisy):
+            m.d.sync += generator.eq(strobes.seed)
+        with m.Elif(strobes.step[1] & self.moves & strobes.is_noisy):
             m.d.sync += generator.eq(word)
         # A carry into each pair, and 512 less from the inverted top bit, take off the mean of 510.
         pairs = [Signal(9, name=f"pair_{place}", reset_less=True) for place in range(2)]
-        with m.If(beats.step[4]):
+        with m.If(strobes.step[4]):
             for place, pair in enumerate(pairs):
                 low, high = (generator.word_select(2 * place + x, 8) for x in range(2))
                 m.d.sync += pair.eq((Cat(1, low) + Cat(1, high))[1:])
         draw = Signal(signed(10), reset_less=True)
-        with m.If(beats.step[5]):
+        with m.If(strobes.step[5]):
             m.d.sync += draw.eq((pairs[0] + pairs[1]) ^ 512)
         return draw
 

@@ -1,4 +1,4 @@
-"""What the fabric asks of an array, analog or digital."""
+"""The port between the fabric and an array, analog or digital."""
 
 from amaranth import Signal, signed
 
@@ -10,7 +10,7 @@ SAMPLE_LATENCY = 2
 
 
 class ArrayPort:
-    """While the fabric uses an external memory, it moves only on the clocks of `advance`.
+    """The signals between a fabric and its array. The fabric moves on the clocks of `advance`.
 
     `load` gives a cell its state, and `set` one of its links or its bias. Both come at any rate,
     and the array raises `pause` well before it would drop one. `run` lets it relax for the `dwell`,

@@ -1,4 +1,4 @@
-"""g, from a table."""
+"""A neuron's activation function g, as a look-up table."""
 
 from typing import Any
 
@@ -11,9 +11,9 @@ from foveate_model.machines.words import CLIPPED, LINEAR, TANH, Grid, codes, out
 
 
 class Sigmoid(Elaboratable):
-    """`v` is g of the `argument` of the last clock that it was asked for.
+    """A look-up table: `v` is g of the `argument` of the last clock on which `ask` was high.
 
-    The argument is gain·u on the `grid`. The membrane's cells are linear, and give their u.
+    The argument is gain·u on the `grid`. With a line phase, cells are linear and give their u.
     """
 
     def __init__(self, build: Build) -> None:

@@ -13,7 +13,7 @@ FIELD_LATENCY = 4
 
 
 class Field(Elaboratable):
-    """`total` is a row's exact sum, `FIELD_LATENCY` clocks after the row's last.
+    """An accumulator whose `total` is a row's exact sum, `FIELD_LATENCY` clocks after its last.
 
     While `outside_only` is high it leaves out the neighbours that the array links to directly.
     """

@@ -1,4 +1,4 @@
-"""What the visit loop asks of a torus or a crossbar."""
+"""The interface between the visit loop and a machine's attention logic."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -20,13 +20,13 @@ from foveate_model.machines.words import index_bits
 
 
 class Focus(Elaboratable, ABC):
-    """Ranks the `bids`, chooses the next focus, and places it in the array.
+    """The logic that ranks the `bids`, chooses the next focus, and places it in the array.
 
     The steps to `prepare` come before each score refresh. Those to `choose` leave `is_spent` high
     if no bid is above zero, and those to `seat` move the focus, so that it holds `size` neurons.
     Three strobes ask the `rows` for every neuron, for the cells that a swap may concern, and for
-    the whole focus. It is `busy` while it takes in bids. A move may also `clear` the links of
-    each newcomer's cell.
+    the whole focus; a line phase has its own for the first and last. It is `busy` while it takes
+    in bids. A move may also `clear` the links of each newcomer's cell.
     """
 
     rows: RowReader
@@ -54,6 +54,8 @@ class Focus(Elaboratable, ABC):
         self.list_all = Signal()
         self.list_swaps = Signal()
         self.list_focus = Signal()
+        self.list_pixels = Signal()
+        self.list_window = Signal()
         self.clear = Signal()
         self.cleared_cell = Signal(index_bits(build.cells))
         self._make_parts()

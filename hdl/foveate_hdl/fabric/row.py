@@ -1,16 +1,16 @@
-"""The unit of all work on memory: one neuron, followed by each of its neighbours."""
+"""The reader of memory rows. A row is one neuron, followed by each of its neighbours."""
 
 from typing import Any
 
 from amaranth import Elaboratable, Module, Signal, signed
 
-from foveate_hdl.lib.pipeline import whichever
+from foveate_hdl.lib.logic import one_hot_mux
 from foveate_hdl.lib.ram import TablePort
 from foveate_model.machines.build import Build
 from foveate_model.machines.words import index_bits
 
 ROW_CLOCKS = 5
-"""The fewest that a row takes. Those who read rows count on having so long for each."""
+"""The fewest that a row takes. Every pass over rows relies on having so long for each."""
 
 
 class Request:
@@ -27,7 +27,7 @@ class Request:
 
 
 class RowReader(Elaboratable):
-    """Reads the rows that are asked for, a neuron a clock, unless it is told to `pause`.
+    """A reader of the requested rows, at a neuron a clock unless it is told to `pause`.
 
     `own` marks the row's own neuron and `other` a neighbour; `neuron` and `record` are theirs. A
     neighbour has a `weight`. `last` marks the row's last clock, which is never that of `own`. From
@@ -63,7 +63,7 @@ class RowReader(Elaboratable):
         self.held_cell = Signal.like(self.cell, reset_less=True)
 
     def new_request(self) -> Request:
-        """One more way in. Those who ask must take turns."""
+        """One more request port. Only one may be valid at a time."""
         self._requests.append(Request(len(self.neuron), self._place_bits))
         return self._requests[-1]
 
@@ -73,12 +73,12 @@ class RowReader(Elaboratable):
 
     def _asked(self) -> tuple[Any, Any, Any]:
         """Whether a request is taken on this clock, and its neuron and place."""
-        valid = whichever((x.valid, 1) for x in self._requests)
-        neuron = whichever((x.valid, x.neuron) for x in self._requests)
-        return valid & self.ready, neuron, whichever((x.valid, x.place) for x in self._requests)
+        valid = one_hot_mux((x.valid, 1) for x in self._requests)
+        neuron = one_hot_mux((x.valid, x.neuron) for x in self._requests)
+        return valid & self.ready, neuron, one_hot_mux((x.valid, x.place) for x in self._requests)
 
     def _hold(self, m: Module, is_working: Any) -> None:
         with m.If(self.own):
             m.d.sync += self.held.eq(self.record)
             m.d.sync += [self.held_neuron.eq(self.neuron), self.held_cell.eq(self.cell)]
-        m.d.sync += self.busy.eq(is_working | whichever((x.busy, 1) for x in self._requests))
+        m.d.sync += self.busy.eq(is_working | one_hot_mux((x.busy, 1) for x in self._requests))

@@ -25,9 +25,10 @@ class PriorityUpdates:
 
 
 class Scorer(Elaboratable):
-    """While `enable` is high, each row gets the bid |drive·step| + rate·wait, and leaves the list.
+    """A pipeline that gives each row the bid |drive·step| + rate·wait, and takes it off the list.
 
-    `scored` pulses for each whose score was stale. A line phase's `lines` add to the score.
+    It works while `enable` is high, and `scored` pulses for each row whose score was stale. A line
+    phase's `lines` add to the score.
     """
 
     def __init__(

@@ -7,17 +7,18 @@ from amaranth import Cat, Elaboratable, Module, Signal
 from foveate_hdl.arrays.port import ArrayPort
 from foveate_hdl.fabric.field import FIELD_LATENCY, Field
 from foveate_hdl.fabric.row import ROW_CLOCKS, RowReader
-from foveate_hdl.lib.pipeline import Pipeline, whichever
+from foveate_hdl.lib.logic import one_hot_mux
+from foveate_hdl.lib.pipeline import Pipeline
 from foveate_hdl.lib.ram import Scratch
 from foveate_model.machines.array_port import bias_slot, clear_slot
 from foveate_model.machines.build import Build
 
 
 class Swapper(Elaboratable):
-    """While `enable` is high, sends the array what each row's cell lacks, and nothing else.
+    """The loader that sends the array just what each row's cell lacks, while `enable` is high.
 
-    That is a newcomer's state, each link with a newcomer at either end, and any bias or membrane's
-    weight that differs from the last. `words` counts them. `clear` unlinks a `cleared_cell`.
+    That is a newcomer's state, each link with a newcomer at either end, and any bias or weight
+    that differs from the last. `words` counts them. `clear` unlinks a `cleared_cell`.
     """
 
     def __init__(
@@ -51,7 +52,7 @@ class Swapper(Elaboratable):
             (self.clear, self.cleared_cell, clear_slot(build), 0),
         ]
         for part, signal in enumerate([array.set_cell, array.set_slot, array.set_code], start=1):
-            m.d.sync += signal.eq(whichever((setting[0], setting[part]) for setting in settings))
+            m.d.sync += signal.eq(one_hot_mux((setting[0], setting[part]) for setting in settings))
         m.d.sync += [
             array.set.eq(sets_link | sets_bias | self.clear),
             self.words.eq(array.load + (sets_link | sets_bias)),

@@ -1,4 +1,4 @@
-"""The schedule: how far a run has come, and the gain and noise of its coming visit."""
+"""The schedule's counters: how far a run has come, and its next visit's gain and noise."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ from foveate_model.machines.words import WAIT_BITS
 
 
 class Ticks(Elaboratable):
-    """A cycle of the fabric's phases begins with `fetch`, and ends with `count`.
+    """The counters of a run. A cycle of its phases begins with `fetch`, and ends with `count`.
 
     It is a visit if `visiting` is high by then. Otherwise nothing was left, and the tick ends.
     The first cycle `is_fresh`. In one that `rebids_all`, the gain or every bid's ageing has moved,

@@ -15,12 +15,12 @@ from foveate_hdl.fabric.ticks import Ticks
 from foveate_hdl.fabric.write_back import WriteBack
 from foveate_hdl.lib.phase_generator import PhaseGenerator
 from foveate_hdl.lib.ram import TablePort
-from foveate_hdl.lib.steps import InTurn, Step
+from foveate_hdl.lib.steps import Step, StepRunner
 from foveate_model.machines.build import PHASES, Build
 
 
 class Fabric(Elaboratable):
-    """Runs the schedule, as cycles of the non-overlapping `PHASES`.
+    """The controller and passes that run the schedule, as cycles of non-overlapping `PHASES`.
 
     `counts` has what each of the visit's counters gains on this clock.
     """
@@ -110,7 +110,7 @@ class Fabric(Elaboratable):
         for name, part in passes.items():
             m.submodules[name] = part
         for place, (name, steps) in enumerate(self._steps.items()):
-            m.submodules[f"{name}_steps"] = turns = InTurn(self.phases[name], *steps)
+            m.submodules[f"{name}_steps"] = turns = StepRunner(self.phases[name], *steps)
             m.d.comb += self._phases.hold[place].eq(turns.hold)
 
         workers: list[Any] = [focus, focus.rows, *passes.values()]

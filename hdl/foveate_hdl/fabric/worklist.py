@@ -1,4 +1,4 @@
-"""The neurons whose bids are out of date."""
+"""The list of neurons whose bids are out of date."""
 
 from itertools import pairwise
 from typing import Any
@@ -6,12 +6,13 @@ from typing import Any
 from amaranth import Cat, Elaboratable, Module, Signal
 
 from foveate_hdl.fabric.row import RowReader
-from foveate_hdl.lib.pipeline import Pipeline, whichever
+from foveate_hdl.lib.logic import one_hot_mux
+from foveate_hdl.lib.pipeline import Pipeline
 from foveate_hdl.lib.ram import Scratch
 
 
 class Worklist(Elaboratable):
-    """Lists each neuron that is added, once, until it is told to `clear`.
+    """A list that holds each added neuron once, until it is told to `clear`.
 
     A pulse on one of its `replays` asks for the row of each in turn.
     """
@@ -72,9 +73,9 @@ class Worklist(Elaboratable):
 
     def _without_repeats(self, m: Module) -> Pipeline:
         adds = Cat(when for when, _, _ in self._additions).any()
-        neuron = whichever((when, neuron) for when, neuron, _ in self._additions)
+        neuron = one_hot_mux((when, neuron) for when, neuron, _ in self._additions)
         p = Pipeline(adds, neuron=neuron)
-        p.step(is_repeat=whichever((when, listed) for when, _, listed in self._additions))
+        p.step(is_repeat=one_hot_mux((when, listed) for when, _, listed in self._additions))
         were_added = Signal(self._lag)
         recent = [
             Signal.like(p.neuron, name=f"recent_{x}", reset_less=True) for x in range(self._lag)

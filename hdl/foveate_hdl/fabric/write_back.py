@@ -12,7 +12,7 @@ from foveate_hdl.lib.pipeline import Pipeline
 
 
 class WriteBack(Elaboratable):
-    """While `enable` is high, each row's neuron gets the u and v of its cell, and is listed.
+    """A pipeline that stores each cell's u and v and lists its neuron, while `enable` is high.
 
     Its score is stale if either has changed, and so are its neighbours' if v has.
     """

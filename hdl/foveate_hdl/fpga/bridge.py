@@ -9,10 +9,10 @@ from foveate_hdl.fpga.protocol import (
     ADDRESS_DIGITS,
     DIGIT_BITS,
     TAG_BITS,
-    WORD_BITS,
     WORD_DIGITS,
 )
 from foveate_hdl.fpga.uart import Receiver, Transmitter
+from foveate_hdl.host.wishbone import wishbone_pins
 from foveate_hdl.lib.component import Component
 from foveate_model.support.quantities import require_count
 
@@ -28,7 +28,7 @@ class _State(enum.Enum):
 
 
 class Bridge(Component):
-    """Makes one bus access for each command, and replies when it ends.
+    """A Wishbone master that makes one access for each command, and replies when it ends.
 
     A header abandons whatever was under way, even an access that the slave never answers. A
     command that is broken off or garbled has no effect. An address that needs more than
@@ -54,20 +54,8 @@ class Bridge(Component):
     def __init__(self, *, address_bits: int, clocks_per_bit: int) -> None:
         require_count("the number of address bits", address_bits, most=ADDRESS_BITS)
         self._clocks_per_bit = clocks_per_bit
-        super().__init__(
-            {
-                "uart_rx": In(1),
-                "uart_tx": Out(1),
-                "wb_cyc": Out(1),
-                "wb_stb": Out(1),
-                "wb_we": Out(1),
-                "wb_adr": Out(address_bits),
-                "wb_dat_w": Out(WORD_BITS),
-                "wb_dat_r": In(WORD_BITS),
-                "wb_ack": In(1),
-                "wb_err": In(1),
-            }
-        )
+        master = {name: pin.flip() for name, pin in wishbone_pins(address_bits).items()}
+        super().__init__({"uart_rx": In(1), "uart_tx": Out(1)} | master)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

@@ -1,4 +1,4 @@
-"""Whether a design fits its part. Each check runs as soon as its numbers can be known."""
+"""The checks that a design fits its FPGA. Each runs as soon as its numbers are known."""
 
 from collections.abc import Mapping
 from typing import Any

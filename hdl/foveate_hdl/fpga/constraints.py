@@ -27,7 +27,7 @@ _PER_MHZ = {"MHZ": 1, "KHZ": 1e3, "HZ": 1e6}
 
 @dataclass(frozen=True)
 class Placement:
-    """`origin` is the file and line. An `optional` pin need not exist."""
+    """A pin's site, and the file and line of its `origin`. An `optional` pin need not exist."""
 
     pin: str
     site: str

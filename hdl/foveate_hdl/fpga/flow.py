@@ -1,4 +1,4 @@
-"""From a Wishbone core to a bitstream: check, synthesise, place and route, pack."""
+"""The FPGA flow for a Wishbone core: check, synthesise, place and route, pack."""
 
 import gc
 import re
@@ -42,7 +42,7 @@ _ROUTING_MILESTONES = ("Device utilisation", "HeAP Placer Time", "Routing..", "R
 
 @dataclass(frozen=True)
 class Implementation:
-    """`used` has a count for each of `RESOURCES`. `bitstream` is a file in the workshop."""
+    """A routed design: its count of each of `RESOURCES`, and the name of its `bitstream` file."""
 
     package: str
     used: Mapping[str, int]
@@ -51,24 +51,24 @@ class Implementation:
 
 
 def implement(
-    make_core: Callable[[], Component], target: Target, workshop: ToolRunner, *, seed: int
+    make_core: Callable[[], Component], target: Target, runner: ToolRunner, *, seed: int
 ) -> Implementation:
-    """Leave the Verilog, the pin file, the logs and the bitstream in the workshop's folder."""
+    """Leave the Verilog, the pin file, the logs and the bitstream in the runner's folder."""
     family = target.part.family
     for tool in ("yosys", family.router, family.packer):
         find_yowasp(tool)
     # A component may be elaborated only once, so the checks get their own.
     package = _check(make_core, target)
-    workshop.progress("writing Verilog", 0.0)
+    runner.progress("writing Verilog", 0.0)
     verilog = to_verilog(make_top(make_core(), target), name=TOP)
-    (workshop.folder / f"{TOP}.v").write_text(verilog)
+    (runner.folder / f"{TOP}.v").write_text(verilog)
 
-    used = _synthesise(target.part, workshop)
+    used = _synthesise(target.part, runner)
     require_resources_fit(used, target.part)
     try:
-        timing = _route(target, package, seed, workshop)
+        timing = _route(target, package, seed, runner)
     except ToolFailure as failure:
-        used |= _packed_luts(target.part, workshop)
+        used |= _packed_luts(target.part, runner)
         require_resources_fit(used, target.part)
         if "legal placement" in failure.cause:
             raise InputError(
@@ -82,12 +82,12 @@ def implement(
                 f"correct it, or the package {package}"
             ) from failure
         raise
-    used |= _packed_luts(target.part, workshop)
+    used |= _packed_luts(target.part, runner)
 
     bitstream = TOP + family.bitstream_suffix
-    workshop.run(family.packer, [_LAYOUT, bitstream], work="packing")
+    runner.run(family.packer, [_LAYOUT, bitstream], work="packing")
     for name in _INTERMEDIATES:
-        (workshop.folder / name).unlink()
+        (runner.folder / name).unlink()
     return Implementation(package, used, timing, bitstream)
 
 
@@ -112,20 +112,20 @@ def _check(make_core: Callable[[], Component], target: Target) -> str:
     return package
 
 
-def _synthesise(part: Part, workshop: ToolRunner) -> dict[str, int]:
+def _synthesise(part: Part, runner: ToolRunner) -> dict[str, int]:
     script = (
         f"read_verilog {TOP}.v; {part.family.synthesis} -no-rw-check -top {TOP} -json {_NETLIST}; "
         f"tee -q -o {_CELLS} stat -json"
     )
-    workshop.run("yosys", ["-p", script], work="synthesising", milestones=_SYNTHESIS_MILESTONES)
-    cells = workshop.read_json(_CELLS)["design"]["num_cells_by_type"]
+    runner.run("yosys", ["-p", script], work="synthesising", milestones=_SYNTHESIS_MILESTONES)
+    cells = runner.read_json(_CELLS)["design"]["num_cells_by_type"]
     used = dict.fromkeys(RESOURCES, 0)
     for pattern, (resource, each) in part.family.cells.items():
         used[resource] += each * sum(cells[kind] for kind in cells if fnmatchcase(kind, pattern))
     return used
 
 
-def _route(target: Target, package: str, seed: int, workshop: ToolRunner) -> TimingReport:
+def _route(target: Target, package: str, seed: int, runner: ToolRunner) -> TimingReport:
     family = target.part.family
     arguments = [
         *target.part.router_flags,
@@ -135,17 +135,17 @@ def _route(target: Target, package: str, seed: int, workshop: ToolRunner) -> Tim
         *(family.layout_flag, _LAYOUT),
     ]
     if target.pin_files:
-        pins = workshop.folder / f"{TOP}.{family.pin_format}"
+        pins = runner.folder / f"{TOP}.{family.pin_format}"
         pins.write_bytes("\n".join(file.text for file in target.pin_files).encode())
         arguments += [f"--{family.pin_format}", pins.name]
-    workshop.run(family.router, arguments, work="routing", milestones=_ROUTING_MILESTONES)
-    (routed,) = workshop.read_json(_ROUTED)["modules"].values()
-    netlist = workshop.read_json(_NETLIST)["modules"][TOP]
-    return TimingReport.read(netlist=netlist, routed=routed, report=workshop.read_json(_REPORT))
+    runner.run(family.router, arguments, work="routing", milestones=_ROUTING_MILESTONES)
+    (routed,) = runner.read_json(_ROUTED)["modules"].values()
+    netlist = runner.read_json(_NETLIST)["modules"][TOP]
+    return TimingReport.read(netlist=netlist, routed=routed, report=runner.read_json(_REPORT))
 
 
-def _packed_luts(part: Part, workshop: ToolRunner) -> dict[str, int]:
+def _packed_luts(part: Part, runner: ToolRunner) -> dict[str, int]:
     """Packing spends LUTs that Yosys cannot count. nextpnr logs them even if it then fails."""
-    log = workshop.log(part.family.router).read_text(errors="replace")
+    log = runner.log(part.family.router).read_text(errors="replace")
     found = re.search(rf"{part.family.packed_lut}: *(\d+)/", log)
     return {"luts": int(found[1])} if found else {}

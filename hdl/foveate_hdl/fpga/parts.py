@@ -11,7 +11,7 @@ RESOURCES = {"luts": "LUTs", "flip_flops": "flip-flops", "block_rams": "block RA
 
 @dataclass(frozen=True, kw_only=True)
 class Family:
-    """`cells` gives, for each pattern of Yosys cell types, the resource and how much one takes."""
+    """An FPGA family's tools. `cells` maps Yosys cell types to a resource and an amount."""
 
     synthesis: str
     router: str
@@ -26,7 +26,7 @@ class Family:
 
 @dataclass(frozen=True, kw_only=True)
 class Part:
-    """`packages` counts their pins, smallest first. The fields after it are defaults."""
+    """An FPGA. `packages` counts their pins, smallest first, and the later fields are defaults."""
 
     name: str
     family: Family
@@ -41,7 +41,7 @@ class Part:
 
 @dataclass(frozen=True, kw_only=True)
 class Board:
-    """Its pins are in the file of the same name, beside this one."""
+    """A development board. Its pins are in the file of the same name, beside this one."""
 
     name: str
     part: str

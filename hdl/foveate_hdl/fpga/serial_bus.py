@@ -1,4 +1,4 @@
-"""The host's end of the serial line."""
+"""The host's end of the serial line: bus reads and writes over a byte stream."""
 
 from typing import Protocol
 
@@ -9,13 +9,12 @@ from foveate_hdl.fpga.protocol import (
     FLAG,
     HEADER,
     TAG_BITS,
-    WORD_BITS,
     WORD_DIGITS,
 )
+from foveate_hdl.host.register_map import WORD_BITS, WORD_BYTES
 from foveate_model.support.errors import InputError, ToolError
 from foveate_model.support.quantities import require_count
 
-_WORD_BYTES = WORD_BITS // 8
 _MOST_STALE_BYTES = 4096
 _REMEDY = "check the port, the baud rate and that the bitstream is loaded"
 
@@ -53,14 +52,14 @@ class SerialBus:
 
     def _command(self, verb: str, address: int, word: bytes = b"") -> str:
         """Send a command and await its reply's header. Return its name, for messages."""
-        last = (_WORD_BYTES << ADDRESS_BITS) - _WORD_BYTES
+        last = (WORD_BYTES << ADDRESS_BITS) - WORD_BYTES
         address = require_count("the address", address, least=0, most=last)
-        if address % _WORD_BYTES:
-            raise InputError(f"the address is {address:#x}; give a multiple of {_WORD_BYTES}")
+        if address % WORD_BYTES:
+            raise InputError(f"the address is {address:#x}; give a multiple of {WORD_BYTES}")
         access = f"the {verb} at {address:#x}"
         self._tag = (self._tag + 1) % (1 << TAG_BITS)
         header = bytes([HEADER | (FLAG if word else 0) | self._tag])
-        self._stream.write(header + _digits(address // _WORD_BYTES, ADDRESS_DIGITS) + word)
+        self._stream.write(header + _digits(address // WORD_BYTES, ADDRESS_DIGITS) + word)
 
         for _ in range(_MOST_STALE_BYTES):
             reply = self._receive(access)

@@ -1,4 +1,4 @@
-"""Where a design is to run: the user's choices, checked and completed."""
+"""The FPGA target: a part, package, pins and clock rate, checked and completed."""
 
 import os
 from collections.abc import Mapping
@@ -23,7 +23,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, kw_only=True)
 class Target:
-    """With no `package`, the design's pins decide it. With no `pin_files`, nextpnr places them."""
+    """An FPGA to route for. Without a `package` or `pin_files`, the flow chooses them."""
 
     part: Part
     board: Board | None

@@ -17,7 +17,7 @@ class CriticalPath:
 
 @dataclass(frozen=True)
 class TimingReport:
-    """For paths from clock to clock. Those to and from pins are not judged."""
+    """The timing of paths from clock to clock. Those to and from pins are not judged."""
 
     fmax_mhz: float
     critical_path: CriticalPath

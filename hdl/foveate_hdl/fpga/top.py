@@ -13,7 +13,7 @@ RESET_CLOCKS = 256
 
 
 class FpgaTop(Component):
-    """Puts `core`, a Wishbone slave, behind a serial line. It resets itself when configured.
+    """A Wishbone slave, the `core`, behind a serial line. It resets itself when configured.
 
     Ports
     -----

@@ -12,7 +12,7 @@ LEAST_CLOCKS_PER_BIT = 8
 
 
 class Receiver(Component):
-    """Samples each bit once, in its middle.
+    """A UART receiver that samples each bit once, in its middle.
 
     Ports
     -----
@@ -60,7 +60,7 @@ class Receiver(Component):
 
 
 class Transmitter(Component):
-    """Sends a byte in `10 * clocks_per_bit + 1` clocks.
+    """A UART transmitter that sends a byte in `10 * clocks_per_bit + 1` clocks.
 
     Ports
     -----

@@ -17,7 +17,7 @@ Write = Callable[[int, int], object]
 
 
 class Host:
-    """`read` and `write` move one 32-bit word at a byte's address."""
+    """A machine's low-level driver. `read` and `write` move a 32-bit word at a byte address."""
 
     def __init__(self, build: Build, read: Read, write: Write) -> None:
         self._layout, self._read, self._write = RegisterMap(build), read, write

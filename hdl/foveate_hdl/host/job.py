@@ -21,7 +21,7 @@ from foveate_model.support.types import Ints
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
-    """`visits` of `dwell` τ, by the named `attention`. The build must be able to run them."""
+    """A run of `visits` of `dwell` τ by the named `attention`, checked against the build."""
 
     build: Build
     mapping: MachineMapping

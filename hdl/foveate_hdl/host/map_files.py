@@ -1,4 +1,4 @@
-"""A machine's register map, written out for people and for C."""
+"""A machine's register map as a Markdown page and as a C header."""
 
 from collections.abc import Iterator
 

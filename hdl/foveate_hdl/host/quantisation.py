@@ -1,4 +1,4 @@
-"""What a machine's words lose of a problem, and the option that would keep it."""
+"""Warnings of weights and biases that round to zero or saturate, with the remedy."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -24,9 +24,9 @@ def quantisation_warnings(job: Job) -> Iterator[str]:
         limit = numbers.weight.limit
         yield f"the weights reach {largest:.3g}, and saturate at {limit:.3g}; {remedy}"
     if saturates(bias := np.abs(job.mapping.biases).max(), numbers.state):
-        # A digital array's rows are levelled, so their biases do not follow the objective's scale.
-        is_levelled = job.build.array == "digital" and not job.build.line_phase
+        # A digital array's rows are normalised, so their biases ignore the objective's scale.
+        is_normalised = job.build.array == "digital" and not job.build.line_phase
         remedy = "scale the objective down"
-        if is_levelled:
+        if is_normalised:
             remedy = "that matters only where a neuron's links together can outweigh so much"
         yield f"the biases reach {bias:.3g}, and saturate at {numbers.state.limit:.3g}; {remedy}"

@@ -1,4 +1,4 @@
-"""Where each register and each column of memory lies on the bus. Addresses count 32-bit words."""
+"""The bus address of each register and memory column, counted in 32-bit words."""
 
 import zlib
 from dataclasses import dataclass
@@ -50,7 +50,7 @@ class AddressRange:
 
 
 class RegisterMap:
-    """The address space is cut into regions of `index_bits`: the registers, then each window."""
+    """A build's address space, in regions of `index_bits`: the registers, then each window."""
 
     def __init__(self, build: Build) -> None:
         self.build, self.topology = build, topology_of(build)

@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Member, Out
 from foveate_hdl.fabric.registers import HostRegisters
 from foveate_hdl.fabric.tables import SECOND_FIELD_SHIFT
 from foveate_hdl.host.register_map import WORD_BITS, AddressRange, RegisterMap
-from foveate_hdl.lib.pipeline import is_below, whichever
+from foveate_hdl.lib.logic import is_below, one_hot_mux
 from foveate_hdl.lib.ram import TablePort
 
 
@@ -27,7 +27,7 @@ def wishbone_pins(address_bits: int) -> dict[str, Member]:
 
 
 class HostPort(Elaboratable):
-    """Answers each bus cycle with `wb_ack`, or with `wb_err` where it does nothing.
+    """A Wishbone slave that answers each cycle with `wb_ack`, or `wb_err` if it does nothing.
 
     It refuses an address with nothing there, a value outside a register's span, and while the
     fabric is `busy`, all but reading a register and writing `control`. `readings` are the values
@@ -158,4 +158,4 @@ class HostPort(Elaboratable):
                 first, *second = (port.record[x] for x in port.table.columns[window.column])
                 padding = Const(0, SECOND_FIELD_SHIFT - len(first) if second else 0)
                 words[window.name] = Cat(first, padding, *second)
-        return whichever((self._named[name], word) for name, word in words.items())
+        return one_hot_mux((self._named[name], word) for name, word in words.items())

@@ -1,4 +1,4 @@
-"""A table in a memory off the chip, whose latency is its own affair."""
+"""The port to a table in off-chip memory, whose latency may vary."""
 
 from itertools import accumulate
 from typing import Any
@@ -36,7 +36,7 @@ def memory_pins(table: MemoryTable) -> dict[str, Member]:
 
 
 class ExternalMemory(Elaboratable):
-    """Serves a `TablePort` through the `memory_pins`, one read or write at a time, in order.
+    """An adapter from a `TablePort` to the `memory_pins`, for one access at a time, in order.
 
     The fabric sees a fixed latency, because its clock is enabled by `advance`, which falls
     whenever the memory is behind.

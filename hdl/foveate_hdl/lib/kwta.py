@@ -11,7 +11,7 @@ from foveate_model.support.quantities import require_count
 
 
 class KWinners(Component):
-    """Picks exactly `k` winners from each round of scores, or all of a round shorter than that.
+    """A streaming sorter that picks exactly `k` winners from a round, or all of a shorter one.
 
     Scores are unsigned. The greatest wins, and of equal scores the earlier. A round of n scores
     takes n clocks to enter and min(k, n) to leave, starting on the clock after its last score.
@@ -74,7 +74,7 @@ class KWinners(Component):
         for rank, entry in enumerate(ranks):
             m.d.comb += beaten[rank].eq(~entry.filled | (self.score_value > entry.value))
 
-        # The ranks stay sorted: the newcomer takes the best one it beats, and the rest move down.
+        # The ranks stay sorted: the newcomer takes the best one it strobes, and the rest move down.
         with m.If(self.score_valid & self.score_ready):
             m.d.sync += self.winner_valid.eq(self.score_last)
             for rank, entry in enumerate(ranks):

@@ -12,7 +12,7 @@ _LONGEST_IN_REGISTERS = 2
 
 
 class MovingSum(Elaboratable):
-    """`total` adds up `length` unsigned values, `stride` clocks apart, `LATENCY` clocks late.
+    """A running `total` of `length` unsigned values, `stride` clocks apart, `LATENCY` clocks late.
 
     It forgets all that came before whenever `enable` is low.
     """

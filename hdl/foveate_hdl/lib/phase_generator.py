@@ -11,7 +11,7 @@ from foveate_model.support.quantities import require_count
 
 
 class PhaseGenerator(Component):
-    """Raises its phases in turn, with `dead_clocks` clocks of silence before each.
+    """A generator that raises its phases in turn, with all low for `dead_clocks` before each.
 
     Phase i lasts `lengths[i]` clocks, or longer if it is held, so a cycle that nothing holds takes
     `sum(lengths) + len(lengths) * dead_clocks` clocks. The dead time also follows a reset.

@@ -1,16 +1,15 @@
-"""Computations that take several clocks and never stall."""
+"""A builder of pipelines that never stall."""
 
-from collections.abc import Iterable
 from typing import Any
 
-from amaranth import Cat, Const, Elaboratable, Module, Mux, Signal, Value
+from amaranth import Cat, Elaboratable, Module, Signal, Value
 
 from foveate_hdl.lib.fixed import Fixed
 from foveate_model.machines.words import Grid
 
 
 class Pipeline(Elaboratable):
-    """Takes the `inputs` when `valid` is high, and is built one `step`, or clock, at a time.
+    """A pipeline that takes its `inputs` on `valid`, built one `step`, or clock, at a time.
 
     An attribute reads a named value as it stands after the steps so far, and registers to carry it
     there are added as they are needed. Items that come `spacing` clocks apart need fewer of those.
@@ -71,40 +70,3 @@ class Pipeline(Elaboratable):
 
     def elaborate(self, platform: object) -> Module:
         return self._m
-
-
-def whichever(choices: Iterable[tuple[Any, Any]]) -> Any:
-    """The value whose condition holds, of which there is one at most; otherwise 0."""
-    return _union([Mux(condition, value, 0) for condition, value in choices] or [Const(0)])
-
-
-def _union(words: list[Any]) -> Any:
-    """A tree, since Amaranth would overflow Python's stack on a long chain."""
-    half = len(words) // 2
-    return _union(words[:half]) | _union(words[half:]) if half else words[0]
-
-
-def position(one_hot: Any) -> Any:
-    """The number of the one bit that is set."""
-    places = range(len(one_hot))
-    return Cat(
-        Cat(one_hot[place] for place in places if place >> bit & 1).any()
-        for bit in range(max(len(one_hot) - 1, 1).bit_length())
-    )
-
-
-def is_below(value: Any, limit: int) -> Any:
-    """Of an unsigned value. A few gates, where `<` would take a whole carry chain."""
-    result: Any = Const(limit >> len(value) > 0)
-    if not result.value:
-        for place, bit in enumerate(value):
-            result = ~bit | result if limit >> place & 1 else ~bit & result
-    return result
-
-
-def quotient(value: Any, divisor: int) -> Any:
-    """`value` // `divisor`, as a product and a shift, which is far quicker than a divider."""
-    if divisor.bit_count() == 1:
-        return value.shift_right(divisor.bit_length() - 1)
-    shift = len(value) + divisor.bit_length()
-    return (value * -(-(1 << shift) // divisor)).shift_right(shift)

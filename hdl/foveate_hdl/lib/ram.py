@@ -8,7 +8,8 @@ from amaranth import Array, Cat, Const, Elaboratable, Module, Shape, Signal
 from amaranth.lib.data import StructLayout
 from amaranth.lib.memory import Memory
 
-from foveate_hdl.lib.pipeline import Pipeline, whichever
+from foveate_hdl.lib.logic import one_hot_mux
+from foveate_hdl.lib.pipeline import Pipeline
 from foveate_model.machines.words import index_bits
 
 SCRATCH = "no_rw_check"
@@ -72,7 +73,7 @@ class MemoryTable:
 
 
 class TablePort(Elaboratable):
-    """Gathers the reads and writes of a table's users into one registered request a clock.
+    """A table's port, which gathers its users' accesses into one registered request a clock.
 
     The users take turns, so they need no arbiter. A read's `record` comes `latency` clocks later,
     and a write is seen by the reads of later clocks. Whatever stores the table answers the request.
@@ -103,7 +104,7 @@ class TablePort(Elaboratable):
         return Cat(self.record[field] for field in self.table.columns[name])
 
     def _choose(self, choices: list[tuple[Any, Any]]) -> Any:
-        return whichever(choices)
+        return one_hot_mux(choices)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -145,7 +146,7 @@ class Ram(TablePort):
 
     def _choose(self, choices: list[tuple[Any, Any]]) -> Any:
         """On the chip an unused word is never seen, so the host's columns can share a register."""
-        return choices[0][1] if len(choices) == 1 else whichever(choices)
+        return choices[0][1] if len(choices) == 1 else one_hot_mux(choices)
 
     def _bank_bits(self, column: str) -> int:
         """A bank is one block deep, and a narrow column's blocks are deeper."""

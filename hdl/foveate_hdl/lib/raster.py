@@ -1,4 +1,4 @@
-"""Counting through a grid."""
+"""A raster-scan counter."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Jobs that run one after another."""
+"""A controller that runs a phase's jobs one after another."""
 
 from typing import Any, NamedTuple
 
@@ -18,8 +18,8 @@ class Step(NamedTuple):
     wanted: Any = 1
 
 
-class InTurn(Elaboratable):
-    """Runs the steps in order when `phase` rises, and keeps `hold` high until all have ended."""
+class StepRunner(Elaboratable):
+    """A controller that runs the steps in order when `phase` rises, with `hold` high meanwhile."""
 
     def __init__(self, phase: Any, *steps: Step) -> None:
         self._phase, self._steps = phase, steps

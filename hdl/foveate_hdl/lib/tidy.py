@@ -1,4 +1,4 @@
-"""Gathers the registers that Yosys writes one by one into a single `always` block a module.
+"""A rewrite of Yosys's Verilog that gathers each module's registers in one `always` block.
 
 Yosys gives each register a block of its own, fed by a chain of multiplexers. As nested `if`s they
 are easier to read, and an event-driven simulator skips those that are not enabled.

@@ -3,17 +3,15 @@
 from typing import Any
 
 import numpy as np
-from amaranth import Module, Signal
+from amaranth import Elaboratable, Module, Signal
 from amaranth.lib.data import StructLayout
 from amaranth.lib.memory import Memory
-from amaranth.lib.wiring import In, Out
 
-from foveate_hdl.lib.component import Component
 from foveate_model.machines.sequencing.timetable import LEVEL_BITS, Timetable
 
 
-class LevelTable(Component):
-    """A ROM holds only the cycles at which a level changes, so a steady schedule costs nothing.
+class LevelTable(Elaboratable):
+    """A ROM of just the cycles at which a level changes, so a steady schedule costs nothing.
 
     Ports
     -----
@@ -27,13 +25,6 @@ class LevelTable(Component):
         The cycles that have ended, and the levels. All are registers.
     """
 
-    restart: Signal
-    count: Signal
-    step: Signal
-    cycle: Signal
-    gain: Signal
-    noise: Signal
-
     def __init__(self, *, timetable: Timetable) -> None:
         gains = timetable.gain.codes
         noises = timetable.noise.levels.codes if timetable.noise else np.zeros_like(gains)
@@ -42,16 +33,12 @@ class LevelTable(Component):
             for last in timetable.changes
         ]
         self._cycles = timetable.cycles
-        super().__init__(
-            {
-                "restart": In(1),
-                "count": In(1),
-                "step": In(1),
-                "cycle": Out(self._cycles.bit_length()),
-                "gain": Out(LEVEL_BITS, init=int(gains[0])),
-                "noise": Out(LEVEL_BITS, init=int(noises[0])),
-            }
-        )
+        self.restart = Signal()
+        self.count = Signal()
+        self.step = Signal()
+        self.cycle = Signal(self._cycles.bit_length())
+        self.gain = Signal(LEVEL_BITS, init=int(gains[0]))
+        self.noise = Signal(LEVEL_BITS, init=int(noises[0]))
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

@@ -1,4 +1,4 @@
-"""Reading a contest's neurons through an ADC, and restoring them to exactly k winners."""
+"""The logic that reads a contest's neurons through an ADC, and keeps exactly k winners."""
 
 from amaranth import Module, Signal
 from amaranth.lib.wiring import In, Out
@@ -10,7 +10,7 @@ from foveate_model.machines.words import index_bits
 
 
 class Restorer(Component):
-    """One kWTA serves every contest. Among n neurons it takes n codes, then min(K, n) clocks.
+    """One kWTA for all contests. Among n neurons it takes n codes, then min(K, n) clocks.
 
     K is the greatest k of any contest.
 

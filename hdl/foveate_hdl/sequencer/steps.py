@@ -1,17 +1,15 @@
-"""Walking through nested clocked sums, with one counter for each depth of nesting."""
+"""The program counter of nested clocked sums, with a loop counter for each depth."""
 
 from collections import defaultdict
 
-from amaranth import Const, Module, Signal, Value
-from amaranth.lib.wiring import In, Out
+from amaranth import Const, Elaboratable, Module, Signal, Value
 
-from foveate_hdl.lib.component import Component
 from foveate_model.machines.sequencing.steps import Steps
 from foveate_model.machines.words import index_bits
 
 
-class StepCounter(Component):
-    """Goes round one cycle's steps, and can advance on every clock.
+class StepCounter(Elaboratable):
+    """A counter that goes round one cycle's steps, and can advance on every clock.
 
     Ports
     -----
@@ -23,14 +21,12 @@ class StepCounter(Component):
         This step ends the cycle.
     """
 
-    advance: Signal
-    phase: Signal
-    last: Signal
-
     def __init__(self, *, steps: Steps) -> None:
         self._steps, self._loops_ending = steps.phases, steps.loops
         self._phases = list(dict.fromkeys(steps.phases))
-        super().__init__({"advance": In(1), "phase": Out(len(self._phases)), "last": Out(1)})
+        self.advance = Signal()
+        self.phase = Signal(len(self._phases))
+        self.last = Signal()
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

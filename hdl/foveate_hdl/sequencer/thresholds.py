@@ -1,10 +1,11 @@
-"""A gate's polynomial in the winners, as logic."""
+"""The logic of a clamp enable, from its polynomial in the winners' bits."""
 
 import math
-from collections.abc import Sequence
+from operator import add
 
 from amaranth import Cat, Const, Mux, Value
 
+from foveate_hdl.lib.logic import reduce_tree
 from foveate_model.machines.sequencing.polynomials import NO_BITS, Polynomial
 
 _SCALE = 1 << 24
@@ -20,9 +21,5 @@ def is_above_half(logic: Polynomial, bits: Value) -> Value:
         Mux(Cat(bits[bit] for bit in sorted(term)).all(), weight // common, 0)
         for term, weight in weights.items()
     ]
-    return _tree_sum(terms or [Const(0)]) > limit // common
-
-
-def _tree_sum(terms: Sequence[Value]) -> Value:
-    half = len(terms) // 2
-    return _tree_sum(terms[:half]) + _tree_sum(terms[half:]) if half else terms[0]
+    total: Value = reduce_tree(add, terms or [Const(0)])
+    return total > limit // common

@@ -16,7 +16,7 @@ _RESTORER_PORTS = ("adc_valid", "adc_ready", "adc_code", "adc_channel", "winners
 
 
 class Sequencer(Component):
-    """Runs a timetable. Every phase follows a dead time, and one more ends the run.
+    """A state machine that runs a timetable, with a dead time before each phase and at the end.
 
     A phase that counts winners is followed by a dead time of its own, and then by the `Restorer`.
     Every output comes straight from a flip-flop, so it cannot glitch.

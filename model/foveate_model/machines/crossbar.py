@@ -97,9 +97,5 @@ class Crossbar(FabricMachine):
         return self.cells
 
     @property
-    def couplers(self) -> int:
-        return self.cells * (self.cells - 1)
-
-    @property
     def switch_pins(self) -> tuple[Pin, ...]:
         return (Pin("array_enable", self.cells, "bit i: cell i holds a neuron"),)

@@ -133,6 +133,11 @@ class FabricMachine(Machine, ABC):
     words: Words = field(default_factory=Words)
     timing: Timing = field(default_factory=Timing)
 
+    @property
+    def couplers(self) -> int:
+        """The number of links in the `wiring`."""
+        return sum(1 for _ in self.wiring())
+
     @abstractmethod
     def holding(self, structure: Pageable) -> tuple[Self, csr_array]:
         """The same with just the capacity for that network, and the couplings as it stores them.
@@ -188,11 +193,6 @@ class FabricMachine(Machine, ABC):
     @abstractmethod
     def slots(self) -> int:
         """The links of one cell."""
-
-    @property
-    @abstractmethod
-    def couplers(self) -> int:
-        """The links of the whole array that lead from one cell to another."""
 
     @property
     @abstractmethod

@@ -1,4 +1,4 @@
-"""A problem as a crossbar or a torus holds it, and the way back from its memory to the network."""
+"""A problem as a machine's memory holds it, and the way back to the network's state."""
 
 import math
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from foveate_model.support.types import Bools, Floats, Ints
 
 @dataclass(frozen=True, eq=False)
 class MachineMapping:
-    """The machine pages neurons with this `shape` of g, and the fields `couplings`·v + `biases`.
+    """A problem as paged neurons, with this `shape` of g and the fields `couplings`·v + `biases`.
 
     The `machine` has just the capacity that the problem needs, and the `couplings` an entry for
     each link that it stores. With a `line_process` the neurons are pixels, and lines start broken.
@@ -60,11 +60,8 @@ class MachineMapping:
 
     def paged(self, u: Floats) -> Floats:
         """The part of the network's state that belongs to the paged neurons."""
-        return (
-            u
-            if self.line_process is None
-            else u[self.problem.network.slices[self.line_process.surface]]
-        )
+        process = self.line_process
+        return u if process is None else u[self.problem.network.slices[process.surface]]
 
     def state(self, v: Floats, gain: float, lines: Floats | None = None) -> Floats:
         """The network's state that gives these outputs. `lines` lie as the couplings' entries.
@@ -95,7 +92,9 @@ def map_problem(problem: Problem, machine: FabricMachine, stepper: str) -> Machi
         return MachineMapping(problem, machine, LINEAR, couplings, biases, structure, usual)
     fields = structure.fields
     if stepper == "coarse":
-        return MachineMapping(problem, machine, CLIPPED, *_levelled(couplings, fields), None, usual)
+        return MachineMapping(
+            problem, machine, CLIPPED, *_normalised(couplings, fields), None, usual
+        )
     return MachineMapping(problem, machine, TANH, couplings, fields, None, usual)
 
 
@@ -103,10 +102,10 @@ def _corner(is_high: np.ndarray, gain: float) -> Floats:
     return np.where(is_high, SATURATED, -SATURATED) / gain
 
 
-def _levelled(couplings: csr_array, fields: Floats) -> tuple[csr_array, Floats]:
-    """Each row over its own length, so that one recipe and one word suit hubs and leaves alike."""
+def _normalised(couplings: csr_array, fields: Floats) -> tuple[csr_array, Floats]:
+    """Each row over its own length, so that one schedule and word suit hubs and leaves alike."""
     lengths = np.sqrt(couplings.power(2) @ np.ones(len(fields)))
     lengths = np.where(lengths > 0, lengths, np.where(fields, np.abs(fields), 1.0))
     weights = couplings.data / lengths.repeat(np.diff(couplings.indptr))
-    levelled = csr_array((weights, couplings.indices, couplings.indptr), shape=couplings.shape)
-    return levelled, fields / lengths
+    scaled = csr_array((weights, couplings.indices, couplings.indptr), shape=couplings.shape)
+    return scaled, fields / lengths

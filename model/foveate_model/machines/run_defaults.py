@@ -1,4 +1,4 @@
-"""How long and how hot a crossbar or a torus runs, unless its user says otherwise."""
+"""The default schedule, dwell and length of a run on a machine with a fabric."""
 
 from typing import NamedTuple
 
@@ -10,14 +10,14 @@ from foveate_model.problems.problem import Problem
 from foveate_model.structure import Pageable
 from foveate_model.structure.quadratic import Quadratic
 
-# For levelled rows; chosen on generated lattices, planar graphs and random graphs.
+# For normalised rows; chosen on generated lattices, planar graphs and random graphs.
 _ANNEALING = Schedule(50, gain=(2.4, 14), noise=(*np.linspace(0.9, 0.22, 49), 0))
 _USUAL_NEURON_VISITS = 10_000_000
 _FEWEST_SWEEPS = 25
 
 
 class RunDefaults(NamedTuple):
-    """`dwell` is in τ, and `sweeps` is how often a usual run could visit each neuron."""
+    """A default run: its schedule, its `dwell` in τ, and how often it could visit each neuron."""
 
     schedule: Schedule
     dwell: float

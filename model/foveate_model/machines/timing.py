@@ -9,7 +9,7 @@ MAX_CLOCKS = 1 << 24
 
 @dataclass(frozen=True, kw_only=True)
 class Timing:
-    """In fabric clocks: one τ of an analog array, the gap between phases, and the converters.
+    """Durations in fabric clocks: an analog array's τ, the dead time, and the converters'.
 
     A DAC settles in `dac_clocks`, and an ADC answers in `adc_clocks`. There are so many
     `converters` of each kind.

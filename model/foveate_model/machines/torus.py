@@ -108,10 +108,6 @@ class Torus(FabricMachine):
         return len(DIRECTIONS)
 
     @property
-    def couplers(self) -> int:
-        return self.cells * self.slots
-
-    @property
     def switch_pins(self) -> tuple[Pin, ...]:
         columns, rows = self.shape
         return (

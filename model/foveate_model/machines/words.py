@@ -79,9 +79,10 @@ class Grid(NamedTuple):
 
 
 class Format(NamedTuple):
-    """`state` also holds biases, `level` is the gain's word, and `argument` that of gain·u.
+    """The grid of each of a machine's words.
 
-    `line` and `share` serve the weak membrane.
+    `state` also holds biases, `level` the gain and `argument` gain·u. `line` and `share` serve a
+    line phase.
     """
 
     weight: Grid

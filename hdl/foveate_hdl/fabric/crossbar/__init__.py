@@ -1,1 +1,1 @@
-"""What is particular to the crossbar: a sparse matrix in memory, and a priority queue."""
+"""The crossbar's own logic: a sparse matrix in memory, and a priority queue."""

@@ -1,4 +1,4 @@
-"""Which cell of a crossbar each winner takes."""
+"""The allocation of a crossbar's cells to the neurons that attention chooses."""
 
 from typing import Any
 
@@ -10,13 +10,13 @@ from foveate_model.machines.words import index_bits
 
 
 class CellAllocator(Elaboratable):
-    """Residents that win keep their cells, and the newcomers take the free ones, in order.
+    """An allocator that leaves winning residents in place, and gives newcomers the free cells.
 
     `wins` names one `winner` a clock at most: distinct ones, as many in every round, and no more
     than the cells. `seat` then ends the round, three clocks or more after the last. It is `busy`
     for three clocks a cell, or longer while told to `pause`, and pulses `taken` with each
-    `taken_cell`. `residents` and the masks `occupied` and `is_new` have the outcome. `forget`
-    empties every cell.
+    `taken_cell`, in order. `residents` and the masks `occupied` and `is_new` have the outcome.
+    `forget` empties every cell.
     """
 
     def __init__(self, *, cells: int, label_bits: int) -> None:

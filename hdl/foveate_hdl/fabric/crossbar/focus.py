@@ -13,7 +13,7 @@ from foveate_model.machines.words import index_bits
 
 
 class CrossbarFocus(Focus):
-    """Restoration takes the queue's head once for each cell, so exactly that many win, best first.
+    """A crossbar's focus. It takes the queue's head once for each cell, so that many win.
 
     The winners are listed at read-back, and so come back into the queue with their next bids.
     """

@@ -12,7 +12,7 @@ CLOCKS_A_ROUND = 3
 
 
 class TournamentTree(Elaboratable):
-    """Holds an unsigned value, or none, for each of 2^⌈log₂ `size`⌉ labels.
+    """A priority queue with an unsigned value, or none, for each of 2^⌈log₂ `size`⌉ labels.
 
     `valid` enters `value` for `label`, or withdraws that label unless `present` is high. It takes
     one such update a clock, and is `busy` until the last has reached the head, `CLOCKS_A_ROUND`

@@ -6,15 +6,16 @@ from amaranth import Cat, Module, Mux, Signal
 
 from foveate_hdl.fabric.crossbar.allocator import CellAllocator
 from foveate_hdl.fabric.row import ROW_CLOCKS, RowReader
-from foveate_hdl.lib.pipeline import Pipeline, position
+from foveate_hdl.lib.logic import one_hot_index
+from foveate_hdl.lib.pipeline import Pipeline
 from foveate_hdl.lib.ram import TablePort
 from foveate_model.machines.build import Build
 
 
 class SparseRows(RowReader):
-    """A row of n links takes max(n + 1, 5) clocks, while the place of the next is looked up.
+    """A reader of sparse rows, which takes max(n + 1, 5) clocks for n links.
 
-    Beyond 2048 neurons that look-up is slower, and a short row waits for it.
+    It looks up the next row meanwhile. Beyond 2048 neurons that is slower, and a short row waits.
     """
 
     def __init__(self, build: Build, tables: Mapping[str, TablePort], seats: CellAllocator) -> None:
@@ -42,7 +43,9 @@ class SparseRows(RowReader):
         p.step(neuron=Mux(p.other, links.record.source, p.neuron), weight=links.record.weight)
         self.neurons.read(p.valid & (p.own | p.other), p.neuron)
         p.step(seat=seats.holding(p.neuron))
-        p.step(cell=position(p.seat), is_linked=p.seat.any(), is_new=(p.seat & seats.is_new).any())
+        p.step(
+            cell=one_hot_index(p.seat), is_linked=p.seat.any(), is_new=(p.seat & seats.is_new).any()
+        )
         p.delay(self.neurons.latency - 2)
 
     def elaborate(self, platform: object) -> Module:

@@ -1,1 +1,1 @@
-"""What is particular to the torus: a mesh in memory, and a window that rolls and jumps."""
+"""The torus's own logic: a mesh in memory, and a window that rolls and jumps."""

@@ -11,9 +11,9 @@ class DigitalTorus(DigitalArray):
     """A mesh of cells that step by the two colours of a chessboard, as their neurons lie on it."""
 
     def _wire(self, m: Module) -> None:
-        port, beats = self._port, self._beats
+        port, strobes = self._port, self._strobes
         width, height = self._build.machine.shape
-        direction = beats.slot[: index_bits(len(DIRECTIONS))]
+        direction = strobes.slot[: index_bits(len(DIRECTIONS))]
         columns, rows, column_joins, row_joins = port.switches.values()
         odd_columns, odd_rows = port.parities
         for number, cell in enumerate(self._cells):
@@ -28,7 +28,7 @@ class DigitalTorus(DigitalArray):
             )
             m.d.sync += [
                 cell.moves.eq(
-                    columns[column] & rows[row] & (beats.priming | (colour == self._turn))
+                    columns[column] & rows[row] & (strobes.priming | (colour == self._turn))
                 ),
                 cell.is_linked.eq(joins.bit_select(direction, 1) & columns[column] & rows[row]),
                 cell.heard.eq(neighbours[direction]),

@@ -1,4 +1,4 @@
-"""Where a torus's window lies along one axis, and what that means for each cell."""
+"""The position of a torus's window along one axis, and the cells' switches that follow."""
 
 from functools import reduce
 from operator import or_
@@ -6,7 +6,7 @@ from typing import Any
 
 from amaranth import Cat, Elaboratable, Module, Mux, Signal
 
-from foveate_hdl.lib.pipeline import is_below, quotient
+from foveate_hdl.lib.logic import is_below, quotient
 from foveate_model.machines.axis import Axis
 
 SETTLE_CLOCKS = 3

@@ -9,7 +9,8 @@ from foveate_hdl.fabric.row import ROW_CLOCKS
 from foveate_hdl.fabric.scorer import PriorityUpdates
 from foveate_hdl.fabric.torus.window import WindowLogic
 from foveate_hdl.lib.kwta import KWinners
-from foveate_hdl.lib.pipeline import Pipeline, quotient, whichever
+from foveate_hdl.lib.logic import one_hot_mux, quotient
+from foveate_hdl.lib.pipeline import Pipeline
 from foveate_hdl.lib.ram import MemoryTable, Ram
 from foveate_hdl.lib.raster import Raster
 from foveate_model.machines.build import Build
@@ -17,7 +18,7 @@ from foveate_model.machines.words import index_bits
 
 
 class BlockScores(Elaboratable):
-    """Keeps the totals up to date with the `bids`, and is `adding` meanwhile.
+    """A table of the blocks' totals, which is `adding` while it takes in new `bids`.
 
     `erase` zeroes them, and `search` finds the first block with the greatest total, which is
     (`best_x`, `best_y`), with `best_total`. Either is `busy` for about a clock a block.
@@ -72,8 +73,8 @@ class BlockScores(Elaboratable):
 
         m.submodules.additions = q = Pipeline(Cat(when for when, _, _ in turns).any())
         q.step(
-            x=whichever((when, column) for when, column, _ in turns),
-            y=whichever((when, row) for when, _, row in turns),
+            x=one_hot_mux((when, column) for when, column, _ in turns),
+            y=one_hot_mux((when, row) for when, _, row in turns),
         )
         q.step(address=self._address(q.x, q.y)[: totals.table.address_bits])
         totals.read(q.valid, q.address)

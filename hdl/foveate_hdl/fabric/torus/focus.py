@@ -8,7 +8,7 @@ from foveate_hdl.fabric.focus import Focus
 from foveate_hdl.fabric.scorer import PriorityUpdates
 from foveate_hdl.fabric.torus.blocks import BlockScores
 from foveate_hdl.fabric.torus.lines import LinePhase
-from foveate_hdl.fabric.torus.roll import Roll
+from foveate_hdl.fabric.torus.roll import RollSearch
 from foveate_hdl.fabric.torus.rows import MeshRows
 from foveate_hdl.fabric.torus.window import WindowLogic
 from foveate_hdl.lib.raster import Raster
@@ -16,7 +16,7 @@ from foveate_hdl.lib.steps import Step
 
 
 class TorusFocus(Focus):
-    """A torus's focus. A line phase uses `list_pixels` for every row, and `list_window`."""
+    """The focus of a torus, which is a window on its mesh."""
 
     rows: MeshRows
 
@@ -27,9 +27,7 @@ class TorusFocus(Focus):
         self.bids = PriorityUpdates(build, len(self.rows.neuron))
         self._most_stale = build.cells + 2 * sum(build.machine.shape)  # a window and its border
         self._blocks = BlockScores(build, window, self.bids)
-        self._roll = Roll(build, window, self.rows)
-        self.list_pixels = Signal()
-        self.list_window = Signal()
+        self._roll = RollSearch(build, window, self.rows)
 
         self._may_roll = Signal()
         self._is_weighing = Signal()

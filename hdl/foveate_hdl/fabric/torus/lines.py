@@ -1,12 +1,14 @@
-"""The weak membrane's line phase, in the arithmetic of `foveate_sim.kernels.lines`."""
+"""A torus's line phase, in the arithmetic of `foveate_sim.kernels.lines`."""
 
 from typing import Any
 
 from amaranth import Array, Cat, Elaboratable, Module, Mux, Signal
 
+from foveate_hdl.fabric.focus import Focus
 from foveate_hdl.fabric.registers import HostRegisters
 from foveate_hdl.fabric.row import ROW_CLOCKS
 from foveate_hdl.fabric.ticks import Ticks
+from foveate_hdl.fabric.torus.rows import MeshRows
 from foveate_hdl.fabric.worklist import Worklist
 from foveate_hdl.lib.fixed import ONE, Fixed
 from foveate_hdl.lib.pipeline import Pipeline
@@ -19,17 +21,18 @@ LINES = tuple(f"line_{direction}" for direction in DIRECTIONS)
 
 
 class LinePhase(Elaboratable):
-    """Settles the lines on some pixels' links, and then works out those pixels' weights again.
+    """The logic that settles the lines on some pixels' links, then recomputes their weights.
 
     Both ends of a link keep a copy of its line. So that each sees what the other did, settling
     makes the rows `pause` until the last is finished. `moved` pulses for each line that changes.
-    `end` hands the rows back to the `focus`, which is the `TorusFocus` that made this.
+    `end` hands the rows back.
     """
 
     def __init__(
-        self, build: Build, settings: HostRegisters, shares: TablePort, focus: Any, ticks: Ticks
+        self, build: Build, settings: HostRegisters, shares: TablePort, focus: Focus, ticks: Ticks
     ) -> None:
         self._numbers, self._settings = build.numbers, settings
+        assert isinstance(focus.rows, MeshRows)
         self._focus, self._rows, self._ticks = focus, focus.rows, ticks
         self._settle_all = Signal(name="settle_all")
         self._reweigh_all = Signal(name="reweigh_all")

@@ -1,4 +1,4 @@
-"""The best window within half a side of the present one."""
+"""The search for the best window within half a side of the present one."""
 
 from typing import Any
 
@@ -8,15 +8,16 @@ from foveate_hdl.fabric.torus.axis import WindowAxis
 from foveate_hdl.fabric.torus.rows import MeshRows
 from foveate_hdl.fabric.torus.window import WindowLogic
 from foveate_hdl.lib.kwta import KWinners
+from foveate_hdl.lib.logic import is_below
 from foveate_hdl.lib.moving_sum import MovingSum
-from foveate_hdl.lib.pipeline import Pipeline, is_below
+from foveate_hdl.lib.pipeline import Pipeline
 from foveate_hdl.lib.raster import Raster
 from foveate_model.machines.build import Build
 from foveate_model.machines.words import index_bits
 
 
-class Roll(Elaboratable):
-    """`search` reads each bid within reach, one a clock, and is `busy` until it has the answer.
+class RollSearch(Elaboratable):
+    """A `search` of each bid within reach, one a clock, which is `busy` until it has the answer.
 
     That is the origin (`best_x`, `best_y`) with the greatest `best_total`. Of equal ones it is the
     nearest, and then the first, row by row. The search goes backwards through the mesh, so that a

@@ -7,14 +7,15 @@ from amaranth import Cat, Module, Mux, Signal
 from foveate_hdl.fabric.row import ROW_CLOCKS, RowReader
 from foveate_hdl.fabric.torus.axis import WindowAxis
 from foveate_hdl.fabric.torus.window import WindowLogic
-from foveate_hdl.lib.pipeline import Pipeline, position, whichever
+from foveate_hdl.lib.logic import one_hot_index, one_hot_mux
+from foveate_hdl.lib.pipeline import Pipeline
 from foveate_hdl.lib.ram import TablePort
 from foveate_model.machines.build import Build
 from foveate_model.network.mesh import DIRECTIONS
 
 
 class MeshRows(RowReader):
-    """Each row takes five clocks, of which `beside` marks the last four, neighbours or not.
+    """A reader of five clocks a row, of which `beside` marks the last four, neighbours or not.
 
     A neuron's label is its x then y, and its place its column then row. The reader `is_reading`
     while a row is on its way.
@@ -56,13 +57,13 @@ class MeshRows(RowReader):
                 exists, to, is_linked, is_new = _beside(down, y, row, step_y)
                 choices.append((exists, x, to, is_linked, is_new))
         exists, to_x, to_y, is_linked, is_new = (
-            whichever(zip(beat, values, strict=True)) for values in zip(*choices, strict=True)
+            one_hot_mux(zip(beat, values, strict=True)) for values in zip(*choices, strict=True)
         )
         p = Pipeline(beat.any())
         p.step(
             own=beat[0],
             last=beat[-1],
-            slot=position(beat[1:]),
+            slot=one_hot_index(beat[1:]),
             cell=row * self._build.machine.shape[0] + column,
             exists=exists,
             neuron=Cat(to_x[: len(x)], to_y[: len(y)]),
@@ -93,7 +94,9 @@ class MeshRows(RowReader):
             ),
         ]
         west, *others = DIRECTIONS
-        following = whichever((p.slot == slot, self.held[name]) for slot, name in enumerate(others))
+        following = one_hot_mux(
+            (p.slot == slot, self.held[name]) for slot, name in enumerate(others)
+        )
         m.d.sync += self.weight.eq(Mux(p.own, self.record[west], following))
         m.d.sync += self.is_reading.eq(p.busy)
         self._hold(m, p.busy)

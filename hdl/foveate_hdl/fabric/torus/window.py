@@ -3,12 +3,12 @@
 from amaranth import Cat, Elaboratable, Module, Mux, Signal
 
 from foveate_hdl.fabric.torus.axis import WindowAxis
-from foveate_hdl.lib.pipeline import position
+from foveate_hdl.lib.logic import one_hot_index
 from foveate_model.machines.machine import Machine
 
 
 class WindowLogic(Elaboratable):
-    """Has the axes `x` and `y`, and lists cells row by row, one every five clocks at most.
+    """The axes `x` and `y`, and a scan of cells row by row, at one every five clocks at most.
 
     `list_all` lists every enabled cell. `list_touched` lists those in a touched column or row:
     the newcomers, and the rim of the window before and after its move, whose biases may change.
@@ -51,7 +51,7 @@ class WindowLogic(Elaboratable):
                 m.d.sync += picked.eq(left & -left)
                 m.next = "number"
             with m.State("number"):
-                m.d.sync += [self.column.eq(position(picked)), left.eq(left & ~picked)]
+                m.d.sync += [self.column.eq(one_hot_index(picked)), left.eq(left & ~picked)]
                 m.next = "name"
             with m.State("name"):
                 m.d.sync += self.neuron_x.eq(x.neuron_in(self.column))

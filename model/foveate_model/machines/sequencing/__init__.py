@@ -1,1 +1,1 @@
-"""What the deck, the sequencer and its model agree on, for the full machine."""
+"""The full machine's control, as the deck, the sequencer and its model all describe it."""

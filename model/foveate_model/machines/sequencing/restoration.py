@@ -1,4 +1,4 @@
-"""The phases that count winners, and the gates that their winners decide."""
+"""The phases whose outputs are restored to k winners, and the gates that those decide."""
 
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ MAX_ENABLES = 5000
 
 @dataclass(frozen=True)
 class KwtaRound:
-    """After its phase, the `k` greatest outputs of a variable win."""
+    """A contest: after its phase, the `k` greatest outputs of a variable win."""
 
     variable: Variable
     channels: range
@@ -30,9 +30,10 @@ class KwtaRound:
 
 
 class Restoration:
-    """Each neuron of a counted variable has a channel: its number at the ADC, and its winner bit.
+    """A network's contests, and the gates that their winners decide.
 
-    `enables` are the gates that those bits decide, and `latches` those left to the circuit.
+    Each neuron of a contest has a channel: its number at the ADC, and its winner bit. `enables`
+    are the gates that those bits decide, and `latches` those left to the circuit.
     """
 
     def __init__(self, network: Network) -> None:

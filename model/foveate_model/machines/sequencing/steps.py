@@ -16,7 +16,7 @@ class Loop(NamedTuple):
 
 
 class Steps:
-    """A step is a phase as it is written in the sum, however often a repeat count runs it.
+    """A sequencer's program. A step is a phase as written in the sum, however often it repeats.
 
     `loops` has those that end at each step, innermost first.
     """

@@ -1,4 +1,4 @@
-"""A problem's run in whole clocks and DAC codes: all that a sequencer is built from."""
+"""A sequencer's timetable: a problem's phases in whole clocks, and levels in DAC codes."""
 
 import math
 from dataclasses import dataclass, replace
@@ -51,14 +51,14 @@ class Levels:
 
 @dataclass(frozen=True)
 class NoiseLevels:
-    """Its σ, and the time for which each sample is held."""
+    """The noise's σ in each cycle, and the time for which each sample is held."""
 
     levels: Levels
     hold: Span
 
 
 class Timetable:
-    """`noise` is None where the deck has no noise sources."""
+    """All that a sequencer is built from. `noise` is None if the deck has no noise sources."""
 
     def __init__(
         self,

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from foveate_hdl.lib.fixed import Fixed
+from foveate_hdl.lib.logic import is_below, quotient
 from foveate_hdl.lib.moving_sum import MovingSum
-from foveate_hdl.lib.pipeline import is_below, quotient
 from foveate_hdl.lib.tidy import tidied
 from foveate_model.machines.words import Grid, codes
 
