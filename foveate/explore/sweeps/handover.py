@@ -78,7 +78,7 @@ def confirm(
         options |= {"devices": candidate.devices, "lot": candidate.lot, "trim": candidate.trim}
     if isinstance(candidate, PagedCandidate):
         options |= candidate.run_options(case) | {"visits": visits}
-        if candidate.build.words > _MOST_WORDS_FOR_ICARUS:
+        if candidate.build.machine.memory_words > _MOST_WORDS_FOR_ICARUS:
             del options["simulator"]
     else:
         options["cycles"] = visits

@@ -55,7 +55,7 @@ class PagedCandidate(Candidate):
             self._job(case, 0)
         return ResourceCount(
             cells=build.cells,
-            couplers=build.cells * (build.slots - (not build.is_torus)),
+            couplers=build.machine.couplers,
             memory_bits=sum(
                 table.depth * sum(map(table.column_bits, table.columns))
                 for table in RegisterMap(build).tables.values()

@@ -95,7 +95,7 @@ def _array_netlist(order: CosimConfig, timeout: float) -> dict[str, str]:
 def _patience(job: Job, stalls: float) -> int:
     """Far more clocks than any phase can take."""
     build, timing = job.build, job.build.machine.timing
-    passes = 100 * (build.words + build.neurons + build.cells)
+    passes = 100 * (build.machine.memory_words + build.machine.neurons + build.cells)
     switching = build.cells * (timing.dac_clocks + timing.adc_clocks + 3 * timing.dead_clocks)
     dwell = (job.dwell_count + 2) * step_clocks(build)
     return round((10_000 + passes + 4 * switching + dwell) / (1 - stalls))

@@ -7,7 +7,6 @@ from foveate_hdl.host.host import signed
 from foveate_hdl.host.job import Job
 from foveate_hdl.host.register_map import RegisterMap
 from foveate_model.machines.array_port import bias_slot, clear_slot
-from foveate_model.network.mesh import DIRECTIONS
 from foveate_model.support.types import Ints
 
 
@@ -24,6 +23,11 @@ class ShadowState:
         self._columns = {x: np.full(self._table.depth, UNDEFINED) for x in self._table.columns}
         self.bids = np.full(self._table.depth, UNDEFINED)
         self._weights = np.zeros((build.cells, build.slots), dtype=np.int64)
+        # A weight in a slot that has no coupler shows as a cell's link to itself.
+        self._sources = np.indices(self._weights.shape)[0]
+        for cell, slot, source, _ in build.machine.wiring():
+            self._sources[cell, slot] = source
+        self._joins = [(x.cell, x.slot, x.join) for x in build.machine.wiring() if x.join]
         self.biases = np.zeros(build.cells, dtype=np.int64)
         self.levels, self.switches = (UNDEFINED, UNDEFINED), list[int]()
         self.begin_visit()
@@ -69,21 +73,12 @@ class ShadowState:
 
     def links(self) -> Ints:
         """The weight with which each cell hears each other, through the switches as they are."""
-        if not self._job.build.is_torus:
-            return self._weights
-        width, height = self._job.build.machine.shape
-        cells, (*_, column_joins, row_joins) = np.arange(width * height), self.switches
-        rows, columns = np.divmod(cells, width)
-        links = np.zeros((len(cells), len(cells)), dtype=np.int64)
-        for slot, (across, down) in enumerate(DIRECTIONS.values()):
-            joins, lines, side = (
-                (column_joins, columns, width) if across else (row_joins, rows, height)
-            )
-            is_joined = np.array([joins >> x & 1 for x in range(side)])[
-                (lines + min(across + down, 0)) % side
-            ]
-            sources = (rows + down) % height * width + (columns + across) % width
-            links[cells, sources] += self._weights[:, slot] * is_joined
+        pins, weights = self._job.build.machine.switch_pins, self._weights.copy()
+        levels = dict(zip((pin.name for pin in pins), self.switches, strict=True))
+        for cell, slot, (pin, bit) in self._joins:
+            weights[cell, slot] *= levels[pin] >> bit & 1
+        links = np.zeros((len(weights),) * 2, dtype=np.int64)
+        np.add.at(links, (np.arange(len(weights))[:, None], self._sources), weights)
         return links
 
 

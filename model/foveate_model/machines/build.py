@@ -34,11 +34,11 @@ class Build:
         require_count("the number of converters", machine.timing.converters, most=self.cells)
         require_count("the number of state bits", machine.words.state_bits, least=FEWEST_STATE_BITS)
         machine.require_buildable()
-        if self.words > MOST_WORDS[self.memory]:
-            fits_outside = self.words <= MOST_WORDS["external"]
+        if (words := machine.memory_words) > MOST_WORDS[self.memory]:
+            fits_outside = words <= MOST_WORDS["external"]
             remedy = "use --memory external" if fits_outside else "build a smaller one"
             raise InputError(
-                f"a {self.machine.capacity} takes {self.words:,} words of memory, and "
+                f"a {machine.capacity} takes {words:,} words of memory, and "
                 f"{self.memory} memory holds {MOST_WORDS[self.memory]:,}; {remedy}"
             )
 
@@ -59,10 +59,6 @@ class Build:
             )
         self.machine.require_room(needed)
 
-    @property
-    def is_torus(self) -> bool:
-        return self.machine.kind == "torus"
-
     @cached_property
     def numbers(self) -> Format:
         """The fixed-point format of each of its words."""
@@ -76,17 +72,9 @@ class Build:
     def slots(self) -> int:
         return self.machine.slots
 
-    @property
-    def neurons(self) -> int:
-        return self.machine.neurons
-
     def visits_in(self, sweeps: int, neurons: int) -> int:
         """A sweep is as many visits as could cover the neurons once."""
         return sweeps * max(-(-neurons // self.cells), 1)
-
-    @property
-    def words(self) -> int:
-        return self.machine.memory_words
 
     @property
     def longest_dwell(self) -> int:

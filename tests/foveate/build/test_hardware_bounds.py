@@ -74,7 +74,7 @@ def test_too_large_a_problem_is_refused_unformulated(machine, options, tmp_path,
 def test_a_membranes_lines_take_no_room_of_their_own():
     membrane = Membrane(np.zeros((300, 300)), 1.0, 0.1)
     assert membrane.variables > 2**18
-    assert fv.hdl.Design("torus:4x4", problem=membrane).build.words == 90_000
+    assert fv.hdl.Design("torus:4x4", problem=membrane).build.machine.memory_words == 90_000
 
 
 @pytest.mark.parametrize("machine", ["torus:8x8", "torus:5x3", "torus:2x7", "crossbar:9"])

@@ -131,9 +131,8 @@ class ArrayDesign:
     @cached_property
     def response(self) -> Response:
         build = self.build
-        has_link = np.ones((build.cells, build.slots), dtype=np.bool_)
-        if not build.is_torus:
-            np.fill_diagonal(has_link, False)
+        has_link = np.zeros((build.cells, build.slots), dtype=np.bool_)
+        has_link[self.link_ends[:2]] = True
         return Response(self._chip_with(bias=0.0), self.parts, has_link)
 
     @cached_property

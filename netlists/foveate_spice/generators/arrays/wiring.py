@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from foveate_model.machines.array_port import array_port, bias_slot
 from foveate_model.machines.build import Build
-from foveate_model.network.mesh import DIRECTIONS
 
 RUN, GAIN, NOISE = "array_run", "array_gain", "array_noise"
 LOAD, SELECT = "array_load", "array_select"
@@ -36,28 +35,13 @@ def bias_port(build: Build, cell: int) -> str:
 
 def links(build: Build) -> Iterator[Link]:
     """Cell by cell."""
-    cells = range(build.cells)
-    if not build.is_torus:
-        yield from (Link(cell, other, other) for cell in cells for other in cells if other != cell)
-        return
-    width, height = build.machine.shape
-    for cell in cells:
-        y, x = divmod(cell, width)
-        for slot, (across, down) in enumerate(DIRECTIONS.values()):
-            column, row = (x + across) % width, (y + down) % height
-            if across:
-                join = port("array_column_join", x if across > 0 else column)
-            else:
-                join = port("array_row_join", y if down > 0 else row)
-            yield Link(cell, slot, row * width + column, join)
+    for cell, slot, source, join in build.machine.wiring():
+        yield Link(cell, slot, source, port(*join) if join else None)
 
 
 def enables(build: Build, cell: int) -> list[str]:
     """The ports that must all be high for this cell to run."""
-    if not build.is_torus:
-        return [port("array_enable", cell)]
-    row, column = divmod(cell, build.machine.shape[0])
-    return [port("array_column_enable", column), port("array_row_enable", row)]
+    return [port(*wire) for wire in build.machine.enables(cell)]
 
 
 def wire_buses(build: Build) -> dict[str, int]:

@@ -9,7 +9,9 @@ from foveate_sim.fabric.clocks.torus import MembraneClocks, TorusClocks
 from foveate_sim.fabric.clocks.visits import ClockSettings, FabricClocks
 from foveate_sim.paging.sparse import SparseFabricModel
 
+CYCLE_MODELS: dict[str, type[FabricClocks]] = {"torus": TorusClocks, "crossbar": CrossbarClocks}
+
 
 def clocks_of(build: Build, settings: ClockSettings, fabric: SparseFabricModel) -> FabricClocks:
-    torus = MembraneClocks if build.line_phase else TorusClocks
-    return (torus if build.is_torus else CrossbarClocks)(build, settings, fabric)
+    model = MembraneClocks if build.line_phase else CYCLE_MODELS[build.machine.kind]
+    return model(build, settings, fabric)

@@ -22,13 +22,13 @@ class CrossbarClocks(FabricClocks):
 
     def __init__(self, build: Build, settings: ClockSettings, fabric: SparseFabricModel) -> None:
         super().__init__(build, settings, fabric)
-        place = neuron = ram_read(build.neurons)
-        link = EXTERNAL_READ if build.memory == "external" else ram_read(build.words)
+        place = neuron = ram_read(build.machine.neurons)
+        link = EXTERNAL_READ if build.memory == "external" else ram_read(build.machine.memory_words)
         self._lead = (place + 2) + (link + 1) + neuron
         starts = fabric.network.starts.astype(np.int64)
         self._reaches = starts[1:] - starts[:-1]
         self._lengths = np.maximum(self._reaches + 1, max(ROW, place + 2))
-        self._rounds = index_bits(build.neurons)
+        self._rounds = index_bits(build.machine.neurons)
         self._climb = _ROUND * self._rounds + 2
         self._cells = np.arange(fabric.capacity)
 

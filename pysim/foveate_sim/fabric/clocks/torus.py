@@ -42,7 +42,7 @@ class TorusClocks(FabricClocks):
         super().__init__(build, settings, fabric)
         assert fabric.machine.mesh is not None
         self._is_external = build.memory == "external"
-        read = EXTERNAL_READ if self._is_external else ram_read(build.words)
+        read = EXTERNAL_READ if self._is_external else ram_read(build.machine.memory_words)
         exists = neighbour_table(fabric.machine.mesh) != NO_NEIGHBOUR
         self._lead, self._lengths = 2 + read, np.full(len(exists), ROW)
         self._reaches, self._links = (exists * np.arange(1, ROW)).max(axis=1), exists.sum(axis=1)

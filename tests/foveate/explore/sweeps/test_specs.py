@@ -118,7 +118,7 @@ def test_a_machine_holds_every_problem_and_spends_its_bits_on_their_weights(writ
     spec = Spec.read(written(f"problems = {names}\nmachines = 'crossbar:4'", start=""))
     (entry,), _ = cross(spec)
     build = entry.candidate.build
-    assert (build.neurons, build.words) == (48, 240)
+    assert (build.machine.neurons, build.machine.memory_words) == (48, 240)
     heaviest = max(abs(entry.candidate._job(x, 0).mapping.couplings.data).max() for x in spec.cases)
     grid = fixed_point(build.machine.words).weight
     assert not saturates(heaviest, grid).any() and saturates(2 * heaviest, grid).any()
