@@ -13,20 +13,16 @@ from foveate_model.problems.latent import LatentNetwork
 from foveate_model.problems.problem import Problem
 from foveate_model.support.errors import FoveateError, InputError
 
+_SCRIPT = re.compile(r"(?P<path>.*\.py)(?::(?P<name>[^:/\\]*))?", re.DOTALL | re.IGNORECASE)
+
 
 def is_script(source: str) -> bool:
-    return _parts(source) is not None
-
-
-def _parts(source: str) -> re.Match[str] | None:
-    return re.fullmatch(
-        r"(?P<path>.*\.py)(?::(?P<name>[^:/\\]*))?", source, re.DOTALL | re.IGNORECASE
-    )
+    return _SCRIPT.fullmatch(source) is not None
 
 
 def load(source: str) -> Solvable:
     """Run the script, and take what it names: an objective, or a function that returns one."""
-    parts = _parts(source)
+    parts = _SCRIPT.fullmatch(source)
     if parts is None or not Path(parts["path"]).is_file():
         raise InputError(f"{source}: there is no such script; check the path")
     path, name = parts["path"], parts["name"]

@@ -38,7 +38,7 @@ def _draw_tour(figure: Figure, tour: Ints, given: Floats | None, distances: Numb
     axes.plot(*points[np.append(tour, tour[0]) - 1].T, marker="o", markersize=4)
     if len(tour) <= _MOST_NUMBERED_CITIES:
         stops = points[tour - 1]
-        for city, at, offset in zip(tour, stops, _clear_sides(stops), strict=True):
+        for city, at, offset in zip(tour, stops, _label_directions(stops), strict=True):
             style: dict[str, Any] = {"ha": "center", "va": "center", "fontsize": 8}
             axes.annotate(str(city), at, 9 * offset, textcoords="offset points", **style)
     axes.margins(0.08)
@@ -47,7 +47,7 @@ def _draw_tour(figure: Figure, tour: Ints, given: Floats | None, distances: Numb
         axes.set(xticks=[], yticks=[], xlabel="places estimated from the distances")
 
 
-def _clear_sides(stops: Floats) -> Floats:
+def _label_directions(stops: Floats) -> Floats:
     """At each stop of a tour, the direction that is farthest from both of its legs."""
     here = stops @ [1, 1j]
     back, ahead = (np.angle(np.roll(here, step) - here) for step in (1, -1))

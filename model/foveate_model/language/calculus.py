@@ -29,44 +29,44 @@ def gradients(objective: Expr) -> dict[Variable, Expr]:
     if objective.shape:
         raise InputError(f"{objective} has shape {objective.shape}; sum it to a scalar first")
     nodes = graph.walk([objective])
-    moving: set[bytes] = set()
+    active: set[bytes] = set()
     for node in nodes:
-        if isinstance(node.operation, Output) or any(x.key in moving for x in node.operands):
-            moving.add(node.key)
+        if isinstance(node.operation, Output) or any(x.key in active for x in node.operands):
+            active.add(node.key)
 
-    pulls: dict[bytes, list[Expr]] = defaultdict(list)
-    pulls[objective.key].append(Expr.constant(1.0))
+    adjoints: dict[bytes, list[Expr]] = defaultdict(list)
+    adjoints[objective.key].append(Expr.constant(1.0))
     found = {}
     for node in reversed(nodes):
-        if node.key in moving:
-            pull = Expr.weighted_sum(*((1.0, part) for part in pulls.pop(node.key)))
+        if node.key in active:
+            adjoint = Expr.weighted_sum(*((1.0, part) for part in adjoints.pop(node.key)))
             if isinstance(node.operation, Output):
-                found[node.operation.variable] = pull
-            for operand, part in zip(node.operands, _chain_rule(node, pull), strict=False):
-                pulls[operand.key].append(part)
+                found[node.operation.variable] = adjoint
+            for operand, part in zip(node.operands, _chain_rule(node, adjoint), strict=False):
+                adjoints[operand.key].append(part)
     return dict(reversed(found.items()))
 
 
-def _chain_rule(node: Expr, pull: Expr) -> Iterator[Expr]:
+def _chain_rule(node: Expr, adjoint: Expr) -> Iterator[Expr]:
     """The objective's derivative by each operand, given its derivative by the node."""
     operands = node.operands
     match node.operation:
         case Sum(weights):
-            yield from (weight * pull for weight in weights)
+            yield from (weight * adjoint for weight in weights)
         case Product():
-            yield from (pull * operands[1], pull * operands[0])
+            yield from (adjoint * operands[1], adjoint * operands[0])
         case Apply(function):
             graph.require_circuit(node)
-            yield pull * FUNCTIONS[function].derivative(operands[0], node)
+            yield adjoint * FUNCTIONS[function].derivative(operands[0], node)
         case Linear():
             # A constant is mapped at once, so only a copy should cache the transposed matrix.
-            is_constant = isinstance(pull.operation, Constant)
+            is_constant = isinstance(adjoint.operation, Constant)
             linear = replace(node.operation) if is_constant else node.operation
-            yield pull.mapped(linear.transposed, operands[0].shape)
+            yield adjoint.mapped(linear.transposed, operands[0].shape)
         case When():
-            yield pull * (operands[1] - 0.5).apply("step")
+            yield adjoint * (operands[1] - 0.5).apply("step")
         case _:
-            yield pull.reshape(operands[0].shape)
+            yield adjoint.reshape(operands[0].shape)
 
 
 def _gradient(objective: Expr, variable: Variable) -> Expr:

@@ -22,7 +22,7 @@ MAX_NEURONS = 25_000_000
 
 
 class Settings(TypedDict, total=False):
-    """What every kind of neuron takes by keyword."""
+    """The keyword settings of every kind of neuron."""
 
     gain: float | None
     """Fixed, instead of following the schedule."""
@@ -91,10 +91,10 @@ def _neurons(
     start = algebra.finite(potential.output(algebra.finite(0)) if initial is None else initial)
     if not algebra.broadcasts(start.shape, shape):
         raise InputError(f"{name} has shape {shape}, but its initial value has {start.shape}")
-    strays = start[(start < potential.low) | (start > potential.high)]
-    if strays.size:
+    outside = start[(start < potential.low) | (start > potential.high)]
+    if outside.size:
         raise InputError(
-            f"{name} cannot start at {strays[0]:g}; "
+            f"{name} cannot start at {outside[0]:g}; "
             f"a {kind} output lies between {potential.low:g} and {potential.high:g}"
         )
     variable = Variable(

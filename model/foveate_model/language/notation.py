@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, count
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -48,19 +48,22 @@ class Style:
     partial_total: str
     transpose: str
     repeat: str
-    rows: Callable[[Sequence[tuple[str, str]]], list[str]]
+    signs: tuple[str, str]
+    """What precedes the first of several phases, and each later one."""
+    row: str
+    caption: Callable[[str], str]
+
+    def rows(self, terms: Sequence[tuple[str, str]]) -> list[str]:
+        """A clocked sum, from each phase's formula and name."""
+        signs = [self.signs[0] if terms[1:] else "", *[self.signs[1]] * len(terms[1:])]
+        return [
+            sign + self.row.format(formula) + (self.caption(name) if name else "")
+            for sign, (formula, name) in zip(signs, terms, strict=True)
+        ]
 
 
 def _bar(name: str) -> str:
     return f"{name[0]}\N{COMBINING MACRON}{name[1:]}"
-
-
-def _text_rows(terms: Sequence[tuple[str, str]]) -> list[str]:
-    signs = chain(["  " if len(terms) > 1 else ""], ["⊕ "] * len(terms))
-    return [
-        sign + formula + (f"    ({caption})" if caption else "")
-        for sign, (formula, caption) in zip(signs, terms, strict=False)
-    ]
 
 
 def _latex_text(text: str) -> str:
@@ -82,14 +85,6 @@ def _latex_symbol(name: str) -> str:
     return name if len(name) == 1 and name.isalpha() else f"{{{_latex_text(name)}}}"
 
 
-def _latex_rows(terms: Sequence[tuple[str, str]]) -> list[str]:
-    signs = chain([""], [r"\oplus\; "] * len(terms))
-    return [
-        f"{sign}& {formula}" + (f" && ({_latex_text(caption)})" if caption else "")
-        for sign, (formula, caption) in zip(signs, terms, strict=False)
-    ]
-
-
 TEXT = Style(
     symbol=str,
     held=_bar,
@@ -103,7 +98,9 @@ TEXT = Style(
     partial_total="Σ[{1}] {0}",
     transpose="{}ᵀ",
     repeat="{})×{}",
-    rows=_text_rows,
+    signs=("  ", "⊕ "),
+    row="{}",
+    caption="    ({})".format,
 )
 LATEX = Style(
     symbol=_latex_symbol,
@@ -118,7 +115,9 @@ LATEX = Style(
     partial_total=r"\sum_{{[{1}]}} {0}",
     transpose=r"{{{}}}^\top ",
     repeat=r"{})^{{\times {}}}",
-    rows=_latex_rows,
+    signs=("", r"\oplus\; "),
+    row="& {}",
+    caption=lambda name: f" && ({_latex_text(name)})",
 )
 
 

@@ -158,7 +158,7 @@ Operation = Leaf | Control | Sum | Product | Apply | Linear | Reshape | Named
 
 
 def identity(operation: Operation) -> Any:
-    """What makes two operations compute the same thing."""
+    """A value that is equal for two operations if they compute the same thing."""
     match operation:
         case Constant(value):
             return digest(value)

@@ -43,7 +43,7 @@ POTENTIALS = {
 
 @dataclass(frozen=True, eq=False)
 class Variable:
-    """The settings that `neurons.spin` and its kin describe."""
+    """A named array of neurons of one kind, with the settings that `neurons.Settings` lists."""
 
     name: str
     shape: Shape

@@ -29,7 +29,7 @@ MAX_CYCLE_LENGTH = 1_000_000
 
 @dataclass(frozen=True, eq=False)
 class Motion:
-    """What moves one free variable in one phase."""
+    """The equation of motion of one free variable in one phase."""
 
     variable: Variable
     gradient: Expr

@@ -1,4 +1,4 @@
-"""What is measured on a network's state, whether a model or a circuit produced it."""
+"""The energy and the winner count of a network's state, from a model or from a circuit."""
 
 from functools import cached_property
 
@@ -31,7 +31,7 @@ class Energy:
 
 
 class WinnerCount:
-    """Collects the phases that end with other than their promised number of winners."""
+    """Collects the phases that end with other than their expected number of winners."""
 
     def __init__(self, network: Network) -> None:
         self._network = network
@@ -40,9 +40,9 @@ class WinnerCount:
     def observe(self, interval: Interval, u: Floats, held: Floats) -> None:
         """Look at the state in which an interval ended."""
         if interval.stage.phase.winners is not None:
-            contest, promised = interval.stage.phase.winners
-            (values,) = self._network.evaluate(graph.Program([contest]), u, held, interval.gain)
-            if (found := int(np.count_nonzero(values > 0.5))) != promised:
+            outputs, expected = interval.stage.phase.winners
+            (values,) = self._network.evaluate(graph.Program([outputs]), u, held, interval.gain)
+            if (found := int(np.count_nonzero(values > 0.5))) != expected:
                 self._misses.setdefault(interval.stage, []).append((interval, found))
 
     def warnings(self) -> list[str]:

@@ -20,8 +20,8 @@ from foveate_model.support.quantities import require_positive
 
 _DEEPEST = 52
 _GAIN = 8.0
-_CENSUS_WEIGHT = 0.1
-_CENSUS_TAU = 0.01
+_COUNT_WEIGHT = 0.1
+_COUNT_TAU = 0.01
 # A node turns on only if its parent is on and the function changes sign across it.
 _THRESHOLD = 0.5
 
@@ -78,22 +78,22 @@ class Bisection(LatentNetwork):
         n = self.usual_memory
         shares = list(focus["m"].values())
         m = n * binary(
-            "m", len(shares), gain=_GAIN, tau=_CENSUS_TAU * n**2, initial=shares, jitter=0
+            "m", len(shares), gain=_GAIN, tau=_COUNT_TAU * n**2, initial=shares, jitter=0
         )
         nodes = sorted({*focus["a"], *focus["m"]})
         signs = np.array([-1.0 if self._straddles(node) else 1.0 for node in focus["a"]])
         is_root = np.equal(list(focus["a"]), 1)
-        parents = _pick([node // 2 for node in focus["a"]], focus["a"]) @ a + is_root
+        parents = _selection([node // 2 for node in focus["a"]], focus["a"]) @ a + is_root
         search = (signs * parents * a).sum() + _THRESHOLD * a.sum()
 
-        def census(of: Iterable[int]) -> csr_array:
-            return _pick(list(of), focus["m"])
+        def counters(of: Iterable[int]) -> csr_array:
+            return _selection(list(of), focus["m"])
 
-        own = census(nodes) @ m
-        below = (census(2 * x for x in nodes) + census(2 * x + 1 for x in nodes)) @ m
-        errors = _pick(nodes, focus["a"]) @ a + own.apply("tanh") ** 2 + below - own
-        total = (census([1]) @ m).sum() / n
-        energy = search + _CENSUS_WEIGHT / 2 * (errors @ errors + (total - 1) ** 2)
+        own = counters(nodes) @ m
+        below = (counters(2 * x for x in nodes) + counters(2 * x + 1 for x in nodes)) @ m
+        errors = _selection(nodes, focus["a"]) @ a + own.apply("tanh") ** 2 + below - own
+        total = (counters([1]) @ m).sum() / n
+        energy = search + _COUNT_WEIGHT / 2 * (errors @ errors + (total - 1) ** 2)
         return Problem(phase(energy, "spread", duration=4), Schedule(cycles=1))
 
     def answer(self, stored: Outputs) -> Answer:
@@ -108,7 +108,7 @@ class Bisection(LatentNetwork):
         return Answer({"root": root, "interval": (low, high)}, miss)
 
 
-def _pick(nodes: list[int], neurons: Iterable[int]) -> csr_array:
+def _selection(nodes: list[int], neurons: Iterable[int]) -> csr_array:
     """The map from a variable in the focus to its value at each node, which outside is zero."""
     places = {node: place for place, node in enumerate(neurons)}
     rows = [row for row, node in enumerate(nodes) if node in places]

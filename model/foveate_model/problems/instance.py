@@ -84,6 +84,7 @@ class Instance(ABC):
     solution_caption: ClassVar[str] = ""
     """How to read a solution, in a report. `{order}` says so if it is in index order."""
     value_name: ClassVar[str] = "value"
+    maximize = False  # a field, in a kind of problem whose user may choose
     is_frustrated: ClassVar[bool] = True
     """Whether its couplings may conflict, so that a paged machine must anneal it for long."""
 
@@ -91,7 +92,7 @@ class Instance(ABC):
 
     @property
     def sense(self) -> Sense:
-        return "min"
+        return "max" if self.maximize else "min"
 
     @property
     @abstractmethod

@@ -6,7 +6,6 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_array, triu
 
-from foveate_model.problems.instance import Sense
 from foveate_model.problems.scoring import exact_sum
 from foveate_model.problems.spins import QuadraticModel
 from foveate_model.problems.validation import Numbers, numbers, sparse_square, undirected
@@ -33,10 +32,6 @@ class Ising(QuadraticModel):
         if fields.shape != (size,):
             raise InputError(f"{size} spins need {size} fields, not shape {fields.shape}")
         return cls(couplings, fields, maximize)
-
-    @property
-    def sense(self) -> Sense:
-        return "max" if self.maximize else "min"
 
     @property
     def size(self) -> int:

@@ -1,4 +1,4 @@
-"""Networks of latent neurons (Part II, §4.4), which take no memory while their output is zero."""
+"""Networks of latent neurons (Part II, §4.4): neurons that take no memory while they are off."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator

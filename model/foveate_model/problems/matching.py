@@ -32,7 +32,7 @@ class GraphMatching(Qap, LatentSource):
     """
 
     title = "Graph matching"
-    sense = "max"
+    maximize = True
 
     @classmethod
     def from_matrices(cls, a: Any, b: Any) -> Self:
@@ -63,7 +63,7 @@ class SparseMatching(LatentNetwork):
         self.usual_memory = (_PAIRS_PER_VERTEX + 2) * self._size
 
     def start(self) -> Outputs:
-        """Pairs of like rank by degree: the force at a level start is a product of degrees."""
+        """Pairs of like rank by degree: the force at a uniform start is a product of degrees."""
         first, second = (
             np.argsort(x.sum(axis=0) + x.sum(axis=1), kind="stable") for x in self._graphs
         )
@@ -76,22 +76,22 @@ class SparseMatching(LatentNetwork):
         n, (a, b) = self._size, self._graphs
         yield from (("λ", line) for line in range(2 * n))
         pairs = csr_array(
-            (list(stored["M"].values()), divmod(_numbers(stored["M"]), n)), shape=(n, n)
+            (list(stored["M"].values()), divmod(_indices(stored["M"]), n)), shape=(n, n)
         )
         # Vertices that lack a partner may pair up, even with no edge to recommend it.
         single = [np.flatnonzero(pairs.sum(axis=axis) < 0.5)[:_MOST_UNMATCHED] for axis in (1, 0)]
         yield from (("M", int(i * n + k)) for i, k in product(*single))
         support = (a @ pairs @ b.T + a.T @ pairs @ b).tocoo()
         prices = np.array([stored["λ"].get(line, 0.0) for line in range(2 * n)])
-        pull = support.data / self._unit - prices[support.row] - prices[n + support.col]
-        order = np.argsort(-pull, kind="stable")
+        force = support.data / self._unit - prices[support.row] - prices[n + support.col]
+        order = np.argsort(-force, kind="stable")
         yield from (
             ("M", int(pair)) for pair in (support.row.astype(np.int64) * n + support.col)[order]
         )
 
     def relaxation(self, focus: Outputs, progress: float) -> Problem:
         n, (a, b) = self._size, self._graphs
-        rows, columns = divmod(_numbers(focus["M"]), n)
+        rows, columns = divmod(_indices(focus["M"]), n)
         gain = _GAINS[0] * (_GAINS[1] / _GAINS[0]) ** progress
         m = binary("M", len(rows), gain=gain, initial=list(focus["M"].values()), jitter=0.1)
         prices = multiplier("λ", len(focus["λ"]), initial=list(focus["λ"].values()))
@@ -99,7 +99,7 @@ class SparseMatching(LatentNetwork):
         lines = csr_array(
             (np.ones(len(places)), (np.r_[rows, n + columns], places)), shape=(2 * n, len(rows))
         )
-        errors = lines[_numbers(focus["λ"])] @ m - 1
+        errors = lines[_indices(focus["λ"])] @ m - 1
         overlap = a[rows][:, rows] * b[columns][:, columns] / self._unit
         energy = (
             -(m @ (overlap @ m))
@@ -111,13 +111,13 @@ class SparseMatching(LatentNetwork):
 
     def answer(self, stored: Outputs) -> Answer:
         rows, columns = divmod(
-            np.sort(_numbers(stored["M"])[np.greater(list(stored["M"].values()), 0.5)]), self._size
+            np.sort(_indices(stored["M"])[np.greater(list(stored["M"].values()), 0.5)]), self._size
         )
-        everyone = np.arange(self._size)
-        if not (np.array_equal(rows, everyone) and np.array_equal(np.sort(columns), everyone)):
+        vertices = np.arange(self._size)
+        if not (np.array_equal(rows, vertices) and np.array_equal(np.sort(columns), vertices)):
             return INFEASIBLE
         return Answer(columns + 1, self._instance.score(columns + 1))
 
 
-def _numbers(outputs: dict[int, float]) -> Ints:
+def _indices(outputs: dict[int, float]) -> Ints:
     return np.fromiter(outputs, dtype=np.int64, count=len(outputs))

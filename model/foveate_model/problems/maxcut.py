@@ -18,7 +18,7 @@ class MaxCut(SpinInstance):
 
     title = "Max-cut"
     solution_caption = "The side of each vertex{order}:"
-    sense = "max"
+    maximize = True
 
     weights: csr_array
 

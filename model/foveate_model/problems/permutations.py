@@ -1,4 +1,4 @@
-"""Problems over permutations, as Hopfield–Tank networks: a square of neurons, one on a line."""
+"""Problems over permutations, as Hopfield–Tank networks: a square of 0/1 neurons."""
 
 from abc import abstractmethod
 from collections.abc import Mapping

@@ -53,7 +53,7 @@ class Problem:
         return "min" if self.instance is None else self.instance.sense
 
     def warnings(self) -> tuple[str, ...]:
-        """Of what is written and will have no effect on a run of the whole schedule."""
+        """Warnings of what is written but will have no effect on a run of the whole schedule."""
         return (*skipped_levels(self.schedule), *forceless_terms(self.network))
 
     def answer(self, u: Floats, gain: float, v: Floats | None = None) -> Answer:

@@ -41,7 +41,7 @@ class Qap(PermutationInstance):
         return {"items": self.size}
 
     def cost(self, v: Expr) -> Expr:
-        a, b = (1.0 if self.sense == "min" else -1.0) * self.a, self.b.astype(np.float64)
+        a, b = (-1.0 if self.maximize else 1.0) * self.a, self.b.astype(np.float64)
         unit = prod(float(np.linalg.norm(x - x.mean(), 2)) for x in (a, b)) if a.size else 0.0
         # In a small square one swap is much of the spectrum, and its curvature would stall it.
         unit *= max(1, 20 / max(self.size, 1))

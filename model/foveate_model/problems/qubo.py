@@ -6,7 +6,6 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_array, triu
 
-from foveate_model.problems.instance import Sense
 from foveate_model.problems.scoring import exact_sum
 from foveate_model.problems.spins import QuadraticModel
 from foveate_model.problems.validation import sparse_square
@@ -26,10 +25,6 @@ class Qubo(QuadraticModel):
     @classmethod
     def from_matrix(cls, matrix: Any, *, maximize: bool = False) -> Self:
         return cls(sparse_square(matrix, "Q"), maximize)
-
-    @property
-    def sense(self) -> Sense:
-        return "max" if self.maximize else "min"
 
     @property
     def size(self) -> int:

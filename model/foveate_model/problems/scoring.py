@@ -25,7 +25,7 @@ def as_bits(solution: Any, shape: Shape) -> Bools:
     bits = np.asarray(solution)
     if bits.shape != shape:
         raise InputError(f"the solution must have shape {shape}, not {bits.shape}")
-    strays = bits[(bits != 0) & (bits != 1)]
-    if strays.size:
-        raise InputError(f"the solution must hold only 0 and 1, not {strays[0]}")
+    invalid = bits[(bits != 0) & (bits != 1)]
+    if invalid.size:
+        raise InputError(f"the solution must hold only 0 and 1, not {invalid[0]}")
     return bits.astype(np.bool_)

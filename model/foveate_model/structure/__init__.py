@@ -16,13 +16,13 @@ __all__ = ["Pageable", "Structure", "Unrecognised", "Wiring", "recognise", "wiri
 
 def wiring_of(problem: Problem) -> Wiring:
     """The network as summing nodes and multipliers. Raises `Unrecognised`, with the reason."""
-    _require_fixed_course(problem)
+    _require_fixed_schedule(problem)
     return wire(problem.network)
 
 
 def recognise(problem: Problem) -> Structure:
     """The one energy that all the phases descend. Raises `Unrecognised`, with the reason."""
-    _require_fixed_course(problem)
+    _require_fixed_schedule(problem)
     network = problem.network
     if any(variable.ascends for variable in network.variables):
         return permutation(network)
@@ -31,7 +31,7 @@ def recognise(problem: Problem) -> Structure:
     return quadratic(network)
 
 
-def _require_fixed_course(problem: Problem) -> None:
+def _require_fixed_schedule(problem: Problem) -> None:
     if problem.cycle_cost is not None:
         raise Unrecognised("it stops by its cycle_cost")
     for stage in problem.network.stages:

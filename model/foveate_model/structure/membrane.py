@@ -44,7 +44,7 @@ def weak_membrane(network: Network) -> WeakMembrane:
     """Read the constants off the gradients, then compare the two polynomials at a random point."""
     surface, lines = _variables(network)
     gradients = common_gradients(network)
-    if any(map(_is_curved, graph.walk(gradients.values()))):
+    if any(map(_is_non_polynomial, graph.walk(gradients.values()))):
         raise Unrecognised("it is not a polynomial in the outputs")
     program = graph.Program(list(gradients.values()))
 
@@ -52,10 +52,10 @@ def weak_membrane(network: Network) -> WeakMembrane:
         values = program(lambda reading: outputs[reading.variable.name], 1.0)
         return dict(zip(gradients, values, strict=True))
 
-    at_level = gradients_at(network.by_name(np.ones(network.size)))[surface]
+    at_one = gradients_at(network.by_name(np.ones(network.size)))[surface]
     at_zero = gradients_at(network.by_name(np.zeros(network.size)))
-    weight = float(np.mean(at_level - at_zero[surface])) / 2
-    del at_level  # the next evaluation is the peak of a large image's memory
+    weight = float(np.mean(at_one - at_zero[surface])) / 2
+    del at_one  # the next evaluation is the peak of a large image's memory
     point = network.by_name(Noise(seed=0).sample(network.size, slot=0))
     at_point, f = gradients_at(point), point[surface.name]
     if weight > 0:
@@ -89,7 +89,7 @@ def _variables(network: Network) -> tuple[Variable, dict[int, Variable]]:
     raise Unrecognised(f"{surface.name} is linear, and is not the surface of a weak membrane")
 
 
-def _is_curved(x: Expr) -> bool:
+def _is_non_polynomial(x: Expr) -> bool:
     operation = x.operation
     return isinstance(operation, Apply | Gain) or (
         isinstance(operation, Reading) and operation.state

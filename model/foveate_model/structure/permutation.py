@@ -66,7 +66,7 @@ def _on_permutations(square: Variable, maps: list[Factors], bias: Floats) -> Per
     for left, right in maps:
         if len(left) != len(right):
             raise Unrecognised(_MIXED)
-        if not _is_level(left) and not _is_level(right):
+        if not _is_uniform(left) and not _is_uniform(right):
             bias = bias + np.outer(left.diagonal(), right.diagonal()) / 2
             left, right = (factor - np.diag(factor.diagonal()) for factor in (left, right))
             if left.any() and right.any():
@@ -79,7 +79,7 @@ def _summed_axis(multiplier: Variable, square: Variable, drive: Expr) -> int:
     is_plain = multiplier.kind == "linear" and graph.variables([drive]) == [square]
     if is_plain and len(maps := _maps(drive, square)) == 1:
         for axis, (summed, kept) in enumerate([maps[0], maps[0][::-1]]):
-            if len(summed) == 1 and _is_level(summed) and _is_scaling(kept):
+            if len(summed) == 1 and _is_uniform(summed) and _is_scaling(kept):
                 weight = summed[0, 0] * kept[0, 0]
                 if weight and np.allclose(drive.evaluate({square.name: 0.0}) / weight, -1):
                     return axis
@@ -143,7 +143,7 @@ def _factorised(matrix: csr_array, rows: int, columns: int) -> Factors | None:
     return (left, right) if is_product else None
 
 
-def _is_level(matrix: Floats) -> bool:
+def _is_uniform(matrix: Floats) -> bool:
     return bool(np.all(matrix == matrix[0, 0]))
 
 

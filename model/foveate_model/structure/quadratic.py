@@ -56,13 +56,13 @@ def quadratic(network: Network) -> Quadratic:
 def _affine_gradient(network: Network) -> tuple[csr_array, Floats]:
     """H and b of the gradient Hv + b, in which a held output counts as a live one."""
     gradients = common_gradients(network)
-    board = WiringBuilder(network, gradients.values())
-    sums = vstack([board.sums[gradients[x].key] for x in network.variables], format="csr")
-    weights, factors = board.nodes()
-    if np.any(factors != board.one):
+    builder = WiringBuilder(network, gradients.values())
+    sums = vstack([builder.sums[gradients[x].key] for x in network.variables], format="csr")
+    weights, factors = builder.nodes()
+    if np.any(factors != builder.one):
         raise Unrecognised("it is not quadratic")
     sums.resize(network.size, weights.shape[1])
-    while sums.indices.max(initial=0) > board.one:
+    while sums.indices.max(initial=0) > builder.one:
         sums = _through_nodes(sums, weights)
     n = network.size
     columns = np.where(sums.indices < n, sums.indices, sums.indices - n)

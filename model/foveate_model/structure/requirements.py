@@ -1,4 +1,4 @@
-"""What the recognisers ask of a network's equations of motion."""
+"""Checks on a network's equations of motion, which the recognisers share."""
 
 from collections.abc import Callable
 

@@ -59,19 +59,19 @@ class Wiring:
 
 def wire(network: Network) -> Wiring:
     roots = [motion.gradient for stage in network.stages for motion in stage.motions]
-    board = WiringBuilder(network, roots)
+    builder = WiringBuilder(network, roots)
     free = {}
     for stage in network.stages:
         masks = [(motion, free_neurons(motion)) for motion in stage.motions]
         neurons = [network.slices[m.variable].start + np.flatnonzero(mask) for m, mask in masks]
-        gradients = [board.signals(motion.gradient)[mask] for motion, mask in masks]
+        gradients = [builder.signals(motion.gradient)[mask] for motion, mask in masks]
         free[stage] = np.concatenate(neurons), np.concatenate(gradients)
-    weights, factors = board.nodes()
+    weights, factors = builder.nodes()
     stages = {
-        stage: StageWiring(_feeding(weights, factors, gradients), neurons, gradients)
+        stage: StageWiring(_fan_in(weights, factors, gradients), neurons, gradients)
         for stage, (neurons, gradients) in free.items()
     }
-    return Wiring(weights, factors, board.layers(), stages)
+    return Wiring(weights, factors, builder.layers(), stages)
 
 
 class WiringBuilder:
@@ -110,10 +110,10 @@ class WiringBuilder:
         operands = [self.sums[operand.key] for operand in x.inputs]
         match x.operation:
             case Constant(value):
-                return self._picks(np.full(x.size, self.one), np.broadcast_to(value, x.shape))
+                return self._selection(np.full(x.size, self.one), np.broadcast_to(value, x.shape))
             case Reading(variable, held, state=False):
                 start = self._network.slices[variable].start + held * self._network.size
-                return self._picks(start + np.arange(x.size))
+                return self._selection(start + np.arange(x.size))
             case Sum(weights):
                 terms = [weight * term for weight, term in zip(weights, operands, strict=True)]
                 return sum(terms[1:], terms[0])
@@ -129,7 +129,7 @@ class WiringBuilder:
         copies = linear.before * linear.after
         operand = self.sums[x.key]
         if np.any(np.diff(operand.indptr) != 1):
-            operand = self._picks(self.signals(x))
+            operand = self._selection(self.signals(x))
         # With one signal in each row of the operand, the product only renames and scales columns.
         matrix = csr_array(linear.matrix) if copies == 1 else linear.flattened()
         weights = matrix.data * operand.data[matrix.indices]
@@ -140,14 +140,14 @@ class WiringBuilder:
             if isinstance(factor.operation, Constant):
                 scale = np.broadcast_to(factor.operation.value, factor.shape).reshape(-1, 1)
                 return csr_array(self.sums[other.key] * scale)
-        return self._picks(self._add_nodes(self.sums[a.key], self.signals(b)))
+        return self._selection(self._add_nodes(self.sums[a.key], self.signals(b)))
 
     def _add_nodes(self, weights: csr_array, factors: Ints) -> Ints:
         self._blocks.append((weights, factors))
         self._next += len(factors)
         return np.arange(self._next - len(factors), self._next)
 
-    def _picks(self, signals: Ints, weights: Floats | None = None) -> csr_array:
+    def _selection(self, signals: Ints, weights: Floats | None = None) -> csr_array:
         """A matrix with one entry in each row."""
         data = np.ones(len(signals)) if weights is None else weights.flatten()
         return self._matrix(data, signals, np.arange(len(signals) + 1))
@@ -167,7 +167,7 @@ def _require_few_weights(maps: list[Linear]) -> None:
         raise Unrecognised(f"its maps need more than {MAX_TOTAL_WEIGHTS:,} weights")
 
 
-def _feeding(weights: csr_array, factors: Ints, signals: Ints) -> Ints:
+def _fan_in(weights: csr_array, factors: Ints, signals: Ints) -> Ints:
     """The nodes that some signals depend on, themselves included."""
     first_node = weights.shape[1] - weights.shape[0]
     needed = np.zeros(weights.shape[1], dtype=np.bool_)

@@ -1,1 +1,1 @@
-"""Errors, checks on numbers, folders and outside tools: what every other part uses."""
+"""Errors, checks on numbers, safe writing of folders, and running outside tools."""

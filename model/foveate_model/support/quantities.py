@@ -6,6 +6,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from foveate_model.support.errors import InputError
+from foveate_model.support.settings import one_of
 
 
 def require_positive(what: str, value: Any) -> float:
@@ -63,6 +64,5 @@ def require_count(what: str, value: Any, *, least: int = 1, most: int | None = N
 
 def require_choice(what: str, value: Any, choices: Sequence[str]) -> str:
     if not isinstance(value, str) or value not in choices:
-        *others, last = choices
-        raise InputError(f"{what} is {value!r:.60}; give {', '.join(others)} or {last}")
+        raise InputError(f"{what} is {value!r:.60}; give {one_of(choices)}")
     return value

@@ -1,4 +1,4 @@
-"""Reading the small files in which users describe their hardware."""
+"""Reading a file of settings, and suggesting the right name for a wrong one."""
 
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches

@@ -1,1 +1,1 @@
-"""The papers' constructions, each a few lines of the language."""
+"""The papers' ready-made clocked objectives, for descent and for attention."""

@@ -15,8 +15,8 @@ from foveate_model.support.types import Shape
 Form = Literal["penalty", "multiplier", "barrier", "effective-barrier"]
 
 _RESTORING_GAIN = 8.0
-# With a self-excitation of 1, a bid beyond ±½ would leave the wrong number on.
-_HIGHEST_BID = 0.2
+# With a self-excitation of 1, an input beyond ±½ would leave the wrong number on.
+_LARGEST_INPUT = 0.2
 
 
 def k_winners(
@@ -29,17 +29,17 @@ def k_winners(
     require_choice("the form", form, get_args(Form))
     e, c = x.sum() - k, require_positive("the strength", strength)
     # σ stands for a function of e, so it must be quicker than all the neurons that it restrains.
-    quick = 1 / max(x.size, 10)
+    tau = 1 / max(x.size, 10)
     match form:
         case "penalty":
             return c / 2 * e**2
         case "multiplier":
-            sigma = multiplier(f"σ{suffix}", tau=quick * c)
+            sigma = multiplier(f"σ{suffix}", tau=tau * c)
             return multiplier(f"λ{suffix}", tau=4.0) * e + c * e * sigma - c / 2 * sigma**2
         case "barrier":
             return c * e.apply("logcosh")
         case "effective-barrier":
-            sigma = spin(f"σ{suffix}", gain=1 / c, tau=quick, jitter=0, noisy=False, ascends=True)
+            sigma = spin(f"σ{suffix}", gain=1 / c, tau=tau, jitter=0, noisy=False, ascends=True)
             return c * e * sigma
 
 
@@ -48,12 +48,12 @@ class KwtaNetwork:
 
     def __init__(self, shape: Shape, k: int) -> None:
         self._k, share = k, k / prod(shape)
-        # At a lower gain, the neurons that vie for the last place could settle for sharing it.
+        # At a lower gain, the neurons that compete for the last place could settle for sharing it.
         gain = 4.0 * (max(k, prod(shape) - k) + 1)
         self._xi = binary("ξ", shape, gain=gain, initial=share, jitter=0, noisy=False)
         self.winners = binary("χ", shape, gain=_RESTORING_GAIN, jitter=0, noisy=False)
         self.reset: Expr = np.arctanh(1 - 2 * share) / gain * self._xi.sum()
-        """A term for a later phase, in which ξ forgets the contest and returns to a level start."""
+        """A term for a later phase, in which ξ forgets the outcome and becomes uniform again."""
 
     def phases(
         self, scores: Expr, form: Form = "penalty", duration: float = DEFAULT_DURATION
@@ -61,9 +61,9 @@ class KwtaNetwork:
         """The k lowest scores win. They are told apart best between −1 and 0."""
         xi, chi = self._xi, self.winners
         # Each ξ excites itself, so that a small lead grows into a clear one.
-        bids = (xi * _HIGHEST_BID * (2 * scores.apply("tanh") + 1) + xi * (1 - xi) / 2).sum()
+        inputs = (xi * _LARGEST_INPUT * (2 * scores.apply("tanh") + 1) + xi * (1 - xi) / 2).sum()
         strength = 1.0 if form in ("penalty", "multiplier") else 1.5
-        choose = bids + k_winners(xi, self._k, form, strength=strength)
+        choose = inputs + k_winners(xi, self._k, form, strength=strength)
         restore = -(chi * (xi.held - 0.5)).sum()
         return clocked(
             phase(choose, "choose", duration=duration),
@@ -87,14 +87,12 @@ def three_phase_attention(
     Scores are squashed into the kWTA's range, which resolves those up to about `score_scale` best.
     """
     graph.require_free(energy, x, "attention")
-    contest = KwtaNetwork(
-        x.shape, require_count(f"the size of the focus on {x}", k, most=x.size - 1)
-    )
+    kwta = KwtaNetwork(x.shape, require_count(f"the size of the focus on {x}", k, most=x.size - 1))
     scale = require_positive("the score scale", score_scale)
     scores = calculus.score(energy, x, score).held / scale
-    relax = energy.subs({x: x.when(contest.winners)}) + contest.reset
+    relax = energy.subs({x: x.when(kwta.winners)}) + kwta.reset
     return clocked(
-        contest.phases(scores, form, choose_duration),
+        kwta.phases(scores, form, choose_duration),
         phase(relax, "relax", duration=duration),
         energy=energy,
     )

@@ -27,17 +27,15 @@ def blocks(
     the phases. With no `parts`, a graph colouring finds blocks within which no neurons interact.
     """
     if parts is None:
-        from foveate_model.network.constructions.colouring import (
-            colour_blocks,  # networkx loads slowly
-        )
+        from foveate_model.network.constructions import colouring  # networkx loads slowly
 
-        parts = colour_blocks(energy)
+        parts = colouring.colour_blocks(energy)
     named = parts.items() if isinstance(parts, Mapping) else [(None, part) for part in parts]
-    phases = [phase(_only(energy, part), name, duration=duration) for name, part in named]
+    phases = [phase(_free_only(energy, part), name, duration=duration) for name, part in named]
     return clocked(*phases, energy=energy)
 
 
-def _only(energy: Expr, block: Block) -> Expr:
+def _free_only(energy: Expr, block: Block) -> Expr:
     members = [block] if isinstance(block, Expr) else block
     uses = {graph.require_free(energy, use, "a block"): use for use in members}
     free = {x: Expr(Output(x), (), x.shape) for x in graph.free_in(energy)}
@@ -52,7 +50,7 @@ def line_minimization(energy: Expr, x: Expr, *, duration: float = DEFAULT_DURATI
     s = linear("s", noisy=False)
     old = linear(f"{variable.name}_old", x.shape, noisy=False)
     w = linear("w", x.shape, noisy=False)
-    energy = _only(energy, x)
+    energy = _free_only(energy, x)
     start = (s**2 + ((old - x.held) ** 2).sum() + ((w - grad(energy, x).held) ** 2).sum()) / 2
     return clocked(
         phase(start, "find the gradient", duration=duration),

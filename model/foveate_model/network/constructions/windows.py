@@ -43,7 +43,7 @@ def rolling_attention(
         )
     homes = np.indices([length // side for length in x.shape]).reshape(2, -1, 1) + 0.5
     places = [(np.arange(length) + 0.5) / side for length in x.shape]
-    kwta_round = KwtaNetwork(
+    kwta = KwtaNetwork(
         homes.shape[1:2], require_count("the number of windows", k, most=homes.shape[1] - 1)
     )
     # A spin's potential is the spring's barrier.
@@ -51,18 +51,19 @@ def rolling_attention(
     shift = (1 - _EDGE_WIDTH / 2) * d
     offsets = [homes[axis] + shift[axis] - places[axis] for axis in (0, 1)]
     scores = score(energy, x).held / (require_positive("the score scale", score_scale) * side**2)
-    spring = _HOMING * _size(shift) + _HAND_OFF * (_size(shift - 0.5) + _size(shift + 0.5) - 1) / 2
+    hand_off = _HAND_OFF * (_smooth_abs(shift - 0.5) + _smooth_abs(shift + 0.5) - 1) / 2
+    spring = _HOMING * _smooth_abs(shift) + hand_off
 
-    def worth(rows: Expr, columns: Expr) -> Expr:
+    def window_costs(rows: Expr, columns: Expr) -> Expr:
         return (rows @ scores * columns).sum(axis=1) + spring.sum(axis=(0, 2))
 
     soft = [_soft_step(0.5 - offset) * _soft_step(0.5 + offset) for offset in offsets]
     rows, columns = ((0.5 - abs(offset.held)).apply("step") for offset in offsets)
-    focus = (rows.T * kwta_round.winners) @ columns
+    focus = (rows.T * kwta.winners) @ columns
     return clocked(
-        phase(worth(*soft).sum(), "roll"),
-        kwta_round.phases(worth(rows, columns).held),
-        phase(energy.subs({x: x.when(focus)}) + kwta_round.reset, "relax", duration=duration),
+        phase(window_costs(*soft).sum(), "roll"),
+        kwta.phases(window_costs(rows, columns).held),
+        phase(energy.subs({x: x.when(focus)}) + kwta.reset, "relax", duration=duration),
         energy=energy,
     )
 
@@ -71,5 +72,5 @@ def _soft_step(x: Expr) -> Expr:
     return (1 + (2 / _EDGE_WIDTH * x).apply("tanh")) / 2
 
 
-def _size(x: Expr) -> Expr:
+def _smooth_abs(x: Expr) -> Expr:
     return ((_SHARPNESS * x).apply("logcosh") + math.log(2)) / _SHARPNESS
