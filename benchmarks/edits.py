@@ -16,10 +16,10 @@ from foveate_model.machines import parse_machine
 from foveate_model.network.noise import Noise
 from foveate_model.problems.problem import Problem
 from foveate_model.support.types import Floats, Ints
+from foveate_sim.paging.checkpoint import Checkpoint
 from foveate_sim.paging.fabric_model import Cost
 from foveate_sim.paging.loop import visit
 from foveate_sim.paging.scene import Scene
-from foveate_sim.paging.start import Start
 
 SIDE, PATCH, EDITS = 256, 16, 9
 TORUS, CROSSBAR = "torus:16x16", "crossbar:256"
@@ -111,10 +111,10 @@ def _compare(
     yield Figure(f"{model}, words", measured, target="1.5", met=fewer >= 1.5)
 
 
-def _at_rest(problem: Problem, score: str) -> Start:
+def _at_rest(problem: Problem, score: str) -> Checkpoint:
     result: Any = foveate.solve(problem, machine=TORUS)
     result = foveate.solve(problem, machine=TORUS, init=result, score=score, visits=10**5)
-    end: Start = result._end
+    end: Checkpoint = result._end
     return end
 
 
@@ -127,7 +127,7 @@ def _edits(image: Floats) -> Iterator[Floats]:
 
 
 def _descent(
-    problem: Problem, earlier: Start, visits: int, machine: str = TORUS, **options: Any
+    problem: Problem, earlier: Checkpoint, visits: int, machine: str = TORUS, **options: Any
 ) -> Iterator[tuple[float, Cost]]:
     """The exact energy and the cost so far, at the start and after each visit."""
     stepper = paged_stepper(problem, parse_machine(machine), earlier=earlier, **options)

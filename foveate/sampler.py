@@ -62,7 +62,7 @@ class Sampler(dimod.Sampler):  # type: ignore[misc]
             require_count("num_sweeps", num_sweeps, most=MAX_STEPS)
         labels = list(bqm.variables)
         chosen = choose_stepper(formulate(_ising(bqm, labels)), stepper, steps=num_sweeps)
-        length = (num_sweeps if chosen.name == "coarse" else None) or chosen.usual_length
+        length = (None if chosen.follows_schedule else num_sweeps) or chosen.usual_length
         search = Search(chosen, seed, thread_count(threads))
         is_up = [
             done.batch.state(lane) > 0

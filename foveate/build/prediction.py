@@ -6,14 +6,14 @@ from dataclasses import replace
 from foveate.build.driver import FabricResult, fabric_result
 from foveate.build.jobs import PlannedJob
 from foveate_model.support.types import Floats, Ints
-from foveate_sim.attention import choose_attention
+from foveate_sim.attention import parse_attention
 from foveate_sim.fabric.clocks import clocks_of
 from foveate_sim.fabric.clocks.visits import ClockSettings
 from foveate_sim.kernels.paging import Links
 from foveate_sim.paging.arrays import ArrayModel
 from foveate_sim.paging.fabric_model import Dwell
+from foveate_sim.paging.line_phase import LinePhaseFabricModel
 from foveate_sim.paging.loop import visit
-from foveate_sim.paging.membrane import MembraneFabricModel
 from foveate_sim.paging.plans import plan
 from foveate_sim.paging.sparse import SparseFabricModel
 
@@ -61,9 +61,9 @@ class ModelRun:
         )
         fabric = replace(chosen, schedule=job.schedule).start(job.noise)
         assert isinstance(fabric, SparseFabricModel)
-        settings = ClockSettings(job.attention, job.jump, job.ages, job.dwell_count, job.cells)
+        self.mechanism = mechanism = parse_attention(job.mechanism)
+        settings = ClockSettings(mechanism, job.jump, job.ages, job.dwell_count, job.cells)
         self.fabric, self.timing = fabric, clocks_of(build, settings, fabric)
-        mechanism = choose_attention(job.mechanism, build.machine)
         run = job.schedule, job.visits, job.counted_dwell
         self.visits = visit(fabric, mechanism, *run, self.timing)
 
@@ -74,7 +74,7 @@ def predict(job: PlannedJob, array: ArrayModel | None = None) -> FabricResult:
     for _ in run.visits:
         pass
     fabric = run.fabric
-    lines = fabric.lines if isinstance(fabric, MembraneFabricModel) else None
+    lines = fabric.lines if isinstance(fabric, LinePhaseFabricModel) else None
     state = job.mapping.state(fabric.v, job.last_gain, lines)
     counters = vars(fabric.cost) | {"clocks": run.timing.clocks}
     return fabric_result(job, state, counters, time.perf_counter() - started)

@@ -8,6 +8,11 @@ import click
 
 from foveate.cli.inputs import reads_problem
 from foveate.cli.output import NOT_MET, folder_option, json_option, progress_bars, show
+from foveate_model.machines import MACHINES
+from foveate_model.support.settings import one_of
+
+# The mechanisms' own table would load the compiler, which the help should not wait for.
+_ATTENTIONS = sorted({name for machine in MACHINES.values() for name in machine.attentions})
 
 
 @click.command()
@@ -17,12 +22,12 @@ from foveate.cli.output import NOT_MET, folder_option, json_option, progress_bar
     default="full",
     show_default=True,
     metavar="M",
-    help="full, or a paged one: crossbar:N, torus:WxH or virtual:N.",
+    help=f"{one_of(machine.syntax for machine in MACHINES.values())}. All but full are paged.",
 )
 @click.option(
     "--attention",
     metavar="A",
-    help="How a paged machine chooses its focus, such as queue, blocks, rolling or cyclic.",
+    help=f"How a paged machine chooses its focus: {one_of(_ATTENTIONS)}.",
 )
 @click.option(
     "--score",

@@ -11,7 +11,7 @@ from PIL import Image
 from foveate_model.problems.problem import Problem
 from foveate_model.support.types import Floats, Ints
 from foveate_sim.paging.fabric_model import FabricModel
-from foveate_sim.paging.trail import Frame, Trail
+from foveate_sim.paging.history import Frame, VisitHistory
 
 _SIDE = 512  # pixels, about
 _MOST_PIXELS = 2**20
@@ -21,15 +21,15 @@ _GREYS = 128
 _TINT = np.array([255, 110, 0])
 
 
-def draw_attention(folder: Path, fabric: FabricModel, trail: Trail) -> None:
+def draw_attention(folder: Path, fabric: FabricModel, history: VisitHistory) -> None:
     """Write `energy.png`, `attention.png` and `attention.gif`."""
-    _draw_cost(folder / "energy.png", fabric.problem, trail.frames)
+    _draw_cost(folder / "energy.png", fabric.problem, history.frames)
     layout = _layout(fabric)
     if layout.size:
         stride = math.ceil(math.sqrt(layout.size / _MOST_PIXELS))
         layout = layout[::stride, ::stride]
-        _draw_counts(folder / "attention.png", np.append(trail.counts, np.nan)[layout])
-        _animate(folder / "attention.gif", fabric, layout, trail.frames)
+        _draw_counts(folder / "attention.png", np.append(history.counts, np.nan)[layout])
+        _animate(folder / "attention.gif", fabric, layout, history.frames)
 
 
 def _layout(fabric: FabricModel) -> Ints:

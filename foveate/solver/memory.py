@@ -4,12 +4,13 @@ from typing import Any
 
 from foveate_model.language import graph
 from foveate_model.language.expr import Clocked, Expr, clocked
-from foveate_model.machines.machine import Machine
+from foveate_model.machines.machine import FabricMachine, Machine
 from foveate_model.problems.formulations import Solvable
 from foveate_model.problems.instance import Footprint, Instance
 from foveate_model.problems.limits import MAX_MEMORY
 from foveate_model.problems.problem import Problem
 from foveate_model.support.errors import InputError
+from foveate_sim.attention import parse_attention
 
 _INTERPRETER = 300_000_000
 
@@ -19,11 +20,11 @@ _BYTES = {
     "coarse": (245, 33, 440, 455, 440),
     "circuit": (540, 53, 790, 3000, 350),
     "reference": (300, 23, 320, 720, 350),
-    "torus": (370, 28, 530, 860, 0),
-    "crossbar": (215, 62, 475, 0, 0),
-    "partitioned crossbar": (350, 130, 900, 0, 0),
-    "virtual": (770, 33, 990, 3700, 550),
-    "virtual reference": (430, 23, 540, 1450, 550),
+    "mesh fabric": (370, 28, 530, 860, 0),
+    "fabric": (215, 62, 475, 0, 0),
+    "partitioned fabric": (350, 130, 900, 0, 0),
+    "paged circuit": (770, 33, 990, 3700, 550),
+    "paged reference": (430, 23, 540, 1450, 550),
 }
 
 
@@ -31,8 +32,8 @@ def require_memory(source: Solvable, machine: Machine, stepper: str, attention: 
     """`stepper` is the one that will run, or the least demanding of those that might."""
     size, most = size_and_limit(source, machine, stepper, attention)
     if size > most:
-        how = f"the {stepper} stepper" if machine.kind == "full" else machine
-        is_leanest = machine.kind == "full" and stepper == "coarse"
+        how = machine if machine.is_paged else f"the {stepper} stepper"
+        is_leanest = not machine.is_paged and stepper == "coarse"
         raise InputError(
             f"{size:,} variables or pixels are past the limit of {most:,} that {how} can run in "
             f"{MAX_MEMORY / 1e9:g} GB; use a smaller problem"
@@ -44,17 +45,19 @@ def size_and_limit(
     source: Solvable, machine: Machine, stepper: str, attention: Any = None
 ) -> tuple[int, int]:
     """The problem's variables or pixels, and the most that fit in a problem like it."""
-    size, needed = _estimate(source, _BYTES[_run(machine, stepper, attention)])
+    size, needed = _estimate(source, _BYTES[_kind_of_run(machine, stepper, attention)])
     return size, (MAX_MEMORY - _INTERPRETER) * size // needed if needed else size
 
 
-def _run(machine: Machine, stepper: str, attention: Any) -> str:
-    if machine.kind == "full":
+def _kind_of_run(machine: Machine, stepper: str, attention: Any) -> str:
+    if not machine.is_paged:
         return stepper
-    if machine.kind == "virtual" and stepper == "reference":
-        return "virtual reference"
-    is_partitioned = str(attention).lower().strip().startswith(("blocks", "synergy"))
-    return "partitioned crossbar" if machine.kind == "crossbar" and is_partitioned else machine.kind
+    if not isinstance(machine, FabricMachine):
+        return "paged reference" if stepper == "reference" else "paged circuit"
+    if "mesh" in machine.options:
+        return "mesh fabric"
+    is_partitioned = isinstance(attention, str) and parse_attention(attention).needs_partition
+    return "partitioned fabric" if is_partitioned else "fabric"
 
 
 def _estimate(source: Solvable, costs: tuple[int, ...]) -> tuple[int, int]:

@@ -4,17 +4,16 @@ from dataclasses import replace
 from typing import cast, get_args
 
 from foveate.solver.memory import require_memory
+from foveate_model.machines.compatibility import require_paging
 from foveate_model.machines.machine import Machine
 from foveate_model.problems.problem import Problem
-from foveate_model.support.errors import InputError
 from foveate_model.support.quantities import require_choice, require_dwell
 from foveate_sim.attention import choose_attention
+from foveate_sim.paging.checkpoint import Checkpoint
 from foveate_sim.paging.fabric_model import Score
 from foveate_sim.paging.plans import plan
 from foveate_sim.paging.scene import Attention
-from foveate_sim.paging.start import Start
 from foveate_sim.paging.stepper import PagedStepper
-from foveate_sim.solvers.steppers import require_stepper
 
 
 def paged_stepper(
@@ -26,19 +25,17 @@ def paged_stepper(
     stepper: str | None = None,
     dwell: float | None = None,
     cycles: int | None = None,
-    earlier: Start | None = None,
+    earlier: Checkpoint | None = None,
     traced: bool = False,
     timed: bool = False,
 ) -> PagedStepper:
+    require_paging(machine)
     require_choice("the score", score, get_args(Score))
-    require_stepper(stepper)
-    mechanism = choose_attention(machine.attentions[0] if attention is None else attention, machine)
-    if not callable(mechanism):
-        raise InputError(f"{attention} attention runs only in solve; use queue attention here")
+    mechanism = choose_attention(attention, machine)
     chosen = plan(problem, machine, stepper, cast(Score, score))
     require_memory(problem, machine, chosen.stepper, attention)
     if earlier is not None:
-        chosen = replace(chosen.settling(), earlier=earlier)
+        chosen = replace(chosen.descending(), earlier=earlier)
     if dwell is not None:
         chosen = replace(chosen, dwell=require_dwell("the dwell", dwell))
     if cycles is not None:

@@ -1,34 +1,34 @@
-"""What `solve` answers with, and the folder that keeps it."""
+"""The results of `solve`, and the run folder that keeps one."""
 
-import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from foveate.plots.names import ANSWER_PICTURE, ATTENTION_PICTURES, SOLVE_PICTURES, USUAL_PICTURES
+from foveate.plots.names import ANSWER_PICTURE, SOLVE_PICTURES
 from foveate.runs import records
-from foveate.runs.provenance import recorded, require_replaceable
-from foveate.runs.results import AnswerResult, cost, reading_of
+from foveate.runs.provenance import recorded
+from foveate.runs.results import AnswerResult, reading_of
 from foveate_model import storage
 from foveate_model.problems.instance import Answer
 from foveate_model.problems.problem import Problem
-from foveate_sim.paging.start import Start
+from foveate_sim.paging.checkpoint import Checkpoint
+from foveate_sim.paging.fabric_model import Cost
 from foveate_sim.paging.stepper import PagedReport, PagedStepper
-from foveate_sim.solvers.search import Best, Search
+from foveate_sim.solvers.search import BestReplica, Search
 
 
 @dataclass(frozen=True, kw_only=True)
 class SolveResult(AnswerResult):
-    """With the seed, these four replay the run. One that played no part is None.
+    """The answer of `solve`. With the seed, the four fields below replay the run.
 
-    `cycles` is how many were run, which the stopping rule may have cut short.
+    One that played no part is None. The stopping rule may have cut the `cycles` short.
     """
 
     stepper: str
     steps: int | None
     cycles: int | None
     replicas: int
-    _end: Start = field(repr=False, compare=False)
+    _end: Checkpoint = field(repr=False, compare=False)
 
     def _summary(self) -> list[str]:
         return [*super()._summary(), self._list("stepper", "steps", "cycles", "replicas", "seed")]
@@ -40,7 +40,7 @@ class SolveResult(AnswerResult):
 
 @dataclass(frozen=True, kw_only=True)
 class PagedResult(SolveResult):
-    """A paged machine's run needs these too. `visits` were allowed; `cost` has those made."""
+    """The answer of a paged machine. `visits` were allowed; `cost` has those made."""
 
     machine: str
     attention: str
@@ -57,44 +57,42 @@ class PagedResult(SolveResult):
 
 
 def search_result(
-    search: Search, best: Best, answer: Answer, seconds: float, warnings: tuple[str, ...]
+    search: Search,
+    best: BestReplica,
+    answer: Answer,
+    seconds: float,
+    warnings: tuple[str, ...],
+    attention: Any,
+    score: str,
 ) -> SolveResult:
-    problem = search.stepper.problem
-    memory = best.report.fabric.memory() if isinstance(best.report, PagedReport) else {}
-    return SolveResult(
-        seed=search.seed,
-        read=reading_of(problem),
-        seconds=seconds,
-        value=answer.value,
-        sense=problem.sense,
-        feasible=answer.feasible,
-        solution=answer.solution,
-        cost=cost(updates=search.updates),
-        warnings=warnings,
-        stepper=search.stepper.name,
-        steps=best.report.steps,
-        cycles=best.report.cycles,
-        replicas=best.replicas,
-        _end=Start(problem.network.by_name(best.state), best.gain, memory),
-    )
-
-
-def paged_result(
-    result: SolveResult, stepper: PagedStepper, visits: int, attention: Any, score: str
-) -> PagedResult:
-    """The result with a paged machine's own settings and costs."""
-    plan = stepper.plan
-    settled: dict[str, Any] = {
-        "stepper": plan.stepper,
-        "cost": asdict(stepper.cost),
+    """Only a paged run has an `attention` and a `score`."""
+    stepper, problem, report = search.stepper, search.stepper.problem, best.report
+    memory = report.fabric.cached_scores() if isinstance(report, PagedReport) else {}
+    common: dict[str, Any] = {
+        "seed": search.seed,
+        "read": reading_of(problem),
+        "seconds": seconds,
+        "value": answer.value,
+        "sense": problem.sense,
+        "feasible": answer.feasible,
+        "solution": answer.solution,
+        "warnings": warnings,
+        "steps": report.steps,
+        "cycles": report.cycles,
+        "replicas": best.replicas,
+        "_end": Checkpoint(problem.network.by_name(best.state), best.gain, memory),
     }
+    if not isinstance(stepper, PagedStepper):
+        return SolveResult(cost=asdict(Cost(search.updates)), stepper=stepper.name, **common)
     return PagedResult(
-        **vars(result) | settled,
-        machine=str(plan.machine),
+        cost=asdict(stepper.cost),
+        stepper=stepper.plan.stepper,
+        machine=str(stepper.plan.machine),
         attention=_name_of(attention),
         score=score,
-        visits=visits,
-        dwell=plan.dwell,
+        visits=best.length,
+        dwell=stepper.plan.dwell,
+        **common,
     )
 
 
@@ -104,12 +102,7 @@ def _name_of(attention: Any) -> str:
     return str(getattr(attention, "__name__", type(attention).__name__))
 
 
-def require_saveable(folder: str | os.PathLike[str] | None, *, is_paged: bool) -> None:
-    pictures = USUAL_PICTURES + ATTENTION_PICTURES * is_paged
-    require_replaceable(folder, "solve", (*pictures, storage.RUN_FILE))
-
-
-def save(folder: Path, problem: Problem, best: Best, result: SolveResult) -> None:
+def save(folder: Path, problem: Problem, best: BestReplica, result: SolveResult) -> None:
     from foveate.plots.answers import draw_answer  # matplotlib loads slowly
     from foveate.plots.energy import draw_energy
     from foveate.plots.focus import draw_attention
@@ -118,8 +111,8 @@ def save(folder: Path, problem: Problem, best: Best, result: SolveResult) -> Non
         contents = {"problem": problem, "seed": result.seed, "state": best.state, "gain": best.gain}
         storage.save(scratch, contents | {"memory": result._end.memory})
         draw_answer(scratch / ANSWER_PICTURE, problem.instance, result)
-        if isinstance(best.report, PagedReport) and best.report.trail is not None:
-            draw_attention(scratch, best.report.fabric, best.report.trail)
+        if isinstance(best.report, PagedReport) and best.report.history is not None:
+            draw_attention(scratch, best.report.fabric, best.report.history)
         else:
             draw_energy(scratch / "energy.png", best.trace, best.lane, result.stepper)
         (scratch / records.RESULT).write_text(result.to_json())

@@ -12,12 +12,12 @@ from foveate.solver.results import SolveResult
 from foveate_model import storage
 from foveate_model.problems.problem import Problem
 from foveate_model.support.errors import InputError
-from foveate_sim.paging.start import Start
+from foveate_sim.paging.checkpoint import Checkpoint
 
 _REMEDY = "name the result.json of a run made with -o"
 
 
-def start_of(source: Any, problem: Problem) -> Start:
+def read_checkpoint(source: Any, problem: Problem) -> Checkpoint:
     """A run folder keeps its state and scores. A result saved alone has only its solution."""
     if isinstance(source, SolveResult):
         is_in_order = _is_in_order(source.solution, problem)
@@ -38,7 +38,7 @@ def start_of(source: Any, problem: Problem) -> Start:
         run = storage.load(path.parent)
         if "gain" in run:  # a circuit's folder has none
             states = run["problem"].network.by_name(run["state"])
-            return Start(states, run["gain"], run.get("memory", {}))
+            return Checkpoint(states, run["gain"], run.get("memory", {}))
     return _from_solution(str(path), solution, problem)
 
 
@@ -48,7 +48,7 @@ def _is_in_order(solution: Any, problem: Problem) -> bool:
     return not (names and isinstance(solution, dict)) or [*map(str, solution)] == [*map(str, names)]
 
 
-def _from_solution(source: str, solution: Any, problem: Problem) -> Start:
+def _from_solution(source: str, solution: Any, problem: Problem) -> Checkpoint:
     try:
         given = dict(solution) if problem.instance is None else problem.instance.encode(solution)
         outputs = {name: _finite(v) for name, v in given.items()}
@@ -57,7 +57,7 @@ def _from_solution(source: str, solution: Any, problem: Problem) -> Start:
             f"{source} has no solution to start this problem from; {_REMEDY}"
         ) from None
     variables = [x for x in problem.network.variables if x.name in outputs]
-    return Start({x.name: x.state(outputs[x.name], gain=1.0) for x in variables}, gain=1.0)
+    return Checkpoint({x.name: x.state(outputs[x.name], gain=1.0) for x in variables}, gain=1.0)
 
 
 def _finite(values: Any) -> Any:

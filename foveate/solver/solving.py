@@ -8,27 +8,29 @@ from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
+from foveate.plots.names import SOLVE_PICTURES, USUAL_PICTURES
+from foveate.runs.provenance import require_replaceable
+from foveate.solver.latent import SpreadingResult, is_latent, solve_latent
 from foveate.solver.memory import require_memory
 from foveate.solver.paging import paged_stepper
-from foveate.solver.results import SolveResult, paged_result, require_saveable, save, search_result
-from foveate.solver.resuming import start_of
-from foveate.solver.spreading import SpreadingResult, names_spreading, spread
+from foveate.solver.results import SolveResult, save, search_result
+from foveate.solver.resuming import read_checkpoint
 from foveate_model.machines import parse_machine
+from foveate_model.machines.compatibility import require_options
 from foveate_model.machines.machine import Machine
 from foveate_model.network.network import forceless_terms
 from foveate_model.network.noise import Noise
 from foveate_model.network.schedule import MAX_CYCLES, skipped_levels
 from foveate_model.problems.formulations import Solvable, formulate
 from foveate_model.problems.instance import Instance
-from foveate_model.problems.latent import LatentNetwork
 from foveate_model.problems.problem import Problem
-from foveate_model.support.errors import InputError, explaining_memory
-from foveate_model.support.quantities import require_between, require_count
+from foveate_model.storage import RUN_FILE
+from foveate_model.support.errors import explaining_memory
+from foveate_model.support.quantities import require_between, require_choice, require_count
 from foveate_model.support.types import Progress, no_progress
 from foveate_sim.paging.scene import Attention
-from foveate_sim.paging.stepper import PagedStepper
-from foveate_sim.solvers.search import Best, Search, thread_count
-from foveate_sim.solvers.steppers import choose_stepper, require_stepper
+from foveate_sim.solvers.search import BestReplica, Search, thread_count
+from foveate_sim.solvers.steppers import STEPPER_NAMES, choose_stepper
 from foveate_sim.solvers.steppers.base import MAX_REPLICAS, MAX_STEPS, Stepper
 from foveate_sim.solvers.stopwatch import stopwatch
 
@@ -77,42 +79,25 @@ def solve(
     replicas = _optional_count("replicas", replicas, MAX_REPLICAS)
     visits = _optional_count("visits", visits, MAX_STEPS)
     hardware = parse_machine(str(machine))
-    if isinstance(problem, LatentNetwork) or names_spreading(attention):
-        return spread(
-            problem,
-            hardware,
-            attention,
-            visits=visits,
-            seed=seed,
-            folder=folder,
-            progress=progress,
-            score=score,
-            dwell=dwell,
-            init=init,
-            time=time,
-            stepper=stepper,
-            steps=steps,
-            cycles=cycles,
-            replicas=replicas,
-        )
-    _require_options_of(
-        hardware, steps, attention=attention, score=score, visits=visits, dwell=dwell, init=init
-    )
-    require_stepper(stepper)
+    given: dict[str, Any]
+    given = {"score": score, "visits": visits, "dwell": dwell, "init": init, "steps": steps}
+    if is_latent(problem, attention):
+        given |= {"time": time, "stepper": stepper, "cycles": cycles, "replicas": replicas}
+        return solve_latent(problem, hardware, attention, seed, folder, progress, **given)
+    require_options(hardware, attention=attention, **given)
+    if stepper is not None:
+        require_choice("the stepper", stepper, STEPPER_NAMES)
     require_memory(problem, hardware, stepper or _leanest(problem, hardware, cycles), attention)
-    require_saveable(folder, is_paged=hardware.kind != "full")
+    pictures = SOLVE_PICTURES if hardware.is_paged else USUAL_PICTURES
+    require_replaceable(folder, "solve", (*pictures, RUN_FILE))
+    score = "step" if score is None else score
 
     # BLAS would start threads of its own, which on these small products only get in the way.
     with _LIBRARY_THREADS.limit(limits=1), stopwatch() as clock:
         problem, traced = formulate(problem), folder is not None
         chosen: Stepper
-        if hardware.kind == "full":
-            chosen = choose_stepper(problem, stepper, steps=steps, cycles=cycles)
-            require_memory(problem, hardware, chosen.name)
-            length = steps if chosen.name == "coarse" else cycles
-        else:
+        if hardware.is_paged:
             attention = hardware.attentions[0] if attention is None else attention
-            score, length = "step" if score is None else score, visits
             chosen = paged_stepper(
                 problem,
                 hardware,
@@ -121,20 +106,22 @@ def solve(
                 stepper=stepper,
                 dwell=dwell,
                 cycles=cycles,
-                earlier=None if init is None else start_of(init, problem),
+                earlier=None if init is None else read_checkpoint(init, problem),
                 traced=traced,
                 timed=time is not None,
             )
-            traced = False  # it keeps a trail of its own
+            traced = False  # it keeps a history of its own
+        else:
+            chosen = choose_stepper(problem, stepper, steps=steps, cycles=cycles)
+            require_memory(problem, hardware, chosen.name)
+        length = cycles if chosen.follows_schedule else steps or visits
         search = Search(chosen, seed, threads, traced=traced, progress=progress)
         best = _run(search, clock, time, length, replicas)
         answer = problem.answer(best.state, best.gain)
         seconds = clock()
 
     warnings = _warnings(search, best, seconds, time, cycles or problem.schedule.cycles)
-    result = search_result(search, best, answer, seconds, tuple(warnings))
-    if isinstance(chosen, PagedStepper):
-        result = paged_result(result, chosen, best.length, attention, str(score))
+    result = search_result(search, best, answer, seconds, tuple(warnings), attention, score)
     if folder is not None:
         save(Path(folder), problem, best, result)
     return result
@@ -145,7 +132,7 @@ def _leanest(problem: Solvable, machine: Machine, cycles: int | None) -> str:
     instance = problem.instance if isinstance(problem, Problem) else problem
     if not isinstance(instance, Instance):
         return "reference"
-    return "coarse" if cycles is None and machine.kind != "virtual" else "circuit"
+    return machine.steppers[0] if cycles is None else "circuit"
 
 
 def _run(
@@ -154,7 +141,7 @@ def _run(
     time: float | None,
     length: int | None,
     replicas: int | None,
-) -> Best:
+) -> BestReplica:
     """The usual run, or one that fills what the set-up has left of the `time`."""
     stepper = search.stepper
     if time is None:
@@ -162,14 +149,14 @@ def _run(
         return search.run(length, replicas or stepper.usual_replicas(length))
     deadline = time * (1 - _TIME_RESERVE) - clock() * _SET_UP_RESERVE
     length = length or stepper.useful_length
-    if stepper.name in ("circuit", "reference"):
+    if stepper.follows_schedule:
         # The table of a schedule that could never fit would itself take seconds to make.
         length = min(length, math.ceil(time) * _MOST_CYCLES_A_SECOND)
     return search.run_within(clock, deadline, length, replicas)
 
 
 def _warnings(
-    search: Search, best: Best, seconds: float, time: float | None, cycles: int
+    search: Search, best: BestReplica, seconds: float, time: float | None, cycles: int
 ) -> Iterator[str]:
     problem = search.stepper.problem
     yield from forceless_terms(problem.network)
@@ -181,21 +168,10 @@ def _warnings(
     elif time is not None and seconds > time:
         yield f"the run took {seconds:.3g} s, not {time:g} s; allow it more time"
     yield from best.report.warnings
-    if search.stepper.name in ("circuit", "reference"):
+    if search.stepper.follows_schedule:
         if best.length < cycles:
             yield f"the schedule was squeezed into {best.length} cycles; allow it more time"
         yield from skipped_levels(problem.schedule, best.length)
-
-
-def _require_options_of(machine: Machine, steps: int | None, **paging: Any) -> None:
-    given = [name for name, value in paging.items() if value is not None]
-    if machine.kind == "full" and given:
-        raise InputError(
-            f"{given[0]} is for paged machines, and the machine is full; "
-            "give one such as crossbar:64, torus:16x16 or virtual:64"
-        )
-    if machine.kind != "full" and steps is not None:
-        raise InputError(f"{machine} counts no steps; give visits instead of {steps} steps")
 
 
 def _optional_count(what: str, value: int | None, most: int) -> int | None:

@@ -58,8 +58,6 @@ def tune(
     trials = []
     dwells = [require_dwell("a dwell", dwell) for dwell in np.ravel(dwells).tolist()]
     for machine, dwell in product([parse_machine(str(x)) for x in np.ravel(machines)], dwells):
-        if machine.kind == "full":
-            raise InputError("the full machine makes no visits; tune one such as crossbar:64")
         stepper = paged_stepper(problem, machine, attention=attention, dwell=dwell)
         actions = [_action(stepper, Noise(seed, start), prices) for start in range(2 * starts)]
         trials.append(Trial(str(machine), dwell, fmean(actions[:starts]), fmean(actions[starts:])))
@@ -68,7 +66,7 @@ def tune(
 
 def _action(stepper: PagedStepper, noise: Noise, prices: Mapping[str, float]) -> float:
     """Σ L(t), with L = C + ΔE, over the visits until one has L ≥ 0 (eq. 30)."""
-    problem, plan = stepper.problem, stepper.plan.settling()
+    problem, plan = stepper.problem, stepper.plan.descending()
     fabric = plan.start(noise)
     first, action = answer_cost(problem, fabric.state(), fabric.gain), 0.0
     if math.isinf(first):

@@ -8,12 +8,11 @@ import foveate as fv
 from benchmarks.oracles import graph_cut
 from foveate_model.network.noise import Noise
 from foveate_model.structure import recognise
-from foveate_sim.kernels.lanes import LANES
+from foveate_sim.kernels.lanes import LANES, lanes_last
 from foveate_sim.kernels.noise import lane_keys
 from foveate_sim.kernels.softassign import SoftassignSchedule
 from foveate_sim.reference import Reference
 from foveate_sim.solvers.steppers import choose_stepper
-from foveate_sim.solvers.steppers.base import knots
 from foveate_sim.solvers.steppers.softassign import SoftassignBatch
 
 DATA = np.random.default_rng(0).random((3, 12, 12))
@@ -109,7 +108,7 @@ def test_softassign_is_the_limit_of_exponential_neurons_with_fast_multipliers():
 
     stepper = choose_stepper(circuit(1.0), "coarse")
     levels = np.log([gain * stepper.unit, feedback / stepper.unit, 1e-12, duration / steps])
-    recipe = SoftassignSchedule(*(knots(np.full((LANES, 2), x)) for x in levels), scalings=20)
+    recipe = SoftassignSchedule(*(lanes_last(np.full((LANES, 2), x)) for x in levels), scalings=20)
     limit = finished(SoftassignBatch(stepper, lane_keys(0, 0), steps, recipe)).outputs()[0]
 
     errors = [np.abs(outputs(circuit(tau)) - limit).max() for tau in (1.0, 1e-1, 1e-2, 1e-3)]

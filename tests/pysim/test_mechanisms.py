@@ -1,6 +1,7 @@
 """Which focus each attention mechanism chooses."""
 
-from itertools import islice
+from dataclasses import dataclass
+from itertools import islice, repeat
 
 import networkx as nx
 import numpy as np
@@ -9,12 +10,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import foveate as fv
-from foveate_model.machines import parse_machine
+from foveate_model.machines import MACHINES, parse_machine
 from foveate_model.network.noise import Noise
-from foveate_sim.attention import choose_attention
+from foveate_model.support.quantities import require_count
+from foveate_sim.attention import MECHANISMS, choose_attention
+from foveate_sim.attention.mechanism import Mechanism, option
 from foveate_sim.attention.partition import partition
 from foveate_sim.attention.ranking import Tournament
-from foveate_sim.attention.synergy import team
+from foveate_sim.attention.synergy import best_combination
 from foveate_sim.paging.fabric_model import Dwell
 from foveate_sim.paging.kwta import winners
 from foveate_sim.paging.loop import visit
@@ -40,6 +43,32 @@ def scored(scores, machine, graph=None):
 
 def first_focus(scene, attention):
     return next(choose_attention(attention, scene.machine)(scene)).tolist()
+
+
+def test_every_mechanism_has_a_machine_and_the_machines_name_no_other():
+    assert {name for machine in MACHINES.values() for name in machine.attentions} == {*MECHANISMS}
+
+
+def test_a_new_mechanism_needs_only_its_class_the_table_and_a_machine(monkeypatch):
+    @dataclass(frozen=True)
+    class Fixed(Mechanism):
+        name = "fixed"
+        count: int = option(1, require_count, most=3)
+
+        def __call__(self, scene):
+            return repeat(np.arange(self.count))
+
+    def solve(machine, attention):
+        problem = fv.maxcut(nx.path_graph(6))
+        return fv.solve(problem, machine=machine, attention=attention, visits=5, dwell=1)
+
+    monkeypatch.setitem(MECHANISMS, Fixed.name, Fixed)
+    monkeypatch.setattr(MACHINES["crossbar"], "attentions", ("queue", Fixed.name))
+    assert solve("crossbar:4", "fixed:count=3").cost["updates"] == 5 * 3
+    with pytest.raises(fv.InputError, match="fixed attention's count is 4"):
+        solve("crossbar:4", "fixed:count=4")
+    with pytest.raises(fv.InputError, match=r"cannot run fixed attention; .* crossbar:4"):
+        solve("torus:2x2", "fixed")
 
 
 @given(st.lists(st.integers(0, 4), min_size=1, max_size=20), st.integers(1, 22), st.data())
@@ -104,9 +133,9 @@ def test_the_window_rolls_unless_a_block_is_four_times_better(far, origin):
     scene = scored([[20] + [0] * 15], "torus:4x1")
     foci = choose_attention("rolling", scene.machine)(scene)
     assert next(foci)[0] == 0
-    fabric = scene._fabric
+    fabric = scene.fabric
     fabric.u[[5, 14]] = np.sqrt([2, far]) - [0, 1e-9]
-    fabric._spoil_all()
+    fabric.invalidate_all()
     assert next(foci)[0] == origin
 
 
@@ -123,17 +152,17 @@ def test_synergy_predicts_what_two_blocks_gain_by_relaxing_together():
         return problem.energy(u, 1.0) - problem.energy(fabric.u, 1.0)
 
     scene = Scene(paged(problem, "crossbar:6", u))
-    pairs, apart = scene.synergies(blocks), [drop(block) for block in blocks]
+    pairs, apart = scene.fabric.synergies(blocks), [drop(block) for block in blocks]
     assert apart == pytest.approx([dt * scene.scores(block).sum() for block in blocks], rel=0.05)
     together = drop(np.arange(6)) - sum(apart)
     assert together == pytest.approx(dt**2 * (pairs[0, 1] + pairs[1, 0]), rel=0.1)
 
 
-def test_a_team_takes_a_weaker_block_that_cooperates():
+def test_synergy_takes_a_weaker_block_that_cooperates():
     alone, pairs = np.array([5.0, 4.0, 3.0]), np.zeros((3, 3))
-    assert team(alone, pairs, 2) == [0, 1]
+    assert best_combination(alone, pairs, 2) == [0, 1]
     pairs[0, 2] = pairs[2, 0] = 0.6
-    assert team(alone, pairs, 2) == [0, 2]
+    assert best_combination(alone, pairs, 2) == [0, 2]
 
 
 def test_under_noise_ageing_lets_no_neuron_starve():

@@ -5,14 +5,16 @@ import threading
 import numpy as np
 import pytest
 
+import foveate as fv
 from foveate_sim.solvers.search import Search
-from foveate_sim.solvers.steppers.base import Batch, Report, Stepper
+from foveate_sim.solvers.steppers.base import Batch, BatchReport, Stepper
 
 
 class Metronome(Stepper):
     """A step takes `pace(now)` seconds, and replica k costs |k − 11|."""
 
     def __init__(self, pace=lambda now: 1e-3):
+        super().__init__(fv.Problem(fv.spin("s", 1).sum()))
         self.pace, self.now = pace, 0.0
 
     def start(self, seed, first, length):
@@ -32,11 +34,11 @@ class Ticks(Batch):
     def state(self, lane):
         return np.array([self.first + lane])
 
-    def energies(self):
+    def costs(self):
         return np.abs(self.first + np.arange(8) - 11.0)
 
     def report(self):
-        return Report(steps=self.length)
+        return BatchReport(steps=self.length)
 
 
 def within(stepper, deadline, length, replicas=None):

@@ -16,12 +16,12 @@ from foveate_sim.attention.spreading import Spreading, count
 )
 def test_bisection_finds_a_root_with_few_stored_neurons(tolerance, memory):
     tree = fv.bisection_tree(lambda x: x * x - 2, 1, 2, tolerance=tolerance)
-    fronts = list(Spreading().run(tree, 100, tree.visits, seed=0))
-    root = tree.answer(fronts[-1].stored).solution["root"]
+    stored = [outputs for outputs, _ in Spreading().run(tree, 100, tree.visits, seed=0)]
+    root = tree.answer(stored[-1]).solution["root"]
     assert root == pytest.approx(math.sqrt(2), abs=tolerance)
-    assert max(count(front.stored) for front in fronts) <= memory
+    assert max(map(count, stored)) <= memory
     # The root's census neuron counts the others, and lags a little behind the growing tip.
-    assert fronts[-1].stored["m"][1] * memory == pytest.approx(count(fronts[-1].stored), rel=0.15)
+    assert stored[-1]["m"][1] * memory == pytest.approx(count(stored[-1]), rel=0.15)
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from foveate_model.machines.words import Words, fixed_point
 from foveate_model.network.mesh import Mesh
 from foveate_model.network.noise import Noise, mix
 from foveate_sim.attention import choose_attention
-from foveate_sim.paging.allocation import TorusAllocation
+from foveate_sim.paging.allocation import DirectMappedAllocation
 from foveate_sim.paging.loop import visit
 from foveate_sim.paging.plans import plan
 from foveate_sim.paging.window import Window
@@ -102,9 +102,9 @@ def test_a_torus_as_large_as_the_mesh_equals_the_full_network():
 @pytest.mark.parametrize("periodic", ["", "x"])
 def test_the_links_that_conduct_are_those_that_the_switches_join(width, periodic):
     machine = Torus((4, 1), mesh=Mesh(width, 1, periodic))
-    window, torus = Window(machine), TorusAllocation(machine)
+    window, torus = Window(machine), DirectMappedAllocation(machine)
     for origin in range(width):
-        seated, *_ = torus.seat(window.neurons_at(origin, 0), np.empty(0))
+        seated, *_ = torus.allocate(window.neurons_at(origin, 0), np.empty(0))
         following = (seated + 1) % width if periodic else seated + 1
         conducts = np.isin(following, seated) & torus.wires(seated, following)
         joins = window.switches_at(origin, 0).column_join

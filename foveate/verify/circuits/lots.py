@@ -9,7 +9,7 @@ from foveate_model.support.errors import InputError
 from foveate_sim.kernels.lanes import LANES
 from foveate_sim.solvers.steppers.chips import ChipStepper
 from foveate_sim.solvers.steppers.circuit import CircuitStepper
-from foveate_sim.solvers.steppers.tester import Tester
+from foveate_sim.solvers.steppers.trimming import ChipTrimmer
 from foveate_spice.generators.fixed.design import CircuitDesign
 
 
@@ -36,8 +36,8 @@ class Lot:
         return ChipStepper(design.problem, self._wiring, design.layout, self.untrimmed)
 
     @cached_property
-    def tester(self) -> Tester:
-        return Tester(self.stepper, CircuitStepper(self._design.problem, self._wiring))
+    def tester(self) -> ChipTrimmer:
+        return ChipTrimmer(self.stepper, CircuitStepper(self._design.problem, self._wiring))
 
     @cached_property
     def _wiring(self) -> Wiring:

@@ -16,8 +16,8 @@ from foveate_model.machines.words import codes
 from foveate_model.network.mesh import DIRECTIONS
 from foveate_model.support.types import Floats, Ints
 from foveate_sim.paging.arrays import ArrayModel
+from foveate_sim.paging.line_phase import LinePhaseFabricModel
 from foveate_sim.paging.loop import Visit
-from foveate_sim.paging.membrane import MembraneFabricModel
 from foveate_sim.paging.window import Window
 
 
@@ -117,10 +117,10 @@ class ReferenceModel(ModelRun):
         job, fabric, numbers = self._job, self.fabric, self._job.numbers
         yield "u of neuron", mirror.field("u"), codes(fabric.u, numbers.state)
         yield "v of neuron", mirror.field("v"), codes(fabric.v, numbers.output)
-        if job.attention != "cyclic":
+        if self.mechanism.reads_scores:
             yield "the staleness of neuron", mirror.field("stale"), fabric.is_stale.astype(int)
             yield "the bid of neuron", mirror.bids[self._addresses], codes(fabric.bids, numbers.bid)
-        if isinstance(fabric, MembraneFabricModel):
+        if isinstance(fabric, LinePhaseFabricModel):
             exists, entries = job.mapping.links_by_direction()
             for what, names, values, grid in (
                 ("the line on link", LINES, fabric.lines, numbers.line),

@@ -1,11 +1,6 @@
-"""The attention mechanisms, by name. `foveate_sim.paging.scene` describes their interface.
-
-Each is a frozen dataclass that is called with a `Scene`. Its fields are numbers, which users set
-as in `blocks:levels=2`. A machine lists the mechanisms that it runs.
-"""
+"""The attention mechanisms, by name. `mechanism.py` has their interface."""
 
 from dataclasses import fields
-from typing import Any
 
 from foveate_model.machines.compatibility import require_attention
 from foveate_model.machines.machine import Machine
@@ -13,6 +8,7 @@ from foveate_model.support.errors import InputError
 from foveate_model.support.settings import require_known
 from foveate_sim.attention.blocks import Blocks
 from foveate_sim.attention.cyclic import Cyclic
+from foveate_sim.attention.mechanism import Mechanism
 from foveate_sim.attention.orthogonal import Orthogonal
 from foveate_sim.attention.queue import PriorityQueue
 from foveate_sim.attention.rolling import Rolling
@@ -20,31 +16,29 @@ from foveate_sim.attention.spreading import Spreading
 from foveate_sim.attention.synergy import Synergy
 from foveate_sim.paging.scene import Attention
 
-MECHANISMS: dict[str, Any] = {
-    "queue": PriorityQueue,
-    "blocks": Blocks,
-    "synergy": Synergy,
-    "rolling": Rolling,
-    "spreading": Spreading,
-    "orthogonal": Orthogonal,
-    "cyclic": Cyclic,
+MECHANISMS: dict[str, type[Mechanism]] = {
+    mechanism.name: mechanism
+    for mechanism in (PriorityQueue, Blocks, Synergy, Rolling, Spreading, Orthogonal, Cyclic)
 }
 
 
-def choose_attention(choice: str | Attention, machine: Machine) -> Attention:
-    """The mechanism that `NAME` or `NAME:option=value,…` stands for, or the user's own."""
+def parse_attention(text: str) -> Mechanism:
+    """The mechanism that `NAME` or `NAME:option=value,…` stands for."""
+    name, _, options = (part.strip() for part in str(text).lower().partition(":"))
+    require_known("attention", [name], MECHANISMS)
+    return MECHANISMS[name](**dict(_option(name, x) for x in options.split(",") if x.strip()))
+
+
+def choose_attention(choice: str | Attention | None, machine: Machine) -> Attention:
+    """The user's own function, or a mechanism that the machine serves: by default its first."""
     if callable(choice):
         return choice
-    name, _, options = (part.strip() for part in str(choice).lower().partition(":"))
-    require_known("attention", [name], MECHANISMS)
-    mechanism = MECHANISMS[name]
-    require_attention(machine, name)
-    settings = (_setting(name, text) for text in options.split(",") if text.strip())
-    chosen: Attention = mechanism(**dict(settings))
-    return chosen
+    mechanism = parse_attention(machine.attentions[0] if choice is None else choice)
+    require_attention(machine, mechanism.name)
+    return mechanism
 
 
-def _setting(name: str, text: str) -> tuple[str, float]:
+def _option(name: str, text: str) -> tuple[str, float]:
     key, _, value = (part.strip() for part in text.partition("="))
     known = [field.name for field in fields(MECHANISMS[name])]
     if key not in known:

@@ -9,6 +9,7 @@ import numpy as np
 from foveate_model.support.errors import InputError
 from foveate_model.support.quantities import require_level
 from foveate_model.support.types import Floats, Ints
+from foveate_sim.attention.mechanism import Mechanism, option
 from foveate_sim.paging.kwta import winners
 from foveate_sim.paging.scene import Scene
 
@@ -16,40 +17,39 @@ _ROUNDS = 3
 
 
 @dataclass(frozen=True)
-class Orthogonal:
+class Orthogonal(Mechanism):
     """Rows and columns take turns at a kWTA over the scores where they cross (eq. 103).
 
     With `candidates` above 0 it is doubly attentive (eq. 107): only the present lines compete, with
     that many times as many others, which are picked by their scores along the present ones.
     """
 
-    candidates: float = 0
+    name = "orthogonal"
 
-    def __post_init__(self) -> None:
-        require_level("orthogonal attention's candidates", self.candidates)
+    candidates: float = option(0, require_level)
 
     def __call__(self, scene: Scene) -> Iterator[Ints]:
         table = _table(scene)
         height, width = _window(table, scene)
         rows, columns = np.arange(height), np.arange(width)
         while True:
-            entered = np.arange(table.shape[0] - 1), np.arange(table.shape[1] - 1)
+            competing = np.arange(table.shape[0] - 1), np.arange(table.shape[1] - 1)
             if self.candidates:
-                entered = (
-                    self._entrants(_crossings(scene, table, entered[0], columns), rows),
-                    self._entrants(_crossings(scene, table, rows, entered[1]).T, columns),
+                competing = (
+                    self._candidates(_crossings(scene, table, competing[0], columns), rows),
+                    self._candidates(_crossings(scene, table, rows, competing[1]).T, columns),
                 )
             best_rows, best_columns = _best_window(
-                _crossings(scene, table, *entered), height, width
+                _crossings(scene, table, *competing), height, width
             )
-            rows, columns = entered[0][best_rows], entered[1][best_columns]
+            rows, columns = competing[0][best_rows], competing[1][best_columns]
             focus = _bordered(table, rows, columns)
             yield focus[focus >= 0]
 
-    def _entrants(self, scores: Floats, present: Ints) -> Ints:
-        challengers = np.setdiff1d(np.arange(len(scores) - 1), present)
+    def _candidates(self, scores: Floats, present: Ints) -> Ints:
+        others = np.setdiff1d(np.arange(len(scores) - 1), present)
         count = int(np.ceil(self.candidates * len(present)))
-        return np.union1d(present, challengers[_top(scores[challengers].sum(axis=1), count)])
+        return np.union1d(present, others[winners(scores[others].sum(axis=1), count)])
 
 
 def _table(scene: Scene) -> Ints:
@@ -100,13 +100,9 @@ def _crossings(scene: Scene, table: Ints, rows: Ints, columns: Ints) -> Floats:
     return scores
 
 
-def _best_window(scores: Floats, height: int, width: int) -> tuple[Ints, Ints]:
-    columns = np.arange(scores.shape[1] - 1)
+def _best_window(scores: Floats, height: int, width: int) -> tuple[list[int], list[int]]:
+    columns = list(range(scores.shape[1] - 1))
     for _ in range(_ROUNDS):
-        rows = _top(scores[:-1, [*columns, -1]].sum(axis=1), height)
-        columns = _top(scores[[*rows, -1], :-1].sum(axis=0), width)
+        rows = winners(scores[:-1, [*columns, -1]].sum(axis=1), height)
+        columns = winners(scores[[*rows, -1], :-1].sum(axis=0), width)
     return rows, columns
-
-
-def _top(scores: Floats, count: int) -> Ints:
-    return np.array(winners(scores.tolist(), count), dtype=np.int64)

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from foveate_model.support.types import Ints
-from foveate_sim.paging.scene import Scene, partitions
+from foveate_sim.paging.scene import Scene
+from foveate_sim.paging.window import block_origins
 
 _BRANCHES = 2  # along each axis, from one level to the next
 
@@ -28,16 +29,16 @@ class Partition:
 
 
 def partition(scene: Scene, size: int) -> Partition:
-    """A torus's blocks are windows, so the last of a row may overlap. Others hold up to `size`."""
-    known: dict[int, Partition] = partitions(scene)
+    """A mesh's blocks are windows, so the last of a row may overlap. Others hold up to `size`."""
+    known: dict[int, Partition] = scene.fabric.partitions
     if size not in known:
         known[size] = _partition(scene, size)
     return known[size]
 
 
 def _partition(scene: Scene, size: int) -> Partition:
-    if scene.machine.kind == "torus":
-        across, down = (range(0, axis.neurons, axis.span) for axis in scene.machine.axes)
+    if scene.machine.mesh is not None:
+        across, down = block_origins(scene.machine)
         windows = np.array([scene.window(x, y) for y in down for x in across])
         starts = np.arange(len(windows) + 1) * scene.capacity
         parts = np.ones(windows.size), windows.ravel(), starts

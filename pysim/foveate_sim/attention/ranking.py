@@ -1,11 +1,11 @@
-"""Scores kept in order, and scores added up by group, at a cost that follows what has changed."""
+"""A priority queue and totals by group, each updated at a cost that follows what has changed."""
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from foveate_model.machines.words import index_bits
 from foveate_model.support.types import Floats, Ints
-from foveate_sim.kernels import choosing
+from foveate_sim.kernels import selection
 
 Lists = tuple[Ints, Ints]
 """Where each list starts, and all their entries."""
@@ -18,18 +18,18 @@ def lists(matrix: csr_array) -> Lists:
 
 
 class Tournament:
-    """A priority queue of `values`, as a tournament. It ranks as `fabric.kwta.winners` does."""
+    """A priority queue of `values`, as a tournament. It ranks as `paging.kwta.winners` does."""
 
     def __init__(self, values: Floats) -> None:
         self._values, self.total = values, 0.0
-        self._tree = np.full(2 << index_bits(len(values)), choosing.WITHDRAWN)
+        self._tree = np.full(2 << index_bits(len(values)), selection.WITHDRAWN)
         self.update(np.arange(len(values)))
 
     def update(self, changed: Ints) -> None:
         if len(changed) < len(self._values):
-            self.total += choosing.enter(self._tree, changed, self._values)
+            self.total += selection.update_tree(self._tree, changed, self._values)
         else:
-            choosing.enter_all(self._tree, self._values)
+            selection.rebuild_tree(self._tree, self._values)
             self.total = float(self._values.sum())
 
     @property
@@ -41,11 +41,11 @@ class Tournament:
     ) -> Ints:
         """The first k, less those under `least`, each followed by some of its `neighbours`."""
         chosen = np.empty(min(k, len(self._values)), dtype=np.int64)
-        count = choosing.take(self._tree, self._values, least, neighbours, followers, chosen)
+        count = selection.pick_best(self._tree, self._values, least, neighbours, followers, chosen)
         return chosen[:count]
 
 
-class Groups:
+class GroupTotals:
     """`totals` adds up the `values` of each row of a 0/1 matrix: the paper's ω = Bᵀw."""
 
     def __init__(self, membership: csr_array, values: Floats) -> None:
@@ -61,7 +61,7 @@ class Groups:
 
     def update(self, changed: Ints) -> Ints:
         """Gives the groups that hold the `changed` values."""
-        count = choosing.add_up(
+        count = selection.update_totals(
             self._groups_of,
             self._members,
             changed,

@@ -8,35 +8,31 @@ import numpy as np
 from foveate_model.machines.axis import Axis
 from foveate_model.support.quantities import require_between, require_level
 from foveate_model.support.types import Ints
-from foveate_sim.attention.blocks import BlockBids
-from foveate_sim.attention.partition import partition
-from foveate_sim.attention.priorities import AGEING, Priorities
-from foveate_sim.kernels.choosing import best_roll
+from foveate_sim.attention.mechanism import Mechanism, option
+from foveate_sim.attention.priorities import AGEING, BlockPriorities
+from foveate_sim.kernels.selection import best_roll
 from foveate_sim.paging.fabric_model import AT_REST
 from foveate_sim.paging.scene import Scene
 
 
 @dataclass(frozen=True)
-class Rolling:
+class Rolling(Mechanism):
     """Roll to the best window within half a side, unless a block scores `jump` times as much."""
 
-    jump: float = 4.0
-    ageing: float = AGEING
+    name, rolls = "rolling", True
 
-    def __post_init__(self) -> None:
-        require_between("rolling attention's jump", self.jump, 1e-9, 1e9)
-        require_level("rolling attention's ageing", self.ageing)
+    jump: float = option(4.0, require_between, least=1e-9, most=1e9)
+    ageing: float = option(AGEING, require_level)
 
     def __call__(self, scene: Scene) -> Iterator[Ints]:
         across, down = scene.machine.axes
-        bids = Priorities(scene, self.ageing)
-        blocks = BlockBids(bids, partition(scene, scene.capacity))
-        values = bids.values.reshape(down.neurons, across.neurons)
+        blocks = BlockPriorities(scene, self.ageing, scene.capacity)
+        values = blocks.bids.values.reshape(down.neurons, across.neurons)
         span, sums = (across.span, down.span), np.zeros((2 * down.span + 1, 2 * across.span + 1))
         focus = AT_REST
         while True:
             (block,), total = blocks.best(1), -1.0
-            if bids.are_spent(blocks.totals[block]):
+            if blocks.bids.is_at_rest(blocks.totals[block]):
                 yield AT_REST
                 blocks.refresh(AT_REST)
                 continue

@@ -12,6 +12,7 @@ from foveate_model.network.noise import Noise
 from foveate_model.problems.latent import LatentNetwork, Outputs
 from foveate_model.support.errors import InputError
 from foveate_model.support.quantities import require_between, require_count
+from foveate_sim.attention.mechanism import LatentMechanism, option
 from foveate_sim.paging.fabric_model import Cost
 from foveate_sim.reference import Reference
 
@@ -19,26 +20,17 @@ _TOLERANCE = 1e-4
 
 
 @dataclass(frozen=True)
-class Front:
-    """What memory holds after a visit, and the visit's cost."""
-
-    stored: Outputs
-    cost: Cost
-
-
-@dataclass(frozen=True)
-class Spreading:
+class Spreading(LatentMechanism):
     """At most `memory` neurons are stored, and none whose output is within `epsilon` of zero."""
 
-    memory: int | None = None
-    epsilon: float = 0.005
+    name = "spreading"
 
-    def __post_init__(self) -> None:
-        require_between("spreading attention's epsilon", self.epsilon, 1e-30, 1)
-        if self.memory is not None:
-            require_count("spreading attention's memory", self.memory, most=MAX_NEURONS)
+    memory: int | None = option(None, require_count, most=MAX_NEURONS)
+    epsilon: float = option(0.005, require_between, least=1e-30, most=1)
 
-    def run(self, network: LatentNetwork, capacity: int, visits: int, seed: int) -> Iterator[Front]:
+    def run(
+        self, network: LatentNetwork, capacity: int, visits: int, seed: int
+    ) -> Iterator[tuple[Outputs, Cost]]:
         memory = self.memory or network.usual_memory
         if capacity <= memory:
             raise InputError(
@@ -57,7 +49,7 @@ class Spreading:
                 for name, outputs in problem.network.by_name(v).items()
             }
             loaded, stored = count(stored), self._truncated(relaxed, memory)
-            yield Front(stored, Cost(reference.updates, 0, 1, loaded + count(stored)))
+            yield stored, Cost(reference.updates, 0, 1, loaded + count(stored))
 
     def _truncated(self, outputs: Outputs, memory: int) -> Outputs:
         entries = ((name, k, v) for name, part in outputs.items() for k, v in part.items())

@@ -8,9 +8,8 @@ import numpy as np
 from foveate_model.machines.machine import MAX_NEURONS
 from foveate_model.support.quantities import require_between, require_count, require_level
 from foveate_model.support.types import Floats, Ints
-from foveate_sim.attention.blocks import BlockBids
-from foveate_sim.attention.partition import partition
-from foveate_sim.attention.priorities import AGEING, Priorities
+from foveate_sim.attention.mechanism import Mechanism, option
+from foveate_sim.attention.priorities import AGEING, BlockPriorities
 from foveate_sim.paging.scene import Scene
 
 # Pairs are weighed only among so many times k of the best blocks, so a visit's cost is bounded.
@@ -18,30 +17,27 @@ _SHORTLIST = 2
 
 
 @dataclass(frozen=True)
-class Synergy:
+class Synergy(Mechanism):
     """The `k` blocks that together promise most in a time `dt`: dt·Σωₐ + dt²·ΣT̂ₐᵦ."""
 
-    k: int = 4
-    dt: float = 0.5
-    ageing: float = AGEING
+    name, needs_partition = "synergy", True
 
-    def __post_init__(self) -> None:
-        require_count("synergy attention's k", self.k, most=MAX_NEURONS)
-        require_between("synergy attention's dt", self.dt, 1e-9, 1e9)
-        require_level("synergy attention's ageing", self.ageing)
+    k: int = option(4, require_count, most=MAX_NEURONS)
+    dt: float = option(0.5, require_between, least=1e-9, most=1e9)
+    ageing: float = option(AGEING, require_level)
 
     def __call__(self, scene: Scene) -> Iterator[Ints]:
         k = min(self.k, scene.capacity)
-        blocks = BlockBids(Priorities(scene, self.ageing), partition(scene, scene.capacity // k))
+        blocks = BlockPriorities(scene, self.ageing, scene.capacity // k)
         while True:
             shortlist = blocks.best(_SHORTLIST * k)
-            pairs = self.dt * scene.synergies([blocks.neurons(block) for block in shortlist])
-            chosen = team(blocks.totals[shortlist], pairs, k)
+            pairs = self.dt * scene.fabric.synergies([blocks.neurons(x) for x in shortlist])
+            chosen = best_combination(blocks.totals[shortlist], pairs, k)
             yield (focus := blocks.focus([shortlist[place] for place in chosen]))
             blocks.refresh(focus)
 
 
-def team(alone: Floats, pairs: Floats, k: int) -> list[int]:
+def best_combination(alone: Floats, pairs: Floats, k: int) -> list[int]:
     """Start from the first, and each time add whichever raises Σaloneₐ + Σpairsₐᵦ the most."""
     chosen, gains = [0], alone + pairs.diagonal()
     while len(chosen) < min(k, len(alone)):

@@ -20,8 +20,9 @@ from foveate_sim.kernels.lanes import (
     load,
     logistic,
     maximum,
-    spread,
+    splat,
     store,
+    zeros,
 )
 from foveate_sim.kernels.paging import Links
 from foveate_sim.kernels.sparse import CsrMatrix, weighted_sum
@@ -65,7 +66,7 @@ class CompiledPhase(NamedTuple):
         return self._replace(neurons=neurons, top_speeds=top_speeds)
 
 
-class Work(NamedTuple):
+class WorkArrays(NamedTuple):
     """Rows for a phase's free neurons."""
 
     u: Singles
@@ -75,6 +76,10 @@ class Work(NamedTuple):
     second: Singles
     third: Singles
     last: Singles
+
+
+def work_arrays(neurons: int) -> WorkArrays:
+    return WorkArrays(*zeros(len(WorkArrays._fields), neurons))
 
 
 @kernel
@@ -148,9 +153,9 @@ def _velocity(
 
 
 @inlined
-def _error(phase: CompiledPhase, gain: float, h: float, work: Work) -> float:
+def _error(phase: CompiledPhase, gain: float, h: float, work: WorkArrays) -> float:
     """The largest in gain·u, relative where that is large. It is NaN if any state is."""
-    worst = poison = spread(0.0)
+    worst = poison = splat(0.0)
     for k in range(len(phase.gradients)):
         slopes: Lanes = (
             load(work.second, k) * (1 / 12)
@@ -175,7 +180,7 @@ def integrate(
     tolerance: float,
     most_steps: int,
     state: Singles,
-    work: Work,
+    work: WorkArrays,
 ) -> tuple[float, float, int]:
     """Move the `state` under steady noise. Gives the time left, the next h and the steps tried.
 

@@ -80,7 +80,7 @@ def _vector_of(dtype: Any) -> _Vector:
     return _REALS if isinstance(dtype, types.Float) else _WORDS
 
 
-def _spread(context: Any, builder: Any, value: Any, kind: Any, vector: _Vector) -> Any:
+def _splat(context: Any, builder: Any, value: Any, kind: Any, vector: _Vector) -> Any:
     if isinstance(kind, _Vector):
         return value
     blank = ir.Constant(vector.llvm, ir.Undefined)
@@ -108,7 +108,7 @@ def load(typing: Any, array: Any, index: Any) -> Any:
             return builder.load(_row(context, builder, signature, arguments), align=4)
         data = context.make_array(array)(context, builder, arguments[0]).data
         place = builder.gep(data, [context.cast(builder, arguments[1], index, types.intp)])
-        return _spread(context, builder, builder.load(place), array.dtype, vector)
+        return _splat(context, builder, builder.load(place), array.dtype, vector)
 
     return (vector(array, index), emit) if array.layout == "C" and array.ndim <= 2 else None
 
@@ -123,9 +123,9 @@ def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
 
 
 @intrinsic
-def spread(typing: Any, number: Any) -> Any:
+def splat(typing: Any, number: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _spread(context, builder, arguments[0], number, _REALS)
+        return _splat(context, builder, arguments[0], number, _REALS)
 
     return _REALS(number), emit
 
@@ -151,7 +151,7 @@ def _binary(instruction: Callable[[Any, _Vector], Callable[[Any, Any], Any]]) ->
 
         def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             pairs = zip(arguments, signature.args, strict=True)
-            operands = [_spread(context, builder, *pair, vector) for pair in pairs]
+            operands = [_splat(context, builder, *pair, vector) for pair in pairs]
             return instruction(builder, vector)(*operands)
 
         return vector(a, b), emit
@@ -233,7 +233,7 @@ def logistic(x: Lanes) -> Lanes:
 
 
 @inlined
-def along(knots: Singles, progress: float) -> Lanes:
+def interpolate(knots: Singles, progress: float) -> Lanes:
     """The broken line through evenly spaced knots, at a progress from 0 to 1."""
     position = progress * (len(knots) - 1)
     left = min(int(position), len(knots) - 2)

@@ -57,7 +57,7 @@ def _field(links: Links, row: int, v: Floats) -> float:
 
 
 @inlined
-def _prospect(
+def _drive_and_move(
     network: Links, state: State, i: int, rule: Rule, numbers: Format
 ) -> tuple[float, float]:
     """Neuron i's drive −E,ᵢ, and its move: the rate −g′·E,ᵢ, or the step g(uᵢ − E,ᵢ) − vᵢ."""
@@ -83,13 +83,13 @@ def score(
 ) -> None:
     """A score below `least` is 0."""
     for i in neurons:
-        drive, move = _prospect(network, state, i, rule, numbers)
+        drive, move = _drive_and_move(network, state, i, rule, numbers)
         value = abs(drive * move)
         scores[i] = rounded(value, numbers.score) if value >= least else 0.0
 
 
 @kernel
-def pair_up(
+def sum_pair_terms(
     network: Links,
     state: State,
     neurons: Ints,
@@ -101,7 +101,7 @@ def pair_up(
 ) -> None:
     """Add −E,ᵢⱼ times the two moves to the `pairs` of blocks. `block_of` is −1 for all others."""
     for i in neurons:
-        moves[i] = _prospect(network, state, i, rule, numbers)[1]
+        moves[i] = _drive_and_move(network, state, i, rule, numbers)[1]
     for i in neurons:
         for k in range(network.starts[i], network.starts[i + 1]):
             j = network.columns[k]
@@ -110,30 +110,30 @@ def pair_up(
 
 
 @kernel
-def seat_anywhere(focus: Ints, cell_of: Ints, seating: Ints) -> None:
-    """A crossbar's: residents keep their cells, and the best newcomer takes the first free one."""
-    seating[:] = NO_CELL
+def allocate_any(focus: Ints, cell_of: Ints, placement: Ints) -> None:
+    """Residents keep their cells, and the best newcomer takes the first free one."""
+    placement[:] = NO_CELL
     for i in focus:
         if cell_of[i] != NO_CELL:
-            seating[cell_of[i]] = i
+            placement[cell_of[i]] = i
     free = 0
     for i in focus:
         if cell_of[i] == NO_CELL:
-            while seating[free] != NO_CELL:
+            while placement[free] != NO_CELL:
                 free += 1
-            seating[free] = i
+            placement[free] = i
 
 
 @kernel
-def reseat(seating: Ints, residents: Ints, cell_of: Ints, is_new: Bools) -> None:
-    for cell in range(len(seating)):
+def update_residents(placement: Ints, residents: Ints, cell_of: Ints, is_new: Bools) -> None:
+    for cell in range(len(placement)):
         if residents[cell] != NO_CELL:
             cell_of[residents[cell]] = NO_CELL
-    for cell in range(len(seating)):
-        is_new[cell] = seating[cell] != residents[cell] and seating[cell] != NO_CELL
-        residents[cell] = seating[cell]
-        if seating[cell] != NO_CELL:
-            cell_of[seating[cell]] = cell
+    for cell in range(len(placement)):
+        is_new[cell] = placement[cell] != residents[cell] and placement[cell] != NO_CELL
+        residents[cell] = placement[cell]
+        if placement[cell] != NO_CELL:
+            cell_of[placement[cell]] = cell
 
 
 @kernel
@@ -212,9 +212,9 @@ def relax(
 
 
 @inlined
-def spoil(i: int, is_stale: Bools, spoilt: Ints, count: int) -> int:
+def invalidate(i: int, is_stale: Bools, invalidated: Ints, count: int) -> int:
     if not is_stale[i]:
-        is_stale[i], spoilt[count] = True, i
+        is_stale[i], invalidated[count] = True, i
         count += 1
     return count
 
@@ -226,15 +226,15 @@ def store(
     sampled: State,
     memory: State,
     is_stale: Bools,
-    spoilt: Ints,
+    invalidated: Ints,
 ) -> int:
-    """Store u and v. Lists in `spoilt` the scores that this makes stale, and gives their number."""
+    """Store u and v. Lists the newly stale scores in `invalidated`, and gives their number."""
     (new_u, new_v), (u, v), count = sampled, memory, 0
     for place, i in enumerate(neurons):
         if new_u[place] != u[i] or new_v[place] != v[i]:
-            count = spoil(i, is_stale, spoilt, count)
+            count = invalidate(i, is_stale, invalidated, count)
         if new_v[place] != v[i]:
             for k in range(network.starts[i], network.starts[i + 1]):
-                count = spoil(np.int64(network.columns[k]), is_stale, spoilt, count)
+                count = invalidate(np.int64(network.columns[k]), is_stale, invalidated, count)
         u[i], v[i] = new_u[place], new_v[place]
     return count

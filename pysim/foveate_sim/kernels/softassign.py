@@ -11,13 +11,13 @@ from foveate_sim.kernels.lanes import (
     Lanes,
     Singles,
     Words,
-    along,
     exp,
     inlined,
+    interpolate,
     kernel,
     load,
     maximum,
-    spread,
+    splat,
     store,
 )
 from foveate_sim.kernels.noise import draw, stream
@@ -39,7 +39,7 @@ class SoftassignSchedule(NamedTuple):
     scalings: int
 
 
-class Square(NamedTuple):
+class SoftassignState(NamedTuple):
     """A batch's state. v = exp(gain·(u + the row's multiplier + the column's))."""
 
     u: Singles
@@ -51,15 +51,15 @@ class Square(NamedTuple):
     work: Singles
 
 
-@inlined
-def _add_transposed_product(
+@kernel
+def add_transposed_product(
     rows: CsrMatrix, first: int, n: int, span: tuple[int, int], x: Singles, total: Singles
 ) -> None:
     """total += (M·x)ᵀ over a `span` of x's columns, where M is the n rows from `first`."""
     starts, columns, weights = rows
     for j in range(span[0], span[1], BLOCK):
         for i in range(n):
-            a = b = c = d = spread(0.0)
+            a = b = c = d = splat(0.0)
             for k in range(np.int64(starts[first + i]), np.int64(starts[first + i + 1])):
                 weight, place = load(weights, k), columns[np.uint64(k)] * n + j
                 a += weight * load(x, place)
@@ -73,36 +73,28 @@ def _add_transposed_product(
             store(total, place + 3 * n, load(total, place + 3 * n) + d)
 
 
-@kernel
-def add_product(
-    rows: CsrMatrix, first: int, n: int, span: tuple[int, int], x: Singles, total: Singles
-) -> None:
-    """A part of the forces, for a square so large that one step must be taken in parts."""
-    _add_transposed_product(rows, first, n, span, x, total)
-
-
 @inlined
 def _fill(array: Singles, value: float) -> None:
     for k in range(len(array)):
-        store(array, k, spread(value))
+        store(array, k, splat(value))
 
 
 @inlined
-def _find_forces(factors: CsrMatrix, n: int, square: Square) -> None:
+def _find_forces(factors: CsrMatrix, n: int, square: SoftassignState) -> None:
     """Σ L·v·Rᵀ. `factors` stacks them, each L above its R."""
     _fill(square.forces, 0.0)
     for first in range(0, len(factors.starts) - 1, 2 * n):
         _fill(square.work, 0.0)
-        _add_transposed_product(factors, first, n, (0, n), square.v, square.work)
-        _add_transposed_product(factors, first + n, n, (0, n), square.work, square.forces)
+        add_transposed_product(factors, first, n, (0, n), square.v, square.work)
+        add_transposed_product(factors, first + n, n, (0, n), square.work, square.forces)
 
 
 @inlined
-def _exponentiate(n: int, gain: Lanes, square: Square) -> None:
+def _exponentiate(n: int, gain: Lanes, square: SoftassignState) -> None:
     """The largest output of each row becomes 1, so that none overflows."""
     u, multipliers = square.u, square.column_multipliers
     for row in range(0, n * n, n):
-        top = spread(-np.inf)
+        top = splat(-np.inf)
         for j in range(n):
             top = maximum(top, load(u, row + j) + load(multipliers, j))
         for j in range(n):
@@ -110,13 +102,13 @@ def _exponentiate(n: int, gain: Lanes, square: Square) -> None:
 
 
 @inlined
-def _settle_multipliers(n: int, gain: Lanes, scalings: int, square: Square) -> None:
+def _settle_multipliers(n: int, gain: Lanes, scalings: int, square: SoftassignState) -> None:
     v, rows, columns, sums = square.v, square.row_scales, square.column_scales, square.work[:n]
     _fill(columns, 1.0)
     for _ in range(scalings):
         _fill(sums, 0.0)
         for i in range(n):
-            total = spread(0.0)
+            total = splat(0.0)
             for j in range(n):
                 total += load(v, i * n + j) * load(columns, j)
             scale = 1 / total
@@ -141,16 +133,17 @@ def anneal(
     recipe: SoftassignSchedule,
     keys: Words,
     span: tuple[int, int, int],
-    square: Square,
+    square: SoftassignState,
     has_forces: bool,
 ) -> None:
     """Take the steps from `span[0]` up to `span[1]`, of `span[2]` in all."""
     n, u = len(square.row_scales), square.u
     for step in range(span[0], span[1]):
         progress = (step + 1) / span[2]
-        gain = exp(along(recipe.gain, progress))
-        feedback = exp(along(recipe.feedback, progress))
-        noise, length = exp(along(recipe.noise, progress)), exp(along(recipe.length, progress))
+        gain = exp(interpolate(recipe.gain, progress))
+        feedback = exp(interpolate(recipe.feedback, progress))
+        noise = exp(interpolate(recipe.noise, progress))
+        length = exp(interpolate(recipe.length, progress))
         if not has_forces:
             _find_forces(factors, n, square)
         state = stream(keys, step)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
-from foveate_sim.kernels.lanes import Lanes, Singles, Words, inlined, load, spread, zeros
+from foveate_sim.kernels.lanes import Lanes, Singles, Words, inlined, load, splat, zeros
 
 
 class CsrMatrix(NamedTuple):
@@ -39,7 +39,7 @@ def weighted_sum(rows: CsrMatrix, row: int, signals: Singles) -> Lanes:
     # An unsigned index spares numba its test for a negative one.
     k, end = np.int64(starts[np.uint64(row)]), np.int64(starts[np.uint64(row + 1)])
     # Two sums, so that an addition need not wait for the one before.
-    first = second = spread(0.0)
+    first = second = splat(0.0)
     while k + 1 < end:
         first += load(weights, k) * load(signals, columns[np.uint64(k)])
         second += load(weights, k + 1) * load(signals, columns[np.uint64(k + 1)])

@@ -5,7 +5,17 @@ from typing import NamedTuple
 import numpy as np
 
 from foveate_model.support.types import Ints
-from foveate_sim.kernels.lanes import Singles, Words, along, clip, exp, kernel, load, spread, store
+from foveate_sim.kernels.lanes import (
+    Singles,
+    Words,
+    clip,
+    exp,
+    interpolate,
+    kernel,
+    load,
+    splat,
+    store,
+)
 from foveate_sim.kernels.noise import draw, stream
 from foveate_sim.kernels.sparse import CsrMatrix, weighted_sum
 
@@ -33,11 +43,11 @@ def anneal(
     annealing = span[2] - min(1 + span[2] // 16, 12)
     for step in range(span[0], span[1]):
         # The last steps have no noise and a hard gain, so each neuron ends at a limit.
-        carry, gain, noise = spread(1.0), spread(_HARD_GAIN), spread(0.0)
+        carry, gain, noise = splat(1.0), splat(_HARD_GAIN), splat(0.0)
         if step < annealing:
             progress = step / annealing
-            carry, noise = along(recipe.carry, progress), along(recipe.noise, progress)
-            gain = exp(along(recipe.log_gain, progress))
+            carry, noise = interpolate(recipe.carry, progress), interpolate(recipe.noise, progress)
+            gain = exp(interpolate(recipe.log_gain, progress))
         state = stream(keys, step)
         for i in range(len(fields)):
             state, xi = draw(state)

@@ -1,4 +1,4 @@
-"""The array port, and the two models of an array that stand behind it."""
+"""The interface of a paged machine's array, and the models of a digital and an analog one."""
 
 from abc import ABC, abstractmethod
 
@@ -14,15 +14,14 @@ from foveate_sim.kernels.noise import lane_keys, sample_noise
 from foveate_sim.kernels.paging import Links
 from foveate_sim.kernels.sparse import CsrMatrix
 from foveate_sim.paging.fabric_model import Dwell
-from foveate_sim.solvers.steppers.base import SLICE_WORK
+from foveate_sim.solvers.steppers.base import steps_per_slice
 from foveate_sim.solvers.steppers.circuit import LONGEST_STEP, TOLERANCE
 
 _WORK_OF_A_CELL = 10
 
 
 def _stride(links: Links) -> int:
-    """The steps in one call of a kernel, which hears neither Ctrl-C nor a deadline."""
-    return SLICE_WORK // (int(links.starts[-1]) + _WORK_OF_A_CELL * len(links.biases) + 100) + 1
+    return steps_per_slice(int(links.starts[-1]) + _WORK_OF_A_CELL * len(links.biases))
 
 
 class ArrayModel(ABC):
@@ -40,7 +39,7 @@ class ArrayModel(ABC):
     def connect(self, links: Links, cells: Ints, neurons: Ints, turns: Ints) -> None:
         """Set every cell's links and bias. Enable the `cells`, which hold these `neurons`.
 
-        An array that steps its cells does so in this order, in the `turns` of `Seating.seat`.
+        An array that steps its cells does so in this order, in the `turns` of `CellAllocation`.
         """
 
     @abstractmethod
@@ -98,7 +97,10 @@ class AnalogArrayModel(ArrayModel):
     def __init__(self, size: int, shape: int, schedule: Schedule, noise: Noise) -> None:
         self.shape, self._schedule = shape, schedule
         self._keys = lane_keys(noise.seed, noise.replica)
-        self._u, self._work = zeros(size), circuit.Work(*zeros(len(circuit.Work._fields), size))
+        self._u, self._work = (
+            zeros(size),
+            circuit.work_arrays(size),
+        )
         # The outputs, the constant 1, and each cell's summing node.
         self._signals = zeros(2 * size + 1)
         self._signals[size] = 1.0

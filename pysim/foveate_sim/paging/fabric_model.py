@@ -1,4 +1,4 @@
-"""What the visit loop asks of a machine: a memory with cached scores, and an array to swap into."""
+"""The interface of a paged machine's model: a memory with cached scores, and an array."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -71,7 +71,7 @@ class FabricModel(ABC):
 
     def __init__(self, problem: Problem, machine: Machine, u: Floats, v: Floats) -> None:
         self.problem, self.machine, self.u, self.v = problem, machine, u, v
-        self.capacity = min(machine.cells or len(u), len(u))
+        self.capacity = min(machine.cells, len(u))
         self.cost = Cost()
         self.partitions: dict[int, Any] = {}  # a run's replicas may share these
         self.gain, self.noise = np.nan, 0.0
@@ -84,9 +84,9 @@ class FabricModel(ABC):
         self.noise = noise
         if gain != self.gain:
             self.gain = gain
-            self._spoil_all()
+            self.invalidate_all()
 
-    def _spoil_all(self) -> None:
+    def invalidate_all(self) -> None:
         self.is_stale[:] = True
         self._noted = None
 
@@ -120,7 +120,7 @@ class FabricModel(ABC):
 
     @cached_property
     def bids(self) -> Floats:
-        """Room in memory for what a mechanism makes of the scores."""
+        """A word of memory for each neuron: the priority that a mechanism makes of its score."""
         return np.zeros(len(self.u))
 
     def set_bids(self, neurons: Ints, values: Floats) -> None:
@@ -134,17 +134,18 @@ class FabricModel(ABC):
         }
 
     def synergies(self, blocks: Sequence[Ints]) -> Floats:
+        """T̂ₐᵦ of eq. 81, for blocks that share no neuron. Each neuron costs one score."""
         raise InputError(f"{self.machine} keeps no weights; use crossbar:{self.machine.cells}")
 
     def release(self) -> None:  # noqa: B027
-        """Free what only visits need, since the best replica's pager is kept while others run."""
+        """Free what only visits need, since the best replica's model is kept while others run."""
 
-    def memory(self) -> dict[str, Any]:
+    def cached_scores(self) -> dict[str, Any]:
         """What spares a later run from scoring the whole network again, as data."""
         return {}
 
-    def recall(self, memory: Mapping[str, Any]) -> None:  # noqa: B027
-        """Take over what still holds of an earlier run's `memory`."""
+    def restore_scores(self, memory: Mapping[str, Any]) -> None:  # noqa: B027
+        """Take over what still holds of an earlier run's `cached_scores`."""
 
     @property
     @abstractmethod

@@ -23,7 +23,7 @@ class Visit:
     progress: float
 
 
-class Watcher:
+class VisitObserver:
     """Is told of each stage of the loop as it ends. An empty focus has no stages after `chose`."""
 
     def ticked(self) -> None: ...
@@ -38,7 +38,7 @@ class Watcher:
     def stored(self) -> None: ...
 
 
-_NOBODY = Watcher()
+_UNOBSERVED = VisitObserver()
 
 
 def visit(
@@ -47,36 +47,36 @@ def visit(
     schedule: Schedule,
     visits: int,
     dwell: float,
-    watcher: Watcher = _NOBODY,
+    observer: VisitObserver = _UNOBSERVED,
 ) -> Iterator[Visit]:
     """Make up to `visits` visits of `dwell` τ, shared evenly among the schedule's cycles."""
     if not len(fabric.u):
         return
 
     def relaxing(number: int, share: float) -> None:
-        watcher.relaxing((number + share) / visits)
+        observer.relaxing((number + share) / visits)
 
     foci, ranks, passed = None, np.empty(len(fabric.u), dtype=np.int64), 0
     for gain, noise, share in schedule.ticks(visits):
         fabric.set_levels(gain, noise)
-        watcher.ticked()
+        observer.ticked()
         foci = foci or _started(attention, Scene(fabric))
         for number in range(passed, passed + share):
             try:
-                focus = _restored(next(foci), fabric.capacity, ranks)
+                focus = _checked_focus(next(foci), fabric.capacity, ranks)
             except StopIteration:
                 return
-            watcher.chose(focus)
+            observer.chose(focus)
             if not len(focus):
                 break
             watch = partial(relaxing, number)
             run = Dwell(fabric.cost.visits * dwell, dwell, fabric.gain, fabric.noise, watch)
             fabric.swap(focus)
-            watcher.swapped(focus)
+            observer.swapped(focus)
             fabric.relax(run)
             fabric.read_back()
             fabric.cost.visits += 1
-            watcher.stored()
+            observer.stored()
             yield Visit(focus, run, (number + 1) / visits)
         passed += share
 
@@ -88,7 +88,7 @@ def _started(attention: Attention, scene: Scene) -> Iterator[Any]:
     return foci
 
 
-def _restored(choice: Any, capacity: int, ranks: Ints) -> Ints:
+def _checked_focus(choice: Any, capacity: int, ranks: Ints) -> Ints:
     """The winners among a mechanism's choice. `ranks` has room for each neuron's."""
     focus = np.ravel(choice)[:capacity]
     if not len(focus):

@@ -1,4 +1,4 @@
-"""Fit a problem to a paged machine: its memory, its array, and how long and how hot to run."""
+"""The plan of a paged run: the model of its machine, its schedule, its dwell and its length."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -10,17 +10,17 @@ from foveate_model.machines.words import DOUBLES, Format
 from foveate_model.network.noise import Noise
 from foveate_model.network.schedule import Schedule
 from foveate_model.problems.problem import Problem
-from foveate_model.structure import Unrecognised, wiring_of
-from foveate_model.support.errors import InputError
+from foveate_model.structure import wiring_of
 from foveate_model.support.types import Floats
-from foveate_sim.paging.allocation import CrossbarAllocation, TorusAllocation
+from foveate_sim.paging.allocation import AssociativeAllocation, DirectMappedAllocation
 from foveate_sim.paging.arrays import AnalogArrayModel, ArrayModel, DigitalArrayModel
+from foveate_sim.paging.checkpoint import Checkpoint
 from foveate_sim.paging.fabric_model import FabricModel, Score
-from foveate_sim.paging.membrane import MembraneFabricModel
+from foveate_sim.paging.line_phase import LinePhaseFabricModel
 from foveate_sim.paging.sparse import Hardware, SparseFabricModel
-from foveate_sim.paging.start import Start
 from foveate_sim.paging.virtual import Integrator, VirtualFabricModel
 from foveate_sim.reference import Reference
+from foveate_sim.solvers.steppers import falling_back_unless
 from foveate_sim.solvers.steppers.circuit import CircuitStepper
 
 
@@ -39,9 +39,9 @@ class Plan:
     dwell: float
     sweeps: int
     neurons: int
-    earlier: Start | None = None
+    earlier: Checkpoint | None = None
 
-    def settling(self) -> "Plan":
+    def descending(self) -> "Plan":
         """The same, held at its last gain and with no noise."""
         return replace(self, schedule=Schedule(1, gain=self.schedule.gains()[-1]))
 
@@ -51,7 +51,7 @@ class Plan:
         if self.earlier is None:
             return self.fabric(noise, network.initial_state(gain, noise), gain)
         fabric = self.fabric(noise, self.earlier.state(network, gain), gain)
-        fabric.recall(self.earlier.memory)
+        fabric.restore_scores(self.earlier.memory)
         return fabric
 
 
@@ -70,36 +70,29 @@ def plan(
         return _virtual(problem, machine, stepper, score)
     stepper = stepper or "coarse"
     mapping = map_problem(problem, machine, stepper)
+    allocation = (
+        AssociativeAllocation(min(machine.cells, mapping.size))
+        if mapping.machine.mesh is None
+        else DirectMappedAllocation(mapping.machine)
+    )
 
     def fabric(noise: Noise, u: Floats, gain: float) -> FabricModel:
-        cells = min(machine.cells or mapping.size, mapping.size)
-        seating = (
-            TorusAllocation(mapping.machine)
-            if machine.kind == "torus"
-            else CrossbarAllocation(cells)
-        )
         array = (
-            DigitalArrayModel(seating.cells, mapping.shape, numbers, noise)
+            DigitalArrayModel(allocation.cells, mapping.shape, numbers, noise)
             if stepper == "coarse"
-            else AnalogArrayModel(seating.cells, mapping.shape, mapping.defaults.schedule, noise)
+            else AnalogArrayModel(allocation.cells, mapping.shape, mapping.defaults.schedule, noise)
         )
-        kind = SparseFabricModel if mapping.line_process is None else MembraneFabricModel
-        return kind(mapping, Hardware(seating, port(array), numbers, score), u, gain)
+        kind = SparseFabricModel if mapping.line_process is None else LinePhaseFabricModel
+        return kind(mapping, Hardware(allocation, port(array), numbers, score), u, gain)
 
     return Plan(problem, mapping.machine, stepper, fabric, *mapping.defaults, mapping.size)
 
 
 def _virtual(problem: Problem, machine: Machine, stepper: str | None, score: Score) -> Plan:
     circuit = None
-    try:
-        if stepper != "reference":
+    if stepper != "reference":
+        with falling_back_unless(stepper):
             circuit = CircuitStepper(problem, wiring_of(problem))
-    except Unrecognised as reason:
-        if stepper is not None:
-            raise InputError(
-                f"the circuit stepper cannot run this problem, since {reason}; "
-                "use the reference stepper"
-            ) from None
     network, schedule = problem.network, problem.schedule
 
     def fabric(noise: Noise, u: Floats, gain: float) -> FabricModel:
@@ -110,6 +103,5 @@ def _virtual(problem: Problem, machine: Machine, stepper: str | None, score: Sco
         )
         return VirtualFabricModel(problem, machine, integrator, score, u, gain)
 
-    dwell = sum(stage.phase.duration for stage in network.cycle)
-    name = "reference" if circuit is None else "circuit"
+    name, dwell = "reference" if circuit is None else "circuit", network.cycle_duration
     return Plan(problem, machine, name, fabric, schedule, dwell, schedule.cycles, network.size)

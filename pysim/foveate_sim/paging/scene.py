@@ -1,4 +1,4 @@
-"""The interface of an attention mechanism, and all that one may look at.
+"""The scene: the view of a paged network that an attention mechanism is called with.
 
 A mechanism is a generator function of a `Scene`. It yields one focus for each visit, and is
 resumed once that focus has relaxed and been read back:
@@ -12,7 +12,7 @@ An empty focus says that nothing is left to do at this gain, and moves the sched
 Returning ends the run. Each replica calls the mechanism afresh, so keep its state in local names.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -30,10 +30,11 @@ class Scene:
 
     `u` holds each neuron's state and `v` its output when it was last read back. Both are flat, of
     length `size`; `variables` says which neuron is which. `capacity` is the largest focus.
+    Only the built-in mechanisms use the `fabric`.
     """
 
     def __init__(self, fabric: FabricModel) -> None:
-        self._fabric = fabric
+        self.fabric = fabric
         self.problem, self.machine = fabric.problem, fabric.machine
         self.size, self.capacity = len(fabric.u), fabric.capacity
         self.u, self.v, self._scores = map(_read_only, (fabric.u, fabric.v, fabric.scores))
@@ -44,31 +45,22 @@ class Scene:
 
         Multipliers are neurons like any others: they move only in the focus, and take room in it.
         """
-        return self._fabric.variables
+        return self.fabric.variables
 
     @property
     def gain(self) -> float:
         """That of the coming visit."""
-        return self._fabric.gain
+        return self.fabric.gain
 
     @property
     def noise(self) -> float:
         """σ in the coming visit."""
-        return self._fabric.noise
+        return self.fabric.noise
 
     @property
     def couplings(self) -> csr_array:
         """Row i has an entry for each neuron that drives neuron i: the paper's Nbr."""
-        return self._fabric.couplings
-
-    @property
-    def bids(self) -> Floats:
-        """A word of memory for each neuron, which is the mechanism's to set."""
-        return self._fabric.bids
-
-    def set_bids(self, neurons: Ints, values: Floats) -> None:
-        """The values are rounded to the machine's word."""
-        self._fabric.set_bids(neurons, values)
+        return self.fabric.couplings
 
     def scores(self, neurons: ArrayLike | None = None) -> Floats:
         """How far each neuron stands to lower the energy: the paper's −E;ᵢ, so the greatest wins.
@@ -77,19 +69,15 @@ class Scene:
         and counted, so a mechanism pays for what it looks at and no more.
         """
         if neurons is None:
-            self._fabric.refresh()
+            self.fabric.refresh()
             return self._scores
         chosen = np.asarray(neurons, dtype=np.int64)
-        self._fabric.refresh(chosen.ravel())
+        self.fabric.refresh(chosen.ravel())
         return self._scores[chosen]
 
     def refresh(self) -> Ints:
         """Evaluate all stale scores and say whose they were, to keep a structure up to date."""
-        return self._fabric.refresh()
-
-    def synergies(self, blocks: Sequence[Ints]) -> Floats:
-        """T̂ₐᵦ of eq. 81, for blocks that share no neuron. Each neuron costs one score."""
-        return self._fabric.synergies(blocks)
+        return self.fabric.refresh()
 
     def window(self, x: int, y: int) -> Ints:
         """The only kind of focus that a torus takes: its window, with the origin nearest (x, y)."""
@@ -98,11 +86,6 @@ class Scene:
     @cached_property
     def _window(self) -> Window:
         return Window(self.machine)
-
-
-def partitions(scene: Scene) -> dict[int, Any]:
-    """Room for the partitions that all the replicas of a run share, by the size of their blocks."""
-    return scene._fabric.partitions
 
 
 Attention: TypeAlias = Callable[[Scene], Iterator[Any]]

@@ -1,4 +1,4 @@
-"""The fabric of a crossbar or a torus: a sparse network in memory, and an array behind a port."""
+"""The model of a machine with a fabric: a sparse network in memory, and an array behind a port."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -22,14 +22,16 @@ _KEPT = ("u", "v", "scores", "is_stale")
 
 @dataclass(frozen=True)
 class Hardware:
-    seating: CellAllocation
+    """The array and its placement policy, the number format, and the rule for scores."""
+
+    allocation: CellAllocation
     array: ArrayModel
     numbers: Format
     score: Score
 
 
 class SparseFabricModel(FabricModel):
-    """Pages a fitted problem, starting from its network's state `u`.
+    """Pages a mapped problem, starting from its network's state `u`.
 
     A score goes stale only when its neuron changes, or a neighbour's output does, or the gain.
     The `array` has the `links`, and a neuron of `residents` in each cell, which may be `is_new`.
@@ -38,7 +40,7 @@ class SparseFabricModel(FabricModel):
     def __init__(self, mapping: MachineMapping, hardware: Hardware, u: Floats, gain: float) -> None:
         self._mapping, self._hardware = mapping, hardware
         self._numbers, self.array = hardware.numbers, hardware.array
-        numbers, cells = hardware.numbers, hardware.seating.cells
+        numbers, cells = hardware.numbers, hardware.allocation.cells
         couplings, size = mapping.couplings, mapping.size
         u = quantised(mapping.paged(u), numbers.state)
         super().__init__(mapping.problem, mapping.machine, u, np.empty(size))
@@ -53,12 +55,13 @@ class SparseFabricModel(FabricModel):
         )
         self._last_sent = self.network.weights
         degrees = np.diff(couplings.indptr)
-        self._is_wired = hardware.seating.wires(np.arange(size).repeat(degrees), couplings.indices)
+        rows = np.arange(size).repeat(degrees)
+        self._is_wired = hardware.allocation.wires(rows, couplings.indices)
         room = min(cells * int(degrees.max(initial=0)), couplings.nnz)
         starts, columns = np.zeros(cells + 1, np.uint32), np.zeros(room, np.uint32)
         self.links = Links(starts, columns, np.zeros(room), np.zeros(cells))
         self.residents, self.is_new = np.full(cells, NO_CELL), np.zeros(cells, dtype=np.bool_)
-        self._cell_of, self._spoilt = np.full(size, NO_CELL), np.empty(size, dtype=np.int64)
+        self._cell_of, self._invalidated = np.full(size, NO_CELL), np.empty(size, dtype=np.int64)
 
     @cached_property
     def couplings(self) -> csr_array:
@@ -89,7 +92,9 @@ class SparseFabricModel(FabricModel):
         block_of, moves = self._shortlist
         block_of[neurons] = np.arange(len(blocks)).repeat([len(block) for block in blocks])
         state, rule = (self.u, self.v), self._rule
-        paging.pair_up(self.network, state, neurons, rule, self._numbers, block_of, moves, pairs)
+        paging.sum_pair_terms(
+            self.network, state, neurons, rule, self._numbers, block_of, moves, pairs
+        )
         block_of[neurons] = -1
         self.cost.scores += len(neurons)
         return pairs
@@ -99,13 +104,13 @@ class SparseFabricModel(FabricModel):
         return np.full(len(self.u), -1), np.zeros(len(self.u))
 
     def release(self) -> None:
-        del self._is_wired, self._last_sent, self._cell_of, self._spoilt
+        del self._is_wired, self._last_sent, self._cell_of, self._invalidated
 
-    def memory(self) -> dict[str, Any]:
+    def cached_scores(self) -> dict[str, Any]:
         arrays = {name: getattr(self, name) for name in _KEPT}
         return {"rule": self._rule, "rows": self._fingerprints(), **arrays}
 
-    def recall(self, memory: Mapping[str, Any]) -> None:
+    def restore_scores(self, memory: Mapping[str, Any]) -> None:
         """Only the rows that an edit has changed need new scores."""
         if memory.get("rule") == self._rule and len(memory["u"]) == len(self.u):
             for name in _KEPT:
@@ -120,9 +125,9 @@ class SparseFabricModel(FabricModel):
 
     def swap(self, focus: Ints) -> None:
         residents, cell_of, is_new = self.residents, self._cell_of, self.is_new
-        seating, self._cells, turns = self._hardware.seating.seat(focus, cell_of)
-        self._focus = seating[self._cells]
-        paging.reseat(seating, residents, cell_of, is_new)
+        placement, self._cells, turns = self._hardware.allocation.allocate(focus, cell_of)
+        self._focus = placement[self._cells]
+        paging.update_residents(placement, residents, cell_of, is_new)
         (loaded,) = is_new.nonzero()
         self.array.load(loaded, self.u[residents[loaded]])
         self.cost.words += len(loaded) + paging.connect(
@@ -146,9 +151,9 @@ class SparseFabricModel(FabricModel):
         if self._numbers.state.scale:
             u, v = quantised(u, self._numbers.state), quantised(v, self._numbers.output)
         count = paging.store(
-            self.network, self._focus, (u, v), (self.u, self.v), self.is_stale, self._spoilt
+            self.network, self._focus, (u, v), (self.u, self.v), self.is_stale, self._invalidated
         )
-        self._note_stale(self._spoilt[:count])
+        self._note_stale(self._invalidated[:count])
         self.cost.words += 2 * len(self._cells)
 
     def state(self) -> Floats:

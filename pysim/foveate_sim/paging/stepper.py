@@ -11,11 +11,11 @@ from foveate_model.network.noise import Noise
 from foveate_model.network.schedule import skipped_levels
 from foveate_model.support.types import Floats, Ints
 from foveate_sim.paging.fabric_model import Cost, FabricModel
-from foveate_sim.paging.loop import Watcher, visit
+from foveate_sim.paging.history import VisitHistory
+from foveate_sim.paging.loop import VisitObserver, visit
 from foveate_sim.paging.plans import Plan
 from foveate_sim.paging.scene import Attention
-from foveate_sim.paging.trail import Trail
-from foveate_sim.solvers.steppers.base import Batch, Report, Stepper, answer_cost
+from foveate_sim.solvers.steppers.base import Batch, BatchReport, Stepper
 
 _LONGEST_RUN = 100  # times the usual, where there is time to spare
 _LEAST_SWEEPS = 4
@@ -25,9 +25,9 @@ _MOST_TIMED_TICKS = 10_000  # so that their table is soon made
 
 
 @dataclass(frozen=True)
-class PagedReport(Report):
+class PagedReport(BatchReport):
     fabric: FabricModel = field(kw_only=True)
-    trail: Trail | None = field(kw_only=True)
+    history: VisitHistory | None = field(kw_only=True)
 
 
 class PagedStepper(Stepper):
@@ -43,7 +43,7 @@ class PagedStepper(Stepper):
     ) -> None:
         super().__init__(plan.problem)
         self.plan, self.attention, self.traced, self._timed = plan, attention, traced, timed
-        self._sweep = max(math.ceil(plan.neurons / (plan.machine.cells or 1)), 1)
+        self._sweep = max(math.ceil(plan.neurons / plan.machine.cells), 1)
         self.least_length = _LEAST_SWEEPS * self._sweep
         self.usual_length = plan.sweeps * self._sweep
         self.useful_length = _LONGEST_RUN * self.usual_length
@@ -54,27 +54,29 @@ class PagedStepper(Stepper):
         plan = self.plan
         if self._timed:
             affordable = math.ceil(_TIMED_TICKS_PER_SWEEP * length / self._sweep)
-            ticks = min(plan.schedule.cycles, length, affordable, _MOST_TIMED_TICKS)
+            ticks = plan.schedule.tick_count(min(length, affordable, _MOST_TIMED_TICKS))
             plan = replace(plan, schedule=replace(plan.schedule, cycles=ticks))
         return PagedBatch(self, plan, Noise(seed, first), length)
 
 
-class PagedBatch(Batch, Watcher):
-    """One replica, which watches its own visits."""
+class PagedBatch(Batch, VisitObserver):
+    """One replica, which observes its own visits."""
+
+    stepper: PagedStepper
 
     def __init__(self, stepper: PagedStepper, plan: Plan, noise: Noise, visits: int) -> None:
-        self._stepper, self._plan, self._visits = stepper, plan, visits
+        self.stepper, self._plan, self._visits = stepper, plan, visits
         self._fabric = plan.start(noise)
         self._fabric.partitions = stepper.partitions
-        self._trail = Trail(self._fabric) if stepper.traced else None
+        self._history = VisitHistory(self._fabric) if stepper.traced else None
         self._is_visited = np.zeros(plan.neurons, dtype=np.bool_)
         self._is_started = self._is_relaxing = self._is_at_rest = False
 
     def advance(self, slices: int = 1) -> Iterator[float]:
-        plan, attention = self._plan, self._stepper.attention
+        plan, attention = self._plan, self.stepper.attention
         for done in visit(self._fabric, attention, plan.schedule, self._visits, plan.dwell, self):
-            if self._trail is not None:
-                self._trail.follow(done)
+            if self._history is not None:
+                self._history.follow(done)
             if done.progress < 1:
                 yield done.progress
         self.stop()
@@ -101,22 +103,18 @@ class PagedBatch(Batch, Watcher):
             fabric.read_back()
             fabric.cost.visits += 1
         self.gain, self.updates = fabric.gain, fabric.cost.updates
-        self._stepper.cost += fabric.cost
-        if self._trail is not None:
-            self._trail.finish()
+        self.stepper.cost += fabric.cost
+        if self._history is not None:
+            self._history.finish()
         fabric.release()
 
     def state(self, lane: int) -> Floats:
         return self._fabric.state()
 
-    def energies(self) -> Floats:
-        """The cost of the decoded answer."""
-        return np.array([answer_cost(self._stepper.problem, self.state(0), self.gain)])
-
     def report(self) -> PagedReport:
-        ticks = min(self._plan.schedule.cycles, self._visits)
+        ticks = self._plan.schedule.tick_count(self._visits)
         warnings = tuple(self._warnings(ticks))
-        return PagedReport(cycles=ticks, warnings=warnings, fabric=self._fabric, trail=self._trail)
+        return PagedReport(None, ticks, warnings, fabric=self._fabric, history=self._history)
 
     def _warnings(self, ticks: int) -> Iterator[str]:
         plan, missed = self._plan, int(np.count_nonzero(~self._is_visited))
@@ -126,7 +124,7 @@ class PagedBatch(Batch, Watcher):
             yield (
                 f"{missed:,} of the {plan.neurons:,} neurons were never visited, and are as they "
                 f"started; allow more visits or more time (a usual run has "
-                f"{self._stepper.usual_length:,} visits, and this one had {self._visits:,})"
+                f"{self.stepper.usual_length:,} visits, and this one had {self._visits:,})"
             )
         else:
             yield from skipped_levels(plan.schedule, ticks)

@@ -77,9 +77,8 @@ class VirtualFabricModel(FabricModel):
         self._array = np.where(self._is_resident, self.u, self.state())
 
     def relax(self, dwell: Dwell) -> None:
-        cycle, start = self._network.cycle, dwell.start
-        stretch = dwell.duration / sum(stage.phase.duration for stage in cycle)
-        for stage in cycle:
+        start, stretch = dwell.start, dwell.duration / self._network.cycle_duration
+        for stage in self._network.cycle:
             interval = Interval(stage, self.cost.visits, start, dwell.gain, dwell.noise)
             start += stretch * stage.phase.duration
             self._array = self._integrator.relax(
@@ -92,7 +91,7 @@ class VirtualFabricModel(FabricModel):
         self.u[focus] = self._array[focus]
         self.v[focus] = self._network.all_outputs(self._array, self.gain)[focus]
         self._stored_gains[focus] = self.gain
-        self._spoil_all()
+        self.invalidate_all()
         self.cost.words += 2 * len(focus)
 
     def release(self) -> None:

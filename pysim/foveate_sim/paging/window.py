@@ -33,7 +33,7 @@ class Window:
 
     def lines_at(self, x: int, y: int) -> tuple[Ints, Ints]:
         """That window's x in each enabled column of cells, and its y in each enabled row."""
-        return _seated(self._x, x), _seated(self._y, y)
+        return _by_cell(self._x, x), _by_cell(self._y, y)
 
     def switches_at(self, x: int, y: int) -> Switches:
         columns, rows = (lines.tolist() for lines in self.lines_at(x, y))
@@ -45,6 +45,11 @@ class Window:
         )
 
 
+def block_origins(machine: Machine) -> list[range]:
+    """Along x and along y, the origins of the windows that tile the mesh."""
+    return [range(0, axis.neurons, axis.span) for axis in machine.axes]
+
+
 @lru_cache(maxsize=4096)
 def _run(axis: Axis, origin: int) -> Ints:
     """The window's neurons along one axis, from its origin on."""
@@ -52,7 +57,7 @@ def _run(axis: Axis, origin: int) -> Ints:
 
 
 @lru_cache(maxsize=4096)
-def _seated(axis: Axis, origin: int) -> Ints:
+def _by_cell(axis: Axis, origin: int) -> Ints:
     """The same neurons in the order of their cells."""
     neurons = _run(axis, origin)
     return neurons[np.argsort(neurons % axis.cells)]

@@ -14,7 +14,7 @@ import numpy as np
 
 from foveate_model.support.quantities import require_count
 from foveate_model.support.types import Floats, Progress, no_progress
-from foveate_sim.solvers.steppers.base import Batch, Report, Stepper
+from foveate_sim.solvers.steppers.base import Batch, BatchReport, Stepper
 
 TRACE_POINTS = 50
 MAX_THREADS = 1024
@@ -39,7 +39,7 @@ def thread_count(threads: int | None) -> int:
 
 
 @dataclass
-class Finished:
+class FinishedBatch:
     """A batch that has run. `costs` ranks its replicas, and leaves out any lanes to spare."""
 
     first: int
@@ -49,7 +49,7 @@ class Finished:
 
 
 @dataclass
-class Best:
+class BestReplica:
     """The best replica so far, and how many were run at its length.
 
     `trace` pairs fractions of the run with the energies of its batch, in which it has a `lane`.
@@ -61,7 +61,7 @@ class Best:
     gain: float
     lane: int
     trace: list[tuple[float, Floats]]
-    report: Report
+    report: BatchReport
     replicas: int = 0
 
 
@@ -86,9 +86,10 @@ class _OutOfTime(Exception):
 
 @dataclass
 class Search:
-    """What it finds does not depend on the threads. `updates` counts its finished work.
+    """Runs batches in waves, which have one batch for each thread, and keeps the best replica.
 
-    If its run `was_stopped` partway, no length replays it.
+    What it finds does not depend on the threads. `updates` counts its finished work. If its run
+    `was_stopped` partway, no length replays it.
     """
 
     stepper: Stepper
@@ -98,9 +99,9 @@ class Search:
     progress: Progress = no_progress
     updates: int = field(default=0, init=False)
     was_stopped: bool = field(default=False, init=False)
-    _best: Best | None = field(default=None, init=False)
+    _best: BestReplica | None = field(default=None, init=False)
 
-    def run(self, length: int, replicas: int) -> Best:
+    def run(self, length: int, replicas: int) -> BestReplica:
         for wave in self.waves(length, replicas):
             self._keep(wave, length)
         assert self._best is not None
@@ -108,7 +109,7 @@ class Search:
 
     def run_within(
         self, clock: Callable[[], float], deadline: float, length: int, replicas: int | None
-    ) -> Best:
+    ) -> BestReplica:
         """As many replicas as there is time for, with `length` cut down until one wave fits.
 
         A run's schedule is spread over its length, so one that falls behind is of no use, and
@@ -176,7 +177,7 @@ class Search:
 
     def waves(
         self, length: int, replicas: int | None, gauge: Callable[[int, float], float] | None = None
-    ) -> Iterator[list[Finished]]:
+    ) -> Iterator[list[FinishedBatch]]:
         """The batches in order, as many at once as there are threads; endless without `replicas`.
 
         After each slice, `gauge` turns a batch's first replica and its progress into that of the
@@ -221,7 +222,7 @@ class Search:
 
     def _finish(
         self, first: int, end: float, length: int, watch: Callable[[int, float], None]
-    ) -> Finished:
+    ) -> FinishedBatch:
         batch = self.stepper.start(self.seed, first, length)
         lanes = int(min(self.stepper.lanes, end - first))
         trace: list[tuple[float, Floats]] = []
@@ -236,15 +237,15 @@ class Search:
             batch.stop()
         if self.traced:
             trace.append((1.0, batch.energies()[:lanes]))
-        return Finished(first, batch, batch.costs()[:lanes], trace)
+        return FinishedBatch(first, batch, batch.costs()[:lanes], trace)
 
-    def _keep(self, wave: list[Finished], length: int) -> None:
+    def _keep(self, wave: list[FinishedBatch], length: int) -> None:
         if self._best is not None and self._best.length != length:
             self._best = None
         for done in wave:
             batch, lane = done.batch, int(np.argmin(done.costs))
             self.updates += batch.updates * len(done.costs)
             if self._best is None or done.costs[lane] < self._best.cost:
-                cost, state = done.costs[lane], batch.state(lane)
-                self._best = Best(cost, length, state, batch.gain, lane, done.trace, batch.report())
+                cost, state, report = done.costs[lane], batch.state(lane), batch.report()
+                self._best = BestReplica(cost, length, state, batch.gain, lane, done.trace, report)
             self._best.replicas = done.first + len(done.costs)

@@ -103,7 +103,7 @@ def test_a_torus_takes_only_windows():
         ("prism.txt", "--machine crossbar:4 --steps 9", "give visits"),
         ("prism.txt", "--machine crossbar:4 --dwell 0", "from 1e-06 to 1e+06"),
         ("prism.txt", "--machine crossbar:4 --init nowhere.json", "made with -o"),
-        ("prism.txt", "--visits 9", "such as crossbar:64"),
+        ("prism.txt", "--visits 9", "use crossbar:64"),
         ("knapsack.qubo", "--machine torus:2x2", "use crossbar:4"),
         ("cities.tsp", "--machine crossbar:9", "use virtual:9"),
         ("shapes.png", "--machine crossbar:9 --image-model membrane", "use torus:3x3"),

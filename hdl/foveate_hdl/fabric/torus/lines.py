@@ -1,4 +1,4 @@
-"""A torus's line phase, in the arithmetic of `foveate_sim.kernels.lines`."""
+"""A torus's line phase, in the arithmetic of `foveate_sim.kernels.line_phase`."""
 
 from typing import Any
 

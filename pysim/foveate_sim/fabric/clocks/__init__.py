@@ -4,14 +4,20 @@ Each term stands for a part of `foveate_hdl` that has the same name. docs/fabric
 """
 
 from foveate_model.machines.build import Build
+from foveate_model.machines.crossbar import Crossbar
+from foveate_model.machines.torus import Torus
 from foveate_sim.fabric.clocks.crossbar import CrossbarClocks
-from foveate_sim.fabric.clocks.torus import MembraneClocks, TorusClocks
+from foveate_sim.fabric.clocks.torus import LinePhaseClocks, TorusClocks
 from foveate_sim.fabric.clocks.visits import ClockSettings, FabricClocks
 from foveate_sim.paging.sparse import SparseFabricModel
 
-CYCLE_MODELS: dict[str, type[FabricClocks]] = {"torus": TorusClocks, "crossbar": CrossbarClocks}
+# By the kind of machine, and by whether it is built with a line phase.
+_CLOCKS: dict[tuple[str, bool], type[FabricClocks]] = {
+    (Crossbar.kind, False): CrossbarClocks,
+    (Torus.kind, False): TorusClocks,
+    (Torus.kind, True): LinePhaseClocks,
+}
 
 
 def clocks_of(build: Build, settings: ClockSettings, fabric: SparseFabricModel) -> FabricClocks:
-    model = MembraneClocks if build.line_phase else CYCLE_MODELS[build.machine.kind]
-    return model(build, settings, fabric)
+    return _CLOCKS[build.machine.kind, build.line_phase](build, settings, fabric)

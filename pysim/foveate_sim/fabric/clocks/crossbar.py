@@ -5,20 +5,20 @@ import numpy as np
 from foveate_model.machines.build import Build
 from foveate_model.machines.words import index_bits
 from foveate_model.support.types import Ints
-from foveate_sim.fabric.clocks.parts import EXTERNAL_READ, ROW, SKIPPED, ram_read, step
+from foveate_sim.fabric.clocks.latencies import EXTERNAL_READ, ROW, SKIPPED, ram_read, step
 from foveate_sim.fabric.clocks.visits import GATHERING, SCORER, ClockSettings, FabricClocks
 from foveate_sim.paging.sparse import SparseFabricModel
 
 _ROUND = 3  # of the tournament
 _NAMING = 3  # a winner: name it, withdraw it, and look at the queue
-_SEATING = 3  # a cell: fetch, look and sit
+_PLACING = 3  # a cell: fetch, look and assign
 
 
 class CrossbarClocks(FabricClocks):
     """A row looks up its place, then its links, then their neurons."""
 
     _cells_delay = 2
-    _idle_seating = 2 * SKIPPED
+    _idle_allocation = 2 * SKIPPED
 
     def __init__(self, build: Build, settings: ClockSettings, fabric: SparseFabricModel) -> None:
         super().__init__(build, settings, fabric)
@@ -42,7 +42,7 @@ class CrossbarClocks(FabricClocks):
     def _choose(self) -> int:
         return 0
 
-    def _seat(self, focus: Ints) -> tuple[int, Ints]:
+    def _allocate(self, focus: Ints) -> tuple[int, Ints]:
         """Each winner's withdrawal climbs the queue before the next is named."""
-        winner = _NAMING + (0 if self._is_cyclic else self._climb)
-        return step(1 + winner * len(focus)) + step(1 + _SEATING * self._build.cells), self._cells
+        winner = _NAMING + (self._climb if self._reads_scores else 0)
+        return step(1 + winner * len(focus)) + step(1 + _PLACING * self._build.cells), self._cells

@@ -1,4 +1,4 @@
-"""A torus's clocks: rows of five, the search of blocks and rolls, and a membrane's line phase."""
+"""A torus's clocks: rows of five, the search of blocks and rolls, and the line phase."""
 
 from functools import lru_cache
 
@@ -8,7 +8,7 @@ from foveate_model.machines.axis import Axis
 from foveate_model.machines.build import Build
 from foveate_model.structure.mesh import NO_NEIGHBOUR, neighbour_table
 from foveate_model.support.types import Bools, Ints
-from foveate_sim.fabric.clocks.parts import EXTERNAL_READ, ROW, SKIPPED, ram_read, step
+from foveate_sim.fabric.clocks.latencies import EXTERNAL_READ, ROW, SKIPPED, ram_read, step
 from foveate_sim.fabric.clocks.visits import (
     EVERYONE,
     GATHERING,
@@ -35,7 +35,7 @@ class TorusClocks(FabricClocks):
     """An external memory takes one access a clock, so the fabric waits for those beyond that."""
 
     _cells_delay = 5
-    _idle_seating = SKIPPED
+    _idle_allocation = SKIPPED
     _scorer = SCORER
 
     def __init__(self, build: Build, settings: ClockSettings, fabric: SparseFabricModel) -> None:
@@ -47,7 +47,7 @@ class TorusClocks(FabricClocks):
         self._lead, self._lengths = 2 + read, np.full(len(exists), ROW)
         self._reaches, self._links = (exists * np.arange(1, ROW)).max(axis=1), exists.sum(axis=1)
         self._x, self._y = axes = fabric.machine.axes
-        self._blocks = int(np.prod([-(-axis.neurons // axis.cells) for axis in axes]))
+        self._blocks = self._x.blocks * self._y.blocks
         within_reach = int(np.prod([axis.cells + axis.cells // 2 * 2 for axis in axes]))
         self._roll = within_reach + read + _ROLL_SEARCH
         self._origin: tuple[int, int] | None = None
@@ -64,14 +64,14 @@ class TorusClocks(FabricClocks):
         return self._rows(delay, neurons) + self._waits(neurons, 1, self._scorer + ROW - 1) + tail
 
     def _choose(self) -> int:
-        if self._is_cyclic:
+        if not self._reads_scores:
             return 2 * SKIPPED
         search = self._blocks + _BLOCK_SEARCH
-        if self._settings.attention == "blocks" or self._origin is None:
+        if not self._settings.attention.rolls or self._origin is None:
             return step(search) + SKIPPED
         return step(max(search, self._roll)) + step(self._settings.jump + 1)
 
-    def _seat(self, focus: Ints) -> tuple[int, Ints]:
+    def _allocate(self, focus: Ints) -> tuple[int, Ints]:
         y, x = divmod(int(focus[0]), self._x.neurons)
         (old_x, old_y), self._origin = self._origin or (None, None), (x, y)
         is_touched = _touched(self._y, old_y, y)[:, None] | _touched(self._x, old_x, x)
@@ -96,7 +96,7 @@ class TorusClocks(FabricClocks):
         return max(int(behind.max()) - _SLACK, 0)
 
 
-class MembraneClocks(TorusClocks):
+class LinePhaseClocks(TorusClocks):
     """Every row passes through the line phase's pipeline, and a swap reads every cell's."""
 
     _scorer = SCORER + _LINE_SCORE
@@ -109,7 +109,7 @@ class MembraneClocks(TorusClocks):
 
     def chose(self, focus: Ints) -> None:
         super().chose(focus)
-        if self._is_cyclic:
+        if not self._reads_scores:
             self._fabric.clear_stale()
 
     def _prepare(self) -> int:
@@ -118,8 +118,8 @@ class MembraneClocks(TorusClocks):
         everyone = np.arange(len(self._lengths))
         return self._lines(EVERYONE, everyone, EVERYONE, everyone) + super()._prepare()
 
-    def _seat(self, focus: Ints) -> tuple[int, Ints]:
-        return super()._seat(focus)[0], np.arange(len(focus))
+    def _allocate(self, focus: Ints) -> tuple[int, Ints]:
+        return super()._allocate(focus)[0], np.arange(len(focus))
 
     def _settle_lines(self) -> int:
         return self._lines(self._cells_delay, self._fabric.residents, WORKLIST, self._listed)

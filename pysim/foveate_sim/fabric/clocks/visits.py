@@ -1,4 +1,4 @@
-"""The clocks of the visit loop, in what a torus and a crossbar share."""
+"""The clocks of the visit loop's steps that are the same on every paged machine."""
 
 import math
 from abc import ABC, abstractmethod
@@ -8,10 +8,11 @@ import numpy as np
 
 from foveate_model.machines.build import PHASES, Build
 from foveate_model.support.types import Bools, Ints
+from foveate_sim.attention.mechanism import Mechanism
 from foveate_sim.fabric.clocks.arrays import ConverterClocks, analog_run, digital_run
-from foveate_sim.fabric.clocks.parts import SKIPPED, ram_read, step
+from foveate_sim.fabric.clocks.latencies import SKIPPED, ram_read, step
 from foveate_sim.paging.fabric_model import AT_REST
-from foveate_sim.paging.loop import Watcher
+from foveate_sim.paging.loop import VisitObserver
 from foveate_sim.paging.sparse import SparseFabricModel
 
 # From a request's pulse to its first row.
@@ -36,14 +37,14 @@ _LAST_COUNT = 5  # what is left of the last phase when `busy` falls
 class ClockSettings(NamedTuple):
     """The host's registers, and the array's number for each of the model's `cells`."""
 
-    attention: str
+    attention: Mechanism
     jump: int
     ages: bool
     dwell: int
     cells: Ints
 
 
-class FabricClocks(Watcher, ABC):
+class FabricClocks(VisitObserver, ABC):
     """Follows the model's loop. `phases` has the clocks so far in each, without the dead time.
 
     An analog array is told how long it has held since its last run: up to the swap, and then from
@@ -53,7 +54,7 @@ class FabricClocks(Watcher, ABC):
     begins, and the next begins `_lengths[neuron]` after it. Its last neighbour comes
     `_reaches[neuron]` after the neuron. A request for the array's cells takes `_cells_delay`,
     and a pass ends `_least_tail` after its last row or later. A cycle with no visit skips
-    `_idle_seating` steps of the swap, and `_idle_lines` of the read-back.
+    `_idle_allocation` steps of the swap, and `_idle_lines` of the read-back.
     """
 
     _lead: int
@@ -61,15 +62,13 @@ class FabricClocks(Watcher, ABC):
     _reaches: Ints
     _cells_delay: int
     _least_tail = 1 + GATHERING
-    _idle_seating: int
+    _idle_allocation: int
     _idle_lines = 0
 
     def __init__(self, build: Build, settings: ClockSettings, fabric: SparseFabricModel) -> None:
         self._build, self._settings, self._fabric = build, settings, fabric
-        self._is_cyclic, self._dead = (
-            settings.attention == "cyclic",
-            build.machine.timing.dead_clocks,
-        )
+        self._reads_scores = settings.attention.reads_scores
+        self._dead = build.machine.timing.dead_clocks
         self.phases, self._now = dict.fromkeys(PHASES, 0), 0
         self._converters = (
             ConverterClocks(build, settings.cells) if build.array == "analog" else None
@@ -99,14 +98,14 @@ class FabricClocks(Watcher, ABC):
         if len(focus):
             self._hold(self._now)
         else:
-            self._end("swap", self._idle_seating + SKIPPED)
+            self._end("swap", self._idle_allocation + SKIPPED)
             self._end("relax", SKIPPED)
             self._end("read", 2 * SKIPPED + self._idle_lines + step())
 
     def swapped(self, focus: Ints) -> None:
         fabric, settling = self._fabric, _STARTING + self._build.machine.timing.dac_clocks
-        seating, cells = self._seat(focus)
-        self._end("swap", seating + step(self._swap(cells)))
+        allocation, cells = self._allocate(focus)
+        self._end("swap", allocation + step(self._swap(cells)))
         self._outputs = fabric.v[fabric.residents]
         self._hold(self._now + settling, then=self._settings.dwell)
         self._end("relax", step(self._run))
@@ -138,7 +137,7 @@ class FabricClocks(Watcher, ABC):
 
     @property
     def _keeps_bids(self) -> bool:
-        return not self._is_cyclic
+        return self._reads_scores
 
     def _refresh(self) -> int:
         """Round robin makes only the first pass, which defines the memory's flags."""
@@ -186,5 +185,5 @@ class FabricClocks(Watcher, ABC):
         """The steps before the decision to visit."""
 
     @abstractmethod
-    def _seat(self, focus: Ints) -> tuple[int, Ints]:
+    def _allocate(self, focus: Ints) -> tuple[int, Ints]:
         """The steps that move the focus, and the cells whose rows the swap then reads."""

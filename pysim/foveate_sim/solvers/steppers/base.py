@@ -1,8 +1,9 @@
-"""What every stepper offers: batches of replicas that advance in short slices."""
+"""The interface of a stepper, which runs batches of replicas in slices that can be stopped."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar, TypeAlias
 
 import numpy as np
@@ -16,6 +17,7 @@ MAX_STEPS = MAX_REPLICAS = 2**31
 # Work is counted in multiply-adds of whole vectors, of which a core does about 10⁹ a second.
 SLICE_WORK = 3_000_000
 QUICK_WORK = 200_000_000
+_WORK_OF_A_STEP = 100
 _MOST_QUICK_BATCHES = 16
 _NEURONS_AT_ONCE = 2**23  # in the batches of one wave, so that more cores take no more memory
 
@@ -23,12 +25,17 @@ Watch: TypeAlias = Callable[[float], None]
 """Told now and then how far some work has come. It may raise, to end that work."""
 
 
+def steps_per_slice(work: int) -> int:
+    """For one call of a kernel, which hears neither Ctrl-C nor a deadline. `work` is a step's."""
+    return max(SLICE_WORK // (work + _WORK_OF_A_STEP), 1)
+
+
 def unwatched(fraction: float) -> None:
     """The `Watch` of a caller that will wait."""
 
 
 @dataclass(frozen=True)
-class Report:
+class BatchReport:
     """What a batch ran. A count that played no part is None."""
 
     steps: int | None = None
@@ -43,6 +50,7 @@ class Batch(ABC):
     it 0 once, to mark the end of a set-up that a longer run would not lengthen.
     """
 
+    stepper: "Stepper"
     updates = 0
     gain = 1.0
     watch: Watch = staticmethod(unwatched)
@@ -58,20 +66,24 @@ class Batch(ABC):
     def state(self, lane: int) -> Floats:
         """One replica's u, to be read at the batch's `gain`."""
 
-    @abstractmethod
     def energies(self) -> Floats:
         """Each replica's objective now, up to a constant."""
+        with np.errstate(all="ignore"):
+            return self._measure(self.stepper.problem.energy.objective)
 
     def costs(self) -> Floats:
         """What ranks the replicas at the end: least is best, and an infeasible one is infinite."""
-        return self.energies()
+        return self._measure(partial(answer_cost, self.stepper.problem))
 
     @abstractmethod
-    def report(self) -> Report: ...
+    def report(self) -> BatchReport: ...
+
+    def _measure(self, measure: Callable[[Floats, float], float]) -> Floats:
+        return np.array([measure(self.state(k), self.gain) for k in range(self.stepper.lanes)])
 
 
 class Stepper(ABC):
-    """A run's length is counted in steps if it is coarse, and otherwise in cycles.
+    """One way to run a network. A run's length is in cycles if it `follows_schedule`.
 
     `usual_length` and `usual_replicas` give a good answer quickly. With time to spare, a run grows
     to `useful_length`, beyond which more replicas serve better. A run shorter than `least_length`
@@ -81,13 +93,13 @@ class Stepper(ABC):
     name: ClassVar[str]
     lanes: ClassVar[int] = LANES
     is_compiled: ClassVar[bool] = True
-    usual_length: int
-    useful_length: int
+    follows_schedule: ClassVar[bool] = False
     least_length = 1
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.most_batches = max(_NEURONS_AT_ONCE // max(problem.network.size, 1), 1)
+        self.usual_length = self.useful_length = problem.schedule.cycles
 
     @abstractmethod
     def start(self, seed: int, first: int, length: int) -> Batch:
@@ -98,7 +110,7 @@ class Stepper(ABC):
 
 
 class CoarseStepper(Stepper):
-    """`work` is that of one step of one batch."""
+    """A fast heuristic, whose length is in steps. `work` is that of one step of one batch."""
 
     name = "coarse"
     work: int
@@ -120,17 +132,21 @@ class CoarseBatch(Batch):
         """Take the steps from `span[0]` up to `span[1]`, of `span[2]` in all."""
 
     def advance(self, slices: int = 1) -> Iterator[float]:
-        stride = max(min(SLICE_WORK // (self.stepper.work + 100), self.steps // slices), 1)
+        stride = min(steps_per_slice(self.stepper.work), max(self.steps // slices, 1))
         for first in range(0, self.steps, stride):
             last = min(first + stride, self.steps)
             self._take((first, last, self.steps))
             self.updates = last * self.stepper.problem.network.size
             yield last / self.steps
 
-    def report(self) -> Report:
-        return Report(steps=self.steps)
+    def costs(self) -> Floats:
+        return self.energies()
+
+    def report(self) -> BatchReport:
+        return BatchReport(steps=self.steps)
 
 
 def answer_cost(problem: Problem, u: Floats, gain: float) -> float:
+    """The value of the decoded answer, signed so that least is best."""
     value = problem.answer(u, gain).value
     return np.inf if value is None else -value if problem.sense == "max" else value

@@ -17,7 +17,13 @@ from foveate_sim.kernels.lanes import LANES, Words, zeros
 from foveate_sim.kernels.noise import lane_keys, lane_noises, sample_noise
 from foveate_sim.kernels.sparse import CsrMatrix, rows_of
 from foveate_sim.reference import MOST_STEPS_PER_TAU, RUNAWAY_STATE
-from foveate_sim.solvers.steppers.base import SLICE_WORK, Batch, Report, Stepper, Watch, answer_cost
+from foveate_sim.solvers.steppers.base import (
+    Batch,
+    BatchReport,
+    Stepper,
+    Watch,
+    steps_per_slice,
+)
 
 TOLERANCE = 1e-3
 """Of one step's error in gain·u, relative where that is above 1, in the worst neuron and lane."""
@@ -27,12 +33,11 @@ LONGEST_STEP = 0.4
 class CircuitStepper(Stepper):
     """With `steps`, the run is cut into about so many equal ones. Otherwise the error sets them."""
 
-    name = "circuit"
+    name, follows_schedule = "circuit", True
 
     def __init__(self, problem: Problem, wiring: Wiring, steps: int | None = None) -> None:
         super().__init__(problem)
         self.wiring, self.steps = wiring, steps
-        self.usual_length = self.useful_length = problem.schedule.cycles
         self.neurons = _neurons(problem.network)
         self.phases = {
             stage: circuit.CompiledPhase(
@@ -50,6 +55,10 @@ class CircuitStepper(Stepper):
 
 
 class CircuitBatch(Batch):
+    """Integrates with these `rows` of weights and compiled `phases`, which may differ by lane."""
+
+    stepper: CircuitStepper
+
     def __init__(
         self,
         stepper: CircuitStepper,
@@ -59,18 +68,18 @@ class CircuitBatch(Batch):
         rows: CsrMatrix,
         phases: Mapping[Stage, circuit.CompiledPhase],
     ) -> None:
-        self._stepper, self._phases, self._keys = stepper, phases, lane_keys(seed, first)
+        self.stepper, self._phases, self._keys = stepper, phases, lane_keys(seed, first)
         signals = zeros(stepper.wiring.weights.shape[1])
         signals[stepper.wiring.first_node - 1] = 1.0
         self._wiring = rows, stepper.factors, signals
         self._network = network = stepper.problem.network
         self._schedule = replace(stepper.problem.schedule, cycles=cycles)
-        self._duration = cycles * sum(stage.phase.duration for stage in network.cycle)
+        self._duration = cycles * network.cycle_duration
         self.gain = float(self._schedule.gains()[0])
         self._u = zeros(network.size)
         for lane, noise in enumerate(lane_noises(seed, first)):
             self._u[:, lane] = network.initial_state(self.gain, noise)
-        self._work = circuit.Work(*zeros(len(circuit.Work._fields), network.size))
+        self._work = circuit.work_arrays(network.size)
         self._step = {stage: phase.longest_step for stage, phase in phases.items()}
 
     def advance(self, slices: int = 1) -> Iterator[float]:
@@ -102,7 +111,7 @@ class CircuitBatch(Batch):
     def _run(self, interval: Interval, end: float, phase: circuit.CompiledPhase) -> Iterator[float]:
         signals, size = self._wiring[2], self._network.size
         self.gain = interval.gain
-        circuit.set_outputs(self._stepper.neurons, self.gain, self._u, signals)
+        circuit.set_outputs(self.stepper.neurons, self.gain, self._u, signals)
         signals[size : 2 * size] = signals[:size]
         for span in self._schedule.noise_spans(interval.start, end, interval.noise):
             yield from self._integrate(interval, phase, *span)
@@ -111,14 +120,14 @@ class CircuitBatch(Batch):
         self, interval: Interval, phase: circuit.CompiledPhase, start: float, end: float
     ) -> Iterator[float]:
         """Go through a span of steady noise, and yield the times reached."""
-        stepper, stage, work = self._stepper, interval.stage, self._work
+        stepper, stage, work = self.stepper, interval.stage, self._work
         free = phase.neurons.signals
         sample_noise(self._keys, self._schedule.noise_slot(start, end), free, work.xi)
         left, h, tolerance = end - start, self._step[stage], TOLERANCE
         if stepper.steps is not None:
             count = max(math.ceil(stepper.steps * left / self._duration - 1e-6), 1)
             h, tolerance = left / count, 0.0
-        stride = max(SLICE_WORK // (3 * stepper.wiring.weights.nnz + 100 * len(free) + 1000), 1)
+        stride = steps_per_slice(3 * stepper.wiring.weights.nnz + 100 * len(free) + 900)
         levels, tried = (interval.gain, interval.noise), 0
         while left > 0:
             left, h, steps = circuit.integrate(
@@ -134,7 +143,7 @@ class CircuitBatch(Batch):
 
     def _failure(self, interval: Interval) -> InputError:
         neuron = self._network.label(int(np.abs(self._u).argmax()) // LANES)
-        remedy = "lower its weights" if self._stepper.steps is None else "take more steps"
+        remedy = "lower its weights" if self.stepper.steps is None else "take more steps"
         return InputError(
             f"{interval}: {neuron} grows without bound, or changes too fast to follow; "
             f"give the objective a minimum, or {remedy}"
@@ -143,18 +152,8 @@ class CircuitBatch(Batch):
     def state(self, lane: int) -> Floats:
         return self._u[:, lane].astype(np.float64)
 
-    def energies(self) -> Floats:
-        objective = self._stepper.problem.energy.objective
-        return np.array([objective(self.state(lane), self.gain) for lane in range(LANES)])
-
-    def costs(self) -> Floats:
-        problem = self._stepper.problem
-        return np.array(
-            [answer_cost(problem, self.state(lane), self.gain) for lane in range(LANES)]
-        )
-
-    def report(self) -> Report:
-        return Report(self._stepper.steps, self._schedule.cycles)
+    def report(self) -> BatchReport:
+        return BatchReport(self.stepper.steps, self._schedule.cycles)
 
 
 def _evaluation_order(wiring: Wiring, nodes: Ints) -> Words:

@@ -66,7 +66,7 @@ class SoftassignBatch(CoarseBatch):
         super().__init__(stepper, steps)
         self._recipe, self._keys, n = recipe, keys, stepper.side
         room = n * (n + softassign.SPARE_ROWS) + softassign.SPARE_ROWS
-        self._square = softassign.Square(*map(zeros, (room, room, n, n, n, room, room)))
+        self._square = softassign.SoftassignState(*map(zeros, (room, room, n, n, n, room, room)))
         self._square.v[: n * n] = 1 / max(n, 1)
 
     def _take(self, span: tuple[int, int, int]) -> None:
@@ -90,7 +90,7 @@ class SoftassignBatch(CoarseBatch):
             before, weights = int(factors.starts[first]), int(factors.starts[first + n])
             for column in range(0, n, softassign.BLOCK):
                 end = min(column + softassign.BLOCK, n)
-                softassign.add_product(factors, first, n, (column, end), x, total)
+                softassign.add_transposed_product(factors, first, n, (column, end), x, total)
                 done = (before + (weights - before) * end / n) / (len(factors.weights) + n)
                 self.watch((step + done) / self.steps)
 

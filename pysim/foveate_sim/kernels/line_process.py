@@ -1,6 +1,15 @@
-"""The weak membrane, relaxed in place. Each array is the image row by row, with lanes last."""
+"""A surface and its line process, relaxed in place. Each array is the image row by row."""
 
-from foveate_sim.kernels.lanes import Singles, along, exp, kernel, load, logistic, spread, store
+from foveate_sim.kernels.lanes import (
+    Singles,
+    exp,
+    interpolate,
+    kernel,
+    load,
+    logistic,
+    splat,
+    store,
+)
 
 _OVER_RELAXATION = 1.5
 
@@ -18,7 +27,7 @@ def anneal(
     """`links` holds 1 − l towards the pixel below and the pixel to the right; 0 at the border."""
     (stiffness, line_cost), (down, right), size = constants, links, len(data)
     for step in range(span[0], span[1]):
-        gain = exp(along(log_gain, (step + 1) / span[2]))
+        gain = exp(interpolate(log_gain, (step + 1) / span[2]))
         for row in range(0, size, width):
             for i in range(row, row + width):
                 for link, offset, end in ((down, width, size), (right, 1, row + width)):
@@ -26,7 +35,7 @@ def anneal(
                         rise = load(surface, i + offset) - load(surface, i)
                         store(link, i, logistic(2 * gain * (line_cost - stiffness * rise * rise)))
         for i in range(size):
-            pull = total = spread(0.0)
+            pull = total = splat(0.0)
             for link, offset in ((down, width), (right, 1)):
                 if i + offset < size:
                     total += load(link, i)

@@ -1,16 +1,16 @@
-"""The weak membrane on a torus: the cells hold the surface, and a line phase rewrites the links."""
+"""A paged line process: the cells hold the surface, and a line phase rewrites the links."""
 
 import numpy as np
 
 from foveate_model.machines.mapping import MachineMapping
 from foveate_model.machines.words import quantised
 from foveate_model.support.types import Floats, Ints
-from foveate_sim.kernels import lines
+from foveate_sim.kernels import line_phase
 from foveate_sim.paging.fabric_model import NEGLIGIBLE_SCORE
 from foveate_sim.paging.sparse import Hardware, SparseFabricModel
 
 
-class MembraneFabricModel(SparseFabricModel):
+class LinePhaseFabricModel(SparseFabricModel):
     """Attention sees the pixels alone. A line is in the focus when either of its pixels is.
 
     The `lines` live in memory, and settle at once after each read-back.
@@ -21,7 +21,7 @@ class MembraneFabricModel(SparseFabricModel):
         self.lines, numbers = np.ones(mapping.couplings.nnz), hardware.numbers
         self._last_sent = self.network.weights.copy()
         stiffness, line_cost, sharpness = mapping.line_constants
-        self._membrane = lines.LineArrays(
+        self._process = line_phase.LineArrays(
             self.network,
             quantised(-mapping.biases, numbers.state),
             self.v,
@@ -40,8 +40,8 @@ class MembraneFabricModel(SparseFabricModel):
 
     def _evaluate(self, neurons: Ints) -> None:
         super()._evaluate(neurons)
-        lines.score(
-            self._membrane, neurons, self.gain, self._numbers, NEGLIGIBLE_SCORE, self.scores
+        line_phase.score(
+            self._process, neurons, self.gain, self._numbers, NEGLIGIBLE_SCORE, self.scores
         )
 
     def read_back(self) -> None:
@@ -50,10 +50,10 @@ class MembraneFabricModel(SparseFabricModel):
         self.cost.words += 2 * self._settle_lines(self._focus)
 
     def _settle_lines(self, pixels: Ints) -> int:
-        spoilt, moved = lines.settle(
-            self._membrane, pixels, self.gain, self._numbers, self.is_stale, self._spoilt
+        invalidated, moved = line_phase.settle(
+            self._process, pixels, self.gain, self._numbers, self.is_stale, self._invalidated
         )
-        self._note_stale(self._spoilt[:spoilt])
+        self._note_stale(self._invalidated[:invalidated])
         return int(moved)
 
     def state(self) -> Floats:

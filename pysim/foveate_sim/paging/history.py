@@ -1,4 +1,4 @@
-"""Where attention went in a run, and what it had cost by then: the data of the pictures."""
+"""The history of a paged run, for its plots: where attention went, and the cost so far."""
 
 from dataclasses import dataclass, replace
 
@@ -22,7 +22,7 @@ class Frame:
     gain: float
 
 
-class Trail:
+class VisitHistory:
     """`frames` are evenly spaced over the visits, and `counts` has each neuron's visits."""
 
     def __init__(self, fabric: FabricModel) -> None:

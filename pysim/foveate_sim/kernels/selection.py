@@ -1,4 +1,4 @@
-"""The loops with which attention chooses. Of equal scores the earlier always wins."""
+"""The loops of attention's tournament tree, totals and rolls. Of equal scores the earlier wins."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ WITHDRAWN = -1.0
 
 
 @inlined
-def _bid(tree: Floats, item: int, value: float) -> None:
+def _set_leaf(tree: Floats, item: int, value: float) -> None:
     """The tree's second half holds the bids, and node n the greater of nodes 2n and 2n + 1."""
     node = len(tree) // 2 + item
     while node and tree[node] != value:
@@ -20,17 +20,17 @@ def _bid(tree: Floats, item: int, value: float) -> None:
 
 
 @kernel
-def enter(tree: Floats, items: Ints, values: Floats) -> float:
+def update_tree(tree: Floats, items: Ints, values: Floats) -> float:
     """Give the `items` their new `values` in the tournament. Gives the change of the total."""
     change = 0.0
     for item in items:
         change += values[item] - tree[len(tree) // 2 + item]
-        _bid(tree, item, values[item])
+        _set_leaf(tree, item, values[item])
     return change
 
 
 @kernel
-def enter_all(tree: Floats, values: Floats) -> None:
+def rebuild_tree(tree: Floats, values: Floats) -> None:
     for item in range(len(values)):
         tree[len(tree) // 2 + item] = values[item]
     for node in range(len(tree) // 2 - 1, 0, -1):
@@ -48,12 +48,12 @@ def _winner(tree: Floats) -> int:
 @inlined
 def _withdraw(tree: Floats, item: int, chosen: Ints, count: int) -> int:
     chosen[count] = item
-    _bid(tree, item, WITHDRAWN)
+    _set_leaf(tree, item, WITHDRAWN)
     return count + 1
 
 
 @kernel
-def take(
+def pick_best(
     tree: Floats,
     values: Floats,
     least: float,
@@ -75,12 +75,12 @@ def take(
                     count = _withdraw(tree, columns[k], chosen, count)
             inner += 1
     for item in chosen[:count]:
-        _bid(tree, item, values[item])
+        _set_leaf(tree, item, values[item])
     return count
 
 
 @kernel
-def add_up(
+def update_totals(
     groups_of: tuple[Ints, Ints],
     members: tuple[Ints, Ints],
     items: Ints,

@@ -1,4 +1,4 @@
-"""Where a run ended, from which a run on an edited problem can start."""
+"""A checkpoint: the state in which a run ended, from which a run on an edited problem starts."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -12,8 +12,8 @@ from foveate_model.support.types import Floats
 
 
 @dataclass(frozen=True)
-class Start:
-    """The `states` of the variables, by name, at a `gain`; and what a pager's `memory` gave."""
+class Checkpoint:
+    """The `states` of the variables, by name, at a `gain`; and a fabric's cached scores."""
 
     states: Mapping[str, Floats]
     gain: float

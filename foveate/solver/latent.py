@@ -1,30 +1,33 @@
-"""Solve by spreading activation, in which the network is never built whole."""
+"""Solve a network of latent neurons, which is never built whole."""
 
 import os
 import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from foveate.plots.names import SOLVE_PICTURES
 from foveate.runs import records
 from foveate.runs.provenance import recorded, require_replaceable
 from foveate.runs.results import AnswerResult, reading_of
+from foveate_model.machines.compatibility import refuse_options, require_attention
 from foveate_model.machines.machine import Machine
 from foveate_model.machines.virtual import VirtualMachine
 from foveate_model.problems.latent import LatentNetwork, LatentSource
 from foveate_model.problems.problem import Problem
 from foveate_model.storage import RUN_FILE
 from foveate_model.support.errors import InputError
+from foveate_model.support.settings import one_of
 from foveate_model.support.types import Progress
-from foveate_sim.attention import choose_attention
-from foveate_sim.attention.spreading import Spreading, count
+from foveate_sim.attention import MECHANISMS, parse_attention
+from foveate_sim.attention.mechanism import LatentMechanism
+from foveate_sim.attention.spreading import count
 from foveate_sim.paging.fabric_model import Cost
 
 
 @dataclass(frozen=True, kw_only=True)
 class SpreadingResult(AnswerResult):
-    """`stored` is the most neurons that memory held between two visits."""
+    """The answer of a latent network. `stored` is the most neurons held between two visits."""
 
     machine: str
     attention: str
@@ -36,39 +39,47 @@ class SpreadingResult(AnswerResult):
         return [*super()._summary(), f"{run}; at most {self.stored:,} neurons stored"]
 
 
-def names_spreading(attention: Any) -> bool:
-    return isinstance(attention, str) and attention.lower().partition(":")[0].strip() == "spreading"
+def is_latent(problem: Any, attention: Any) -> bool:
+    """Whether the problem or the attention asks for a network that is never built whole."""
+    mechanism = parse_attention(attention) if isinstance(attention, str) else None
+    return isinstance(problem, LatentNetwork) or isinstance(mechanism, LatentMechanism)
 
 
-def spread(
+def solve_latent(
     problem: Any,
     machine: Machine,
     attention: Any,
-    *,
-    visits: int | None,
     seed: int,
     folder: str | os.PathLike[str] | None,
     progress: Progress,
+    visits: int | None,
     **inapplicable: Any,
 ) -> SpreadingResult:
     """With no paged machine named, the array is twice the size of the memory."""
     started = time.perf_counter()
-    if given := [name for name, value in inapplicable.items() if value is not None]:
-        raise InputError(f"spreading attention takes no {given[0]}; drop it")
-    attention = "spreading" if attention is None else attention
-    if not names_spreading(attention):
-        raise InputError("a network of latent neurons can only run with spreading attention")
-    network = _latent(problem)
-    if machine.kind == "full":
+    names = [name for name, x in MECHANISMS.items() if issubclass(x, LatentMechanism)]
+    attention = names[0] if attention is None else attention
+    mechanism = parse_attention(attention) if isinstance(attention, str) else None
+    if not isinstance(mechanism, LatentMechanism):
+        raise InputError(f"a network of latent neurons can only run with {one_of(names)} attention")
+    refuse_options(f"{mechanism.name} attention", "drop it", **inapplicable)
+    source = problem.instance if isinstance(problem, Problem) else problem
+    if not isinstance(source, LatentSource):
+        raise InputError(
+            f"{mechanism.name} attention needs latent neurons, which graph matching and a "
+            "bisection tree have; use queue attention for this problem"
+        )
+    network = source.latent_network()
+    if not machine.is_paged:
         machine = VirtualMachine((2 * network.usual_memory + 2,))
-    mechanism = cast(Spreading, choose_attention(attention, machine))
+    require_attention(machine, mechanism.name)
     require_replaceable(folder, "solve")
 
     visits, cost, most = visits or network.visits, Cost(), 0
-    for front in mechanism.run(network, machine.cells or 0, visits, seed):
-        cost, most = cost + front.cost, max(most, count(front.stored))
-        progress("spreading", cost.visits / visits)
-    answer = network.answer(front.stored)
+    for stored, spent in mechanism.run(network, machine.cells, visits, seed):
+        cost, most = cost + spent, max(most, count(stored))
+        progress(mechanism.name, cost.visits / visits)
+    answer = network.answer(stored)
     result = SpreadingResult(
         seed=seed,
         seconds=time.perf_counter() - started,
@@ -87,13 +98,3 @@ def spread(
         with recorded(Path(folder), "solve", outdates=(RUN_FILE, *SOLVE_PICTURES)) as scratch:
             (scratch / records.RESULT).write_text(result.to_json())
     return result
-
-
-def _latent(problem: Any) -> LatentNetwork:
-    source = problem.instance if isinstance(problem, Problem) else problem
-    if not isinstance(source, LatentSource):
-        raise InputError(
-            "spreading attention needs latent neurons, which graph matching and a bisection tree "
-            "have; use queue attention for this problem"
-        )
-    return source.latent_network()

@@ -19,13 +19,13 @@ from foveate_sim.solvers.steppers.circuit import CircuitBatch, CircuitStepper
 _NO_GAIN = 1e-6
 
 
-class Tester:
-    """Trims chips by their quiet runs, which it compares with a flawless circuit's."""
+class ChipTrimmer:
+    """Trims chips by their quiet runs, which it compares with an ideal circuit's."""
 
-    def __init__(self, stepper: ChipStepper, flawless: CircuitStepper) -> None:
+    def __init__(self, stepper: ChipStepper, ideal: CircuitStepper) -> None:
         _require_trimmable(stepper.problem.network)
         self._stepper = stepper
-        self._flawless = self._quiet_run(flawless.start(0, 0, 1), 0.0, 0)[0]
+        self._ideal = self._quiet_run(ideal.start(0, 0, 1), 0.0, 0)[0]
 
     def trimmed(self, chips: Sequence[Chip]) -> list[Chip]:
         """A batch of chips with consecutive numbers, with their trims set."""
@@ -36,7 +36,7 @@ class Tester:
             batch = self._stepper.start_on(tried, chips[0].seed, 1)
             return self._quiet_run(batch, devices.noise, next(runs))
 
-        trims = find_trims(quiet_run, self._flawless, self._stepper.layout, devices)
+        trims = find_trims(quiet_run, self._ideal, self._stepper.layout, devices)
         return [replace(chip, trims=own) for chip, own in zip(chips, trims, strict=True)]
 
     def _quiet_run(self, batch: CircuitBatch, noise: float, run: int) -> Floats:
@@ -44,7 +44,7 @@ class Tester:
         layout, problem = self._stepper.layout, self._stepper.problem
         duration = QUIET_TAUS * problem.network.variables[0].tau
         # Each run comes at another time after the problem's own, and so has other noise.
-        start = problem.schedule.cycles * sum(x.phase.duration for x in problem.network.cycle)
+        start = problem.schedule.cycles * problem.network.cycle_duration
         start += run * (duration + problem.schedule.noise_hold)
         volts = np.zeros((LANES, len(layout.neurons)))
         for stage in problem.network.stages:
