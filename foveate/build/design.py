@@ -1,8 +1,10 @@
 """The description of a machine that every hardware function takes, and its making from options."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, TypeVar
+
+import numpy as np
 
 from foveate_hdl.fpga.target import Target
 from foveate_model.devices.description import Devices
@@ -10,10 +12,10 @@ from foveate_model.machines import parse_machine
 from foveate_model.machines.build import Build, usual_words
 from foveate_model.machines.compatibility import refuse_options, require_fabric, require_options
 from foveate_model.machines.machine import MOST_WORDS, Machine
-from foveate_model.machines.mapping import map_problem
+from foveate_model.machines.mapping import MachineMapping, map_problem
 from foveate_model.machines.sequencing.timetable import Timetable
 from foveate_model.machines.timing import Timing
-from foveate_model.machines.words import Words
+from foveate_model.machines.words import Words, weight_range_for
 from foveate_model.problems.formulations import Solvable, formulate
 from foveate_model.problems.instance import Instance
 from foveate_model.problems.problem import Problem
@@ -129,6 +131,29 @@ def with_device_words(options: Mapping[str, Any], devices: Devices | None) -> di
             "fabric; a link's DAC is as wide as its word, so give only one of them"
         )
     return {**options, "weight_bits": bits}
+
+
+def options_to_hold(
+    mappings: Sequence[MachineMapping], array: str, options: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The options of a fabric that just holds all the problems, and their heaviest weight.
+
+    They are part of a sweep's stored hashes.
+    """
+    has_lines = any(mapping.line_process for mapping in mappings)
+    if has_lines and not all(mapping.line_process for mapping in mappings):
+        raise InputError("a torus for the weak membrane runs nothing else; sweep those apart")
+    room: dict[str, Any] = {"membrane": True} if has_lines else {}
+    if meshes := [mapping.machine.mesh for mapping in mappings if mapping.machine.mesh]:
+        room["mesh"] = f"{max(x.width for x in meshes)}x{max(x.height for x in meshes)}"
+    else:
+        room["neurons"] = max(1, *(mapping.size for mapping in mappings))
+        room["links"] = max(1, *(mapping.couplings.nnz for mapping in mappings))
+    room["weight_bits"] = options.get("weight_bits", usual_words(array, has_lines).weight_bits)
+    if not has_lines:
+        heaviest = max(float(np.abs(mapping.couplings.data).max(initial=0)) for mapping in mappings)
+        room["weight_range"] = weight_range_for(heaviest, room["weight_bits"])
+    return room
 
 
 def given(**options: Any) -> dict[str, Any]:

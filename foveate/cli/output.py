@@ -1,4 +1,4 @@
-"""What every command prints: progress on standard error, and the result as text or JSON."""
+"""A command's output: progress on standard error, and the result as text or JSON."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

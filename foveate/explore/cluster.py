@@ -1,4 +1,4 @@
-"""The workers of a Dask cluster, as room for pieces of work."""
+"""Run tasks on the workers of a Dask cluster."""
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
@@ -13,21 +13,21 @@ from foveate_model.support.errors import InputError, ToolError
 
 T = TypeVar("T")
 
-_PATIENCE_SECONDS = 20
+_TIMEOUT_SECONDS = 20
 
 
 @contextmanager
 def cluster(address: str) -> Iterator[Sequence[Slot]]:
-    """Those of the scheduler at this address, which must all run this Foveate."""
+    """The workers of the scheduler at this address, which must all run this Foveate."""
     with _quiet_client(), _connected(address) as client:
         _require_workers(client, address)
-        # A second piece of work for each thread hides the trip through the scheduler.
-        yield [_Remote(client)] * 2 * sum(client.nthreads().values())
+        # A second task for each thread hides the trip through the scheduler.
+        yield [_DaskSlot(client)] * 2 * sum(client.nthreads().values())
 
 
 @contextmanager
 def _quiet_client() -> Iterator[None]:
-    """It logs pages of tracebacks for a lost scheduler, which we report in a line."""
+    """Dask logs pages of tracebacks for a lost scheduler, which we report in a line."""
     log = logging.getLogger("distributed.client")
     was_disabled, log.disabled = log.disabled, True
     try:
@@ -47,14 +47,14 @@ def _connected(address: str) -> Any:
     except (ValueError, TypeError):
         raise InputError(f"the scheduler is {address!r:.60}; write tcp://HOST:PORT") from None
     try:
-        return dask.Client(address, timeout=_PATIENCE_SECONDS, set_as_default=False)
+        return dask.Client(address, timeout=_TIMEOUT_SECONDS, set_as_default=False)
     except OSError as error:
         raise ToolError(f"no Dask scheduler answers at {address}; check the address") from error
 
 
 def _require_workers(client: Any, address: str) -> None:
     try:
-        client.wait_for_workers(1, timeout=_PATIENCE_SECONDS)
+        client.wait_for_workers(1, timeout=_TIMEOUT_SECONDS)
     except TimeoutError:
         raise ToolError(f"{address} has no workers; start some with `dask worker`") from None
     ours = version("foveate")
@@ -64,7 +64,7 @@ def _require_workers(client: Any, address: str) -> None:
             raise ToolError(f"the worker at {worker} has {found}; install {ours} there")
 
 
-class _Remote:
+class _DaskSlot:
     def __init__(self, client: Any) -> None:
         self._client, self._executor = client, client.get_executor(pure=False)
 

@@ -1,4 +1,4 @@
-"""Independent pieces of work, shared among processes that end with this one."""
+"""A pool of worker processes that end with their parent, and the scheduling of tasks on it."""
 
 import os
 import signal
@@ -19,15 +19,20 @@ from foveate_model.support.tools import die_with_parent
 T = TypeVar("T")
 Call = tuple[Any, ...]
 
-MOST_WORKERS = 1024
+_MOST_WORKERS = 1024
 # The processes fill the cores, so more threads would only contend for them.
 _ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")}
 
 
 class Slot(Protocol):
-    """Room for one piece of work at a time."""
+    """A local or remote worker, which takes one task at a time."""
 
     def submit(self, work: Callable[..., T], *arguments: Any) -> Future[T]: ...
+
+
+def require_workers(count: int | None) -> int | None:
+    what = "the number of workers"
+    return None if count is None else require_count(what, count, most=_MOST_WORKERS)
 
 
 def as_finished(
@@ -77,9 +82,8 @@ def _unnumbered(number: int, work: Callable[..., T], arguments: Call) -> T:
 
 @contextmanager
 def processes(workers: int | None) -> Iterator[Sequence[Slot]]:
-    """By default one for each core. They end with the block, or with this process."""
-    count = loky.cpu_count() if workers is None else workers
-    count = require_count("the number of workers", count, most=MOST_WORKERS)
+    """Local workers, by default one for each core. They end with the block or the process."""
+    count = require_workers(workers) or loky.cpu_count()
     # A process that is killed cannot remove its own temporary files.
     with temporary_folder() as temporary:
         slots = [_WorkerProcess(_ONE_THREAD | {"TMPDIR": str(temporary)}) for _ in range(count)]
@@ -92,7 +96,7 @@ def processes(workers: int | None) -> Iterator[Sequence[Slot]]:
 
 
 class _WorkerProcess:
-    """A pool of one, so that a piece of work that kills its process takes no other with it."""
+    """A pool of one, so that a task that kills its process takes no other with it."""
 
     def __init__(self, environment: Mapping[str, str]) -> None:
         self._environment = environment
@@ -105,7 +109,7 @@ class _WorkerProcess:
                 return self._pool.submit(work, *arguments)
             self.kill()
         pool: Slot = loky.ProcessPoolExecutor(
-            1, initializer=_follow, initargs=(os.getpid(),), env=self._environment
+            1, initializer=_end_with_parent, initargs=(os.getpid(),), env=self._environment
         )
         self._pool = pool
         resource_tracker.ensure_running()  # or it would clear the mask below as it starts
@@ -121,7 +125,7 @@ class _WorkerProcess:
             cast(Any, self._pool).shutdown(kill_workers=True)
 
 
-def _follow(parent: int) -> None:
+def _end_with_parent(parent: int) -> None:
     die_with_parent()
     if os.getppid() != parent:
         os._exit(1)

@@ -1,4 +1,4 @@
-"""The pictures of a paged run: where attention went, and what the answer cost."""
+"""The pictures of a paged run: which neurons were visited, and the answer against its cost."""
 
 import math
 from pathlib import Path

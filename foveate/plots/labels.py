@@ -1,4 +1,4 @@
-"""Users' names as a picture can show them. Draw them with `parse_math=False`."""
+"""Escape users' names for use as labels in a plot. Draw them with `parse_math=False`."""
 
 from matplotlib.font_manager import FontProperties, findfont, get_font
 

@@ -1,4 +1,4 @@
-"""The picture of a lot of chips: the share that reach each value."""
+"""The plot of yield: the share of the chips that reach each value."""
 
 from collections.abc import Mapping, Sequence
 from typing import BinaryIO

@@ -23,12 +23,10 @@ def _solve(run: StoredRun) -> RunReport:
         run.picture("attention.gif", animation),
         run.picture("attention.png", "How many visits each neuron had."),
     ]
-    unchecked = verdicts.unchecked(
-        "This is the behavioural model alone; no circuit or Verilog ran."
-    )
+    reason = "This is the behavioural model alone; no circuit or Verilog ran."
     return RunReport(
         f"Simulation on {_machine(run)}",
-        [verdicts.answer(run.record), unchecked],
+        [verdicts.answer(run.record), verdicts.unchecked(reason)],
         [
             sections.answer(run),
             Section("Attention", attention),
@@ -180,9 +178,9 @@ def _yield(run: StoredRun) -> RunReport:
 
 
 def _reproduce(run: StoredRun) -> RunReport:
-    from foveate.explore.reproduction.experiments import Measurement  # loads the simulator
+    from foveate.explore.reproduction.experiments import Statistic  # loads the simulator
 
-    figures = [Measurement(**figure) for figure in run.record["figures"]]
+    figures = [Statistic(**figure) for figure in run.record["figures"]]
     columns = ("figure", "measured", "runs", "paper")
     tables = [
         Section(

@@ -167,7 +167,7 @@ def transistors(run: StoredRun) -> Iterator[Block | None]:
 
 
 def files(run: StoredRun) -> Section:
-    """Those that are still as the run wrote them."""
+    """The files that are still as the run wrote them."""
     paths = {name: run.file(name) for name in run.provenance.files if name != run.result_file}
     rows = [
         (name, si(path.stat().st_size, "B", digits=3), run.provenance.files[name][:16])

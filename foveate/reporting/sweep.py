@@ -4,10 +4,17 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from foveate.explore.sweeps.handover import COSIM, NETLIST
-from foveate.explore.sweeps.result import Confirmation, describe_goal
-from foveate.explore.sweeps.run import PICTURE, SPEC
-from foveate.explore.sweeps.tables import DESIGNS, Row, machine_label
+from foveate.explore.sweeps.result import (
+    COSIM,
+    DESIGNS,
+    NETLIST,
+    PICTURE,
+    SPEC,
+    Confirmation,
+    Row,
+    describe_goal,
+    machine_label,
+)
 from foveate.reporting import sections, verdicts
 from foveate.reporting.formatting import counted, key_values, percent, plain, si
 from foveate.reporting.neuron_sections import wired_neurons

@@ -1,4 +1,4 @@
-"""The results that commands give: what all have, and what those with an answer have."""
+"""The base classes of every command's result."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from foveate_model.problems.instance import ReadSummary, Sense
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
-    """What any command gives back. It prints as the command does.
+    """A command's result. It prints as the command does.
 
     Each field is also a key of the JSON form, but for a `folder` and any with an underscore.
     `read` tells how the problem's file was read, and its warnings are among the result's.
@@ -22,9 +22,9 @@ class Result:
     read: ReadSummary | None = None
 
     def __post_init__(self) -> None:
-        doubts = self.read["warnings"] if self.read else []
-        unsaid = (text for text in doubts if text not in self.warnings)
-        object.__setattr__(self, "warnings", (*unsaid, *self.warnings))
+        of_reading = self.read["warnings"] if self.read else []
+        missing = (text for text in of_reading if text not in self.warnings)
+        object.__setattr__(self, "warnings", (*missing, *self.warnings))
 
     def to_json(self) -> str:
         return records.to_json(self._record())

@@ -11,7 +11,7 @@ from statistics import fmean, stdev
 
 from foveate.explore.reproduction.plots import draw_thrashing, draw_traces
 from foveate.explore.reproduction.trials import PERMUTATION, TSP, Setting, TourTrial, run_trial
-from foveate.explore.workers import MOST_WORKERS, in_parallel
+from foveate.explore.workers import in_parallel, require_workers
 from foveate.runs import records
 from foveate.runs.provenance import recorded, require_replaceable
 from foveate.runs.results import Result
@@ -38,7 +38,7 @@ Trials = Mapping[Setting, Sequence[TourTrial]]
 
 
 @dataclass(frozen=True)
-class Measurement:
+class Statistic:
     """A mean over `runs` runs with its standard deviation, beside what the paper reports."""
 
     experiment: str
@@ -62,7 +62,7 @@ class Measurement:
 class ReproductionResult(Result):
     seed: int
     instances: int
-    figures: tuple[Measurement, ...]
+    figures: tuple[Statistic, ...]
     files: tuple[str, ...]
     _folder: Path
 
@@ -84,8 +84,7 @@ def reproduce(
     """The main TSP comparison runs on `instances` instances, and the rest on a sixth as many."""
     started, seed = time.perf_counter(), Noise(seed).seed
     instances = require_count("the number of instances", instances, most=10_000)
-    if workers is not None:
-        require_count("the number of workers", workers, most=MOST_WORKERS)
+    require_workers(workers)
     counts = dict.fromkeys(_settings(), -(-instances // 6))
     counts |= dict.fromkeys((*_pair(TSP), _WHOLE_BENEFIT), instances)
     calls = [(setting, seed, k, k == 0) for setting, count in counts.items() for k in range(count)]
@@ -137,23 +136,21 @@ def _settings() -> Iterator[Setting]:
     yield from (replace(TSP, rho=rho) for rho in _RHOS)
 
 
-def _mean(experiment: str, name: str, values: Sequence[float], paper: str = "") -> Measurement:
-    spread = stdev(values) if len(values) > 1 else None
-    return Measurement(
-        experiment, name, fmean(values) if values else None, spread, len(values), paper
-    )
+def _mean(experiment: str, name: str, values: Sequence[float], paper: str = "") -> Statistic:
+    mean, spread = fmean(values) if values else None, stdev(values) if len(values) > 1 else None
+    return Statistic(experiment, name, mean, spread, len(values), paper)
 
 
-def _valid(experiment: str, name: str, trials: Sequence[TourTrial], paper: str = "") -> Measurement:
+def _valid(experiment: str, name: str, trials: Sequence[TourTrial], paper: str = "") -> Statistic:
     percent = 100 * len(_lengths(trials)) / len(trials)
-    return Measurement(experiment, name, percent, None, len(trials), paper)
+    return Statistic(experiment, name, percent, None, len(trials), paper)
 
 
 def _lengths(trials: Sequence[TourTrial]) -> list[float]:
     return [trial.length for trial in trials if trial.length is not None]
 
 
-def _tours(trials: Trials, title: str, setting: Setting) -> Iterator[Measurement]:
+def _tours(trials: Trials, title: str, setting: Setting) -> Iterator[Statistic]:
     plain, attentive = trials[replace(TSP, attends=False)], trials[setting]
     pairs = [
         (a.length, b.length) for a, b in zip(plain, attentive, strict=True) if a.length and b.length
@@ -169,7 +166,7 @@ def _tours(trials: Trials, title: str, setting: Setting) -> Iterator[Measurement
     )
 
 
-def _permutations(trials: Trials) -> Iterator[Measurement]:
+def _permutations(trials: Trials) -> Iterator[Statistic]:
     for setting in (PERMUTATION, _GENTLE_PERMUTATION):
         title = f"10×10 permutation, C = {setting.self_excitation}"
         plain, attentive = (trials[x] for x in _pair(setting))
@@ -182,7 +179,7 @@ def _permutations(trials: Trials) -> Iterator[Measurement]:
         )
 
 
-def _sweeps(trials: Trials) -> Iterator[Measurement]:
+def _sweeps(trials: Trials) -> Iterator[Statistic]:
     for a, paper in _FOCUS_SIZES.items():
         title, runs = "TSP against the size of the focus", trials[replace(TSP, a=a)]
         yield _valid(title, f"a = {a}: valid tours, %", runs)
@@ -196,7 +193,7 @@ def _sweeps(trials: Trials) -> Iterator[Measurement]:
         yield _mean(title, f"ρ = {rho:g}: tour length", _lengths(runs))
 
 
-def _costs(trials: Trials) -> Iterator[Measurement]:
+def _costs(trials: Trials) -> Iterator[Statistic]:
     for row, (setting, papers) in _PAPER_COSTS.items():
         for k, column in enumerate(("controlled", "no control", "minimal")):
             costs = [trial.costs[k] for trial in trials[setting]]

@@ -21,7 +21,7 @@ _TOLERANCE = 1e-5
 
 @dataclass(frozen=True)
 class Setting:
-    """The paper's n, A, B, C, g₀, Â, B̂, Ĉ, ĝ₀, ρ and a; then the run's τ."""
+    """The parameters: the paper's n, A, B, C, g₀, Â, B̂, Ĉ, ĝ₀, ρ and a; then the run's τ."""
 
     cities: int
     distance: float
@@ -46,8 +46,9 @@ PERMUTATION = Setting(10, 0.0, 0.1, 0.2, 50, 200, 0.6, 0.5, 10, 0.1, 10, 300)
 
 @dataclass(frozen=True)
 class TourTrial:
-    """`length` is None for an invalid tour. `traces` are V and r, over time, city and day.
+    """One run's measurements. `length` is None for an invalid tour.
 
+    `traces` are V and r, over time, city and day.
     `costs` are eq. 11 as controlled, with no control, and at its least, in hundreds of updates
     for ε = 1. `switches` is how often a rate crosses ½, per neuron.
     """

@@ -1,1 +1,1 @@
-"""Which machine to build: many designs run on the fast simulator, and the smallest confirmed."""
+"""Design-space sweeps: simulate many designs, choose the smallest, and co-simulate it."""

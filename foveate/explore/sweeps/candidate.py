@@ -1,30 +1,33 @@
-"""What a sweep asks of one design, whichever kind of machine it is."""
+"""A candidate design: one machine with one value of each setting, and its runs on the simulator."""
 
 import json
-from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
-from functools import cached_property
-from typing import Any, ClassVar
+from dataclasses import dataclass, fields, replace
+from functools import cached_property, lru_cache
+from typing import Any
 
-from foveate.explore.sweeps.cases import Case
-from foveate.explore.sweeps.costs import ResourceCount, RunRecord
+from foveate.build.design import Design
+from foveate.explore.chip_models import ChipModel, FixedChips, RunRecord, chip_model_for
+from foveate.explore.sweeps.cases import MOST_PROBLEMS, Case
 from foveate_model.devices.description import Devices
+from foveate_model.machines.compatibility import require_fabric
+from foveate_model.machines.machine import Machine
+from foveate_model.machines.mapping import MachineMapping, map_problem
+from foveate_model.machines.timing import Timing
+from foveate_spice.generators.fixed.design import CircuitDesign
 
 SEEDS_PER_CHIP = 1_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Candidate(ABC):
-    """`options` are the fabric's, and `length` says how long it runs. Its chips are of the `lot`.
+class Candidate:
+    """All that decides a design's runs, so two candidates that are equal run alike.
 
-    All that decides a run is in these fields, so two candidates that are equal run alike.
+    `options` are its `Design`'s, and `length` says how long it runs. Its chips are of the `lot`.
+    Only a digital array has `clock_mhz`: an analog one's τ sets its clock.
     """
 
-    chips_at_once: ClassVar[int] = 1
-    """So many, from a multiple of this number on, take no longer to run than one."""
-
-    machine: str
+    machine: Machine
     array: str
     attention: str | None
     options: Mapping[str, Any]
@@ -32,30 +35,79 @@ class Candidate(ABC):
     devices: Devices | None
     trim: bool
     lot: int
+    clock_mhz: float | None
 
     @cached_property
     def identity(self) -> str:
-        """The fields as text. It leaves out the devices' defaults, to which a release may add."""
+        """The fields as text. It is hashed into each stored run's key, so it must never change.
+
+        It leaves out the devices' defaults, to which a release may add.
+        """
         own = {field.name: getattr(self, field.name) for field in fields(self)}
+        if not self.machine.is_paged:
+            del own["clock_mhz"]
         usual = vars(Devices())
         parts = self.devices and {
             k: repr(x) for k, x in vars(self.devices).items() if x != usual[k]
         }
-        return json.dumps(own | {"devices": parts}, sort_keys=True)
+        return json.dumps(own | {"machine": str(self.machine), "devices": parts}, sort_keys=True)
 
     @property
-    @abstractmethod
     def weight_bits(self) -> int | None:
-        """None where the weights are not rounded."""
+        """Those of the fabric's words, or else the devices'. None if weights are not rounded."""
+        usual = self.devices.weight_bits if self.devices else None
+        return int(self.options["weight_bits"]) if "weight_bits" in self.options else usual
 
-    @abstractmethod
-    def bill(self, cases: Sequence[Case]) -> ResourceCount:
-        """Raises an InputError if this design cannot be built, or cannot run all the cases."""
+    @property
+    def design_options(self) -> dict[str, Any]:
+        return {"array": self.array, **self.options} if self.machine.is_paged else {**self.options}
 
-    @abstractmethod
-    def replaying_seed(self, chip: int, seed: int) -> int:
-        """The `--seed` with which `cosim` repeats that run."""
+    @cached_property
+    def fabric(self) -> Design:
+        """A paged machine's hardware, which is the same for every problem."""
+        return Design(str(self.machine), **self.design_options)
 
-    @abstractmethod
+    def circuit(self, case: Case) -> CircuitDesign:
+        """The hardware of a machine that is wired for one problem."""
+        model = FixedChips(str(self.machine), case.problem, self.devices, self.lot, **self.length)
+        return model.circuit
+
+    def paged_neurons(self, case: Case) -> int:
+        return mapping_of(case, self.machine, self.array).size
+
+    def run_options(self, case: Case) -> dict[str, Any]:
+        options = {"attention": self.attention, **self.length}
+        if sweeps := options.pop("sweeps", None):
+            options["visits"] = self.fabric.build.visits_in(sweeps, self.paged_neurons(case))
+        return options
+
+    @property
+    def chip_model(self) -> type[ChipModel]:
+        return chip_model_for(self.machine)
+
     def run(self, case: Case, chips: Sequence[int], seed: int) -> list[RunRecord]:
-        """One for each of the chips, which are among `chips_at_once`."""
+        """One run on each of the chips, which are among the model's `chips_at_once`."""
+        if case not in (models := _models(self.identity)):
+            name, options = str(self.machine), self.run_options(case)
+            options |= self.design_options if self.machine.is_paged else {}
+            models[case] = self.chip_model(name, case.problem, self.devices, self.lot, **options)
+        runs = models[case].run(chips, seed, self.trim, SEEDS_PER_CHIP)
+        if not self.machine.is_paged:
+            tau, clocks = models[case].tau, self.options.get("tau_clocks", Timing.tau_clocks)
+            return [replace(run, clocks=round(run.seconds / tau * clocks)) for run in runs]
+        if self.clock_mhz is None:
+            return runs
+        return [replace(run, seconds=run.clocks * (1e-6 / self.clock_mhz)) for run in runs]
+
+
+@lru_cache(1)
+def _models(identity: str) -> dict[Case, ChipModel]:
+    """The models of the latest candidate, since a worker makes one candidate's runs in a row."""
+    return {}
+
+
+@lru_cache(MOST_PROBLEMS)
+def mapping_of(case: Case, machine: Machine, array: str) -> MachineMapping:
+    stepper = "coarse" if array == "digital" else "circuit"
+    with case.named_in_errors():
+        return map_problem(case.problem, require_fabric(machine), stepper)

@@ -1,6 +1,8 @@
 """The problems of a sweep, in a form that any worker can open without the user's files."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Self
@@ -11,6 +13,7 @@ from foveate_model import storage
 from foveate_model.problems.formulations import Solvable, formulate
 from foveate_model.problems.instance import ReadSummary, Sense
 from foveate_model.problems.problem import Problem
+from foveate_model.support.errors import InputError
 from foveate_model.support.folders import temporary_folder
 
 MOST_PROBLEMS = 1000
@@ -19,7 +22,7 @@ MOST_PROBLEMS = 1000
 
 @dataclass(frozen=True)
 class Case:
-    """Two are equal if they hold the same problem. `best` is its best known value, if given."""
+    """One problem of a sweep, and its `best` known value if given. It compares by its data."""
 
     digest: str
     name: str = field(compare=False)
@@ -39,6 +42,13 @@ class Case:
     @property
     def problem(self) -> Problem:
         return _opened(self)
+
+    @contextmanager
+    def named_in_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            raise InputError(f"{self.name}: {error}") from None
 
     def best_of(self, *values: float | None) -> float | None:
         pick = max if self.sense == "max" else min

@@ -4,7 +4,6 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import cycle, product
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, LogLocator, NullLocator, PercentFormatter
 
-from foveate.explore.sweeps.tables import Row, machine_label
+from foveate.explore.sweeps.result import Row, machine_label
 
 Style = Mapping[str, Any]
 
@@ -29,26 +28,18 @@ _GOAL: Style = {"color": "black", "linestyle": ":", "linewidth": 1}
 _RING: Style = {"color": "black", "marker": "o", "fillstyle": "none", "markersize": 13, "ls": ""}
 
 
-def draw_tradeoffs(
-    path: Path, designs: Sequence[Row], settings: Sequence[str], centre: Row, goal: Row
-) -> None:
-    """Each column varies one setting, and keeps the others as near the `centre`'s as it can."""
-    tradeoffs(designs, settings, centre, goal).savefig(path, dpi=110)
-
-
 def tradeoffs(designs: Sequence[Row], settings: Sequence[str], centre: Row, goal: Row) -> Figure:
+    """Each column varies one setting, and keeps the others as near the `centre`'s as it can."""
     others = [name for name in settings if name not in ("machine", "array")]
     wanted = ["cells", *(name for name in others if _is_varied(designs, name))]
     columns = wanted[:_MOST_COLUMNS]
     width = max(3.2 * len(columns) + 0.8, 7.2)
     figure = Figure(figsize=(width, 8.4), layout="constrained")
     grid = figure.subplots(len(_MEASURES), len(columns), sharex="col", sharey="row", squeeze=False)
-    looks = cycle(product("osD^v", range(10)))
+    machines, looks = dict.fromkeys(map(machine_label, designs)), cycle(product("osD^v", range(10)))
     styles = {
         machine: {"marker": marker, "color": f"C{colour}", "markersize": 5, "ls": ""}
-        for machine, (marker, colour) in zip(
-            dict.fromkeys(map(machine_label, designs)), looks, strict=False
-        )
+        for machine, (marker, colour) in zip(machines, looks, strict=False)
     }
     for name, column in zip(columns, grid.T, strict=True):
         _draw_column(column, name, _lines(designs, name, others, centre), styles, centre)
@@ -74,10 +65,9 @@ def tradeoffs(designs: Sequence[Row], settings: Sequence[str], centre: Row, goal
 
 
 def _is_varied(designs: Sequence[Row], name: str) -> bool:
-    """On some one machine: that two machines differ in it shows nothing."""
-    return len({(machine_label(row), row[name]) for row in designs}) > len(
-        set(map(machine_label, designs))
-    )
+    """Whether it varies on any one machine: that two machines differ in it shows nothing."""
+    values = {(machine_label(row), row[name]) for row in designs}
+    return len(values) > len({machine for machine, _ in values})
 
 
 def _lines(
@@ -95,9 +85,8 @@ def _lines(
             nearest.setdefault((machine_label(row), row[name]), row)
     lines = defaultdict(list)
     for row in sorted(nearest.values(), key=lambda row: (row[name], row["design"])):
-        lines[
-            machine_label(row).partition(":")[0] if name == "cells" else machine_label(row)
-        ].append(row)
+        label = machine_label(row)
+        lines[label.partition(":")[0] if name == "cells" else label].append(row)
     return list(lines.values())
 
 

@@ -1,15 +1,18 @@
-"""What a sweep answers with."""
+"""A sweep's result, its summary as text, and the names of its files."""
 
-import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from foveate.explore.sweeps.tables import Row, machine_label
 from foveate.runs import records
 from foveate.runs.results import Result, describe_reading
+from foveate_model.machines import parse_machine
 from foveate_model.problems.instance import ReadSummary
 
+Row = Mapping[str, Any]
+
+DESIGNS, RUNS, PICTURE, SPEC = "designs.csv", "runs.csv", "tradeoffs.png", "spec-as-run.toml"
+VERILOG, NETLIST, COSIM = "verilog", "netlist", "cosim"
 _MOST_SKIPPED = 10
 
 
@@ -45,7 +48,7 @@ class Confirmation:
 
 @dataclass(frozen=True, kw_only=True)
 class SweepResult(Result):
-    """The `choice` is a row of designs.csv, and `options` are those that build its machine.
+    """What `sweep` found. The `choice` is a row of designs.csv, and `options` build its machine.
 
     Where no design meets the `goal`, these are None and `nearest` is the row that came closest.
     Of the `runs`, so many were `reused` from the folder, and so many `failed`.
@@ -78,7 +81,7 @@ class SweepResult(Result):
         if row := self.choice or self.nearest:
             verdict = "build" if self.choice else "NO DESIGN MEETS THE GOAL; the nearest is"
             lines += [f"{verdict} design {row['design']}: {self._settings(row)}", *_figures(row)]
-        if self.choice and self.options and self.choice["machine"] != "full":
+        if self.choice and self.options and parse_machine(self.choice["machine"]).is_paged:
             lines.append(f"  its Verilog: {_command(self.choice['machine'], self.options)}")
         if self.confirmation is not None:
             lines.append(str(self.confirmation))
@@ -109,9 +112,8 @@ def describe_goal(
     return ", within ".join([shares, *budgets])
 
 
-def finite(row: Row) -> dict[str, Any]:
-    """JSON has no infinity."""
-    return {name: None if value == math.inf else value for name, value in row.items()}
+def machine_label(row: Row) -> str:
+    return f"{row['array']} {row['machine']}"
 
 
 def _command(machine: str, options: Mapping[str, Any]) -> str:

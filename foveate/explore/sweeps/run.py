@@ -1,5 +1,6 @@
 """Run a sweep into a folder, or resume it there."""
 
+import math
 import os
 import time
 from collections.abc import Sequence
@@ -9,18 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from foveate.explore.cluster import cluster
-from foveate.explore.sweeps import handover, store
-from foveate.explore.sweeps.caveats import caveats
-from foveate.explore.sweeps.crossing import Entry, cross
-from foveate.explore.sweeps.findings import SweepTables
+from foveate.explore.sweeps import export, store
+from foveate.explore.sweeps.diagnostics import sweep_warnings
+from foveate.explore.sweeps.grid import Entry, expand
 from foveate.explore.sweeps.points import all_points, batches, run_batch
-from foveate.explore.sweeps.result import Confirmation, SweepResult, finite
+from foveate.explore.sweeps.result import DESIGNS, PICTURE, RUNS, SPEC, Confirmation, SweepResult
 from foveate.explore.sweeps.spec import Spec
-from foveate.explore.sweeps.tables import DESIGNS, RUNS, write_table
-from foveate.explore.workers import MOST_WORKERS, Slot, as_finished, processes
+from foveate.explore.sweeps.tables import SweepTables
+from foveate.explore.workers import Slot, as_finished, processes, require_workers
 from foveate.runs import records
-from foveate.runs.manifest import Manifest
-from foveate.runs.ownership import REPORT
 from foveate.runs.provenance import recorded, require_replaceable
 from foveate_model.network.schedule import MAX_CYCLES
 from foveate_model.support.errors import FoveateError, InputError, WriteError
@@ -29,7 +27,6 @@ from foveate_model.support.quantities import require_count
 from foveate_model.support.tools import find_tool
 from foveate_model.support.types import Progress, no_progress
 
-PICTURE, SPEC = "tradeoffs.png", "spec-as-run.toml"
 USUAL_CONFIRMING_VISITS = 4
 _TIME = (
     "Times are the hardware's, from the fabric's cycle model. They leave out loading the problem "
@@ -55,31 +52,30 @@ def sweep(
     """
     started, folder = time.perf_counter(), Path(folder)
     confirm = require_count("the number of confirming visits", confirm, least=0, most=MAX_CYCLES)
-    if workers is not None:
-        require_count("the number of workers", workers, most=MOST_WORKERS)
-        if scheduler is not None:
-            raise InputError("a cluster has its own workers; give --workers or --scheduler")
+    if require_workers(workers) and scheduler is not None:
+        raise InputError("a cluster has its own workers; give --workers or --scheduler")
     plan = Spec.read(Path(spec))
-    entries, skipped = cross(plan)
+    entries, skipped = expand(plan)
     if confirm:
         _require_tools(entries)
     # A sweep may be resumed from its own copy of the file, which then stays as it is.
     reads = [SPEC] if os.path.realpath(folder / SPEC) == os.path.realpath(spec) else []
     files = [DESIGNS, RUNS, PICTURE, *[SPEC] * (not reads)]
-    files += (x for entry in entries for x in handover.files(entry.candidate, confirm))
+    files += (x for entry in entries for x in export.files(entry.candidate, confirm))
     require_replaceable(folder, "sweep", dict.fromkeys(files))
 
     with store.opened(folder) as points:
         clear_staging(folder)
         pool = processes(workers) if scheduler is None else cluster(scheduler)
         reused, errors = _run_missing(plan, entries, points, pool, progress)
-        findings = SweepTables(plan, entries, points, errors)
-        with recorded(folder, "sweep", _earlier_files(folder), reads) as scratch:
+        tables = SweepTables(plan, entries, points, errors)
+        with recorded(folder, "sweep", export.earlier_files(folder), reads) as scratch:
             if not reads:
                 (scratch / SPEC).write_text(plan.text, encoding="utf-8")
-            _write_findings(findings, scratch)
-            confirmation, failure = _hand_over(findings, confirm, scratch, progress)
-            result = _result(findings, confirmation, failure, scratch, skipped, reused, started)
+            tables.write(scratch)
+            _draw(tables, scratch)
+            confirmation, failure = _export(tables, confirm, scratch, progress)
+            result = _result(tables, confirmation, failure, scratch, skipped, reused, started)
             (scratch / records.RESULT).write_text(result.to_json())
     if failure is not None:
         raise failure
@@ -102,7 +98,7 @@ def _run_missing(
     pool: AbstractContextManager[Sequence[Slot]],
     progress: Progress,
 ) -> tuple[int, dict[str, str]]:
-    """Gives how many of the designs' runs were stored already, and why any point failed."""
+    """Run the points that the store lacks. Return how many it had, and why any point failed."""
     errors: dict[str, str] = {}
     missing, reused = [], 0
     for point in all_points(spec, [entry.candidate for entry in entries]):
@@ -136,41 +132,23 @@ def _failure(future: Future[Any]) -> str | None:
     )
 
 
-def _earlier_files(folder: Path) -> list[str]:
-    """Those of an earlier choice, which may have been another kind of machine, or none."""
-    places = (handover.VERILOG, handover.NETLIST, handover.COSIM)
-    devices = (handover.DEVICES, *handover.SUBCIRCUITS.values())
-    written = Manifest.read_or_empty(folder).written()
-    files = [x for x in written if str(Path(x).parent) in places or x in devices]
-    return files + [f"{place}/{REPORT}" for place in places]
+def _draw(tables: SweepTables, folder: Path) -> None:
+    from foveate.explore.sweeps.plot import tradeoffs  # matplotlib loads slowly
+
+    goal = tables.spec.goal.as_record()
+    figure = tradeoffs(tables.designs, tables.settings, tables.featured, goal)
+    figure.savefig(folder / PICTURE, dpi=110)
 
 
-def _write_findings(findings: SweepTables, folder: Path) -> None:
-    from foveate.explore.sweeps.plot import draw_tradeoffs  # matplotlib loads slowly
-
-    write_table(folder / DESIGNS, findings.settings, findings.designs)
-    write_table(folder / RUNS, findings.settings, findings.runs())
-    draw_tradeoffs(
-        folder / PICTURE,
-        findings.designs,
-        findings.settings,
-        findings.foremost,
-        findings.spec.goal.as_record(),
-    )
-
-
-def _hand_over(
-    findings: SweepTables, visits: int, folder: Path, progress: Progress
+def _export(
+    tables: SweepTables, visits: int, folder: Path, progress: Progress
 ) -> tuple[Confirmation | None, FoveateError | None]:
-    """A failure here is held back until the tables are safe, unless it is the disk's."""
-    if findings.choice is None:
+    """Write and confirm the choice. A failure is returned, so that the tables are still saved."""
+    if (choice := tables.choice) is None:
         return None, None
-    candidate, cases = findings.choice.candidate, findings.spec.cases
     try:
-        handover.emit(candidate, cases, folder)
-        if not visits:
-            return None, None
-        return handover.confirm(candidate, cases, visits, folder, progress), None
+        export.write_hardware(choice, folder)
+        return (export.confirm(choice, visits, folder, progress) if visits else None), None
     except WriteError:
         raise
     except FoveateError as failure:
@@ -178,7 +156,7 @@ def _hand_over(
 
 
 def _result(
-    findings: SweepTables,
+    tables: SweepTables,
     confirmation: Confirmation | None,
     failure: FoveateError | None,
     folder: Path,
@@ -186,27 +164,27 @@ def _result(
     reused: int,
     started: float,
 ) -> SweepResult:
-    spec, rows, chosen = findings.spec, findings.designs, findings.choice
-    readings = {case.name: case.read for case in spec.cases if case.read}
-    warnings = [*(x for read in readings.values() for x in read["warnings"]), *caveats(findings)]
+    spec, rows, chosen = tables.spec, tables.designs, tables.choice
+    warnings = list(sweep_warnings(tables))
     if chosen and confirmation is None:
         warnings.append(f"the choice is not confirmed: {failure or 'no visits were asked for'}")
+    row = {name: None if x == math.inf else x for name, x in tables.featured.items()}  # for JSON
     files = sorted(x.relative_to(folder) for x in folder.rglob("*") if x.is_file())
     return SweepResult(
         seed=spec.lot,
         seconds=time.perf_counter() - started,
         goal=spec.goal.as_record(),
-        best_values={case.name: value for case, value in findings.best.items()},
-        readings=readings,
+        best_values={case.name: value for case, value in tables.best.items()},
+        readings={case.name: case.read for case in spec.cases if case.read},
         designs=len(rows),
         runs=len(rows) * len(spec.cases) * spec.chips * len(spec.seeds),
         reused=reused,
-        failed=sum(row["failed"] for row in rows),
+        failed=sum(x["failed"] for x in rows),
         skipped=tuple(skipped),
-        settings=findings.settings,
-        choice=finite(findings.foremost) if chosen else None,
-        options=handover.build_options(chosen.candidate) if chosen else None,
-        nearest=None if chosen else finite(findings.foremost),
+        settings=tables.settings,
+        choice=row if chosen else None,
+        options=chosen.candidate.design_options if chosen else None,
+        nearest=None if chosen else row,
         confirmation=confirmation,
         assumptions=(_TIME, str(spec.energy)),
         warnings=tuple(warnings),

@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from foveate.explore.sweeps import keys
-from foveate.explore.sweeps.axes import Axes, listed, read_axes, require_text
+from foveate.explore.sweeps import settings
 from foveate.explore.sweeps.candidate import SEEDS_PER_CHIP
 from foveate.explore.sweeps.cases import MOST_PROBLEMS, Case
-from foveate.explore.sweeps.costs import EnergyModel
+from foveate.explore.sweeps.energy import EnergyModel
+from foveate.explore.sweeps.settings import Axes, listed, require_text
 from foveate.explore.value_scale import MOST_VALUE
 from foveate.reading import load
 from foveate_model.network.noise import Noise
@@ -28,7 +28,7 @@ _USUAL_CHIPS = 30
 
 @dataclass(frozen=True)
 class Goal:
-    """`share` is the yield. `seconds` and `joules` are the budget for one solution, if any."""
+    """What a design must reach. `share` is the yield; `seconds` and `joules` are per solution."""
 
     quality: float
     share: float
@@ -60,7 +60,7 @@ class Goal:
 
 @dataclass(frozen=True, kw_only=True)
 class Spec:
-    """Other files are named relative to the `folder`."""
+    """A sweep's specification. It names other files relative to the `folder`."""
 
     text: str
     folder: Path
@@ -92,18 +92,18 @@ class Spec:
         except WriteError:
             raise
         except InputError as error:
-            raise InputError(f"{path}: {keys.in_file_terms(error)}") from None
+            raise InputError(f"{path}: {settings.in_file_terms(error)}") from None
 
     @classmethod
     def _of(cls, text: str, document: Mapping[str, Any], folder: Path) -> Self:
-        keys.require_keys(document)
+        settings.require_keys(document)
         for name, example in (("problems", "graph.txt"), ("machines", "crossbar:8")):
             if name not in document:
                 raise InputError(f'there are no {name}; add a first line {name} = ["{example}"]')
         return cls(
             text=text,
             folder=folder,
-            axes=read_axes(document, folder),
+            axes=settings.read_axes(document, folder),
             chips=require_count("chips", document.get("chips", _USUAL_CHIPS), most=MOST_RUNS),
             seeds=_seeds(document.get("seeds", 1)),
             lot=Noise(require_count("lot", document.get("lot", 0), least=0)).seed,
@@ -124,7 +124,7 @@ def _seeds(value: Any) -> tuple[int, ...]:
 def _cases(entries: Any, folder: Path) -> tuple[Case, ...]:
     tables = [x if isinstance(x, dict) else {"file": x} for x in listed("problems", entries)]
     for table in tables:
-        keys.require_problem_keys(table)
+        settings.require_table_keys(table, settings.PROBLEM_KEYS, "[problems]")
     files = [file for table in tables for file in _files(table, folder)]
     if len(files) > MOST_PROBLEMS:
         raise InputError(f"there are {len(files):,} problems; give {MOST_PROBLEMS:,} at most")
@@ -141,7 +141,7 @@ def _cases(entries: Any, folder: Path) -> tuple[Case, ...]:
 
 
 def _files(table: Mapping[str, Any], folder: Path) -> list[dict[str, Any]]:
-    """The table again for each file that its pattern names."""
+    """A copy of the table for each file that its pattern matches."""
     if "file" not in table:
         raise InputError('a table of problems names no file; add file = "graph.txt"')
     pattern, best = require_text("a problem's file", table["file"]), table.get("best")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from foveate.explore.sweeps.costs import RunRecord
+from foveate.explore.chip_models import RunRecord
 from foveate_model.support.errors import InputError
 
 FILE = "points.sqlite"

@@ -1,30 +1,74 @@
-"""A sweep's rows as CSV, for pandas or a spreadsheet."""
+"""A sweep's two tables, made from its stored runs, and their CSV files."""
 
 import csv
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-Row = Mapping[str, Any]
+from foveate.explore.sweeps.cases import Case
+from foveate.explore.sweeps.grid import Entry
+from foveate.explore.sweeps.metrics import Outcome, design_row, run_row
+from foveate.explore.sweeps.points import all_points, points_of
+from foveate.explore.sweeps.result import DESIGNS, RUNS, Row
+from foveate.explore.sweeps.selection import choose, nearest_miss
+from foveate.explore.sweeps.spec import Spec
+from foveate.explore.sweeps.store import PointStore
 
-DESIGNS, RUNS = "designs.csv", "runs.csv"
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def machine_label(row: Row) -> str:
-    return f"{row['array']} {row['machine']}"
+class SweepTables:
+    """The rows of the designs, and the choice. `errors` says, by key, why each point failed."""
+
+    def __init__(
+        self, spec: Spec, entries: Sequence[Entry], store: PointStore, errors: Mapping[str, str]
+    ) -> None:
+        self.spec, self.entries, self._store, self.errors = spec, entries, store, errors
+        self.settings = tuple(dict.fromkeys(name for x in entries for name in x.settings))
+        self.best = self._best_values()
+        self.designs = [self._row(x, design_row(spec, x, list(self._outcomes(x)))) for x in entries]
+        self.choice = choose(entries, self.designs)
+
+    @property
+    def featured(self) -> Row:
+        """The choice's row, or with no choice the nearest miss."""
+        if self.choice is None:
+            return nearest_miss(self.designs, self.spec.goal)
+        return self.designs[self.choice.number - 1]
+
+    def write(self, folder: Path) -> None:
+        runs = ((entry, outcome) for entry in self.entries for outcome in self._outcomes(entry))
+        _write_csv(folder / DESIGNS, self.designs)
+        _write_csv(folder / RUNS, (self._row(x, run_row(self.spec, x, run)) for x, run in runs))
+
+    def _row(self, entry: Entry, figures: Row) -> Row:
+        """A design leaves empty the settings that do not apply to it."""
+        return {"design": entry.number, **dict.fromkeys(self.settings), **entry.settings, **figures}
+
+    def _best_values(self) -> dict[Case, float | None]:
+        """The best that the file gives or any run found, the ideal simulator's included."""
+        best = {case: case.best for case in self.spec.cases}
+        for point in all_points(self.spec, [entry.candidate for entry in self.entries]):
+            if run := self._store.get(point.key):
+                best[point.case] = point.case.best_of(best[point.case], run.value)
+        return best
+
+    def _outcomes(self, entry: Entry) -> Iterator[Outcome]:
+        for point in points_of(self.spec, entry.candidate):
+            run, best = self._store.get(key := point.key), self.best[point.case]
+            quality = 0.0 if run is None or best is None else point.case.quality(run.value, best)
+            yield Outcome(point, run, self.errors.get(key), quality)
 
 
-def write_table(path: Path, settings: Sequence[str], rows: Iterable[Row]) -> None:
-    """A design leaves empty those of the `settings` that do not apply to it."""
+def _write_csv(path: Path, rows: Iterable[Row]) -> None:
     with path.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file:
-        writer, columns = csv.writer(file), None
-        for row in rows:
-            if columns is None:
-                writer.writerow(columns := list(dict.fromkeys(["design", *settings, *row])))
-            writer.writerow(_inert(row.get(name)) for name in columns)
+        writer = csv.writer(file)
+        for number, row in enumerate(rows):
+            if not number:
+                writer.writerow(row)
+            writer.writerow(map(_escaped, row.values()))
 
 
-def _inert(cell: Any) -> Any:
+def _escaped(cell: Any) -> Any:
     """A spreadsheet would take a file called `=…` for a formula. `./=…` names the same file."""
     return f"./{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell

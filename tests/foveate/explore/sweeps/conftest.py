@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from foveate.explore.sweeps import handover, plot, run
+from foveate.explore.sweeps import export, run
 
 
 @pytest.fixture
@@ -33,7 +33,7 @@ def here():
 @pytest.fixture
 def tables_only(monkeypatch):
     """Leaves out the picture and the Verilog, which are most of the work of a small sweep."""
-    monkeypatch.setattr(plot, "draw_tradeoffs", lambda path, *_: path.touch())
-    verilog = getmodule(handover.write_verilog)
+    monkeypatch.setattr(run, "_draw", lambda tables, folder: (folder / run.PICTURE).touch())
+    verilog = getmodule(export.write_verilog)
     monkeypatch.setattr(verilog, "Top", lambda build: SimpleNamespace(name="top", build=build))
     monkeypatch.setattr(verilog, "sources", lambda top: {"top.v": ""})

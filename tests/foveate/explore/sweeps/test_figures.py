@@ -6,13 +6,13 @@ from dataclasses import replace
 import pytest
 
 import foveate as fv
+from foveate.explore.chip_models import RunRecord
 from foveate.explore.sweeps.cases import Case
-from foveate.explore.sweeps.choosing import choose, nearest_miss
-from foveate.explore.sweeps.costs import RunRecord
-from foveate.explore.sweeps.crossing import cross
+from foveate.explore.sweeps.grid import expand
+from foveate.explore.sweeps.metrics import Outcome, design_row, runs_needed
 from foveate.explore.sweeps.points import points_of
+from foveate.explore.sweeps.selection import choose, nearest_miss
 from foveate.explore.sweeps.spec import Goal, Spec
-from foveate.explore.sweeps.summary import Outcome, design_row, runs_needed
 
 RUN = RunRecord(value=13, seconds=2.0, clocks=1000, words=50)
 
@@ -42,7 +42,7 @@ def test_a_chip_passes_if_half_its_runs_do(written):
     spec = Spec.read(
         written("chips = 4\nseeds = 4\n[goal]\nyield = 0.5\n[energy]\nword_joules = 1")
     )
-    (entry,), _ = cross(spec)
+    (entry,), _ = expand(spec)
     wins = {0: 4, 1: 2, 2: 1, 3: 0}
     outcomes = [
         Outcome(x, RUN, None, 1.0 if x.seed < wins[x.chip] else 0.5)
@@ -67,7 +67,7 @@ def test_the_choice_is_the_least_hardware_and_then_the_loosest_parts(written):
         fabric.weight_bits = [8, 4]
         devices.resistor_mismatch = [0.01, 0.05]
     """
-    entries, _ = cross(Spec.read(written(text, start="")))
+    entries, _ = expand(Spec.read(written(text, start="")))
     rows, order = [{"meets_goal": True, "tts_seconds": 1.0} for _ in entries], []
     while entry := choose(entries, rows):
         rows[entry.number - 1]["meets_goal"] = False

@@ -1,12 +1,12 @@
-"""A sweep's file, and the designs that it crosses to."""
+"""A sweep's file, and the designs that it expands to."""
 
 import pytest
 
 from foveate import InputError
-from foveate.explore.sweeps.crossing import cross, idle_settings
-from foveate.explore.sweeps.handover import confirming_case
-from foveate.explore.sweeps.keys import TABLES
-from foveate.explore.sweeps.points import all_points, batches
+from foveate.build.jobs import plan_job
+from foveate.explore.sweeps.grid import expand, unused_settings
+from foveate.explore.sweeps.points import all_points, batches, points_of
+from foveate.explore.sweeps.settings import TABLES
 from foveate.explore.sweeps.spec import Spec
 from foveate_model.machines.words import fixed_point, saturates
 
@@ -57,7 +57,7 @@ def test_a_fault_is_refused_before_any_work(written, cli, text, message):
     ("text", "message"),
     [
         (PRISM, "there are no machines"),
-        (PRISM + 'machines = ["virtual:8"]', "sweep crossbar:8 instead"),
+        (PRISM + 'machines = ["virtual:8"]', "has no Verilog; use crossbar:8"),
         ('machines = "torus:4x4"\nproblems = "cubic16.txt"', "can be built.*use crossbar:16"),
         ('machines = "full"\nproblems = "absent*.txt"', r"absent\*.txt"),
         ('machines = "full"\nproblems = [{fiel = "prism.txt"}]', "the nearest is file$"),
@@ -74,7 +74,7 @@ def test_a_fault_is_refused_before_any_work(written, cli, text, message):
 )
 def test_faults_in_the_problems_and_machines(written, text, message):
     with pytest.raises(InputError, match=message):
-        cross(Spec.read(written(text, start="")))
+        expand(Spec.read(written(text, start="")))
 
 
 def test_too_many_problems_are_refused_before_one_is_read(written):
@@ -83,10 +83,10 @@ def test_too_many_problems_are_refused_before_one_is_read(written):
 
 
 def test_a_file_as_people_save_it_gives_the_same_designs(written):
-    clean = cross(Spec.read(written('arrays = ["analog"]\nattention = ["queue"]\n')))[0]
+    clean = expand(Spec.read(written('arrays = ["analog"]\nattention = ["queue"]\n')))[0]
     text = '\ufeff# mine\r\n\r\nproblems = "pr*.txt"\r\nmachines = " Crossbar:4"\r\n'
     text += 'arrays = "ANALOG"\r\nattention = ["Queue", "queue"]\r\n'
-    assert cross(Spec.read(written(text, start="")))[0] == clean
+    assert expand(Spec.read(written(text, start="")))[0] == clean
 
 
 def test_each_design_comes_once_with_the_settings_that_apply_to_it(written):
@@ -98,7 +98,7 @@ def test_each_design_comes_once_with_the_settings_that_apply_to_it(written):
         [devices]
         opamp_offset = [0.0, 0.01]
     """
-    entries, skipped = cross(Spec.read(written(text, start='problems = "cubic16.txt"\n')))
+    entries, skipped = expand(Spec.read(written(text, start='problems = "cubic16.txt"\n')))
     found = [
         tuple(x.settings.get(name) for name in ("machine", "array", "converters", "opamp_offset"))
         for x in entries
@@ -116,27 +116,28 @@ def test_each_design_comes_once_with_the_settings_that_apply_to_it(written):
 def test_a_machine_holds_every_problem_and_spends_its_bits_on_their_weights(written, examples):
     names = [str(examples / name) for name in ("weighted40.txt", "weighted48.txt")]
     spec = Spec.read(written(f"problems = {names}\nmachines = 'crossbar:4'", start=""))
-    (entry,), _ = cross(spec)
-    build = entry.candidate.build
+    (entry,), _ = expand(spec)
+    build = entry.candidate.fabric.build
     assert (build.machine.neurons, build.machine.memory_words) == (48, 240)
-    heaviest = max(abs(entry.candidate._job(x, 0).mapping.couplings.data).max() for x in spec.cases)
+    jobs = [plan_job(entry.candidate.fabric, case.problem) for case in spec.cases]
+    heaviest = max(abs(job.mapping.couplings.data).max() for job in jobs)
     grid = fixed_point(build.machine.words).weight
     assert not saturates(heaviest, grid).any() and saturates(2 * heaviest, grid).any()
 
 
-def test_the_bill_counts_the_netlist_and_the_memory(written):
-    (paged, full), _ = cross(Spec.read(written('machines = ["crossbar:4", "full"]', start=PRISM)))
+def test_the_resource_count_covers_the_netlist_and_the_memory(written):
+    (paged, full), _ = expand(Spec.read(written('machines = ["crossbar:4", "full"]', start=PRISM)))
     # A cell has two switches each in its clamp, its loader and its read-out, and one to enable it.
     expected = {"cells": 4, "couplers": 12, "opamps": 4, "switches": 28, "multipliers": 12}
-    assert expected.items() <= paged.bill.columns().items()
+    assert expected.items() <= paged.resources.columns().items()
     links, rows, neurons, ticks = 30 * (4 + 8), 10 * (5 + 4), 10 * (16 + 24 + 10), 256 * (25 + 24)
-    assert paged.bill.memory_bits == links + rows + neurons + ticks
+    assert paged.resources.memory_bits == links + rows + neurons + ticks
     expected = {"cells": 10, "couplers": 30, "opamps": 10, "capacitors": 10, "shapers": 10}
-    assert expected.items() <= full.bill.columns().items()
+    assert expected.items() <= full.resources.columns().items()
 
 
 @pytest.mark.parametrize(
-    ("text", "idle"),
+    ("text", "unused"),
     [
         ("fabric.clock_mhz = 200\nrun.visits = 5\ntrim = true", ["fabric.clock_mhz"]),
         (
@@ -146,30 +147,42 @@ def test_the_bill_counts_the_netlist_and_the_memory(written):
         ('arrays = ["analog", "digital"]\nfabric.clock_mhz = 200\ndevices.noise = 0.1', []),
     ],
 )
-def test_a_setting_that_no_design_takes_is_named(written, text, idle):
+def test_a_setting_that_no_design_takes_is_named(written, text, unused):
     spec = Spec.read(written(text))
-    assert idle_settings(spec, cross(spec)[0]) == idle
+    assert unused_settings(spec, expand(spec)[0]) == unused
 
 
 def test_the_table_has_the_width_of_a_weight_wherever_it_comes_from(written, examples):
     text = f"arrays = ['analog', 'digital']\ndevices.file = '{examples / 'chip.toml'}'\n"
     for more, widths in (("", [6, 8]), ("fabric.weight_bits = 3", [3, 3])):
-        entries, _ = cross(Spec.read(written(text + more)))
+        entries, _ = expand(Spec.read(written(text + more)))
         assert [entry.settings["weight_bits"] for entry in entries] == widths
 
 
 def test_the_confirmation_takes_a_problem_that_exercises_the_machine(written):
     machines = 'machines = ["crossbar:4", "crossbar:10", "crossbar:32", "full"]'
     spec = Spec.read(written(machines, start='problems = ["prism.txt", "cubic16.txt"]\n'))
-    names = [confirming_case(entry.candidate, spec.cases).name for entry in cross(spec)[0]]
+    names = [entry.example.name for entry in expand(spec)[0]]
     assert names == ["prism.txt", "cubic16.txt", "cubic16.txt", "cubic16.txt"]
 
 
 def test_chips_that_share_a_simulation_go_to_one_worker(written):
     spec = Spec.read(written('machines = ["crossbar:4", "full"]\nchips = 11\nseeds = 2', PRISM))
-    points = all_points(spec, [entry.candidate for entry in cross(spec)[0]])
+    points = all_points(spec, [entry.candidate for entry in expand(spec)[0]])
     sizes = [[len(batch) for batch in group] for group in batches(points)]
     assert sizes == [[1], *[[1, 1]] * 11, [8, 8], [3, 3]]
+
+
+def test_every_kind_of_design_keeps_the_keys_that_release_1_stored(written):
+    text = """machines = ["crossbar:4", "full"]
+        arrays = ["analog", "digital"]
+        fabric = {weight_bits = 4, tau_clocks = 100}
+        devices.opamp_offset = 0.01
+        run.cycles = 4
+    """
+    spec = Spec.read(written(text, PRISM))
+    keys = [next(points_of(spec, entry.candidate)).key[:16] for entry in expand(spec)[0]]
+    assert keys == ["55e04766e35e5484", "4e285d16266a6ba1", "734d7fac892beff0"]
 
 
 NUMBERS = [

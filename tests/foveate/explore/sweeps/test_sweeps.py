@@ -18,7 +18,7 @@ from distributed import LocalCluster
 
 import foveate as fv
 from foveate.explore.sweeps import run, store
-from foveate.explore.sweeps.paged import PagedCandidate
+from foveate.explore.sweeps.candidate import Candidate
 from foveate.explore.workers import as_finished, processes
 
 HOSTILE = "=<script>'a\"\n.control.txt"
@@ -169,11 +169,9 @@ def test_ctrl_c_ends_the_workers_quietly(written, tmp_path, points):
 
 @pytest.mark.usefixtures("tables_only")
 def test_a_failed_point_ends_no_other_and_is_tried_again(written, tmp_path, here, monkeypatch):
-    spec, original = written(SMALL), PagedCandidate.run
+    spec, original = written(SMALL), Candidate.run
     with monkeypatch.context() as patch:
-        patch.setattr(
-            PagedCandidate, "run", lambda *point: original(*point) if point[2][0] else 1 / 0
-        )
+        patch.setattr(Candidate, "run", lambda *point: original(*point) if point[2][0] else 1 / 0)
         result = fv.sweep(spec, tmp_path, confirm=0)
     errors = pd.read_csv(tmp_path / "runs.csv").error
     assert list(errors.fillna("")) == ["ZeroDivisionError: division by zero", ""]

@@ -1,32 +1,15 @@
-"""What a design is made of, what one run on it takes, and the energy that follows from the two."""
+"""The estimate of a run's energy, from its design's parts and its events."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, fields
 
-from foveate.explore.chip_models import RunRecord as RunRecord
+from foveate.explore.chip_models import RunRecord
+from foveate.explore.sweeps.resources import ResourceCount
 from foveate_model.support.quantities import require_between
 
 
 @dataclass(frozen=True, kw_only=True)
-class ResourceCount:
-    """`couplers` are the physical links between `cells`, and `parts` those of an analog array.
-
-    Only a paged machine with an analog array has `converters`.
-    """
-
-    cells: int
-    couplers: int
-    memory_bits: int
-    converters: int | None
-    parts: Mapping[str, int]
-
-    def columns(self) -> dict[str, int | None]:
-        return {name: x for name, x in vars(self).items() if name != "parts"} | dict(self.parts)
-
-
-@dataclass(frozen=True, kw_only=True)
 class EnergyModel:
-    """The defaults are round guesses, to be replaced by figures from the user's own process."""
+    """The power of each part and the energy of each event. The defaults are round guesses."""
 
     opamp_watts: float = 1e-3
     multiplier_watts: float = 1e-4
@@ -39,11 +22,11 @@ class EnergyModel:
         for field in fields(self):
             require_between(f"energy.{field.name}", getattr(self, field.name), 0, 1e6)
 
-    def joules(self, bill: ResourceCount, run: RunRecord) -> float:
+    def joules(self, count: ResourceCount, run: RunRecord) -> float:
         watts = (
-            self.opamp_watts * bill.parts["opamps"]
-            + self.multiplier_watts * bill.parts["multipliers"]
-            + self.shaper_watts * bill.parts["shapers"]
+            self.opamp_watts * count.parts["opamps"]
+            + self.multiplier_watts * count.parts["multipliers"]
+            + self.shaper_watts * count.parts["shapers"]
         )
         events = (
             self.clock_joules * run.clocks

@@ -1,4 +1,4 @@
-"""From a design's runs to its figures: quality, yield, and the time and energy to a solution."""
+"""A design's figures, from its runs: quality, yield, and the time and energy to a solution."""
 
 import math
 from collections import Counter, defaultdict
@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from foveate.explore.sweeps.costs import RunRecord
-from foveate.explore.sweeps.crossing import Entry
-from foveate.explore.sweeps.points import Point
+from foveate.explore.chip_models import RunRecord
+from foveate.explore.sweeps.candidate import SEEDS_PER_CHIP
+from foveate.explore.sweeps.grid import Entry
+from foveate.explore.sweeps.points import SweepPoint
+from foveate.explore.sweeps.result import Row
 from foveate.explore.sweeps.spec import Spec
-from foveate.explore.sweeps.tables import Row
 from foveate.explore.yields import interval
 
 CONFIDENCE = 0.99
@@ -20,14 +21,14 @@ CONFIDENCE = 0.99
 class Outcome:
     """A point's `run`, or else the `error` that it failed with. Then its `quality` is 0."""
 
-    point: Point
+    point: SweepPoint
     run: RunRecord | None
     error: str | None
     quality: float
 
 
 def runs_needed(success: float) -> float:
-    """For at least one to succeed, with the `CONFIDENCE`."""
+    """How many runs it takes for at least one to succeed, with the `CONFIDENCE`."""
     if not 0 < success < 1:
         return 1.0 if success else math.inf
     return max(math.log1p(-CONFIDENCE) / math.log1p(-success), 1.0)
@@ -36,19 +37,17 @@ def runs_needed(success: float) -> float:
 def run_row(spec: Spec, entry: Entry, outcome: Outcome) -> Row:
     point, run = outcome.point, outcome.run
     return {
-        "design": entry.number,
-        **entry.settings,
         "weight_range": entry.candidate.options.get("weight_range"),
         "problem": point.case.name,
         "chip": point.chip,
-        "seed": entry.candidate.replaying_seed(point.chip, point.seed),
+        "seed": entry.candidate.chip_model.replaying_seed(point.chip, point.seed, SEEDS_PER_CHIP),
         "visits": run and run.visits,
         "value": run and run.value,
         "quality": outcome.quality,
         "success": _succeeds(spec, outcome),
         "run_seconds": run and run.seconds,
         "clocks": run and run.clocks,
-        "run_joules": run and spec.energy.joules(entry.bill, run),
+        "run_joules": run and spec.energy.joules(entry.resources, run),
         "error": outcome.error,
     }
 
@@ -63,15 +62,13 @@ def design_row(spec: Spec, entry: Entry, outcomes: Sequence[Outcome]) -> Row:
     low, high = interval(passed, spec.chips)
     share, joules = passed / spec.chips, max(row["ets_joules"] for row in solutions)
     return {
-        "design": entry.number,
-        **entry.settings,
         "quality": fmean(outcome.quality for outcome in outcomes),
         "yield": share,
         "yield_low": low,
         "yield_high": high,
         **hardest,
         "ets_joules": joules,
-        **entry.bill.columns(),
+        **entry.resources.columns(),
         "zeroed_weights": max((x.run.zeroed_weights for x in outcomes if x.run), default=None),
         "failed": sum(outcome.run is None for outcome in outcomes),
         "meets_goal": share >= goal.share and goal.overrun(hardest["tts_seconds"], joules) == 1,
@@ -84,7 +81,7 @@ def _succeeds(spec: Spec, outcome: Outcome) -> bool:
 
 
 def _passing_chips(spec: Spec, outcomes: Sequence[Outcome]) -> int:
-    """Those on which at least half the runs succeed, for every problem."""
+    """The number of chips on which at least half the runs succeed, for every problem."""
     wins = Counter((x.point.chip, x.point.case.name) for x in outcomes if _succeeds(spec, x))
     return sum(
         all(2 * wins[chip, case.name] >= len(spec.seeds) for case in spec.cases)
@@ -93,7 +90,7 @@ def _passing_chips(spec: Spec, outcomes: Sequence[Outcome]) -> int:
 
 
 def _solution(spec: Spec, entry: Entry, problem: str, outcomes: Sequence[Outcome]) -> Row:
-    """What it takes to solve one problem."""
+    """The success rate on one problem, and the time and energy that it takes to solve."""
     wins, runs = sum(_succeeds(spec, x) for x in outcomes), [x.run for x in outcomes if x.run]
     success, (low, high) = wins / len(outcomes), interval(wins, len(outcomes))
 
@@ -104,6 +101,7 @@ def _solution(spec: Spec, entry: Entry, problem: str, outcomes: Sequence[Outcome
         return each * runs_needed(chance) if chance else math.inf
 
     seconds = mean([run.seconds for run in runs])
+    joules = mean([spec.energy.joules(entry.resources, run) for run in runs])
     return {
         "hardest_problem": problem,
         "success": success,
@@ -114,5 +112,5 @@ def _solution(spec: Spec, entry: Entry, problem: str, outcomes: Sequence[Outcome
         "dwell_seconds": mean([run.dwell_seconds for run in runs]),
         "tts_seconds": to_solve(seconds, success),
         "tts_seconds_high": to_solve(seconds, low),
-        "ets_joules": to_solve(mean([spec.energy.joules(entry.bill, x) for x in runs]), success),
+        "ets_joules": to_solve(joules, success),
     }

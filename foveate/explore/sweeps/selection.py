@@ -1,17 +1,17 @@
-"""The smallest of the designs that meet the goal."""
+"""Choose the smallest design that meets a sweep's goal."""
 
 import math
 from collections.abc import Sequence
 from typing import Any
 
-from foveate.explore.sweeps.crossing import Entry
+from foveate.explore.sweeps.grid import Entry
+from foveate.explore.sweeps.result import Row
 from foveate.explore.sweeps.spec import Goal
-from foveate.explore.sweeps.tables import Row
 
 # Parts are easier to make with less of these,
-_VIRTUES = ("opamp_gain", "opamp_bandwidth", "opamp_slew", "dac_bits", "adc_bits")
+_PERFORMANCE = ("opamp_gain", "opamp_bandwidth", "opamp_slew", "dac_bits", "adc_bits")
 # and with more of these.
-_FLAWS = (
+_NON_IDEALITIES = (
     *("resistor_mismatch", "capacitor_mismatch", "opamp_offset", "opamp_offset_mean"),
     *("switch_resistance", "charge_injection", "leakage", "noise"),
 )
@@ -34,12 +34,12 @@ def nearest_miss(rows: Sequence[Row], goal: Goal) -> Row:
 
 
 def _size(entry: Entry, row: Row) -> tuple[Any, ...]:
-    """The hardware first. Of equal machines, the one that asks least of its parts."""
-    bill, candidate, devices = entry.bill, entry.candidate, entry.candidate.devices
+    """The sort key: the least hardware, and then the loosest tolerances on its parts."""
+    count, candidate, devices = entry.resources, entry.candidate, entry.candidate.devices
     bits = candidate.weight_bits or math.inf
     demands = []
     if devices is not None:
-        demands += [-abs(getattr(devices, name)) for name in _FLAWS]
-        demands += [getattr(devices, name) or math.inf for name in _VIRTUES]
-    hardware = bill.cells, bill.couplers, bits, bill.memory_bits, bill.converters or 0
+        demands += [-abs(getattr(devices, name)) for name in _NON_IDEALITIES]
+        demands += [getattr(devices, name) or math.inf for name in _PERFORMANCE]
+    hardware = count.cells, count.couplers, bits, count.memory_bits, count.converters or 0
     return *hardware, candidate.trim, demands, row["tts_seconds"]

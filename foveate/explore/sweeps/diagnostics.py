@@ -1,14 +1,12 @@
-"""What a designer should know before trusting a sweep's answer."""
+"""The warnings of a sweep: what a designer should know before trusting its choice."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from foveate.explore.sweeps.cases import Case
-from foveate.explore.sweeps.choosing import choose
-from foveate.explore.sweeps.crossing import Entry, idle_settings
-from foveate.explore.sweeps.findings import SweepTables
-from foveate.explore.sweeps.full import FullCandidate
-from foveate.explore.sweeps.tables import Row
+from foveate.explore.sweeps.grid import Entry, unused_settings
+from foveate.explore.sweeps.result import Row
+from foveate.explore.sweeps.selection import choose
+from foveate.explore.sweeps.tables import SweepTables
 from foveate.verify.circuits.designing import exact_cells
 from foveate_model.machines.timing import Timing
 
@@ -18,25 +16,26 @@ _INTERVAL_TAIL = 0.025
 _TAU_SLACK = 1.05
 
 
-def caveats(findings: SweepTables) -> Iterator[str]:
-    if idle := idle_settings(findings.spec, findings.entries):
-        yield f"none of these designs has a use for {', '.join(idle)}"
-    if errors := findings.errors:
+def sweep_warnings(tables: SweepTables) -> Iterator[str]:
+    yield from (x for case in tables.spec.cases if case.read for x in case.read["warnings"])
+    if unused := unused_settings(tables.spec, tables.entries):
+        yield f"none of these designs has a use for {', '.join(unused)}"
+    if errors := tables.errors:
         yield (
             f"{len(errors):,} runs failed, and count as misses. The same command tries "
             f"them again. One said: {min(errors.values())}"
         )
-    yield from _of_the_yardsticks(findings)
-    if (choice := findings.choice) is not None:
-        yield from _of_the_yield(findings)
-        yield from _of_the_size(findings, choice)
-        yield from _of_the_devices(choice, findings.foremost)
-        if isinstance(choice.candidate, FullCandidate):
-            yield from _of_a_full_machine(choice.candidate, findings.spec.cases)
+    yield from _of_the_best_values(tables)
+    if (choice := tables.choice) is not None:
+        yield from _of_the_yield(tables)
+        yield from _of_the_size(tables, choice)
+        yield from _of_the_devices(choice, tables.featured)
+        if not choice.candidate.machine.is_paged:
+            yield from _of_the_circuit(tables, choice)
 
 
-def _of_the_yardsticks(findings: SweepTables) -> Iterator[str]:
-    for case, best in findings.best.items():
+def _of_the_best_values(tables: SweepTables) -> Iterator[str]:
+    for case, best in tables.best.items():
         if best is None:
             yield f"no run found a feasible answer to {case.name!r}, not even an ideal one"
         elif case.best is not None and case.quality(case.best, best) < 1:
@@ -53,31 +52,31 @@ def _of_the_yardsticks(findings: SweepTables) -> Iterator[str]:
             yield f"the best value of {case.name!r} is 0, so any other has a quality of 0"
 
 
-def _of_the_yield(findings: SweepTables) -> Iterator[str]:
-    low, goal = findings.foremost["yield_low"], findings.spec.goal.share
+def _of_the_yield(tables: SweepTables) -> Iterator[str]:
+    low, goal = tables.featured["yield_low"], tables.spec.goal.share
     if low < goal:
-        caveat = f"with chips = {findings.spec.chips}, the yield may be as low as {low:.1%}"
+        warning = f"with chips = {tables.spec.chips}, the yield may be as low as {low:.1%}"
         if goal < 1:
             least = math.ceil(math.log(_INTERVAL_TAIL) / math.log(goal))
-            caveat += (
-                f"; to show {100 * goal:g}% takes {max(least, findings.spec.chips + 1)} or more"
+            warning += (
+                f"; to show {100 * goal:g}% takes {max(least, tables.spec.chips + 1)} or more"
             )
-        yield caveat
+        yield warning
 
 
-def _of_the_size(findings: SweepTables, choice: Entry) -> Iterator[str]:
-    others = [x for x in findings.entries if x.candidate.array != choice.candidate.array]
-    if rival := choose(others, findings.designs):
+def _of_the_size(tables: SweepTables, choice: Entry) -> Iterator[str]:
+    others = [x for x in tables.entries if x.candidate.array != choice.candidate.array]
+    if rival := choose(others, tables.designs):
         yield (
             "an analog cell and a digital one count alike here, whatever their areas; the smallest "
             f"{rival.candidate.array} one is design {rival.number}, {rival.candidate.machine}"
         )
 
 
-def _of_a_full_machine(full: FullCandidate, cases: Sequence[Case]) -> Iterator[str]:
-    if len(cases) > 1:
+def _of_the_circuit(tables: SweepTables, choice: Entry) -> Iterator[str]:
+    if len(tables.spec.cases) > 1:
         yield "a full machine is another circuit for each problem; this is the largest problem's"
-    design = full.design(full.largest(cases))
+    design = choice.candidate.circuit(choice.example)
     yield from exact_cells(design.problem.network, design.layout)
 
 

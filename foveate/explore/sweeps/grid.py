@@ -1,0 +1,144 @@
+"""Expand a sweep's settings into its designs: every combination that can be built, once."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+from foveate.build.design import options_to_hold, with_device_words
+from foveate.explore.sweeps.candidate import Candidate, mapping_of
+from foveate.explore.sweeps.cases import Case
+from foveate.explore.sweeps.resources import ResourceCount, count_resources
+from foveate.explore.sweeps.settings import in_file_terms, names_of
+from foveate.explore.sweeps.spec import Spec
+from foveate_model.devices.description import Devices
+from foveate_model.devices.subcircuits import Subcircuit
+from foveate_model.machines import parse_machine
+from foveate_model.machines.timing import Timing
+from foveate_model.support.errors import InputError
+
+Choices = dict[str, dict[str, Any]]
+"""For each table of the file, one value of each setting."""
+
+_ANALOG_TIMING = set(names_of(Timing)) - {"dead_clocks"}
+_MOST_REASONS = 3
+_USUAL_MHZ = 75.0
+"""What the digital fabric is routed to meet on an ECP5."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A design as a sweep lists it: numbered from 1, with the `settings` that apply to it.
+
+    `example` is the problem for which its hardware is written and confirmed.
+    """
+
+    number: int
+    candidate: Candidate
+    settings: Mapping[str, Any]
+    resources: ResourceCount
+    example: Case
+
+
+def expand(spec: Spec) -> tuple[list[Entry], list[str]]:
+    """The designs, and why each other combination has none."""
+    entries: dict[str, Entry] = {}
+    skipped: dict[str, None] = {}
+    for choices in _combinations(spec):
+        try:
+            chosen = _applicable(choices)
+            candidate = _candidate(spec, chosen)
+            if (key := candidate.identity) not in entries:
+                number, settings = len(entries) + 1, _settings(chosen, candidate)
+                resources, example = count_resources(candidate, spec.cases)
+                entries[key] = Entry(number, candidate, settings, resources, example)
+        except InputError as reason:
+            machine = f"{choices['']['arrays']} {choices['']['machines']}"
+            skipped[f"{machine}: {in_file_terms(reason)}"] = None
+    if not entries:
+        raise InputError("no design can be built: " + ". ".join(list(skipped)[:_MOST_REASONS]))
+    return list(entries.values()), list(skipped)
+
+
+def unused_settings(spec: Spec, entries: Sequence[Entry]) -> list[str]:
+    """The keys that the file gives, and none of the designs has a use for."""
+    used = {name for entry in entries for name in entry.settings}
+    unused = [
+        f"{table}.{key}"
+        for table in ("fabric", "devices", "run")
+        for key in spec.axes[table]
+        if _column(key) not in used
+    ]
+    return [
+        key
+        for key in ("attention", "trim")
+        if any(spec.axes[""][key]) and not any(entry.settings[key] for entry in entries)
+    ] + unused
+
+
+def _combinations(spec: Spec) -> Iterator[Choices]:
+    places = [(table, name) for table, settings in spec.axes.items() for name in settings]
+    for values in product(*(spec.axes[table][name] for table, name in places)):
+        choices: Choices = {table: {} for table in spec.axes}
+        for (table, name), value in zip(places, values, strict=True):
+            choices[table][name] = value
+        yield choices
+
+
+def _applicable(choices: Choices) -> Choices:
+    """Without the settings that this machine has no use for, which would only repeat it."""
+    top, machine = choices[""], parse_machine(choices[""]["machines"])
+    takes, is_analog = {*machine.options, "weight_bits", "cycles"}, top["arrays"] == "analog"
+    if "visits" in takes:
+        takes.add("sweeps")
+    if not is_analog:
+        if not machine.is_paged:
+            raise InputError(f"a {machine} machine is an analog circuit")
+        takes = takes - _ANALOG_TIMING | {"clock_mhz"}
+    attention = (top["attention"] or machine.attentions[0]) if machine.is_paged else None
+    return {
+        "": {**top, "attention": attention, "trim": top["trim"] and is_analog},
+        "fabric": {name: x for name, x in choices["fabric"].items() if name in takes},
+        "devices": choices["devices"] if is_analog else {},
+        "run": {name: x for name, x in choices["run"].items() if name in takes},
+    }
+
+
+def _candidate(spec: Spec, chosen: Choices) -> Candidate:
+    top, options, figures = chosen[""], dict(chosen["fabric"]), dict(chosen["devices"])
+    machine, array, file = parse_machine(top["machines"]), top["arrays"], figures.pop("file", None)
+    clock_mhz = options.pop("clock_mhz", _USUAL_MHZ if array == "digital" else None)
+    if "weight_bits" in options:
+        figures["weight_bits"] = None  # as any key here, it overrides the devices' file
+    devices = replace(Devices.read(spec.folder / file) if file else Devices(), **figures)
+    options = with_device_words(options, devices)
+    # The width of a weight is the fabric's, or with no fabric the devices'.
+    bits = None if "weight_bits" in machine.options else options.pop("weight_bits", None)
+    if machine.is_paged:
+        mappings = [mapping_of(case, machine, array) for case in spec.cases]
+        options = options_to_hold(mappings, array, options) | options
+    return Candidate(
+        machine=machine,
+        array=array,
+        attention=top["attention"],
+        options=options,
+        length=chosen["run"],
+        devices=replace(devices, weight_bits=bits) if array == "analog" else None,
+        trim=top["trim"],
+        lot=spec.lot,
+        clock_mhz=clock_mhz,
+    )
+
+
+def _settings(chosen: Choices, candidate: Candidate) -> dict[str, Any]:
+    always = "array", "attention", "trim", "weight_bits"
+    named = {"machine": str(candidate.machine)} | {x: getattr(candidate, x) for x in always}
+    devices = {
+        _column(name): x.name if isinstance(x, Subcircuit) else x
+        for name, x in chosen["devices"].items()
+    }
+    return named | chosen["fabric"] | devices | chosen["run"]
+
+
+def _column(key: str) -> str:
+    return "devices" if key == "file" else key

@@ -1,0 +1,93 @@
+"""Count a design's resources: its cells, couplers, memory bits and analog parts."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from foveate.build.design import Design
+from foveate.build.jobs import plan_job
+from foveate.explore.chip_models import FixedChips
+from foveate.explore.sweeps.candidate import Candidate
+from foveate.explore.sweeps.cases import MOST_PROBLEMS, Case
+from foveate.verify.arrays.circuit import design_array
+from foveate.verify.circuits.designing import stretched
+from foveate_hdl.host.register_map import RegisterMap
+from foveate_model.machines.machine import Machine
+from foveate_model.support.errors import InputError
+from foveate_spice.emit.component_count import PARTS, count_components
+from foveate_spice.generators.arrays import netlist
+from foveate_spice.generators.fixed.deck import write_deck
+
+
+@dataclass(frozen=True, kw_only=True)
+class ResourceCount:
+    """What a design is made of. `couplers` link its `cells`, and `parts` are analog components.
+
+    Only a paged machine with an analog array has `converters`.
+    """
+
+    cells: int
+    couplers: int
+    memory_bits: int
+    converters: int | None
+    parts: Mapping[str, int]
+
+    def columns(self) -> dict[str, int | None]:
+        return {name: x for name, x in vars(self).items() if name != "parts"} | dict(self.parts)
+
+
+def count_resources(candidate: Candidate, cases: Sequence[Case]) -> tuple[ResourceCount, Case]:
+    """The count, and the problem on which to confirm the design.
+
+    Raises an InputError if the design cannot be built, or cannot run all the problems.
+    """
+    return (_of_fabric if candidate.machine.is_paged else _of_largest_circuit)(candidate, cases)
+
+
+def _of_fabric(candidate: Candidate, cases: Sequence[Case]) -> tuple[ResourceCount, Case]:
+    """Its problem is the quickest to load that makes it page, or else the one that fills most."""
+    build, size = candidate.fabric.build, candidate.paged_neurons
+    for case in cases:
+        plan_job(candidate.fabric, case.problem, **candidate.run_options(case))
+    is_analog, tables = build.array == "analog", RegisterMap(build).tables.values()
+    parts = _array_parts(candidate.machine, build.line_phase) if is_analog else None
+    count = ResourceCount(
+        cells=build.cells,
+        couplers=build.machine.couplers,
+        memory_bits=sum(x.depth * sum(map(x.column_bits, x.columns)) for x in tables),
+        converters=build.machine.timing.converters if is_analog else None,
+        parts=parts or dict.fromkeys(PARTS, 0),
+    )
+    paging = [case for case in cases if size(case) > build.cells]
+    return count, min(paging, key=size) if paging else max(cases, key=size)
+
+
+@lru_cache
+def _array_parts(machine: Machine, line_phase: bool) -> dict[str, int]:
+    build = replace(Design(str(machine)).build, line_phase=line_phase)
+    design = design_array(build, None, None, 0, 0)
+    return count_components(netlist.ArrayNetlist(design).files()[netlist.FILE], netlist.NAME)
+
+
+def _of_largest_circuit(candidate: Candidate, cases: Sequence[Case]) -> tuple[ResourceCount, Case]:
+    counts = []
+    for case in cases:
+        with case.named_in_errors():
+            stretched(case.problem, candidate.length.get("cycles"))
+            counts.append((_of_circuit(candidate.machine, case, candidate.trim), case))
+    return max(counts, key=lambda x: (x[0].cells, x[0].couplers))
+
+
+@lru_cache(MOST_PROBLEMS)
+def _of_circuit(machine: Machine, case: Case, trim: bool) -> ResourceCount:
+    """The parts are the same whatever the devices, so the shortest trial run serves."""
+    model = FixedChips(str(machine), case.problem, None, 0, cycles=1)
+    if trim and (obstacle := model.trimming_obstacle()):
+        raise InputError(obstacle)
+    return ResourceCount(
+        cells=case.neurons,
+        couplers=model.circuit.layout.links.nnz,
+        memory_bits=0,
+        converters=None,
+        parts=count_components(write_deck(model.circuit)),
+    )
