@@ -14,10 +14,16 @@ import networkx as nx
 import numpy as np
 
 from benchmarks.frame import Figure, timed
-from benchmarks.random_machines import clock_errors, glass, lattice, random_order, read_visits
+from benchmarks.random_machines import (
+    clock_errors,
+    glass,
+    lattice,
+    paged_loop,
+    random_loop,
+    read_visits,
+)
 from foveate.build.prediction import ModelRun
-from foveate.verify.cosim.config import CosimConfig
-from foveate.verify.cosim.paged import carry_out
+from foveate.verify.cosim.paged.loop import PagedLoop
 
 SEEDS = range(100, 132)
 TARGET = 0.05
@@ -26,7 +32,7 @@ _VISITS = 1000
 
 def measure() -> Iterator[Figure]:
     yield from _costs()
-    found = [_errors(random_order(seed, scale=1 + seed // 8 % 2)) for seed in SEEDS]
+    found = [_errors(random_loop(seed, scale=1 + seed // 8 % 2)) for seed in SEEDS]
     for name in found[0]:
         errors = np.abs([each[name] for each in found])
         yield Figure(
@@ -38,26 +44,26 @@ def measure() -> Iterator[Figure]:
         )
 
 
-def _errors(order: CosimConfig) -> dict[str, float]:
+def _errors(loop: PagedLoop) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as name:
-        result = carry_out(order, Path(name), simulator="icarus")
+        result = loop.close(Path(name))
         assert not result.mismatches, result.differences
-        return clock_errors(order, result.clocks, read_visits(Path(name)))
+        return clock_errors(loop, result.clocks, read_visits(Path(name)))
 
 
 def _costs() -> Iterator[Figure]:
     graph = glass(nx.random_regular_graph(6, 256, seed=0))
     for problem, machine in (lattice(32, 32), "torus:8x8"), (graph, "crossbar:16"):
         for array in ("digital", "analog"):
-            order = CosimConfig(problem, machine, {"array": array}, {"visits": _VISITS})
-            whole, counting = _visit_seconds(order)
+            loop = paged_loop(problem, machine, {"array": array}, {"visits": _VISITS})
+            whole, counting = _visit_seconds(loop)
             share = f"{counting * 1e6:.0f} µs of a visit's {whole * 1e6:.0f}"
             yield Figure(f"{machine}, {array}", share)
 
 
-def _visit_seconds(order: CosimConfig) -> tuple[float, float]:
+def _visit_seconds(loop: PagedLoop) -> tuple[float, float]:
     """The medians for a whole visit, and for the cycle model's part of it."""
-    run, spent = ModelRun(order.job), [0.0]
+    run, spent = ModelRun(loop.job), [0.0]
 
     def watch(stage: Callable[..., None], *arguments: Any) -> None:
         spent[-1] += timed(stage, *arguments)[1]

@@ -16,7 +16,8 @@ from foveate.build.design import Design
 from foveate.build.driver import FabricResult
 from foveate.build.jobs import plan_job
 from foveate.build.prediction import predict
-from foveate.verify.cosim.run import cosimulate, usual_visits
+from foveate.verify.cosim.paged.loop import usual_visits
+from foveate.verify.cosim.run import cosimulate
 from foveate.verify.cosim.simulators import choose_simulator
 from foveate_model.problems.formulations import formulate
 from foveate_model.problems.problem import Problem

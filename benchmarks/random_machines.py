@@ -10,8 +10,11 @@ import networkx as nx
 import numpy as np
 
 import foveate as fv
+from foveate.build.design import design_of
+from foveate.build.jobs import RunOptions
 from foveate.build.prediction import ModelRun
-from foveate.verify.cosim.config import CosimConfig
+from foveate.verify.cosim.options import ChipOptions, SimulatorOptions
+from foveate.verify.cosim.paged.loop import PagedLoop
 from foveate_model.machines.build import PHASES
 from foveate_model.problems.formulations import formulate
 from foveate_model.problems.problem import Problem
@@ -37,7 +40,19 @@ def membrane(width: int, height: int, seed: int = 0) -> Problem:
     return formulate(fv.membrane(image.clip(0, 1), smoothness=4, line_cost=0.03))
 
 
-def random_order(seed: int, scale: int = 1) -> CosimConfig:
+def paged_loop(
+    problem: Problem,
+    machine: str,
+    options: dict[str, Any],
+    run: dict[str, Any],
+    chip: ChipOptions | None = None,
+) -> PagedLoop:
+    """Under Icarus. With no `chip`, the model and not ngspice stands behind an analog array."""
+    design = design_of(machine, options, problem=problem, devices=chip.devices if chip else None)
+    return PagedLoop(problem, design, RunOptions(**run), chip, SimulatorOptions("icarus"))
+
+
+def random_loop(seed: int, scale: int = 1) -> PagedLoop:
     """Each kind of machine, array and memory in turn, with all else drawn at random.
 
     A `scale` of 2 doubles the greatest sides and delays, and allows deep memories.
@@ -60,7 +75,7 @@ def random_order(seed: int, scale: int = 1) -> CosimConfig:
     options |= room | {"converters": dice.randint(1, min(int(np.prod(shape)), 3 * scale))}
     machine = f"{'crossbar' if seed % 2 else 'torus'}:{'x'.join(map(str, shape))}"
     run = {"attention": attention, "visits": 14, "cycles": 3, "dwell": 2, "seed": seed}
-    return CosimConfig(problem, machine, options, run)
+    return paged_loop(problem, machine, options, run)
 
 
 _Draw = tuple[Problem, list[int], str, dict[str, Any]]
@@ -83,7 +98,7 @@ def _torus(dice: random.Random, seed: int, scale: int) -> _Draw:
     problem = (
         membrane(width, height, seed) if is_membrane else lattice(width, height, periodic, seed)
     )
-    mesh = CosimConfig(problem, "torus:1x1", {}, {}).job.mapping.machine.mesh
+    mesh = paged_loop(problem, "torus:1x1", {}, {}).job.mapping.machine.mesh
     assert mesh is not None
     spare = dice.choice([dice.randint(0, 3), _DEEP // mesh.width][:scale])
     room = {"mesh": f"{mesh.width + dice.randint(0, 3)}x{mesh.height + spare}"}
@@ -97,13 +112,13 @@ def read_visits(folder: Path) -> list[dict[str, int]]:
         return [{name: int(x) for name, x in row.items()} for row in csv.DictReader(table)]
 
 
-def clock_errors(order: CosimConfig, clocks: int, visits: list[dict[str, int]]) -> dict[str, float]:
+def clock_errors(loop: PagedLoop, clocks: int, visits: list[dict[str, int]]) -> dict[str, float]:
     """How far the cycle model is above the Verilog's `clocks`, and above each phase's, as a share.
 
     The table counts a visit a few clocks before its last phase ends, so the phases are compared
     from the end of the first visit to the end of the last.
     """
-    run = ModelRun(order.job)
+    run = ModelRun(loop.job)
     first, *_, last = (dict(run.timing.phases) for _ in run.visits)
     counted = {x: sum(visit[f"{x}_clocks"] for visit in visits[1:]) for x in PHASES}
     errors = {x: (last[x] - first[x]) / counted[x] - 1 for x in PHASES}

@@ -19,14 +19,17 @@ from foveate_model.support.types import Floats
 
 @dataclass(frozen=True, kw_only=True)
 class FabricResult(AnswerResult):
-    """A paged machine's own answer and counters. The other fields replay the run."""
+    """A machine's own answer and counters. The other fields replay the run.
+
+    Only a paged machine has `attention`, `visits` and `dwell`.
+    """
 
     clocks: int
     machine: str
     array: str
-    attention: str | None
-    visits: int | None
-    dwell: float | None
+    attention: str | None = None
+    visits: int | None = None
+    dwell: float | None = None
     cycles: int
 
     def _summary(self) -> list[str]:

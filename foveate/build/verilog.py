@@ -39,13 +39,13 @@ def verilog_files(machine: Machine) -> tuple[str, ...]:
     return (f"{stem}.v", f"{stem}.h", "registers.md") if machine.is_paged else (f"{TOP}.v",)
 
 
-def verilog_sources(design: Design) -> tuple[str, str, dict[str, str]]:
-    """The top module's name, a line that describes it, and the text of each file by name."""
+def verilog_sources(design: Design) -> tuple[Top | Sequencer, str, dict[str, str]]:
+    """The top module, a line that describes it, and the text of each file by name."""
     if isinstance(timetable := design.hardware, Timetable):
-        verilog = sequencer_verilog(Sequencer(timetable=timetable))
-        return TOP, sequencer_title(timetable), {f"{TOP}.v": verilog}
+        sequencer = Sequencer(timetable=timetable)
+        return sequencer, sequencer_title(timetable), {f"{TOP}.v": sequencer_verilog(sequencer)}
     top = Top(build=design.build)
-    return top.name, str(design), sources(top)
+    return top, str(design), sources(top)
 
 
 def write_verilog(
@@ -61,13 +61,13 @@ def write_verilog(
     """
     started, design = time.perf_counter(), design_of(machine, {"problem": problem, **options})
     require_replaceable(folder, "verilog", verilog_files(design.machine))
-    top, title, files = verilog_sources(design)
+    _, title, files = verilog_sources(design)
     result = VerilogResult(
         seconds=time.perf_counter() - started,
         read=reading_of(design.problem),
         folder=Path(folder),
         files=tuple(files),
-        top=top,
+        top=Path(next(iter(files))).stem,
         _title=title,
     )
     with recorded(result.folder, "verilog") as scratch:

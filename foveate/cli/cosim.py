@@ -8,6 +8,7 @@ from foveate.cli.hardware import describes_hardware
 from foveate.cli.inputs import reads_problem, visit_options
 from foveate.cli.output import NOT_MET, folder_option, json_option, progress_bars, show
 from foveate.cli.spice import chip_option, devices_option
+from foveate.verify.cosim.options import SimulatorOptions
 
 
 @click.command()
@@ -30,12 +31,12 @@ from foveate.cli.spice import chip_option, devices_option
 )
 @click.option(
     "--stalls",
-    default=0.0,
+    default=SimulatorOptions.stalls,
     metavar="CHANCE",
     help="How often an external memory or a converter is not ready.",
 )
 @click.option("--waves", is_flag=True, help="Save every signal, in waves.vcd and trace.txt.")
-@click.option("--timeout", default=3600.0, metavar="SECONDS", show_default=True)
+@click.option("--timeout", default=SimulatorOptions.timeout, metavar="SECONDS", show_default=True)
 @folder_option(default="build/cosim")
 @json_option
 def cosim(problem: Any, as_json: bool, **options: Any) -> None:

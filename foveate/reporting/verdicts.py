@@ -33,10 +33,10 @@ def cross_checks(record: Record) -> Iterator[Verdict]:
 
 
 def _place(disagreement: Record) -> str:
+    from foveate.verify.arrays import visit_check
     from foveate.verify.circuits import phase_check  # these load the simulator
-    from foveate.verify.cosim import circuit
 
-    kind = phase_check.Disagreement if "neuron" in disagreement else circuit.VisitDisagreement
+    kind = phase_check.Disagreement if "neuron" in disagreement else visit_check.VisitDisagreement
     return str(kind(**disagreement))
 
 

@@ -23,8 +23,8 @@ QUICK = [ATTENTION, "prism.txt", "any weights", 4, 5, 7]
 
 def emitted(problem, **clocks):
     """The file that a user gets, with the ports that it declares."""
-    top, _, files = verilog_sources(designs.Design("full", problem=problem, **CLOCKS | clocks))
-    (verilog,) = files.values()
+    *_, files = verilog_sources(designs.Design("full", problem=problem, **CLOCKS | clocks))
+    top, verilog = "foveate_sequencer", files["foveate_sequencer.v"]
     body = re.search(rf"^module {top}\(.*?^endmodule", verilog, re.M | re.S)[0]
     inputs, outputs = (
         tuple(re.findall(rf"^  {flow} (?:\[.*\] )?(?!clk;|rst;)(\w+);", body, re.M))

@@ -1,1 +1,1 @@
-"""A paged machine's analog array: its circuit, its fast model and its trimming."""
+"""A paged machine's analog array: its design, its fast model, its run in ngspice and its trims."""

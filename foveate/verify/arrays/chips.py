@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from foveate.verify.arrays.trimming import measure_trims, tester_workload
+from foveate.verify.arrays.trimming import model_trims, tester_workload
 from foveate.verify.arrays.workload import Workload
 from foveate_hdl.host.job import Job
 from foveate_model.devices.trimming import Trims
@@ -52,16 +52,9 @@ class ChipArray(AnalogArrayModel):
 
     def _phase_of(self, cells: Ints) -> circuit.CompiledPhase:
         """Each summing node gives its part of the velocity, and not a gradient."""
-        phase, response = super()._phase_of(cells), self._design.response
-        own = self._workload.cells[cells]
-        on_state, on_noise, top_speeds = (
-            x[own].astype(np.float32)
-            for x in (response.on_state, response.on_noise, response.top_speed)
-        )
-        neurons = phase.neurons._replace(
-            on_gradient=np.ones_like(on_state), on_state=on_state, on_noise=on_noise
-        )
-        return phase._replace(neurons=neurons, top_speeds=top_speeds)
+        own, response = self._workload.cells[cells], self._design.response
+        terms = response.on_state[own], response.on_noise[own], response.top_speed[own]
+        return super()._phase_of(cells).on_chip(*terms)
 
     def run(self, dwell: Dwell) -> int:
         """The fabric counts a run as one step."""
@@ -98,4 +91,4 @@ def chip_array(design: ArrayDesign, job: Job) -> ChipArray:
 @lru_cache(maxsize=256)
 def trims_of(design: ArrayDesign) -> Trims:
     """As a tester finds them on the model of the chip."""
-    return measure_trims(ChipArray(ArrayConverters(design), tester_workload(design)), design)
+    return model_trims(ChipArray(ArrayConverters(design), tester_workload(design)), design)

@@ -1,1 +1,1 @@
-"""Co-simulation: the emitted Verilog under cocotb, beside the bit-exact model."""
+"""Co-simulation: the emitted Verilog under cocotb, beside its model. `loop.py` has the flow."""

@@ -1,16 +1,17 @@
-"""What every harness shares: a clock, and a monitor that writes what it sees to `TRACE`.
+"""The clock and the trace monitor of a co-simulation's test bench.
 
-An event is one line: a letter, then numbers in hexadecimal. At those that need Python, the monitor
-also toggles `heed`.
+The monitor writes each event to `TRACE` as one line: a letter, then numbers in hexadecimal. At
+those that need Python, it also toggles the signal `heed`.
 """
 
 from collections.abc import Mapping
 
 from amaranth.lib.wiring import In, Signature
 
+from foveate.verify.cosim.relay import TRACE
+
 NAME = "bench"
 FILE = f"{NAME}.v"
-TRACE = "trace.txt"
 WAVES = "waves.vcd"
 CLOCK_NS = 10
 
@@ -53,10 +54,12 @@ def enclose(
 
 
 def log(letter: str, *values: str) -> str:
+    """The Verilog that writes an event."""
     return f'$fdisplay(trace, "{letter}{" %h" * len(values)}"{"".join(f", {x}" for x in values)});'
 
 
 def call(letter: str, *values: str) -> str:
+    """The Verilog that writes an event, and hands over to Python."""
     return f"begin {log(letter, *values)} $fflush(trace); heed <= !heed; end"
 
 

@@ -121,9 +121,9 @@ def test_winners_that_have_moved_since_their_count_leave_the_gate_analog(order, 
 
 def test_the_rounding_is_reported():
     cycle = fv.phase(X @ X, "long", duration=1.0) ^ fv.phase(X.sum(), "short", duration=0.26)
-    top, title, files = verilog_sources(fv.hdl.Design("full", problem=cycle, **CLOCKS))
+    _, title, files = verilog_sources(fv.hdl.Design("full", problem=cycle, **CLOCKS))
     assert title.endswith("at 10 clocks to a τ, times are rounded by up to 15 %")
-    assert "'short': 0.26 τ in 3 clocks (+15 %)" in files[f"{top}.v"]
+    assert "'short': 0.26 τ in 3 clocks (+15 %)" in files["foveate_sequencer.v"]
 
 
 WIDE = fv.binary("wide", 5000)

@@ -11,8 +11,8 @@ from foveate.build.jobs import plan_job
 from foveate.build.prediction import predict
 from foveate.verify.arrays.chips import ChipArray, chip_array, trims_of
 from foveate.verify.arrays.circuit import design_array
+from foveate.verify.arrays.trimming import circuit_trims
 from foveate.verify.arrays.workload import Workload
-from foveate.verify.cosim.circuit_trimming import circuit_trims
 from foveate_model.support.errors import ToolError
 from foveate_sim.kernels.paging import Links
 from foveate_sim.paging.fabric_model import Dwell

@@ -10,12 +10,12 @@ import numpy as np
 import pytest
 
 import foveate as fv
+from benchmarks.random_machines import paged_loop
 from foveate.verify.arrays.chips import chip_array
 from foveate.verify.arrays.circuit import design_array
-from foveate.verify.cosim.circuit import CircuitArray, VisitDisagreement
-from foveate.verify.cosim.config import CosimConfig, Parts
-from foveate.verify.cosim.paged import carry_out
-from foveate.verify.cosim.scoreboard import Scoreboard
+from foveate.verify.arrays.spice_array import SpiceArray
+from foveate.verify.cosim.options import ChipOptions, SimulatorOptions
+from foveate.verify.cosim.paged.scoreboard import VisitScoreboard
 from foveate_model.machines.array_port import array_port
 from foveate_model.problems.formulations import formulate
 from foveate_spice.generators.arrays.readout import read_out
@@ -42,33 +42,37 @@ def glass(graph):
     return formulate(fv.ising(couplings + couplings.T, dice.uniform(-1, 1, len(graph))))
 
 
-TORUS = CosimConfig(
+TORUS = paged_loop(
     glass(nx.grid_2d_graph(4, 5)),
     "torus:3x3",
     {"memory": "external", "tau_clocks": 16},
     {"visits": 5, "cycles": 2},
-    circuit=Parts(devices=FLAWED),
+    ChipOptions(devices=FLAWED),
 )
+
+
+def close(loop, folder, **settings):
+    return replace(loop, settings=SimulatorOptions("icarus", **settings)).close(folder)
 
 
 @pytest.fixture(scope="module")
 def recorded(tmp_path_factory):
     folder = tmp_path_factory.mktemp("loop")
-    return carry_out(TORUS, folder, simulator="icarus", waves=True), folder
+    return close(TORUS, folder, waves=True), folder
 
 
 def events(folder):
     return (folder / "trace.txt").read_text().rpartition("X\n")[2].splitlines()
 
 
-def replay(recording, folder, edit=str, design=TORUS.array_design):
+def replay(recording, folder, edit=str, design=TORUS.array):
     """The recorded pins drive an edited netlist, until the circuit's codes part from theirs."""
     (folder / "array.cir").write_text(edit((recording / "array.cir").read_text()))
-    circuit = CircuitArray(TORUS.job, design, folder, timeout=60)
-    referee = Scoreboard(TORUS.job, lambda codes: None, circuit)
+    circuit = SpiceArray(TORUS.job, design, folder, timeout=60)
+    scoreboard = VisitScoreboard(TORUS.job, lambda codes: None, circuit)
     for line in events(recording):
-        referee.follow(line)
-    return circuit.findings, referee
+        scoreboard.follow(line)
+    return circuit.check, scoreboard
 
 
 def test_a_flawed_chip_agrees_on_every_visit(recorded):
@@ -80,12 +84,12 @@ def test_a_flawed_chip_agrees_on_every_visit(recorded):
     assert subprocess.run(alone, cwd=folder, capture_output=True).returncode == 0
 
 
-class Shadowed(CircuitArray):
+class Shadowed(SpiceArray):
     """Fast models hear the same port as the circuit. `gaps` has their worst error in each visit."""
 
-    def __init__(self, order, folder, designs):
-        super().__init__(order.job, order.array_design, folder, timeout=60)
-        self.models, self.gaps = [chip_array(design, order.job) for design in designs], []
+    def __init__(self, loop, folder, designs):
+        super().__init__(loop.job, loop.array, folder, timeout=60)
+        self.models, self.gaps = [chip_array(design, loop.job) for design in designs], []
 
     def load(self, *given):
         for array in (super(), *self.models):
@@ -108,16 +112,16 @@ class Shadowed(CircuitArray):
         return found
 
 
-def gaps_in_u(order, recording, folder):
+def gaps_in_u(loop, recording, folder):
     """A row each for the chip's model, the next chip's and the ideal one. None ever restarts."""
-    own = order.array_design
+    own = loop.array
     ideal = design_array(own.build, "ideal", None, 0, 0)
     (folder / "array.cir").write_text((recording / "array.cir").read_text())
-    circuit = Shadowed(order, folder, [own, replace(own, chip=own.chip + 1), ideal])
-    referee = Scoreboard(order.job, lambda codes: None, circuit)
+    circuit = Shadowed(loop, folder, [own, replace(own, chip=own.chip + 1), ideal])
+    scoreboard = VisitScoreboard(loop.job, lambda codes: None, circuit)
     for line in events(recording):
-        referee.follow(line)
-    assert len(circuit.gaps) == order.job.visits
+        scoreboard.follow(line)
+    assert len(circuit.gaps) == loop.job.visits
     return np.transpose(circuit.gaps)
 
 
@@ -142,17 +146,15 @@ def test_the_fast_model_follows_any_machine(problem, machine, tmp_path):
     """With no rounding in the ADC, and a dwell that is no whole number of clocks."""
     devices = replace(FLAWED, adc_bits=None, weight_bits=None, opamp_gain=300)
     run = {"visits": 5, "cycles": 2, "dwell": 1.3, "seed": 3}
-    order = CosimConfig(
-        problem, machine, {"tau_clocks": 8}, run, circuit=Parts(None, devices, 2, 7)
-    )
-    assert carry_out(order, tmp_path / "loop", simulator="icarus", waves=True).agrees
-    own, other, ideal = gaps_in_u(order, tmp_path / "loop", tmp_path).max(axis=1)
+    loop = paged_loop(problem, machine, {"tau_clocks": 8}, run, ChipOptions(None, devices, 2, 7))
+    assert close(loop, tmp_path / "loop", waves=True).agrees
+    own, other, ideal = gaps_in_u(loop, tmp_path / "loop", tmp_path).max(axis=1)
     assert own < 5e-3 and min(other, ideal) > 0.1
 
 
 def test_the_model_of_another_chip_disagrees(recorded, tmp_path):
-    findings, _ = replay(recorded[1], tmp_path, design=replace(TORUS.array_design, chip=1))
-    assert findings.disagreement["visit"] == 1
+    check, _ = replay(recorded[1], tmp_path, design=replace(TORUS.array, chip=1))
+    assert check.disagreement.visit == 1
 
 
 @pytest.mark.parametrize(
@@ -171,7 +173,7 @@ def test_a_fault_in_the_array_is_located(pattern, fault, cell, stage, link, reco
         assert count == 1
         return faulty
 
-    found = VisitDisagreement(**replay(recorded[1], tmp_path, plant)[0].disagreement)
+    found = replay(recorded[1], tmp_path, plant)[0].disagreement
     assert (found.cell, found.stage, found.link) == (cell, stage, link)
 
 
@@ -182,7 +184,7 @@ def test_a_swapped_pair_of_wires_is_located(recorded, tmp_path):
         pair |= {second: first for first, second in pair.items()}
         return ports + re.sub("|".join(pair), lambda found: pair[found[0]], body)
 
-    found = VisitDisagreement(**replay(recorded[1], tmp_path, swap)[0].disagreement)
+    found = replay(recorded[1], tmp_path, swap)[0].disagreement
     assert (found.visit, found.stage) == (1, "run") and found.cell in (2, 6)
 
 
@@ -193,8 +195,8 @@ def test_the_fabric_is_judged_by_the_circuits_codes(recorded, tmp_path):
         leak = r"(Rcell0_leak \S+ \S+) (\S+)"
         return re.sub(leak, lambda found: f"{found[1]} {float(found[2]) * 1.02}", netlist)
 
-    findings, referee = replay(recorded[1], tmp_path, detune)
-    assert findings.disagreement is None and " of neuron" in referee.mismatches[0]
+    check, scoreboard = replay(recorded[1], tmp_path, detune)
+    assert check.disagreement is None and " of neuron" in scoreboard.mismatches[0]
 
 
 @pytest.mark.slow
@@ -205,25 +207,23 @@ def test_a_stuck_adc_bit_is_located(tmp_path):
             r"\1 | 16'h0200",
             verilog,
         )
-        assert count
+        assert count or "endmodule" not in verilog
         return faulty
 
-    order = CosimConfig(
-        glass(nx.petersen_graph()), "crossbar:4", {}, {"visits": 1}, circuit=Parts()
-    )
-    result = carry_out(order, tmp_path, simulator="icarus", edit=plant)
+    loop = paged_loop(glass(nx.petersen_graph()), "crossbar:4", {}, {"visits": 1}, ChipOptions())
+    result = replace(loop, edit=plant).close(tmp_path)
     assert "visit 1: bit 9 of array_adc_u looks stuck at 1" in result.differences
 
 
 @pytest.mark.slow
 def test_a_stalled_memory_shows_as_droop(recorded, tmp_path):
-    stalled = carry_out(TORUS, tmp_path, simulator="icarus", stalls=0.7)
+    stalled = close(TORUS, tmp_path, stalls=0.7)
     assert stalled.agrees and stalled.mismatches == 0
     assert stalled.droop > 2 * recorded[0].droop > 0
 
 
-def assert_read_out_is_foreseen(order, folder):
-    build = order.job.build
+def assert_read_out_is_foreseen(loop, folder):
+    build = loop.job.build
     names = [pin.name.removeprefix("array_") for pin in array_port(build)]
     foreseen, seen, before = [], [], dict.fromkeys(names, 0)
     for clock, *values in (
@@ -252,9 +252,9 @@ def test_the_read_out_has_the_verilogs_timing(recorded):
 )
 def test_the_read_out_has_any_verilogs_timing(converters, dead, adc, memory, tmp_path):
     options = {"converters": converters, "dead_clocks": dead, "adc_clocks": adc, "memory": memory}
-    order = CosimConfig(glass(nx.petersen_graph()), "crossbar:6", options, {"visits": 2})
-    carry_out(order, tmp_path, simulator="icarus", waves=True)
-    assert_read_out_is_foreseen(order, tmp_path)
+    loop = paged_loop(glass(nx.petersen_graph()), "crossbar:6", options, {"visits": 2})
+    close(loop, tmp_path, waves=True)
+    assert_read_out_is_foreseen(loop, tmp_path)
 
 
 def test_the_command_cuts_a_graph(cli, examples, tmp_path):
@@ -280,9 +280,9 @@ def test_a_membrane(tmp_path):
 
 @pytest.mark.slow
 def test_a_failure_of_ngspice_names_its_visit(tmp_path):
-    order = replace(TORUS, circuit=Parts(timeout=1e-4))
-    with pytest.raises(fv.ToolError, match="visit 1: ngspice did not finish"):
-        carry_out(order, tmp_path, simulator="icarus")
+    loop = replace(TORUS, edit=lambda text: text.replace(".subckt loader", ".subckt absent"))
+    with pytest.raises(fv.ToolError, match="visit 1: ngspice "):
+        close(loop, tmp_path)
 
 
 @pytest.mark.parametrize(

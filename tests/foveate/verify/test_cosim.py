@@ -16,27 +16,28 @@ from benchmarks.random_machines import (
     glass,
     lattice,
     membrane,
-    random_order,
+    paged_loop,
+    random_loop,
     read_visits,
 )
 from foveate.build.prediction import predict
 from foveate.verify.cosim import simulators
-from foveate.verify.cosim.config import CosimConfig
-from foveate.verify.cosim.paged import carry_out
+from foveate.verify.cosim.options import SimulatorOptions
 from foveate_model.problems.formulations import formulate
 
 
-def run(order, folder, simulator="icarus", **options):
-    result = carry_out(order, folder, simulator=simulator, timeout=300, **options)
+def run(loop, folder, edit=str, stalls=0.0):
+    settings = SimulatorOptions("icarus", stalls, timeout=300)
+    result = replace(loop, settings=settings, edit=edit).close(folder)
     return result, read_visits(folder)
 
 
-def require_predicted(order, result, visits):
+def require_predicted(loop, result, visits):
     """The model gives the Verilog's answer and counters, and its clocks nearly."""
-    predicted = predict(order.job)
+    predicted = predict(loop.job)
     assert (predicted.value, predicted.cost) == (result.value, result.cost)
     assert predicted.clocks == result.predicted_clocks
-    errors = clock_errors(order, result.clocks, visits)
+    errors = clock_errors(loop, result.clocks, visits)
     assert abs(errors.pop("all")) < 0.01, "the clocks are not as predicted"
     assert errors == pytest.approx(dict.fromkeys(errors, 0), abs=0.02)
 
@@ -50,36 +51,36 @@ RANDOM_SEEDS, QUICK_SEEDS = [*range(32), 38, 40, 100], (26, 31)
     [pytest.param(x, marks=() if x in QUICK_SEEDS else pytest.mark.slow) for x in RANDOM_SEEDS],
 )
 def test_random_machines_with_stalls_jitter_and_a_reset(seed, tmp_path):
-    order = replace(random_order(seed), reset_after=random.Random(seed).randint(1, 900))
-    stalls, build = (0.3, 0.0, 0.6)[seed % 3], order.job.build
-    result, visits = run(order, tmp_path, stalls=stalls)
+    loop = replace(random_loop(seed), reset_after=random.Random(seed).randint(1, 900))
+    stalls, build = (0.3, 0.0, 0.6)[seed % 3], loop.job.build
+    result, visits = run(loop, tmp_path, stalls=stalls)
     assert result.differences == ()
     assert len(visits) == result.cost["visits"] >= 4
     if not stalls or (build.array, build.memory) == ("digital", "internal"):
-        require_predicted(order, result, visits)
+        require_predicted(loop, result, visits)
     elif stalls > 0.5 and build.array == "analog":
         with pytest.raises(AssertionError, match="the clocks are not as predicted"):
-            require_predicted(order, result, visits)
+            require_predicted(loop, result, visits)
 
 
 def test_a_converter_for_each_cell_samples_sooner_than_one_for_each_diagonal(tmp_path):
-    def order(converters):
+    def loop(converters):
         options = {"converters": converters, "adc_clocks": 30, "tau_clocks": 1}
-        return CosimConfig(lattice(4, 3), "torus:3x2", options, {"visits": 3, "cycles": 1})
+        return paged_loop(lattice(4, 3), "torus:3x2", options, {"visits": 3, "cycles": 1})
 
-    result, visits = run(order(6), tmp_path)
+    result, visits = run(loop(6), tmp_path)
     assert result.differences == ()
-    require_predicted(order(6), result, visits)
-    assert predict(order(4).job).clocks > result.clocks + 3 * 30
+    require_predicted(loop(6), result, visits)
+    assert predict(loop(4).job).clocks > result.clocks + 3 * 30
 
 
 def test_the_line_phase(tmp_path):
     options, settings = {"array": "digital", "weight_range": 1}, {"visits": 4, "cycles": 2}
-    order = CosimConfig(membrane(4, 3), "torus:2x2", options, settings | {"dwell": 2})
-    result, visits = run(order, tmp_path)
+    loop = paged_loop(membrane(4, 3), "torus:2x2", options, settings | {"dwell": 2})
+    result, visits = run(loop, tmp_path)
     assert (result.differences, result.cost["visits"]) == ((), 4)
     assert 0 < np.sum(result.solution["lines_x"]) < 9
-    require_predicted(order, result, visits)
+    require_predicted(loop, result, visits)
 
 
 @pytest.mark.slow
@@ -89,23 +90,23 @@ def test_a_roll_moves_words_and_takes_clocks_in_proportion_to_the_side(tmp_path)
     for side in (5, 10):
         settings = {"attention": "cyclic", "visits": 2, "cycles": 1}
         options = {"tau_clocks": 1, "dac_clocks": 1, "dead_clocks": 1}
-        order = CosimConfig(lattice(side + 1, side), f"torus:{side}x{side}", options, settings)
-        result, (jump, rolls[side]) = run(order, tmp_path)
+        loop = paged_loop(lattice(side + 1, side), f"torus:{side}x{side}", options, settings)
+        result, (jump, rolls[side]) = run(loop, tmp_path)
         assert (result.mismatches, jump["first_neuron"], rolls[side]["first_neuron"]) == (0, 0, 1)
-        require_predicted(order, result, [jump, rolls[side]])
+        require_predicted(loop, result, [jump, rolls[side]])
         assert jump["swap_reads"] == 5 * side**2 - 3 * side
         assert rolls[side]["swap_reads"] <= 25 * side
     assert rolls[10]["swap_clocks"] - rolls[5]["swap_clocks"] <= 25 * 5
 
 
-TORUS = CosimConfig(
+TORUS = paged_loop(
     lattice(5, 4), "torus:2x2", {"array": "digital"}, {"visits": 8, "cycles": 2, "dwell": 2}
 )
-CROSSBAR = CosimConfig(glass(nx.petersen_graph()), "crossbar:3", {"tau_clocks": 2}, {"visits": 4})
+CROSSBAR = paged_loop(glass(nx.petersen_graph()), "crossbar:3", {"tau_clocks": 2}, {"visits": 4})
 
 
 @pytest.mark.parametrize(
-    ("order", "pattern", "fault", "symptom"),
+    ("loop", "pattern", "fault", "symptom"),
     [
         (TORUS, r"(joins <= )_\d+_", r"\g<1>2'h0", "visit 1: the switches"),
         (CROSSBAR, r"(array_load <= )(.*);", r"\1\2 | array_select;", "dead time"),
@@ -133,13 +134,13 @@ CROSSBAR = CosimConfig(glass(nx.petersen_graph()), "crossbar:3", {"tau_clocks": 
         ),
     ],
 )
-def test_a_planted_fault_is_found(order, pattern, fault, symptom, tmp_path):
-    def plant(verilog):
-        faulty, count = re.subn(pattern, fault, verilog)
-        assert count, f"nothing in the Verilog matches {pattern!r}"
+def test_a_planted_fault_is_found(loop, pattern, fault, symptom, tmp_path):
+    def plant(text):
+        faulty, count = re.subn(pattern, fault, text)
+        assert count or "endmodule" not in text, f"nothing in the Verilog matches {pattern!r}"
         return faulty
 
-    result, _ = run(order, tmp_path, edit=plant)
+    result, _ = run(loop, tmp_path, edit=plant)
     assert result.mismatches == len(result.differences) > 0
     assert re.search(symptom, "\n".join(result.differences))
 
@@ -161,8 +162,8 @@ def test_the_command_leaves_a_run_folder(cli, examples, tmp_path):
     assert record["value"] == fv.read(examples / "prism.txt").instance.score(record["solution"])
     assert "probe_bid_value" in (folder / "waves.vcd").read_text()
     problem, run = formulate(fv.read(examples / "prism.txt")), {"visits": 3, "dwell": 2}
-    order = CosimConfig(problem, "crossbar:4", {"array": "digital", "weight_range": 1}, run)
-    assert not any(clock_errors(order, record["clocks"], read_visits(folder)).values())
+    loop = paged_loop(problem, "crossbar:4", {"array": "digital", "weight_range": 1}, run)
+    assert not any(clock_errors(loop, record["clocks"], read_visits(folder)).values())
 
 
 @pytest.mark.parametrize(
@@ -177,7 +178,7 @@ def test_the_command_leaves_a_run_folder(cli, examples, tmp_path):
         ("knapsack.qubo", "--machine torus:2x2", "use crossbar:4"),
         ("shapes.png", "--machine torus:2x2 --mesh 30x8", "is 24x16, and the machine holds 30x8"),
         ("shapes.png", "--machine torus:2x2 --membrane", "without --membrane"),
-        ("shapes.png", "--machine torus:2x2 --attention queue", "rolling or blocks or cyclic"),
+        ("shapes.png", "--machine torus:2x2 --attention queue", "rolling, blocks or cyclic"),
         ("shapes.png", "--machine torus:2x2 --attention rolling:jump=1.5", "takes 1, 2, … 255"),
         (
             "prism.txt",
@@ -189,7 +190,7 @@ def test_the_command_leaves_a_run_folder(cli, examples, tmp_path):
         ("prism.txt", "--machine crossbar:4 --visits 0", "visits is 0"),
         ("cities.tsp", "--machine crossbar:4", "use virtual:4"),
         ("prism.txt", "--machine crossbar:4 --dwell 1024", "1,023 steps; give 1023 at most"),
-        ("prism.txt", "--machine crossbar:4 --array analog --dwell 1e308", "clocks at 64 to a τ"),
+        ("prism.txt", "--machine crossbar:4 --array analog --dwell 1e6", "clocks at 64 to a τ"),
         ("prism.txt", "--machine crossbar:4 --array analog --dwell 1e5", "4 cells takes 20,000"),
         ("prism.txt", "--machine crossbar:4 --array analog --lot -1", "the lot is -1"),
         ("prism.txt", "--machine crossbar:4 --visits 200000000", "which no simulator makes"),

@@ -12,8 +12,8 @@ import pytest
 import foveate as fv
 from foveate.verify.circuits.phase_check import Disagreement
 from foveate.verify.cosim import simulators
-from foveate.verify.cosim.config import Parts
-from foveate.verify.cosim.full.run import close_loop
+from foveate.verify.cosim.full.loop import SequencerLoop
+from foveate.verify.cosim.options import ChipOptions
 from foveate_model import storage
 from foveate_spice.run.sequenced import spans
 from tests.sequenced_problems import SHIPPED, problem
@@ -44,8 +44,8 @@ def loop(folder, pattern=None, fault=None, parts=None, of=SMALL, **options):
         planted.append(count)
         return faulty
 
-    timetable = fv.hdl.Design("full", problem=of, tau_clocks=16, **options).hardware
-    result = close_loop(timetable, parts or Parts(), folder, edit=plant)
+    design = fv.hdl.Design("full", problem=of, tau_clocks=16, **options)
+    result = SequencerLoop(of, design, chip=parts or ChipOptions(), edit=plant).close(folder)
     assert any(planted), f"nothing in the Verilog or the circuit matches {pattern!r}"
     return result
 
@@ -74,7 +74,7 @@ def test_three_phase_attention_visits_every_neuron(cli, examples, tmp_path):
 
 
 def test_the_codes_decide_the_clamps_of_a_flawed_chip(tmp_path):
-    result = loop(tmp_path, parts=Parts(devices=FLAWED))
+    result = loop(tmp_path, parts=ChipOptions(devices=FLAWED))
     assert (result.differences, result.disagreement) == ((), None)
     assert result.max_error < 1e-3
     assert (result.solution["a"] > 0.5).all()
@@ -206,7 +206,7 @@ def test_the_lot_draws_the_chip_and_the_seed_the_noise(examples, tmp_path):
 @slow
 def test_the_circuits_own_noise_needs_no_pin(tmp_path):
     quiet = replace(SMALL, schedule=fv.Schedule(2, noise_hold=0.3))
-    result = loop(tmp_path, of=quiet, parts=Parts(devices=fv.Devices(noise=0.3)))
+    result = loop(tmp_path, of=quiet, parts=ChipOptions(devices=fv.Devices(noise=0.3)))
     assert (result.mismatches, result.agrees) == (0, True)
     assert "noise" not in (tmp_path / "foveate_sequencer.v").read_text().partition("module")[0]
     assert storage.load(tmp_path)["problem"].schedule == quiet.schedule
@@ -218,7 +218,7 @@ def test_the_poles_of_a_users_op_amp_are_carried_over(examples, tmp_path):
         tmp_path,
         r"gate2_3 clamp",
         "clock2 clamp",
-        Parts(devices=fv.Devices.read(examples / "own-opamp.toml")),
+        ChipOptions(devices=fv.Devices.read(examples / "own-opamp.toml")),
     )
     assert result.disagreement == Disagreement("x[2]", 2, "move", 1)
     assert re.search(

@@ -8,7 +8,7 @@ import cocotb
 import networkx as nx
 import pytest
 from cocotb.clock import Clock
-from cocotb.task import bridge
+from cocotb.task import bridge, resume
 from cocotb.triggers import ClockCycles, Timer
 
 import foveate as fv
@@ -23,6 +23,7 @@ async def the_port_keeps_its_rules(dut):
     design = fv.hdl.Design(settings["machine"], **settings["options"])
     await Timer(1, "ns")
     bus, layout = Bus(dut), RegisterMap(design.build)
+    bus.read = bus.write = resume(bus.access)
     Clock(dut.clk, 10, "ns").start()
     dut.rst.value = 1
     await ClockCycles(dut.clk, 2)

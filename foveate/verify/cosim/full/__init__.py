@@ -1,1 +1,1 @@
-"""The closed loop of a full machine: its sequencer under cocotb, and its circuit in ngspice."""
+"""A full machine's side of a co-simulation: its sequencer, driving its circuit in ngspice."""

@@ -1,18 +1,20 @@
-"""ngspice behind a sequencer's pins, in spans that end where the ADC has read a contest."""
+"""ngspice behind a sequencer's pins, in spans that each end when the ADC has read winners."""
 
 import bisect
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from foveate.verify.circuits.run import CircuitRun, Examination, keeping_failure
+from foveate.verify.circuits.run import CircuitRun, Examination
 from foveate.verify.circuits.waveform_plot import AdcSamples
 from foveate.verify.cosim.full.design import by_neuron
-from foveate.verify.cosim.full.scoreboard import PhaseRun
+from foveate.verify.cosim.options import SimulatorOptions
+from foveate_model.machines.sequencing.gates import Gate
 from foveate_model.machines.sequencing.restoration import KwtaRound
 from foveate_model.machines.sequencing.timetable import Timetable
-from foveate_model.support.types import Progress
+from foveate_model.network.network import Stage
 from foveate_spice.generators.fixed.deck import write_circuit
 from foveate_spice.generators.fixed.design import CircuitDesign
 from foveate_spice.run.raw import Waveforms
@@ -22,24 +24,29 @@ from foveate_spice.run.sequenced.spans import Spans
 _ADVICE = "One span of a run under the sequencer. Run it with `ngspice -b`."
 
 
+class PhaseRun(NamedTuple):
+    """One phase as the model ran it: the clock at which it rose, and its enables' levels."""
+
+    stage: Stage
+    rise: int
+    enables: dict[Gate, bool]
+
+
 class SequencedCircuit:
-    """It hears only the Verilog's pins. It works in `scratch`, and leaves a failure in `folder`."""
+    """The circuit hears only the Verilog's pins, and works in `folder`. `points` are ngspice's."""
 
     def __init__(
         self,
         design: CircuitDesign,
         timetable: Timetable,
-        scratch: Path,
         folder: Path,
-        *,
-        timeout: float,
-        progress: Progress,
+        settings: SimulatorOptions,
         edit: Callable[[str], str],
     ) -> None:
-        self.design, self._folder, self._progress = design, folder, progress
+        self._design, self._progress, self.points = design, settings.progress, 0
         self._converters = SequencerConverters(design, timetable)
         self.period = self._converters.period
-        self._spans = Spans(design, edit(write_circuit(design, _ADVICE)), scratch, timeout)
+        self._spans = Spans(design, edit(write_circuit(design, _ADVICE)), folder, settings.timeout)
         self._clock, self._length = 0.0, timetable.run_clocks(design.intervals[-1].cycle + 1)
         self.readings: list[AdcSamples] = []
 
@@ -52,15 +59,16 @@ class SequencedCircuit:
         self.readings.append(AdcSamples(kwta_round.variable, clocks * self.period, outputs))
         return list(codes.tolist())
 
-    def finish(self, changes: Sequence[Change], clock: int) -> Waveforms:
-        """Run up to this clock, and give the waveforms of the whole run."""
+    def finish(
+        self, changes: Sequence[Change], clock: int, phases: Sequence[PhaseRun]
+    ) -> Examination:
+        """Run up to this clock, and cross-check the whole run with the times and the enables of
+        the `phases` that the sequencer's model made.
+        """
         if clock > self._clock:
             self._run([change for change in changes if change[0] < clock], clock, is_last=True)
-        return self._spans.waveforms()
-
-    def examine(self, waveforms: Waveforms, phases: Sequence[PhaseRun]) -> Examination:
-        """Against a model that keeps the time and the enables of the sequencer's model."""
-        design = self.design
+        design, waveforms = self._design, self._spans.waveforms()
+        self.points = len(waveforms.times)
         intervals = design.intervals[: len(phases)]
         enables = {
             interval: by_neuron(design.problem.network, phase.enables)
@@ -82,5 +90,4 @@ class SequencedCircuit:
             self._progress(work, (start + share * (end - start)) / self._length)
 
         report("ngspice", 0.0)
-        with keeping_failure(self._folder):
-            return self._spans.run(stimulus, report, is_last=is_last)
+        return self._spans.run(stimulus, report, is_last=is_last)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from foveate.verify.circuits.designing import design_for, require_chip
 from foveate.verify.circuits.lots import Lot
 from foveate.verify.circuits.phase_check import GatedReference
-from foveate.verify.cosim.config import Parts
+from foveate.verify.cosim.options import ChipOptions, SimulatorOptions
 from foveate_model.devices.description import Devices
 from foveate_model.machines.sequencing.gates import Gate
 from foveate_model.machines.sequencing.timetable import Timetable
@@ -14,7 +14,6 @@ from foveate_model.network.network import Interval, Network, Stretch
 from foveate_model.network.noise import Noise
 from foveate_model.support.errors import InputError
 from foveate_model.support.tools import find_tool
-from foveate_model.support.types import Progress
 from foveate_sim.fabric.sequencer import enable_levels
 from foveate_sim.paging.kwta import winners
 from foveate_spice.generators.fixed.design import CircuitDesign
@@ -23,9 +22,9 @@ from foveate_spice.run.sequenced.converters import under_sequencer
 
 
 def design_circuit(
-    timetable: Timetable, parts: Parts, seed: int, progress: Progress
+    timetable: Timetable, parts: ChipOptions, seed: int, settings: SimulatorOptions
 ) -> CircuitDesign:
-    """For the problem as the sequencer runs it."""
+    """The circuit of the problem as the sequencer runs it, in whole clocks and DAC codes."""
     cells = "opamp" if parts.cells is None else parts.cells
     if cells not in ("ideal", "opamp"):
         raise InputError(f"a sequencer drives no {cells!r:.60} cells; give ideal or opamp")
@@ -35,12 +34,12 @@ def design_circuit(
     lot = Noise(seed if parts.lot is None else parts.lot)
     find_tool("ngspice")
     problem, devices = timetable.rounded_problem(), parts.devices or Devices()
-    design, _ = design_for(problem, devices, seed, cells, None, progress, parts.timeout)
+    design, _ = design_for(problem, devices, seed, cells, None, settings.progress, settings.timeout)
     if timetable.restoration.enables:
         trial = _restored_trial(design, timetable)
         design = CircuitDesign.of(design.problem, trial, design.noise, design.library, None)
     design = under_sequencer(design, timetable)
-    require_working_parts(design.devices, parts.timeout)
+    require_working_parts(design.devices, settings.timeout)
     if parts.devices is None:
         return design
     chips = Lot(replace(design, noise=lot))

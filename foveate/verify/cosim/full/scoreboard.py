@@ -1,42 +1,33 @@
-"""Follows the monitor's events, and compares the sequencer with its model on every clock."""
+"""The scoreboard of a sequencer: it compares the monitor's events with the model on every clock."""
 
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from foveate.verify.cosim.full import harness
+from foveate.verify.cosim.full.circuit import PhaseRun, SequencedCircuit
 from foveate.verify.cosim.monitor import UNDEFINED, read_event
-from foveate_model.machines.sequencing.gates import Gate
-from foveate_model.machines.sequencing.restoration import KwtaRound
 from foveate_model.machines.sequencing.timetable import Timetable
-from foveate_model.network.network import Stage
 from foveate_sim.fabric.sequencer import SequencerModel
 from foveate_spice.run.sequenced.converters import Change
-
-Convert = Callable[[Sequence[Change], KwtaRound, int], Sequence[int]]
-"""Gives a contest's codes, from the pins' changes so far and the clock of its first reading."""
-
-
-class PhaseRun(NamedTuple):
-    """One phase as the model ran it: the clock at which it rose, and its enables' levels."""
-
-    stage: Stage
-    rise: int
-    enables: dict[Gate, bool]
 
 
 class SequencerScoreboard:
     """`mismatches` describes what differed on the first clock where anything did.
 
     The run `has_ended` with the model's, or else with the phase of that clock. `changes` are those
-    of the Verilog's `pins`, and `code` is the ADC's answer to its last request.
+    of the Verilog's `pins`, and `convert` is given each `code` that the ADC reads in the `circuit`.
     """
 
     def __init__(
-        self, timetable: Timetable, pins: Sequence[str], cycles: int, convert: Convert
+        self,
+        timetable: Timetable,
+        pins: Sequence[str],
+        cycles: int,
+        circuit: SequencedCircuit,
+        convert: Callable[[int], None],
     ) -> None:
         self.timetable, self._restoration, self._pins = timetable, timetable.restoration, pins
-        self._cycles, self._convert = cycles, convert
+        self._cycles, self._circuit, self._convert = cycles, circuit, convert
         self._model = SequencerModel(timetable)
         self._model.tick(start=True)
         self._codes: Sequence[int] = ()
@@ -90,8 +81,9 @@ class SequencerScoreboard:
             kwta_round = self._restoration.kwta_rounds[self.phases[-1].stage]
             place = kwta_round.channels.index(self._model.pins["adc_channel"])
             if not place:
-                self._codes = self._convert(self.changes, kwta_round, self.clock)
+                self._codes = self._circuit.convert(self.changes, kwta_round, self.clock)
             self.code = self._codes[place]
+            self._convert(self.code)
 
     def _meaning(self, pin: str) -> str:
         for gate in self._restoration.enables:

@@ -8,10 +8,13 @@ from collections.abc import Iterable
 from amaranth.lib.wiring import Out
 
 from foveate.verify.cosim.monitor import call, enclose, log
+from foveate.verify.cosim.options import SimulatorOptions
 from foveate_hdl.fabric.tables import MOST_TICKS
+from foveate_hdl.host.job import Job
 from foveate_hdl.top import Top
 from foveate_model.machines.array_port import array_port, cells_by_converter
 from foveate_model.machines.build import PHASES
+from foveate_sim.fabric.clocks.arrays import step_clocks
 
 RESET, UNDEFINED, HUNG, DONE = "XUHD"
 LOAD, SET, RUN, WRITE, BID, VISIT = "LSRWBV"
@@ -21,12 +24,11 @@ VISIT_COUNTERS = ("updates", "scores", "visits", "words")
 TALLIES = (*(f"{phase}_clocks" for phase in PHASES), "swap_reads")
 
 
-def harness(top: Top, *, stalls: float, seed: int, patience: int, waves: bool) -> str:
-    """`stalls` is the chance that a memory or a converter is not ready on a clock.
-
-    The machine is taken to have hung after `patience` clocks in one phase, or more cycles without
-    a visit than a schedule has ticks.
+def harness(top: Top, job: Job, settings: SimulatorOptions) -> str:
+    """The machine is taken to have hung after too many clocks in one phase, or after more cycles
+    without a visit than a schedule has ticks.
     """
+    seed, stalls = job.noise.seed, settings.stalls
     ports = (name for name, port in top.signature.members.items() if port.flow == Out)
     outputs = ", ".join([*ports, *_probes(["write", "visited"])])
     parts = [
@@ -39,19 +41,29 @@ def harness(top: Top, *, stalls: float, seed: int, patience: int, waves: bool) -
         "  function ready(input unused);",
         f"    ready = ($random(dice) & 255) >= {round(stalls * 256)};",
         "  endfunction",
-        _monitor(top, outputs, patience),
+        _monitor(top, outputs, _longest_phase(job, stalls)),
         _converters(top) if top.build.array == "analog" else _digital_monitor(top),
         _memory(top) if top.build.memory == "external" else "",
     ]
     body = "\n".join(parts)
-    return enclose(top.name, top.signature, body, waves=waves, wires={"wb_ack": "prompt_ack"})
+    wires = {"wb_ack": "prompt_ack"}
+    return enclose(top.name, top.signature, body, waves=settings.waves, wires=wires)
+
+
+def _longest_phase(job: Job, stalls: float) -> int:
+    """Far more clocks than any phase can take."""
+    build, machine, timing = job.build, job.build.machine, job.build.machine.timing
+    passes = 100 * (machine.memory_words + machine.neurons + build.cells)
+    switching = build.cells * (timing.dac_clocks + timing.adc_clocks + 3 * timing.dead_clocks)
+    dwell = (job.dwell_count + 2) * step_clocks(build)
+    return round((10_000 + passes + 4 * switching + dwell) / (1 - stalls))
 
 
 def _probes(names: Iterable[str]) -> list[str]:
     return [f"machine.probe_{name}" for name in names]
 
 
-def _monitor(top: Top, outputs: str, patience: int) -> str:
+def _monitor(top: Top, outputs: str, longest_phase: int) -> str:
     columns = (f"write_{column}" for column in top.layout.tables["neuron"].columns)
     phases = [f"phase_{phase}" for phase in PHASES]
     gains = [*phases, "(phase_swap && machine.probe_advance && machine.probe_read)"]
@@ -78,7 +90,7 @@ def _monitor(top: Top, outputs: str, patience: int) -> str:
       if (machine.probe_advance && machine.probe_bid_valid)
         {log(BID, *_probes(["bid_address", "bid_value"]))}
       if (was_visited) {call(VISIT, *_probes(VISIT_COUNTERS), *TALLIES)}
-      if (waited == 64'd{patience} || cycles_in_vain > {MOST_TICKS}) {call(HUNG)}
+      if (waited == 64'd{longest_phase} || cycles_in_vain > {MOST_TICKS}) {call(HUNG)}
       if (was_reset && ^{{{outputs}}} === 1'bx) {call(UNDEFINED)}
     end
   end

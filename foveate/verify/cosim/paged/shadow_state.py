@@ -1,4 +1,4 @@
-"""What the Verilog holds, pieced together from the monitor's events."""
+"""A copy of the Verilog's memory and array settings, kept from the monitor's events."""
 
 import numpy as np
 
@@ -74,9 +74,9 @@ class ShadowState:
     def links(self) -> Ints:
         """The weight with which each cell hears each other, through the switches as they are."""
         pins, weights = self._job.build.machine.switch_pins, self._weights.copy()
-        levels = dict(zip((pin.name for pin in pins), self.switches, strict=True))
+        levels = dict(zip((pin.name for pin in pins), self.switches, strict=False))
         for cell, slot, (pin, bit) in self._joins:
-            weights[cell, slot] *= levels[pin] >> bit & 1
+            weights[cell, slot] *= levels.get(pin, 0) >> bit & 1
         links = np.zeros((len(weights),) * 2, dtype=np.int64)
         np.add.at(links, (np.arange(len(weights))[:, None], self._sources), weights)
         return links

@@ -1,7 +1,6 @@
 """The longest runs of a paged machine that a co-simulation will begin."""
 
-from foveate.verify.cosim.config import CosimConfig
-from foveate.verify.cosim.paged import DEFAULT_TIMEOUT
+from foveate.verify.cosim.options import SimulatorOptions
 from foveate_hdl.host.job import Job
 from foveate_model.machines.build import PHASES
 from foveate_model.machines.words import codes
@@ -15,10 +14,8 @@ MAX_HELD_CELL_TAUS = 100_000_000
 """In one deck. ngspice takes long steps while the cells hold, but keeps every one."""
 
 
-def require_within_reach(order: CosimConfig, timeout: float) -> None:
-    if order.circuit is not None:
-        _require_short_decks(order.job)
-    seconds, clocks = max(timeout, DEFAULT_TIMEOUT), _least_clocks(order.job)
+def require_few_clocks(job: Job, timeout: float) -> None:
+    seconds, clocks = max(timeout, SimulatorOptions.timeout), _least_clocks(job)
     if clocks > CLOCKS_A_SECOND * seconds:
         raise InputError(
             f"the run has at least {clocks:,} clocks, which no simulator makes in {seconds:g} s; "
@@ -35,7 +32,7 @@ def _least_clocks(job: Job) -> int:
     return visit * sum(visits for _, noise, visits in ticks if codes(noise, job.numbers.noise))
 
 
-def _require_short_decks(job: Job) -> None:
+def require_short_decks(job: Job) -> None:
     cells, timing = job.build.cells, job.build.machine.timing
     if job.dwell > (longest := min(MAX_PHASES, MAX_NEURON_TAUS // cells)):
         raise InputError(

@@ -1,22 +1,22 @@
-"""An analog array's view of its pins: what they tell it, and whether they keep to their timing."""
+"""The protocol checker of an analog array's pins: what they set, and whether they keep time."""
 
 from collections.abc import Iterator, Sequence
 
-from foveate.verify.cosim.shadow_state import ShadowState
+from foveate.verify.cosim.paged.shadow_state import ShadowState
 from foveate_hdl.host.job import Job
 from foveate_model.machines.array_port import array_port, cells_by_converter
 
 _SWITCHES = ("load", "select", "run")
 
 
-class Pins:
+class PinChecker:
     """Follows each change of the pins into a `ShadowState`. `faults` lists the rules broken.
 
     `now` has the pins' values, by their names without `array_`.
     """
 
-    def __init__(self, job: Job, mirror: ShadowState) -> None:
-        self._job, self._mirror, build = job, mirror, job.build
+    def __init__(self, job: Job, shadow: ShadowState) -> None:
+        self._job, self._shadow, build = job, shadow, job.build
         self._timing = build.machine.timing
         self._names = [pin.name.removeprefix("array_") for pin in array_port(build)]
         self._settings = [
@@ -46,7 +46,7 @@ class Pins:
     def _follow_array(self, now: dict[str, int]) -> Iterator[str]:
         before, timing = self.now, self._timing
         if now["set_valid"] and now["set_ready"]:
-            self._mirror.set(now["set_cell"], now["set_slot"], now["set_code"])
+            self._shadow.set(now["set_cell"], now["set_slot"], now["set_code"])
         if now["set_valid"] or any(now[name] != before[name] for name in self._settings):
             self._when["setting"] = self._clock
             if now["run"]:
@@ -60,7 +60,7 @@ class Pins:
                 yield f"array_{name} is high within the dead time of {' or '.join(others)}"
         if now["run"] and not before["run"]:
             self._when["start"] = self._clock
-            self._mirror.run(*(now[name] for name in self._settings))
+            self._shadow.run(*(now[name] for name in self._settings))
             if self._since("setting") < timing.dac_clocks:
                 yield "the array runs before its DACs have settled"
         if before["run"] and not now["run"] and self._since("start") != self._job.dwell_count:
@@ -77,7 +77,7 @@ class Pins:
         if closed.bit_count() > 1:
             yield "two cells are switched to it at once"
         if was_load and load != was_load:
-            self._mirror.load(was_load.bit_length() - 1, self._codes[lane])
+            self._shadow.load(was_load.bit_length() - 1, self._codes[lane])
             if self._since(f"code {lane}") <= timing.dac_clocks:
                 yield "a load switch opens before the DAC has settled"
         if (now["adc_valid"] & now["adc_ready"]) >> lane & 1:

@@ -1,4 +1,4 @@
-"""The bit-exact model, a visit at a time, and where the Verilog differs from it."""
+"""The bit-exact model, run a visit at a time and compared with what the Verilog holds."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import astuple
@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from foveate.build.jobs import PlannedJob
 from foveate.build.prediction import ModelRun
-from foveate.verify.cosim.shadow_state import ShadowState
+from foveate.verify.cosim.paged.shadow_state import ShadowState
 from foveate_hdl.fabric.torus.lines import LINES
 from foveate_model.machines.array_port import converter_of
 from foveate_model.machines.words import codes
@@ -45,22 +45,22 @@ class ReferenceModel(ModelRun):
             word << place for word, place in zip(words.tolist(), places.tolist(), strict=True)
         )
 
-    def differences(self, mirror: ShadowState, counters: Mapping[str, int]) -> list[str]:
+    def differences(self, shadow: ShadowState, counters: Mapping[str, int]) -> list[str]:
         if self.last is None:
             return ["the Verilog made a visit after the model's last"]
-        pairs = [*self._array(mirror, self.last), *self._memory(mirror), *self._counters(counters)]
+        pairs = [*self._array(shadow, self.last), *self._memory(shadow), *self._counters(counters)]
         found = [text for pair in pairs if (text := _difference(*pair))]
         if found and self._job.build.array == "analog":
-            found += self._stuck_bits(mirror)
+            found += self._stuck_bits(shadow)
         return found
 
-    def _stuck_bits(self, mirror: ShadowState) -> Iterator[str]:
+    def _stuck_bits(self, shadow: ShadowState) -> Iterator[str]:
         """Where a converter's codes reach memory with one bit always the same, and else intact."""
         build, numbers, (cells, u, v) = self._job.build, self._job.numbers, self.port.sampled
         lanes = converter_of(build, self._cells[cells])
         for name, values, grid in (("u", u, numbers.state), ("v", v, numbers.output)):
             for lane in np.unique(lanes):
-                stored = mirror.field(name)[self.port.neurons[lanes == lane]]
+                stored = shadow.field(name)[self.port.neurons[lanes == lane]]
                 flips = (stored ^ codes(values[lanes == lane], grid)) % 2**grid.bits
                 bit = int(flips.max()).bit_length() - 1
                 if np.unique(flips[flips > 0]).tolist() == [2**bit] and not np.ptp(
@@ -82,29 +82,29 @@ class ReferenceModel(ModelRun):
             (f"the count of {x}", counters[x], count) for x, count in vars(self.fabric.cost).items()
         )
 
-    def _array(self, mirror: ShadowState, made: Visit) -> Iterator[tuple[str, Any, Any]]:
+    def _array(self, shadow: ShadowState, made: Visit) -> Iterator[tuple[str, Any, Any]]:
         job, cells, numbers, links = self._job, self._cells, self._job.numbers, self.port.links
         yield (
             "the focus",
-            str(sorted(mirror.stored)),
+            str(sorted(shadow.stored)),
             str(sorted(self._addresses[made.focus].tolist())),
         )
-        yield "the switches", str(mirror.switches), str(self._switches(made.focus))
+        yield "the switches", str(shadow.switches), str(self._switches(made.focus))
         levels = [
             *codes(made.dwell.gain, numbers.level).tolist(),
             *codes(made.dwell.noise, numbers.noise).tolist(),
         ]
-        yield "the gain and the noise", str(list(mirror.levels)), str(levels)
+        yield "the gain and the noise", str(list(shadow.levels)), str(levels)
 
         loaded, u = self.port.loaded
         expected = zip(cells[loaded].tolist(), codes(u, numbers.state).tolist(), strict=True)
-        yield "the states loaded", str(sorted(mirror.loaded.items())), str(sorted(expected))
-        yield "the bias of enabled cell", mirror.biases[cells], codes(links.biases, numbers.state)
+        yield "the states loaded", str(sorted(shadow.loaded.items())), str(sorted(expected))
+        yield "the bias of enabled cell", shadow.biases[cells], codes(links.biases, numbers.state)
         count, size = links.starts[-1], job.build.cells
         parts = codes(links.weights[:count], numbers.weight), links.columns[:count], links.starts
         weights = np.zeros((size, size), dtype=np.int64)
         weights[np.ix_(cells, cells)] = csr_array(parts, shape=(len(cells),) * 2).toarray()
-        yield "the link between cells", mirror.links()[cells], weights[cells]
+        yield "the link between cells", shadow.links()[cells], weights[cells]
 
     def _switches(self, focus: Ints) -> list[int]:
         machine = self._job.mapping.machine
@@ -113,24 +113,24 @@ class ReferenceModel(ModelRun):
         y, x = divmod(int(focus[0]), machine.mesh.width)
         return list(astuple(Window(machine).switches_at(x, y)))
 
-    def _memory(self, mirror: ShadowState) -> Iterator[tuple[str, Any, Any]]:
+    def _memory(self, shadow: ShadowState) -> Iterator[tuple[str, Any, Any]]:
         job, fabric, numbers = self._job, self.fabric, self._job.numbers
-        yield "u of neuron", mirror.field("u"), codes(fabric.u, numbers.state)
-        yield "v of neuron", mirror.field("v"), codes(fabric.v, numbers.output)
+        yield "u of neuron", shadow.field("u"), codes(fabric.u, numbers.state)
+        yield "v of neuron", shadow.field("v"), codes(fabric.v, numbers.output)
         if self.mechanism.reads_scores:
-            yield "the staleness of neuron", mirror.field("stale"), fabric.is_stale.astype(int)
-            yield "the bid of neuron", mirror.bids[self._addresses], codes(fabric.bids, numbers.bid)
+            yield "the staleness of neuron", shadow.field("stale"), fabric.is_stale.astype(int)
+            yield "the bid of neuron", shadow.bids[self._addresses], codes(fabric.bids, numbers.bid)
         if isinstance(fabric, LinePhaseFabricModel):
             exists, entries = job.mapping.links_by_direction()
             for what, names, values, grid in (
                 ("the line on link", LINES, fabric.lines, numbers.line),
                 ("the weight of link", DIRECTIONS, fabric.network.weights, numbers.weight),
             ):
-                found = np.transpose([mirror.field(name) for name in names])[exists]
+                found = np.transpose([shadow.field(name) for name in names])[exists]
                 yield what, found, codes(values[entries], grid)
             yield (
                 "the bias of neuron",
-                mirror.field("bias"),
+                shadow.field("bias"),
                 codes(fabric.network.biases, numbers.state),
             )
 

@@ -1,17 +1,15 @@
-"""ngspice behind the array port: the fabric's pins drive it, and the model judges it."""
+"""An analog array in ngspice, driven by its fabric's pins and cross-checked on every visit."""
 
 import shutil
-from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from foveate.verify.arrays.trimming import circuit_trims
+from foveate.verify.arrays.visit_check import VisitCheck, VisitDisagreement, VisitSettings
 from foveate.verify.arrays.workload import Workload
-from foveate.verify.circuits.crosscheck import TOLERANCES
-from foveate.verify.cosim.circuit_check import Intent, VisitCheck
-from foveate.verify.cosim.circuit_trimming import circuit_trims
+from foveate.verify.circuits.crosscheck import TOLERANCES, CrossCheck
 from foveate_hdl.host.job import Job
 from foveate_model.support.types import Floats, Ints
 from foveate_sim.kernels.paging import Links
@@ -20,49 +18,25 @@ from foveate_sim.paging.fabric_model import Dwell
 from foveate_spice.generators.arrays.converters import ArrayConverters
 from foveate_spice.generators.arrays.design import ArrayDesign
 from foveate_spice.generators.arrays.stimulus import Change
-from foveate_spice.run.array_visits import Circuit, Noises, Recording
+from foveate_spice.run.array_visits import Circuit, Noises
 
 DECK = "visit.cir"
-_PICTURED_VISITS = 4
-_PICTURED_POINTS = 600
+_KEPT_VISITS = 4
 
 
-@dataclass(frozen=True)
-class VisitDisagreement:
-    """Where the circuit first left the model: a `Stray`, in a visit that counts from 1."""
-
-    visit: int
-    cell: int
-    stage: str
-    link: str | None
-
-    def __str__(self) -> str:
-        cause = f"; check its {self.link} link and its seam switch" if self.link else ""
-        return f"the {self.stage} of cell {self.cell} in visit {self.visit}{cause}"
-
-
-@dataclass
-class CircuitChecks:
-    """`errors` and `droops` have a figure for each visit, and `pictured` the first few in full."""
-
-    tolerance: float
-    errors: list[float] = field(default_factory=list)
-    droops: list[float] = field(default_factory=list)
-    disagreement: dict[str, Any] | None = None
-    pictured: list[dict[str, Any]] = field(default_factory=list)
-
-
-class CircuitArray(ArrayModel):
+class SpiceArray(ArrayModel):
     """The circuit hears only the pins' `changes`. What comes through the port is for the check.
 
     `DECK` in the folder is that of the first visit to disagree, or else that of the worst.
+    `droop` is the largest so far, and `first_visits` has a few with the neurons that they held.
     """
 
     def __init__(self, job: Job, design: ArrayDesign, folder: Path, timeout: float) -> None:
         self.shape, self._design, self._workload = design.shape, design, Workload.of(job)
         self._cells, self._place = job.cells, (folder, timeout)
         self.changes: list[Change] = []
-        self.findings = CircuitChecks(TOLERANCES[design.cells])
+        self.check, self.droop = CrossCheck[VisitDisagreement](TOLERANCES[design.cells]), 0.0
+        self.first_visits: list[tuple[Ints, VisitCheck]] = []
         self._readings = np.zeros((design.build.cells, 2))
 
     @cached_property
@@ -89,14 +63,14 @@ class CircuitArray(ArrayModel):
         self.changes.clear()
         cells = [reading.cell for reading in recording.script.readings]
         self._readings[cells] = self._converters.readings(recording.sampled)
-        self._note(recording, VisitCheck(self._design, recording, self._intent(dwell, noises)))
+        self._judge(VisitCheck(self._design, recording, self._settings(dwell, noises)))
         return 1
 
     def sample(self, cells: Ints) -> tuple[Floats, Floats]:
         u, v = self._readings[self._cells[cells]].T
         return u, v
 
-    def _intent(self, dwell: Dwell, noises: Noises) -> Intent:
+    def _settings(self, dwell: Dwell, noises: Noises) -> VisitSettings:
         build, cells, links = self._design.build, self._cells, self._links
         weights, biases = np.zeros((build.cells, build.slots)), np.zeros(build.cells)
         weights[self._places] = links.weights[: links.starts[-1]]
@@ -104,27 +78,14 @@ class CircuitArray(ArrayModel):
         deviation = self._converters.noise(dwell.noise)
         pushes = [(start, deviation * sample) for start, sample in noises]
         is_enabled = np.isin(np.arange(build.cells), cells[self._enabled])
-        return Intent(self._loads, is_enabled, weights, biases, dwell.gain, pushes)
+        return VisitSettings(self._loads, is_enabled, weights, biases, dwell.gain, pushes)
 
-    def _note(self, recording: Recording, check: VisitCheck) -> None:
-        findings, deck = self.findings, self._circuit.deck
-        if findings.disagreement is None and check.error >= max(findings.errors, default=0):
+    def _judge(self, visit: VisitCheck) -> None:
+        check, deck = self.check, self._circuit.deck
+        has_agreed = check.disagreement is None
+        check.record(visit.errors, partial(visit.locate, len(check.errors) + 1, check.tolerance))
+        if has_agreed and check.errors[-1] == check.max_error:
             shutil.copy(deck, deck.with_name(DECK))
-            if stray := check.stray(findings.tolerance):
-                findings.disagreement = {"visit": len(findings.errors) + 1, **stray._asdict()}
-        findings.errors.append(check.error)
-        findings.droops.append(check.droop)
-        if len(findings.pictured) < _PICTURED_VISITS:
-            script, points = recording.script, len(recording.clocks)
-            shown = np.unique(np.linspace(0, points - 1, _PICTURED_POINTS, dtype=int))
-            findings.pictured.append(
-                {
-                    "neurons": self._neurons.copy(),
-                    "load": list(script.loads.values()),
-                    "run": [script.run],
-                    "select": [(x.rise, x.fall) for x in script.readings],
-                    **{name: getattr(recording, name)[shown] for name in ("clocks", "u", "v")},
-                    "model_clocks": recording.clocks[check.running],
-                    "model": check.model,
-                }
-            )
+        self.droop = max(self.droop, visit.droop)
+        if len(self.first_visits) < _KEPT_VISITS:
+            self.first_visits.append((self._neurons.copy(), visit))

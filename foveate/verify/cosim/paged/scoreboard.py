@@ -1,19 +1,19 @@
-"""Follows the monitor's events, and judges each visit."""
+"""The scoreboard of a paged machine: it follows the monitor's events, and judges each visit."""
 
 from collections.abc import Callable
 
 from foveate.build.jobs import PlannedJob
-from foveate.verify.cosim import harness
-from foveate.verify.cosim.circuit import CircuitArray
+from foveate.verify.arrays.spice_array import SpiceArray
 from foveate.verify.cosim.monitor import read_event
-from foveate.verify.cosim.pins import Pins
-from foveate.verify.cosim.reference_model import ReferenceModel
-from foveate.verify.cosim.shadow_state import ShadowState
+from foveate.verify.cosim.paged import harness
+from foveate.verify.cosim.paged.pins import PinChecker
+from foveate.verify.cosim.paged.reference_model import ReferenceModel
+from foveate.verify.cosim.paged.shadow_state import ShadowState
 
 VISIT_COLUMNS = ("visit", "first_neuron", *harness.VISIT_COUNTERS, *harness.TALLIES)
 
 
-class Scoreboard:
+class VisitScoreboard:
     """`mismatches` describes what differed in the first visit where anything did.
 
     `visits` has a row of `VISIT_COLUMNS` for each visit. `convert` is given the codes for the ADCs,
@@ -21,29 +21,26 @@ class Scoreboard:
     """
 
     def __init__(
-        self,
-        job: PlannedJob,
-        convert: Callable[[int], None],
-        circuit: CircuitArray | None = None,
+        self, job: PlannedJob, convert: Callable[[int], None], circuit: SpiceArray | None = None
     ) -> None:
         self._job, self._convert, self._circuit = job, convert, circuit
-        self.twin, self.mirror = ReferenceModel(job, circuit), ShadowState(job)
-        self._pins = Pins(job, self.mirror) if job.build.array == "analog" else None
+        self.model, self.shadow = ReferenceModel(job, circuit), ShadowState(job)
+        self._pins = PinChecker(job, self.shadow) if job.build.array == "analog" else None
         self.mismatches: list[str] = []
         self.visits: list[list[int]] = []
         self.has_ended = self.has_hung = False
-        mirror = self.mirror
+        shadow = self.shadow
         self._handlers: dict[str, Callable[..., None]] = {
-            harness.LOAD: mirror.load,
-            harness.SET: mirror.set,
-            harness.RUN: mirror.run,
-            harness.WRITE: mirror.write,
-            harness.BID: mirror.bid,
+            harness.LOAD: shadow.load,
+            harness.SET: shadow.set,
+            harness.RUN: shadow.run,
+            harness.WRITE: shadow.write,
+            harness.BID: shadow.bid,
             harness.PINS: self._follow_pins,
             harness.CONVERT: self._give_samples,
             harness.VISIT: self._judge,
-            harness.UNDEFINED: lambda: self._stall("an output, or a write to memory, is X"),
-            harness.HUNG: lambda: self._stall("a phase does not end"),
+            harness.UNDEFINED: lambda: self._hang("an output, or a write to memory, is X"),
+            harness.HUNG: lambda: self._hang("a phase does not end"),
             harness.DONE: self._end,
         }
 
@@ -65,22 +62,22 @@ class Scoreboard:
             self._circuit.changes.append((clock, self._pins.now))
 
     def _give_samples(self) -> None:
-        self.twin.advance()
-        if self.twin.last is not None:
-            self._convert(self.twin.samples())
+        self.model.advance()
+        if self.model.last is not None:
+            self._convert(self.model.samples())
 
     def _judge(self, *numbers: int) -> None:
         if self._pins is None:
-            self.twin.advance()
+            self.model.advance()
         counters = dict(zip(harness.VISIT_COUNTERS, numbers, strict=False))
         # The host's loading of the states comes before the first visit's.
-        del self.mirror.stored[: 0 if self.visits else self._job.mapping.size]
-        self._note(self.twin.differences(self.mirror, counters))
-        first = -1 if self.twin.last is None else int(self.twin.last.focus[0])
+        del self.shadow.stored[: 0 if self.visits else self._job.mapping.size]
+        self._note(self.model.differences(self.shadow, counters))
+        first = -1 if self.model.last is None else int(self.model.last.focus[0])
         self.visits.append([len(self.visits) + 1, first, *numbers])
-        self.mirror.begin_visit()
+        self.shadow.begin_visit()
 
-    def _stall(self, reason: str) -> None:
+    def _hang(self, reason: str) -> None:
         self._note([reason])
         self.has_ended = self.has_hung = True
 
