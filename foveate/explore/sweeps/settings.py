@@ -24,7 +24,7 @@ from foveate_model.support.quantities import (
     require_dwell,
 )
 from foveate_model.support.settings import nearest
-from foveate_sim.attention import choose_attention
+from foveate_sim.attention import parse_attention
 from foveate_sim.solvers.steppers.base import MAX_STEPS
 
 Axes = Mapping[str, Mapping[str, list[Any]]]
@@ -74,7 +74,8 @@ def _checked(table: str, name: str, value: Any, folder: Path) -> Any:
         case "", "arrays":
             return _choice("an array", value, ARRAYS)
         case "", "attention" if value is not None:
-            return _attention(value)
+            value = "".join(require_text("the attention", value).lower().split())
+            parse_attention(value)
         case "", "trim" if not isinstance(value, bool):
             raise InputError(f"trim is {value!r:.60}; give true, false or [false, true]")
         case "fabric", "clock_mhz":
@@ -101,14 +102,6 @@ def _checked(table: str, name: str, value: Any, folder: Path) -> Any:
 
 def _choice(what: str, value: Any, choices: tuple[str, ...]) -> str:
     return require_choice(what, require_text(what, value).strip().lower(), choices)
-
-
-def _attention(value: Any) -> str:
-    """Its options are checked on a machine that runs it."""
-    chosen = "".join(require_text("the attention", value).lower().split())
-    machine = max(MACHINES.values(), key=lambda x: chosen.partition(":")[0] in x.attentions)
-    choose_attention(chosen, machine.of_cells(4))
-    return chosen
 
 
 def listed(name: str, values: Any) -> list[Any]:
