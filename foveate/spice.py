@@ -13,15 +13,18 @@ from foveate.verify.circuits.designing import design_for, require_chip, stretche
 from foveate.verify.circuits.lots import Lot
 from foveate.verify.circuits.result import DeckResult, SpiceResult
 from foveate.verify.circuits.run import DECK, CircuitRun, keeping_failure
-from foveate_model.devices.description import CELLS, DEFAULT_TIMEOUT, Devices, require_timeout
+from foveate_model.devices.description import (
+    DEFAULT_CELLS,
+    DEFAULT_TIMEOUT,
+    Devices,
+    require_timeout,
+)
 from foveate_model.problems.formulations import Solvable
 from foveate_model.storage import RUN_FILE
-from foveate_model.support.errors import InputError
 from foveate_model.support.tools import find_tool
 from foveate_model.support.types import Progress, no_progress
 from foveate_spice.generators.fixed.deck import write_deck
-from foveate_spice.run.bench import require_working_parts
-from foveate_spice.tech.sky130.pdk import Process
+from foveate_spice.tech import technology_for
 
 __all__ = ["check", "run", "write_array"]
 
@@ -46,7 +49,7 @@ def run(  # type: ignore[misc]
     problem: Solvable,
     folder: str | os.PathLike[str],
     *,
-    cells: str = "opamp",
+    cells: str = DEFAULT_CELLS,
     devices: Devices | None = None,
     chip: int = 0,
     trim: bool = False,
@@ -63,30 +66,27 @@ def run(  # type: ignore[misc]
 
     One τ lasts `tau` seconds: by default 100 µs, or longer if the op-amps could not keep up.
     With `devices`, the circuit is that `chip` of the seed's lot, and `trim` sets its bias DACs.
-    `sky130` cells have a `corner`, by default "tt", and a `temperature`, by default 27 °C.
+    Transistor cells have a `corner`, by default "tt", and a `temperature`, by default 27 °C.
     With `no_run` it only writes the deck, which `check` can run later.
     """
     started = time.perf_counter()
-    if cells not in CELLS:
-        raise InputError(f"the cells are {cells!r}; give {', '.join(CELLS)}")
-    process = _process(cells, corner=corner, temperature=temperature)
-    chip = require_chip(chip, trim, devices, cells)
+    technology = technology_for(cells, devices, corner=corner, temperature=temperature)
+    chip = require_chip(chip, trim, devices)
     timeout = require_timeout("the timeout", timeout)
     problem = stretched(problem, cycles)
     if not no_run:
         find_tool("ngspice")
-    wishes, folder = devices or Devices(), Path(folder)
-    is_fitted = bool(process or wishes.opamp)
+    folder, is_fitted = Path(folder), technology.has_real_opamp
     files = [DECK, RUN_FILE, *(() if no_run else _RUN_FILES), *[_FITTED] * is_fitted]
     require_replaceable(folder, "spice", files, temporary=True)
 
     with keeping_failure(folder):
-        design, trial = design_for(problem, wishes, seed, process or cells, tau, progress, timeout)
-        require_working_parts(design.devices, timeout)
-    if devices or process:
+        design, trial = design_for(problem, technology, seed, tau, progress, timeout)
+        design.technology.require_working(timeout)
+    if devices or technology.is_transistor_level:
         lot = Lot(design)
         design = design.on(lot.trimmed(chip) if trim else lot.untrimmed(chip))
-    circuit = CircuitRun.of(design, process)
+    circuit = CircuitRun.of(design)
 
     with recorded(folder, "spice", outdates=(FAILED_LOG, *_CHECK_FILES, *_RUN_FILES)) as scratch:
         (scratch / DECK).write_text(write_deck(design), encoding="utf-8")
@@ -120,15 +120,6 @@ def check(
         waveforms = circuit.simulate(folder / DECK, trial, scratch / "check", timeout, progress)
         result, _ = circuit.judge(waveforms, trial, scratch / "check", progress)
         return _recorded(result, started, scratch / "check.json")
-
-
-def _process(cells: str, **options: Any) -> Process | None:
-    given = {name: value for name, value in options.items() if value is not None}
-    if cells == "sky130":
-        return Process(**given)
-    if given:
-        raise InputError(f"{cells} cells have no {next(iter(given))}; use --cells sky130")
-    return None
 
 
 def _recorded(result: _Result, started: float, path: Path) -> _Result:

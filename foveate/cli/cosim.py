@@ -7,7 +7,7 @@ import click
 from foveate.cli.hardware import describes_hardware
 from foveate.cli.inputs import reads_problem, visit_options
 from foveate.cli.output import NOT_MET, folder_option, json_option, progress_bars, show
-from foveate.cli.spice import chip_option, devices_option
+from foveate.cli.spice import TechnologyChoice, chip_option, devices_option
 from foveate.verify.cosim.options import SimulatorOptions
 
 
@@ -17,7 +17,7 @@ from foveate.verify.cosim.options import SimulatorOptions
 @visit_options
 @click.option(
     "--cells",
-    type=click.Choice(["ideal", "opamp"], case_sensitive=False),
+    type=TechnologyChoice("array"),
     help="The circuit's parts in ngspice.  [default: opamp]",
 )
 @devices_option(required=False)

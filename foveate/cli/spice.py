@@ -1,6 +1,6 @@
 """`foveate spice` and `check`: one circuit in ngspice."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,12 +9,13 @@ from click.core import ParameterSource
 
 from foveate.cli.inputs import may_read_problem, run_options
 from foveate.cli.output import NOT_MET, folder_option, json_option, progress_bars, show
-from foveate_model.devices.description import CELLS, CORNERS, DEFAULT_TIMEOUT, Devices
+from foveate_model.devices.description import DEFAULT_CELLS, DEFAULT_TIMEOUT, Devices
 from foveate_model.machines import parse_machine
 from foveate_model.support.errors import InputError
 
 if TYPE_CHECKING:
     from foveate.verify.circuits.result import SpiceResult
+    from foveate_spice.tech.technology import Technology, Use
 
 _FULL_ONLY = ("cycles", "corner", "temperature", "trim", "tau", "timeout")
 _PAGED_ONLY = ("converters", "tau_clocks", "dac_clocks")
@@ -37,6 +38,27 @@ chip_option = click.option(
 )
 
 
+class TechnologyChoice(click.Choice[str]):
+    """Choices that the technologies of one `use` offer: their names, unless told otherwise.
+
+    They are looked up when they are needed, so that other commands start without the back end.
+    """
+
+    case_sensitive = False
+
+    def __init__(
+        self, use: "Use", offers: Callable[["type[Technology]"], Iterable[str]] = lambda x: [x.name]
+    ) -> None:
+        self._use, self._offers = use, offers
+
+    @property
+    def choices(self) -> tuple[str, ...]:  # type: ignore[override]
+        from foveate_spice.tech import technologies
+
+        kinds = technologies(self._use).values()
+        return tuple(dict.fromkeys(x for kind in kinds for x in self._offers(kind)))
+
+
 def devices_option(*, required: bool) -> Callable[[Any], Any]:
     return click.option(
         "--devices",
@@ -57,14 +79,14 @@ def devices_option(*, required: bool) -> Callable[[Any], Any]:
 @click.option("--dac-clocks", type=int, metavar="N", help="And in the loading of one cell.")
 @click.option(
     "--cells",
-    type=click.Choice(CELLS, case_sensitive=False),
-    default="opamp",
+    type=TechnologyChoice("circuit"),
+    default=DEFAULT_CELLS,
     show_default=True,
     help="Perfect parts, op-amps and switches with their limits, or transistors.",
 )
 @click.option(
     "--corner",
-    type=click.Choice(CORNERS, case_sensitive=False),
+    type=TechnologyChoice("circuit", lambda technology: technology.corners),
     help="The transistors' process corner.  [default: tt]",
 )
 @click.option("--temperature", type=float, metavar="CELSIUS", help="Theirs too.  [default: 27]")

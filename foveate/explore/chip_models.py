@@ -29,6 +29,8 @@ from foveate_sim.kernels.lanes import LANES
 from foveate_sim.solvers.steppers import choose_stepper
 from foveate_sim.solvers.steppers.base import Batch
 from foveate_spice.generators.arrays.design import ArrayDesign
+from foveate_spice.tech import technology_for
+from foveate_spice.tech.ideal import IdealParts
 
 Values = list[float | None]
 """Each chip's value, or None where its answer is infeasible."""
@@ -124,7 +126,7 @@ class FixedChips(ChipModel):
         self._tau_clocks = sequencer.get("tau_clocks", Timing.tau_clocks)
         self.problem = stretched(problem, cycles)
         self.circuit, _ = design_for(
-            self.problem, devices or Devices(), lot, "opamp", tau, progress
+            self.problem, technology_for(devices=devices), lot, tau, progress
         )
         self.tau, self.lot = self.circuit.clocking.tau, Lot(self.circuit)
         self._stepper = self.lot.stepper
@@ -220,7 +222,7 @@ class PagedChips(ChipModel):
     def _ideal(self) -> tuple[PlannedJob, ArrayDesign]:
         """Its weights are not narrowed to the devices' DACs."""
         job = self._plan(None)
-        return job, design_array(job.build, "ideal", None, self._lot, 0)
+        return job, design_array(job.build, IdealParts.name, None, self._lot, 0)
 
     def _plan(self, devices: Devices | None) -> PlannedJob:
         design = design_of(self._machine, self._options, problem=self.problem, devices=devices)

@@ -15,9 +15,8 @@ from foveate.explore.value_scale import MOST_VALUE, value_scale
 from foveate.runs import records
 from foveate.runs.provenance import recorded, require_replaceable
 from foveate.runs.results import Result, reading_of
-from foveate.verify.circuits.designing import require_devices
 from foveate_model.devices.chips import MAX_CHIPS
-from foveate_model.devices.description import Devices
+from foveate_model.devices.description import Devices, require_devices
 from foveate_model.network.noise import Noise
 from foveate_model.problems.formulations import Solvable
 from foveate_model.problems.instance import Sense

@@ -12,6 +12,7 @@ from foveate.reporting.page import Block, HtmlTable, Listing, Paragraph, RunRepo
 from foveate.reporting.stored_runs import StoredRun
 from foveate_hdl.fpga.parts import RESOURCES
 from foveate_spice.generators.arrays.netlist import FILE as ARRAY_FILE
+from foveate_spice.tech import technology_named
 
 _EDITED = "The deck has been edited; changes within a cell's definition are not drawn."
 _LOTS = ("flawless", "untrimmed", "trimmed")
@@ -60,7 +61,7 @@ def _circuit(run: StoredRun, title: str = "Check of a deck") -> RunReport:
         detail = "What follows is about the deck as it was. Run foveate check on it again."
         found.insert(0, Verdict("fail", f"{deck} is not the deck that ran", detail))
     neurons = wired_neurons(run, deck, _EDITED if run.deck_was_edited else "")
-    if devices is not None and record["cells"] != "ideal":
+    if devices is not None and technology_named(record["cells"]).has_flaws:
         figures = Listing(devices.to_toml(), summary="The devices' figures, in SI units")
         neurons = Section(neurons.title, [*neurons.blocks, figures])
     return RunReport(title, found, _hardware_sections(run, neurons))

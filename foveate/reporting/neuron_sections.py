@@ -4,26 +4,24 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 
-from foveate.reporting.neurons import Netlist, WiredNeuron, model_neurons
+from foveate.reporting.neurons import NeuronFinder, WiredNeuron, model_neurons
 from foveate.reporting.page import Block, Listing, Paragraph, Schematic, Section
 from foveate.reporting.schematic import draw_neuron
 from foveate.reporting.stored_runs import StoredRun
+from foveate_spice.generators.arrays.netlist import NAME as ARRAY
+from foveate_spice.ir.reading import WrittenElement, read_netlist
+from foveate_spice.tech import technologies
 
 _MOST_NEURONS = 4
-_CELLS = {
-    "ideal": "The op-amps, switches and gain stages are ideal.",
-    "opamp": "The op-amps and switches have the devices' limits; gain stages are behavioural.",
-    "sky130": "The op-amps and switches are SKY130 transistors, and a gain stage is a divider and "
-    "three differential pairs.",
-}
 
 
 def wired_neurons(run: StoredRun, netlist: str | None, remark: str = "") -> Section:
     if netlist is None or (text := run.text(netlist)) is None:
         return Section("The neuron", [])
-    wiring = Netlist(text)
+    wiring = NeuronFinder(read_netlist(text, ARRAY))
+    technology = technologies().get(run.record.get("cells", ""))
     neurons, tau = wiring.neurons(), wiring.tau and f"One τ is {wiring.tau}."
-    about = " ".join(filter(None, [tau, _CELLS.get(run.record.get("cells", "")), remark]))
+    about = " ".join(filter(None, [tau, technology.description if technology else "", remark]))
     blocks: list[Block] = [Paragraph(about)] if about else []
     for neuron in islice(neurons, _MOST_NEURONS):
         blocks += _wired(neuron, f"The {neuron.kind} neuron {neuron.name}, as {netlist} has it.")
@@ -38,7 +36,8 @@ def _wired(neuron: WiredNeuron, caption: str) -> Iterator[Block]:
     if neuron.undrawn:
         caption += f" Also on its summing nodes, and not drawn: {', '.join(neuron.undrawn)}."
     yield Schematic(draw_neuron(neuron), caption)
-    yield Listing("\n".join(neuron.lines), summary="Its lines in the netlist")
+    lines = (part.line for part in neuron.parts if isinstance(part, WrittenElement))
+    yield Listing("\n".join(lines), summary="Its lines in the netlist")
 
 
 def modelled_neurons(run: StoredRun) -> Section:

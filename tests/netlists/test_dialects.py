@@ -6,16 +6,22 @@ import pytest
 
 from foveate_model.devices.subcircuits import Subcircuit
 from foveate_model.support.errors import ToolError
-from foveate_spice.run.bench import run_bench
-from foveate_spice.tech.own_parts import enclosed
+from foveate_spice.ir.deck import Deck
+from foveate_spice.simulator.ngspice import run_bench
+from foveate_spice.tech.vendor.enclosure import enclosed
 
 
 def output(cards):
     """With 2 V on the pin in+, −3 V on in-, and 1 kΩ on the output."""
     text = f".SUBCKT A/B-1 in+ in- out\n{cards.replace(' / ', chr(10))}\n.ENDS other"
     part = Subcircuit("opamp", "A/B-1", ("plus", "minus", "out"), text)
-    bench = ["Vp p 0 2", "Vm m 0 -3", "Rload out 0 1k", "X1 p m out your_opamp", ".tran 1u 2u"]
-    return run_bench([enclosed(part), *bench], ["out"], 2e-6, 60).volts(["out"])[-1, 0]
+    bench = Deck("A dialect")
+    bench.source("p", 2)
+    bench.source("m", -3)
+    bench.resistor("load", "out", "0", 1e3)
+    bench.instance("part", enclosed(part), "p", "m", "out")
+    bench.transient(1e-6, 2e-6)
+    return run_bench(bench, 60).volts(["out"])[-1, 0]
 
 
 def divided(ohms):

@@ -7,11 +7,11 @@ import pytest
 
 import foveate as fv
 from foveate.verify.circuits.designing import design_for
-from foveate_model.devices.description import Devices
 from foveate_model.language.functions import FUNCTIONS
 from foveate_model.support.types import no_progress
-from foveate_spice.generators.fixed.deck import write_deck
+from foveate_spice.generators.fixed.netlist import build_circuit
 from foveate_spice.ir.names import stems
+from foveate_spice.tech import technology_for
 from foveate_spice.tech.cells import SHAPERS
 
 
@@ -19,14 +19,13 @@ def design(objective):
     problem = (
         objective if isinstance(objective, fv.Problem) else fv.Problem(objective, fv.Schedule(2))
     )
-    return design_for(problem, Devices(), 0, "opamp", None, no_progress)[0]
+    return design_for(problem, technology_for(), 0, None, no_progress)[0]
 
 
 def parts(objective):
     """How many of each cell, and how many resistors, lie outside the cells' definitions."""
-    lines = write_deck(design(objective)).rsplit(".ends", 1)[1].splitlines()
-    cells = ([x for x in line.split() if "=" not in x][-1] for line in lines if line[:1] == "X")
-    return Counter(cells) + Counter("resistor" for line in lines if line[:1] == "R")
+    elements = build_circuit(design(objective)).elements
+    return Counter("resistor" if x.kind == "R" else x.kind for x in elements)
 
 
 def test_max_cut_is_neurons_clamps_and_resistors(examples):

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from foveate_spice.run.raw import read_raw
+from foveate_spice.simulator.raw import read_raw
 
 DECK = """RC
 V1 a 0 1 ac 1

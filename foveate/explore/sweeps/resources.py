@@ -14,9 +14,9 @@ from foveate.verify.circuits.designing import stretched
 from foveate_hdl.host.register_map import RegisterMap
 from foveate_model.machines.machine import Machine
 from foveate_model.support.errors import InputError
-from foveate_spice.emit.component_count import PARTS, count_components
 from foveate_spice.generators.arrays import netlist
-from foveate_spice.generators.fixed.deck import write_deck
+from foveate_spice.generators.fixed.netlist import build_circuit
+from foveate_spice.ir.component_count import PARTS, count_components
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +66,7 @@ def _of_fabric(candidate: Candidate, cases: Sequence[Case]) -> tuple[ResourceCou
 def _array_parts(machine: Machine, line_phase: bool) -> dict[str, int]:
     build = replace(Design(str(machine)).build, line_phase=line_phase)
     design = design_array(build, None, None, 0, 0)
-    return count_components(netlist.ArrayNetlist(design).files()[netlist.FILE], netlist.NAME)
+    return count_components(netlist.ArrayNetlist(design).circuit)
 
 
 def _of_largest_circuit(candidate: Candidate, cases: Sequence[Case]) -> tuple[ResourceCount, Case]:
@@ -89,5 +89,5 @@ def _of_circuit(machine: Machine, case: Case, trim: bool) -> ResourceCount:
         couplers=model.circuit.layout.links.nnz,
         memory_bits=0,
         converters=None,
-        parts=count_components(write_deck(model.circuit)),
+        parts=count_components(build_circuit(model.circuit)),
     )

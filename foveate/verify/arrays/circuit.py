@@ -1,17 +1,17 @@
 """A paged machine's analog array as a circuit: its choice of parts."""
 
+from dataclasses import replace
+
 from foveate.build.design import with_device_words
 from foveate.verify.circuits.designing import require_chip
 from foveate_model.devices.description import Devices
 from foveate_model.machines.build import Build
 from foveate_model.network.noise import Noise
-from foveate_model.support.errors import InputError
 from foveate_spice.generators.arrays.design import ArrayDesign
-from foveate_spice.run.macromodel import with_measured_opamp
+from foveate_spice.tech import technology_for
 from foveate_spice.tech.loading import with_unit_resistor
+from foveate_spice.tech.technology import Technology
 
-# As the model of a chip must see ideal cells.
-_PERFECT = Devices(opamp_gain=1e15, opamp_bandwidth=1e15, switch_resistance=1e-3)
 # An array precedes its problem, so it assumes these swings in a τ and weights on a junction.
 _SPEED, _LOAD = 2.0, 10.0
 
@@ -25,20 +25,18 @@ def design_array(
     trim: bool = False,
 ) -> ArrayDesign:
     """The `build` must have the devices' width of a weight, which `with_device_words` gives it."""
-    cells = "opamp" if cells is None else cells
-    if cells not in ("ideal", "opamp"):
-        raise InputError(f"{build.machine} has no {cells!r:.60} cells; give ideal or opamp")
-    chip = require_chip(chip, trim, devices, cells)
+    technology = technology_for(cells, devices, "array")
+    chip = require_chip(chip, trim, devices)
     with_device_words(vars(build.machine.words), devices)
-    usual = _PERFECT if cells == "ideal" else Devices()
-    parts = usual if devices is None else _completed(devices)
-    return ArrayDesign(build, cells, parts, Noise(lot).seed, chip, bool(trim))
+    parts = technology.array_devices if devices is None else _completed(technology)
+    return ArrayDesign(build, replace(technology, devices=parts), Noise(lot).seed, chip, bool(trim))
 
 
-def _completed(devices: Devices) -> Devices:
+def _completed(technology: Technology) -> Devices:
     """With an own op-amp's figures, and a unit resistor that the op-amps can drive.
 
     A figure at its default counts as not given, since a co-simulation's bench cannot tell.
     """
-    given = {name: x for name, x in vars(devices).items() if x != getattr(Devices, name)}
-    return with_unit_resistor(with_measured_opamp(Devices(**given)), _SPEED, _LOAD)
+    given = {name: x for name, x in vars(technology.devices).items() if x != getattr(Devices, name)}
+    measured = replace(technology, devices=Devices(**given)).measured()
+    return with_unit_resistor(measured.devices, _SPEED, _LOAD)

@@ -13,11 +13,11 @@ from foveate.runs import records
 from foveate.runs.provenance import recorded, require_replaceable
 from foveate.runs.results import Result, reading_of
 from foveate.verify.arrays.circuit import design_array
-from foveate_model.devices.description import Devices
+from foveate_model.devices.description import DEFAULT_CELLS, Devices
 from foveate_model.machines.compatibility import require_fabric
 from foveate_spice.generators.arrays.netlist import FILE, FLAT_FILE, NAME, ArrayNetlist
 from foveate_spice.generators.arrays.pin_table import COLUMNS, pin_table
-from foveate_spice.run.array_testbench import write_testbench
+from foveate_spice.generators.arrays.testbench import write_testbench
 
 _TESTBENCH, _PINS = "testbench.cir", "pins.csv"
 ARRAY_FILES = (FILE, FLAT_FILE, _TESTBENCH, _PINS)
@@ -44,7 +44,7 @@ def write_array(
     machine: str | Design,
     folder: str | os.PathLike[str],
     *,
-    cells: str = "opamp",
+    cells: str = DEFAULT_CELLS,
     devices: Devices | None = None,
     chip: int = 0,
     seed: int = 0,

@@ -9,7 +9,7 @@ import numpy as np
 from foveate.verify.arrays.trimming import circuit_trims
 from foveate.verify.arrays.visit_check import VisitCheck, VisitDisagreement, VisitSettings
 from foveate.verify.arrays.workload import Workload
-from foveate.verify.circuits.crosscheck import TOLERANCES, CrossCheck
+from foveate.verify.circuits.crosscheck import CrossCheck
 from foveate_hdl.host.job import Job
 from foveate_model.support.types import Floats, Ints
 from foveate_sim.kernels.paging import Links
@@ -17,8 +17,9 @@ from foveate_sim.paging.arrays import ArrayModel
 from foveate_sim.paging.fabric_model import Dwell
 from foveate_spice.generators.arrays.converters import ArrayConverters
 from foveate_spice.generators.arrays.design import ArrayDesign
-from foveate_spice.generators.arrays.stimulus import Change
-from foveate_spice.run.array_visits import Circuit, Noises
+from foveate_spice.generators.arrays.visit import Noises
+from foveate_spice.ir.waveforms import Change
+from foveate_spice.run.array_visits import ArraySimulation
 
 DECK = "visit.cir"
 _KEPT_VISITS = 4
@@ -35,7 +36,10 @@ class SpiceArray(ArrayModel):
         self.shape, self._design, self._workload = design.shape, design, Workload.of(job)
         self._cells, self._place = job.cells, (folder, timeout)
         self.changes: list[Change] = []
-        self.check, self.droop = CrossCheck[VisitDisagreement](TOLERANCES[design.cells]), 0.0
+        self.check, self.droop = (
+            CrossCheck[VisitDisagreement](design.technology.accuracy.tolerance),
+            0.0,
+        )
         self.first_visits: list[tuple[Ints, VisitCheck]] = []
         self._readings = np.zeros((design.build.cells, 2))
 
@@ -46,8 +50,8 @@ class SpiceArray(ArrayModel):
         return ArrayConverters(design, circuit_trims(design, *self._place) if design.trim else None)
 
     @cached_property
-    def _circuit(self) -> Circuit:
-        return Circuit(self._converters, *self._place)
+    def _circuit(self) -> ArraySimulation:
+        return ArraySimulation(self._converters, *self._place)
 
     def load(self, cells: Ints, u: Floats) -> None:
         states = self._converters.loads(self._cells[cells], u)

@@ -22,8 +22,8 @@ from foveate_sim.paging.fabric_model import Dwell
 from foveate_spice.generators.arrays.converters import ArrayConverters
 from foveate_spice.generators.arrays.design import ArrayDesign
 from foveate_spice.generators.arrays.readout import load_waits
-from foveate_spice.generators.arrays.tester_pins import rehearse
-from foveate_spice.run.array_visits import Circuit
+from foveate_spice.generators.arrays.tester_pins import visit_pins
+from foveate_spice.run.array_visits import ArraySimulation
 
 
 def tester_workload(design: ArrayDesign) -> Workload:
@@ -51,11 +51,11 @@ def model_trims(array: ArrayModel, design: ArrayDesign) -> Trims:
 def circuit_trims(design: ArrayDesign, folder: Path, timeout: float) -> Trims:
     """The trims of the netlist in `folder`, with a tester on its pins in place of the fabric."""
     converters, work = ArrayConverters(design), tester_workload(design)
-    circuit, weights = Circuit(converters, folder, timeout), np.zeros(len(design.links))
+    circuit, weights = ArraySimulation(converters, folder, timeout), np.zeros(len(design.links))
 
     def visit(u: Floats, dwell: Dwell) -> Floats:
         clock = (circuit.clock or 0) + 1
-        pins = rehearse(design, u, weights, -u, dwell.gain, dwell.duration, clock)
+        pins = visit_pins(design, u, weights, -u, dwell.gain, dwell.duration, clock)
         recording = circuit.visit(pins, work.noises(design, dwell, work.cells, work.cells))
         return converters.readings(recording.sampled)[:, 0]
 

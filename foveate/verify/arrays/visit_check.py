@@ -14,7 +14,8 @@ from foveate.verify.circuits.crosscheck import follow, swing_errors
 from foveate_model.network.mesh import DIRECTIONS
 from foveate_model.support.types import Bools, Floats
 from foveate_spice.generators.arrays.design import ArrayDesign
-from foveate_spice.run.array_visits import Noises, Recording
+from foveate_spice.generators.arrays.visit import Noises
+from foveate_spice.run.array_visits import Recording
 
 _OUTPUT_SWING = 2.0
 

@@ -13,7 +13,7 @@ from foveate_model.support.types import Ints
 from foveate_sim.kernels.paging import Links
 from foveate_sim.paging.fabric_model import Dwell
 from foveate_spice.generators.arrays.design import ArrayDesign
-from foveate_spice.run.array_visits import Noises
+from foveate_spice.generators.arrays.visit import Noises
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,8 +13,6 @@ import numpy as np
 
 from foveate_model.support.types import Floats
 
-TOLERANCES = {"ideal": 1e-4, "opamp": 1e-2, "sky130": 5e-2}
-
 _Place = TypeVar("_Place")
 
 

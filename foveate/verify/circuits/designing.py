@@ -1,14 +1,12 @@
 """From a problem and its devices to a circuit's design, by a trial run of the ideal model."""
 
 from collections.abc import Iterator
-from copy import copy
 from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from foveate.verify.circuits.characterisation import characterise
 from foveate_model.devices.chips import MAX_CHIPS, NominalValues
 from foveate_model.devices.description import DEFAULT_TIMEOUT, Devices, require_tau
 from foveate_model.network.network import Network, Stretch
@@ -21,14 +19,11 @@ from foveate_model.support.types import Progress
 from foveate_sim.reference import Reference
 from foveate_spice.generators.fixed.design import CircuitDesign, heaviest_load
 from foveate_spice.generators.fixed.limits import require_simulable, require_small_instance
-from foveate_spice.generators.fixed.sky130_scope import require_buildable, require_spins
 from foveate_spice.generators.fixed.timing import choose_clocking
 from foveate_spice.ir.diagram import Hold, Latch, round_up
-from foveate_spice.run.macromodel import with_measured_opamp
-from foveate_spice.tech.cells import HOLD_FARADS, Library
+from foveate_spice.tech.cells import HOLD_FARADS
 from foveate_spice.tech.loading import least_ohms
-from foveate_spice.tech.sky130.cells import Transistors
-from foveate_spice.tech.sky130.pdk import Process
+from foveate_spice.tech.technology import Technology
 
 _MOST_DROOP = 0.004
 """In a τ, as a share of the rail."""
@@ -44,38 +39,24 @@ def stretched(solvable: Solvable, cycles: int | None) -> Problem:
     return problem
 
 
-def require_devices(devices: Any) -> Devices:
-    if not isinstance(devices, Devices):
-        raise InputError(f"the devices are {devices!r:.60}; give Devices(…) or Devices.read(path)")
-    return devices
-
-
-def require_chip(chip: Any, trim: bool, devices: Any, cells: str) -> int:
-    """The number of a chip that these `devices`, which may be None, and these `cells` can give."""
+def require_chip(chip: Any, trim: bool, devices: Devices | None) -> int:
+    """The number of a chip that these `devices` can give."""
     number = require_count("the chip's number", chip, least=0, most=MAX_CHIPS - 1)
     if devices is None and (number or trim):
         raise InputError("with no devices, every chip is the same; give --devices FILE.toml")
-    if devices is not None:
-        require_devices(devices)
-        if cells == "ideal":
-            raise InputError("ideal cells have no flaws; leave out the devices, or use opamp cells")
     return number
 
 
 def design_for(
     problem: Problem,
-    devices: Devices,
+    technology: Technology,
     seed: int,
-    cells: str | Process,
     tau: float | None,
     progress: Progress,
     timeout: float = DEFAULT_TIMEOUT,
 ) -> tuple[CircuitDesign, list[Stretch]]:
-    """The design, whose problem has the devices' noise in its schedule, and its trial run.
-
-    `cells` names behavioural ones, or is the process of transistors, which are measured first.
-    """
-    noise = Noise(seed)
+    """The design, whose problem has the devices' noise in its schedule, and its trial run."""
+    noise, devices = Noise(seed), technology.devices
     if tau is not None:
         tau = require_tau("tau", tau)
     elif devices.fixed_tau:
@@ -84,16 +65,10 @@ def design_for(
         total = np.hypot(problem.schedule.noises(), devices.noise).tolist()
         problem = replace(problem, schedule=replace(problem.schedule, noise=total))
         require_simulable(problem)
-    if isinstance(cells, Process):
-        require_spins(problem.network)
-        library: Library = characterise(cells, devices, timeout, progress)
-    else:
-        library = Library(cells, with_measured_opamp(devices, timeout))
+    technology.require_network(problem.network)
+    technology = technology.measured(timeout, progress)
     trial = trial_run(Reference(problem, noise), progress)
-    design = CircuitDesign.of(problem, trial, noise, library, tau)
-    if isinstance(library, Transistors):
-        require_buildable(design, library.calibration)
-    return design, trial
+    return CircuitDesign.of(problem, trial, noise, technology, tau), trial
 
 
 def trial_run(model: Reference, progress: Progress, phases: int | None = None) -> list[Stretch]:
@@ -123,9 +98,8 @@ def overloads(design: CircuitDesign) -> Iterator[str]:
                 "choose an op-amp with FET inputs"
             )
     run = design.intervals, design.problem.schedule
-    library = copy(design.library)
-    library.devices = replace(devices, tau=min(tau, devices.tau))
-    if tau < (needed := choose_clocking(diagram, *run, library, None).tau):
+    unhurried = replace(design.technology, devices=replace(devices, tau=min(tau, devices.tau)))
+    if tau < (needed := choose_clocking(diagram, *run, unhurried, None).tau):
         yield f"the op-amps are too slow for a τ of {tau:g} s; raise it to {needed:g}"
 
 

@@ -16,7 +16,7 @@ from foveate_model.problems.problem import Problem
 from foveate_model.support.errors import InputError
 from foveate_model.support.types import Bools, Floats
 from foveate_sim.reference import Reference
-from foveate_spice.run.probes import Measurement
+from foveate_spice.run.probes import MeasuredInterval
 
 _MODEL_TOLERANCE = 1e-8
 
@@ -42,7 +42,7 @@ class Disagreement:
 class Comparison:
     """At each of the circuit's points in an interval: the model's state, and the worst error."""
 
-    measured: Measurement
+    measured: MeasuredInterval
     model: Floats
     errors: Floats
 
@@ -69,7 +69,7 @@ class PhaseCheck(CrossCheck[Disagreement]):
         super().__init__(tolerance)
         self.reference, self._swings = reference, swings
 
-    def compare(self, measured: Measurement) -> Comparison:
+    def compare(self, measured: MeasuredInterval) -> Comparison:
         network, interval = self.reference.network, measured.interval
         stage, model = interval.stage, self._follow(measured)
         # In the dead time the gain moves on to its next value, so only u is judged there.
@@ -80,7 +80,7 @@ class PhaseCheck(CrossCheck[Disagreement]):
         worst = self.record(errors, lambda _, neuron: Disagreement(network.label(neuron), *place))
         return Comparison(measured, model, worst)
 
-    def _follow(self, measured: Measurement) -> Floats:
+    def _follow(self, measured: MeasuredInterval) -> Floats:
         def advance(points: slice, start: Floats) -> Floats:
             times, held = measured.times[points], measured.states[0]
             try:
@@ -99,7 +99,7 @@ class PhaseCheck(CrossCheck[Disagreement]):
         return model + chip.hold(np.outer(measured.opened, is_free), measured.waited[:, None])
 
 
-def _restarts(measured: Measurement) -> Iterator[int]:
+def _restarts(measured: MeasuredInterval) -> Iterator[int]:
     times, interval, point = measured.times, measured.interval, 0
     while (
         point < len(times) and times[point] < interval.end - 1e-3 * interval.stage.tau

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from foveate.runs.results import AnswerResult, Result
 from foveate.verify.circuits.phase_check import Disagreement
-from foveate_spice.tech.sky130.cells import IDEAL_PARTS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,7 +89,7 @@ class TransistorResult(SpiceResult):
     temperature: float
     settling_time: float
     energy: float | None
-    ideal_parts: tuple[str, ...] = IDEAL_PARTS
+    ideal_parts: tuple[str, ...]
 
     def _summary(self) -> list[str]:
         energy = "not saved" if self.energy is None else f"{self.energy * 1e9:.4g} nJ"

@@ -1,16 +1,15 @@
 """One circuit's run: what its folder stores, and the verdict on its waveforms."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from foveate.runs.provenance import keep_failure
 from foveate.runs.results import cost, reading_of
-from foveate.verify.circuits.crosscheck import TOLERANCES
 from foveate.verify.circuits.designing import exact_cells, overloads, trial_run
 from foveate.verify.circuits.phase_check import Enables, GatedReference, PhaseCheck
 from foveate.verify.circuits.result import DeckResult, SpiceResult, TransistorResult, described
@@ -28,12 +27,11 @@ from foveate_model.support.errors import InputError, ToolError
 from foveate_model.support.types import Floats, Progress
 from foveate_sim.reference import Reference
 from foveate_spice.generators.fixed.design import CircuitDesign
-from foveate_spice.run.ngspice import NgspiceError, simulate
-from foveate_spice.run.probes import Probes
-from foveate_spice.run.raw import Waveforms
-from foveate_spice.run.sky130_readings import settling_time, supply_energy
+from foveate_spice.run.probes import Probes, settling_time
+from foveate_spice.simulator.ngspice import NgspiceError, simulate
+from foveate_spice.simulator.raw import Waveforms
+from foveate_spice.tech import technology_named
 from foveate_spice.tech.loading import output_limit
-from foveate_spice.tech.sky130.pdk import Process
 
 DECK = "circuit.cir"
 
@@ -57,7 +55,8 @@ class Examination:
 class CircuitRun:
     """All that a check of the deck needs. `phases_run` is the length of the run.
 
-    `overloads` are the likely causes, should the circuit disagree.
+    `overloads` are the likely causes, should the circuit disagree. `process` has the corner and the
+    temperature, if the cells have them.
     """
 
     problem: Problem
@@ -67,21 +66,21 @@ class CircuitRun:
     phases_run: int
     probes: Probes
     chip: Chip | None = None
-    process: Process | None = None
+    process: Mapping[str, Any] | None = None
     overloads: Sequence[str] = ()
     read: ReadSummary | None = None
 
     @classmethod
-    def of(cls, design: CircuitDesign, process: Process | None) -> Self:
+    def of(cls, design: CircuitDesign) -> Self:
         return cls(
             problem=design.problem,
             seed=design.noise.seed,
-            cells=design.library.name,
+            cells=design.technology.name,
             devices=design.devices,
             phases_run=len(design.intervals),
             probes=Probes.of(design),
             chip=design.chip,
-            process=process,
+            process=design.technology.conditions,
             overloads=tuple(overloads(design)),
             read=reading_of(design.problem),
         )
@@ -100,8 +99,9 @@ class CircuitRun:
         return NonIdealities.of(self.chip) if self.chip else None
 
     def save(self, folder: Path, state: Floats) -> None:
-        plain = {"probes": asdict(self.probes), "process": self.process and asdict(self.process)}
-        storage.save(folder, vars(self) | plain | {"state": state}, version=2)
+        storage.save(
+            folder, vars(self) | {"probes": asdict(self.probes), "state": state}, version=2
+        )
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -110,8 +110,6 @@ class CircuitRun:
             raise InputError(f"{folder} holds no circuit; write one there with `foveate spice`")
         del contents["state"]
         contents["probes"] = Probes(**contents["probes"])
-        if contents.get("process"):
-            contents["process"] = Process(**contents["process"])
         return cls(**contents)
 
     def unrun(self, folder: Path) -> DeckResult:
@@ -135,16 +133,10 @@ class CircuitRun:
     ) -> Waveforms:
         """Run the deck, with `stem` in a staging folder as the name of what it writes."""
         probes = self.probes
+        nodes = [*probes.states, *probes.outputs, *probes.clocks]
+        end = probes.clocking.end([stretch.interval for stretch in trial])
         with keeping_failure(stem.parent.parent):
-            return simulate(
-                deck,
-                stem.with_suffix(".raw"),
-                stem.with_suffix(".log"),
-                nodes=[*probes.states, *probes.outputs, *probes.clocks],
-                end=probes.clocking.end([stretch.interval for stretch in trial]),
-                timeout=timeout,
-                progress=progress,
-            )
+            return simulate(deck, stem, nodes, end, timeout, progress)
 
     def examine(
         self,
@@ -223,16 +215,21 @@ class CircuitRun:
             _folder=stem.parent.parent,
         )
         if self.process is not None:
+            technology = technology_named(self.cells)
             result = TransistorResult(
-                **vars(result) | asdict(self.process),
+                **vars(result),
+                **self.process,
+                ideal_parts=technology.ideal_parts,
                 settling_time=settling_time(waveforms, probes.outputs),
-                energy=supply_energy(waveforms),
+                energy=technology.energy(waveforms),
             )
         return result, found.ends[-1]
 
     def _cross_check(self, non_idealities: NonIdealities | None, enables: Enables) -> PhaseCheck:
         model = GatedReference(self.problem, self._noise, non_idealities, enables)
-        return PhaseCheck(model, self.probes.swings, TOLERANCES[self.cells])
+        return PhaseCheck(
+            model, self.probes.swings, technology_named(self.cells).accuracy.tolerance
+        )
 
     def _drift(self, end: Floats, free_running: Stretch) -> float:
         """How far the outputs end from those of a model that was never restarted."""

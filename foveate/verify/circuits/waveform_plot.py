@@ -17,7 +17,7 @@ from foveate_model.language.variable import Variable
 from foveate_model.problems.problem import Problem
 from foveate_model.support.types import Floats
 from foveate_spice.run.probes import Probes
-from foveate_spice.run.raw import Waveforms
+from foveate_spice.simulator.raw import Waveforms
 
 _POINTS = 2000
 _MOST_VARIABLES = 6

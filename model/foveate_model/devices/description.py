@@ -16,8 +16,8 @@ from foveate_model.support.folders import note_input
 from foveate_model.support.quantities import require_count
 from foveate_model.support.settings import read_text, require_known
 
-CELLS = ("ideal", "opamp", "sky130")
-CORNERS = ("tt", "ss", "ff", "sf", "fs")
+DEFAULT_CELLS = "opamp"
+"""The name of the usual technology."""
 DEFAULT_TIMEOUT = 1800.0
 """The seconds that a circuit simulator may take."""
 
@@ -110,6 +110,12 @@ class Devices:
             for name, x in vars(self).items()
             if isinstance(x, int | float) and (is_given(self, name) or not is_open)
         )
+
+
+def require_devices(devices: Any) -> Devices:
+    if not isinstance(devices, Devices):
+        raise InputError(f"the devices are {devices!r:.60}; give Devices(…) or Devices.read(path)")
+    return devices
 
 
 def is_given(devices: Devices, name: str) -> bool:

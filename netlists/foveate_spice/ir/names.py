@@ -1,4 +1,4 @@
-"""The user's text as it may appear in a deck: a safe node name, or part of one comment line."""
+"""Words that are safe in a circuit: the names of nets, and numbers within formulas."""
 
 import re
 import unicodedata
@@ -6,7 +6,20 @@ from collections.abc import Iterable
 from itertools import chain, count
 
 _LONGEST_STEM = 24
-_LONGEST_COMMENT = 200
+
+
+def number(value: float) -> str:
+    """Plain digits: SPICE reads unit suffixes in its own way."""
+    return f"{value:.12g}"
+
+
+def indexed(name: str, *indices: int) -> str:
+    """One net of a bus, or one neuron of an array."""
+    return "_".join(map(str, (name, *indices)))
+
+
+def bus(name: str, width: int) -> list[str]:
+    return [indexed(name, bit) for bit in range(width)]
 
 
 def stems(names: Iterable[str]) -> list[str]:
@@ -25,12 +38,3 @@ def _spelt(character: str) -> str:
     if words[:1] == ["GREEK"]:
         return words[-1].replace("LAMDA", "LAMBDA")
     return unicodedata.normalize("NFKD", character)
-
-
-def comment(text: str) -> str:
-    """One line that ngspice skips. The space matters, since it runs a line that starts `*#`.
-
-    Backslashes go too: two at the end of a line would join the next line to the comment.
-    """
-    line = "".join(c if c.isprintable() and c != "\\" else " " for c in text)
-    return f"* {line[:_LONGEST_COMMENT]}".rstrip()

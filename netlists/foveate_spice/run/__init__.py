@@ -1,1 +1,1 @@
-"""Running decks in ngspice, and measuring their waveforms."""
+"""Runs of the generated circuits, and their waveforms in the model's units."""

@@ -12,11 +12,11 @@ from foveate_model.network.network import Interval, Stretch
 from foveate_model.support.types import Bools, Floats
 from foveate_spice.generators.fixed.design import CircuitDesign
 from foveate_spice.generators.fixed.timing import Clocking
-from foveate_spice.run.raw import Waveforms
+from foveate_spice.simulator.raw import Waveforms
 
 
 @dataclass(frozen=True)
-class Measurement(Stretch):
+class MeasuredInterval(Stretch):
     """One interval of a circuit, and the dead time after it, in which `times` stand still.
 
     `opened` is the share of the clamps' opening that has reached the outputs, and `waited` the τ
@@ -73,7 +73,7 @@ class Probes:
         intervals: Sequence[Interval],
         lag: float = 0.0,
         rises: Sequence[float] = (),
-    ) -> Iterator[Measurement]:
+    ) -> Iterator[MeasuredInterval]:
         """Each interval, from the last point before its clock rises to the next such point.
 
         Op-amps with a `lag`, in τ, show the model's time as through a low-pass filter. `rises` has
@@ -88,7 +88,7 @@ class Probes:
             times = interval.start + (seconds - rise) / self.tau
             closed, opened = (_risen(times - t, lag) for t in (interval.start, interval.end))
             shown = np.clip(times, interval.start, interval.end) - lag * (closed - opened)
-            yield Measurement(
+            yield MeasuredInterval(
                 interval,
                 np.maximum.accumulate(np.clip(shown, interval.start, interval.end)),
                 waveforms.volts(self.states, rows) * self.scales[0],
@@ -100,7 +100,7 @@ class Probes:
                 rows,
             )
 
-    def droop(self, measured: Measurement) -> float:
+    def droop(self, measured: MeasuredInterval) -> float:
         """The most volts that a neuron moves in the wait after an interval.
 
         The first half of a dead time is left out, since the clamps' charge lands there.
@@ -111,7 +111,7 @@ class Probes:
         moved = states[-1] - before - place % 1 * (after - before)
         return float(np.abs(moved / self.scales[0]).max(initial=0))
 
-    def at_rails(self, waveforms: Waveforms, measured: Measurement, rail: float) -> str | None:
+    def at_rails(self, waveforms: Waveforms, measured: MeasuredInterval, rail: float) -> str | None:
         """The meaning of the first signal that reaches a rail while its phase runs, if any does."""
         phases = (0, measured.interval.stage.number)
         live = {
@@ -119,6 +119,13 @@ class Probes:
         }
         hits = np.argwhere(np.abs(waveforms.volts(live, measured.rows)[measured.in_phase]) >= rail)
         return list(live.values())[hits[0, 1]] if hits.size else None
+
+
+def settling_time(waveforms: Waveforms, outputs: Sequence[str]) -> float:
+    """The seconds after which every output keeps its final sign, and so the answer stands."""
+    signs = waveforms.volts(outputs) > 0
+    unsettled = np.flatnonzero((signs != signs[-1]).any(axis=1))
+    return float(waveforms.times[unsettled[-1] + 1]) if unsettled.size else 0.0
 
 
 def _risen(times: Floats, lag: float) -> Floats:

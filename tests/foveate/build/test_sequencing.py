@@ -12,7 +12,6 @@ import foveate as fv
 from foveate.build.verilog import verilog_sources
 from foveate.verify.circuits.designing import design_for
 from foveate_hdl.sequencer.top import Sequencer
-from foveate_model.devices.description import Devices
 from foveate_model.machines.sequencing.timetable import Timetable
 from foveate_model.network.noise import Noise
 from foveate_model.support.types import no_progress
@@ -20,6 +19,7 @@ from foveate_sim.fabric.sequencer import SequencerModel
 from foveate_sim.reference import Reference
 from foveate_spice.generators.fixed.deck import write_deck
 from foveate_spice.generators.fixed.timing import Clocking
+from foveate_spice.tech import technology_for
 from tests.sequenced_problems import GATES, A, X, gated, problem, timetable
 
 ATTENTION = "three_phase_attention.py:problem"
@@ -38,7 +38,7 @@ def trace(table, convert=lambda pins: 0):
 @pytest.mark.parametrize("name", [ATTENTION, "rolling_windows.py:problem", "prism.txt", *GATES])
 def test_the_ports_are_the_control_nodes_of_the_deck(name):
     brief = replace(problem(name), schedule=replace(problem(name).schedule, cycles=2))
-    design, _ = design_for(brief, Devices(), 0, "opamp", None, no_progress)
+    design, _ = design_for(brief, technology_for(), 0, None, no_progress)
     deck, table = write_deck(design), Timetable(brief, **CLOCKS)
     restoration, sequencer = table.restoration, Sequencer(timetable=table)
     Fragment.get(sequencer, platform=None)  # or Amaranth would warn that it is unused

@@ -14,6 +14,7 @@ from foveate_model.devices.non_idealities import NonIdealities
 from foveate_model.network.noise import Noise
 from foveate_model.support.types import no_progress
 from foveate_sim.reference import Reference
+from foveate_spice.tech import technology_for
 
 SEED = 5
 DATA = np.random.default_rng(0).random((6, 6))
@@ -25,7 +26,7 @@ PROBLEMS = {
 
 
 def lot_of(problem, devices, tau=None):
-    return Lot(design_for(problem, devices, SEED, "opamp", tau, no_progress)[0])
+    return Lot(design_for(problem, technology_for(devices=devices), SEED, tau, no_progress)[0])
 
 
 def test_chips_have_the_stated_spread_and_differ():

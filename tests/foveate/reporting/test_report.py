@@ -15,10 +15,11 @@ from PIL import Image
 import foveate as fv
 from foveate.build.fpga import FpgaResult
 from foveate.reporting import stored_runs
-from foveate.reporting.neurons import Branch, Netlist
+from foveate.reporting.neurons import Branch, NeuronFinder
 from foveate.runs import provenance, records
 from foveate.runs.manifest import Manifest
 from foveate_hdl.fpga.timing import CriticalPath
+from foveate_spice.ir.reading import read_netlist
 
 HOSTILE = "\"'><script>document.title='ran'</script>\n.control $\\x$ &"
 QUIETLY = (
@@ -189,7 +190,9 @@ def test_verilog_that_differs_is_a_failure(circuit):
 
 
 def test_an_array_is_drawn_as_it_is_wired(array):
-    (neuron,) = Netlist((array / "array.cir").read_text()).neurons()
+    (neuron,) = NeuronFinder(
+        read_netlist((array / "array.cir").read_text(), "foveate_array")
+    ).neurons()
     (junction,) = neuron.junctions
     assert junction.branches[1] == Branch("cell1_v", "20 kΩ", "link", "array_column_join_0")
     assert [x.role for x in junction.branches] == [*["link"] * 4, "leak", "bias", "noise"]

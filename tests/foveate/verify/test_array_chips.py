@@ -61,7 +61,8 @@ def residuals(job, **changes):
         """As an exact ADC reads them."""
         found = []
         for design in designs:
-            exact = replace(design, devices=replace(design.devices, adc_bits=None))
+            unrounded = replace(design.devices, adc_bits=None)
+            exact = replace(design, technology=replace(design.technology, devices=unrounded))
             converters = ArrayConverters(exact, trims_of(design) if trim else None)
             found.append(visit(ChipArray(converters, Workload.of(job)), [0, 0, 0, 0], dwell))
         return np.std(found)

@@ -12,7 +12,7 @@ import foveate as fv
 from benchmarks.oracles import graph_cut
 from foveate.verify.circuits.run import CircuitRun
 from foveate_model.network.observers import Energy
-from foveate_spice.run.raw import read_raw
+from foveate_spice.simulator.raw import read_raw
 from tests.hdl.rtl_kwta import rtl_winners
 from tests.random_objectives import random_clocked_network, random_problem
 

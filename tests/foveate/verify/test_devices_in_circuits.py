@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import foveate as fv
-from foveate_spice.run.raw import read_raw
+from foveate_spice.simulator.raw import read_raw
 from tests.random_objectives import random_problem
 
 # Its names are also the deck's own.

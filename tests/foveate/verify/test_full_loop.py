@@ -15,7 +15,7 @@ from foveate.verify.cosim import simulators
 from foveate.verify.cosim.full.loop import SequencerLoop
 from foveate.verify.cosim.options import ChipOptions
 from foveate_model import storage
-from foveate_spice.run.sequenced import spans
+from foveate_spice.ir.deck import Deck
 from tests.sequenced_problems import SHIPPED, problem
 
 slow = pytest.mark.slow
@@ -228,7 +228,7 @@ def test_the_poles_of_a_users_op_amp_are_carried_over(examples, tmp_path):
 
 @slow
 def test_a_span_that_forgets_its_charge_is_found(tmp_path, monkeypatch):
-    monkeypatch.setattr(spans, "_starts", lambda volts: ())
+    monkeypatch.setattr(Deck, "resume", lambda deck, volts: None)
     assert loop(tmp_path).disagreement == Disagreement("a[1]", 1, "count", 1)
 
 

@@ -8,7 +8,7 @@ import pytest
 
 import foveate as fv
 from foveate.verify.arrays.circuit import design_array
-from foveate_spice.run.macromodel import with_measured_opamp
+from foveate_spice.tech import technology_for
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 
@@ -89,7 +89,7 @@ def test_a_part_agrees_as_it_was_saved(devices, tmp_path, text):
 
 
 def test_the_figures_are_measured(devices):
-    found = with_measured_opamp(devices())
+    found = technology_for(devices=devices()).measured().devices
     expected = {"gain": 2e5, "bandwidth": 2e6, "slew": 1e6, "offset_mean": -2e-3}
     expected |= {"bias_current": 30e-9, "output_resistance": 400}
     for name, figure in expected.items():
@@ -98,7 +98,7 @@ def test_the_figures_are_measured(devices):
 
 
 def test_a_given_figure_stays_even_at_its_default(devices):
-    found = with_measured_opamp(devices(opamp_gain=1e5, opamp_offset_mean=0))
+    found = technology_for(devices=devices(opamp_gain=1e5, opamp_offset_mean=0)).measured().devices
     assert (found.opamp_gain, found.opamp_offset_mean) == (1e5, 0)
     assert found.opamp_bandwidth == pytest.approx(2e6, rel=0.06)
 

@@ -10,12 +10,12 @@ import pytest
 
 import foveate as fv
 from benchmarks.sky130 import best_cut
-from foveate.verify.circuits.characterisation import characterise
-from foveate_model.support.types import no_progress
-from foveate_spice.run.bench import run_bench
-from foveate_spice.run.raw import read_raw
+from foveate_spice.ir.deck import Deck
+from foveate_spice.simulator.ngspice import run_bench
+from foveate_spice.simulator.raw import read_raw
+from foveate_spice.tech import technology_for
 from foveate_spice.tech.sky130.cells import SIZES, geometry
-from foveate_spice.tech.sky130.pdk import Process
+from foveate_spice.tech.sky130.pdk import model_cards
 
 FETCHED = Path(__file__).parents[3] / ".pdk"
 # Two spins that pull each other both ways, and a bias: a resistor of every kind.
@@ -65,6 +65,12 @@ def test_the_array_is_transistors_resistors_and_capacitors(finished):
     assert set(re.findall(r"^[A-Za-z]", array, re.M)) == {"M", "R", "C", "X"}
 
 
+def test_the_area_is_that_of_every_gate_in_the_hierarchy():
+    cells = technology_for("sky130")
+    square_microns = 2 * (4 * 0.6 + 4 * 0.16) + 4 * 0.16 + 0.9 * 0.16  # two gates, one inverter
+    assert cells.area(cells.clamp) * 1e12 == pytest.approx(square_microns)
+
+
 def test_time_and_energy(finished):
     folder, record = finished
     waveforms = read_raw(folder / "circuit.raw")
@@ -106,13 +112,16 @@ def test_the_extracted_models_are_the_pdks_own(fetched):
     for kind in "np":
         stem = fetched / f"cells/{kind}fet_01v8/sky130_fd_pr__{kind}fet_01v8"
         lines += [f".include {stem}__mismatch.corner.spice", f".include {stem}__ff.pm3.spice"]
-    lines += [*Process("ff").models(SIZES), ".tran 1e-6 1e-5"]
+    lines += model_cards("ff", SIZES)
+    bench = Deck("Ours and theirs")
+    bench.card("\n".join(lines))
+    bench.transient(1e-6, 1e-5)
     for k, size in enumerate(SIZES):
-        wrapped = geometry(size).replace(size.model, f"sky130_fd_pr__{size.kind}fet_01v8")
-        for node, part in ((f"Mours{k}", geometry(size)), (f"Xtheirs{k}", wrapped)):
-            amperes = 1e-6 if size.kind == "n" else -1e-6
-            lines += [f"I{node} 0 {node} {amperes}", f"{node} {node} {node} 0 0 {part}"]
-    found = run_bench(lines, [], 1e-5, 120)
+        wrapped = f"sky130_fd_pr__{size.kind}fet_01v8"
+        for letter, node, model in (("M", f"mours{k}", size.model), ("X", f"xtheirs{k}", wrapped)):
+            bench.add("I", node, ("0", node), 1e-6 if size.kind == "n" else -1e-6)
+            bench.add(letter, node, (node, node, "0", "0"), model, **geometry(size))
+    found = run_bench(bench, 120)
     ours, theirs = (found.volts(f"{x}{k}" for k in range(len(SIZES))) for x in ("mours", "xtheirs"))
     np.testing.assert_allclose(ours, theirs, rtol=1e-6)
     assert np.abs(ours).min() > 0.3
@@ -123,7 +132,10 @@ def test_the_extracted_models_are_the_pdks_own(fetched):
 )
 def test_skywaters_own_repository(fetched, tmp_path, monkeypatch, place):
     """It has the wheel's files, but gives each random term a parameter of its own."""
-    expected, term = Process().models(SIZES), r"MC_MM_SWITCH\*AGAUSS\(.*?\)(\*.*?(sky130\w+_slope))"
+    expected, term = (
+        model_cards("tt", SIZES),
+        r"MC_MM_SWITCH\*AGAUSS\(.*?\)(\*.*?(sky130\w+_slope))",
+    )
     shutil.copytree(fetched / "models", tmp_path / place / "models")
     for file in fetched.glob("cells/*/*__tt.pm3.spice"):
         text, count = re.subn(term, r"\2_spectre\1", file.read_text())
@@ -131,19 +143,19 @@ def test_skywaters_own_repository(fetched, tmp_path, monkeypatch, place):
         (copy := tmp_path / place / file.relative_to(fetched)).parent.mkdir(parents=True)
         copy.write_text(text)
     monkeypatch.setenv("PDK_ROOT", str(tmp_path))
-    assert Process().models(SIZES) == expected
+    assert model_cards("tt", SIZES) == expected
 
 
 def test_the_layout_of_open_pdks(fetched, tmp_path, monkeypatch):
-    expected = Process().models(SIZES)
+    expected = model_cards("tt", SIZES)
     shutil.copytree(fetched / "models", tmp_path / "sky130A/libs.tech/ngspice")
     (transistors := tmp_path / "sky130A/libs.ref/sky130_fd_pr/spice").mkdir(parents=True)
     for file in fetched.glob("cells/*/*__tt.pm3.spice"):
         shutil.copy(file, transistors)
     monkeypatch.setenv("PDK_ROOT", str(tmp_path))
-    assert Process().models(SIZES) == expected
+    assert model_cards("tt", SIZES) == expected
     with pytest.raises(fv.ToolError, match=r"nfet_01v8__ss.pm3.spice: No such file"):
-        Process("ss").models(SIZES)
+        model_cards("ss", SIZES)
 
 
 @pytest.mark.parametrize(("is_set", "cause"), [(False, "is not set"), (True, "holds no SKY130")])
@@ -163,7 +175,11 @@ def test_a_missing_pdk_exits_3(cli, examples, tmp_path, monkeypatch, is_set, cau
         (fv.spin("s").sum(), {"corner": "typical"}, "give tt, ss"),
         (fv.spin("s").sum(), {"temperature": 300}, "-40 to 125 °C"),
         (fv.spin("s").sum(), {"devices": fv.Devices(rail=3)}, "have their own rail"),
-        (fv.spin("s").sum(), {"cells": "opamp", "corner": "ss"}, "opamp cells have no corner"),
+        (
+            fv.spin("s").sum(),
+            {"cells": "opamp", "corner": "ss"},
+            "opamp cells takes no corner",
+        ),
     ],
 )
 def test_what_does_not_fit_is_refused(tmp_path, objective, options, message):
@@ -187,8 +203,8 @@ def test_what_the_cells_cannot_build_is_refused(pdk, tmp_path, problem, message)
 @pytest.mark.slow
 def test_corner_and_temperature_reach_the_transistors(pdk):
     typical, slow, hot = (
-        characterise(process, fv.Devices(), 120, no_progress)
-        for process in (Process(), Process("ss"), Process(temperature=125))
+        technology_for("sky130", **conditions).measured(120)
+        for conditions in ({}, {"corner": "ss"}, {"temperature": 125})
     )
     assert slow.devices.switch_resistance > 1.2 * typical.devices.switch_resistance
     assert hot.calibration.slopes[-1] < 0.7 * typical.calibration.slopes[-1]

@@ -15,13 +15,11 @@ from foveate_model.machines.sequencing.gates import Gate
 from foveate_model.machines.sequencing.restoration import KwtaRound
 from foveate_model.machines.sequencing.timetable import Timetable
 from foveate_model.network.network import Stage
-from foveate_spice.generators.fixed.deck import write_circuit
 from foveate_spice.generators.fixed.design import CircuitDesign
-from foveate_spice.run.raw import Waveforms
-from foveate_spice.run.sequenced.converters import Change, SequencerConverters
-from foveate_spice.run.sequenced.spans import Spans
-
-_ADVICE = "One span of a run under the sequencer. Run it with `ngspice -b`."
+from foveate_spice.ir.waveforms import Change
+from foveate_spice.run.sequenced.converters import SequencerConverters
+from foveate_spice.run.sequenced.spans import SpanSimulation
+from foveate_spice.simulator.raw import Waveforms
 
 
 class PhaseRun(NamedTuple):
@@ -46,7 +44,7 @@ class SequencedCircuit:
         self._design, self._progress, self.points = design, settings.progress, 0
         self._converters = SequencerConverters(design, timetable)
         self.period = self._converters.period
-        self._spans = Spans(design, edit(write_circuit(design, _ADVICE)), folder, settings.timeout)
+        self._spans = SpanSimulation(design, folder, settings.timeout, edit)
         self._clock, self._length = 0.0, timetable.run_clocks(design.intervals[-1].cycle + 1)
         self.readings: list[AdcSamples] = []
 
@@ -75,7 +73,7 @@ class SequencedCircuit:
             for interval, phase in zip(intervals, phases, strict=True)
         }
         rises = [phase.rise * self.period for phase in phases]
-        run = CircuitRun.of(design, None)
+        run = CircuitRun.of(design)
         return run.examine(waveforms, intervals, self._progress, rises, enables)
 
     def deck_at(self, clock: int) -> str:

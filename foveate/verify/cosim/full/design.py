@@ -7,7 +7,6 @@ from foveate.verify.circuits.designing import design_for, require_chip
 from foveate.verify.circuits.lots import Lot
 from foveate.verify.circuits.phase_check import GatedReference
 from foveate.verify.cosim.options import ChipOptions, SimulatorOptions
-from foveate_model.devices.description import Devices
 from foveate_model.machines.sequencing.gates import Gate
 from foveate_model.machines.sequencing.timetable import Timetable
 from foveate_model.network.network import Interval, Network, Stretch
@@ -17,29 +16,27 @@ from foveate_model.support.tools import find_tool
 from foveate_sim.fabric.sequencer import enable_levels
 from foveate_sim.paging.kwta import winners
 from foveate_spice.generators.fixed.design import CircuitDesign
-from foveate_spice.run.bench import require_working_parts
 from foveate_spice.run.sequenced.converters import under_sequencer
+from foveate_spice.tech import technology_for
 
 
 def design_circuit(
     timetable: Timetable, parts: ChipOptions, seed: int, settings: SimulatorOptions
 ) -> CircuitDesign:
     """The circuit of the problem as the sequencer runs it, in whole clocks and DAC codes."""
-    cells = "opamp" if parts.cells is None else parts.cells
-    if cells not in ("ideal", "opamp"):
-        raise InputError(f"a sequencer drives no {cells!r:.60} cells; give ideal or opamp")
-    number = require_chip(parts.chip, parts.trim, parts.devices, cells)
+    technology = technology_for(parts.cells, parts.devices, "sequenced circuit")
+    number = require_chip(parts.chip, parts.trim, parts.devices)
     if parts.devices is None and parts.lot is not None:
         raise InputError("with no devices, every lot is the same; give --devices FILE.toml")
     lot = Noise(seed if parts.lot is None else parts.lot)
     find_tool("ngspice")
-    problem, devices = timetable.rounded_problem(), parts.devices or Devices()
-    design, _ = design_for(problem, devices, seed, cells, None, settings.progress, settings.timeout)
+    problem = timetable.rounded_problem()
+    design, _ = design_for(problem, technology, seed, None, settings.progress, settings.timeout)
     if timetable.restoration.enables:
         trial = _restored_trial(design, timetable)
-        design = CircuitDesign.of(design.problem, trial, design.noise, design.library, None)
+        design = CircuitDesign.of(design.problem, trial, design.noise, design.technology, None)
     design = under_sequencer(design, timetable)
-    require_working_parts(design.devices, settings.timeout)
+    design.technology.require_working(settings.timeout)
     if parts.devices is None:
         return design
     chips = Lot(replace(design, noise=lot))

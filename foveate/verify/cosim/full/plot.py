@@ -14,7 +14,7 @@ from foveate_model.language.variable import Variable
 from foveate_model.machines.sequencing.nodes import GAIN_NODE
 from foveate_model.machines.sequencing.timetable import Levels, Timetable
 from foveate_model.support.types import Floats
-from foveate_spice.run.sequenced.converters import Change
+from foveate_spice.ir.waveforms import Change
 
 _MOST_LABELS = 12
 _LONGEST_LABEL = 24

@@ -8,7 +8,7 @@ from foveate.verify.cosim.full.circuit import PhaseRun, SequencedCircuit
 from foveate.verify.cosim.monitor import UNDEFINED, read_event
 from foveate_model.machines.sequencing.timetable import Timetable
 from foveate_sim.fabric.sequencer import SequencerModel
-from foveate_spice.run.sequenced.converters import Change
+from foveate_spice.ir.waveforms import Change
 
 
 class SequencerScoreboard:

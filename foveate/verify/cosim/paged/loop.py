@@ -26,7 +26,6 @@ from foveate_model.support.errors import InputError, ToolError
 from foveate_model.support.tools import find_tool
 from foveate_spice.generators.arrays.design import ArrayDesign
 from foveate_spice.generators.arrays.netlist import ArrayNetlist
-from foveate_spice.run.bench import require_working_parts
 
 
 @dataclass
@@ -78,9 +77,8 @@ class PagedLoop(Loop):
     def prepare_circuit(self) -> dict[str, str]:
         if not self.chip:
             return {}
-        devices = self.array.devices
         find_tool("ngspice")
-        require_working_parts(devices, self.settings.timeout)
+        self.array.technology.require_working(self.settings.timeout)
         return ArrayNetlist(self.array).files()
 
     def harness(self, top: Any) -> str:

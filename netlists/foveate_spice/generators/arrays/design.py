@@ -13,12 +13,11 @@ from foveate_model.machines.build import Build
 from foveate_model.machines.words import LINEAR, TANH, Format, fixed_point
 from foveate_model.support.types import Floats, Ints
 from foveate_spice.generators.arrays import wiring
-from foveate_spice.generators.arrays.cells import ArrayLibrary
 from foveate_spice.generators.arrays.response import Response
 from foveate_spice.ir.diagram import round_up
 from foveate_spice.tech.loading import output_limit
+from foveate_spice.tech.technology import Technology
 
-_EDGE_TAUS = {"ideal": 1e-5, "opamp": 5e-4}
 _USABLE_RAIL = 0.8
 # The time constants in one load: what is left of the old state is then 6 parts in a million.
 _LOAD_SETTLING = 12
@@ -30,21 +29,20 @@ _TAU_DELAYS = 5000
 
 @dataclass(frozen=True)
 class ArrayDesign:
-    """Chip number `chip` of the lot `seed`, with `cells` that are "ideal" or "opamp".
+    """Chip number `chip` of the lot `seed`.
 
     With `trim`, whatever runs the chip first measures its offsets, and cancels them in its DACs.
     """
 
     build: Build
-    cells: str
-    devices: Devices
+    technology: Technology
     seed: int = 0
     chip: int = 0
     trim: bool = False
 
-    @cached_property
-    def library(self) -> ArrayLibrary:
-        return ArrayLibrary(self.cells, self.devices)
+    @property
+    def devices(self) -> Devices:
+        return self.technology.devices
 
     @cached_property
     def numbers(self) -> Format:
@@ -90,7 +88,7 @@ class ArrayDesign:
     @property
     def edge(self) -> float:
         """The clocks that a source takes to step."""
-        return min(_EDGE_TAUS[self.cells] * self.build.machine.timing.tau_clocks, 0.05)
+        return min(self.technology.accuracy.array_edge * self.build.machine.timing.tau_clocks, 0.05)
 
     @cached_property
     def ohms(self) -> float:
@@ -130,8 +128,7 @@ class ArrayDesign:
 
     @cached_property
     def response(self) -> Response:
-        build = self.build
-        has_link = np.zeros((build.cells, build.slots), dtype=np.bool_)
+        has_link = np.zeros((self.build.cells, self.build.slots), dtype=np.bool_)
         has_link[self.link_ends[:2]] = True
         return Response(self._chip_with(bias=0.0), self.parts, has_link)
 
@@ -143,9 +140,9 @@ class ArrayDesign:
 
     def _chip_with(self, bias: float) -> Chip:
         size, scale = self.build.cells, self.state_scale
-        cells, ones, (hearers, _, sources) = np.arange(size), np.ones(size), self.link_ends
+        cells, ones, (targets, _, sources) = np.arange(size), np.ones(size), self.link_ends
         weights = np.full(len(sources), self.output_scale / scale)
-        starts = np.searchsorted(hearers, np.arange(size + 1))
+        starts = np.searchsorted(targets, np.arange(size + 1))
         layout = NominalValues(
             tau=self.tau,
             dead_time=0.0,
@@ -166,11 +163,10 @@ class ArrayDesign:
         unit = Chip(layout, exact, self.seed, self.chip)
         # A chip's model takes each weight for a resistor on its junction. Here a link is a source
         # of current, and a bias's resistor is fixed, so `others` puts the total right.
-        others = unit.biases * (1 - bias) - np.bincount(hearers, unit.links, size)
+        others = unit.biases * (1 - bias) - np.bincount(targets, unit.links, size)
         return replace(unit, layout=replace(layout, biases=bias * ones, others=others))
 
     def starts(self, capacitors: Floats) -> Floats:
         """The integrators' parameter `u0` that leaves these volts on their capacitors."""
-        devices = self.devices
-        has_offset = devices.opamp_offset or devices.opamp is None
-        return capacitors + (self.parts.offsets + devices.opamp_offset_mean) * bool(has_offset)
+        offsets = self.parts.offsets + self.devices.opamp_offset_mean
+        return capacitors + offsets * self.technology.has_offset_source

@@ -11,10 +11,8 @@ from foveate_model.machines.words import Grid
 from foveate_model.support.types import Floats
 from foveate_spice.generators.arrays import wiring
 from foveate_spice.generators.arrays.converters import ArrayConverters
-from foveate_spice.generators.arrays.wiring import port
-
-Change = tuple[int, Mapping[str, int]]
-"""A clock, and the pins' values from then on. A pin goes by its name without `array_`."""
+from foveate_spice.ir.names import indexed
+from foveate_spice.ir.waveforms import Change
 
 
 class Pulse(NamedTuple):
@@ -53,7 +51,9 @@ class PortStimulus:
 
 
 class PinFollower:
-    """A DAC that loads states steps at the clock after it takes a code, and by a cell's trim as
+    """Turns the changes of the pins, named without `array_`, into stimuli.
+
+    A DAC that loads states steps at the clock after it takes a code, and by a cell's trim as
     that cell's load switch closes.
 
     A cell's own DACs reach only its junction, which is grounded between runs. So a stimulus gives
@@ -94,14 +94,14 @@ class PinFollower:
             flipped = pins[name] ^ self._pins.get(name, 0)
             for bit in range(flipped.bit_length()):
                 if flipped >> bit & 1:
-                    stimulus.step(port(bus, bit), clock, pins[name] >> bit & 1)
+                    stimulus.step(indexed(bus, bit), clock, pins[name] >> bit & 1)
                     if bus == wiring.LOAD and pins[name] >> bit & 1:
                         lane = converter_of(design.build, bit)
                         trimmed = self._converters.loads(np.array([bit]), self._states[lane])
                         self._step_dac(stimulus, clock, lane, trimmed)
 
     def _step_dac(self, stimulus: PortStimulus, clock: int, lane: int, u: Floats) -> None:
-        stimulus.step(port(wiring.DAC, lane), clock, -u.item() / self._design.state_scale)
+        stimulus.step(indexed(wiring.DAC, lane), clock, -u.item() / self._design.state_scale)
 
     def _follow_codes(self, stimulus: PortStimulus, clock: int, pins: Mapping[str, int]) -> None:
         design, build, numbers = self._design, self._design.build, self._design.numbers
@@ -120,7 +120,7 @@ class PinFollower:
         elif slot == bias_slot(build):
             bias = self._converters.biases(np.array([cell]), _value(code, numbers.state)).item()
             stimulus.first[wiring.bias_port(build, cell)] = bias / design.state_scale
-        elif (name := port(wiring.SETTING, cell, slot)) in self._volts:
+        elif (name := indexed(wiring.SETTING, cell, slot)) in self._volts:
             stimulus.first[name] = _value(code, numbers.weight).item()
 
 

@@ -4,10 +4,10 @@ from foveate_model.machines.array_port import array_port, bias_slot, converter_o
 from foveate_model.machines.words import codes
 from foveate_model.support.types import Floats
 from foveate_spice.generators.arrays.design import ArrayDesign
-from foveate_spice.generators.arrays.stimulus import Change
+from foveate_spice.ir.waveforms import Change
 
 
-def rehearse(
+def visit_pins(
     design: ArrayDesign,
     u: Floats,
     weights: Floats,

@@ -1,10 +1,11 @@
-"""An array's ports, and which cell each link listens to."""
+"""An array's ports, and the cells and ports of each link."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from foveate_model.machines.array_port import array_port, bias_slot
 from foveate_model.machines.build import Build
+from foveate_spice.ir.names import bus, indexed
 
 RUN, GAIN, NOISE = "array_run", "array_gain", "array_noise"
 LOAD, SELECT = "array_load", "array_select"
@@ -13,7 +14,7 @@ ADC_U, ADC_V = "array_adc_u", "array_adc_v"
 
 
 class Link(NamedTuple):
-    """`cell` hears `source`. On a torus, that is through a seam switch on the port `join`."""
+    """A machine's `Coupler`, with the port `join` of its seam switch if it has one."""
 
     cell: int
     slot: int
@@ -22,26 +23,22 @@ class Link(NamedTuple):
 
     @property
     def weight(self) -> str:
-        return port(SETTING, self.cell, self.slot)
-
-
-def port(pin: str, *indices: int) -> str:
-    return "_".join(map(str, (pin, *indices)))
+        return indexed(SETTING, self.cell, self.slot)
 
 
 def bias_port(build: Build, cell: int) -> str:
-    return port(SETTING, cell, bias_slot(build))
+    return indexed(SETTING, cell, bias_slot(build))
 
 
 def links(build: Build) -> Iterator[Link]:
     """Cell by cell."""
     for cell, slot, source, join in build.machine.wiring():
-        yield Link(cell, slot, source, port(*join) if join else None)
+        yield Link(cell, slot, source, indexed(*join) if join else None)
 
 
 def enables(build: Build, cell: int) -> list[str]:
     """The ports that must all be high for this cell to run."""
-    return [port(*wire) for wire in build.machine.enables(cell)]
+    return [indexed(*wire) for wire in build.machine.enables(cell)]
 
 
 def wire_buses(build: Build) -> dict[str, int]:
@@ -52,11 +49,11 @@ def wire_buses(build: Build) -> dict[str, int]:
 
 def ports(build: Build) -> dict[str, list[str]]:
     """The subcircuit's ports in order, under the pin that each stands for."""
-    cells, lanes = range(build.cells), range(build.machine.timing.converters)
+    cells, lanes = range(build.cells), build.machine.timing.converters
     return {
         **{pin: [pin] for pin in (RUN, GAIN)},
-        NOISE: [port(NOISE, cell) for cell in cells],
-        **{pin: [port(pin, x) for x in range(bits)] for pin, bits in wire_buses(build).items()},
+        NOISE: bus(NOISE, build.cells),
+        **{pin: bus(pin, bits) for pin, bits in wire_buses(build).items()},
         SETTING: [*(x.weight for x in links(build)), *(bias_port(build, x) for x in cells)],
-        **{pin: [port(pin, lane) for lane in lanes] for pin in (DAC, ADC_U, ADC_V)},
+        **{pin: bus(pin, lanes) for pin in (DAC, ADC_U, ADC_V)},
     }

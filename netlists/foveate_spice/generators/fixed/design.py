@@ -18,8 +18,8 @@ from foveate_spice.generators.fixed.lowering import lower
 from foveate_spice.generators.fixed.nominal import layout_of
 from foveate_spice.generators.fixed.timing import Clocking, choose_clocking
 from foveate_spice.ir.diagram import Diagram, round_up
-from foveate_spice.tech.cells import Library
 from foveate_spice.tech.loading import usable_rail, with_unit_resistor
+from foveate_spice.tech.technology import Technology
 
 _HEAVIEST_LOAD = 10.0
 
@@ -33,7 +33,7 @@ class CircuitDesign:
     intervals: Sequence[Interval]
     noise: Noise
     clocking: Clocking
-    library: Library
+    technology: Technology
     chip: Chip | None = None
 
     @classmethod
@@ -42,17 +42,18 @@ class CircuitDesign:
         problem: Problem,
         trial: Sequence[Stretch],
         noise: Noise,
-        library: Library,
+        technology: Technology,
         tau: float | None,
     ) -> Self:
         """The circuit that repeats a trial run of the model."""
-        diagram = lower(problem.network, trial, usable_rail(library.devices))
-        devices = with_unit_resistor(library.devices, diagram.speed, heaviest_load(diagram))
-        if devices is not library.devices:
-            library = Library(library.name, devices)
+        diagram = lower(problem.network, trial, usable_rail(technology.devices))
+        devices = with_unit_resistor(technology.devices, diagram.speed, heaviest_load(diagram))
+        technology = replace(technology, devices=devices)
         intervals = [stretch.interval for stretch in trial]
-        clocking = choose_clocking(diagram, intervals, problem.schedule, library, tau)
-        return cls(problem, diagram, intervals, noise, clocking, library)
+        clocking = choose_clocking(diagram, intervals, problem.schedule, technology, tau)
+        design = cls(problem, diagram, intervals, noise, clocking, technology)
+        technology.require_diagram(diagram, design.gains)
+        return design
 
     def on(self, chip: Chip) -> Self:
         """Chip k also gets the start and the noise of replica k."""
@@ -60,7 +61,7 @@ class CircuitDesign:
 
     @property
     def devices(self) -> Devices:
-        return self.library.devices
+        return self.technology.devices
 
     @property
     def gains(self) -> Floats:

@@ -10,7 +10,7 @@ from foveate_model.network.noise import LARGEST_SAMPLE
 from foveate_model.support.errors import InputError
 from foveate_model.support.types import Floats
 from foveate_spice.ir.diagram import Neuron, Wire, scale_for
-from foveate_spice.ir.names import stems
+from foveate_spice.ir.names import indexed, stems
 
 # A state that never leaves zero is still judged against some swing.
 _LEAST_PEAK = 1e-3
@@ -36,7 +36,7 @@ def make_neurons(
         swings[:, place] = [[2 * state_peak], [span if variable.is_sigmoid else 2 * output_peak]]
 
         for element, index in enumerate(np.ndindex(variable.shape)):
-            name, label = "_".join(map(str, (stem, *index))), variable.label(element)
+            name, label = indexed(stem, *index), variable.label(element)
             state = Wire(f"{name}_u", state_scale, label)
             output = Wire(f"{name}_v", output_scale, label) if variable.leaks else state
             # The integrator inverts, so noise of the opposite sign needs no inverter.

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
@@ -14,22 +13,14 @@ from foveate_model.network.schedule import Schedule
 from foveate_model.support.errors import InputError
 from foveate_model.support.types import Floats
 from foveate_spice.ir.diagram import Amplifier, Diagram, Inputs, Wire, round_up
-from foveate_spice.tech.cells import Library
+from foveate_spice.ir.waveforms import Waveform, steps
+from foveate_spice.tech.technology import Technology
 
 _LEAST_DEAD_TAUS = 0.01
 # ngspice steps through a dead time as finely as through a phase.
 _MOST_DEAD_TAUS = 1000
 _SETTLING_LAGS = 20
 _SETTLING_DELAYS = 5
-# An integrator's capacitor must outweigh that of a real op-amp's inputs, which the model lacks.
-_LEAST_FARADS = 100e-12
-# The share of full swing that a signal may move while it passes through the op-amps.
-_LAG_BUDGET = {"ideal": 2e-3, "opamp": 2e-3, "sky130": 2e-2}
-# The same during a clock edge. A sharper edge than this would only cost ngspice more steps.
-_EDGE_BUDGET = {"ideal": 1e-4, "opamp": 2e-3, "sky130": 1e-2}
-
-Waveform = list[tuple[float, float]]
-"""The corners of a piecewise linear source, as seconds and volts."""
 
 
 @dataclass(frozen=True)
@@ -56,8 +47,7 @@ class Clocking:
         return corners
 
     def gain(self, intervals: Sequence[Interval], volts: Floats) -> Waveform:
-        changes = [self._fall_before(k, intervals) for k in range(len(intervals))]
-        return steps(changes, volts)
+        return steps(volts, [self._fall_before(k, intervals) for k in range(1, len(intervals))])
 
     def noise(
         self, intervals: Sequence[Interval], schedule: Schedule, noise: Noise, neurons: int
@@ -71,7 +61,7 @@ class Clocking:
             levels += [
                 interval.noise * noise.sample(neurons, schedule.noise_slot(*x)) for x in spans
             ]
-        return (steps(changes, column) for column in np.transpose(levels))
+        return (steps(column, changes[1:]) for column in np.transpose(levels))
 
     def _fall_before(self, position: int, intervals: Sequence[Interval]) -> tuple[float, float]:
         """Levels change as the previous clock falls, so they have settled when they are sampled."""
@@ -84,20 +74,11 @@ class Clocking:
         return moment - self.edge / 2, moment + self.edge / 2
 
 
-def steps(changes: Sequence[tuple[float, float]], levels: Sequence[float] | Floats) -> Waveform:
-    """Each level is reached in its edge of `changes`, but the first is there from the start."""
-    corners = [(0.0, levels[0])]
-    for (start, end), (before, after) in zip(changes[1:], pairwise(levels), strict=True):
-        if after != before:
-            corners += [(start, before), (end, after)]
-    return corners
-
-
 def choose_clocking(
     diagram: Diagram,
     intervals: Sequence[Interval],
     schedule: Schedule,
-    library: Library,
+    technology: Technology,
     tau: float | None,
     timetable: Timetable | None = None,
 ) -> Clocking:
@@ -105,7 +86,7 @@ def choose_clocking(
 
     A sequencer's `timetable` fixes the dead time in τ, so that too may need a longer τ.
     """
-    devices, cells = library.devices, library.name
+    devices, accuracy = technology.devices, technology.accuracy
     lags: dict[Wire, float] = {}
 
     def latest(inputs: Inputs | Sequence[Wire]) -> float:
@@ -130,18 +111,18 @@ def choose_clocking(
     )
     # The seconds in which an op-amp slews from rail to rail. No signal's full swing is wider.
     crossing = 2 * devices.rail / (devices.opamp_slew or math.inf)
-    settling = _SETTLING_LAGS * lag + _SETTLING_DELAYS * library.delay + crossing
+    settling = _SETTLING_LAGS * lag + _SETTLING_DELAYS * technology.delay + crossing
     if tau is None:
-        lagging = max((lag + library.delay) * diagram.speed, stretch) / _LAG_BUDGET[cells]
-        charging = devices.resistance * _LEAST_FARADS if devices.opamp else 0.0
+        lagging = max((lag + technology.delay) * diagram.speed, stretch) / accuracy.lag_budget
+        charging = devices.resistance * technology.least_farads
         tau = max(devices.tau, round_up(max(lagging, crossing * diagram.speed, charging)))
-    elif tau < (least := round_up(max(settling / _MOST_DEAD_TAUS, 0 if cells == "ideal" else lag))):
+    elif tau < (least := round_up(max(settling / _MOST_DEAD_TAUS, lag * technology.has_flaws))):
         raise InputError(
             f"tau is {tau:g} s, in which these op-amps hardly move; give at least {least:g}"
         )
     spans = (span for x in intervals for span in schedule.noise_spans(x.start, x.end, x.noise))
     shortest = min(end - start for start, end in spans)
-    edge = min(_EDGE_BUDGET[cells] / round_up(max(diagram.speed, 1.0)), shortest / 10)
+    edge = min(accuracy.edge_budget / round_up(max(diagram.speed, 1.0)), shortest / 10)
     if timetable is None:
         return Clocking(tau, max(_LEAST_DEAD_TAUS * tau, round_up(settling)), edge * tau)
     dead, clock = timetable.dead_clocks / timetable.tau_clocks, 1 / timetable.tau_clocks

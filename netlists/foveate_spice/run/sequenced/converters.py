@@ -13,18 +13,16 @@ from foveate_model.machines.sequencing.timetable import Timetable
 from foveate_model.support.types import Floats, Ints
 from foveate_spice.generators.fixed.deck import Stimulus
 from foveate_spice.generators.fixed.design import CircuitDesign
-from foveate_spice.generators.fixed.timing import choose_clocking, steps
-from foveate_spice.run.raw import Waveforms
-
-Change = tuple[int, Mapping[str, int]]
-"""A clock, and the pins' values from then on."""
+from foveate_spice.generators.fixed.timing import choose_clocking
+from foveate_spice.ir.waveforms import Change, steps
+from foveate_spice.simulator.raw import Waveforms
 
 
 def under_sequencer(design: CircuitDesign, timetable: Timetable) -> CircuitDesign:
     """With the timetable's dead time, and with no latch on a gate that the sequencer drives."""
     diagram = design.diagram.without_latches({x.node for x in timetable.restoration.enables})
     run = design.intervals, design.problem.schedule
-    clocking = choose_clocking(diagram, *run, design.library, None, timetable)
+    clocking = choose_clocking(diagram, *run, design.technology, None, timetable)
     return replace(design, diagram=diagram, clocking=clocking)
 
 
@@ -39,9 +37,9 @@ class SequencerConverters:
     def stimulus(self, changes: Sequence[Change], start: float, end: float) -> Stimulus:
         """From the clock `start` to `end`. The first of the `changes` is in force at `start`."""
         clocking = self._design.clocking
-        edges = [clocking.around((clock - start) * self.period) for clock, _ in changes]
+        edges = [clocking.around((clock - start) * self.period) for clock, _ in changes[1:]]
         levels = [self._volts(pins) for _, pins in changes]
-        sources = {node: steps(edges, [volts[node] for volts in levels]) for node in levels[0]}
+        sources = {node: steps([volts[node] for volts in levels], edges) for node in levels[0]}
         note = f"The sequencer's pins, through its DACs. Time 0 is its clock {start:g}."
         return Stimulus(note, sources, (end - start) * self.period)
 
@@ -66,10 +64,10 @@ class SequencerConverters:
 
     def _volts(self, pins: Mapping[str, int]) -> dict[str, float]:
         design, timetable = self._design, self._timetable
-        low, high = design.library.clock_levels
+        low, high = design.technology.clock_levels
         volts = {node: high if pins[node] == 1 else low for node in timetable.switches}
         gain = np.ldexp([float(pins[GAIN_NODE])], timetable.gain.exponent)
-        volts[GAIN_NODE] = design.library.gain_line(gain, design.diagram.gain.scale).item()
+        volts[GAIN_NODE] = design.technology.gain_line(gain, design.diagram.gain.scale).item()
         if self._noisy:
             noise = timetable.noise
             injected = math.ldexp(pins["noise"], noise.levels.exponent) if noise else 0.0

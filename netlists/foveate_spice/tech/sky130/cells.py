@@ -1,30 +1,17 @@
 """The cells in transistors. Node 0 is mid-supply, so the rails lie 0.9 V to either side of it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
 
-import numpy as np
-
-from foveate_model.devices.description import Devices
-from foveate_model.support.types import Floats
-from foveate_spice.emit.pyspice import SubCircuit
-from foveate_spice.ir.names import comment
-from foveate_spice.tech.cells import INTEGRATOR, Library, new_cell, number
-from foveate_spice.tech.sky130.pdk import Process, Size
+from foveate_spice.ir.circuit import GROUND, Card, Circuit, Comment, Statement, new_cell
+from foveate_spice.ir.names import number
+from foveate_spice.tech.cells import INTEGRATOR, new_opamp
+from foveate_spice.tech.sky130.pdk import Size
+from foveate_spice.tech.technology import Technology
 
 RAIL = 0.9
-SUPPLIES = {"vdd": RAIL, "vss": -RAIL}
-IDEAL_PARTS = (
-    "resistors and capacitors, which have no parasitics and no corner",
-    "the 1.8 V supply, and the mid-supply ground",
-    "the 1 µA reference current",
-    "the ±1 V references of the biases",
-    "the clocks' sources",
-    "the gain line's source, and its calibration at each corner and temperature",
-    "the noise sources",
-    "the setting of the starting state, and the read-out",
-    "the wires",
-)
 
 SINK = Size("n", 2.5, 1.5)
 """One of these carries the reference current."""
@@ -49,76 +36,42 @@ class Calibration:
     `swing` is for a `ratio` of 1 in its output amplifier. `delay` is in seconds.
     """
 
-    controls: Sequence[float]
-    slopes: Sequence[float]
-    swing: float
-    delay: float
+    controls: Sequence[float] = ()
+    slopes: Sequence[float] = ()
+    swing: float = 1.0
+    delay: float = 0.0
 
 
-UNCALIBRATED = Calibration(controls=(), slopes=(), swing=1.0, delay=0.0)
-"""Enough for trying the cells one by one."""
+@dataclass(frozen=True)
+class TransistorCells(Technology):
+    """Spin neurons and clamps, on the PDK's `models` for a corner. The temperature is in °C."""
 
-
-class Transistors(Library):
-    """Spin neurons and clamps, on these `models` of the process."""
-
+    is_transistor_level = True
     clock_levels = (-RAIL, RAIL)
-    is_behavioural = False
+    supplies: ClassVar[Mapping[str, float]] = {"vdd": RAIL, "vss": -RAIL}
 
-    def __init__(
-        self,
-        process: Process,
-        models: Sequence[str],
-        devices: Devices,
-        calibration: Calibration = UNCALIBRATED,
-    ) -> None:
-        super().__init__("sky130", devices)
-        self.process, self._models, self.calibration = process, models, calibration
-        self.delay = calibration.delay
+    corner: str = "tt"
+    temperature: float = 27.0
+    models: Sequence[str] = ()
+    calibration: Calibration = Calibration()
 
-    def definitions(self, used: Iterable[str]) -> str:
-        process = self.process
-        lines = [
-            comment(f"SKY130 models at the {process.corner} corner, from the PDK."),
-            comment("Copyright 2020 The SkyWater PDK Authors, under the Apache License 2.0."),
-            *self._models,
-            f".temp {number(process.temperature)}",
-            ".global vdd vss bias\n",
-            super().definitions(used),
-        ]
-        return "\n".join(lines)
-
-    def supplies(self) -> Iterator[str]:
-        yield from (f"V{node} {node} 0 {volts}" for node, volts in SUPPLIES.items())
-        yield f"Ireference vdd bias {number(_REFERENCE_AMPERES)}"
-        yield f"Mreference bias bias vss vss {geometry(SINK)}"
-
-    def gain_unit(self, gains: Floats, scale: float) -> float:
-        """A divider scales u so that the run's highest gain takes the sigmoid's steepest slope."""
-        return float(gains.max() / self.calibration.slopes[-1])
-
-    def gain_line(self, gains: Floats, scale: float) -> Floats:
-        slopes = np.log(gains / self.gain_unit(gains, scale))
-        return np.interp(slopes, np.log(self.calibration.slopes), self.calibration.controls)
-
-    def _cells(self) -> list[SubCircuit]:
+    @property
+    def preamble(self) -> Sequence[Statement]:
         return [
-            self._opamp(),
-            self._switch(),
-            self._clamp(),
-            self._integrator(),
-            self._pair(),
-            self._sigmoid(),
-            self._spin_neuron(),
-            self._amplifier(),
-            self._inverter(),
-            self._complement(),
+            Comment(f"SKY130 models at the {self.corner} corner, from the PDK."),
+            Comment("Copyright 2020 The SkyWater PDK Authors, under the Apache License 2.0."),
+            *(Card((model,)) for model in self.models),
+            Card((".temp", self.temperature)),
+            Card((".global", *self.supplies, "bias")),
         ]
 
-    def _opamp(self) -> SubCircuit:
-        cell = new_cell(
-            "Two stages with a Miller capacitor, on 8 µA.", "opamp", "plus minus out", v0=0
-        )
+    def add_supplies(self, circuit: Circuit) -> None:
+        super().add_supplies(circuit)
+        add_current_reference(circuit, "reference", "bias", _REFERENCE_AMPERES)
+
+    @cached_property
+    def opamp(self) -> Circuit:
+        cell = new_opamp("Two stages with a Miller capacitor, on 8 µA.")
         _transistor(cell, "tail", "tail bias vss", SINK, 2)
         _transistor(cell, "minus", "mirror minus tail", _PAIR)
         _transistor(cell, "plus", "first plus tail", _PAIR)
@@ -126,79 +79,79 @@ class Transistors(Library):
         _transistor(cell, "mirror", "first mirror vdd", _LOAD)
         _transistor(cell, "drive", "out first vdd", _LOAD, 6)
         _transistor(cell, "sink", "out bias vss", SINK, 6)
-        cell.C("miller", "first", "out", number(_MILLER_FARADS))
+        cell.capacitor("miller", "first", "out", _MILLER_FARADS)
         return cell
 
-    def _switch(self) -> SubCircuit:
-        cell = new_cell("A transmission gate.", "switch", "a b high low")
+    @cached_property
+    def switch(self) -> Circuit:
+        cell = new_cell("switch", "a b high low", "A transmission gate.")
         _transistor(cell, "n", "a high b", _PASS_N)
         _transistor(cell, "p", "a low b", _PASS_P)
         return cell
 
-    def _clamp(self) -> SubCircuit:
-        purpose = "Passes a phase's currents while its clock is high, and else grounds them."
-        cell = new_cell(purpose, "clamp", "input out clock")
-        _transistor(cell, "up", "idle clock vdd", _LOGIC_P)
-        _transistor(cell, "down", "idle clock vss", _LOGIC_N)
-        cell.X("series", "switch", "input", "out", "clock", "idle")
-        cell.X("shunt", "switch", "input", 0, "idle", "clock")
-        return cell
+    def _add_switches(self, clamp: Circuit) -> None:
+        _transistor(clamp, "up", "idle clock vdd", _LOGIC_P)
+        _transistor(clamp, "down", "idle clock vss", _LOGIC_N)
+        clamp.instance("series", self.switch, "input", "out", "clock", "idle")
+        clamp.instance("shunt", self.switch, "input", GROUND, "idle", "clock")
 
-    def _pair(self) -> SubCircuit:
+    @cached_property
+    def pair(self) -> Circuit:
         purpose = "A differential pair, whose tail current the control sets."
-        cell = new_cell(purpose, "pair", "plus minus high low control")
+        cell = new_cell("pair", "plus minus high low control", purpose)
         _transistor(cell, "tail", "tail control vss", SINK, 3)
         _transistor(cell, "plus", "low plus tail", _PAIR)
         _transistor(cell, "minus", "high minus tail", _PAIR)
-        cell.R("low", "vdd", "low", number(_PAIR_OHMS))
-        cell.R("high", "vdd", "high", number(_PAIR_OHMS))
+        cell.resistor("low", "vdd", "low", _PAIR_OHMS)
+        cell.resistor("high", "vdd", "high", _PAIR_OHMS)
         return cell
 
-    def _sigmoid(self) -> SubCircuit:
+    @cached_property
+    def sigmoid(self) -> Circuit:
         purpose = "A pair of variable gain, one of fixed gain, and one whose tanh is the output."
-        cell = new_cell(purpose, "sigmoid", "input v gain", ratio=1)
-        cell.X("variable", "pair", "input", 0, "high1", "low1", "gain")
-        cell.X("fixed", "pair", "high1", "low1", "high2", "low2", "bias")
-        cell.X("limiter", "pair", "high2", "low2", "high3", "low3", "bias")
-        for side, pin, end in (("high3", "plus", 0), ("low3", "minus", "v")):
-            cell.R(pin, side, pin, number(_OUTPUT_OHMS))
-            cell.R(f"{pin}_end", pin, end, f"{{ratio*{number(_OUTPUT_OHMS)}}}")
-        cell.X("difference", "opamp", "plus", "minus", "v")
+        cell = new_cell("sigmoid", "input v gain", purpose, ratio=1)
+        cell.instance("variable", self.pair, "input", GROUND, "high1", "low1", "gain")
+        cell.instance("fixed", self.pair, "high1", "low1", "high2", "low2", "bias")
+        cell.instance("limiter", self.pair, "high2", "low2", "high3", "low3", "bias")
+        for side, pin, end in (("high3", "plus", GROUND), ("low3", "minus", "v")):
+            cell.resistor(pin, side, pin, _OUTPUT_OHMS)
+            cell.resistor(f"{pin}_end", pin, end, f"{{ratio*{number(_OUTPUT_OHMS)}}}")
+        cell.instance("difference", self.opamp, "plus", "minus", "v")
         return cell
 
-    def _spin_neuron(self) -> SubCircuit:
+    @cached_property
+    def neurons(self) -> Mapping[str, Circuit]:
         purpose = "A neuron: an integrator, a divider that passes kin of it, and a sigmoid."
-        cell = new_cell(purpose, "spin_neuron", "input u v gain", **INTEGRATOR, kin=0.1, kout=0.2)
-        self._integrate(cell)
-        cell.R("upper", "u", "tap", f"{{(1 - kin)*{number(_DIVIDER_OHMS)}}}")
-        cell.R("lower", "tap", 0, f"{{kin*{number(_DIVIDER_OHMS)}}}")
-        cell.X(
-            "stage",
-            "sigmoid",
-            "tap",
-            "v",
-            "gain",
-            ratio=f"{{kout/{number(self.calibration.swing)}}}",
-        )
-        return cell
+        cell = new_cell("spin_neuron", "input u v gain", purpose, **INTEGRATOR, kin=0.1, kout=0.2)
+        self._add_integrator(cell)
+        cell.resistor("upper", "u", "tap", f"{{(1 - kin)*{number(_DIVIDER_OHMS)}}}")
+        cell.resistor("lower", "tap", GROUND, f"{{kin*{number(_DIVIDER_OHMS)}}}")
+        ratio = f"{{kout/{number(self.calibration.swing)}}}"
+        cell.instance("stage", self.sigmoid, "tap", "v", "gain", ratio=ratio)
+        return {"spin": cell}
 
-    def _complement(self) -> SubCircuit:
-        cell = new_cell("Minus a neuron's output.", "complement", "v out")
-        cell.X("inverter", "inverter", "v", "out")
+    @cached_property
+    def complement(self) -> Circuit:
+        cell = new_cell("complement", "v out", "Minus a neuron's output.")
+        cell.instance("inverter", self.inverter, "v", "out")
         return cell
 
 
-def geometry(size: Size, copies: int = 1) -> str:
-    """A transistor's model and dimensions, with a contacted diffusion on each side."""
+def add_current_reference(circuit: Circuit, name: str, net: str, amperes: float) -> None:
+    """Give `net` the voltage at which a `SINK` carries this current."""
+    circuit.add("I", name, ("vdd", net), amperes)
+    _transistor(circuit, name, f"{net} {net} vss", SINK)
+
+
+def geometry(size: Size, copies: int = 1) -> dict[str, float]:
+    """A transistor's parameters in metres, with a contacted diffusion on each side."""
     width, diffusion = size.width * 1e-6, _DIFFUSION_MICRONS * 1e-6
-    area, rim = number(width * diffusion), number(2 * (width + diffusion))
-    return (
-        f"{size.model} w={number(width)} l={number(size.length * 1e-6)} m={copies} "
-        f"ad={area} as={area} pd={rim} ps={rim} nrd=0 nrs=0"
-    )
+    area, rim = width * diffusion, 2 * (width + diffusion)
+    diffusions = {"ad": area, "as": area, "pd": rim, "ps": rim, "nrd": 0, "nrs": 0}
+    return {"w": width, "l": size.length * 1e-6, "m": copies, **diffusions}
 
 
-def _transistor(cell: SubCircuit, name: str, pins: str, size: Size, copies: int = 1) -> None:
-    """The pins are the drain, the gate and the source."""
+def _transistor(cell: Circuit, name: str, nets: str, size: Size, copies: int = 1) -> None:
+    """The nets are the drain, the gate and the source."""
     body = "vss" if size.kind == "n" else "vdd"
-    cell.M(name, *pins.split(), body, model=geometry(size, copies))
+    cell.add("M", name, (*nets.split(), body), size.model, **geometry(size, copies))

@@ -7,16 +7,12 @@ ngspice would copy them all for every instance.
 import os
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
-from numbers import Real
 from pathlib import Path
 from typing import NamedTuple
 
-from foveate_model.devices.description import CORNERS
 from foveate_model.devices.subcircuits import cards_of
-from foveate_model.support.errors import InputError, ToolError
+from foveate_model.support.errors import ToolError
 
-_COLDEST, _HOTTEST = -40, 125
 # Under the root: the folder of the transistors' files, and that of the parameters.
 _LAYOUTS = [
     (f"{top}libs.ref/sky130_fd_pr/spice", f"{top}libs.tech/ngspice/parameters")
@@ -47,36 +43,18 @@ class Size(NamedTuple):
         return f"{self.kind}fet_w{self.width * 1e3:.0f}_l{self.length * 1e3:.0f}"
 
 
-@dataclass(frozen=True)
-class Process:
-    """A corner, and a temperature in °C."""
-
-    corner: str = "tt"
-    temperature: float = 27.0
-
-    def __post_init__(self) -> None:
-        if self.corner not in CORNERS:
-            raise InputError(f"the corner is {self.corner!r:.60}; give {', '.join(CORNERS)}")
-        if not (isinstance(self.temperature, Real) and _COLDEST <= self.temperature <= _HOTTEST):
-            raise InputError(
-                f"the temperature is {self.temperature!r:.60}; give {_COLDEST} to {_HOTTEST} °C"
-            )
-
-    def models(self, sizes: Iterable[Size]) -> list[str]:
-        """A `.model` card for each size, with no random mismatch, after the values they need."""
-        transistors, parameters = _folders()
-        files = {kind: self._file(transistors, kind) for kind in "np"}
-        cards = {kind: _cards(file) for kind, file in files.items()}
-        models = [_model(size, cards[size.kind], files[size.kind]) for size in sizes]
-        stress = dict(_ASSIGNMENT.findall(" ".join(_cards(parameters / "lod.spice"))))
-        needed = sorted(set(re.findall(r"sky130_\w+", " ".join(models))))
-        if unknown := [name for name in needed if name not in stress]:
-            raise ToolError(f"the PDK's models need {unknown[0]}, which lod.spice lacks; {_REMEDY}")
-        return [*(f".param {name}={stress[name]}" for name in needed), *models]
-
-    def _file(self, folder: Path, kind: str) -> Path:
-        place = Path(str(folder).replace("{kind}", kind))
-        return place / f"sky130_fd_pr__{kind}fet_01v8__{self.corner}.pm3.spice"
+def model_cards(corner: str, sizes: Iterable[Size]) -> list[str]:
+    """A `.model` card for each size, with no random mismatch, after the values that they need."""
+    transistors, parameters = _folders()
+    pattern = str(transistors / f"sky130_fd_pr__{{kind}}fet_01v8__{corner}.pm3.spice")
+    files = {kind: Path(pattern.replace("{kind}", kind)) for kind in "np"}
+    cards = {kind: _cards(file) for kind, file in files.items()}
+    models = [_model(size, cards[size.kind], files[size.kind]) for size in sizes]
+    stress = dict(_ASSIGNMENT.findall(" ".join(_cards(parameters / "lod.spice"))))
+    needed = sorted(set(re.findall(r"sky130_\w+", " ".join(models))))
+    if unknown := [name for name in needed if name not in stress]:
+        raise ToolError(f"the PDK's models need {unknown[0]}, which lod.spice lacks; {_REMEDY}")
+    return [*(f".param {name}={stress[name]}" for name in needed), *models]
 
 
 def _folders() -> tuple[Path, Path]:

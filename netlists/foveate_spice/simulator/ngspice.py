@@ -7,9 +7,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from foveate_model.support.errors import ToolError
+from foveate_model.support.folders import temporary_folder
 from foveate_model.support.tools import run_tool
-from foveate_model.support.types import Progress
-from foveate_spice.run.raw import Waveforms, read_raw
+from foveate_model.support.types import Progress, no_progress
+from foveate_spice.emit.spice import deck_text
+from foveate_spice.ir.deck import Deck
+from foveate_spice.simulator.raw import Waveforms, read_raw
 
 _COMPLAINT = re.compile(
     r"error|too small|abort|unknown|unable|no such|fatal|not found"
@@ -33,17 +36,26 @@ class NgspiceError(ToolError):
         self.deck, self.log = deck, log
 
 
+def run_bench(deck: Deck, timeout: float) -> Waveforms:
+    """Run a small deck, and keep none of its files."""
+    with temporary_folder() as scratch:
+        return run_deck(deck, scratch / "bench.cir", timeout)
+
+
+def run_deck(deck: Deck, file: Path, timeout: float, progress: Progress = no_progress) -> Waveforms:
+    """Write the deck to `file` and run it. Its raw file and its log lie beside that."""
+    file.write_text(deck_text(deck), encoding="utf-8")
+    return simulate(file, file, deck.saved, deck.end, timeout, progress)
+
+
 def simulate(
-    deck: Path,
-    raw: Path,
-    log: Path,
-    *,
-    nodes: Iterable[str],
-    end: float,
-    timeout: float,
-    progress: Progress,
+    deck: Path, stem: Path, nodes: Iterable[str], end: float, timeout: float, progress: Progress
 ) -> Waveforms:
-    """Run `deck` in its own folder. It must save `nodes` and reach the time `end`."""
+    """Run `deck` in its own folder, with `stem` as the name of its raw file and its log.
+
+    It must save `nodes` and reach the time `end`.
+    """
+    raw, log = stem.with_suffix(".raw"), stem.with_suffix(".log")
 
     def report() -> None:
         with log.open("rb") as file:

@@ -1,0 +1,154 @@
+"""From a block diagram to the circuit of cells and resistors, which no stimulus changes."""
+
+from collections.abc import Iterator, Mapping
+from itertools import groupby
+
+import numpy as np
+
+from foveate_model.language.notation import TEXT, Printer
+from foveate_model.machines.sequencing.nodes import clock_node
+from foveate_spice.generators.fixed.design import CircuitDesign
+from foveate_spice.generators.fixed.nominal import as_built
+from foveate_spice.ir.circuit import Circuit, Comment
+from foveate_spice.ir.diagram import (
+    ONE,
+    Amplifier,
+    Hold,
+    Inputs,
+    Latch,
+    Multiplier,
+    Neuron,
+    Shaper,
+    Wire,
+)
+from foveate_spice.ir.names import number
+from foveate_spice.tech.loading import amplifier_ohms
+
+_ADVICE = "Run it with `ngspice -b`. After an edit, compare it with `foveate check`."
+
+
+def build_circuit(design: CircuitDesign, advice: str = _ADVICE) -> Circuit:
+    """Its header gives the reader this `advice`."""
+    builder = _CircuitBuilder(design, advice)
+    builder.add_neurons()
+    builder.add_cells()
+    builder.add_inverters()
+    return builder.circuit
+
+
+class _CircuitBuilder:
+    """Adds the network block by block, and notes the inverters that it calls for."""
+
+    def __init__(self, design: CircuitDesign, advice: str) -> None:
+        self._design, self._cells = design, design.technology
+        self._gain_unit = self._cells.gain_unit(design.gains, design.diagram.gain.scale)
+        self._inverted: dict[Wire, None] = {}
+        size, seed = design.problem.network.size, design.noise.seed
+        title = f"Foveate: {size} neurons, {self._cells.name} cells, seed {seed}"
+        header = [*map(Comment, _notes(design, advice)), *self._cells.preamble]
+        self.circuit = Circuit(title, header=header)
+
+    def add_neurons(self) -> None:
+        design, chip = self._design, self._design.chip
+        neurons = design.diagram.neurons
+        pairs = zip(as_built(neurons, chip) if chip else neurons, self._integrators(), strict=True)
+        for variable, group in groupby(pairs, key=lambda pair: pair[0].variable):
+            members = list(group)
+            first = members[0][0]
+            ohms = design.unit_ohms(variable)
+            self.circuit.comment(heading(f"Variable {variable.name}: {variable.kind} neurons"))
+            self.circuit.comment(
+                f"One volt is {number(first.state.scale)} of u and {number(first.output.scale)} "
+                f"of v. A weight w on a voltage is a resistor of {number(ohms)}/|w| ohms."
+            )
+            for neuron, values in members:
+                self._add_neuron(neuron, values, ohms)
+
+    def _integrators(self) -> Iterator[dict[str, float]]:
+        design, layout, chip = self._design, self._design.layout, self._design.chip
+        columns = {"c": (chip or layout).farads, "u0": design.start / layout.scales[0]}
+        if chip and design.devices.opamp_offset:
+            columns["vos"] = chip.offsets
+        return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+
+    def _add_neuron(self, neuron: Neuron, values: dict[str, float], ohms: float) -> None:
+        variable, name, place = neuron.variable, neuron.name, self.circuit.instance
+        self.circuit.comment(f"Neuron {neuron.state.meaning}")
+        nets = [f"{name}_in", neuron.state.name]
+        if variable.leaks:
+            gain = self._design.diagram.gain if variable.gain is None else ONE
+            nets += [neuron.output.name, gain.name]
+            values["kin"] = variable.own_gain(self._gain_unit) * neuron.state.scale
+            values["kout"] = 1 / neuron.output.scale
+        place(f"{name}_neuron", self._cells.neurons[variable.kind], *nets, **values)
+        for drive in neuron.drives:
+            junction = f"{name}_phase{drive.stage.number}"
+            clock = clock_node(drive.stage.number) if drive.latch is None else drive.latch.name
+            place(f"{junction}_clamp", self._cells.clamp, junction, f"{name}_in", clock)
+            roles = {neuron.noise: "noise", ONE: "bias"}
+            roles |= {neuron.state: "leak"} if variable.leaks else {}
+            self._add_weights(junction, drive.inputs, ohms, roles)
+
+    def add_cells(self) -> None:
+        cells, place = self._cells, self.circuit.instance
+        if wires := self._design.diagram.cells():
+            title = "Sums, products, functions and holds, named by kind, phase and number"
+            self.circuit.comment(heading(title))
+        for wire in wires:
+            cell, name, clock = wire.cell, wire.name, clock_node(wire.phase)
+            nets = [source.name for source in cell.inputs] + [name] if cell else []
+            match cell:
+                case Amplifier(inputs):
+                    place(name, cells.amplifier, f"{name}_junction", name)
+                    ohms = amplifier_ohms(cells.devices)
+                    self._add_weights(f"{name}_junction", inputs, ohms, {ONE: "bias"})
+                case Multiplier(_, factor):
+                    place(name, cells.multiplier, *nets, k=factor)
+                case Shaper(_, function, before, after):
+                    place(name, cells.shapers[function], *nets, kin=before, kout=after)
+                case Hold():
+                    place(name, cells.hold, *nets, clock)
+                case Latch(_, threshold, side):
+                    place(name, cells.latch, *nets, clock, threshold=threshold, side=side)
+
+    def add_inverters(self) -> None:
+        if self._inverted:
+            self.circuit.comment(heading("Negated signals, for the negative weights"))
+        sigmoids = {x.output for x in self._design.diagram.neurons if x.variable.is_sigmoid}
+        for wire in self._inverted:
+            cell = self._cells.complement if wire in sigmoids else self._cells.inverter
+            self.circuit.instance(negated(wire), cell, wire.name, negated(wire))
+
+    def _add_weights(
+        self, junction: str, inputs: Inputs, ohms: float, roles: Mapping[Wire | None, str]
+    ) -> None:
+        for wire, weight in inputs.items():
+            if weight < 0 and wire is not ONE:
+                self._inverted[wire] = None
+            role = roles.get(wire, f"weight_{wire.name}")
+            source = wire.name if weight > 0 else negated(wire)
+            self.circuit.resistor(f"{junction}_{role}", source, junction, ohms / abs(weight))
+
+
+def negated(wire: Wire) -> str:
+    """The net that carries minus this wire's voltage."""
+    return f"{wire.name}_negated"
+
+
+def heading(text: str) -> str:
+    return f"==== {text} ===="
+
+
+def _notes(design: CircuitDesign, advice: str) -> Iterator[str]:
+    network, clocking = design.problem.network, design.clocking
+    if chip := design.chip:
+        trims = "trimmed" if np.any(chip.trims) else "untrimmed"
+        yield f"Chip {chip.number}, {trims}: the neurons' parts have their values as built."
+    yield advice
+    tau, dead_time = number(clocking.tau), number(clocking.dead_time)
+    yield f"One tau is {tau} s, and phases are {dead_time} s apart."
+    printer = Printer(TEXT, [stage.phase.objective for stage in network.stages])
+    for stage in network.stages:
+        yield f"{clock_node(stage.number)} is {stage}, for {stage.phase.duration:g} tau:"
+        yield f"    {printer.expression(stage.phase.objective)}"
+    yield heading("Cells")

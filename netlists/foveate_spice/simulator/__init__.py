@@ -1,0 +1,1 @@
+"""The circuit simulator: running ngspice on a deck, and reading its waveforms."""
