@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
+from foveate_model.formats.python_data import adjacency, ising_of, maxcut_of, qubo_of
 from foveate_model.problems.bisection import Bisection
 from foveate_model.problems.formulations import formulate
 from foveate_model.problems.latent import LatentNetwork
 from foveate_model.problems.matching import GraphMatching
 from foveate_model.problems.membrane import Membrane
 from foveate_model.problems.problem import Problem
-from foveate_model.problems.python_data import adjacency, ising_of, maxcut_of, qubo_of
 from foveate_model.problems.qap import Qap
 from foveate_model.problems.segmentation import TwoLabel
 from foveate_model.problems.tsp import Tsp

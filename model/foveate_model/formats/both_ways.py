@@ -6,20 +6,26 @@ import numpy as np
 
 from foveate_model.formats.entries import Entries
 from foveate_model.formats.rows import Rows
+from foveate_model.support.types import Floats, Ints
+
+
+def is_listed_both_ways(i: Ints, j: Ints, values: Floats) -> bool:
+    """Whether there are edges, and each is listed in both directions with one weight."""
+    if not 0 < np.sum(i < j) == np.sum(i > j):
+        return False
+    forth, back = np.lexsort((j, i)), np.lexsort((i, j))
+    return all(np.array_equal(x[forth], y[back]) for x, y in ((i, j), (j, i), (values, values)))
 
 
 def each_once(edges: Entries) -> Entries:
     """One entry for each edge. All must be listed once, or all both ways with one weight."""
     i, j, values = edges.i, edges.j, edges.values
-    if (count := int(np.sum(i < j))) and count == np.sum(i > j):
-        forth, back = np.lexsort((j, i)), np.lexsort((i, j))
-        is_mirrored = np.array_equal(i[forth], j[back]) and np.array_equal(j[forth], i[back])
-        if is_mirrored and np.array_equal(values[forth], values[back]):
-            edges.rows.reading["counts"]["listed_both_ways"] = count
-            keep = i <= j
-            edges = replace(
-                edges, rows=edges.rows.where(keep), i=i[keep], j=j[keep], values=values[keep]
-            )
+    if is_listed_both_ways(i, j, values):
+        edges.rows.reading["counts"]["listed_both_ways"] = int(np.sum(i < j))
+        keep = i <= j
+        edges = replace(
+            edges, rows=edges.rows.where(keep), i=i[keep], j=j[keep], values=values[keep]
+        )
     return edges.without_repeats()
 
 

@@ -5,11 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from foveate_model.formats import columns
-from foveate_model.formats.cells import is_number
+from foveate_model.formats.cells import is_number, is_summary
 from foveate_model.formats.entries import Entries
 from foveate_model.formats.table import Table
-
-_WEIGHTS = f"{columns.WEIGHT}|{columns.COUPLING}"
 
 
 def is_like_a_model(table: Table) -> bool:
@@ -27,29 +25,33 @@ def is_like_a_model(table: Table) -> bool:
 
 def read_matrix(table: Table, kind: str) -> Entries | None:
     """The entries that are not zero, if it is a matrix. Labels but 0, 1, 2… name the variables."""
-    table, found = _square(table)
+    whole, (table, found) = table, _square(table)
     if not found or table.rows.source.suffix == ".coo":
         return None
     rows, matrix = table.rows, table.numbers(found)
     names = [table.names[column] for column in found] if table.header.names else []
     names = [] if columns.are_numbered(names) or names == ["0"] else names
-    are_terms = len(found) == 3 and np.all(matrix[:, :2] >= 0) and not np.any(matrix[:, :2] % 1)
-    if are_terms and kind != "maxcut" and not (names and _is_labelled(table)):
-        if kind != "qubo" and not is_like_a_model(table):
+    are_terms = len(found) == 3 and all(map(table.could_be_indices, found[:2]))
+    if are_terms and not (names and _is_labelled(table)):
+        # Under a row of numbers such as "0 1 2", they are more often four terms.
+        if (kind == "ising" or table is not whole) and not is_like_a_model(table):
             return None
-        given = ",".join(table.header.names[-3:]) or "i,j,bias"
-        raise rows.error(
-            0,
-            "three rows of three numbers could be a matrix or the terms 'i j bias': "
-            f"give --columns {given} for terms, or label a matrix's rows and columns with names",
-        )
+        if kind != "maxcut":
+            given = ",".join(table.header.names[-3:]) or "i,j,bias"
+            raise rows.error(
+                0,
+                "three rows of three numbers could be a matrix or the terms 'i j bias': "
+                f"give --columns {given} for terms, or name a matrix's rows and columns",
+            )
     labels = table.cells[:, min(table.names)].tolist() if len(found) < len(table.names) else []
-    if len(set(names)) < len(names) or (
-        {*labels} & {*table.names.values()} and not _is_labelled(table)
-    ):
+    is_shuffled = {*labels} & {*table.header.names} and not _is_labelled(table)
+    names = names or ([] if all(map(is_number, labels)) else labels)
+    if is_shuffled or len(set(names)) < len(names):
         raise rows.error(
             0, "the labels do not match: give each row and its column one of their own"
         )
+    if names and (is_summary(names[-1]) or names[-1] == "All"):
+        raise rows.error(-1, f"{names[-1]!r} is a summary: remove its row and column, or rename it")
     rows.reading["layout"] = "dense matrix"
     i, j = np.nonzero(matrix)
     return Entries(rows.pick(i), len(found), 1, i, j, matrix[i, j], tuple(names) or None)
@@ -58,16 +60,23 @@ def read_matrix(table: Table, kind: str) -> Entries | None:
 def _square(table: Table) -> tuple[Table, list[int]]:
     """The table, and the columns of its square of numbers. There are none if it is no square."""
     found, first = list(table.names), table.cells[:1].ravel().tolist()
-    if len(table.rows) == len(found) + 1 > 4 and columns.are_numbered(first):
+    is_numbered = any(columns.are_numbered(first, start) for start in (0, 1))
+    if is_numbered and not table.header.names and len(table.rows) == len(found) + 1:
         table = replace(table, rows=table.rows[1:], cells=table.cells[1:])
     if _is_labelled(table):
         return table, found[1:]
-    if len(found) == len(table.rows) + 1 and columns.has(columns.INDEX, table.names[found[0]]):
+    if len(found) == len(table.rows) + 1 and _has_row_labels(table, found[0]):
         found = found[1:]
-    has_weight = any(len(x) > 1 and columns.is_exactly(_WEIGHTS, x) for x in table.names.values())
+    has_weight = any(len(x) > 1 and columns.names_a_weight(x) for x in table.names.values())
     is_square = len(found) == len(table.rows) and all(map(is_number, table.cells[:1, found].flat))
     is_other = table.chosen or has_weight or columns.ends(table.names)
     return table, found if is_square and not is_other else []
+
+
+def _has_row_labels(table: Table, column: int) -> bool:
+    """Whether the column is named as an index, or else holds words or counts the rows."""
+    is_text = len(table.rows) > 2 and not any(map(is_number, table.cells[:, column]))
+    return is_text or table.is_row_index(column) or columns.has(columns.INDEX, table.names[column])
 
 
 def _is_labelled(table: Table) -> bool:

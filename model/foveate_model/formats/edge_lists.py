@@ -59,7 +59,7 @@ def has_header(body: Rows) -> bool:
     return length == len(body) - 1 and length > size + 1 > 2
 
 
-def counts_its_rows(body: Rows) -> bool:
+def header_matches_length(body: Rows) -> bool:
     """Whether the first row is a header "n m" with exactly m rows after it."""
     return body.width(0) == 2 and body.words(0)[1] == str(len(body) - 1)
 
@@ -84,7 +84,8 @@ def _edge_lists(
         end = start + 1 + has_names + length
         body = rows[start + 1 : None if len(lists) == count - 1 else end]
         if has_names and body.width(0) == body.width(1):
-            entries = read_pairs(Table.of(replace(body, comments={}), []), are_graphs, size)
+            table = Table.of(replace(body, comments={}), []).named([])
+            entries = read_pairs(table, are_graphs, size)
         else:
             body = body[has_names:]
             entries = Entries.read(body, size, 1, weighted=not are_graphs or body.width(0) != 2)

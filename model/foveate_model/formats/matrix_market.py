@@ -24,7 +24,7 @@ def has_banner(rows: Rows) -> bool:
 def read_matrix_market(rows: Rows) -> Instance:
     """With no format named, the matrix must be plainly a graph's."""
     banner = rows[:0].with_comments({k: x for k, x in rows.comments.items() if _BANNER.match(x)})
-    kind = _USABLE.match(" ".join(re.findall(r"[a-z-]+", banner.take().lines[0].lower())))
+    kind = _USABLE.match(" ".join(re.findall(r"[a-z-]+", banner.mark_used().lines[0].lower())))
     if kind is None:
         fault = (
             f"a matrix of kind {quoted(_BANNER.sub('', banner.lines[0]).strip())} cannot be read"

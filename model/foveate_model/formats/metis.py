@@ -9,6 +9,6 @@ def refuse_neighbour_lists(body: Rows) -> None:
     if body.source.suffix in (".graph", ".metis"):
         is_metis = len(body) == size + 1 or len(body) != length + 1
     else:
-        is_metis = len(body) == size + 1 != length + 1 and body.holds(2 + 2 * length)
+        is_metis = len(body) == size + 1 != length + 1 and body.has_word_count(2 + 2 * length)
     if is_metis:
         raise body.error(0, "it has METIS's lists of neighbours: save the graph as rows 'i j w'")

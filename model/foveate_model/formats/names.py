@@ -15,4 +15,8 @@ FORMATS = (
     "image",
 )
 
-IMAGE_MODELS = ("two-label", "membrane")
+# Each model's tag in the table of problems, and its options. The first is the default.
+IMAGE_MODELS = {
+    "two-label": ("TwoLabel", ("means", "smoothness")),
+    "membrane": ("Membrane", ("smoothness", "line_cost")),
+}

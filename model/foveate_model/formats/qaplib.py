@@ -21,7 +21,7 @@ def read_qaplib(rows: Rows) -> Qap:
 def states_optimum(body: Rows) -> bool:
     """Whether a header of two numbers is followed by two matrices of the first one's size."""
     size = body.words(0)[0]
-    return size.isdecimal() and int(size) > 1 and body.holds(2 + 2 * int(size) ** 2)
+    return size.isdecimal() and int(size) > 1 and body.has_word_count(2 + 2 * int(size) ** 2)
 
 
 def _is_caption(rows: Rows, row: int) -> bool:

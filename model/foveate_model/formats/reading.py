@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -12,11 +13,10 @@ from foveate_model.formats.offset import with_stated_offset
 from foveate_model.formats.rows import Rows, SizeError
 from foveate_model.formats.source import Source
 from foveate_model.formats.text import read_text
+from foveate_model.problems import PROBLEMS
 from foveate_model.problems.instance import Instance, ReadSummary, new_reading
 from foveate_model.problems.ising import Ising
-from foveate_model.problems.membrane import Membrane
 from foveate_model.problems.qubo import Qubo
-from foveate_model.problems.segmentation import TwoLabel
 from foveate_model.support.errors import InputError
 
 _HEAD = 2**18  # bytes in which a problem that is too large shows
@@ -37,7 +37,7 @@ class ReadOptions:
     def __post_init__(self) -> None:
         for flag, value, known in (
             ("--format", self.format, FORMATS),
-            ("--image-model", self.image_model, IMAGE_MODELS),
+            ("--image-model", self.image_model, tuple(IMAGE_MODELS)),
         ):
             if value is not None and value not in known:
                 raise InputError(f"{flag} {value!r} is unknown: use one of {', '.join(known)}")
@@ -61,7 +61,7 @@ def read_instance(source: str | Path, options: ReadOptions = ReadOptions()) -> I
         rows = Rows.of(file, options.format or "")
         instance = with_stated_offset(read_text(rows, options.column_names), rows)
         reading = rows.reading
-        reading["lines_skipped"] = len(rows.untaken())
+        reading["lines_skipped"] = len(rows.unused())
     name = reading["format"]
     if file.pick is not None and name != "orlib":
         fault = f"#{file.pick} picks a problem only from an OR-Library file"
@@ -88,14 +88,13 @@ def _refuse_at_once_if_too_large(file: Source, options: ReadOptions) -> None:
 
 
 def _read_image(file: Source, options: ReadOptions) -> tuple[Instance, ReadSummary]:
-    is_membrane = options.image_model == "membrane"
-    other, option = ("two-label", "means") if is_membrane else ("membrane", "line_cost")
-    _refuse_options(file, options, f"--image-model {other}", option)
+    tag, own = IMAGE_MODELS[options.image_model or next(iter(IMAGE_MODELS))]
+    for name, (_, fields) in IMAGE_MODELS.items():
+        _refuse_options(file, options, f"--image-model {name}", *set(fields).difference(own))
     image, reading = read_image(file), new_reading("image")
     reading["layout"] = image.description
-    if is_membrane:
-        return Membrane.from_image(image.levels, options.smoothness, options.line_cost), reading
-    return TwoLabel.from_image(image.levels, options.means, options.smoothness), reading
+    model: Any = PROBLEMS[tag]
+    return model.from_image(image.levels, **{x: getattr(options, x) for x in own}), reading
 
 
 def _refuse_options(file: Source, options: ReadOptions, purpose: str, *fields: str) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from foveate_model.formats import columns, dense, qaplib, qbsolv
-from foveate_model.formats.edge_lists import counts_its_rows, has_header
+from foveate_model.formats.edge_lists import has_header, header_matches_length
 from foveate_model.formats.header import Header
 from foveate_model.formats.names import FORMATS
 from foveate_model.formats.networkx_edges import has_attributes
@@ -30,7 +30,9 @@ _MEANINGS = {
 def has_named_columns(rows: Rows) -> bool:
     """Whether the file is a table for certain. Names above a header "n m" are just a title."""
     body = rows.body
-    is_counted = has_header(body) and len(body) > 1 and (counts_its_rows(body) or body.is_text(1))
+    is_counted = (
+        has_header(body) and len(body) > 1 and (header_matches_length(body) or body.is_text(1))
+    )
     names = [] if is_counted else Header.of(rows, []).names
     return has_attributes(rows) or columns.are_known(names) or names[:1] == [""]
 
@@ -47,11 +49,17 @@ def infer_format(rows: Rows) -> str | None:
         raise _ambiguous(body, *_CHOICES_OF_SUFFIX[suffix])
     if suffix in _FORMAT_OF_SUFFIX or has_named_columns(rows):
         return _FORMAT_OF_SUFFIX.get(suffix)
-    if has_header(body) and (len(body) > 1 or counts_its_rows(body) or not rows.source.is_sheet):
+    if has_header(body) and (
+        len(body) > 1 or header_matches_length(body) or not rows.source.is_sheet
+    ):
         length = int(x) if (x := body.words(0)[1]).isdecimal() else len(body)
-        if counts_its_rows(body[1 + length :].body):
+        if header_matches_length(body[1 + length :].body):
             return "matching"
-        return "qaplib" if not counts_its_rows(body) and qaplib.states_optimum(body) else "maxcut"
+        return (
+            "qaplib"
+            if not header_matches_length(body) and qaplib.states_optimum(body)
+            else "maxcut"
+        )
     if body.width(0) != 1 or body.is_text(0) or (len(body) == 1 and suffix != ".dat"):
         return None
     # One number counts either QAPLIB's facilities or OR-Library's problems.
@@ -66,16 +74,19 @@ def table_format(table: Table) -> str:
     rows, names = table.rows, table.names
     ends, axes = columns.ends(names), columns.axes(names)
     if dense.is_like_a_model(table):
-        raise _ambiguous(rows, "qubo", "ising", "maxcut", "points")
+        raise _ambiguous(rows, "qubo", "ising", "maxcut", "points", what="format of this matrix")
     if ends and axes:
         raise _ambiguous(rows, "edges", "points")
-    spare = [name for column, name in names.items() if column not in ends]
-    if ends and (names[ends[0]] == "row" or any(columns.has(columns.COUPLING, x) for x in spare)):
+    spare = {column: name for column, name in names.items() if column not in ends}
+    is_model = any(columns.has(columns.COUPLING, name) for name in spare.values()) or any(
+        columns.has(columns.FIELD, name) and table.has_numbers(k) for k, name in spare.items()
+    )
+    if ends and (names[ends[0]] == "row" or is_model):
         raise _ambiguous(rows, "edges", "qubo", "ising")
-    if ends or axes or any(columns.has(columns.AXES["lat"], name) for name in spare):
+    if ends or axes or any(columns.has(columns.AXES["lat"], x) for x in spare.values()):
         return "edges" if ends else "points"
     found, is_sheet = table.quantities(names), rows.source.is_sheet
-    if len(names) < 2 or not (found or is_sheet or table.header.mark):
+    if len(names) < 2 or not (found or is_sheet or table.header.separator):
         fault = f"{rows.shown(0)} starts no known format" if rows else _BLANK
         raise rows.error(0, f"{fault}: check the file, or name --format {', '.join(FORMATS)}")
     has_few_labels = len(found) > 1 and len(names) < len(found) + 2
@@ -87,19 +98,19 @@ def table_format(table: Table) -> str:
 
 def _could_be_pairs(table: Table, found: list[int]) -> bool:
     """Whether the first two columns of numbers could be vertices."""
-    ends, is_bare = table.numbers(found[:2]), all(map(str.isdigit, table.names.values()))
+    ends = table.numbers(found[:2])
     if not table.names[found[1]].isdigit() and np.any(ends % 1) and np.abs(ends).max() <= 180:
         fault = "the columns could be places in a plane or degrees on the globe"
         raise table.rows.error(None, f"{fault}: name them x,y or lat,lon in the file or --columns")
-    if np.any(ends < 0) or np.any(ends % 1) or (is_bare and len(found) < len(table.names)):
+    if np.any(ends < 0) or np.any(ends % 1) or (table.is_unnamed and len(found) < len(table.names)):
         return False
     vertices = np.unique(ends)
     skips_none = vertices[0] <= 1 and vertices[-1] - vertices[0] == len(vertices) - 1
-    is_counted = counts_its_rows(table.rows) and ends[1:].max(initial=0) <= ends[0, 0]
+    is_counted = header_matches_length(table.rows) and ends[1:].max(initial=0) <= ends[0, 0]
     is_graph = is_counted or (skips_none and np.all(ends[:, 0] != ends[:, 1]))
     return bool(is_graph or len(found) > 2 or not table.names[found[1]].isdigit())
 
 
-def _ambiguous(rows: Rows, *candidates: str) -> InputError:
+def _ambiguous(rows: Rows, *candidates: str, what: str = "format") -> InputError:
     choices = " or ".join(f"{name} ({_MEANINGS[name]})" for name in candidates)
-    return rows.error(0, f"the format is ambiguous: name --format {choices}")
+    return rows.error(0, f"the {what} is ambiguous: name --format {choices}")

@@ -1,4 +1,4 @@
-"""What every text format is read through: a file's lines, their numbers, and errors by line."""
+"""The lines of a text file, with their words and numbers, and errors that name the line."""
 
 import re
 from collections.abc import Callable
@@ -10,14 +10,8 @@ from typing import Self
 
 import numpy as np
 
-from foveate_model.formats.cells import (
-    PADDING,
-    delimiter,
-    is_number,
-    quoted,
-    split,
-    with_decimal_points,
-)
+from foveate_model.formats import cells
+from foveate_model.formats.cells import PADDING, SPREADSHEET_ERROR, is_number, quoted, separator_of
 from foveate_model.formats.source import Source
 from foveate_model.problems.instance import ReadSummary, new_reading
 from foveate_model.problems.validation import MAX_MAGNITUDE
@@ -31,10 +25,11 @@ _MAX_TITLES = 10_000  # so that a long file of prose is refused at once
 _MAX_WARNINGS = 10
 BLOCK = 1024  # rows given to numpy at once; only a block that it refuses is read cell by cell
 _COMMENT_MARKS = ("#", "%", "//", "```")
-SPREADSHEET_ERROR = re.compile(r"#(?:N/A|NAME\?|[A-Z/0]+!|#+(?=[,;\t]\s*-?\d))")
 C_COMMENT = re.compile(r"[\s\"]*[cC]\b")
 _END_COMMENT = re.compile(rf"\s(?!{SPREADSHEET_ERROR.pattern})(?:#|//).*")
 _QUOTED_LINE = re.compile(r'(?m)^ *"([^"\n]*)"[,;]* *$')  # pasted into one cell of a spreadsheet
+# What programs print around a table: a ruled line, a lone bracket, and a database's "(3 rows)".
+_FRAME = re.compile(r"(?m)^(?:(?=.*[-=]{3})[-=+|: \t]++|[\[\]][ ,;]*|\(\d+ rows?\b.*\) *)$")
 _LOOKALIKES = {"\r\n": "\n", "\r": "\n", "\N{MINUS SIGN}": "-", "\N{NO-BREAK SPACE}": " "}
 
 
@@ -46,14 +41,14 @@ class SizeError(InputError):
 class Rows:
     """The lines of a file that are neither blank nor comments. A slice is again `Rows`.
 
-    All slices share the record of the `reading`, and of the lines that something is `taken` from.
+    All slices share the summary of the `reading`, and the record of which lines have been `used`.
     """
 
     source: Source
     lines: list[str]
     line_numbers: Ints
     comments: dict[int, str]  # by line number
-    taken: Bools  # by line number
+    used: Bools  # by line number
     reading: ReadSummary
 
     @classmethod
@@ -68,6 +63,8 @@ class Rows:
             text = text.replace(lookalike, plain)
         if text.count("\n") > MAX_LINES:
             raise InputError(f"{path}: past the limit of {MAX_LINES:,} lines: use a smaller one")
+        if any(sign in text for sign in ("---", "===", "]", " row")):
+            text = _FRAME.sub("", text)
         lines = (_QUOTED_LINE.sub(r"\1", text) if '"' in text else text).split("\n")
         starts = [line.lstrip(PADDING).rstrip() for line in lines]
         comments = {
@@ -77,10 +74,10 @@ class Rows:
         }
         is_kept = np.fromiter(map(bool, starts), np.bool_)
         is_kept[[number - 1 for number in comments]] = False
-        kept = list(compress(lines, is_kept.tolist()))
-        kept = with_decimal_points(kept) if "," in text else kept
-        taken = np.zeros(len(lines) + 1, np.bool_)
-        return cls(source, kept, np.flatnonzero(is_kept) + 1, comments, taken, new_reading(format))
+        kept = cells.without_brackets(list(compress(lines, is_kept.tolist())))
+        kept = cells.with_decimal_points(kept) if "," in text else kept
+        used = np.zeros(len(lines) + 1, np.bool_)
+        return cls(source, kept, np.flatnonzero(is_kept) + 1, comments, used, new_reading(format))
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -107,14 +104,17 @@ class Rows:
     def row_after(self, line: int) -> int:
         return int(self.line_numbers.searchsorted(line, "right"))
 
-    def take(self) -> Self:
-        self.taken[self.line_numbers] = True
+    def mark_used(self) -> Self:
+        self.used[self.line_numbers] = True
         return self
 
-    def untaken(self) -> Self:
-        """The titles and comments from which nothing has been taken."""
-        both = self.where(~self.taken[self.line_numbers]).with_comments(self.comments)
-        return both.where(~self.taken[both.line_numbers])
+    def unused(self) -> Self:
+        """The titles and comments that have given nothing."""
+        both = self.where(~self.used[self.line_numbers]).with_comments(self.comments)
+        return both.where(~self.used[both.line_numbers])
+
+    def unused_comments(self) -> Self:
+        return self[:0].unused()
 
     def warn(self, message: str) -> None:
         if len(self.reading["warnings"]) < _MAX_WARNINGS:
@@ -137,13 +137,13 @@ class Rows:
     def words(self, row: int) -> list[str]:
         """A row's cells, without a closing comment or the empty ones at either end."""
         line = _END_COMMENT.sub("", self.lines[row]).strip()
-        mark = delimiter(line)
-        cells = split(line, mark)
-        filled = [column for column, cell in enumerate(cells) if cell]
-        # Tabs and spaces also line columns up, so they cannot mark an empty cell.
-        if mark in (None, "\t") or not filled:
-            return [cells[column] for column in filled]
-        return cells[filled[0] : filled[-1] + 1]
+        separator = separator_of(line)
+        words = cells.split(line, separator)
+        filled = [column for column, word in enumerate(words) if word]
+        # Tabs and spaces also line columns up, so they cannot show an empty cell.
+        if separator in (None, "\t") or not filled:
+            return [words[column] for column in filled]
+        return words[filled[0] : filled[-1] + 1]
 
     def width(self, row: int) -> int:
         """The number of words in a row, or 0 past the end."""
@@ -179,13 +179,12 @@ class Rows:
                 return self[row:]
         return self[:0]
 
-    def holds(self, count: int) -> bool:
-        """Whether there are just so many words."""
+    def has_word_count(self, count: int) -> bool:
         return sum(len(re.findall(r"[^\s,;|]+", line)) for line in self.lines) == count
 
     def number(self, row: int, cell: str) -> float:
         if is_number(cell) and abs(float(cell)) < MAX_MAGNITUDE:
-            self.taken[self.line_numbers[row]] = True
+            self.used[self.line_numbers[row]] = True
             return float(cell)
         fault = "is not a number: correct it, or remove the line"
         if is_number(cell):
@@ -194,18 +193,21 @@ class Rows:
             fault = "has a decimal comma or a thousands separator: write numbers like 1234.5"
         raise self.error(row, f"{quoted(cell)} {fault}" if cell else EMPTY_CELL)
 
-    def count(self, row: int | None, cell: str, what: str, limit: int) -> int:
-        """A count of something, checked before anything of that size is made."""
-        value = float(cell) if row is None else self.number(row, cell)
+    def count(self, row: int, cell: str, what: str, limit: int) -> int:
+        """A count in a header, checked before anything of that size is made."""
+        value = self.number(row, cell)
         if value < 0 or not value.is_integer():
             raise self.error(row, f"{cell} cannot be the number of {what}: correct the header")
-        if value > limit:
-            fault = f"{cell} {what} are past the limit of {limit:,}: use a smaller problem"
+        return self.require_at_most(limit, int(value), what, row)
+
+    def require_at_most(self, limit: int, count: int, what: str, row: int | None = None) -> int:
+        if count > limit:
+            fault = f"{count} {what} are past the limit of {limit:,}: use a smaller problem"
             raise SizeError(*self.error(row, fault).args)
-        return int(value)
+        return count
 
     def check_count(self, promised: int, found: int, what: str) -> None:
-        """Hold the header, which is the first of these rows, to its word."""
+        """Compare a count in the header, which is the first of these rows, with what follows."""
         if found != promised:
             remedy = "the file may be cut short; if not, " if found < promised else ""
             raise self.error(
@@ -215,12 +217,15 @@ class Rows:
     def numbers(self, layout: str | None = None) -> Floats:
         """Every number in order. With a `layout`, such as "i j w", each row must have it."""
         blocks = [np.empty(0)]
-        for block in (self[start : start + BLOCK].take() for start in range(0, len(self), BLOCK)):
+        for start in range(0, len(self), BLOCK):
+            block = self[start : start + BLOCK].mark_used()
             lines = [line.strip(" \t,;") for line in block.lines]
-            mark = None if (mark := delimiter(lines[0])) == "\t" else mark
+            separator = None if (separator := separator_of(lines[0])) == "\t" else separator
             with suppress(ValueError):  # the fast way, for lines that hold nothing else
-                lines = lines if layout else [(mark or " ").join(lines)]
-                values = np.loadtxt(lines, delimiter=mark, quotechar='"', comments=None, ndmin=2)
+                lines = lines if layout else [(separator or " ").join(lines)]
+                values = np.loadtxt(
+                    lines, delimiter=separator, quotechar='"', comments=None, ndmin=2
+                )
                 is_laid_out = not layout or values.shape == (len(block), len(layout.split()))
                 if is_laid_out and are_usable(values):
                     blocks.append(values.ravel())

@@ -1,4 +1,4 @@
-"""Take a text file to the reader of its format."""
+"""Choose the reader of a text file's format, and call it."""
 
 import re
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from foveate_model.formats import dense, dimacs, edge_lists, matrix_market, qbsolv, tsplib
 from foveate_model.formats.both_ways import each_once
-from foveate_model.formats.networkx_edges import attribute_table, has_attributes
+from foveate_model.formats.networkx_edges import attribute_table, has_attributes, with_attributes
 from foveate_model.formats.pairs import read_pairs
 from foveate_model.formats.points import read_points
 from foveate_model.formats.qaplib import read_qaplib
@@ -40,18 +40,19 @@ def read_text(rows: Rows, columns: list[str]) -> Instance:
             instance = reader(rows)
             rows.reading["format"] = rows.reading["format"] or formats[0]
             return instance
-    has_pairs = _has_vartype(rows) or bool(columns)
-    if not has_pairs:
+    is_table_for_certain = _has_vartype(rows) or bool(columns)
+    if not is_table_for_certain:
         name = rows.reading["format"] = rows.reading["format"] or infer_format(rows) or ""
         if edge_lists.is_edge_list(rows.body, name) and not has_named_columns(rows):
             return edge_lists.read_edge_list(rows)
     if rows.reading["format"] in _COUNTED:
         return _COUNTED[rows.reading["format"]](rows)
-    table = attribute_table(rows, columns) if has_attributes(rows) else Table.of(rows, columns)
+    table = attribute_table(rows) if has_attributes(rows) else Table.of(rows, columns)
+    table = with_attributes(table).named(columns)
     name = rows.reading["format"] = rows.reading["format"] or table_format(table)
     if name == "points":
         return read_points(table)
-    if name != "edges" and not has_pairs and (matrix := dense.read_matrix(table, name)):
+    if name != "edges" and not is_table_for_certain and (matrix := dense.read_matrix(table, name)):
         return matrix.whole()
     if name == "maxcut" and not (table.header.names or columns):
         raise rows.error(0, "it has no header 'n m': add one, or name --format edges")
@@ -71,7 +72,7 @@ def _require_format(rows: Rows, *allowed: str) -> None:
 
 def _has_vartype(rows: Rows) -> bool:
     """Whether a comment such as "# vartype=SPIN" settles the format, as in dimod's COO."""
-    comments = rows[:0].with_comments(rows.comments)
+    comments = rows.unused_comments()
     stated = [(k, x[1]) for k, line in enumerate(comments.lines) if (x := _VARTYPE.search(line))]
     for row, vartype in stated:
         name = {"BINARY": "qubo", "SPIN": "ising"}.get(vartype.upper())
@@ -79,5 +80,5 @@ def _has_vartype(rows: Rows) -> bool:
             fault = f"vartype {vartype!r} cannot be used"
             raise comments.error(row, f"{fault}: give the file one vartype, SPIN or BINARY")
         _require_format(rows, name)
-        comments[row : row + 1].take().reading["format"] = name
+        comments[row : row + 1].mark_used().reading["format"] = name
     return bool(stated)

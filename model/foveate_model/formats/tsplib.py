@@ -72,7 +72,7 @@ class _Keywords:
             raise self.file.error(
                 None, f"{key} is missing: complete the TSPLIB file, or name another --format"
             )
-        self.spans[key][:1].take()
+        self.spans[key][:1].mark_used()
         return self.spans[key]
 
     def choice(self, key: str, known: Collection[str]) -> str:

@@ -64,6 +64,40 @@ def test_a_frames_columns_go_by_their_labels():
     assert fv.qubo(frame).instance.score([1, 0]) == -5
 
 
+def test_fields_go_by_their_labels_wherever_they_have_some():
+    fields, pairs = pd.Series({"b": 5, "a": 1}), {("a", "b"): 2}
+    frame = pd.DataFrame([[0, 2], [2, 0]], ["a", "b"], ["a", "b"])
+    assert fv.ising(pairs, fields).instance.score({"a": 1, "b": 0}) == -6
+    for couplings in (frame, frame.reset_index(drop=True), nx.from_pandas_adjacency(frame)):
+        for form in (fields, dict(fields), [1, 5]):
+            assert fv.ising(couplings, form).instance.score([1, 0]) == -6
+    for form in (pd.Series([5, 1], [1, 0]), [1, 5]):
+        assert fv.ising({(1, 0): 2}, form).instance.score([1, 0]) == -6
+
+
+@pytest.mark.parametrize("key", ["J", "Weight", "coupling", "edge_weight"])
+def test_a_graphs_attributes_are_known_as_a_tables_columns_are(key):
+    graph = nx.Graph([("p", "q", {key: 2, "id": 7})])
+    assert fv.ising(graph).instance.score([1, 0]) == -2
+    graph.nodes["q"]["h"] = 5
+    assert fv.ising(graph).instance.score([1, 0]) == -7
+    assert fv.qubo(graph).instance.score([1, 1]) == 7
+
+
+def test_a_graph_to_cut_has_its_weights_by_name_or_warns():
+    assert fv.maxcut(nx.Graph([(0, 1, {"Weight": 2, "cost": 9})])).instance.score([1, 0]) == 2
+    with pytest.warns(UserWarning, match="every weight is 1: to use 'length'"):
+        assert fv.maxcut(nx.Graph([(0, 1, {"length": 2})])).instance.score([1, 0]) == 1
+
+
+def test_a_frame_or_series_of_pairs_is_no_matrix():
+    frame = pd.DataFrame({"i": [0, 0, 1], "j": [0, 1, 1], "bias": [-1, 5, -2]})
+    for terms in (frame, frame.set_index(["i", "j"])["bias"]):
+        assert fv.qubo(terms).instance.matrix.toarray().tolist() == [[-1, 5], [0, -2]]
+    edges = pd.DataFrame({"weight": [4, 5, 6], "source": [0, 0, 1], "target": [1, 2, 2]})
+    assert fv.maxcut(edges).instance.score([1, 0, 0]) == 9
+
+
 @pytest.mark.parametrize("kind", [np.float32, np.float64])
 def test_a_matrix_may_be_symmetric_only_to_rounding(kind):
     matrix = np.array([[0, 0.3, 2], [0.3, 0, 1e-4], [2, 1e-4, 0]], kind)
@@ -88,6 +122,17 @@ _MODEL = dimod.BQM({"a": 1}, {("a", "b"): 2}, 0, "SPIN")
         (lambda: fv.ising({"a": 1}, {("a", "b"): 2}), "the key 'a' is not a pair"),
         (lambda: fv.ising({(0, 0): 1}), "coupled to itself"),
         (lambda: fv.ising(nx.path_graph(2), {7: 1}), "the field of 7 is on no spin"),
+        (lambda: fv.ising({(1, 2): 1}, [3, 4]), "needs spins labelled 0…1"),
+        (lambda: fv.ising({(1, 2): 1}, [3, 4, 5]), "needs spins labelled 0…2"),
+        (lambda: fv.ising({("a", "b"): 1}, [3, 4]), "as a dict by label"),
+        (lambda: fv.ising({(0, 1): 1}, 5), "the fields must be one number each"),
+        (lambda: fv.ising({(0, 1): 1}, pd.Series([1, 2], [0, 0])), "0.* is listed twice"),
+        (lambda: fv.qubo(({(0, 0): 1}, "x")), "the offset must be"),
+        (lambda: fv.qubo({(0, 0): [1, 2]}), "one number each"),
+        (lambda: fv.qubo(pd.DataFrame(np.eye(3), columns=[*"uvw"])), "cannot tell the pairs"),
+        (lambda: fv.qubo(pd.DataFrame(np.eye(2), [*"ab"], [*"bc"])), "labels do not match"),
+        (lambda: fv.maxcut(nx.Graph([(0, 1, {"J": 2})])), "a 'J' and no 'weight'"),
+        (lambda: fv.ising(nx.Graph([(0, 1, {"J": 2, "weight": 3})])), "'J' and 'weight' differ"),
         (lambda: fv.qubo({(1, "1"): 1}), "the same as text"),
         (lambda: fv.qubo({(0, 1): "heavy"}), "real numbers"),
         (lambda: fv.qubo(dimod.Integer("n") * dimod.Binary("x")), "SPIN or all BINARY"),
