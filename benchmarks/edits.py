@@ -11,14 +11,15 @@ import numpy as np
 
 import foveate
 from benchmarks.frame import Figure, instance
-from foveate.solver.paging import paged_stepper
 from foveate_model.machines import parse_machine
 from foveate_model.network.noise import Noise
 from foveate_model.problems.problem import Problem
 from foveate_model.support.types import Floats, Ints
+from foveate_sim.attention import choose_attention
 from foveate_sim.paging.checkpoint import Checkpoint
 from foveate_sim.paging.fabric_model import Cost
 from foveate_sim.paging.loop import visit
+from foveate_sim.paging.plans import plan
 from foveate_sim.paging.scene import Scene
 
 SIDE, PATCH, EDITS = 256, 16, 9
@@ -130,12 +131,13 @@ def _descent(
     problem: Problem, earlier: Checkpoint, visits: int, machine: str = TORUS, **options: Any
 ) -> Iterator[tuple[float, Cost]]:
     """The exact energy and the cost so far, at the start and after each visit."""
-    stepper = paged_stepper(problem, parse_machine(machine), earlier=earlier, **options)
-    plan, fabric = stepper.plan, stepper.plan.start(Noise(0))
+    run = plan(problem, parse_machine(machine), score=options.get("score", "step"))
+    run = replace(run.descending(earlier), dwell=options.get("dwell", run.dwell))
+    fabric, attention = run.start(Noise(0)), choose_attention(options.get("attention"), run.machine)
 
     def now() -> tuple[float, Cost]:
         return problem.answer(fabric.state(), fabric.gain).value or 0.0, replace(fabric.cost)
 
     yield now()
-    for _ in visit(fabric, stepper.attention, plan.schedule, visits, plan.dwell):
+    for _ in visit(fabric, attention, run.schedule, visits, run.dwell):
         yield now()

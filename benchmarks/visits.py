@@ -9,12 +9,13 @@ from scipy.sparse import triu
 
 import foveate
 from benchmarks.frame import Figure
-from foveate.solver.paging import paged_stepper
 from foveate_model.machines import parse_machine
 from foveate_model.network.noise import Noise
 from foveate_model.problems.problem import Problem
 from foveate_model.problems.segmentation import neighbours
+from foveate_sim.attention import parse_attention
 from foveate_sim.paging.loop import visit
+from foveate_sim.paging.plans import plan
 
 SIDES = 100, 316, 1000
 RUNS = {"queue": "crossbar:64", "blocks": "torus:16x16", "rolling": "torus:16x16"}
@@ -41,9 +42,9 @@ def _lattice(side: int) -> Problem:
 
 def _visit_time(problem: Problem, machine: str, attention: str) -> float:
     """Midway through the annealing, within one tick, and after the first visit's set-up."""
-    stepper = paged_stepper(problem, parse_machine(machine), attention=attention)
-    fabric, tick = stepper.plan.start(Noise(0)), foveate.Schedule(1, gain=6, noise=0.5)
-    visits = visit(fabric, stepper.attention, tick, VISITS + 2, stepper.plan.dwell)
+    run = plan(problem, parse_machine(machine))
+    fabric, tick = run.start(Noise(0)), foveate.Schedule(1, gain=6, noise=0.5)
+    visits = visit(fabric, parse_attention(attention), tick, VISITS + 2, run.dwell)
     next(visits), next(visits)
     started = time.process_time()
     made = sum(1 for _ in visits)

@@ -12,7 +12,6 @@ from foveate_sim.fabric.clocks.visits import ClockSettings
 from foveate_sim.kernels.paging import Links
 from foveate_sim.paging.arrays import ArrayModel
 from foveate_sim.paging.fabric_model import Dwell
-from foveate_sim.paging.line_phase import LinePhaseFabricModel
 from foveate_sim.paging.loop import visit
 from foveate_sim.paging.plans import plan
 from foveate_sim.paging.sparse import SparseFabricModel
@@ -74,7 +73,6 @@ def predict(job: PlannedJob, array: ArrayModel | None = None) -> FabricResult:
     for _ in run.visits:
         pass
     fabric = run.fabric
-    lines = fabric.lines if isinstance(fabric, LinePhaseFabricModel) else None
-    state = job.mapping.state(fabric.v, job.last_gain, lines)
+    state = job.mapping.state(fabric.v, job.last_gain, fabric.lines)
     counters = vars(fabric.cost) | {"clocks": run.timing.clocks}
     return fabric_result(job, state, counters, time.perf_counter() - started)

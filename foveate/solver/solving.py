@@ -3,8 +3,9 @@
 import math
 import os
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast, get_args
 
 from threadpoolctl import ThreadpoolController
 
@@ -12,7 +13,6 @@ from foveate.plots.names import SOLVE_PICTURES, USUAL_PICTURES
 from foveate.runs.provenance import require_replaceable
 from foveate.solver.latent import SpreadingResult, is_latent, solve_latent
 from foveate.solver.memory import require_memory
-from foveate.solver.paging import paged_stepper
 from foveate.solver.results import SolveResult, save, search_result
 from foveate.solver.resuming import read_checkpoint
 from foveate_model.machines import parse_machine
@@ -26,9 +26,18 @@ from foveate_model.problems.instance import Instance
 from foveate_model.problems.problem import Problem
 from foveate_model.storage import RUN_FILE
 from foveate_model.support.errors import explaining_memory
-from foveate_model.support.quantities import require_between, require_choice, require_count
+from foveate_model.support.quantities import (
+    require_between,
+    require_choice,
+    require_count,
+    require_dwell,
+)
 from foveate_model.support.types import Progress, no_progress
+from foveate_sim.attention import choose_attention
+from foveate_sim.paging.fabric_model import Score
+from foveate_sim.paging.plans import plan
 from foveate_sim.paging.scene import Attention
+from foveate_sim.paging.stepper import PagedStepper
 from foveate_sim.solvers.search import BestReplica, Search, thread_count
 from foveate_sim.solvers.steppers import STEPPER_NAMES, choose_stepper
 from foveate_sim.solvers.steppers.base import MAX_REPLICAS, MAX_STEPS, Stepper
@@ -78,6 +87,7 @@ def solve(
     cycles = _optional_count("cycles", cycles, MAX_CYCLES)
     replicas = _optional_count("replicas", replicas, MAX_REPLICAS)
     visits = _optional_count("visits", visits, MAX_STEPS)
+    dwell = None if dwell is None else require_dwell("the dwell", dwell)
     hardware = parse_machine(str(machine))
     given: dict[str, Any]
     given = {"score": score, "visits": visits, "dwell": dwell, "init": init, "steps": steps}
@@ -90,7 +100,7 @@ def solve(
     require_memory(problem, hardware, stepper or _leanest(problem, hardware, cycles), attention)
     pictures = SOLVE_PICTURES if hardware.is_paged else USUAL_PICTURES
     require_replaceable(folder, "solve", (*pictures, RUN_FILE))
-    score = "step" if score is None else score
+    score = require_choice("the score", "step" if score is None else score, get_args(Score))
 
     # BLAS would start threads of its own, which on these small products only get in the way.
     with _LIBRARY_THREADS.limit(limits=1), stopwatch() as clock:
@@ -98,18 +108,14 @@ def solve(
         chosen: Stepper
         if hardware.is_paged:
             attention = hardware.attentions[0] if attention is None else attention
-            chosen = paged_stepper(
-                problem,
-                hardware,
-                attention=attention,
-                score=score,
-                stepper=stepper,
-                dwell=dwell,
-                cycles=cycles,
-                earlier=None if init is None else read_checkpoint(init, problem),
-                traced=traced,
-                timed=time is not None,
-            )
+            mechanism = choose_attention(attention, hardware)
+            run = plan(problem, hardware, stepper, cast(Score, score))
+            require_memory(problem, hardware, run.stepper, attention)
+            if init is not None:
+                run = run.descending(read_checkpoint(init, problem))
+            schedule = replace(run.schedule, cycles=cycles or run.schedule.cycles)
+            run = replace(run, schedule=schedule, dwell=dwell or run.dwell)
+            chosen = PagedStepper(run, mechanism, traced=traced, timed=time is not None)
             traced = False  # it keeps a history of its own
         else:
             chosen = choose_stepper(problem, stepper, steps=steps, cycles=cycles)

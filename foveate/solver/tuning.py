@@ -2,20 +2,22 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import product
 from statistics import fmean
 
 import numpy as np
 
-from foveate.solver.paging import paged_stepper
+from foveate.solver.memory import require_memory
 from foveate_model.machines import parse_machine
 from foveate_model.network.noise import Noise
 from foveate_model.problems.formulations import Solvable, formulate
 from foveate_model.support.errors import InputError, explaining_memory
 from foveate_model.support.quantities import require_between, require_count, require_dwell
+from foveate_sim.attention import choose_attention
 from foveate_sim.paging.fabric_model import Cost
 from foveate_sim.paging.loop import visit
+from foveate_sim.paging.plans import plan
 from foveate_sim.paging.scene import Attention
 from foveate_sim.paging.stepper import PagedStepper
 from foveate_sim.solvers.steppers.base import MAX_REPLICAS, answer_cost
@@ -58,7 +60,9 @@ def tune(
     trials = []
     dwells = [require_dwell("a dwell", dwell) for dwell in np.ravel(dwells).tolist()]
     for machine, dwell in product([parse_machine(str(x)) for x in np.ravel(machines)], dwells):
-        stepper = paged_stepper(problem, machine, attention=attention, dwell=dwell)
+        run = replace(plan(problem, machine).descending(), dwell=dwell)
+        require_memory(problem, machine, run.stepper, attention)
+        stepper = PagedStepper(run, choose_attention(attention, machine))
         actions = [_action(stepper, Noise(seed, start), prices) for start in range(2 * starts)]
         trials.append(Trial(str(machine), dwell, fmean(actions[:starts]), fmean(actions[starts:])))
     return sorted(trials, key=lambda trial: trial.tuned)
@@ -66,12 +70,12 @@ def tune(
 
 def _action(stepper: PagedStepper, noise: Noise, prices: Mapping[str, float]) -> float:
     """Σ L(t), with L = C + ΔE, over the visits until one has L ≥ 0 (eq. 30)."""
-    problem, plan = stepper.problem, stepper.plan.descending()
-    fabric = plan.start(noise)
+    problem, run = stepper.problem, stepper.plan
+    fabric = run.start(noise)
     first, action = answer_cost(problem, fabric.state(), fabric.gain), 0.0
     if math.isinf(first):
         raise InputError("a random start has no feasible answer; tune a problem with no constraint")
-    for _ in visit(fabric, stepper.attention, plan.schedule, stepper.usual_length, plan.dwell):
+    for _ in visit(fabric, stepper.attention, run.schedule, stepper.usual_length, run.dwell):
         total = (
             fabric.cost.priced(prices) + answer_cost(problem, fabric.state(), fabric.gain) - first
         )

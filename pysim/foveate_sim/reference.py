@@ -84,19 +84,6 @@ class Reference:
             return np.zeros_like(held)
         return self.chip.hold(self.free_neurons(interval, held), self.chip.errors.dead_time)
 
-    def relax(
-        self,
-        interval: Interval,
-        end: float,
-        u: Floats,
-        focus: Bools,
-        watch: Callable[[float], None],
-    ) -> Floats:
-        """The state at the time `end`, from u at the interval's start, if only the focus moves."""
-        self.on_step = lambda interval, time, u: watch(time)
-        last: Floats = self.advance(interval, np.array([interval.start, end]), u, u, focus)[-1]
-        return last
-
     def advance(
         self, interval: Interval, times: Floats, u: Floats, held: Floats, focus: Bools | None = None
     ) -> Floats:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from foveate_model.machines.words import Format
-from foveate_model.support.types import Bools, Floats, Ints
+from foveate_model.support.types import Floats, Ints
 from foveate_sim.kernels.lanes import inlined, kernel
-from foveate_sim.kernels.paging import Links, invalidate, rounded
+from foveate_sim.kernels.paging import NEGLIGIBLE_SCORE, Links, Worklist, invalidate, rounded
 
 
 class LineArrays(NamedTuple):
@@ -48,15 +48,10 @@ def _reweigh(process: LineArrays, i: int, numbers: Format) -> None:
 
 @kernel
 def settle(
-    process: LineArrays,
-    pixels: Ints,
-    gain: float,
-    numbers: Format,
-    is_stale: Bools,
-    invalidated: Ints,
-) -> tuple[int, int]:
-    """Settle the line on each link of the `pixels`. Counts new stale scores and moved lines."""
-    network, lines, count, moved = process.network, process.lines, 0, 0
+    process: LineArrays, pixels: Ints, gain: float, numbers: Format, worklist: Worklist
+) -> int:
+    """Settle the line on each link of the `pixels`. Gives the number of lines that moved."""
+    network, lines, moved = process.network, process.lines, 0
     for i in pixels:
         for k in range(network.starts[i], network.starts[i + 1]):
             j, line = np.int64(network.columns[k]), _rest(process, i, k, gain, numbers)
@@ -67,18 +62,16 @@ def settle(
                         lines[k] = lines[back] = line
                 for end in (i, j):
                     _reweigh(process, end, numbers)
-                    count = invalidate(end, is_stale, invalidated, count)
-    return count, moved
+                    invalidate(worklist, end)
+    return moved
 
 
 @kernel
-def score(
-    process: LineArrays, pixels: Ints, gain: float, numbers: Format, least: float, scores: Floats
-) -> None:
+def score(process: LineArrays, pixels: Ints, gain: float, numbers: Format, scores: Floats) -> None:
     """Add μ·Δl² to each pixel's score, for the step Δl that each of its lines has yet to take."""
     for i in pixels:
         total = 0.0
         for k in range(process.network.starts[i], process.network.starts[i + 1]):
             total += (_rest(process, i, k, gain, numbers) - process.lines[k]) ** 2
-        if process.line_cost * total >= least:
+        if process.line_cost * total >= NEGLIGIBLE_SCORE:
             scores[i] = rounded(scores[i] + process.line_cost * total, numbers.score)

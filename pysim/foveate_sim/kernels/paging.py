@@ -14,12 +14,16 @@ from foveate_model.network.noise import BYTE_SUM_FRACTION, BYTE_SUM_MEAN
 from foveate_model.support.types import Bools, Floats, Ints
 from foveate_sim.kernels.lanes import Words, inlined, kernel
 
-NO_CELL = -1
+NO_CELL = UNLISTED = -1
+NEGLIGIBLE_SCORE = 1e-9
+"""Less counts as zero, so that a network can come to rest."""
 
 State: TypeAlias = tuple[Floats, Floats]
 """u and v."""
 Rule: TypeAlias = tuple[float, int, bool]
 """How to score: the gain, the shape of g, and whether by the rate instead of the step."""
+Worklist: TypeAlias = tuple[Bools, Ints, Ints]
+"""Whether each score is stale; a list of those that are; and its length, which may be UNLISTED."""
 
 
 class Links(NamedTuple):
@@ -73,19 +77,12 @@ def _drive_and_move(
 
 @kernel
 def score(
-    network: Links,
-    state: State,
-    neurons: Ints,
-    rule: Rule,
-    numbers: Format,
-    least: float,
-    scores: Floats,
+    network: Links, state: State, neurons: Ints, rule: Rule, numbers: Format, scores: Floats
 ) -> None:
-    """A score below `least` is 0."""
     for i in neurons:
         drive, move = _drive_and_move(network, state, i, rule, numbers)
         value = abs(drive * move)
-        scores[i] = rounded(value, numbers.score) if value >= least else 0.0
+        scores[i] = rounded(value, numbers.score) if value >= NEGLIGIBLE_SCORE else 0.0
 
 
 @kernel
@@ -212,29 +209,23 @@ def relax(
 
 
 @inlined
-def invalidate(i: int, is_stale: Bools, invalidated: Ints, count: int) -> int:
+def invalidate(worklist: Worklist, i: int) -> None:
+    is_stale, entries, length = worklist
     if not is_stale[i]:
-        is_stale[i], invalidated[count] = True, i
-        count += 1
-    return count
+        is_stale[i] = True
+        if length[0] != UNLISTED:
+            entries[length[0]] = i
+            length[0] += 1
 
 
 @kernel
-def store(
-    network: Links,
-    neurons: Ints,
-    sampled: State,
-    memory: State,
-    is_stale: Bools,
-    invalidated: Ints,
-) -> int:
-    """Store u and v. Lists the newly stale scores in `invalidated`, and gives their number."""
-    (new_u, new_v), (u, v), count = sampled, memory, 0
+def store(network: Links, neurons: Ints, sampled: State, memory: State, worklist: Worklist) -> None:
+    """Store u and v, and invalidate the scores that depend on what has changed."""
+    (new_u, new_v), (u, v) = sampled, memory
     for place, i in enumerate(neurons):
         if new_u[place] != u[i] or new_v[place] != v[i]:
-            count = invalidate(i, is_stale, invalidated, count)
+            invalidate(worklist, i)
         if new_v[place] != v[i]:
             for k in range(network.starts[i], network.starts[i + 1]):
-                count = invalidate(np.int64(network.columns[k]), is_stale, invalidated, count)
+                invalidate(worklist, np.int64(network.columns[k]))
         u[i], v[i] = new_u[place], new_v[place]
-    return count

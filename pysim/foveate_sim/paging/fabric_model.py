@@ -13,15 +13,13 @@ from foveate_model.machines.machine import Machine
 from foveate_model.problems.problem import Problem
 from foveate_model.support.errors import InputError
 from foveate_model.support.types import Floats, Ints
+from foveate_sim.kernels.paging import UNLISTED
 from foveate_sim.solvers.steppers.base import Watch, unwatched
 
 Score = Literal["step", "rate"]
 
 AT_REST: Ints = np.empty(0, dtype=np.int64)
 """No neurons: the focus of a mechanism that finds nothing to do."""
-
-NEGLIGIBLE_SCORE = 1e-9
-"""Less counts as zero, so that a network can come to rest."""
 
 
 @dataclass
@@ -77,8 +75,9 @@ class FabricModel(ABC):
         self.gain, self.noise = np.nan, 0.0
         self.scores = np.zeros(len(u))
         self.is_stale = np.ones(len(u), dtype=np.bool_)
-        # The stale neurons, while all are known, so that a refresh need not search for them.
-        self._noted: list[Ints] | None = None
+        # The stale neurons are listed while all are known, so that a refresh need not search.
+        self._listed = np.array([UNLISTED])
+        self._worklist = self.is_stale, np.empty(len(u), dtype=np.int64), self._listed
 
     def set_levels(self, gain: float, noise: float) -> None:
         self.noise = noise
@@ -87,23 +86,18 @@ class FabricModel(ABC):
             self.invalidate_all()
 
     def invalidate_all(self) -> None:
-        self.is_stale[:] = True
-        self._noted = None
-
-    def _note_stale(self, neurons: Ints) -> None:
-        if self._noted is not None and len(neurons):
-            self._noted.append(neurons.copy())
+        self.is_stale[:], self._listed[0] = True, UNLISTED
 
     def stale(self) -> Ints:
         """The neurons whose scores are stale."""
-        if self._noted is None:
+        if self._listed[0] == UNLISTED:
             return np.flatnonzero(self.is_stale)
-        return np.concatenate([AT_REST, *self._noted])
+        return self._worklist[1][: self._listed[0]].copy()
 
     def clear_stale(self) -> Ints:
         """Take every score as fresh. Gives those that were not."""
         stale = self.stale()
-        self.is_stale[stale], self._noted = False, []
+        self.is_stale[stale], self._listed[0] = False, 0
         return stale
 
     def refresh(self, among: Ints | None = None) -> Ints:
@@ -112,7 +106,7 @@ class FabricModel(ABC):
             stale = self.clear_stale()
         else:
             stale = np.unique(among[self.is_stale[among]])
-            self.is_stale[stale], self._noted = False, None
+            self.is_stale[stale], self._listed[0] = False, UNLISTED
         if len(stale):
             self._evaluate(stale)
             self.cost.scores += len(stale)
@@ -137,8 +131,9 @@ class FabricModel(ABC):
         """T̂ₐᵦ of eq. 81, for blocks that share no neuron. Each neuron costs one score."""
         raise InputError(f"{self.machine} keeps no weights; use crossbar:{self.machine.cells}")
 
-    def release(self) -> None:  # noqa: B027
+    def release(self) -> None:
         """Free what only visits need, since the best replica's model is kept while others run."""
+        del self._worklist
 
     def cached_scores(self) -> dict[str, Any]:
         """What spares a later run from scoring the whole network again, as data."""

@@ -6,7 +6,6 @@ from foveate_model.machines.mapping import MachineMapping
 from foveate_model.machines.words import quantised
 from foveate_model.support.types import Floats, Ints
 from foveate_sim.kernels import line_phase
-from foveate_sim.paging.fabric_model import NEGLIGIBLE_SCORE
 from foveate_sim.paging.sparse import Hardware, SparseFabricModel
 
 
@@ -15,6 +14,8 @@ class LinePhaseFabricModel(SparseFabricModel):
 
     The `lines` live in memory, and settle at once after each read-back.
     """
+
+    lines: Floats
 
     def __init__(self, mapping: MachineMapping, hardware: Hardware, u: Floats, gain: float) -> None:
         super().__init__(mapping, hardware, u, gain)
@@ -40,9 +41,7 @@ class LinePhaseFabricModel(SparseFabricModel):
 
     def _evaluate(self, neurons: Ints) -> None:
         super()._evaluate(neurons)
-        line_phase.score(
-            self._process, neurons, self.gain, self._numbers, NEGLIGIBLE_SCORE, self.scores
-        )
+        line_phase.score(self._process, neurons, self.gain, self._numbers, self.scores)
 
     def read_back(self) -> None:
         super().read_back()
@@ -50,11 +49,5 @@ class LinePhaseFabricModel(SparseFabricModel):
         self.cost.words += 2 * self._settle_lines(self._focus)
 
     def _settle_lines(self, pixels: Ints) -> int:
-        invalidated, moved = line_phase.settle(
-            self._process, pixels, self.gain, self._numbers, self.is_stale, self._invalidated
-        )
-        self._note_stale(self._invalidated[:invalidated])
+        moved = line_phase.settle(self._process, pixels, self.gain, self._numbers, self._worklist)
         return int(moved)
-
-    def state(self) -> Floats:
-        return self._mapping.state(self.v, self.gain, self.lines)

@@ -3,14 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from foveate_model.machines.compatibility import require_stepper
+from foveate_model.machines.compatibility import require_paging, require_stepper
 from foveate_model.machines.machine import FabricMachine, Machine
 from foveate_model.machines.mapping import map_problem
 from foveate_model.machines.words import DOUBLES, Format
 from foveate_model.network.noise import Noise
 from foveate_model.network.schedule import Schedule
 from foveate_model.problems.problem import Problem
-from foveate_model.structure import wiring_of
 from foveate_model.support.types import Floats
 from foveate_sim.paging.allocation import AssociativeAllocation, DirectMappedAllocation
 from foveate_sim.paging.arrays import AnalogArrayModel, ArrayModel, DigitalArrayModel
@@ -18,10 +17,8 @@ from foveate_sim.paging.checkpoint import Checkpoint
 from foveate_sim.paging.fabric_model import FabricModel, Score
 from foveate_sim.paging.line_phase import LinePhaseFabricModel
 from foveate_sim.paging.sparse import Hardware, SparseFabricModel
-from foveate_sim.paging.virtual import Integrator, VirtualFabricModel
-from foveate_sim.reference import Reference
-from foveate_sim.solvers.steppers import falling_back_unless
-from foveate_sim.solvers.steppers.circuit import CircuitStepper
+from foveate_sim.paging.virtual import VirtualFabricModel
+from foveate_sim.solvers.steppers import integrating_stepper
 
 
 @dataclass(frozen=True)
@@ -41,9 +38,9 @@ class Plan:
     neurons: int
     earlier: Checkpoint | None = None
 
-    def descending(self) -> "Plan":
-        """The same, held at its last gain and with no noise."""
-        return replace(self, schedule=Schedule(1, gain=self.schedule.gains()[-1]))
+    def descending(self, earlier: Checkpoint | None = None) -> "Plan":
+        """The same, held at its last gain and with no noise, from the `earlier` state if given."""
+        return replace(self, schedule=Schedule(1, gain=self.schedule.gains()[-1]), earlier=earlier)
 
     def start(self, noise: Noise) -> FabricModel:
         """A replica's machine, ready for its first visit."""
@@ -64,11 +61,12 @@ def plan(
     port: Callable[[ArrayModel], ArrayModel] = lambda model: model,
 ) -> Plan:
     """`port` is given the model of each array, and may put another array in its place."""
+    require_paging(machine)
     if stepper is not None:
         require_stepper(machine, stepper)
     if not isinstance(machine, FabricMachine):
         return _virtual(problem, machine, stepper, score)
-    stepper = stepper or "coarse"
+    stepper = stepper or machine.steppers[0]
     mapping = map_problem(problem, machine, stepper)
     allocation = (
         AssociativeAllocation(min(machine.cells, mapping.size))
@@ -88,20 +86,12 @@ def plan(
     return Plan(problem, mapping.machine, stepper, fabric, *mapping.defaults, mapping.size)
 
 
-def _virtual(problem: Problem, machine: Machine, stepper: str | None, score: Score) -> Plan:
-    circuit = None
-    if stepper != "reference":
-        with falling_back_unless(stepper):
-            circuit = CircuitStepper(problem, wiring_of(problem))
-    network, schedule = problem.network, problem.schedule
+def _virtual(problem: Problem, machine: Machine, name: str | None, score: Score) -> Plan:
+    stepper, schedule = integrating_stepper(problem, name), problem.schedule
 
     def fabric(noise: Noise, u: Floats, gain: float) -> FabricModel:
-        integrator: Integrator = (
-            Reference(problem, noise)
-            if circuit is None
-            else circuit.start(noise.seed, noise.replica, schedule.cycles)
-        )
-        return VirtualFabricModel(problem, machine, integrator, score, u, gain)
+        batch = stepper.start(noise.seed, noise.replica, schedule.cycles)
+        return VirtualFabricModel(batch, machine, score, u, gain)
 
-    name, dwell = "reference" if circuit is None else "circuit", network.cycle_duration
-    return Plan(problem, machine, name, fabric, schedule, dwell, schedule.cycles, network.size)
+    dwell, size = problem.network.cycle_duration, problem.network.size
+    return Plan(problem, machine, stepper.name, fabric, schedule, dwell, schedule.cycles, size)

@@ -15,7 +15,7 @@ from foveate_sim.kernels import paging
 from foveate_sim.kernels.paging import NO_CELL, Links
 from foveate_sim.paging.allocation import CellAllocation
 from foveate_sim.paging.arrays import ArrayModel
-from foveate_sim.paging.fabric_model import NEGLIGIBLE_SCORE, Dwell, FabricModel, Score
+from foveate_sim.paging.fabric_model import Dwell, FabricModel, Score
 
 _KEPT = ("u", "v", "scores", "is_stale")
 
@@ -36,6 +36,8 @@ class SparseFabricModel(FabricModel):
     A score goes stale only when its neuron changes, or a neighbour's output does, or the gain.
     The `array` has the `links`, and a neuron of `residents` in each cell, which may be `is_new`.
     """
+
+    lines: Floats | None = None
 
     def __init__(self, mapping: MachineMapping, hardware: Hardware, u: Floats, gain: float) -> None:
         self._mapping, self._hardware = mapping, hardware
@@ -61,7 +63,7 @@ class SparseFabricModel(FabricModel):
         starts, columns = np.zeros(cells + 1, np.uint32), np.zeros(room, np.uint32)
         self.links = Links(starts, columns, np.zeros(room), np.zeros(cells))
         self.residents, self.is_new = np.full(cells, NO_CELL), np.zeros(cells, dtype=np.bool_)
-        self._cell_of, self._invalidated = np.full(size, NO_CELL), np.empty(size, dtype=np.int64)
+        self._cell_of = np.full(size, NO_CELL)
 
     @cached_property
     def couplings(self) -> csr_array:
@@ -78,10 +80,8 @@ class SparseFabricModel(FabricModel):
         super().set_bids(neurons, quantised(values, self._numbers.bid))
 
     def _evaluate(self, neurons: Ints) -> None:
-        state, rule = (self.u, self.v), self._rule
-        paging.score(
-            self.network, state, neurons, rule, self._numbers, NEGLIGIBLE_SCORE, self.scores
-        )
+        state = self.u, self.v
+        paging.score(self.network, state, neurons, self._rule, self._numbers, self.scores)
 
     @property
     def _rule(self) -> tuple[float, int, bool]:
@@ -91,10 +91,8 @@ class SparseFabricModel(FabricModel):
         neurons, pairs = np.concatenate(blocks), np.zeros((len(blocks), len(blocks)))
         block_of, moves = self._shortlist
         block_of[neurons] = np.arange(len(blocks)).repeat([len(block) for block in blocks])
-        state, rule = (self.u, self.v), self._rule
-        paging.sum_pair_terms(
-            self.network, state, neurons, rule, self._numbers, block_of, moves, pairs
-        )
+        state, rule, numbers = (self.u, self.v), self._rule, self._numbers
+        paging.sum_pair_terms(self.network, state, neurons, rule, numbers, block_of, moves, pairs)
         block_of[neurons] = -1
         self.cost.scores += len(neurons)
         return pairs
@@ -104,7 +102,8 @@ class SparseFabricModel(FabricModel):
         return np.full(len(self.u), -1), np.zeros(len(self.u))
 
     def release(self) -> None:
-        del self._is_wired, self._last_sent, self._cell_of, self._invalidated
+        super().release()
+        del self._is_wired, self._last_sent, self._cell_of
 
     def cached_scores(self) -> dict[str, Any]:
         arrays = {name: getattr(self, name) for name in _KEPT}
@@ -150,11 +149,8 @@ class SparseFabricModel(FabricModel):
         u, v = self.array.sample(self._cells)
         if self._numbers.state.scale:
             u, v = quantised(u, self._numbers.state), quantised(v, self._numbers.output)
-        count = paging.store(
-            self.network, self._focus, (u, v), (self.u, self.v), self.is_stale, self._invalidated
-        )
-        self._note_stale(self._invalidated[:count])
+        paging.store(self.network, self._focus, (u, v), (self.u, self.v), self._worklist)
         self.cost.words += 2 * len(self._cells)
 
     def state(self) -> Floats:
-        return self._mapping.state(self.v, self.gain)
+        return self._mapping.state(self.v, self.gain, self.lines)

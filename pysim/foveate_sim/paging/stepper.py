@@ -39,7 +39,7 @@ class PagedStepper(Stepper):
     name, lanes, is_compiled = "paged", 1, False
 
     def __init__(
-        self, plan: Plan, attention: Attention, *, traced: bool, timed: bool = False
+        self, plan: Plan, attention: Attention, *, traced: bool = False, timed: bool = False
     ) -> None:
         super().__init__(plan.problem)
         self.plan, self.attention, self.traced, self._timed = plan, attention, traced, timed

@@ -12,13 +12,10 @@ from foveate_model.language.operations import Output, Reading
 from foveate_model.machines.machine import Machine
 from foveate_model.network.constructions.colouring import dependencies
 from foveate_model.network.network import Interval
-from foveate_model.problems.problem import Problem
 from foveate_model.support.types import Floats, Ints
-from foveate_sim.paging.fabric_model import NEGLIGIBLE_SCORE, Dwell, FabricModel, Score
-from foveate_sim.reference import Reference
-from foveate_sim.solvers.steppers.circuit import CircuitBatch
-
-Integrator = Reference | CircuitBatch
+from foveate_sim.kernels.paging import NEGLIGIBLE_SCORE
+from foveate_sim.paging.fabric_model import Dwell, FabricModel, Score
+from foveate_sim.solvers.steppers.base import IntegratingBatch
 
 
 class VirtualFabricModel(FabricModel):
@@ -28,18 +25,12 @@ class VirtualFabricModel(FabricModel):
     """
 
     def __init__(
-        self,
-        problem: Problem,
-        machine: Machine,
-        integrator: Integrator,
-        kind: Score,
-        u: Floats,
-        gain: float,
+        self, batch: IntegratingBatch, machine: Machine, kind: Score, u: Floats, gain: float
     ) -> None:
+        self._batch, problem = batch, batch.stepper.problem
         self._network = network = problem.network
         super().__init__(problem, machine, u, network.all_outputs(u, gain))
         self.set_levels(gain, 0.0)
-        self._integrator = integrator
         # A variable is judged by the last phase that moves it.
         self._stages = {m.variable: stage for stage in network.stages for m in stage.motions}
         self._scoring = Program(
@@ -81,10 +72,10 @@ class VirtualFabricModel(FabricModel):
         for stage in self._network.cycle:
             interval = Interval(stage, self.cost.visits, start, dwell.gain, dwell.noise)
             start += stretch * stage.phase.duration
-            self._array = self._integrator.relax(
+            self._array = self._batch.relax(
                 interval, start, self._array, self._is_resident, dwell.report_time
             )
-        self.cost.updates = self._integrator.updates
+        self.cost.updates = self._batch.updates
 
     def read_back(self) -> None:
         focus = np.flatnonzero(self._is_resident)
@@ -95,7 +86,8 @@ class VirtualFabricModel(FabricModel):
         self.cost.words += 2 * len(focus)
 
     def release(self) -> None:
-        del self._integrator, self._array
+        super().release()
+        del self._batch, self._array
 
     def state(self) -> Floats:
         return self.u * np.where(self._follows_gain, self._stored_gains / self.gain, 1.0)

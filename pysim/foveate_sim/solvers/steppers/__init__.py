@@ -1,7 +1,6 @@
 """The ways to run a network. `choose_stepper` finds one that serves a problem."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 from foveate_model.machines.compatibility import refuse_options
@@ -38,28 +37,35 @@ def choose_stepper(
     if name == "coarse":
         remedy = f"give steps instead of {cycles} cycles"
         refuse_options("the coarse stepper", remedy, cycles=cycles)
-    # Whoever writes an objective means its phases and schedule, which `coarse` ignores.
-    has_own_schedule = cycles is not None or problem.instance is None
+    if name == "coarse" or name is None:
+        try:
+            structure = recognise(problem)
+        except Unrecognised as reason:
+            _require_unnamed(name, reason)
+            return integrating_stepper(problem, "reference", steps)
+        # Whoever writes an objective means its phases and schedule, which `coarse` ignores.
+        if name == "coarse" or (cycles is None and problem.instance is not None):
+            return _COARSE_STEPPERS[type(structure)](problem, structure)
+    return integrating_stepper(problem, name, steps)
+
+
+def integrating_stepper(
+    problem: Problem, name: str | None, steps: int | None = None
+) -> CircuitStepper | ReferenceStepper:
+    """With no `name`: `circuit` if it can run the problem, or else `reference`."""
     if name != "reference":
-        with falling_back_unless(name):
-            if name != "circuit":
-                structure = recognise(problem)
-                if name == "coarse" or not has_own_schedule:
-                    return _COARSE_STEPPERS[type(structure)](problem, structure)
+        try:
             return CircuitStepper(problem, wiring_of(problem), steps)
+        except Unrecognised as reason:
+            _require_unnamed(name, reason)
     remedy = f"give cycles instead of {steps} steps"
     refuse_options("the reference stepper runs this problem, and", remedy, steps=steps)
     return ReferenceStepper(problem)
 
 
-@contextmanager
-def falling_back_unless(name: str | None) -> Iterator[None]:
-    """Leave the block if a kernel cannot run the problem, or refuse if it was asked for by name."""
-    try:
-        yield
-    except Unrecognised as reason:
-        if name is not None:
-            raise InputError(
-                f"the {name} stepper cannot run this problem, since {reason}; "
-                "use the reference stepper"
-            ) from None
+def _require_unnamed(name: str | None, reason: Unrecognised) -> None:
+    """Only a default may fall back on the reference stepper."""
+    if name is not None:
+        raise InputError(
+            f"the {name} stepper cannot run this problem, since {reason}; use the reference stepper"
+        ) from None

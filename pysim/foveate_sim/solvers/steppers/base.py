@@ -8,8 +8,9 @@ from typing import ClassVar, TypeAlias
 
 import numpy as np
 
+from foveate_model.network.network import Interval
 from foveate_model.problems.problem import Problem
-from foveate_model.support.types import Floats
+from foveate_model.support.types import Bools, Floats
 from foveate_sim.kernels.lanes import LANES
 
 MAX_STEPS = MAX_REPLICAS = 2**31
@@ -107,6 +108,14 @@ class Stepper(ABC):
 
     def usual_replicas(self, length: int) -> int:
         return 1
+
+
+class IntegratingBatch(Batch):
+    """Follows the problem's own equations of motion, phases and schedule."""
+
+    @abstractmethod
+    def relax(self, span: Interval, end: float, u: Floats, focus: Bools, watch: Watch) -> Floats:
+        """The first replica's state at the time `end`, from u, if only the focus moves."""
 
 
 class CoarseStepper(Stepper):

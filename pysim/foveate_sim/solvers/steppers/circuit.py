@@ -18,8 +18,8 @@ from foveate_sim.kernels.noise import lane_keys, lane_noises, sample_noise
 from foveate_sim.kernels.sparse import CsrMatrix, rows_of
 from foveate_sim.reference import MOST_STEPS_PER_TAU, RUNAWAY_STATE
 from foveate_sim.solvers.steppers.base import (
-    Batch,
     BatchReport,
+    IntegratingBatch,
     Stepper,
     Watch,
     steps_per_slice,
@@ -54,7 +54,7 @@ class CircuitStepper(Stepper):
         return CircuitBatch(self, seed, first, length, self.rows, self.phases)
 
 
-class CircuitBatch(Batch):
+class CircuitBatch(IntegratingBatch):
     """Integrates with these `rows` of weights and compiled `phases`, which may differ by lane."""
 
     stepper: CircuitStepper
@@ -88,25 +88,15 @@ class CircuitBatch(Batch):
                 if time:  # or every step so far was too long, and was taken back
                     yield time / self._duration
 
-    def relax(
-        self, interval: Interval, end: float, u: Floats, focus: Bools, watch: Watch
-    ) -> Floats:
-        """The first replica's state at the time `end`, from u, if only the focus moves."""
-        phase = self._phases[interval.stage]
+    def relax(self, span: Interval, end: float, u: Floats, focus: Bools, watch: Watch) -> Floats:
+        phase = self._phases[span.stage]
         moves = focus[phase.neurons.signals]
         neurons = circuit.Neurons._make(column[moves] for column in phase.neurons)
         confined = phase._replace(neurons=neurons, gradients=phase.gradients[moves])
         self._u[:] = u[:, None]
-        for time in self._run(interval, end, confined):
+        for time in self._run(span, end, confined):
             watch(time)
         return np.where(focus, self.state(0), u)
-
-    def from_rest(self, interval: Interval, end: float) -> Floats:
-        """Each replica's state at the time `end`, from u = 0."""
-        self._u[:] = 0
-        for _ in self._run(interval, end, self._phases[interval.stage]):
-            pass
-        return self._u.T.astype(np.float64)
 
     def _run(self, interval: Interval, end: float, phase: circuit.CompiledPhase) -> Iterator[float]:
         signals, size = self._wiring[2], self._network.size

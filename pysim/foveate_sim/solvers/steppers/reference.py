@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from foveate_model.network.network import Interval
 from foveate_model.network.noise import Noise
 from foveate_model.network.observers import WinnerCount
-from foveate_model.support.types import Floats
+from foveate_model.support.types import Bools, Floats
 from foveate_sim.reference import Reference
-from foveate_sim.solvers.steppers.base import Batch, BatchReport, Stepper
+from foveate_sim.solvers.steppers.base import BatchReport, IntegratingBatch, Stepper, Watch
 
 
 class ReferenceStepper(Stepper):
@@ -23,7 +25,7 @@ class ReferenceStepper(Stepper):
         return ReferenceBatch(self, Reference(problem, Noise(seed, first)))
 
 
-class ReferenceBatch(Batch):
+class ReferenceBatch(IntegratingBatch):
     def __init__(self, stepper: ReferenceStepper, reference: Reference) -> None:
         self.stepper, self._reference = stepper, reference
         self._winners = WinnerCount(reference.network)
@@ -35,6 +37,12 @@ class ReferenceBatch(Batch):
             self._note(stretch.interval, stretch.states[-1])
             self._winners.observe(stretch.interval, stretch.states[-1], stretch.states[0])
             yield min(stretch.interval.end / self._duration, 1.0)
+
+    def relax(self, span: Interval, end: float, u: Floats, focus: Bools, watch: Watch) -> Floats:
+        self._reference.on_step = lambda interval, time, u: watch(time)
+        states = self._reference.advance(span, np.array([span.start, end]), u, u, focus)
+        self._note(span, states[-1])
+        return self._u
 
     def _follow(self, interval: Interval, time: float, u: Floats) -> None:
         if time < interval.end:

@@ -12,6 +12,7 @@ from foveate_model.network.network import Interval, Network
 from foveate_model.support.errors import InputError
 from foveate_model.support.types import Floats
 from foveate_sim.kernels.lanes import LANES
+from foveate_sim.solvers.steppers.base import unwatched
 from foveate_sim.solvers.steppers.chips import ChipStepper
 from foveate_sim.solvers.steppers.circuit import CircuitBatch, CircuitStepper
 
@@ -46,10 +47,13 @@ class ChipTrimmer:
         # Each run comes at another time after the problem's own, and so has other noise.
         start = problem.schedule.cycles * problem.network.cycle_duration
         start += run * (duration + problem.schedule.noise_hold)
-        volts = np.zeros((LANES, len(layout.neurons)))
+        volts, rest = np.zeros((LANES, len(layout.neurons))), np.zeros(problem.network.size)
+        everyone = np.ones(len(rest), dtype=np.bool_)
         for stage in problem.network.stages:
             live = layout.phases == stage.number
-            u = batch.from_rest(Interval(stage, 0, start, _NO_GAIN, noise), start + duration)
+            interval = Interval(stage, 0, start, _NO_GAIN, noise)
+            batch.relax(interval, start + duration, rest, everyone, unwatched)
+            u = np.array([batch.state(lane) for lane in range(LANES)])
             volts[:, live] = (u / layout.scales[0])[:, layout.neurons[live]]
         return volts
 
