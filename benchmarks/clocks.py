@@ -46,7 +46,7 @@ def measure() -> Iterator[Figure]:
 
 def _errors(loop: PagedLoop) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as name:
-        result = loop.close(Path(name))
+        result = loop.execute(Path(name))
         assert not result.mismatches, result.differences
         return clock_errors(loop, result.clocks, read_visits(Path(name)))
 

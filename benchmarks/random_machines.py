@@ -10,7 +10,6 @@ import networkx as nx
 import numpy as np
 
 import foveate as fv
-from foveate.build.design import design_of
 from foveate.build.jobs import RunOptions
 from foveate.build.prediction import ModelRun
 from foveate.verify.cosim.options import ChipOptions, SimulatorOptions
@@ -48,8 +47,8 @@ def paged_loop(
     chip: ChipOptions | None = None,
 ) -> PagedLoop:
     """Under Icarus. With no `chip`, the model and not ngspice stands behind an analog array."""
-    design = design_of(machine, options, problem=problem, devices=chip.devices if chip else None)
-    return PagedLoop(problem, design, RunOptions(**run), chip, SimulatorOptions("icarus"))
+    options = {"array": "analog", **options}
+    return PagedLoop(problem, machine, options, RunOptions(**run), chip, SimulatorOptions("icarus"))
 
 
 def random_loop(seed: int, scale: int = 1) -> PagedLoop:

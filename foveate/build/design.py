@@ -11,7 +11,7 @@ from foveate_model.devices.description import Devices
 from foveate_model.machines import parse_machine
 from foveate_model.machines.build import Build, usual_words
 from foveate_model.machines.compatibility import refuse_options, require_fabric, require_options
-from foveate_model.machines.machine import MOST_WORDS, Machine
+from foveate_model.machines.machine import MOST_WORDS, FabricMachine, Machine
 from foveate_model.machines.mapping import MachineMapping, map_problem
 from foveate_model.machines.sequencing.timetable import Timetable
 from foveate_model.machines.timing import Timing
@@ -61,7 +61,8 @@ class Design:
         hardware: Build | Timetable
         if bare.is_paged:
             problem, hardware = _paged(bare, problem, sizes, array, memory, membrane, dict(options))
-            options |= _capacity(hardware) | {"memory": memory, "membrane": hardware.line_phase}
+            options |= _capacity([hardware.machine])
+            options |= {"memory": memory, "membrane": hardware.line_phase}
         else:
             remedy = "give --array analog, or use a paged machine"
             refuse_options(f"the {bare} machine", remedy, array=array != "analog")
@@ -99,7 +100,8 @@ def design_of(
     """What a hardware function was given: a `Design`, or a machine's name and its `options`.
 
     A `Design` is taken as it is. A name is built for the `problem`, with the weights of the
-    `devices`, and with the function's own `defaults`. Only the two below differ from `Design`'s.
+    `devices`, and with the function's own `defaults`. The only functions with any are
+    `cosimulate` and `build_bitstream`, and theirs follow.
     """
     options = given(**options)
     if isinstance(machine, Design):
@@ -144,11 +146,7 @@ def options_to_hold(
     if has_lines and not all(mapping.line_process for mapping in mappings):
         raise InputError("a torus for the weak membrane runs nothing else; sweep those apart")
     room: dict[str, Any] = {"membrane": True} if has_lines else {}
-    if meshes := [mapping.machine.mesh for mapping in mappings if mapping.machine.mesh]:
-        room["mesh"] = f"{max(x.width for x in meshes)}x{max(x.height for x in meshes)}"
-    else:
-        room["neurons"] = max(1, *(mapping.size for mapping in mappings))
-        room["links"] = max(1, *(mapping.couplings.nnz for mapping in mappings))
+    room |= _capacity([mapping.machine for mapping in mappings])
     room["weight_bits"] = options.get("weight_bits", usual_words(array, has_lines).weight_bits)
     if not has_lines:
         heaviest = max(float(np.abs(mapping.couplings.data).max(initial=0)) for mapping in mappings)
@@ -157,7 +155,7 @@ def options_to_hold(
 
 
 def given(**options: Any) -> dict[str, Any]:
-    """Those that are not None, which stands for a default."""
+    """The options that are not None, which stands for a default."""
     return {name: value for name, value in options.items() if value is not None}
 
 
@@ -203,8 +201,9 @@ def _paged(
     return problem, build
 
 
-def _capacity(build: Build) -> dict[str, Any]:
-    machine = build.machine
-    if mesh := machine.mesh:
-        return {"mesh": f"{mesh.width}x{mesh.height}"}
-    return {"neurons": machine.neurons, "links": machine.memory_words}
+def _capacity(machines: Sequence[FabricMachine]) -> dict[str, Any]:
+    """The options of the least capacity that is as large as each of theirs."""
+    if meshes := [machine.mesh for machine in machines if machine.mesh]:
+        return {"mesh": f"{max(x.width for x in meshes)}x{max(x.height for x in meshes)}"}
+    neurons, links = zip(*((x.neurons, x.memory_words) for x in machines), strict=True)
+    return {"neurons": max(1, *neurons), "links": max(1, *links)}

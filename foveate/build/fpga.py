@@ -1,4 +1,4 @@
-"""A machine as a bitstream, with its resources and clock rate."""
+"""Routing a machine to an FPGA bitstream, and reporting its resources and clock rate."""
 
 import os
 import time

@@ -14,7 +14,7 @@ from foveate_model.network.schedule import skipped_levels
 from foveate_model.problems.formulations import Solvable
 from foveate_model.support.errors import InputError
 from foveate_model.support.quantities import require_count, require_dwell
-from foveate_sim.attention import choose_attention
+from foveate_sim.attention import parse_attention
 
 _MOST_VISITS = 2**32 - 1
 
@@ -65,9 +65,9 @@ def plan_job(design: Design, problem: Solvable, **options: Any) -> PlannedJob:
 def _attention(machine: FabricMachine, attention: str | None) -> dict[str, Any]:
     """The fabric has some of the simulator's mechanisms, and some of their options."""
     choice = machine.fabric_attentions[0] if attention is None else attention
-    name = str(choice).partition(":")[0].strip().lower()
-    require_fabric_attention(machine, name)
-    options, usual = (vars(choose_attention(x, machine)) for x in (choice, name))
+    mechanism = parse_attention(choice)
+    require_fabric_attention(machine, name := mechanism.name)
+    options, usual = vars(mechanism), vars(parse_attention(name))
     allowed = {option: ([value], f"only {value:g}") for option, value in usual.items()}
     allowed |= {"ageing": ([0, 1], "0 or 1"), "jump": ([*range(1, 256)], "1, 2, … 255")}
     for option, value in options.items():

@@ -1,4 +1,4 @@
-"""The Verilog of a full machine: the sequencer that drives a problem's own deck."""
+"""The Verilog of a full machine: the sequencer of a problem's own circuit, with its header."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby

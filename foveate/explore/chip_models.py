@@ -4,8 +4,8 @@ A lot is all the chips that one seed draws. Yields and sweeps both run their chi
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, ClassVar
 
@@ -17,7 +17,7 @@ from foveate.verify.arrays.circuit import design_array
 from foveate.verify.circuits.designing import design_for, exact_cells, stretched
 from foveate.verify.circuits.lots import Lot
 from foveate_model.devices.description import Devices
-from foveate_model.machines.compatibility import refuse_options, require_options
+from foveate_model.machines.compatibility import refuse_options
 from foveate_model.machines.machine import Machine
 from foveate_model.machines.timing import Timing
 from foveate_model.network.noise import Noise
@@ -54,6 +54,7 @@ class RunRecord:
     zeroed_weights: float = 0.0
 
 
+@dataclass
 class ChipModel(ABC):
     """A problem on the chips of one machine. Only a paged machine has a `job`.
 
@@ -65,25 +66,25 @@ class ChipModel(ABC):
     usual_chips: ClassVar[int]
     """Those of a yield."""
 
-    problem: Problem
-    tau: float
-    job: PlannedJob | None = None
+    machine: str | Design
+    source: Solvable
+    devices: Devices | None
+    lot: int
+    options: Mapping[str, Any]
+    progress: Progress = no_progress
+
+    problem: Problem = field(init=False)
+    tau: float = field(init=False)
+    job: PlannedJob | None = field(init=False, default=None)
 
     @abstractmethod
-    def __init__(
-        self,
-        machine: str | Design,
-        problem: Solvable,
-        devices: Devices | None,
-        lot: int,
-        progress: Progress = no_progress,
-        **options: Any,
-    ) -> None: ...
+    def __post_init__(self) -> None:
+        """Design the hardware, which is the slow part."""
 
-    @staticmethod
-    @abstractmethod
-    def replaying_seed(chip: int, seed: int, stride: int = 1) -> int:
-        """The seed with which `cosimulate` repeats that chip's run."""
+    @classmethod
+    def replaying_seed(cls, chip: int, seed: int, stride: int = 1) -> int:
+        """The seed with which `cosimulate` repeats a chip's run. Chips run at once share one."""
+        return seed if cls.chips_at_once > 1 else seed + chip * stride
 
     @abstractmethod
     def run(self, chips: Sequence[int], seed: int, trim: bool, stride: int = 1) -> list[RunRecord]:
@@ -110,34 +111,18 @@ class FixedChips(ChipModel):
 
     chips_at_once, usual_chips = LANES, 1000
 
-    def __init__(
-        self,
-        machine: str | Design,
-        problem: Solvable,
-        devices: Devices | None,
-        lot: int,
-        progress: Progress = no_progress,
-        **options: Any,
-    ) -> None:
-        cycles, tau = options.pop("cycles", None), options.pop("tau", None)
-        require_options(bare := machine_of(machine), **options)
-        refuse_options(f"the {bare} machine", "drop that, or give a paged machine", **options)
-        sequencer = machine.keywords if isinstance(machine, Design) else {}
+    def __post_init__(self) -> None:
+        machine, options, parts = self.machine, self.options, technology_for(devices=self.devices)
+        sequencer = machine.keywords if isinstance(machine, Design) else options
         self._tau_clocks = sequencer.get("tau_clocks", Timing.tau_clocks)
-        self.problem = stretched(problem, cycles)
-        self.circuit, _ = design_for(
-            self.problem, technology_for(devices=devices), lot, tau, progress
-        )
-        self.tau, self.lot = self.circuit.clocking.tau, Lot(self.circuit)
-        self._stepper = self.lot.stepper
-
-    @staticmethod
-    def replaying_seed(chip: int, seed: int, stride: int = 1) -> int:
-        return seed
+        self.problem, tau = stretched(self.source, options.get("cycles")), options.get("tau")
+        self.circuit, _ = design_for(self.problem, parts, self.lot, tau, self.progress)
+        self.tau, self._chips = self.circuit.clocking.tau, Lot(self.circuit)
+        self._stepper = self._chips.stepper
 
     def run(self, chips: Sequence[int], seed: int, trim: bool, stride: int = 1) -> list[RunRecord]:
-        made = self.lot.batch(chips[0] - chips[0] % LANES)
-        made = self.lot.tester.trimmed(made) if trim else made
+        made = self._chips.batch(chips[0] - chips[0] % LANES)
+        made = self._chips.tester.trimmed(made) if trim else made
         batch = self._stepper.start_on(made, seed, self.problem.schedule.cycles)
         intervals = self.circuit.intervals
         seconds = self.circuit.clocking.end(intervals)
@@ -161,7 +146,7 @@ class FixedChips(ChipModel):
 
     def trimming_obstacle(self) -> str | None:
         try:
-            _ = self.lot.tester
+            _ = self._chips.tester
         except InputError as reason:
             return str(reason)
         return None
@@ -182,30 +167,19 @@ class PagedChips(ChipModel):
     chips_at_once, usual_chips = 1, 100
     job: PlannedJob
 
-    def __init__(
-        self,
-        machine: str | Design,
-        problem: Solvable,
-        devices: Devices | None,
-        lot: int,
-        progress: Progress = no_progress,
-        **options: Any,
-    ) -> None:
-        refuse_options(machine_of(machine), "set it in the devices", tau=options.pop("tau", None))
-        self.problem, self._run = formulate(problem), vars(take(options, RunOptions()))
-        self._machine, self._options, self._lot = machine, options, lot
+    def __post_init__(self) -> None:
+        options, devices = dict(self.options), self.devices
+        refuse_options(
+            machine_of(self.machine), "set it in the devices", tau=options.pop("tau", None)
+        )
+        self.problem, self._run = formulate(self.source), vars(take(options, RunOptions()))
+        self._options = options
         self.job, self._array = self._plan(devices), None
         if devices is not None:
-            if self.job.build.array != "analog":
-                raise InputError(
-                    f"a {self.job.build.array} array has no devices; use --array analog"
-                )
-            self._array = design_array(self.job.build, None, devices, lot, 0)
+            if (array := self.job.build.array) != "analog":
+                raise InputError(f"a {array} array has no devices; use --array analog")
+            self._array = design_array(self.job.build, None, devices, self.lot, 0)
             self.tau = self._array.tau
-
-    @staticmethod
-    def replaying_seed(chip: int, seed: int, stride: int = 1) -> int:
-        return seed + chip * stride
 
     def run(self, chips: Sequence[int], seed: int, trim: bool, stride: int = 1) -> list[RunRecord]:
         (chip,) = chips
@@ -222,10 +196,10 @@ class PagedChips(ChipModel):
     def _ideal(self) -> tuple[PlannedJob, ArrayDesign]:
         """Its weights are not narrowed to the devices' DACs."""
         job = self._plan(None)
-        return job, design_array(job.build, IdealParts.name, None, self._lot, 0)
+        return job, design_array(job.build, IdealParts.name, None, self.lot, 0)
 
     def _plan(self, devices: Devices | None) -> PlannedJob:
-        design = design_of(self._machine, self._options, problem=self.problem, devices=devices)
+        design = design_of(self.machine, self._options, problem=self.problem, devices=devices)
         return plan_job(design, self.problem, **self._run)
 
 

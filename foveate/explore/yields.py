@@ -17,6 +17,7 @@ from foveate.runs.provenance import recorded, require_replaceable
 from foveate.runs.results import Result, reading_of
 from foveate_model.devices.chips import MAX_CHIPS
 from foveate_model.devices.description import Devices, require_devices
+from foveate_model.machines.compatibility import refuse_options
 from foveate_model.network.noise import Noise
 from foveate_model.problems.formulations import Solvable
 from foveate_model.problems.instance import Sense
@@ -117,8 +118,11 @@ def chip_yield(
     A paged `machine` is a `Design`, or a name with its `options`, and takes `attention`, `visits`
     and `dwell`. `hdl.cosimulate` repeats its chip k with `lot=seed`, `chip=k` and `seed=seed + k`.
     """
-    model_type = chip_model_for(machine_of(machine))
-    options |= {"attention": attention, "visits": visits, "dwell": dwell, "cycles": cycles}
+    model_type = chip_model_for(bare := machine_of(machine))
+    options |= {"attention": attention, "visits": visits, "dwell": dwell}
+    if not bare.is_paged:  # the fast simulator runs its circuit with no sequencer
+        refuse_options(f"the {bare} machine", "drop that, or give a paged machine", **options)
+    options |= {"cycles": cycles, "tau": tau}
     usual = model_type.usual_chips
     chips = require_count("the number of chips", usual if chips is None else chips, most=MAX_CHIPS)
     devices, seed = require_devices(devices), Noise(seed).seed
@@ -127,7 +131,7 @@ def chip_yield(
     require_replaceable(folder, "yield")
 
     with stopwatch() as clock:
-        model = model_type(machine, problem, devices, seed, progress, tau=tau, **options)
+        model = model_type(machine, problem, devices, seed, options, progress)
         problem, job, obstacle = model.problem, model.job, model.trimming_obstacle()
         sense, warnings = problem.sense, (*model.warnings(), *([obstacle] if obstacle else []))
         flawless, untrimmed, trimmed = [], [], []
@@ -143,7 +147,7 @@ def chip_yield(
         result = YieldResult(
             seed=seed,
             read=reading_of(problem),
-            machine=str(machine_of(machine)),
+            machine=str(bare),
             attention=job.mechanism if job else None,
             visits=job.visits if job else None,
             dwell=job.dwell if job else None,

@@ -13,7 +13,6 @@ from foveate_model.devices.description import Devices
 from foveate_model.machines.compatibility import require_fabric
 from foveate_model.machines.machine import Machine
 from foveate_model.machines.mapping import MachineMapping, map_problem
-from foveate_model.machines.timing import Timing
 from foveate_spice.generators.fixed.design import CircuitDesign
 
 SEEDS_PER_CHIP = 1_000_000
@@ -69,7 +68,7 @@ class Candidate:
 
     def circuit(self, case: Case) -> CircuitDesign:
         """The hardware of a machine that is wired for one problem."""
-        model = FixedChips(str(self.machine), case.problem, self.devices, self.lot, **self.length)
+        model = FixedChips(str(self.machine), case.problem, self.devices, self.lot, self.length)
         return model.circuit
 
     def paged_neurons(self, case: Case) -> int:
@@ -88,13 +87,9 @@ class Candidate:
     def run(self, case: Case, chips: Sequence[int], seed: int) -> list[RunRecord]:
         """One run on each of the chips, which are among the model's `chips_at_once`."""
         if case not in (models := _models(self.identity)):
-            name, options = str(self.machine), self.run_options(case)
-            options |= self.design_options if self.machine.is_paged else {}
-            models[case] = self.chip_model(name, case.problem, self.devices, self.lot, **options)
+            name, options = str(self.machine), self.run_options(case) | self.design_options
+            models[case] = self.chip_model(name, case.problem, self.devices, self.lot, options)
         runs = models[case].run(chips, seed, self.trim, SEEDS_PER_CHIP)
-        if not self.machine.is_paged:
-            tau, clocks = models[case].tau, self.options.get("tau_clocks", Timing.tau_clocks)
-            return [replace(run, clocks=round(run.seconds / tau * clocks)) for run in runs]
         if self.clock_mhz is None:
             return runs
         return [replace(run, seconds=run.clocks * (1e-6 / self.clock_mhz)) for run in runs]

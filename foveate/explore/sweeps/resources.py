@@ -81,7 +81,7 @@ def _of_largest_circuit(candidate: Candidate, cases: Sequence[Case]) -> tuple[Re
 @lru_cache(MOST_PROBLEMS)
 def _of_circuit(machine: Machine, case: Case, trim: bool) -> ResourceCount:
     """The parts are the same whatever the devices, so the shortest trial run serves."""
-    model = FixedChips(str(machine), case.problem, None, 0, cycles=1)
+    model = FixedChips(str(machine), case.problem, None, 0, {"cycles": 1})
     if trim and (obstacle := model.trimming_obstacle()):
         raise InputError(obstacle)
     return ResourceCount(

@@ -1,4 +1,4 @@
-"""A paged machine's analog array as a circuit: its choice of parts."""
+"""The design of a paged machine's analog array: its technology, its devices and its chip."""
 
 from dataclasses import replace
 

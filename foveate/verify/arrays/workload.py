@@ -1,4 +1,4 @@
-"""What an analog array must know of a run, beside what comes through its port."""
+"""The cells, schedule and noise of a run, which an analog array does not get through its port."""
 
 from dataclasses import dataclass
 from typing import Self

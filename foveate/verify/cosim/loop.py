@@ -4,10 +4,10 @@ import csv
 import shutil
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 from foveate.build.design import Design
 from foveate.build.driver import FabricResult
@@ -56,32 +56,29 @@ class Outcome:
 
 @dataclass
 class Loop(ABC):
-    """One co-simulation. A kind of machine supplies the abstract steps, and `close` runs them all.
+    """One co-simulation. A kind of machine supplies the abstract steps, and `execute` runs them.
 
-    With a `chip`, ngspice stands behind the analog pins. `edit` is given the machine's Verilog and
-    its circuit, so that a test can plant a fault in either.
+    `options` are those of a `machine` that is given by name. With a `chip`, ngspice stands behind
+    the analog pins. `edit` is given each file of the machine and its circuit, so that a test can
+    plant a fault.
     """
 
     usual_simulator: ClassVar[str]
 
-    problem: Problem
-    design: Design
+    source: Solvable
+    machine: str | Design
+    options: Mapping[str, Any]
     run: RunOptions = field(default_factory=RunOptions)
     chip: ChipOptions | None = None
     settings: SimulatorOptions = field(default_factory=SimulatorOptions)
     edit: Callable[[str], str] = str
 
-    @classmethod
+    def __post_init__(self) -> None:
+        self.problem, self.design = self.plan()
+
     @abstractmethod
-    def of(
-        cls,
-        problem: Solvable,
-        machine: str | Design,
-        options: dict[str, Any],
-        run: RunOptions,
-        chip: ChipOptions,
-    ) -> Self:
-        """From what the user gave, with this kind of machine's defaults."""
+    def plan(self) -> tuple[Problem, Design]:
+        """Formulate the problem and design the machine, with this kind of machine's defaults."""
 
     @abstractmethod
     def require_within_reach(self) -> None:
@@ -103,7 +100,7 @@ class Loop(ABC):
     def conclude(self, scratch: Path) -> Outcome:
         """After the simulator has ended. Any deck for the user is left in `scratch`, as `DECK`."""
 
-    def close(self, folder: Path) -> CosimResult:
+    def execute(self, folder: Path) -> CosimResult:
         """Run the loop, and write its files into `folder`."""
         started, machine, waves = time.perf_counter(), self.design.machine, self.settings.waves
         self.require_within_reach()

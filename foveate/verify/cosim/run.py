@@ -1,7 +1,6 @@
 """`cosimulate`: from the user's options to the loop that suits the machine."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -31,5 +30,5 @@ def cosimulate(
     run, chip = take(options, RunOptions()), take(options, ChipOptions())
     settings, bare = take(options, SimulatorOptions()), machine_of(machine)
     require_options(bare, stalls=settings.stalls or None, **vars(run))
-    loop = (PagedLoop if bare.is_paged else SequencerLoop).of(problem, machine, options, run, chip)
-    return replace(loop, settings=settings).close(Path(folder))
+    loop = PagedLoop if bare.is_paged else SequencerLoop
+    return loop(problem, machine, options, run, chip, settings).execute(Path(folder))

@@ -1,6 +1,7 @@
 """A `Design` stands in for a machine and its options in every hardware function."""
 
-from dataclasses import FrozenInstanceError
+import json
+from dataclasses import FrozenInstanceError, replace
 
 import networkx as nx
 import pytest
@@ -47,6 +48,25 @@ def test_a_design_gives_the_same_yield_as_its_options():
     named = CALLS["yield"]("crossbar:2", None, visits=4, **OPTIONS)
     designed = CALLS["yield"](Design("crossbar:2", **OPTIONS), None, visits=4)
     assert vars(named) | {"seconds": 0} == vars(designed) | {"seconds": 0}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("machine", "options"), [("crossbar:2", {"array": "digital"}), ("full", OPTIONS)]
+)
+def test_a_design_gives_the_same_cosimulation_as_its_options(machine, options, tmp_path):
+    run = {"cycles": 2, "simulator": "icarus"} | ({} if machine == "full" else {"visits": 4})
+    named = CALLS["cosim"](machine, tmp_path, **options, **run)
+    designed = CALLS["cosim"](Design(machine, problem=RING, **options), tmp_path, **run)
+    assert replace(named, seconds=0).to_json() == replace(designed, seconds=0).to_json()
+    assert (designed.mismatches, designed.cycles) == (0, 2)
+
+
+@pytest.mark.slow
+def test_a_bitstreams_record_makes_its_design_again(tmp_path):
+    design = Design("crossbar:2", problem=RING, array="digital", score_bits=9)
+    fv.hdl.build_bitstream(design, tmp_path, part="ecp5-25k", mhz=10)
+    assert Design(**json.loads((tmp_path / "result.json").read_text())["design"]) == design
 
 
 @pytest.mark.parametrize("call", CALLS)

@@ -51,14 +51,14 @@ TORUS = paged_loop(
 )
 
 
-def close(loop, folder, **settings):
-    return replace(loop, settings=SimulatorOptions("icarus", **settings)).close(folder)
+def execute(loop, folder, **settings):
+    return replace(loop, settings=SimulatorOptions("icarus", **settings)).execute(folder)
 
 
 @pytest.fixture(scope="module")
 def recorded(tmp_path_factory):
     folder = tmp_path_factory.mktemp("loop")
-    return close(TORUS, folder, waves=True), folder
+    return execute(TORUS, folder, waves=True), folder
 
 
 def events(folder):
@@ -147,7 +147,7 @@ def test_the_fast_model_follows_any_machine(problem, machine, tmp_path):
     devices = replace(FLAWED, adc_bits=None, weight_bits=None, opamp_gain=300)
     run = {"visits": 5, "cycles": 2, "dwell": 1.3, "seed": 3}
     loop = paged_loop(problem, machine, {"tau_clocks": 8}, run, ChipOptions(None, devices, 2, 7))
-    assert close(loop, tmp_path / "loop", waves=True).agrees
+    assert execute(loop, tmp_path / "loop", waves=True).agrees
     own, other, ideal = gaps_in_u(loop, tmp_path / "loop", tmp_path).max(axis=1)
     assert own < 5e-3 and min(other, ideal) > 0.1
 
@@ -211,13 +211,13 @@ def test_a_stuck_adc_bit_is_located(tmp_path):
         return faulty
 
     loop = paged_loop(glass(nx.petersen_graph()), "crossbar:4", {}, {"visits": 1}, ChipOptions())
-    result = replace(loop, edit=plant).close(tmp_path)
+    result = replace(loop, edit=plant).execute(tmp_path)
     assert "visit 1: bit 9 of array_adc_u looks stuck at 1" in result.differences
 
 
 @pytest.mark.slow
 def test_a_stalled_memory_shows_as_droop(recorded, tmp_path):
-    stalled = close(TORUS, tmp_path, stalls=0.7)
+    stalled = execute(TORUS, tmp_path, stalls=0.7)
     assert stalled.agrees and stalled.mismatches == 0
     assert stalled.droop > 2 * recorded[0].droop > 0
 
@@ -253,7 +253,7 @@ def test_the_read_out_has_the_verilogs_timing(recorded):
 def test_the_read_out_has_any_verilogs_timing(converters, dead, adc, memory, tmp_path):
     options = {"converters": converters, "dead_clocks": dead, "adc_clocks": adc, "memory": memory}
     loop = paged_loop(glass(nx.petersen_graph()), "crossbar:6", options, {"visits": 2})
-    close(loop, tmp_path, waves=True)
+    execute(loop, tmp_path, waves=True)
     assert_read_out_is_foreseen(loop, tmp_path)
 
 
@@ -282,7 +282,7 @@ def test_a_membrane(tmp_path):
 def test_a_failure_of_ngspice_names_its_visit(tmp_path):
     loop = replace(TORUS, edit=lambda text: text.replace(".subckt loader", ".subckt absent"))
     with pytest.raises(fv.ToolError, match="visit 1: ngspice "):
-        close(loop, tmp_path)
+        execute(loop, tmp_path)
 
 
 @pytest.mark.parametrize(

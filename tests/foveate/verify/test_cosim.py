@@ -28,7 +28,7 @@ from foveate_model.problems.formulations import formulate
 
 def run(loop, folder, edit=str, stalls=0.0):
     settings = SimulatorOptions("icarus", stalls, timeout=300)
-    result = replace(loop, settings=settings, edit=edit).close(folder)
+    result = replace(loop, settings=settings, edit=edit).execute(folder)
     return result, read_visits(folder)
 
 
@@ -143,6 +143,22 @@ def test_a_planted_fault_is_found(loop, pattern, fault, symptom, tmp_path):
     result, _ = run(loop, tmp_path, edit=plant)
     assert result.mismatches == len(result.differences) > 0
     assert re.search(symptom, "\n".join(result.differences))
+
+
+@pytest.mark.slow
+def test_a_bench_that_dies_is_a_tool_error(tmp_path):
+    def plant(text):
+        return re.sub(r"assign wb_ack = .*;", "assign wb_ack = 1'h0;", text)
+
+    with pytest.raises(fv.ToolError, match="the bench failed under icarus"):
+        run(CROSSBAR, tmp_path, edit=plant)
+
+
+@pytest.mark.slow
+def test_a_run_that_outlasts_its_time_limit_is_ended(tmp_path):
+    options = {"visits": 100_000, "simulator": "icarus", "timeout": 15}
+    with pytest.raises(fv.ToolError, match="vvp did not finish in 15 s"):
+        fv.hdl.cosimulate(CROSSBAR.problem, "crossbar:2", tmp_path, **options)
 
 
 def test_the_command_leaves_a_run_folder(cli, examples, tmp_path):

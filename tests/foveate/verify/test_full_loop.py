@@ -45,7 +45,7 @@ def loop(folder, pattern=None, fault=None, parts=None, of=SMALL, **options):
         return faulty
 
     design = fv.hdl.Design("full", problem=of, tau_clocks=16, **options)
-    result = SequencerLoop(of, design, chip=parts or ChipOptions(), edit=plant).close(folder)
+    result = SequencerLoop(of, design, {}, chip=parts or ChipOptions(), edit=plant).execute(folder)
     assert any(planted), f"nothing in the Verilog or the circuit matches {pattern!r}"
     return result
 

@@ -2,11 +2,10 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from foveate.build.design import Design, design_of
 from foveate.build.driver import FabricResult
-from foveate.build.jobs import RunOptions
 from foveate.runs.results import cost, reading_of
 from foveate.verify.arrays.spice_array import DECK
 from foveate.verify.circuits.designing import stretched
@@ -20,8 +19,8 @@ from foveate.verify.cosim.loop import CircuitOutcome, Loop, Outcome
 from foveate.verify.cosim.options import ChipOptions
 from foveate.verify.cosim.relay import Relay
 from foveate_model.machines.sequencing.timetable import Timetable
-from foveate_model.problems.formulations import Solvable
 from foveate_model.problems.instance import INFEASIBLE
+from foveate_model.problems.problem import Problem
 from foveate_model.support.errors import InputError
 
 MAX_CLOCKS = 20_000_000
@@ -29,24 +28,16 @@ _COLUMNS = ("cycle", "phase", "first_clock", "clocks", "enables_high", "error")
 
 
 class SequencerLoop(Loop):
-    """Its design is wired for its problem."""
+    """A `Design` gives the sequencer's options, and is wired anew for the problem and cycles."""
 
     usual_simulator = "icarus"  # a sequencer runs too few clocks to repay Verilator's build
 
-    @classmethod
-    def of(
-        cls,
-        problem: Solvable,
-        machine: str | Design,
-        options: dict[str, Any],
-        run: RunOptions,
-        chip: ChipOptions,
-    ) -> Self:
-        problem = stretched(problem, run.cycles)
-        design = design_of(machine, options, problem=problem)
+    def plan(self) -> tuple[Problem, Design]:
+        problem = stretched(self.source, self.run.cycles)
+        design = design_of(self.machine, self.options, problem=problem)
         if design.problem is not problem:
             design = Design(problem=problem, **design.keywords)
-        return cls(problem, design, run, chip)
+        return problem, design
 
     @property
     def _timetable(self) -> Timetable:

@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from foveate.build.design import COSIM_DEFAULTS, Design, design_of, formulate_within
 from foveate.build.driver import Driver, fabric_result
-from foveate.build.jobs import PlannedJob, RunOptions, plan_job
+from foveate.build.jobs import PlannedJob, plan_job
 from foveate.verify.arrays.circuit import design_array
 from foveate.verify.arrays.spice_array import SpiceArray
 from foveate.verify.cosim.loop import CircuitOutcome, Loop, Outcome
@@ -20,7 +20,6 @@ from foveate.verify.cosim.relay import Relay
 from foveate_hdl.host.host import Host
 from foveate_model.machines.build import Build
 from foveate_model.machines.mapping import map_problem
-from foveate_model.problems.formulations import Solvable
 from foveate_model.problems.problem import Problem
 from foveate_model.support.errors import InputError, ToolError
 from foveate_model.support.tools import find_tool
@@ -39,25 +38,23 @@ class PagedLoop(Loop):
 
     reset_after: int | None = None
 
-    @classmethod
-    def of(
-        cls,
-        problem: Solvable,
-        machine: str | Design,
-        options: dict[str, Any],
-        run: RunOptions,
-        chip: ChipOptions,
-    ) -> Self:
+    def plan(self) -> tuple[Problem, Design]:
+        machine, problem, devices = self.machine, self.source, (self.chip or ChipOptions()).devices
         design = design_of(
-            machine, options, problem=problem, devices=chip.devices, defaults=COSIM_DEFAULTS
+            machine, self.options, problem=problem, devices=devices, defaults=COSIM_DEFAULTS
         )
-        build, formulated = design.build, None if design is machine else design.problem
-        if build.array != "analog" and chip != ChipOptions():
-            raise InputError("a digital array has no cells, devices or chips; use --array analog")
-        problem = formulated or formulate_within(problem, build.machine.neurons)
-        if run.visits is None:
-            run = replace(run, visits=usual_visits(build, problem))
-        return cls(problem, design, run, chip if build.array == "analog" else None)
+        if design.build.array != "analog":
+            if self.chip not in (None, ChipOptions()):
+                raise InputError(
+                    "a digital array has no cells, devices or chips; use --array analog"
+                )
+            self.chip = None
+        if design is not machine and design.problem:
+            problem = design.problem  # which need not be formulated twice
+        problem = formulate_within(problem, design.build.machine.neurons)
+        if self.run.visits is None:
+            self.run = replace(self.run, visits=usual_visits(design.build, problem))
+        return problem, design
 
     @cached_property
     def job(self) -> PlannedJob:
