@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeVar, overload
 from foveate.runs import records
 from foveate.runs.provenance import FAILED_LOG, recorded, require_replaceable
 from foveate.verify.arrays.export import write_array
-from foveate.verify.circuits.designing import design_for, require_chip, stretched
+from foveate.verify.circuits.designing import circuit_problem, design_for, require_chip
 from foveate.verify.circuits.lots import Lot
 from foveate.verify.circuits.result import DeckResult, SpiceResult
 from foveate.verify.circuits.run import DECK, CircuitRun, keeping_failure
@@ -73,7 +73,7 @@ def run(  # type: ignore[misc]
     technology = technology_for(cells, devices, corner=corner, temperature=temperature)
     chip = require_chip(chip, trim, devices)
     timeout = require_timeout("the timeout", timeout)
-    problem = stretched(problem, cycles)
+    problem = circuit_problem(problem, cycles)
     if not no_run:
         find_tool("ngspice")
     folder, is_fitted = Path(folder), technology.has_real_opamp
@@ -95,11 +95,11 @@ def run(  # type: ignore[misc]
             (scratch / _FITTED).write_text(fitted.to_toml())
         if no_run:
             circuit.save(scratch, design.start)
-            return _recorded(circuit.unrun(folder), started, scratch / records.RESULT)
+            return _recorded(circuit.deck_result(folder), started, scratch / records.RESULT)
         if design.chip:
             trial = circuit.free_run(progress)
         waveforms = circuit.simulate(scratch / DECK, trial, scratch / "circuit", timeout, progress)
-        result, state = circuit.judge(waveforms, trial, scratch / "circuit", progress)
+        result, state = circuit.evaluate(waveforms, trial, scratch / "circuit", progress)
         circuit.save(scratch, state)
         return _recorded(result, started, scratch / records.RESULT)
 
@@ -118,7 +118,7 @@ def check(
     trial = circuit.free_run(progress)
     with recorded(folder, "check", [FAILED_LOG], reads=(DECK, RUN_FILE)) as scratch:
         waveforms = circuit.simulate(folder / DECK, trial, scratch / "check", timeout, progress)
-        result, _ = circuit.judge(waveforms, trial, scratch / "check", progress)
+        result, _ = circuit.evaluate(waveforms, trial, scratch / "check", progress)
         return _recorded(result, started, scratch / "check.json")
 
 

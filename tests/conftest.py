@@ -55,10 +55,10 @@ def cli():
 @pytest.fixture
 def undrawn(monkeypatch):
     """A circuit's picture is left empty: drawing it is half the work of a small run."""
-    from foveate.verify.circuits.waveform_plot import WaveformPicture
+    from foveate.verify.circuits.waveform_plot import WaveformPlot
 
-    monkeypatch.setattr(WaveformPicture, "add", lambda *_: None)
-    monkeypatch.setattr(WaveformPicture, "save", lambda _, path, *more, **options: path.touch())
+    monkeypatch.setattr(WaveformPlot, "add", lambda *_: None)
+    monkeypatch.setattr(WaveformPlot, "save", lambda _, path, *more, **options: path.touch())
 
 
 @pytest.fixture

@@ -11,6 +11,8 @@ from foveate.cli.inputs import may_read_problem, run_options
 from foveate.cli.output import NOT_MET, folder_option, json_option, progress_bars, show
 from foveate_model.devices.description import DEFAULT_CELLS, DEFAULT_TIMEOUT, Devices
 from foveate_model.machines import parse_machine
+from foveate_model.machines.compatibility import refuse_options
+from foveate_model.machines.machine import Machine
 from foveate_model.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -105,21 +107,21 @@ def spice(problem: Any, machine: str, no_run: bool, as_json: bool, **options: An
     """
     from foveate_spice.generators.fixed.limits import require_small_instance
 
-    if is_full := parse_machine(machine).kind == "full":
+    if not (part := parse_machine(machine)).is_paged:
         require_small_instance(problem)  # before the back ends load, which takes seconds
     from foveate.spice import run, write_array
 
-    if not is_full:
+    if part.is_paged:
         if not no_run:
             raise InputError(
                 f"--no-run is missing for the machine {machine}; give it to write the array, "
                 "and solve on that with `foveate cosim`"
             )
-        show(write_array(machine, problem=problem, **_without(options, _FULL_ONLY)), as_json)
+        show(write_array(machine, problem=problem, **_without(part, options, _FULL_ONLY)), as_json)
         return
     if problem is None:
         raise InputError("there is no FILE to solve; give one, or --machine M --no-run")
-    options = _without(options, _PAGED_ONLY)
+    options = _without(part, options, _PAGED_ONLY)
     with progress_bars() as progress:
         result = run(problem, progress=progress, no_run=no_run, **options)
     if no_run:
@@ -141,13 +143,11 @@ def check(folder: Path, timeout: float, as_json: bool) -> None:
     _report(result, as_json)
 
 
-def _without(options: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
+def _without(machine: Machine, options: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
     """Those that have a value, but for these `names`, which the machine must not be given."""
     source = click.get_current_context().get_parameter_source
-    for name in names:
-        if source(name) is ParameterSource.COMMANDLINE:
-            flag = f"--{name.replace('_', '-')}"
-            raise InputError(f"{flag} does not apply to this --machine; leave it out")
+    flags = {f"--{x.replace('_', '-')}": source(x) is ParameterSource.COMMANDLINE for x in names}
+    refuse_options(f"--machine {machine}", "leave it out", **flags)
     return {name: x for name, x in options.items() if name not in names and x is not None}
 
 

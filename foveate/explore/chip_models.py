@@ -14,7 +14,7 @@ from foveate.build.jobs import PlannedJob, RunOptions, plan_job
 from foveate.build.prediction import predict
 from foveate.verify.arrays.chips import chip_array
 from foveate.verify.arrays.circuit import design_array
-from foveate.verify.circuits.designing import design_for, exact_cells, stretched
+from foveate.verify.circuits.designing import circuit_problem, design_for, exact_cell_warnings
 from foveate.verify.circuits.lots import Lot
 from foveate_model.devices.description import Devices
 from foveate_model.machines.compatibility import refuse_options
@@ -115,7 +115,7 @@ class FixedChips(ChipModel):
         machine, options, parts = self.machine, self.options, technology_for(devices=self.devices)
         sequencer = machine.keywords if isinstance(machine, Design) else options
         self._tau_clocks = sequencer.get("tau_clocks", Timing.tau_clocks)
-        self.problem, tau = stretched(self.source, options.get("cycles")), options.get("tau")
+        self.problem, tau = circuit_problem(self.source, options.get("cycles")), options.get("tau")
         self.circuit, _ = design_for(self.problem, parts, self.lot, tau, self.progress)
         self.tau, self._chips = self.circuit.clocking.tau, Lot(self.circuit)
         self._stepper = self._chips.stepper
@@ -142,7 +142,9 @@ class FixedChips(ChipModel):
         return self._final_values(self._ideal.start(seed, first, cycles), chips)
 
     def warnings(self) -> tuple[str, ...]:
-        return *self.problem.warnings(), *exact_cells(self.problem.network, self.circuit.layout)
+        return *self.problem.warnings(), *exact_cell_warnings(
+            self.problem.network, self.circuit.nominal
+        )
 
     def trimming_obstacle(self) -> str | None:
         try:

@@ -18,7 +18,7 @@ _VARIABLE = "==== Variable "
 
 @dataclass(frozen=True)
 class Branch:
-    """From a node, through a switch if it has a `control`, and through a resistor or a link."""
+    """One input of a neuron: a resistor or a link, behind a switch if it has a `control`."""
 
     source: str
     value: str
@@ -36,8 +36,9 @@ class Junction:
 
 @dataclass(frozen=True)
 class WiredNeuron:
-    """`loads` reach the integrator with no clamp. `reads` are a node, an ADC's line and a control.
+    """One neuron's parts and nets, as its schematic shows them.
 
+    `loads` reach the integrator with no clamp. `reads` are a node, an ADC's line and a control.
     `parts` are its elements of the circuit, and `undrawn` names those that fit none of the fields.
     """
 
@@ -77,7 +78,7 @@ def model_neurons(problem: Problem, is_paged: bool) -> Iterator[WiredNeuron]:
 
 
 class NeuronFinder:
-    """Follows the nets of a circuit's top level. `tau` is as its comments state it."""
+    """An index of a circuit's elements by net. `tau` is as the circuit's comments state it."""
 
     def __init__(self, circuit: Circuit) -> None:
         self.tau: str | None = None

@@ -7,7 +7,7 @@ from foveate.explore.sweeps.grid import Entry, unused_settings
 from foveate.explore.sweeps.result import Row
 from foveate.explore.sweeps.selection import choose
 from foveate.explore.sweeps.tables import SweepTables
-from foveate.verify.circuits.designing import exact_cells
+from foveate.verify.circuits.designing import exact_cell_warnings
 from foveate_model.machines.timing import Timing
 
 _FASTEST_MHZ = 100
@@ -77,7 +77,7 @@ def _of_the_circuit(tables: SweepTables, choice: Entry) -> Iterator[str]:
     if len(tables.spec.cases) > 1:
         yield "a full machine is another circuit for each problem; this is the largest problem's"
     design = choice.candidate.circuit(choice.example)
-    yield from exact_cells(design.problem.network, design.layout)
+    yield from exact_cell_warnings(design.problem.network, design.nominal)
 
 
 def _of_the_devices(choice: Entry, row: Row) -> Iterator[str]:

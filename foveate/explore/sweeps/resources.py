@@ -10,7 +10,7 @@ from foveate.explore.chip_models import FixedChips
 from foveate.explore.sweeps.candidate import Candidate
 from foveate.explore.sweeps.cases import MOST_PROBLEMS, Case
 from foveate.verify.arrays.circuit import design_array
-from foveate.verify.circuits.designing import stretched
+from foveate.verify.circuits.designing import circuit_problem
 from foveate_hdl.host.register_map import RegisterMap
 from foveate_model.machines.machine import Machine
 from foveate_model.support.errors import InputError
@@ -73,7 +73,7 @@ def _of_largest_circuit(candidate: Candidate, cases: Sequence[Case]) -> tuple[Re
     counts = []
     for case in cases:
         with case.named_in_errors():
-            stretched(case.problem, candidate.length.get("cycles"))
+            circuit_problem(case.problem, candidate.length.get("cycles"))
             counts.append((_of_circuit(candidate.machine, case, candidate.trim), case))
     return max(counts, key=lambda x: (x[0].cells, x[0].couplers))
 
@@ -86,7 +86,7 @@ def _of_circuit(machine: Machine, case: Case, trim: bool) -> ResourceCount:
         raise InputError(obstacle)
     return ResourceCount(
         cells=case.neurons,
-        couplers=model.circuit.layout.links.nnz,
+        couplers=model.circuit.nominal.links.nnz,
         memory_bits=0,
         converters=None,
         parts=count_components(build_circuit(model.circuit)),

@@ -15,14 +15,14 @@ from foveate_sim.paging.arrays import AnalogArrayModel
 from foveate_sim.paging.fabric_model import Dwell
 from foveate_spice.generators.arrays.converters import ArrayConverters
 from foveate_spice.generators.arrays.design import ArrayDesign
-from foveate_spice.generators.arrays.readout import load_waits, read_out
+from foveate_spice.generators.arrays.visit import load_waits, read_out
 
 
 class ChipArray(AnalogArrayModel):
-    """The cells follow their design's `Response`, behind its converters."""
+    """The cells follow their design's `ArrayEquation`, behind its converters."""
 
     def __init__(self, converters: ArrayConverters, work: Workload) -> None:
-        design, cells, response = converters.design, work.cells, converters.design.response
+        design, cells, response = converters.design, work.cells, converters.design.equation
         super().__init__(len(cells), design.shape, work.schedule, work.noise)
         # The spare lanes repeat the first, so that their errors never shorten its steps.
         self._keys[:] = self._keys[0, 0]
@@ -37,13 +37,13 @@ class ChipArray(AnalogArrayModel):
         self._read_out_droop = self._drift * turns / tau_clocks
 
     def load(self, cells: Ints, u: Floats) -> None:
-        own, response = self._workload.cells[cells], self._design.response
+        own, response = self._workload.cells[cells], self._design.equation
         states = self._converters.loads(own, u)
         super().load(cells, response.on_load * states + response.load_offset[own])
         self._loaded = cells
 
     def connect(self, links: Links, cells: Ints, neurons: Ints, turns: Ints) -> None:
-        own, response = self._workload.cells, self._design.response
+        own, response = self._workload.cells, self._design.equation
         on_links = response.on_links[self._workload.places(links, cells, neurons)]
         weights = on_links * links.weights[: len(on_links)]
         biases = self._on_bias * self._converters.biases(own, links.biases) + self._constant
@@ -52,7 +52,7 @@ class ChipArray(AnalogArrayModel):
 
     def _phase_of(self, cells: Ints) -> circuit.CompiledPhase:
         """Each summing node gives its part of the velocity, and not a gradient."""
-        own, response = self._workload.cells[cells], self._design.response
+        own, response = self._workload.cells[cells], self._design.equation
         terms = response.on_state[own], response.on_noise[own], response.top_speed[own]
         return super()._phase_of(cells).on_chip(*terms)
 

@@ -17,7 +17,7 @@ from foveate_sim.paging.arrays import ArrayModel
 from foveate_sim.paging.fabric_model import Dwell
 from foveate_spice.generators.arrays.converters import ArrayConverters
 from foveate_spice.generators.arrays.design import ArrayDesign
-from foveate_spice.generators.arrays.visit import Noises
+from foveate_spice.generators.arrays.visit import NoiseSamples
 from foveate_spice.ir.waveforms import Change
 from foveate_spice.run.array_visits import ArraySimulation
 
@@ -74,7 +74,7 @@ class SpiceArray(ArrayModel):
         u, v = self._readings[self._cells[cells]].T
         return u, v
 
-    def _settings(self, dwell: Dwell, noises: Noises) -> VisitSettings:
+    def _settings(self, dwell: Dwell, noises: NoiseSamples) -> VisitSettings:
         build, cells, links = self._design.build, self._cells, self._links
         weights, biases = np.zeros((build.cells, build.slots)), np.zeros(build.cells)
         weights[self._places] = links.weights[: links.starts[-1]]

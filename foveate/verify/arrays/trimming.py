@@ -21,8 +21,8 @@ from foveate_sim.paging.arrays import ArrayModel
 from foveate_sim.paging.fabric_model import Dwell
 from foveate_spice.generators.arrays.converters import ArrayConverters
 from foveate_spice.generators.arrays.design import ArrayDesign
-from foveate_spice.generators.arrays.readout import load_waits
 from foveate_spice.generators.arrays.tester_pins import visit_pins
+from foveate_spice.generators.arrays.visit import load_waits
 from foveate_spice.run.array_visits import ArraySimulation
 
 

@@ -14,8 +14,8 @@ from foveate.verify.circuits.crosscheck import follow, swing_errors
 from foveate_model.network.mesh import DIRECTIONS
 from foveate_model.support.types import Bools, Floats
 from foveate_spice.generators.arrays.design import ArrayDesign
-from foveate_spice.generators.arrays.visit import Noises
-from foveate_spice.run.array_visits import Recording
+from foveate_spice.generators.arrays.visit import NoiseSamples
+from foveate_spice.run.array_visits import VisitWaveforms
 
 _OUTPUT_SWING = 2.0
 
@@ -32,7 +32,7 @@ class VisitSettings:
     weights: Floats
     biases: Floats
     gain: float
-    noises: Noises
+    noises: NoiseSamples
 
 
 @dataclass(frozen=True)
@@ -60,11 +60,13 @@ class VisitCheck:
     `model` is u at the points `running`.
     """
 
-    def __init__(self, design: ArrayDesign, recording: Recording, settings: VisitSettings) -> None:
+    def __init__(
+        self, design: ArrayDesign, recording: VisitWaveforms, settings: VisitSettings
+    ) -> None:
         self._design, self.recording, self._settings = design, recording, settings
         script = recording.script
         self._volts = script.stimulus.levels(script.run.rise)
-        self._response = design.response
+        self._response = design.equation
         self._taus = recording.clocks / design.build.machine.timing.tau_clocks
         # The run is followed between its edges, in which the clamps switch and inject charge.
         self._first = recording.point(script.run.rise + design.edge / 2)

@@ -13,7 +13,7 @@ from foveate_model.support.types import Ints
 from foveate_sim.kernels.paging import Links
 from foveate_sim.paging.fabric_model import Dwell
 from foveate_spice.generators.arrays.design import ArrayDesign
-from foveate_spice.generators.arrays.visit import Noises
+from foveate_spice.generators.arrays.visit import NoiseSamples
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +45,9 @@ class Workload:
         is_slot = self.neighbours[held[hearers]] == held[sources, None]
         return self.cells[hearers], is_slot.argmax(axis=1)
 
-    def noises(self, design: ArrayDesign, dwell: Dwell, enabled: Ints, neurons: Ints) -> Noises:
+    def noises(
+        self, design: ArrayDesign, dwell: Dwell, enabled: Ints, neurons: Ints
+    ) -> NoiseSamples:
         """The model's own ξ for each cell's neuron, unless the run has no noise."""
         if not (dwell.noise or design.devices.noise):
             return []

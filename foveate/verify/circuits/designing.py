@@ -29,7 +29,7 @@ _MOST_DROOP = 0.004
 """In a τ, as a share of the rail."""
 
 
-def stretched(solvable: Solvable, cycles: int | None) -> Problem:
+def circuit_problem(solvable: Solvable, cycles: int | None) -> Problem:
     """The problem with its schedule spread over so many cycles, if a circuit can hold it."""
     require_small_instance(solvable)
     problem = formulate(solvable)
@@ -103,7 +103,7 @@ def overloads(design: CircuitDesign) -> Iterator[str]:
         yield f"the op-amps are too slow for a τ of {tau:g} s; raise it to {needed:g}"
 
 
-def exact_cells(network: Network, layout: NominalValues) -> tuple[str, ...]:
+def exact_cell_warnings(network: Network, layout: NominalValues) -> tuple[str, ...]:
     """A warning, if the circuit has parts that a chip draws no values for."""
     is_sigmoid = np.concatenate([np.full(x.size, x.is_sigmoid) for x in network.variables])
     has_inverters = not is_sigmoid[layout.links.indices[layout.links.data < 0]].all()

@@ -14,14 +14,14 @@ from foveate_spice.generators.fixed.design import CircuitDesign
 
 
 class Lot:
-    """Chips run in batches, each of which starts at a multiple of `LANES`."""
+    """The chips of one design and seed. They run in batches that start at multiples of `LANES`."""
 
     def __init__(self, design: CircuitDesign) -> None:
         self._design = design
 
     def untrimmed(self, number: int) -> Chip:
         design = self._design
-        return Chip(design.layout, design.devices, design.noise.seed, number)
+        return Chip(design.nominal, design.devices, design.noise.seed, number)
 
     def trimmed(self, number: int) -> Chip:
         lane = number % LANES
@@ -33,7 +33,7 @@ class Lot:
     @cached_property
     def stepper(self) -> ChipStepper:
         design = self._design
-        return ChipStepper(design.problem, self._wiring, design.layout, self.untrimmed)
+        return ChipStepper(design.problem, self._wiring, design.nominal, self.untrimmed)
 
     @cached_property
     def tester(self) -> ChipTrimmer:

@@ -40,7 +40,7 @@ class Disagreement:
 
 @dataclass(frozen=True)
 class Comparison:
-    """At each of the circuit's points in an interval: the model's state, and the worst error."""
+    """The model's state and the worst error, at each of the circuit's points in an interval."""
 
     measured: MeasuredInterval
     model: Floats

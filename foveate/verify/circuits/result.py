@@ -1,4 +1,4 @@
-"""What a deck's run answers with."""
+"""The results of writing a deck, and of running it."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -81,7 +81,9 @@ class SpiceResult(AnswerResult):
 
 @dataclass(frozen=True, kw_only=True)
 class TransistorResult(SpiceResult):
-    """After `settling_time` seconds the answer no longer changed. The whole run took `energy`
+    """The result of a transistor circuit, with its time and energy.
+
+    After `settling_time` seconds the answer no longer changed. The whole run took `energy`
     joules from the rails, which leaves out whatever the `ideal_parts` would need.
     """
 

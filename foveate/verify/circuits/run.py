@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,10 +10,10 @@ import numpy as np
 
 from foveate.runs.provenance import keep_failure
 from foveate.runs.results import cost, reading_of
-from foveate.verify.circuits.designing import exact_cells, overloads, trial_run
+from foveate.verify.circuits.designing import exact_cell_warnings, overloads, trial_run
 from foveate.verify.circuits.phase_check import Enables, GatedReference, PhaseCheck
 from foveate.verify.circuits.result import DeckResult, SpiceResult, TransistorResult, described
-from foveate.verify.circuits.waveform_plot import WaveformPicture
+from foveate.verify.circuits.waveform_plot import WaveformPlot
 from foveate_model import storage
 from foveate_model.devices.chips import Chip
 from foveate_model.devices.description import Devices
@@ -37,14 +37,15 @@ DECK = "circuit.cir"
 
 
 @dataclass(frozen=True)
-class Examination:
-    """`ends` has the circuit's state at the end of each interval.
+class WaveformAnalysis:
+    """What a circuit's waveforms show: the cross-check's verdict, and the decoded answer.
 
-    `droop` is the most volts by which a neuron moved while it waited for the next phase.
+    `ends` has the state at the end of each interval. `droop` is the most volts by which a neuron
+    moved while it waited for the next phase.
     """
 
     verdict: PhaseCheck
-    picture: WaveformPicture
+    picture: WaveformPlot
     answer: Answer
     ends: list[Floats]
     droop: float
@@ -53,7 +54,7 @@ class Examination:
 
 @dataclass(frozen=True)
 class CircuitRun:
-    """All that a check of the deck needs. `phases_run` is the length of the run.
+    """The stored description of a deck's run, of `phases_run` phases, which a check starts from.
 
     `overloads` are the likely causes, should the circuit disagree. `process` has the corner and the
     temperature, if the cells have them.
@@ -112,8 +113,8 @@ class CircuitRun:
         contents["probes"] = Probes(**contents["probes"])
         return cls(**contents)
 
-    def unrun(self, folder: Path) -> DeckResult:
-        """The untimed result, if the deck is only written."""
+    def deck_result(self, folder: Path) -> DeckResult:
+        """The untimed result of writing the deck."""
         return DeckResult(
             seed=self.seed,
             seconds=0.0,
@@ -138,26 +139,22 @@ class CircuitRun:
         with keeping_failure(stem.parent.parent):
             return simulate(deck, stem, nodes, end, timeout, progress)
 
-    def examine(
+    def analyse(
         self,
         waveforms: Waveforms,
         intervals: Sequence[Interval],
         progress: Progress,
         rises: Sequence[float] = (),
         enables: Enables | None = None,
-    ) -> Examination:
+    ) -> WaveformAnalysis:
         """Cross-check and decode. Under a sequencer, the `rises` and `enables` are its model's."""
         problem, probes, non_idealities = self.problem, self.probes, self._non_idealities
-        verdict, winners = (
-            self._cross_check(non_idealities, enables or {}),
-            WinnerCount(problem.network),
-        )
-        picture, ends, droop = WaveformPicture(problem, probes, waveforms), [], 0.0
+        verdict = self._cross_check(non_idealities, enables or {})
+        winners, lag = WinnerCount(problem.network), non_idealities.lag if non_idealities else 0.0
+        picture, ends, droop = WaveformPlot(problem, probes, waveforms), [], 0.0
         railed: list[str] = []
         rail = output_limit(self.devices)
-        for measured in probes.measure(
-            waveforms, intervals, non_idealities.lag if non_idealities else 0.0, rises
-        ):
+        for measured in probes.measure(waveforms, intervals, lag, rises):
             picture.add(verdict.compare(measured))
             winners.observe(measured.interval, measured.states[-1], measured.states[0])
             if not railed and (signal := probes.at_rails(waveforms, measured, rail)):
@@ -166,17 +163,17 @@ class CircuitRun:
             droop = max(droop, probes.droop(measured))
             progress("cross-check", len(ends) / len(intervals))
         answer = problem.answer(ends[-1], measured.interval.gain, measured.outputs[-1])
-        exact = exact_cells(problem.network, self.chip.layout) if self.chip else ()
+        exact = exact_cell_warnings(problem.network, self.chip.layout) if self.chip else ()
         warnings = (*problem.warnings(), *winners.warnings(), *railed, *exact)
-        return Examination(verdict, picture, answer, ends, droop, warnings)
+        return WaveformAnalysis(verdict, picture, answer, ends, droop, warnings)
 
-    def judge(
+    def evaluate(
         self, waveforms: Waveforms, trial: Sequence[Stretch], stem: Path, progress: Progress
     ) -> tuple[SpiceResult, Floats]:
-        """Examine a whole deck's run, and draw it. Return the untimed result and the last state."""
+        """Analyse a whole deck's run, and draw it. Return the untimed result and the last state."""
         problem, probes, chip = self.problem, self.probes, self.chip
         intervals = [stretch.interval for stretch in trial]
-        found = self.examine(waveforms, intervals, progress)
+        found = self.analyse(waveforms, intervals, progress)
         verdict, answer = found.verdict, found.answer
         found.picture.save(stem.with_suffix(".png"), verdict)
         model = problem.answer(trial[-1].states[-1], intervals[-1].gain)
@@ -188,31 +185,21 @@ class CircuitRun:
                 f"{described(model.value)}; the cross-check judges only short spans"
             )
         result = SpiceResult(
-            seed=self.seed,
-            seconds=0.0,
+            **vars(replace(self.deck_result(stem.parent.parent), warnings=tuple(warnings))),
             value=answer.value,
             sense=problem.sense,
             feasible=answer.feasible,
             solution=answer.solution,
             cost=cost(updates=len(waveforms.times) * problem.network.size),
-            warnings=tuple(warnings),
-            read=self.read,
             model_value=model.value,
-            deck=DECK,
             picture=stem.with_suffix(".png").name,
-            cells=self.cells,
-            tau=probes.tau,
-            cycles=intervals[-1].cycle + 1,
             max_error=verdict.max_error,
             tolerance=verdict.tolerance,
             agrees=verdict.disagreement is None,
             disagreement=verdict.disagreement,
             drift=max(drifts),
-            chip=chip.number if chip else None,
             ideal_error=self._ideal_error(waveforms, intervals) if chip else None,
             zeroed_weights=chip.zeroed_weights if chip else None,
-            _resistance=self.devices.resistance,
-            _folder=stem.parent.parent,
         )
         if self.process is not None:
             technology = technology_named(self.cells)
@@ -227,9 +214,8 @@ class CircuitRun:
 
     def _cross_check(self, non_idealities: NonIdealities | None, enables: Enables) -> PhaseCheck:
         model = GatedReference(self.problem, self._noise, non_idealities, enables)
-        return PhaseCheck(
-            model, self.probes.swings, technology_named(self.cells).accuracy.tolerance
-        )
+        tolerance = technology_named(self.cells).accuracy.tolerance
+        return PhaseCheck(model, self.probes.swings, tolerance)
 
     def _drift(self, end: Floats, free_running: Stretch) -> float:
         """How far the outputs end from those of a model that was never restarted."""

@@ -35,7 +35,7 @@ class Panel(NamedTuple):
 
 
 class AdcSamples(NamedTuple):
-    """When an ADC read each neuron of a variable, and the output that each code stands for."""
+    """An ADC's readings of one variable: their times, and the output that each code stands for."""
 
     variable: Variable
     seconds: Floats
@@ -47,8 +47,8 @@ def colour_of(variable: Variable, entry: int) -> str:
     return f"C{entry}" if variable.size <= _MOST_NEURONS else "C0"
 
 
-class WaveformPicture:
-    """Keeps a few points of each interval, so that a long run takes no more memory to draw."""
+class WaveformPlot:
+    """A cross-check's plot. It keeps a few points of each interval, which bounds its memory."""
 
     def __init__(self, problem: Problem, probes: Probes, waveforms: Waveforms) -> None:
         self._problem, self._probes, self._waveforms = problem, probes, waveforms

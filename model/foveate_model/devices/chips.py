@@ -56,8 +56,8 @@ class NominalValues:
 class Chip:
     """Chip `number` of the lot `seed`, with `trims` volts added in its bias DACs.
 
-    Its properties are the values as built. Changing one of the devices' spreads only rescales the
-    same draws, so two descriptions can be compared chip by chip.
+    `layout` has the nominal values, and its properties those as built. Changing one of the
+    devices' spreads only rescales the same draws, so two descriptions can be compared chip by chip.
     """
 
     layout: NominalValues

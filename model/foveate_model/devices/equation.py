@@ -13,7 +13,9 @@ Velocity = Callable[[Floats, Floats | float, Floats], Floats]
 
 
 class ChipEquation:
-    """While a junction is connected, its neuron moves, in each τ and up to its top speed, by
+    """The coefficients of a chip's equation of motion.
+
+    While a junction is connected, its neuron moves, in each τ and up to its top speed, by
 
         on_gradient·gradient + on_state·u + on_noise·σξ + other input + constant + drift
 

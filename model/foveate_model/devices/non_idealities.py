@@ -22,7 +22,9 @@ from foveate_model.support.types import Floats
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class NonIdealities:
-    """While a junction is connected, its neuron moves, in each τ and up to its top speed, by
+    """The errors of one chip, as terms of the equation of motion.
+
+    While a junction is connected, its neuron moves, in each τ and up to its top speed, by
 
         pace·(the ideal velocity) + links·v + on_state·u + on_noise·σξ + constant + drift
 

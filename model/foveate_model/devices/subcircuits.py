@@ -39,7 +39,7 @@ _PLAIN = str.maketrans(
 
 @dataclass(frozen=True)
 class Subcircuit:
-    """`pins` gives the role of each pin of the subcircuit `name`, which `text` defines."""
+    """A user's part: the subcircuit `name`, which `text` defines, and the role of each pin."""
 
     part: str
     name: str

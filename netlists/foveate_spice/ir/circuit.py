@@ -44,6 +44,8 @@ class Card:
 
 @dataclass(frozen=True, slots=True)
 class Comment:
+    """A remark for the netlist's reader. It may hold any text of the user's."""
+
     text: str
 
 

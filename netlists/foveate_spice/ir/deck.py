@@ -8,7 +8,7 @@ from foveate_spice.ir.circuit import Circuit, Value
 
 @dataclass(eq=False)
 class Deck(Circuit):
-    """Its `name` is its title. A whole run lasts until `end` seconds, and has the nets `saved`."""
+    """A top circuit whose `name` is its title. Its run lasts `end` seconds, with nets `saved`."""
 
     end: float = 0.0
     saved: list[str] = field(default_factory=list)

@@ -34,7 +34,7 @@ Inputs = dict[Wire, float]
 
 @dataclass(frozen=True)
 class Amplifier:
-    """Minus the weighted sum of its inputs."""
+    """A summing amplifier, which gives minus the weighted sum of its inputs."""
 
     inputs: Inputs
 
@@ -47,7 +47,7 @@ class Multiplier:
 
 @dataclass(frozen=True)
 class Shaper:
-    """`after`·function(`before`·input)."""
+    """A function cell, which gives `after`·function(`before`·input)."""
 
     inputs: tuple[Wire]
     function: str
@@ -57,14 +57,14 @@ class Shaper:
 
 @dataclass(frozen=True)
 class Hold:
-    """Follows its input, except during its phase."""
+    """A sample-and-hold, which follows its input except during its phase."""
 
     inputs: tuple[Wire]
 
 
 @dataclass(frozen=True)
 class Latch:
-    """Its phase's clock, if the input lay on the `side` of `threshold` when that rose."""
+    """A gate that passes its phase's clock, if the input lay on the `side` of `threshold` then."""
 
     inputs: tuple[Wire]
     threshold: float
@@ -78,7 +78,7 @@ ONE = Wire("one", 1.0, "the 1 V reference")
 
 @dataclass(frozen=True)
 class Drive:
-    """During a phase, τ·dU/dt is minus the weighted sum of the inputs, unless `latch` is low."""
+    """A neuron's input in one phase: τ·dU/dt is minus the weighted sum, unless `latch` is low."""
 
     stage: Stage
     inputs: Inputs
@@ -97,8 +97,9 @@ class Neuron:
 
 @dataclass(frozen=True)
 class Diagram:
-    """`speed` is the fastest that any neuron moved in the trial run, in full swings a τ.
+    """The neurons of a circuit, and through their drives all its cells.
 
+    `speed` is the fastest that any neuron moved in the trial run, in full swings a τ.
     `swings` holds the full swing of each neuron's state, and then of each one's output.
     """
 

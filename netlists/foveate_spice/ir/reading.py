@@ -11,7 +11,7 @@ from foveate_spice.ir.circuit import Circuit, Element
 
 @dataclass(frozen=True, slots=True)
 class WrittenElement(Element):
-    """With its `line` in the file. Its values stay text, with any suffixes or formulas."""
+    """An element with its `line` in a file. Its values stay text, with any suffix or formula."""
 
     line: str
 

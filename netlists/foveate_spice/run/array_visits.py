@@ -12,15 +12,15 @@ from foveate_spice.generators.arrays import netlist, wiring
 from foveate_spice.generators.arrays.converters import ArrayConverters
 from foveate_spice.generators.arrays.deck import build_deck, probe
 from foveate_spice.generators.arrays.stimulus import PinFollower
-from foveate_spice.generators.arrays.visit import Noises, VisitSchedule, schedule_visit
+from foveate_spice.generators.arrays.visit import NoiseSamples, VisitSchedule, schedule_visit
 from foveate_spice.ir.names import indexed
 from foveate_spice.ir.waveforms import Change
 from foveate_spice.simulator.ngspice import run_deck
 
 
 @dataclass(frozen=True, eq=False)
-class Recording:
-    """In the model's units: u and v, with a row for each of the `clocks` and a column a cell.
+class VisitWaveforms:
+    """One visit's u and v in the model's units: a row for each of the `clocks`, a column a cell.
 
     `sampled` has u and v at the ADC, for each of the script's readings.
     """
@@ -36,8 +36,9 @@ class Recording:
 
 
 class ArraySimulation:
-    """The netlist in `folder`, with its capacitors empty. `deck` is the file of the last visit,
-    and `clock` is when that ended.
+    """The run of the netlist in `folder`, which starts with its capacitors empty.
+
+    `deck` is the file of the last visit, and `clock` is when that ended.
     """
 
     def __init__(self, converters: ArrayConverters, folder: Path, timeout: float) -> None:
@@ -48,7 +49,7 @@ class ArraySimulation:
         self.clock: int | None = None
         self._visits = 0
 
-    def visit(self, changes: Sequence[Change], noises: Noises) -> Recording:
+    def visit(self, changes: Sequence[Change], noises: NoiseSamples) -> VisitWaveforms:
         """`changes` are those of the pins from the end of the last run to the end of this one."""
         design, cells = self._design, range(self._design.build.cells)
         start = changes[0][0] - 1 if self.clock is None else self.clock
@@ -80,4 +81,4 @@ class ArraySimulation:
             sampled.append(waveforms.volts(lines, slice(point, point + 1))[0])
         states, outputs = u * design.state_scale, v * design.output_scale
         at_adcs = np.reshape(sampled, (-1, 2)) * [design.state_scale, design.output_scale]
-        return Recording(script, clocks, states, outputs, at_adcs)
+        return VisitWaveforms(script, clocks, states, outputs, at_adcs)

@@ -33,8 +33,9 @@ class MeasuredInterval(Stretch):
 
 @dataclass(frozen=True)
 class Probes:
-    """For each neuron: its nodes, and in two rows, for u and for v, their scales and full swings.
+    """The map from a deck's nodes to the model's signals.
 
+    Each neuron has its nodes, and in two rows, for u and for v, their scales and full swings.
     `signals` gives the name, phase and meaning of every saved wire. A run folder stores these.
     """
 

@@ -40,7 +40,7 @@ _GAIN_STAGES = {"spin": "tanh(X)", "binary": "(1 + tanh(X))/2", "exponential": S
 
 @dataclass(frozen=True)
 class CellLibrary(ABC):
-    """A technology may override any cell. Ports are inputs, then the output, then controls."""
+    """A technology's cells, each of which it may override. Ports are inputs, output, controls."""
 
     is_transistor_level: ClassVar[bool] = False
     headroom: ClassVar[float] = 1

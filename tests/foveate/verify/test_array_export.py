@@ -66,8 +66,8 @@ def test_the_ports_are_the_fabrics_pins(cli, tmp_path):
         ("--machine torus:2x2", "foveate cosim"),
         ("--machine virtual:4 --no-run", "crossbar:4"),
         ("--machine torus:2x2 --no-run --cells sky130", "give ideal or opamp"),
-        ("--machine torus:2x2 --no-run --trim", "--trim does not apply"),
-        ("{}/prism.txt --converters 2", "--converters does not apply"),
+        ("--machine torus:2x2 --no-run --trim", "torus:2x2 takes no --trim"),
+        ("{}/prism.txt --converters 2", "full takes no --converters"),
     ],
 )
 def test_what_cannot_be_written_exits_2(options, message, cli, examples, tmp_path):

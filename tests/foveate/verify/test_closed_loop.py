@@ -18,7 +18,7 @@ from foveate.verify.cosim.options import ChipOptions, SimulatorOptions
 from foveate.verify.cosim.paged.scoreboard import VisitScoreboard
 from foveate_model.machines.array_port import array_port
 from foveate_model.problems.formulations import formulate
-from foveate_spice.generators.arrays.readout import read_out
+from foveate_spice.generators.arrays.visit import read_out
 
 FLAWED = fv.Devices(
     opamp_offset=0.02,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from foveate.verify.circuits.run import CircuitRun, Examination
+from foveate.verify.circuits.run import CircuitRun, WaveformAnalysis
 from foveate.verify.circuits.waveform_plot import AdcSamples
 from foveate.verify.cosim.full.design import by_neuron
 from foveate.verify.cosim.options import SimulatorOptions
@@ -59,7 +59,7 @@ class SequencedCircuit:
 
     def finish(
         self, changes: Sequence[Change], clock: int, phases: Sequence[PhaseRun]
-    ) -> Examination:
+    ) -> WaveformAnalysis:
         """Run up to this clock, and cross-check the whole run with the times and the enables of
         the `phases` that the sequencer's model made.
         """
@@ -74,7 +74,7 @@ class SequencedCircuit:
         }
         rises = [phase.rise * self.period for phase in phases]
         run = CircuitRun.of(design)
-        return run.examine(waveforms, intervals, self._progress, rises, enables)
+        return run.analyse(waveforms, intervals, self._progress, rises, enables)
 
     def deck_at(self, clock: int) -> str:
         return self._spans.deck_at(clock * self.period)

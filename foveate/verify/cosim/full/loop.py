@@ -8,8 +8,8 @@ from foveate.build.design import Design, design_of
 from foveate.build.driver import FabricResult
 from foveate.runs.results import cost, reading_of
 from foveate.verify.arrays.spice_array import DECK
-from foveate.verify.circuits.designing import stretched
-from foveate.verify.circuits.run import Examination
+from foveate.verify.circuits.designing import circuit_problem
+from foveate.verify.circuits.run import WaveformAnalysis
 from foveate.verify.cosim.full import harness
 from foveate.verify.cosim.full.circuit import SequencedCircuit
 from foveate.verify.cosim.full.design import design_circuit
@@ -33,7 +33,7 @@ class SequencerLoop(Loop):
     usual_simulator = "icarus"  # a sequencer runs too few clocks to repay Verilator's build
 
     def plan(self) -> tuple[Problem, Design]:
-        problem = stretched(self.source, self.run.cycles)
+        problem = circuit_problem(self.source, self.run.cycles)
         design = design_of(self.machine, self.options, problem=problem)
         if design.problem is not problem:
             design = Design(problem=problem, **design.keywords)
@@ -100,7 +100,7 @@ class SequencerLoop(Loop):
             circuit=CircuitOutcome(check, found.droop, self._analog.clocking.tau, draw),
         )
 
-    def _answer(self, found: Examination | None) -> FabricResult:
+    def _answer(self, found: WaveformAnalysis | None) -> FabricResult:
         answer, circuit = found.answer if found else INFEASIBLE, self._circuit
         codes = sum(reading.variable.size for reading in circuit.readings)
         return FabricResult(

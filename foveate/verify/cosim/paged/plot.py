@@ -12,7 +12,7 @@ from foveate.verify.arrays.visit_check import VisitCheck
 from foveate.verify.circuits.waveform_plot import MODEL
 from foveate_model.machines.mapping import MachineMapping
 from foveate_model.support.types import Floats, Ints
-from foveate_spice.run.array_visits import Recording
+from foveate_spice.run.array_visits import VisitWaveforms
 
 _MOST_CELLS = 16
 _MOST_POINTS = 600
@@ -82,7 +82,7 @@ def _draw_focus(axes: Axes, neurons: Ints, number: int, mapping: MachineMapping)
     axes.set_axis_off()
 
 
-def _draw_switches(axes: Axes, recording: Recording, number: int) -> None:
+def _draw_switches(axes: Axes, recording: VisitWaveforms, number: int) -> None:
     script = recording.script
     switches: dict[str, Any] = {
         "select": script.readings,

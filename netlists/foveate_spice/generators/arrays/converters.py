@@ -11,7 +11,7 @@ from foveate_spice.generators.arrays.design import ArrayDesign
 
 @dataclass(frozen=True, eq=False)
 class ArrayConverters:
-    """What each makes of a value, in the model's units. A weight's DAC is as wide as its word."""
+    """The converters' rounding, in the model's units. A weight's DAC is as wide as its word."""
 
     design: ArrayDesign
     trims: Trims | None = None

@@ -13,7 +13,7 @@ from foveate_model.machines.build import Build
 from foveate_model.machines.words import LINEAR, TANH, Format, fixed_point
 from foveate_model.support.types import Floats, Ints
 from foveate_spice.generators.arrays import wiring
-from foveate_spice.generators.arrays.response import Response
+from foveate_spice.generators.arrays.equation import ArrayEquation
 from foveate_spice.ir.diagram import round_up
 from foveate_spice.tech.loading import output_limit
 from foveate_spice.tech.technology import Technology
@@ -29,7 +29,7 @@ _TAU_DELAYS = 5000
 
 @dataclass(frozen=True)
 class ArrayDesign:
-    """Chip number `chip` of the lot `seed`.
+    """The circuit values of an array, for chip number `chip` of the lot `seed`.
 
     With `trim`, whatever runs the chip first measures its offsets, and cancels them in its DACs.
     """
@@ -122,15 +122,15 @@ class ArrayDesign:
         return round_up(limit / (_USABLE_RAIL * output_limit(self.devices)))
 
     @cached_property
-    def parts(self) -> Chip:
+    def unit_chip(self) -> Chip:
         """The chip with one volt on every port, whose weights give each part's value as built."""
         return self._chip_with(bias=1.0)
 
     @cached_property
-    def response(self) -> Response:
+    def equation(self) -> ArrayEquation:
         has_link = np.zeros((self.build.cells, self.build.slots), dtype=np.bool_)
         has_link[self.link_ends[:2]] = True
-        return Response(self._chip_with(bias=0.0), self.parts, has_link)
+        return ArrayEquation(self._chip_with(bias=0.0), self.unit_chip, has_link)
 
     @cached_property
     def link_ends(self) -> tuple[Ints, Ints, Ints]:
@@ -168,5 +168,5 @@ class ArrayDesign:
 
     def starts(self, capacitors: Floats) -> Floats:
         """The integrators' parameter `u0` that leaves these volts on their capacitors."""
-        offsets = self.parts.offsets + self.devices.opamp_offset_mean
+        offsets = self.unit_chip.offsets + self.devices.opamp_offset_mean
         return capacitors + offsets * self.technology.has_offset_source

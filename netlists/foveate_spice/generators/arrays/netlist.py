@@ -49,7 +49,7 @@ class ArrayNetlist:
             header=[*map(Comment, notes), *self._cells.preamble],
         )
         links: list[list[tuple[wiring.Link, float]]] = [[] for _ in range(build.cells)]
-        for link, weight in zip(design.links, design.parts.links, strict=True):
+        for link, weight in zip(design.links, design.unit_chip.links, strict=True):
             links[link.cell].append((link, weight))
         for cell, own in enumerate(links):
             self.circuit.comment(f"Cell {cell}")
@@ -70,7 +70,7 @@ class ArrayNetlist:
         return files
 
     def _add_neuron(self, cell: int) -> None:
-        design, chip, neurons = self._design, self._design.parts, self._cells.neurons
+        design, chip, neurons = self._design, self._design.unit_chip, self._cells.neurons
         junction, inlet, u, v = (node(cell, x) for x in ("junction", "in", "u", "v"))
         values: dict[str, Value] = {"c": chip.farads[cell], "u0": f"{{{indexed(START, cell)}}}"}
         if design.devices.opamp_offset:

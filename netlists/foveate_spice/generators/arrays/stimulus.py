@@ -24,7 +24,7 @@ class Pulse(NamedTuple):
 
 @dataclass
 class PortStimulus:
-    """From the clock `start`: each port's first volts, and the clock and volts of each step."""
+    """The ports' voltages from the clock `start`: the first, and each step's clock and volts."""
 
     start: int
     first: dict[str, float]
@@ -51,7 +51,7 @@ class PortStimulus:
 
 
 class PinFollower:
-    """Turns the changes of the pins, named without `array_`, into stimuli.
+    """A model of the DACs and wires that turn pins, named without `array_`, into port voltages.
 
     A DAC that loads states steps at the clock after it takes a code, and by a cell's trim as
     that cell's load switch closes.

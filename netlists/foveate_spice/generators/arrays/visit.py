@@ -1,17 +1,37 @@
-"""The schedule of one visit at an array's ports."""
+"""The schedule of one visit at an array's ports, if no converter stalls.
+
+The fabric needs its first code before it selects its second cell, so a deck that is to hold a whole
+visit must know the read-out's timing in advance.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
+import numpy as np
+
+from foveate_model.machines.array_port import converter_of
+from foveate_model.machines.build import Build
 from foveate_model.support.types import Floats
 from foveate_spice.generators.arrays import wiring
 from foveate_spice.generators.arrays.design import ArrayDesign
-from foveate_spice.generators.arrays.readout import ReadoutClocks, read_out
 from foveate_spice.generators.arrays.stimulus import PortStimulus, Pulse
 from foveate_spice.ir.names import indexed
 
-Noises = Sequence[tuple[float, Floats]]
+_CLOCKS_TO_FIRST_JOB = 9
+_CLOCKS_FROM_LAST_JOB = 6
+
+NoiseSamples = Sequence[tuple[float, Floats]]
 """Each sample of the cells' ξ, after the τ into the run at which it begins."""
+
+
+class ReadoutClocks(NamedTuple):
+    """The clocks at which a cell is selected, sampled and let go."""
+
+    cell: int
+    rise: int
+    sample: int
+    fall: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +56,9 @@ class VisitSchedule:
         return [*loads, *self.noise_clocks[1:], *samples, self.end]
 
 
-def schedule_visit(design: ArrayDesign, stimulus: PortStimulus, noises: Noises) -> VisitSchedule:
+def schedule_visit(
+    design: ArrayDesign, stimulus: PortStimulus, noises: NoiseSamples
+) -> VisitSchedule:
     """Add the noise and the read-out to a `stimulus` that ends with a run.
 
     These `noises` are in volts.
@@ -56,3 +78,26 @@ def schedule_visit(design: ArrayDesign, stimulus: PortStimulus, noises: Noises) 
         stimulus.step(indexed(wiring.SELECT, reading.cell), reading.fall, 0)
     loads = {cell: x for cell in cells for x in stimulus.pulses(indexed(wiring.LOAD, cell))}
     return VisitSchedule(stimulus, loads, run, readings, noise_clocks)
+
+
+def read_out(build: Build, cells: Sequence[int], stop: int) -> list[ReadoutClocks]:
+    """Of the enabled `cells`, in rising order, after a run that stops at this clock."""
+    timing, readings = build.machine.timing, []
+    clock, counted = stop + timing.dead_clocks + _CLOCKS_TO_FIRST_JOB, 0
+    free = [clock] * timing.converters
+    for cell in cells:
+        lane = converter_of(build, cell)
+        clock, counted = max(clock + cell - counted, free[lane]), cell
+        sample = clock + timing.dead_clocks
+        fall = sample + timing.adc_clocks + 2
+        free[lane] = fall + max(timing.dead_clocks, 2) + 1
+        readings.append(ReadoutClocks(cell, clock, sample, fall))
+    return readings
+
+
+def load_waits(build: Build, loads: int) -> Floats:
+    """The clocks from each of so many loads to the run, if they follow one another with no gap."""
+    timing = build.machine.timing
+    each = max((2 + timing.dac_clocks + timing.dead_clocks) / timing.converters, 1)
+    last = _CLOCKS_FROM_LAST_JOB + 2 * timing.dead_clocks + timing.dac_clocks
+    return last + each * np.arange(loads - 1.0, -1.0, -1.0)

@@ -15,7 +15,7 @@ from foveate_model.network.noise import Noise
 from foveate_model.problems.problem import Problem
 from foveate_model.support.types import Floats
 from foveate_spice.generators.fixed.lowering import lower
-from foveate_spice.generators.fixed.nominal import layout_of
+from foveate_spice.generators.fixed.nominal import nominal_values
 from foveate_spice.generators.fixed.timing import Clocking, choose_clocking
 from foveate_spice.ir.diagram import Diagram, round_up
 from foveate_spice.tech.loading import usable_rail, with_unit_resistor
@@ -26,7 +26,7 @@ _HEAVIEST_LOAD = 10.0
 
 @dataclass(frozen=True)
 class CircuitDesign:
-    """Everything that a deck is written from. With no `chip`, every part has its nominal value."""
+    """The design of one problem's circuit. With no `chip`, every part has its nominal value."""
 
     problem: Problem
     diagram: Diagram
@@ -73,9 +73,9 @@ class CircuitDesign:
         return self.problem.network.initial_state(self.intervals[0].gain, self.noise)
 
     @cached_property
-    def layout(self) -> NominalValues:
+    def nominal(self) -> NominalValues:
         ohms = {variable: self.unit_ohms(variable) for variable in self.problem.network.variables}
-        return layout_of(self.diagram, self.clocking, ohms)
+        return nominal_values(self.diagram, self.clocking, ohms)
 
     def unit_ohms(self, variable: Variable) -> float:
         """A weight of 1. It is raised for heavy loads, which all pass through one closed switch."""

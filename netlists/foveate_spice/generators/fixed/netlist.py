@@ -65,8 +65,8 @@ class _CircuitBuilder:
                 self._add_neuron(neuron, values, ohms)
 
     def _integrators(self) -> Iterator[dict[str, float]]:
-        design, layout, chip = self._design, self._design.layout, self._design.chip
-        columns = {"c": (chip or layout).farads, "u0": design.start / layout.scales[0]}
+        design, nominal, chip = self._design, self._design.nominal, self._design.chip
+        columns = {"c": (chip or nominal).farads, "u0": design.start / nominal.scales[0]}
         if chip and design.devices.opamp_offset:
             columns["vos"] = chip.offsets
         return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))

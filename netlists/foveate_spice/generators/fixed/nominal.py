@@ -1,4 +1,4 @@
-"""Between a block diagram and a chip: the nominal values go out, and the built ones come back."""
+"""The nominal values of a block diagram, and its neurons with one chip's values in their place."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -12,7 +12,7 @@ from foveate_spice.generators.fixed.timing import Clocking
 from foveate_spice.ir.diagram import ONE, Diagram, Drive, Inputs, Neuron, Wire
 
 
-def layout_of(
+def nominal_values(
     diagram: Diagram, clocking: Clocking, ohms: Mapping[Variable, float]
 ) -> NominalValues:
     neurons = diagram.neurons

@@ -1,4 +1,4 @@
-"""Turning cells upside down where that saves an inverter, which is an op-amp."""
+"""Flipping the sign of a cell's output where that saves an inverter, which is an op-amp."""
 
 from collections import defaultdict
 from dataclasses import replace

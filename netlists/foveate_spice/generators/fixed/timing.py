@@ -25,7 +25,10 @@ _SETTLING_DELAYS = 5
 
 @dataclass(frozen=True)
 class Clocking:
-    """In seconds. Every phase follows a dead time, in which the model's time stands still."""
+    """A circuit's τ, dead time and clock edge, in seconds.
+
+    Every phase follows a dead time, in which the model's time stands still.
+    """
 
     tau: float
     dead_time: float

@@ -27,7 +27,7 @@ def under_sequencer(design: CircuitDesign, timetable: Timetable) -> CircuitDesig
 
 
 class SequencerConverters:
-    """`period` is the seconds of one clock. A DAC steps with its code, within one edge."""
+    """A sequencer's converters, at `period` seconds a clock. A DAC steps within one edge."""
 
     def __init__(self, design: CircuitDesign, timetable: Timetable) -> None:
         self._design, self._timetable = design, timetable

@@ -20,7 +20,7 @@ _ADVICE = "One span of a run under the sequencer. Run it with `ngspice -b`."
 
 
 class SpanSimulation:
-    """Runs a design in `folder`. The first span starts as any deck of the design does.
+    """The run of a design in `folder`. The first span starts as any deck of the design does.
 
     `edit` is given the circuit's text, so that a test can plant a fault in it.
     """

@@ -31,8 +31,9 @@ _DIFFUSION_MICRONS = 0.29
 
 @dataclass(frozen=True)
 class Calibration:
-    """With `controls[k]` on its gain line, the sigmoid gives swing·tanh(slopes[k]·input).
+    """The sigmoid's measured curves. The defaults are enough for measuring them.
 
+    With `controls[k]` on its gain line, it gives swing·tanh(slopes[k]·input).
     `swing` is for a `ratio` of 1 in its output amplifier. `delay` is in seconds.
     """
 

@@ -32,7 +32,7 @@ _ASSIGNMENT = re.compile(r"(\w+) ?= ?(\{[^}]*\}|[^\s{]+)")
 
 
 class Size(NamedTuple):
-    """Of a transistor of the kind "n" or "p", in µm."""
+    """The size in µm of a transistor of the kind "n" or "p"."""
 
     kind: str
     width: float

@@ -10,8 +10,10 @@ from foveate_model.support.types import Bools
 _LOADER_NOISE_GAIN = 2
 
 
-class Response(ChipEquation):
-    """With weights w and a bias b, a cell's gradient term and other input are together
+class ArrayEquation(ChipEquation):
+    """The equation of an array's cells, whose weights and biases are inputs.
+
+    With weights w and a bias b, a cell's gradient term and other input are together
 
         Σ on_links·w·v + on_bias·b
 
