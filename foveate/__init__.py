@@ -1,11 +1,13 @@
 """Compile an optimisation problem into analog hardware that solves it.
 
-Each name loads on first use, so that the command line starts at once.
+`__init__.pyi` lists the names. Each loads on first use, so that the command line starts at once.
 """
 
+import ast
 import sys
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, NoReturn
+from pathlib import Path
+from typing import Any, NoReturn
 
 _SYSTEMS = (
     "Foveate is supported on Linux; macOS is untested, and on Windows it needs WSL 2, "
@@ -30,111 +32,21 @@ def _refuse_the_system() -> NoReturn:
 if sys.platform == "win32":
     _refuse_the_system()
 
-if TYPE_CHECKING:
-    from foveate import hdl, spice
-    from foveate.explore.sweeps.run import sweep
-    from foveate.explore.yields import chip_yield
-    from foveate.problems import (
-        bisection_tree,
-        ising,
-        matching,
-        maxcut,
-        membrane,
-        qap,
-        qubo,
-        segmentation,
-        tsp,
-    )
-    from foveate.reading import read
-    from foveate.reporting.report import report
-    from foveate.solver.solving import solve
-    from foveate.solver.tuning import tune
-    from foveate_model.devices.description import Devices
-    from foveate_model.language.calculus import grad, score
-    from foveate_model.language.expr import clocked, phase
-    from foveate_model.language.neurons import binary, exponential, linear, multiplier, spin
-    from foveate_model.network.constructions.attention import (
-        k_winners,
-        rate_attention,
-        three_phase_attention,
-    )
-    from foveate_model.network.constructions.descent import blocks, line_minimization, projection
-    from foveate_model.network.constructions.windows import rolling_attention
-    from foveate_model.network.schedule import Schedule
-    from foveate_model.problems.problem import Problem
-    from foveate_model.support.errors import FoveateError, InputError, ToolError
-
-__all__ = [
-    "Devices",
-    "FoveateError",
-    "InputError",
-    "Problem",
-    "Schedule",
-    "ToolError",
-    "binary",
-    "bisection_tree",
-    "blocks",
-    "chip_yield",
-    "clocked",
-    "exponential",
-    "grad",
-    "hdl",
-    "ising",
-    "k_winners",
-    "line_minimization",
-    "linear",
-    "matching",
-    "maxcut",
-    "membrane",
-    "multiplier",
-    "phase",
-    "projection",
-    "qap",
-    "qubo",
-    "rate_attention",
-    "read",
-    "report",
-    "rolling_attention",
-    "score",
-    "segmentation",
-    "solve",
-    "spice",
-    "spin",
-    "sweep",
-    "three_phase_attention",
-    "tsp",
-    "tune",
-]
-
-_HOMES = (
-    "foveate_model.support.errors",
-    "foveate_model.devices.description",
-    "foveate_model.network.schedule",
-    "foveate_model.problems.problem",
-    "foveate_model.language.neurons",
-    "foveate_model.language.calculus",
-    "foveate_model.language.expr",
-    "foveate_model.network.constructions.descent",
-    "foveate_model.network.constructions.attention",
-    "foveate_model.network.constructions.windows",
-    "foveate.problems",
-    "foveate.reading",
-    "foveate.solver.solving",
-    "foveate.solver.tuning",
-    "foveate.explore.yields",
-    "foveate.explore.sweeps.run",
-    "foveate.reporting.report",
-)
+_MODULE_OF = {
+    alias.name: str(line.module)
+    for line in ast.parse(Path(__file__).with_suffix(".pyi").read_bytes()).body
+    if isinstance(line, ast.ImportFrom)
+    for alias in line.names
+}
+__all__ = sorted(_MODULE_OF)
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("hdl", "spice"):
-        return import_module(f"foveate.{name}")
-    if name in __all__:
-        for module in map(import_module, _HOMES):
-            if getattr(vars(module).get(name), "__module__", None) == module.__name__:
-                return vars(module)[name]
-    raise AttributeError(f"module 'foveate' has no attribute {name!r}")
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'foveate' has no attribute {name!r}")
+    if _MODULE_OF[name] == __name__:
+        return import_module(f"{__name__}.{name}")
+    return getattr(import_module(_MODULE_OF[name]), name)
 
 
 def __dir__() -> list[str]:

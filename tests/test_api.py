@@ -6,6 +6,7 @@ import re
 from functools import reduce
 from pathlib import Path
 from types import SimpleNamespace
+from typing import get_args
 
 import pytest
 
@@ -22,7 +23,7 @@ INTERNAL = {
     "e": {"operation", "operands", "key", "inputs", "constant", "of", "weighted_sum", "mapped"},
     "problem": {"instance", "network", "energy", "answer", "warnings"},
     "schedule": {"ticks", "tick_count", "noise_slot", "noise_spans"},
-    "scene": {"machine", "bids", "set_bids", "synergies"},
+    "scene": {"machine", "fabric"},
     "sampler": set(dir(sampler.dimod.Sampler)) - {"sample", "parameters", "properties"},
     "driver": set(),
     "bus": set(),
@@ -85,8 +86,8 @@ def differences(page, objects):
     found = public - listed.keys()
     for name, text in listed.items():
         value = reduce(lambda owner, part: getattr(owner, part, ...), name.split("."), objects)
-        is_error = isinstance(value, type) and issubclass(value, Exception)
-        actual = arguments(value) if callable(value) and not is_error else None
+        is_only_a_type = isinstance(value, type) and issubclass(value, Exception | fv.Result)
+        actual = arguments(value) if callable(value) and not is_only_a_type else None
         if value is ... or actual != (listed_arguments(text) if text else None):
             found.add(name)
     return found
@@ -94,6 +95,14 @@ def differences(page, objects):
 
 def test_the_page_lists_every_public_name_as_it_is(objects):
     assert differences(PAGE, objects) == set()
+
+
+def test_the_type_of_every_public_functions_result_is_public():
+    functions = [getattr(part, name) for part in (fv, fv.spice, fv.hdl) for name in part.__all__]
+    hints = [x.__annotations__["return"] for x in functions if inspect.isfunction(x)]
+    kinds = {kind for hint in hints for kind in get_args(hint) or [hint]}
+    results = {x for x in kinds if isinstance(x, type) and issubclass(x, fv.Result)}
+    assert {x.__name__ for x in results} - set(fv.__all__) == {"SpreadingResult"}
 
 
 @pytest.mark.parametrize(

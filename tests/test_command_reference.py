@@ -1,9 +1,11 @@
 """The manual lists every command with exactly its options, which can never be withdrawn."""
 
 import re
+import subprocess
+import sys
 from pathlib import Path
 
-from foveate.cli.commands import commands
+from foveate.cli.commands import COMMANDS, load_command
 
 PAGE = Path(__file__).parent.parent / "docs" / "commands.md"
 
@@ -18,6 +20,15 @@ def test_the_synopsis_is_the_command_line():
         for name, options in re.findall(r"^foveate (\w+)(.*)", lines, re.M)
     }
     assert listed == {
-        name: {x.opts[0] for x in command.params if x.opts[0].startswith("-")}
-        for name, command in commands.commands.items()
+        name: {x.opts[0] for x in load_command(name).params if x.opts[0].startswith("-")}
+        for name in COMMANDS
     }
+
+
+def test_the_help_lists_every_command_and_loads_no_numerical_library():
+    code = "from foveate.cli import main; main()"
+    command = [sys.executable, "-X", "importtime", "-c", code, "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert re.findall(r"^  (\w+) ", done.stdout.split("Commands:")[1], re.M) == sorted(COMMANDS)
+    loaded = set(re.findall(r"\| +(\w+)", done.stderr))
+    assert loaded & {"click", "numpy", "scipy"} == {"click"}

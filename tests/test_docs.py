@@ -5,6 +5,7 @@ import re
 import runpy
 import shlex
 import shutil
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,7 @@ from foveate_model.problems.latent import LatentNetwork
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SOLVABLE = fv.Problem | LatentNetwork
+USERS_FILES = {"script.py"}
 FENCE = re.compile(r"^```(sh|python)\n(.*?)^```", re.M | re.S)
 
 
@@ -74,6 +76,31 @@ def undefined(text, folder):
 def test_a_test_that_is_gone_is_noticed():
     text = "[`test_links`](test_docs.py), [`test_link`](test_docs.py)"
     assert undefined(text, ROOT / "tests") == ["test_link"]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_a_path_in_the_checkout_exists(page):
+    assert missing_paths(page.read_text()) == []
+
+
+@cache
+def checkout():
+    """The path of each file and folder, but for hidden ones and what a run writes."""
+    folders = [x for x in ROOT.iterdir() if x.is_dir() and x.name[0] != "." and x.name != "build"]
+    found = [*folders, *(path for folder in folders for path in folder.rglob("*"))]
+    return "".join(f"/{x.relative_to(ROOT)}{'/' * x.is_dir()}\n" for x in found)
+
+
+def missing_paths(text):
+    """A Python file, or a path from a folder of the checkout. It may leave out leading folders."""
+    starts = r"foveate\w*|model|pysim|netlists|hdl|tests|docs|examples|benchmarks|scripts"
+    paths = re.findall(rf"(?<![\w/.-])((?:{starts})/[\w/.-]*[\w/]|[\w/]+\.py)(?![\w/*])", text)
+    return [x for x in paths if x not in USERS_FILES and not re.search(f"/{x}/?\n", checkout())]
+
+
+def test_a_path_that_is_gone_is_noticed():
+    text = "`docs/api.md`, `docs/apis.md`, `foveate_hdl/lib/`, `foveate_hdl/parts/` and `census.py`"
+    assert missing_paths(text) == ["docs/apis.md", "foveate_hdl/parts/", "census.py"]
 
 
 def test_the_readme_lists_every_page():

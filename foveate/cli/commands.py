@@ -1,33 +1,53 @@
-"""The subcommands of `foveate`. Each loads its back end only when it runs."""
+"""The table of `foveate`'s subcommands. Each loads only when it is named, so --help is quick."""
 
 import errno
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pkgutil import resolve_name
 from typing import Any, NoReturn
 
 import click
 
-from foveate.cli.cosim import cosim
-from foveate.cli.fpga import fpga
 from foveate.cli.output import BAD_INPUT, TOOL_FAILED
-from foveate.cli.report import report
-from foveate.cli.reproduce import reproduce
-from foveate.cli.solve import solve
-from foveate.cli.spice import check, spice
-from foveate.cli.sweep import sweep
-from foveate.cli.verilog import verilog
-from foveate.cli.yields import chip_yield
 from foveate.runs.provenance import invoked_with
 from foveate_model.support.errors import FoveateError, InputError, ToolError, explaining_memory
 from foveate_model.support.folders import unwritable
 from foveate_model.support.interrupts import INTERRUPTED
 
+COMMANDS = {
+    "solve": ("solve:solve", "Solve FILE, or script.py:name, on the behavioural simulator."),
+    "spice": ("spice:spice", "Solve FILE, or script.py:name, as a circuit in ngspice."),
+    "check": ("spice:check", "Run DIR's deck again, with your edits, against the model."),
+    "yield": ("yields:chip_yield", "Run FILE on many mismatched chips, before and after trimming."),
+    "verilog": (
+        "verilog:verilog",
+        "Write a machine's Verilog, with its register map and C header.",
+    ),
+    "cosim": ("cosim:cosim", "Run FILE on a machine's Verilog, against the bit-exact model."),
+    "fpga": ("fpga:fpga", "Route a machine for an FPGA, and report its resources and clock rate."),
+    "sweep": ("sweep:sweep", "Simulate many designs, and build the smallest that meets your goal."),
+    "reproduce": ("reproduce:reproduce", "Run the 1987 attention experiments again."),
+    "report": ("report:report", "Write DIR/report.html, one page that tells of the run in DIR."),
+}
+"""Each command's module and function in this folder, and its line in the help."""
+
 _CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EPIPE)
 
 
+def load_command(name: str) -> click.Command:
+    command: click.Command = resolve_name(f"{__package__}.{COMMANDS[name][0]}")
+    return command
+
+
 class _Commands(click.Group):
-    """Turns the errors raised on purpose into a message and an exit status."""
+    """Loads the named command, and turns an error into a message and an exit status."""
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, _, rest = super().resolve_command(ctx, args)
+        return name, None if name is None else load_command(name), rest
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.meta["arguments"] = tuple(args)
@@ -63,19 +83,12 @@ def _stop(error: FoveateError) -> NoReturn:
     sys.exit(TOOL_FAILED if isinstance(error, ToolError) else BAD_INPUT)
 
 
-@click.group("foveate", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    "foveate",
+    cls=_Commands,
+    commands=[click.Command(name, help=summary) for name, (_, summary) in COMMANDS.items()],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="foveate")
 def commands() -> None:
     """Compile an optimisation problem into analog hardware that solves it."""
-
-
-commands.add_command(solve)
-commands.add_command(spice)
-commands.add_command(check)
-commands.add_command(chip_yield)
-commands.add_command(verilog)
-commands.add_command(cosim)
-commands.add_command(fpga)
-commands.add_command(sweep)
-commands.add_command(reproduce)
-commands.add_command(report)

@@ -98,8 +98,8 @@ BUGS = {
         "x.changed",
     ),
     "every enabled cell is read back": (WindowLogic, "Elif(is_last_row)", "Elif(1)"),
-    "a resident that wins keeps its cell": (CellAllocator, "kept.eq(kept | p.seat)", "kept.eq(0)"),
-    "a newcomer gets a cell of its own": (CellAllocator, "seated + self.taken", "seated"),
+    "a resident that wins keeps its cell": (CellAllocator, "kept.eq(kept | p.home)", "kept.eq(0)"),
+    "a newcomer gets a cell of its own": (CellAllocator, "placed + self.taken", "placed"),
     "only a request is answered": (HostPort, "may_answer = is_asked & ", "may_answer = "),
     "a word holds what was written": (
         HostPort,

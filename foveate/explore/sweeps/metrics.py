@@ -18,7 +18,7 @@ CONFIDENCE = 0.99
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ScoredRun:
     """A point's `run`, or else the `error` that it failed with. Then its `quality` is 0."""
 
     point: SweepPoint
@@ -34,7 +34,7 @@ def runs_needed(success: float) -> float:
     return max(math.log1p(-CONFIDENCE) / math.log1p(-success), 1.0)
 
 
-def run_row(spec: Spec, entry: Entry, outcome: Outcome) -> Row:
+def run_row(spec: Spec, entry: Entry, outcome: ScoredRun) -> Row:
     point, run = outcome.point, outcome.run
     return {
         "weight_range": entry.candidate.options.get("weight_range"),
@@ -52,7 +52,7 @@ def run_row(spec: Spec, entry: Entry, outcome: Outcome) -> Row:
     }
 
 
-def design_row(spec: Spec, entry: Entry, outcomes: Sequence[Outcome]) -> Row:
+def design_row(spec: Spec, entry: Entry, outcomes: Sequence[ScoredRun]) -> Row:
     by_problem = defaultdict(list)
     for outcome in outcomes:
         by_problem[outcome.point.case.name].append(outcome)
@@ -75,12 +75,12 @@ def design_row(spec: Spec, entry: Entry, outcomes: Sequence[Outcome]) -> Row:
     }
 
 
-def _succeeds(spec: Spec, outcome: Outcome) -> bool:
+def _succeeds(spec: Spec, outcome: ScoredRun) -> bool:
     # A value at just the goal's share of the best must not fail by a rounding.
     return outcome.quality >= spec.goal.quality * (1 - 1e-12)
 
 
-def _passing_chips(spec: Spec, outcomes: Sequence[Outcome]) -> int:
+def _passing_chips(spec: Spec, outcomes: Sequence[ScoredRun]) -> int:
     """The number of chips on which at least half the runs succeed, for every problem."""
     wins = Counter((x.point.chip, x.point.case.name) for x in outcomes if _succeeds(spec, x))
     return sum(
@@ -89,7 +89,7 @@ def _passing_chips(spec: Spec, outcomes: Sequence[Outcome]) -> int:
     )
 
 
-def _solution(spec: Spec, entry: Entry, problem: str, outcomes: Sequence[Outcome]) -> Row:
+def _solution(spec: Spec, entry: Entry, problem: str, outcomes: Sequence[ScoredRun]) -> Row:
     """The success rate on one problem, and the time and energy that it takes to solve."""
     wins, runs = sum(_succeeds(spec, x) for x in outcomes), [x.run for x in outcomes if x.run]
     success, (low, high) = wins / len(outcomes), interval(wins, len(outcomes))

@@ -7,7 +7,7 @@ from typing import Any
 
 from foveate.explore.sweeps.cases import Case
 from foveate.explore.sweeps.grid import Entry
-from foveate.explore.sweeps.metrics import Outcome, design_row, run_row
+from foveate.explore.sweeps.metrics import ScoredRun, design_row, run_row
 from foveate.explore.sweeps.points import all_points, points_of
 from foveate.explore.sweeps.result import DESIGNS, RUNS, Row
 from foveate.explore.sweeps.selection import choose, nearest_miss
@@ -53,11 +53,11 @@ class SweepTables:
                 best[point.case] = point.case.best_of(best[point.case], run.value)
         return best
 
-    def _outcomes(self, entry: Entry) -> Iterator[Outcome]:
+    def _outcomes(self, entry: Entry) -> Iterator[ScoredRun]:
         for point in points_of(self.spec, entry.candidate):
             run, best = self._store.get(key := point.key), self.best[point.case]
             quality = 0.0 if run is None or best is None else point.case.quality(run.value, best)
-            yield Outcome(point, run, self.errors.get(key), quality)
+            yield ScoredRun(point, run, self.errors.get(key), quality)
 
 
 def _write_csv(path: Path, rows: Iterable[Row]) -> None:

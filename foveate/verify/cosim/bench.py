@@ -47,7 +47,7 @@ async def serve_requests(dut: Any) -> None:
             elif request == "clocks":
                 await ClockCycles(dut.clk, numbers[0])
             elif request == "wait":
-                await dut.heed.value_change
+                await dut.callback.value_change
             else:
                 getattr(dut, request).value = numbers[0]
             replies.write(b"%x" % reply)

@@ -55,7 +55,7 @@ class Outcome:
 
 
 @dataclass
-class Loop(ABC):
+class ClosedLoop(ABC):
     """One co-simulation. A kind of machine supplies the abstract steps, and `execute` runs them.
 
     `options` are those of a `machine` that is given by name. With a `chip`, ngspice stands behind

@@ -1,7 +1,7 @@
 """The clock and the trace monitor of a co-simulation's test bench.
 
 The monitor writes each event to `TRACE` as one line: a letter, then numbers in hexadecimal. At
-those that need Python, it also toggles the signal `heed`.
+those that need Python, it also toggles the signal `callback`.
 """
 
 from collections.abc import Mapping
@@ -40,7 +40,7 @@ def enclose(
     connections = ", ".join(f".{x}({wires.get(x, x)})" for x in ["clk", "rst", *ports])
     lines = [
         f"`timescale 1ns / 1ps\nmodule {NAME};",
-        "  reg clk = 0, rst = 1, heed = 0;",
+        "  reg clk = 0, rst = 1, callback = 0;",
         "  integer trace;",
         *declarations,
         f"  always #{CLOCK_NS // 2} clk = !clk;",
@@ -60,7 +60,7 @@ def log(letter: str, *values: str) -> str:
 
 def call(letter: str, *values: str) -> str:
     """The Verilog that writes an event, and hands over to Python."""
-    return f"begin {log(letter, *values)} $fflush(trace); heed <= !heed; end"
+    return f"begin {log(letter, *values)} $fflush(trace); callback <= !callback; end"
 
 
 def read_event(line: str) -> tuple[str, list[int]]:

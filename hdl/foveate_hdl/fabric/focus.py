@@ -23,7 +23,7 @@ class Focus(Elaboratable, ABC):
     """The logic that ranks the `bids`, chooses the next focus, and places it in the array.
 
     The steps to `prepare` come before each score refresh. Those to `choose` leave `is_spent` high
-    if no bid is above zero, and those to `seat` move the focus, so that it holds `size` neurons.
+    if no bid is above zero, and those to `move` place the focus, which then holds `size` neurons.
     Three strobes ask the `rows` for every neuron, for the cells that a swap may concern, and for
     the whole focus; a line phase has its own for the first and last. It is `busy` while it takes
     in bids. A move may also `clear` the links of each newcomer's cell.
@@ -33,7 +33,7 @@ class Focus(Elaboratable, ABC):
     bids: PriorityUpdates
     prepare: Sequence[Step]
     choose: Sequence[Step]
-    seat: Sequence[Step]
+    move: Sequence[Step]
     _most_stale: int
     """The most neurons whose bids one visit can put out of date."""
 

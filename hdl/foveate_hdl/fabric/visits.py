@@ -83,7 +83,7 @@ class Fabric(Elaboratable):
             ],
             "choose": [*focus.choose, Step(self._decide)],
             "swap": [
-                *(step._replace(wanted=visiting) for step in focus.seat),
+                *(step._replace(wanted=visiting) for step in focus.move),
                 Step(focus.list_swaps, is_passing | array.busy, visiting),
             ],
             "relax": [Step(array.run, array.busy, visiting)],

@@ -11,7 +11,7 @@ import pytest
 
 import foveate as fv
 from foveate.build import design
-from foveate.cli.commands import commands
+from foveate.cli.commands import load_command
 from foveate_hdl.lib.webassembly import require_it_had_memory
 from foveate_model.machines.array_port import cells_by_converter, converter_of
 from foveate_model.problems.membrane import Membrane
@@ -34,7 +34,7 @@ def test_every_number_is_bounded(run, cli, examples, tmp_path):
     words = [word.format(examples) for word in RUNS[run].split()]
     numeric = [
         option
-        for option in commands.commands[words[0]].params
+        for option in load_command(words[0]).params
         if option.type in (click.INT, click.FLOAT) and option.name not in OF_THE_FILE
     ]
     assert len(numeric) > 10

@@ -12,41 +12,41 @@ from tests.hdl.proofs.prover import ENUMERATION, Proof
 CLOCKS_BEFORE_SEATING = 3
 
 
-def a_crossbar_loses_no_neuron(seats_class, *, cells, winners_a_round, label_bits):
+def a_crossbar_loses_no_neuron(allocator_class, *, cells, winners_a_round, label_bits):
     proof = Proof(engine=ENUMERATION, clocks=20 * cells)
     m = proof.m
-    seats = proof.examine(seats_class(cells=cells, label_bits=label_bits))
-    proof.release(seats.winner, seats.pause)
+    allocator = proof.examine(allocator_class(cells=cells, label_bits=label_bits))
+    proof.release(allocator.winner, allocator.pause)
     neuron = proof.constant(label_bits, "followed_neuron")
-    holding = seats.occupied & Cat(resident == neuron for resident in seats.residents)
+    holding = allocator.occupied & Cat(resident == neuron for resident in allocator.residents)
     held_before = Signal(cells)
     announced = Signal(cells)
     winners = Signal(1 << label_bits)
     is_complete = sum(winners) == winners_a_round
     recent_wins = Signal(CLOCKS_BEFORE_SEATING - 1)
-    m.d.sync += recent_wins.eq(Cat(seats.wins, recent_wins))
+    m.d.sync += recent_wins.eq(Cat(allocator.wins, recent_wins))
 
-    with m.If(seats.taken):
-        proof.claim("no cell is taken twice", ~announced.bit_select(seats.taken_cell, 1))
-        m.d.sync += announced.eq(announced | 1 << seats.taken_cell)
+    with m.If(allocator.taken):
+        proof.claim("no cell is taken twice", ~announced.bit_select(allocator.taken_cell, 1))
+        m.d.sync += announced.eq(announced | 1 << allocator.taken_cell)
 
     with m.FSM():
         with m.State("between rounds"):
             with m.If(proof.free()):
-                m.d.comb += seats.forget.eq(1)
+                m.d.comb += allocator.forget.eq(1)
                 m.d.sync += held_before.eq(0)
             with m.Else():
                 m.d.sync += [winners.eq(0), announced.eq(0)]
                 m.next = "win"
         with m.State("win"):
-            with m.If(~is_complete & ~winners.bit_select(seats.winner, 1) & proof.free()):
-                m.d.comb += seats.wins.eq(1)
-                m.d.sync += winners.eq(winners | 1 << seats.winner)
+            with m.If(~is_complete & ~winners.bit_select(allocator.winner, 1) & proof.free()):
+                m.d.comb += allocator.wins.eq(1)
+                m.d.sync += winners.eq(winners | 1 << allocator.winner)
             with m.If(is_complete & ~recent_wins.any() & proof.free()):
-                m.d.comb += seats.seat.eq(1)
-                m.next = "seat"
-        with m.State("seat"), m.If(~seats.busy):
-            proof.claim("the cells taken are marked new", seats.is_new == announced)
+                m.d.comb += allocator.allocate.eq(1)
+                m.next = "allocate"
+        with m.State("allocate"), m.If(~allocator.busy):
+            proof.claim("the cells taken are marked new", allocator.is_new == announced)
             with m.If(~winners.bit_select(neuron, 1)):
                 proof.claim("a loser has no cell", holding == 0)
                 proof.cover("a resident loses", held_before.any())

@@ -15,7 +15,7 @@ from foveate.verify.cosim.full.circuit import SequencedCircuit
 from foveate.verify.cosim.full.design import design_circuit
 from foveate.verify.cosim.full.plot import sequencer_panels
 from foveate.verify.cosim.full.scoreboard import SequencerScoreboard
-from foveate.verify.cosim.loop import CircuitOutcome, Loop, Outcome
+from foveate.verify.cosim.loop import CircuitOutcome, ClosedLoop, Outcome
 from foveate.verify.cosim.options import ChipOptions
 from foveate.verify.cosim.relay import Relay
 from foveate_model.machines.sequencing.timetable import Timetable
@@ -27,7 +27,7 @@ MAX_CLOCKS = 20_000_000
 _COLUMNS = ("cycle", "phase", "first_clock", "clocks", "enables_high", "error")
 
 
-class SequencerLoop(Loop):
+class SequencerLoop(ClosedLoop):
     """A `Design` gives the sequencer's options, and is wired anew for the problem and cycles."""
 
     usual_simulator = "icarus"  # a sequencer runs too few clocks to repay Verilator's build

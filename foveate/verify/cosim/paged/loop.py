@@ -11,7 +11,7 @@ from foveate.build.driver import Driver, fabric_result
 from foveate.build.jobs import PlannedJob, plan_job
 from foveate.verify.arrays.circuit import design_array
 from foveate.verify.arrays.spice_array import SpiceArray
-from foveate.verify.cosim.loop import CircuitOutcome, Loop, Outcome
+from foveate.verify.cosim.loop import CircuitOutcome, ClosedLoop, Outcome
 from foveate.verify.cosim.options import ChipOptions
 from foveate.verify.cosim.paged import harness, limits
 from foveate.verify.cosim.paged.plot import draw_loop
@@ -28,7 +28,7 @@ from foveate_spice.generators.arrays.netlist import ArrayNetlist
 
 
 @dataclass
-class PagedLoop(Loop):
+class PagedLoop(ClosedLoop):
     """With no `chip`, the model's own array stands behind any analog pins.
 
     With `reset_after`, a first run is cut short by a reset after so many clocks.

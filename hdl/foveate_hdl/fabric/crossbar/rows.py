@@ -18,8 +18,10 @@ class SparseRows(RowReader):
     It looks up the next row meanwhile. Beyond 2048 neurons that is slower, and a short row waits.
     """
 
-    def __init__(self, build: Build, tables: Mapping[str, TablePort], seats: CellAllocator) -> None:
-        super().__init__(build, tables["neuron"], label_bits=len(seats.winner))
+    def __init__(
+        self, build: Build, tables: Mapping[str, TablePort], allocator: CellAllocator
+    ) -> None:
+        super().__init__(build, tables["neuron"], label_bits=len(allocator.winner))
         self.most_neighbours = build.machine.neurons
         self._places, links = tables["row"], tables["link"]
         self._is_taken = Signal()
@@ -42,9 +44,11 @@ class SparseRows(RowReader):
         p.delay(links.latency)
         p.step(neuron=Mux(p.other, links.record.source, p.neuron), weight=links.record.weight)
         self.neurons.read(p.valid & (p.own | p.other), p.neuron)
-        p.step(seat=seats.holding(p.neuron))
+        p.step(home=allocator.holding(p.neuron))
         p.step(
-            cell=one_hot_index(p.seat), is_linked=p.seat.any(), is_new=(p.seat & seats.is_new).any()
+            cell=one_hot_index(p.home),
+            is_linked=p.home.any(),
+            is_new=(p.home & allocator.is_new).any(),
         )
         p.delay(self.neurons.latency - 2)
 

@@ -39,7 +39,7 @@ class TorusFocus(Focus):
             Step(self._search, self._blocks.busy | self._roll.busy, ~self._is_cyclic),
             Step(self._weigh, self._is_weighing, self._may_roll),
         ]
-        self.seat = [Step(self._move, window.x.busy)]
+        self.move = [Step(self._move, window.x.busy)]
 
     def new_line_phase(self) -> LinePhase | None:
         if not self._build.line_phase:
