@@ -27,7 +27,7 @@ _VALUES_OF_A_READ = 20
 
 
 class Sampler(dimod.Sampler):  # type: ignore[misc]
-    """Each read is the last state of one replica of the model's network."""
+    """The simulator as a dimod sampler. Each read is the last state of one replica."""
 
     @property
     def parameters(self) -> dict[str, list[str]]:

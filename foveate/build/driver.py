@@ -7,7 +7,7 @@ from typing import Any
 
 from foveate.build.design import Design
 from foveate.build.jobs import PlannedJob, RunOptions, plan_job
-from foveate.runs.results import AnswerResult, reading_of
+from foveate.runs.results import AnswerResult, answer_fields
 from foveate_hdl.host.host import Host, Read, Write
 from foveate_hdl.host.quantisation import quantisation_warnings
 from foveate_model.problems.formulations import Solvable
@@ -119,13 +119,9 @@ def fabric_result(
     problem = job.mapping.problem
     answer = INFEASIBLE if state is None else problem.answer(state, job.last_gain)
     return FabricResult(
+        **answer_fields(problem, answer),
         seed=job.noise.seed,
-        read=reading_of(problem),
         seconds=seconds,
-        value=answer.value,
-        sense=problem.sense,
-        feasible=answer.feasible,
-        solution=answer.solution,
         cost={name: counters.get(name, 0) for name in ("updates", "scores", "visits", "words")},
         warnings=(*quantisation_warnings(job), *job.shortfalls()),
         clocks=counters.get("clocks", 0),

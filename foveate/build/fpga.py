@@ -30,7 +30,7 @@ _UNPLACED = "nextpnr chose the pins, so do not load this bitstream; give --pins 
 
 @dataclass(frozen=True, kw_only=True)
 class FpgaResult(Result):
-    """What `build_bitstream` made. `bitstream` and `files` are relative to its folder.
+    """The result of `build_bitstream`. `bitstream` and `files` are relative to its folder.
 
     `design` has the keywords of the `Design` that a driver needs, and `available` the part's total
     of each resource.

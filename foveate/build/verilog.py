@@ -21,7 +21,7 @@ from foveate_model.problems.formulations import Solvable
 
 @dataclass(frozen=True, kw_only=True)
 class VerilogResult(Result):
-    """What `write_verilog` wrote. `files` are relative to `folder`; `top` is the top module."""
+    """The result of `write_verilog`: its `files` within `folder`, and the `top` module's name."""
 
     folder: Path
     files: tuple[str, ...]

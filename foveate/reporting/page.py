@@ -43,7 +43,7 @@ class KeyValues:
 
 @dataclass(frozen=True)
 class HtmlTable:
-    """`marked` is the index of a highlighted row."""
+    """A table. `marked` is the index of a highlighted row."""
 
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -64,7 +64,7 @@ class Picture:
 
 @dataclass(frozen=True)
 class Schematic:
-    """`svg` is the one thing that is not escaped."""
+    """A drawing of a circuit. Its `svg` is the one thing on the page that is not escaped."""
 
     svg: str
     caption: str
@@ -75,7 +75,7 @@ Block = Paragraph | Listing | BulletList | KeyValues | HtmlTable | Picture | Sch
 
 @dataclass(frozen=True)
 class Section:
-    """One with no blocks is left out, and so is a block that is None."""
+    """A titled part of a report. It is left out if it has no blocks but None."""
 
     title: str
     blocks: Sequence[Block | None]

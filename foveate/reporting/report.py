@@ -19,7 +19,7 @@ _UNRELATED = "Another run in the same folder, which may be of another problem"
 
 @dataclass(frozen=True, kw_only=True)
 class ReportResult(Result):
-    """What `report` wrote, relative to the folder. `warnings` name files that have changed."""
+    """The result of `report`. Its `warnings` name the files that have changed since the run."""
 
     files: tuple[str, ...]
     _folder: Path

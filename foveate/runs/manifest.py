@@ -38,9 +38,9 @@ _VERSION_COMMANDS = {
 
 @dataclass(frozen=True)
 class Provenance:
-    """One run. A call from Python has no `command_line`. `files` maps each name to its SHA-256.
+    """The record of one run. A call from Python has no `command_line`.
 
-    `reads` names those of the `files` that the run is about, but did not write.
+    `files` maps each name to its SHA-256, and `reads` names those that the run did not write.
     """
 
     command: str

@@ -27,7 +27,7 @@ _RELEASE_1_REPORTS = re.compile(
 
 
 class OverwriteGuard:
-    """Tells the files of a folder that are Foveate's from those that are the user's."""
+    """A check that tells a folder's files that are Foveate's from those that are the user's."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder

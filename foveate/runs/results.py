@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from foveate.runs import records
-from foveate_model.problems.instance import ReadSummary, Sense
+from foveate_model.problems.instance import Answer, ReadSummary, Sense
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,6 +63,12 @@ class AnswerResult(Result):
         sense = "maximising" if self.sense == "max" else "minimising"
         value = self.value if isinstance(self.value, int) else f"{self.value:.10g}"
         return [f"value {value} ({sense}), in {self.seconds:.3g} s"]
+
+
+def answer_fields(problem: Any, answer: Answer) -> dict[str, Any]:
+    """The fields of an `AnswerResult` that follow from the problem and its answer."""
+    facts = {"sense": problem.sense, "read": reading_of(problem)}
+    return {**vars(answer), "feasible": answer.feasible, **facts}
 
 
 def cost(*, updates: int, scores: int = 0, visits: int = 0, words: int = 0) -> dict[str, int]:

@@ -9,7 +9,7 @@ from typing import Any
 from foveate.plots.names import SOLVE_PICTURES
 from foveate.runs import records
 from foveate.runs.provenance import recorded, require_replaceable
-from foveate.runs.results import AnswerResult, reading_of
+from foveate.runs.results import AnswerResult, answer_fields
 from foveate_model.machines.compatibility import refuse_options, require_attention
 from foveate_model.machines.machine import Machine
 from foveate_model.machines.virtual import VirtualMachine
@@ -79,16 +79,11 @@ def solve_latent(
     for stored, spent in mechanism.run(network, machine.cells, visits, seed):
         cost, most = cost + spent, max(most, count(stored))
         progress(mechanism.name, cost.visits / visits)
-    answer = network.answer(stored)
     result = SpreadingResult(
+        **answer_fields(problem, network.answer(stored)),
         seed=seed,
         seconds=time.perf_counter() - started,
-        value=answer.value,
-        sense=network.sense,
-        feasible=answer.feasible,
-        solution=answer.solution,
         cost=asdict(cost),
-        read=reading_of(problem),
         machine=str(machine),
         attention=attention,
         visits=visits,

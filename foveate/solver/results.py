@@ -7,7 +7,7 @@ from typing import Any
 from foveate.plots.names import ANSWER_PICTURE, SOLVE_PICTURES
 from foveate.runs import records
 from foveate.runs.provenance import recorded
-from foveate.runs.results import AnswerResult, reading_of
+from foveate.runs.results import AnswerResult, answer_fields
 from foveate_model import storage
 from foveate_model.problems.instance import Answer
 from foveate_model.problems.problem import Problem
@@ -69,13 +69,9 @@ def search_result(
     stepper, problem, report = search.stepper, search.stepper.problem, best.report
     memory = report.fabric.cached_scores() if isinstance(report, PagedReport) else {}
     common: dict[str, Any] = {
+        **answer_fields(problem, answer),
         "seed": search.seed,
-        "read": reading_of(problem),
         "seconds": seconds,
-        "value": answer.value,
-        "sense": problem.sense,
-        "feasible": answer.feasible,
-        "solution": answer.solution,
         "warnings": warnings,
         "steps": report.steps,
         "cycles": report.cycles,

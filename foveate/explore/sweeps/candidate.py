@@ -20,7 +20,7 @@ SEEDS_PER_CHIP = 1_000_000
 
 @dataclass(frozen=True, kw_only=True)
 class Candidate:
-    """All that decides a design's runs, so two candidates that are equal run alike.
+    """A design with all that decides its runs, so two candidates that are equal run alike.
 
     `options` are its `Design`'s, and `length` says how long it runs. Its chips are of the `lot`.
     Only a digital array has `clock_mhz`: an analog one's τ sets its clock.

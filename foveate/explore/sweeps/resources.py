@@ -21,7 +21,7 @@ from foveate_spice.ir.component_count import PARTS, count_components
 
 @dataclass(frozen=True, kw_only=True)
 class ResourceCount:
-    """What a design is made of. `couplers` link its `cells`, and `parts` are analog components.
+    """A design's hardware. `couplers` link its `cells`, and `parts` are analog components.
 
     Only a paged machine with an analog array has `converters`.
     """

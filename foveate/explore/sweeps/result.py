@@ -48,7 +48,7 @@ class Confirmation:
 
 @dataclass(frozen=True, kw_only=True)
 class SweepResult(Result):
-    """What `sweep` found. The `choice` is a row of designs.csv, and `options` build its machine.
+    """The result of `sweep`. The `choice` is a row of designs.csv, which the `options` build.
 
     Where no design meets the `goal`, these are None and `nearest` is the row that came closest.
     Of the `runs`, so many were `reused` from the folder, and so many `failed`.

@@ -28,7 +28,7 @@ _USUAL_CHIPS = 30
 
 @dataclass(frozen=True)
 class Goal:
-    """What a design must reach. `share` is the yield; `seconds` and `joules` are per solution."""
+    """A sweep's goal. `share` is the yield, and `seconds` and `joules` are for one solution."""
 
     quality: float
     share: float

@@ -35,7 +35,7 @@ from foveate_model.support.types import Floats
 
 @dataclass(frozen=True)
 class CircuitOutcome:
-    """What ngspice showed. `draw` writes its picture to a path, under a title."""
+    """The cross-check of a loop's circuit. `draw` writes its picture to a path, under a title."""
 
     check: CrossCheck[Any]
     droop: float
@@ -45,7 +45,7 @@ class CircuitOutcome:
 
 @dataclass(frozen=True)
 class Outcome:
-    """What a loop found. `table` starts with its header. `end` is the last state and its gain."""
+    """A loop's findings. `table` starts with its header. `end` is the last state and its gain."""
 
     answer: FabricResult
     table: Sequence[Sequence[object]]

@@ -1,4 +1,4 @@
-"""The logic that reads a contest's neurons through an ADC, and keeps exactly k winners."""
+"""The logic that reads a kWTA round's neurons through an ADC, and keeps exactly k winners."""
 
 from amaranth import Module, Signal
 from amaranth.lib.wiring import In, Out
@@ -10,22 +10,22 @@ from foveate_model.machines.words import index_bits
 
 
 class Restorer(Component):
-    """One kWTA for all contests. Among n neurons it takes n codes, then min(K, n) clocks.
+    """One kWTA for all rounds. Among n neurons it takes n codes, then min(K, n) clocks.
 
-    K is the greatest k of any contest.
+    K is the greatest k of any round.
 
     Ports
     -----
     restart : In(1)
         Go back to the winners that a run starts with.
-    begin : In(len(contests))
-        Bit i begins contest i.
+    begin : In(len(rounds))
+        Bit i begins round i.
     ends : Out(1)
-        This is the contest's last clock, after which `winners` is complete.
+        This is the round's last clock, after which `winners` is complete.
     adc_valid, adc_ready, adc_code, adc_channel : stream in
         `adc_ready` asks for the code of `adc_channel`. Both are registers.
     winners : Out(channels)
-        One bit a channel. A contest rewrites only its own.
+        One bit a channel. A round rewrites only its own.
     """
 
     restart: Signal

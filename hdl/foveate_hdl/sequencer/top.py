@@ -32,7 +32,7 @@ class Sequencer(Component):
     noise, noise_slot : Out
         With noise only: σ, and the number of the sample ξ.
     adc_valid, adc_ready, adc_code, adc_channel, winners
-        With a contest only: the `Restorer`'s.
+        With a kWTA round only: the `Restorer`'s.
     """
 
     start: Signal
@@ -98,7 +98,7 @@ class Sequencer(Component):
 
     @property
     def _kwta_round(self) -> Value:
-        """One bit for each contest, high at the steps of its phase."""
+        """One bit for each kWTA round, high at the steps of its phase."""
         stages = self.timetable.restoration.kwta_rounds
         return Cat(self._steps.phase[stage.number - 1] for stage in stages)
 
@@ -138,13 +138,13 @@ class Sequencer(Component):
             with m.State("in a phase"), m.If(is_due):
                 m.d.comb += closes.eq(1)
                 with m.If(self._kwta_round.any()):
-                    pause("before a contest")
+                    pause("before a kWTA round")
                 with m.Else():
                     advance()
-            with m.State("before a contest"), m.If(is_due):
+            with m.State("before a kWTA round"), m.If(is_due):
                 m.d.comb += settled.eq(1)
-                m.next = "in a contest"
-            with m.State("in a contest"), m.If(self._restorer.ends if self._restorer else 1):
+                m.next = "in a kWTA round"
+            with m.State("in a kWTA round"), m.If(self._restorer.ends if self._restorer else 1):
                 advance()
             with m.State("after the run"), m.If(is_due):
                 m.d.sync += [self.busy.eq(0), self.done.eq(1)]

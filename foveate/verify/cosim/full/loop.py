@@ -6,7 +6,7 @@ from typing import Any
 
 from foveate.build.design import Design, design_of
 from foveate.build.driver import FabricResult
-from foveate.runs.results import cost, reading_of
+from foveate.runs.results import answer_fields, cost
 from foveate.verify.arrays.spice_array import DECK
 from foveate.verify.circuits.designing import circuit_problem
 from foveate.verify.circuits.run import WaveformAnalysis
@@ -104,15 +104,11 @@ class SequencerLoop(ClosedLoop):
         answer, circuit = found.answer if found else INFEASIBLE, self._circuit
         codes = sum(reading.variable.size for reading in circuit.readings)
         return FabricResult(
+            **answer_fields(self.problem, answer),
             seed=self._analog.noise.seed,
             seconds=0.0,
-            value=answer.value,
-            sense=self.problem.sense,
-            feasible=answer.feasible,
-            solution=answer.solution,
             cost=cost(updates=circuit.points * self.problem.network.size, scores=codes),
             warnings=found.warnings if found else (),
-            read=reading_of(self.problem),
             clocks=self._board.clock,
             machine=str(self.design.machine),
             array="analog",

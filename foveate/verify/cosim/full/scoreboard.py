@@ -12,7 +12,7 @@ from foveate_spice.ir.waveforms import Change
 
 
 class SequencerScoreboard:
-    """`mismatches` describes what differed on the first clock where anything did.
+    """A scoreboard whose `mismatches` describe the first clock on which anything differed.
 
     The run `has_ended` with the model's, or else with the phase of that clock. `changes` are those
     of the Verilog's `pins`, and `convert` is given each `code` that the ADC reads in the `circuit`.

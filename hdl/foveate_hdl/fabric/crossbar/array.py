@@ -9,7 +9,7 @@ from foveate_model.machines.array_port import clear_slot
 
 
 class DigitalCrossbar(DigitalArray):
-    """Cells that step one by one, and broadcast each change on one bus."""
+    """An array whose cells step one by one, and broadcast each change on one bus."""
 
     def _wire(self, m: Module) -> None:
         port, strobes, cells = self._port, self._strobes, self._cells
