@@ -9,7 +9,7 @@ import foveate as fv
 from foveate.explore.chip_models import RunRecord
 from foveate.explore.sweeps.cases import Case
 from foveate.explore.sweeps.grid import expand
-from foveate.explore.sweeps.metrics import Outcome, design_row, runs_needed
+from foveate.explore.sweeps.metrics import ScoredRun, design_row, runs_needed
 from foveate.explore.sweeps.points import points_of
 from foveate.explore.sweeps.selection import choose, nearest_miss
 from foveate.explore.sweeps.spec import Goal, Spec
@@ -45,7 +45,7 @@ def test_a_chip_passes_if_half_its_runs_do(written):
     (entry,), _ = expand(spec)
     wins = {0: 4, 1: 2, 2: 1, 3: 0}
     outcomes = [
-        Outcome(x, RUN, None, 1.0 if x.seed < wins[x.chip] else 0.5)
+        ScoredRun(x, RUN, None, 1.0 if x.seed < wins[x.chip] else 0.5)
         for x in points_of(spec, entry.candidate)
     ]
     row = design_row(spec, entry, outcomes)
