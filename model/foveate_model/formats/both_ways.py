@@ -23,9 +23,7 @@ def each_once(edges: Entries) -> Entries:
     if is_listed_both_ways(i, j, values):
         edges.rows.reading["counts"]["listed_both_ways"] = int(np.sum(i < j))
         keep = i <= j
-        edges = replace(
-            edges, rows=edges.rows.where(keep), i=i[keep], j=j[keep], values=values[keep]
-        )
+        edges = replace(edges, rows=edges.rows[keep], i=i[keep], j=j[keep], values=values[keep])
     return edges.without_repeats()
 
 

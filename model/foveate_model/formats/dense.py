@@ -54,7 +54,7 @@ def read_matrix(table: Table, kind: str) -> Entries | None:
         raise rows.error(-1, f"{names[-1]!r} is a summary: remove its row and column, or rename it")
     rows.reading["layout"] = "dense matrix"
     i, j = np.nonzero(matrix)
-    return Entries(rows.pick(i), len(found), 1, i, j, matrix[i, j], tuple(names) or None)
+    return Entries(rows[i], len(found), 1, i, j, matrix[i, j], tuple(names) or None)
 
 
 def _square(table: Table) -> tuple[Table, list[int]]:

@@ -1,7 +1,5 @@
 """Edge lists: "n m" and then m rows "i j w", counted from 1, and the formats built on them."""
 
-from dataclasses import replace
-
 from foveate_model.formats.both_ways import counted_once
 from foveate_model.formats.cells import is_number
 from foveate_model.formats.entries import Entries
@@ -84,7 +82,7 @@ def _edge_lists(
         end = start + 1 + has_names + length
         body = rows[start + 1 : None if len(lists) == count - 1 else end]
         if has_names and body.width(0) == body.width(1):
-            table = Table.of(replace(body, comments={}), []).named([])
+            table = Table.of(body, body.words(0)).named([])
             entries = read_pairs(table, are_graphs, size)
         else:
             body = body[has_names:]

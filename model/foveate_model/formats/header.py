@@ -56,40 +56,36 @@ class Header:
         if not self.fits(names) or (ends and all(map(columns.names_an_end, ends))):
             return False
         # A row has a number wherever the others have one.
-        if under and columns.are_known(
-            [x for x, y in zip(names, under[-1], strict=False) if is_number(y)]
-        ):
+        last = under[-1] if under else []
+        if columns.are_known([x for x, y in zip(names, last, strict=False) if is_number(y)]):
             return False
         has_numbers = bool(self.numeric - {0})
         return _recurs(names, under) or (has_numbers and min(map(len, ends), default=0) < 2)
 
     def _is_prose(self, names: list[str], separator: str | None, is_comment: bool) -> bool:
         """Whether a line with known names is a title, such as "From Smith to Jones"."""
-        if len(names) != self.width and (is_comment or (len(names) > 4 and not separator)):
-            return True
-        if separator or any(columns.are_known([*pair]) for pair in pairwise(names)):
-            return False
-        is_like_the_rows = len(names) == self.width and (is_comment or not self.separator)
-        return not is_like_the_rows or bool(_PROSE.search(" ".join(names)))
+        is_side_by_side = any(columns.are_known([*pair]) for pair in pairwise(names))
+        if len(names) != self.width:
+            return is_comment or not (separator or (is_side_by_side and len(names) <= 4))
+        return not (separator or is_side_by_side) and bool(_PROSE.search(" ".join(names)))
 
-    def _candidates(self, rows: Rows, top: list[list[str]]) -> Iterator[tuple[int, str]]:
+    def _candidates(self, rows: Rows, top: list[list[str]]) -> Iterator[int]:
         """The lines from the first that fits upwards; then downwards, while they pass titles."""
         first = next((row for row, cells in enumerate(top) if self.fits(cells)), len(top) - 1)
-        above = rows[: first + 1].with_comments(rows.comments)
-        for row in range(above.row_after(rows.line_numbers[first]))[: -_SAMPLE - 1 : -1]:
-            yield int(above.line_numbers[row]), above.lines[row]
+        above = (rows[:_SAMPLE] | rows.comments()).up_to(rows.line_numbers[first])
+        yield from above.line_numbers[::-1][:_SAMPLE].tolist()
         for row in range(first, len(top) - 1):
             has_coordinates = 0 not in self.numeric and len(self.numeric) > 1
             if has_coordinates or not rows.is_text(row) or _recurs(top[row], top[row + 1 :]):
                 return
-            yield int(rows.line_numbers[row + 1]), rows.lines[row + 1]
+            yield int(rows.line_numbers[row + 1])
 
     def _under_known_names(
         self, rows: Rows, top: list[list[str]], chosen: list[str]
     ) -> Self | None:
-        for line, text in self._candidates(rows, top):
-            text, is_comment = text.lstrip("#%/ "), line in rows.comments
-            separator, under = separator_of(text), top[rows.row_after(line) :]
+        for line in self._candidates(rows, top):
+            text, is_comment = rows.text[line].lstrip("#%/ "), rows.is_comment[line]
+            separator, under = separator_of(text), top[len(rows.up_to(line)) :]
             names = split(text if separator else re.sub(r" +(?=[(\[])", "", text), separator)
             if len(names) == self.width - 1 and rows.lines[-1][0] == '"':
                 names.insert(0, "")  # R puts a quoted name before each row, and none above them
@@ -98,7 +94,7 @@ class Header:
             )
             is_chosen = bool(chosen) and {*map(str.lower, chosen)} <= {*map(str.lower, names)}
             if is_known or (is_chosen and (columns.are_numbered(names) or not is_number(names[0]))):
-                rows.used[line] = True
+                rows.is_used[line] = True
                 units = under[0] if len(under) > 1 and self._is_names(under[0]) else []
                 if _UNITS.fullmatch(" ".join(filter(None, units))):
                     line = int(rows.line_numbers[len(top) - len(under)])

@@ -10,26 +10,19 @@ from foveate_model.formats.rows import MAX_LINES, Rows
 from foveate_model.problems.instance import Instance
 from foveate_model.problems.limits import MAX_VARIABLES
 
-_BANNER = re.compile(r"[\s\"]*%+\s*MatrixMarket\b", re.IGNORECASE)
+DECLARATION = re.compile(r"[\s\"]*%+\s*MatrixMarket\b", re.IGNORECASE)
 _USABLE = re.compile(
-    r"matrixmarket matrix (coordinate|array) (real|double|(?:unsigned-)?integer|pattern) "
-    r"(general|symmetric)"
+    r"matrix (coordinate|array) (real|double|(?:unsigned-)?integer|pattern) (general|symmetric)"
 )
-
-
-def has_banner(rows: Rows) -> bool:
-    return any(map(_BANNER.match, rows.comments.values()))
 
 
 def read_matrix_market(rows: Rows) -> Instance:
     """With no format named, the matrix must be plainly a graph's."""
-    banner = rows[:0].with_comments({k: x for k, x in rows.comments.items() if _BANNER.match(x)})
-    kind = _USABLE.match(" ".join(re.findall(r"[a-z-]+", banner.mark_used().lines[0].lower())))
-    if kind is None:
-        fault = (
-            f"a matrix of kind {quoted(_BANNER.sub('', banner.lines[0]).strip())} cannot be read"
-        )
-        raise banner.error(0, f"{fault}: save it as real, integer or pattern, general or symmetric")
+    banner = rows.from_title(DECLARATION)[:1].mark_used()
+    described = DECLARATION.sub("", banner.lines[0]).strip()
+    if not (kind := _USABLE.match(" ".join(re.findall(r"[a-z-]+", described.lower())))):
+        remedy = "save it as real, integer or pattern, general or symmetric"
+        raise banner.error(0, f"a matrix of kind {quoted(described)} cannot be read: {remedy}")
     layout, field, symmetry = kind.groups()
     entries = _entries(rows.body, layout, field != "pattern", symmetry == "general")
     rows.reading["layout"] = "Matrix Market"

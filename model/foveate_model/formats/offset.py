@@ -24,7 +24,7 @@ _FIELDS = re.compile(  # "# h = 0.5", or a title such as "x1 0.5"
 
 def with_stated_offset(instance: Instance, rows: Rows) -> Instance:
     """It may be in any line that the reader left. One that is not used gets a warning."""
-    skipped = rows.unused().with_comments({k: x for k, x in rows.comments.items() if rows.used[k]})
+    skipped = rows.unused() | rows.comments()
     for row, line in enumerate(line[:999] for line in skipped.lines):
         if isinstance(instance, QuadraticModel) and (stated := _STATED.search(line)):
             if instance.offset:

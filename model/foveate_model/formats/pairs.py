@@ -1,5 +1,6 @@
 """A table whose rows are pairs: the edges of a graph, or the terms of a QUBO or Ising problem."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -18,7 +19,7 @@ _REMEDY = "name the columns source,target in the file or as --columns"
 def read_pairs(table: Table, is_graph: bool, size: int | None = None) -> Entries:
     """Indices count from 1 up to a stated `size`, or else from 0. Only a graph may omit weights."""
     rows = table.rows
-    if not rows and not table.names and rows.used.any():  # just a vartype
+    if not rows and not table.names and rows.comments() - rows.unused():  # just a vartype
         return Entries.read(rows, 0, 0)
     ends = columns.ends(table.names) or _ends_of_other_names(table)
     spare = [column for column in table.names if column not in ends]
@@ -47,8 +48,8 @@ def _ends_of_other_names(table: Table) -> list[int]:
         return list(names)[:2]
     others = f"{INDEX}|{WEIGHT}|{AMOUNT}|(?!t$)({TIME})" if len(names) > 2 else f"{INDEX}|{WEIGHT}"
     found = [column for column, name in names.items() if not has(others, name)]
-    ends = _likeliest_ends(table, found) if len(found) > 2 else found
-    if len(ends) != 2:
+    ends = next((x for x in _likely_ends(table, found) if len(x) == 2), [])
+    if not ends:
         listed = f"a table of width {len(names)}" if table.is_unnamed else ",".join(names.values())
         is_matrix = len(table.quantities(names)) > 3
         remedy = f"{_REMEDY}; a matrix must be square" if is_matrix else _REMEDY
@@ -62,23 +63,19 @@ def _ends_of_other_names(table: Table) -> list[int]:
     return ends
 
 
-def _likeliest_ends(table: Table, found: list[int]) -> list[int]:
-    """Two columns of like names; or else the only two of words, or that could be indices."""
+def _likely_ends(table: Table, found: list[int]) -> Iterator[list[int]]:
+    """Ways to narrow the columns down, the surest first."""
     names, cells = table.names, table.cells
-    for are_alike in (columns.are_consecutive, columns.end_alike):
-        pairs = [[a, b] for a, b in pairwise(found) if are_alike(names[a], names[b])]
-        is_clear = len(pairs) == 1 or (pairs and are_alike is columns.are_consecutive)
-        if (
-            is_clear
-            and sum(k not in pairs[0] and not columns.is_label(names[k]) for k in found) < 2
-        ):
-            return pairs[0]
+    yield found
+    if sum(not columns.is_label(names[k]) for k in found) <= 3:
+        pairs = [[a, b] for a, b in pairwise(found)]
+        yield from ([a, b] for a, b in pairs if columns.are_consecutive(names[a], names[b]))
+        yield [k for a, b in pairs if columns.end_alike(names[a], names[b]) for k in (a, b)]
     words = [k for k in found if not all(map(is_number, cells[:BLOCK, k]))]
     if len(words) == 2 and (words == found[:2] or {*cells[:, words[0]]} & {*cells[:, words[1]]}):
-        return words
-    if len(found) == 3 and columns.names_a_weight(names[found[2]]):
-        return found[:2]
-    return [column for column in found if table.could_be_indices(column)]
+        yield words
+    yield [k for k in found if k in found[:2] or not columns.names_a_weight(names[k])]
+    yield [k for k in found if table.could_be_indices(k)]
 
 
 def _weight(table: Table, ends: list[int], spare: list[int]) -> list[int]:

@@ -65,7 +65,7 @@ def _unnamed_axes(table: Table) -> list[int]:
 
 def _check_plane(table: Table, found: list[int]) -> None:
     """Look for signs that the coordinates are degrees, or that one has been left out."""
-    rows, skipped = table.rows, table.titles.unused()
+    rows, skipped = table.rows, table.rows.unused()
     for column, name in table.names.items():
         if column in found and columns.mentions_degrees(name):
             raise rows.error(0, f"cannot tell the coordinates, with {name!r} in degrees: {_REMEDY}")

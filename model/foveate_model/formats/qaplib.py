@@ -11,7 +11,7 @@ def read_qaplib(rows: Rows) -> Qap:
     if not rows:
         raise rows.error(None, "it has no numbers: give n and two n×n matrices")
     size = rows.count(0, rows.words(0)[0], "facilities", MAX_PERMUTATION)
-    values = rows.where([not _is_caption(rows, row) for row in range(len(rows))]).numbers()[1:]
+    values = rows[[not _is_caption(rows, row) for row in range(len(rows))]].numbers()[1:]
     if rows.width(0) == 2 and len(values) == 2 * size * size + 1:
         values = values[1:]
     rows.check_count(2 * size * size, len(values), f"numbers, for two {size}×{size} matrices")

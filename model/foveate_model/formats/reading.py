@@ -15,8 +15,6 @@ from foveate_model.formats.source import Source
 from foveate_model.formats.text import read_text
 from foveate_model.problems import PROBLEMS
 from foveate_model.problems.instance import Instance, ReadSummary, new_reading
-from foveate_model.problems.ising import Ising
-from foveate_model.problems.qubo import Qubo
 from foveate_model.support.errors import InputError
 
 _HEAD = 2**18  # bytes in which a problem that is too large shows
@@ -68,10 +66,10 @@ def read_instance(source: str | Path, options: ReadOptions = ReadOptions()) -> I
         raise InputError(f"{file.path}: {fault}: leave it out")
     if not reading["columns"]:
         _refuse_options(file, options, "tables of edges, terms or points", "columns")
-    if not isinstance(instance, Qubo | Ising):
-        _refuse_options(file, options, f"QUBO and Ising problems, not to {name}", "maximize")
-    elif options.maximize:
-        instance = replace(instance, maximize=True)
+    if options.maximize:
+        if not instance.has_either_sense:
+            _refuse_options(file, options, f"QUBO and Ising problems, not to {name}", "maximize")
+        instance = replace(instance, maximize=True)  # type: ignore[call-arg]
     reading["counts"] = instance.counts() | reading["counts"]
     return replace(instance, read=reading)
 

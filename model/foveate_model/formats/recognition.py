@@ -7,7 +7,7 @@ from foveate_model.formats.edge_lists import has_header, header_matches_length
 from foveate_model.formats.header import Header
 from foveate_model.formats.names import FORMATS
 from foveate_model.formats.networkx_edges import has_attributes
-from foveate_model.formats.rows import Rows
+from foveate_model.formats.rows import Rows, problem_line
 from foveate_model.formats.table import Table
 from foveate_model.support.errors import InputError
 
@@ -43,7 +43,7 @@ def infer_format(rows: Rows) -> str | None:
     if line := _HEADER_OF_SUFFIX.get(suffix):
         fault = f"a {suffix} file needs the line '{line}' before its numbers"
         raise rows.error(0, f"{fault}: add it, or name the --format")
-    if rows.from_problem_line("cnf", "wcnf"):
+    if rows.from_title(problem_line("w?cnf")):
         raise rows.error(None, "it holds clauses, which are not read: give a graph or a QUBO")
     if suffix in _CHOICES_OF_SUFFIX:
         raise _ambiguous(body, *_CHOICES_OF_SUFFIX[suffix])
@@ -55,11 +55,8 @@ def infer_format(rows: Rows) -> str | None:
         length = int(x) if (x := body.words(0)[1]).isdecimal() else len(body)
         if header_matches_length(body[1 + length :].body):
             return "matching"
-        return (
-            "qaplib"
-            if not header_matches_length(body) and qaplib.states_optimum(body)
-            else "maxcut"
-        )
+        is_graph = header_matches_length(body) or not qaplib.states_optimum(body)
+        return "maxcut" if is_graph else "qaplib"
     if body.width(0) != 1 or body.is_text(0) or (len(body) == 1 and suffix != ".dat"):
         return None
     # One number counts either QAPLIB's facilities or OR-Library's problems.

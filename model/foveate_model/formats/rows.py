@@ -5,10 +5,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from foveate_model.formats import cells
 from foveate_model.formats.cells import PADDING, SPREADSHEET_ERROR, is_number, quoted, separator_of
@@ -39,82 +39,69 @@ class SizeError(InputError):
 
 @dataclass(frozen=True)
 class Rows:
-    """The lines of a file that are neither blank nor comments. A slice is again `Rows`.
+    """Some of a file's lines: at first, all that are neither blank nor comments.
 
-    All slices share the summary of the `reading`, and the record of which lines have been `used`.
+    A slice or a selection is again `Rows`. All share the summary of the `reading`, and three
+    arrays by line number: each line's `text`, whether it `is_comment`, and whether it `is_used`.
     """
 
     source: Source
-    lines: list[str]
     line_numbers: Ints
-    comments: dict[int, str]  # by line number
-    used: Bools  # by line number
+    text: NDArray[np.object_]
+    is_comment: Bools
+    is_used: Bools
     reading: ReadSummary
 
     @classmethod
     def of(cls, source: Source, format: str) -> Self:
-        path = source.path
-        # A comment may be in any encoding. A name that is spoilt here is refused where it is used.
-        text = source.content.decode("utf-8-sig", errors="replace")
-        if "\0" in text:
-            kind = "a workbook or an archive" if text.startswith("PK") else "not UTF-8 text"
-            raise InputError(f"{path}: it is {kind}: save it as CSV or plain text in UTF-8")
-        for lookalike, plain in _LOOKALIKES.items():
-            text = text.replace(lookalike, plain)
-        if text.count("\n") > MAX_LINES:
-            raise InputError(f"{path}: past the limit of {MAX_LINES:,} lines: use a smaller one")
-        if any(sign in text for sign in ("---", "===", "]", " row")):
-            text = _FRAME.sub("", text)
-        lines = (_QUOTED_LINE.sub(r"\1", text) if '"' in text else text).split("\n")
-        starts = [line.lstrip(PADDING).rstrip() for line in lines]
-        comments = {
-            number: lines[number - 1]
-            for number, start in enumerate(starts, 1)
-            if start.startswith(_COMMENT_MARKS) and not SPREADSHEET_ERROR.match(start)
-        }
-        is_kept = np.fromiter(map(bool, starts), np.bool_)
-        is_kept[[number - 1 for number in comments]] = False
-        kept = cells.without_brackets(list(compress(lines, is_kept.tolist())))
-        kept = cells.with_decimal_points(kept) if "," in text else kept
-        used = np.zeros(len(lines) + 1, np.bool_)
-        return cls(source, kept, np.flatnonzero(is_kept) + 1, comments, used, new_reading(format))
+        text = np.array(["", *_plain_text(source).split("\n")], np.object_)
+        starts = [line.lstrip(PADDING).rstrip() for line in text]
+        is_blank = ~np.fromiter(map(bool, starts), np.bool_)
+        is_comment = np.array(
+            [x.startswith(_COMMENT_MARKS) and not SPREADSHEET_ERROR.match(x) for x in starts]
+        )
+        kept = np.flatnonzero(~is_blank & ~is_comment)
+        text[kept] = cells.with_decimal_points(cells.without_brackets(text[kept].tolist()))
+        return cls(source, kept, text, is_comment, is_blank, new_reading(format))
+
+    @cached_property
+    def lines(self) -> list[str]:
+        lines: list[str] = self.text[self.line_numbers].tolist()
+        return lines
 
     def __len__(self) -> int:
-        return len(self.lines)
+        return len(self.line_numbers)
 
-    def __getitem__(self, span: slice) -> Self:
-        return replace(self, lines=self.lines[span], line_numbers=self.line_numbers[span])
+    def __getitem__(self, rows: slice | Ints | Bools | list[bool]) -> Self:
+        return replace(self, line_numbers=self.line_numbers[rows])
 
-    def where(self, keep: Bools | list[bool]) -> Self:
-        return self if np.all(keep) else self.pick(np.flatnonzero(keep))
+    def __or__(self, other: Self) -> Self:
+        both = np.append(self.line_numbers, (other - self).line_numbers)
+        return replace(self, line_numbers=np.sort(both))
 
-    def pick(self, rows: Ints) -> Self:
-        lines = [self.lines[row] for row in rows.tolist()]
-        return replace(self, lines=lines, line_numbers=self.line_numbers[rows])
+    def __sub__(self, other: Self) -> Self:
+        return self[~np.isin(self.line_numbers, other.line_numbers)]
 
-    def with_comments(self, comments: dict[int, str]) -> Self:
-        numbers = np.append(self.line_numbers, np.fromiter(comments, np.int64))
-        both = replace(self, lines=[*self.lines, *comments.values()], line_numbers=numbers)
-        return both.pick(np.argsort(numbers))
+    def after(self, line: int) -> Self:
+        return self[self.line_numbers > line]
 
-    def without_c_comments(self) -> Self:
-        """Those of the DIMACS tradition."""
-        return self.where([not (("c" in x or "C" in x) and C_COMMENT.match(x)) for x in self.lines])
+    def up_to(self, line: int) -> Self:
+        return self[self.line_numbers <= line]
 
-    def row_after(self, line: int) -> int:
-        return int(self.line_numbers.searchsorted(line, "right"))
+    def matching(self, start: re.Pattern[str]) -> Self:
+        return self[np.fromiter(map(bool, map(start.match, self.lines)), np.bool_)]
 
-    def mark_used(self) -> Self:
-        self.used[self.line_numbers] = True
-        return self
+    def comments(self) -> Self:
+        """Those of the whole file."""
+        return replace(self, line_numbers=np.flatnonzero(self.is_comment))
 
     def unused(self) -> Self:
-        """The titles and comments that have given nothing."""
-        both = self.where(~self.used[self.line_numbers]).with_comments(self.comments)
-        return both.where(~self.used[both.line_numbers])
+        """The titles and comments of the whole file that have given nothing."""
+        return replace(self, line_numbers=np.flatnonzero(~self.is_used))
 
-    def unused_comments(self) -> Self:
-        return self[:0].unused()
+    def mark_used(self) -> Self:
+        self.is_used[self.line_numbers] = True
+        return self
 
     def warn(self, message: str) -> None:
         if len(self.reading["warnings"]) < _MAX_WARNINGS:
@@ -169,22 +156,19 @@ class Rows:
     @cached_property
     def body(self) -> Self:
         """From the first row of numbers on."""
-        return self[len(self.titles) :].without_c_comments()
+        return self[len(self.titles) :] - self.matching(C_COMMENT)
 
-    def from_problem_line(self, *kinds: str) -> Self:
-        """From the row "p KIND …" of the DIMACS tradition on. No rows, if there is none."""
-        for row, line in enumerate(self.titles.lines):
-            words = self.words(row) if line.lstrip(PADDING)[0] in "pP" else []
-            if len(words) > 3 and len(words[0]) == 1 and words[1].lower() in kinds:
-                return self[row:]
-        return self[:0]
+    def from_title(self, start: re.Pattern[str]) -> Self:
+        """From the first title or comment that starts so. No rows, if there is none."""
+        found = (self.titles | self.comments()).matching(start)[:1]
+        return found | self.after(found.line_numbers[0]) if found else found
 
     def has_word_count(self, count: int) -> bool:
         return sum(len(re.findall(r"[^\s,;|]+", line)) for line in self.lines) == count
 
     def number(self, row: int, cell: str) -> float:
         if is_number(cell) and abs(float(cell)) < MAX_MAGNITUDE:
-            self.used[self.line_numbers[row]] = True
+            self.is_used[self.line_numbers[row]] = True
             return float(cell)
         fault = "is not a number: correct it, or remove the line"
         if is_number(cell):
@@ -242,6 +226,28 @@ class Rows:
             fault = f"expected '{layout}', not {self.shown(row)}"
             raise self.error(row, f"{fault}: correct the line, or name another --format")
         return np.array(values)
+
+
+def problem_line(kinds: str) -> re.Pattern[str]:
+    """The line "p KIND …" of the DIMACS tradition, with at least two more words."""
+    gap = r"[\s,;|\"']"
+    return re.compile(rf"{gap}*p{gap}+({kinds})({gap}+[^\s,;|]+){{2}}", re.IGNORECASE)
+
+
+def _plain_text(source: Source) -> str:
+    """With one kind of line ending, minus sign and space, and without a table's frame."""
+    # A comment may be in any encoding. A name that is spoilt here is refused where it is used.
+    path, text = source.path, source.content.decode("utf-8-sig", errors="replace")
+    if "\0" in text:
+        kind = "a workbook or an archive" if text.startswith("PK") else "not UTF-8 text"
+        raise InputError(f"{path}: it is {kind}: save it as CSV or plain text in UTF-8")
+    for lookalike, plain in _LOOKALIKES.items():
+        text = text.replace(lookalike, plain)
+    if text.count("\n") > MAX_LINES:
+        raise InputError(f"{path}: past the limit of {MAX_LINES:,} lines: use a smaller one")
+    if any(sign in text for sign in ("---", "===", "]", " row")):
+        text = _FRAME.sub("", text)
+    return _QUOTED_LINE.sub(r"\1", text) if '"' in text else text
 
 
 def are_usable(values: Floats) -> bool:

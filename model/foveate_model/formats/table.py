@@ -12,13 +12,14 @@ import numpy as np
 from numpy.dtypes import StringDType
 from numpy.typing import NDArray
 
-from foveate_model.formats.cells import DECIMAL, PADDING, is_number, is_quantity, split
+from foveate_model.formats.cells import DECIMAL, PADDING, is_number, is_quantity, quoted, split
 from foveate_model.formats.columns import are_known, are_numbered, has, is_label
 from foveate_model.formats.header import Header
 from foveate_model.formats.rows import BLOCK, C_COMMENT, Rows, are_usable
 from foveate_model.support.types import Bools, Floats
 
 _MAX_CELLS = 2**26
+_SPACED_COMMENT = re.compile(r"\s*[#%/`]+\s")
 
 
 @dataclass(frozen=True)
@@ -40,17 +41,15 @@ class Table:
     def of(cls, rows: Rows, given: list[str]) -> Self:
         """The `given` names may tell the header. The columns have no `names` until `named`."""
         header = Header.of(rows, given)
-        body = _body(rows, header)
+        body = _body(rows, header).mark_used()
         rows.require_at_most(_MAX_CELLS, len(body) * header.width, "cells")
         is_first = np.ones(len(body), np.bool_)
-        blocks = [np.empty((0, header.width), StringDType())]
-        for block in _blocks(body, header, is_first):
-            blocks.append(
-                np.strings.strip(np.array(block, StringDType())).reshape(-1, header.width)
-            )
-        titles = rows[: rows.row_after(header.line)]
-        titles = titles.where(~rows.used[titles.line_numbers])
-        return cls(titles, body.mark_used().where(is_first), header, np.concatenate(blocks))
+        records, blocks = _records(body, header, is_first), [np.empty(0, StringDType())]
+        while block := list(islice(records, BLOCK)):
+            blocks.append(np.strings.strip(np.array(block, StringDType())).ravel())
+        cells = np.concatenate(blocks).reshape(is_first.sum(), header.width)
+        titles = rows.unused().up_to(header.line) - rows.comments()
+        return cls(titles, body[is_first], header, cells)
 
     def named(self, given: list[str]) -> Self:
         """The `given` names choose among the header's, or else they name every column in turn."""
@@ -141,38 +140,22 @@ class Table:
 
 def _body(rows: Rows, header: Header) -> Rows:
     """The lines under the header. One that starts like a comment is a row if it fits the table."""
-    body, separator = rows[rows.row_after(header.line) :], header.separator
+    body, separator = rows.after(header.line), header.separator
+
+    def fitting(lines: Rows) -> Rows:
+        return lines[[header.fits(split(line, separator)) for line in lines.lines]]
+
     if 0 in header.numeric:
-        with_c = (row for row, x in enumerate(body.lines) if "c" in x or "C" in x)
-        are_rows = np.ones(len(body), np.bool_)
-        for row in (row for row in with_c if C_COMMENT.match(body.lines[row])):
-            are_rows[row] = header.fits(split(body.lines[row], separator))
-        return body.where(are_rows)
-    comments, fitting = rows.unused_comments(), {}
-    for row in range(comments.row_after(header.line), len(comments)):
-        line = comments.lines[row]
-        is_spaced = re.match(r"\s*[#%/`]+\s", line)
-        if header.fits(split(line, separator)) and (separator or not is_spaced):
-            fault = f"{comments.shown(row)} starts like a comment, and yet fits the table"
-            if is_spaced:
-                raise comments.error(row, f"{fault}: delete it, or quote a row's first cell")
-            rows.warn(f"{fault}; it is read as a row")
-            fitting[comments.line_numbers[row]] = line
-    return body.with_comments(fitting)
-
-
-def _blocks(body: Rows, header: Header, is_first: Bools) -> Iterator[list[Any]]:
-    """The cells of many rows at a time. Lines with no quote or comment are split the fast way."""
-    separator, start = header.separator, 0
-    while separator and (lines := body.lines[start : start + BLOCK]):
-        text, counts = separator.join(lines), {line.count(separator) for line in lines}
-        if counts != {header.width - 1} or any(sign in text for sign in ('"', "#", "//")):
-            break
-        yield text.split(separator)
-        start += BLOCK
-    records = _records(body[start:], header, is_first[start:])
-    while block := list(islice(records, BLOCK)):
-        yield block
+        remarks = body.matching(C_COMMENT)
+        return body - (remarks - fitting(remarks))
+    doubtful = fitting(rows.comments().after(header.line))
+    spaced = doubtful.matching(_SPACED_COMMENT)
+    fault = "starts like a comment, and yet fits the table"
+    if spaced and separator:
+        raise spaced.error(0, f"{spaced.shown(0)} {fault}: delete it, or quote a row's first cell")
+    for line in (doubtful - spaced).lines:
+        rows.warn(f"{quoted(line)} {fault}; it is read as a row")
+    return body | (doubtful - spaced)
 
 
 def _records(body: Rows, header: Header, is_first: Bools) -> Iterator[list[str]]:

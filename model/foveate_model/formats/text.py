@@ -16,12 +16,12 @@ from foveate_model.formats.table import Table
 from foveate_model.problems.instance import Instance
 
 _VARTYPE = re.compile(r"\bvartype\s*[:=][\s,;\"']*(?:vartype\.)?(\w*)", re.IGNORECASE)
-# Files that declare what they are: how to tell, the formats that they may stand for, the reader.
+# The line by which a file declares itself, the formats that it may then stand for, and its reader.
 _DECLARED = (
-    (matrix_market.has_banner, ("maxcut", "ising", "qubo"), matrix_market.read_matrix_market),
-    (qbsolv.has_program_line, ("qubo",), qbsolv.read_qbsolv),
-    (dimacs.has_problem_line, ("maxcut", "edges", "ising"), dimacs.read_dimacs),
-    (tsplib.has_keywords, ("tsplib",), tsplib.read_tsplib),
+    (matrix_market.DECLARATION, ("maxcut", "ising", "qubo"), matrix_market.read_matrix_market),
+    (qbsolv.DECLARATION, ("qubo",), qbsolv.read_qbsolv),
+    (dimacs.DECLARATION, ("maxcut", "edges", "ising"), dimacs.read_dimacs),
+    (tsplib.DECLARATION, ("tsplib",), tsplib.read_tsplib),
 )
 _COUNTED = {
     "tsplib": tsplib.read_tsplib,
@@ -34,8 +34,8 @@ _COUNTED = {
 
 def read_text(rows: Rows, columns: list[str]) -> Instance:
     """The format in `rows.reading` is the one that the user named, if any, and is settled here."""
-    for declares, formats, reader in _DECLARED:
-        if declares(rows):
+    for declaration, formats, reader in _DECLARED:
+        if rows.from_title(declaration):
             _require_format(rows, *formats)
             instance = reader(rows)
             rows.reading["format"] = rows.reading["format"] or formats[0]
@@ -72,7 +72,7 @@ def _require_format(rows: Rows, *allowed: str) -> None:
 
 def _has_vartype(rows: Rows) -> bool:
     """Whether a comment such as "# vartype=SPIN" settles the format, as in dimod's COO."""
-    comments = rows.unused_comments()
+    comments = rows.comments()
     stated = [(k, x[1]) for k, line in enumerate(comments.lines) if (x := _VARTYPE.search(line))]
     for row, vartype in stated:
         name = {"BINARY": "qubo", "SPIN": "ising"}.get(vartype.upper())

@@ -17,6 +17,9 @@ from foveate_model.problems.limits import MAX_PERMUTATION
 from foveate_model.problems.tsp import Tsp
 from foveate_model.support.types import Bools, Floats, Ints
 
+DECLARATION = re.compile(
+    r"[\s\"',;]*(EDGE_WEIGHT_TYPE|(NODE_COORD|EDGE_WEIGHT|DISPLAY_DATA|TOUR)_SECTION)\b", re.I
+)
 _KEYWORD = re.compile(
     r"[\s\"',;]*(NAME|COMMENT|TYPE|DIMENSION|SCALE|EOF|\w+_(?:TYPE|FORMAT|SECTION))\b"
     r"[\s\"',;:=|]*(.*)",
@@ -36,13 +39,6 @@ _LAYOUTS: dict[str, Callable[[Ints, Ints], Bools]] = {
     "UPPER_DIAG_COL": np.greater_equal,
     "LOWER_DIAG_COL": np.less_equal,
 }
-
-
-def has_keywords(rows: Rows) -> bool:
-    matches = filter(None, map(_KEYWORD.match, rows.titles.lines))
-    return any(
-        match[1].upper() in ("EDGE_WEIGHT_TYPE", "TOUR_SECTION", *_SECTIONS) for match in matches
-    )
 
 
 @dataclass(frozen=True)

@@ -84,7 +84,9 @@ class Instance(ABC):
     solution_caption: ClassVar[str] = ""
     """How to read a solution, in a report. `{order}` says so if it is in index order."""
     value_name: ClassVar[str] = "value"
-    maximize = False  # a field, in a kind of problem whose user may choose
+    maximize = False
+    has_either_sense: ClassVar[bool] = False
+    """Whether `maximize` is a field, which the user may set."""
     is_frustrated: ClassVar[bool] = True
     """Whether its couplings may conflict, so that a paged machine must anneal it for long."""
 

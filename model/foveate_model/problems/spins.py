@@ -74,6 +74,8 @@ class SpinInstance(Instance):
 class QuadraticModel(SpinInstance):
     """A QUBO or an Ising problem, whose value includes a constant `offset`."""
 
+    has_either_sense = True
+
     offset: float = field(default=0, kw_only=True, metadata={"since": 2})
 
     def plus(self, offset: float) -> Self:
