@@ -34,7 +34,8 @@ def wheel(folder):
 
 def git_url(folder):
     """A repository of the files as they stand, committed or not."""
-    shutil.copytree(ROOT, folder, ignore=shutil.ignore_patterns(".*", "build", "__pycache__"))
+    shutil.copytree(ROOT, folder, ignore=shutil.ignore_patterns(".*", "__pycache__"))
+    shutil.copy(ROOT / ".gitignore", folder)
     author = ("-c", "user.name=test", "-c", "user.email=test@example.org")
     for words in (["init"], ["add", "."], [*author, "commit", "-m", "test"]):
         run("git", *words, cwd=folder)

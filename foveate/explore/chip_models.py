@@ -114,7 +114,7 @@ class FixedChips(ChipModel):
     def __post_init__(self) -> None:
         machine, options, parts = self.machine, self.options, technology_for(devices=self.devices)
         sequencer = machine.keywords if isinstance(machine, Design) else options
-        self._tau_clocks = sequencer.get("tau_clocks", Timing.tau_clocks)
+        self._tau_clocks = sequencer.get("tau_clocks") or Timing.tau_clocks
         self.problem, tau = circuit_problem(self.source, options.get("cycles")), options.get("tau")
         self.circuit, _ = design_for(self.problem, parts, self.lot, tau, self.progress)
         self.tau, self._chips = self.circuit.clocking.tau, Lot(self.circuit)

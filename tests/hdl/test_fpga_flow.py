@@ -24,6 +24,8 @@ set_io -nowarn button 10
 # set_io spare 12
 """
 UP5K = {"part": "up5k", "package": "sg48"}
+# Yosys's first call compiles it, which two workers would both do.
+FIRST_CALL = pytest.mark.xdist_group("yowasp")
 
 
 def run(folder, core=Scratchpad, *, timeout=900, progress=no_progress, seed=0, **choices):
@@ -129,6 +131,7 @@ def test_a_misfit_is_refused_before_any_tool_runs(core, package, message, tmp_pa
     assert not list(tmp_path.iterdir())
 
 
+@FIRST_CALL
 def test_a_misfit_that_only_synthesis_shows_is_refused_before_routing(tmp_path):
     with pytest.raises(InputError, match="needs 9 DSPs, and up5k has 8; use a smaller machine"):
         run(tmp_path, partial(Scratchpad, multipliers=9), part="up5k")
@@ -141,6 +144,7 @@ def test_a_tool_has_a_time_limit(tmp_path):
         run(tmp_path, part="up5k", timeout=0.01)
 
 
+@FIRST_CALL
 def test_a_tool_that_fails_gives_its_reason(tmp_path):
     with pytest.raises(ToolError, match=r"yosys failed: .*absent\.v"):
         ToolRunner(tmp_path, 900).run("yosys", ["-p", "read_verilog absent.v"], work="reading")
