@@ -14,6 +14,7 @@ _QUOTED = re.compile(r'"[^"]*"')
 _INNER_COMMA = re.compile(r",(?<=\d,)(?=\d)")
 _NOT_THOUSANDS = re.compile(r"\d,(?!\d{3}\b)\d|\d{4},\d|\b0,\d")
 _NOT_DECIMAL_COMMAS = re.compile(r"\d\.\d|,\d+,\d")
+_GROUPED_BY_POINT = re.compile(r"(?<![\d.])[1-9]\d{0,2}\.\d{3}(?![\d.])")
 _MISSING = {"", "na", "n/a", "<na>", "nan", "null", "none", "\\n", "?", "-"}
 _SUMMARY = re.compile(
     r"((grand |sub)?totals?( edges| rows| weights?)?|sum|count|mean|median|average|avg):?",
@@ -71,6 +72,12 @@ def without_brackets(lines: list[str]) -> list[str]:
     if not lines or not _BRACKETED.fullmatch(lines[len(lines) // 2]):
         return lines
     return [row[1] if (row := _BRACKETED.fullmatch(line)) else line for line in lines]
+
+
+def may_group_by_points(text: str) -> bool:
+    """Whether every point could part thousands, as in a German spreadsheet's `a;b;1.200`."""
+    rest, count = _GROUPED_BY_POINT.subn("", text) if ";" in text else ("", 0)
+    return count > 0 and not re.search(r"\d\.\d", rest)
 
 
 def with_decimal_points(lines: list[str]) -> list[str]:

@@ -52,6 +52,8 @@ def read_matrix(table: Table, kind: str) -> Entries | None:
         )
     if names and (is_summary(names[-1]) or names[-1] == "All"):
         raise rows.error(-1, f"{names[-1]!r} is a summary: remove its row and column, or rename it")
+    if len(found) == 4 and table.is_row_index(found[0]) and np.any(matrix != matrix.T):
+        rows.warn("it is read as a matrix; for an index and terms, give --columns id,i,j,bias")
     rows.reading["layout"] = "dense matrix"
     i, j = np.nonzero(matrix)
     return Entries(rows[i], len(found), 1, i, j, matrix[i, j], tuple(names) or None)
@@ -69,7 +71,8 @@ def _square(table: Table) -> tuple[Table, list[int]]:
         found = found[1:]
     has_weight = any(len(x) > 1 and columns.names_a_weight(x) for x in table.names.values())
     is_square = len(found) == len(table.rows) and all(map(is_number, table.cells[:1, found].flat))
-    is_other = table.chosen or has_weight or columns.ends(table.names)
+    has_index = any(columns.has(f"{columns.INDEX}|id", table.names[k]) for k in found)
+    is_other = table.chosen or has_weight or has_index or columns.ends(table.names)
     return table, found if is_square and not is_other else []
 
 

@@ -87,11 +87,13 @@ class Header:
             text, is_comment = rows.text[line].lstrip("#%/ "), rows.is_comment[line]
             separator, under = separator_of(text), top[len(rows.up_to(line)) :]
             names = split(text if separator else re.sub(r" +(?=[(\[])", "", text), separator)
-            if len(names) == self.width - 1 and rows.lines[-1][0] == '"':
-                names.insert(0, "")  # R puts a quoted name before each row, and none above them
+            # R puts a name before each row, and none above them.
+            is_from_r = len(names) == self.width - 1 and (rows.lines[-1][0] == '"' or "V1" in names)
+            names = ["", *names] if is_from_r else names
             is_known = columns.are_known(names) and not (
                 self._is_prose(names, separator, is_comment) or self._could_be_a_row(names, under)
             )
+            is_known |= is_from_r and text.startswith(('"', "V1")) and not _recurs(names, under)
             is_chosen = bool(chosen) and {*map(str.lower, chosen)} <= {*map(str.lower, names)}
             if is_known or (is_chosen and (columns.are_numbered(names) or not is_number(names[0]))):
                 rows.is_used[line] = True

@@ -54,7 +54,7 @@ class Rows:
 
     @classmethod
     def of(cls, source: Source, format: str) -> Self:
-        text = np.array(["", *_plain_text(source).split("\n")], np.object_)
+        text = np.array(["", *(whole := _plain_text(source)).split("\n")], np.object_)
         starts = [line.lstrip(PADDING).rstrip() for line in text]
         is_blank = ~np.fromiter(map(bool, starts), np.bool_)
         is_comment = np.array(
@@ -62,7 +62,10 @@ class Rows:
         )
         kept = np.flatnonzero(~is_blank & ~is_comment)
         text[kept] = cells.with_decimal_points(cells.without_brackets(text[kept].tolist()))
-        return cls(source, kept, text, is_comment, is_blank, new_reading(format))
+        rows = cls(source, kept, text, is_comment, is_blank, new_reading(format))
+        if cells.may_group_by_points(whole):
+            rows.warn("a point, as in 1.200, is read as a decimal point, and not as thousands")
+        return rows
 
     @cached_property
     def lines(self) -> list[str]:

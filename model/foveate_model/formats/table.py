@@ -109,9 +109,10 @@ class Table:
         rows, first = self.rows, self.cells[:1].ravel().tolist()
         # Between spaces, "0 1" is how most lists of edges start.
         is_sheet = self.header.separator or rows.source.is_sheet or "x" in roles
-        if is_sheet and are_numbered(first) and not self.header.names:
+        is_numbered = are_numbered([cell for cell in first if is_number(cell)])
+        if is_sheet and is_numbered and not self.header.names:
             fault = f"{rows.shown(0)} could be a row, or the numbers that pandas gives to columns"
-            if self.is_unnamed:
+            if self.is_unnamed and are_numbered(first):
                 remedy = f"give --columns {','.join(roles)} for a row, or {','.join(first)}"
                 if len(rows) == len(first) + 1:
                     remedy += "; if it heads a matrix, name its rows and columns"

@@ -81,6 +81,8 @@ def test_the_weighted_path(read, content, warning):
         ("source,target,num\n1,2,5\n2,3,7\n", None, "every weight is 1, since 'num'"),
         ("source,target,sort_index\n1,2,5\n2,3,7\n", None, "every weight is 1"),
         ("source,target,\n1,2,5\n2,3,7\n", None, "every weight is 1, since 'column 3'"),
+        ('"buyer" "seller"\n"4" 1 2\n"9" 2 3\n', None, "every weight is 1, since 'column 1'"),
+        ("V1 V2\n4 1 2\n9 2 3\n", None, "every weight is 1, since 'column 1'"),
         ("id,node_a,node_b\n7,1,2\n9,2,3\n", None, None),
         ("year,a,b\n1999,1,2\n2001,2,3\n", None, "every weight is 1, since 'year'"),
         ("a,b,time\n1,2,5\n2,3,7\n", None, "every weight is 1, since 'time'"),
@@ -200,6 +202,28 @@ def test_three_rows_under_pandas_numbers_could_be_a_matrix(read):
     qubo = read("q.csv", "0,1,2\n0,1,5\n1,1,2\n0,0,1\n", format="qubo", columns="0,1,2")
     assert qubo.score([1, 1]) == 8
     assert_warned(qubo, "for a 3×3 matrix")
+
+
+@pytest.mark.parametrize("header", [",0,1,2", ",a,b,c", '"","V1","V2","V3"', "id,V1,V2,V3"])
+def test_four_terms_beside_an_index_are_no_matrix(read, header):
+    terms = rows_of([[0, 1, 5], [1, 1, -2], [1, 2, 3], [0, 0, 7]], "1234")
+    qubo = read("q.csv", f"{header}\n{terms}", format="qubo")
+    assert qubo.matrix.toarray().tolist() == [[7, 5, 0], [0, -2, 3], [0, 0, 0]]
+    assert_warned(read("q.csv", terms, format="qubo"), "a matrix; for an index and terms")
+
+
+@pytest.mark.parametrize(
+    ("content", "warning"),
+    [
+        ("10,25\n25,31\n31,10\n", "read as cities; if they are edges"),
+        ("10,25\n26,31\n32,11\n", None),
+        ("town,0,1\nA,12,7\nB,40,31\n", "'town,0,1' could be a row, or the numbers that pandas"),
+        ("u;v;w\na;b;1.200\nb;c;950\n", "as a decimal point, and not as thousands"),
+        ("u;v;w\na;b;1.200\nb;c;0.950\n", None),
+    ],
+)
+def test_a_second_likely_reading_is_warned_of(read, content, warning):
+    assert_warned(read("a.csv", content), warning)
 
 
 def test_a_last_edge_that_stands_apart_could_be_a_footer(read):
