@@ -108,8 +108,10 @@ def test_softassign_is_the_limit_of_exponential_neurons_with_fast_multipliers():
 
     stepper = choose_stepper(circuit(1.0), "coarse")
     levels = np.log([gain * stepper.unit, feedback / stepper.unit, 1e-12, duration / steps])
-    recipe = SoftassignSchedule(*(lanes_last(np.full((LANES, 2), x)) for x in levels), scalings=20)
-    limit = finished(SoftassignBatch(stepper, lane_keys(0, 0), steps, recipe)).outputs()[0]
+    schedule = SoftassignSchedule(
+        *(lanes_last(np.full((LANES, 2), x)) for x in levels), scalings=20
+    )
+    limit = finished(SoftassignBatch(stepper, lane_keys(0, 0), steps, schedule)).outputs()[0]
 
     errors = [np.abs(outputs(circuit(tau)) - limit).max() for tau in (1.0, 1e-1, 1e-2, 1e-3)]
     assert np.ptp(limit) > 0.3

@@ -64,10 +64,12 @@ class Header:
 
     def _is_prose(self, names: list[str], separator: str | None, is_comment: bool) -> bool:
         """Whether a line with known names is a title, such as "From Smith to Jones"."""
-        is_side_by_side = any(columns.are_known([*pair]) for pair in pairwise(names))
-        if len(names) != self.width:
-            return is_comment or not (separator or (is_side_by_side and len(names) <= 4))
-        return not (separator or is_side_by_side) and bool(_PROSE.search(" ".join(names)))
+        if len(names) != self.width and (is_comment or (len(names) > 4 and not separator)):
+            return True
+        if separator or any(columns.are_known([*pair]) for pair in pairwise(names)):
+            return False
+        is_like_the_rows = len(names) == self.width and (is_comment or not self.separator)
+        return not is_like_the_rows or bool(_PROSE.search(" ".join(names)))
 
     def _candidates(self, rows: Rows, top: list[list[str]]) -> Iterator[int]:
         """The lines from the first that fits upwards; then downwards, while they pass titles."""

@@ -67,11 +67,11 @@ def _likely_ends(table: Table, found: list[int]) -> Iterator[list[int]]:
     """Ways to narrow the columns down, the surest first."""
     names, cells = table.names, table.cells
     yield found
+    words = [k for k in found if not all(map(is_number, cells[:BLOCK, k]))]
     if sum(not columns.is_label(names[k]) for k in found) <= 3:
-        pairs = [[a, b] for a, b in pairwise(found)]
+        pairs = [(a, b) for a, b in pairwise(found) if (a in words) == (b in words)]
         yield from ([a, b] for a, b in pairs if columns.are_consecutive(names[a], names[b]))
         yield [k for a, b in pairs if columns.end_alike(names[a], names[b]) for k in (a, b)]
-    words = [k for k in found if not all(map(is_number, cells[:BLOCK, k]))]
     if len(words) == 2 and (words == found[:2] or {*cells[:, words[0]]} & {*cells[:, words[1]]}):
         yield words
     yield [k for k in found if k in found[:2] or not columns.names_a_weight(names[k])]

@@ -60,8 +60,6 @@ def _unnamed_axes(table: Table) -> list[int]:
     names = [table.names[column] for column in found]
     if not all(map(str.isdigit, names)):
         table.rows.warn(f"{' and '.join(map(repr, names))} are taken as x and y in a plane")
-    elif np.isin(*table.numbers(found).T).any() and all(map(table.could_be_indices, found)):
-        table.rows.warn("the rows are read as cities; if they are edges, name --format edges")
     return found
 
 

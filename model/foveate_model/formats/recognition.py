@@ -101,6 +101,8 @@ def _could_be_pairs(table: Table, found: list[int]) -> bool:
         raise table.rows.error(None, f"{fault}: name them x,y or lat,lon in the file or --columns")
     if np.any(ends < 0) or np.any(ends % 1) or (table.is_unnamed and len(found) < len(table.names)):
         return False
+    if np.isin(*ends.T).any():
+        table.rows.warn("the rows are read as cities; if they are edges, name --format edges")
     vertices = np.unique(ends)
     skips_none = vertices[0] <= 1 and vertices[-1] - vertices[0] == len(vertices) - 1
     is_counted = header_matches_length(table.rows) and ends[1:].max(initial=0) <= ends[0, 0]

@@ -1,6 +1,7 @@
 """The lines of a text file, with their words and numbers, and errors that name the line."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -238,12 +239,13 @@ def problem_line(kinds: str) -> re.Pattern[str]:
 
 
 def _plain_text(source: Source) -> str:
-    """With one kind of line ending, minus sign and space, and without a table's frame."""
+    """With one kind of line ending, minus sign, space and accent, and without a table's frame."""
     # A comment may be in any encoding. A name that is spoilt here is refused where it is used.
     path, text = source.path, source.content.decode("utf-8-sig", errors="replace")
     if "\0" in text:
         kind = "a workbook or an archive" if text.startswith("PK") else "not UTF-8 text"
         raise InputError(f"{path}: it is {kind}: save it as CSV or plain text in UTF-8")
+    text = unicodedata.normalize("NFC", text)
     for lookalike, plain in _LOOKALIKES.items():
         text = text.replace(lookalike, plain)
     if text.count("\n") > MAX_LINES:

@@ -18,7 +18,7 @@ from foveate_model.problems.tsp import Tsp
 from foveate_model.support.types import Bools, Floats, Ints
 
 DECLARATION = re.compile(
-    r"[\s\"',;]*(EDGE_WEIGHT_TYPE|(NODE_COORD|EDGE_WEIGHT|DISPLAY_DATA|TOUR)_SECTION)\b", re.I
+    r"(?i)[\s\"',;]*(EDGE_WEIGHT_TYPE|(NODE_COORD|EDGE_WEIGHT|DISPLAY_DATA|TOUR)_SECTION)\b"
 )
 _KEYWORD = re.compile(
     r"[\s\"',;]*(NAME|COMMENT|TYPE|DIMENSION|SCALE|EOF|\w+_(?:TYPE|FORMAT|SECTION))\b"

@@ -1,6 +1,7 @@
 """Vertices and variables that have names, and not numbers."""
 
 import re
+import unicodedata
 
 import numpy as np
 
@@ -63,6 +64,11 @@ def _check_names(rows: Rows, names: list[str], indices: Ints) -> None:
                 f"{quoted(name)} stands for a missing vertex: fill it in" if name else EMPTY_CELL
             )
         raise rows.error(int(np.argmax(indices == index)) // 2, fault)
+    spellings: dict[str, str] = {}
+    for name in (name for name in names if len(name) > 1):
+        key = " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
+        if (first := spellings.setdefault(key, name)) != name:
+            rows.warn(f"{quoted(first)} and {quoted(name)} could be one vertex; they are two")
     is_punctuated = np.array([not x.isalnum() and bool(_PUNCTUATED.fullmatch(x)) for x in names])
     if (faulty := is_punctuated[indices].any(axis=1)).any():
         fault = f"the punctuation in {quoted(names[is_punctuated.argmax()])} could part the cells"

@@ -3,8 +3,10 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from foveate_model.language import calculus, graph, notation
 from foveate_model.language.expr import Clocked, Expr, Phase
@@ -133,6 +135,11 @@ class Network:
         """v for every neuron. The neurons lie along the last axis."""
         parts = [variable.output(u[..., place], gain) for variable, place in self.slices.items()]
         return np.concatenate(parts, axis=-1)
+
+    def per_neuron(self, setting: Callable[[Variable], Any], dtype: Any = None) -> NDArray[Any]:
+        """A setting of each variable, repeated for each of its neurons."""
+        values = np.array([setting(x) for x in self.variables], dtype)
+        return values.repeat([x.size for x in self.variables])
 
     def by_name(self, values: Floats) -> dict[str, Floats]:
         """One value for each neuron, split into the variables' own shapes."""

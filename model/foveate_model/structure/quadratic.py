@@ -39,9 +39,7 @@ def quadratic(network: Network) -> Quadratic:
     for variable in network.variables:
         require_annealed(variable, "spin", "binary")
     hessian, bias = _affine_gradient(network)
-    is_binary = np.repeat(
-        [x.kind == "binary" for x in network.variables], [x.size for x in network.variables]
-    )
+    is_binary = network.per_neuron(lambda x: x.kind == "binary")
     swing, middle = np.where(is_binary, 0.5, 1.0), np.where(is_binary, 0.5, 0.0)
     fields = swing * (hessian @ middle + bias)
     rows = np.repeat(np.arange(network.size), np.diff(hessian.indptr))

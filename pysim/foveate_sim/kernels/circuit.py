@@ -146,16 +146,16 @@ def _velocity(
         total = weighted_sum(weights, node, signals)
         store(signals, first_node + node, total * load(signals, factors[node]))
     for k in range(len(phase.gradients)):
-        pull = load(neurons.on_gradient, k) * load(signals, phase.gradients[k])
-        kick = load(neurons.on_noise, k) * noise * load(xi, k)
-        store(du, k, pull + load(neurons.on_state, k) * load(u, k) + kick)
+        drive = load(neurons.on_gradient, k) * load(signals, phase.gradients[k])
+        injected = load(neurons.on_noise, k) * noise * load(xi, k)
+        store(du, k, drive + load(neurons.on_state, k) * load(u, k) + injected)
     _limit(du, phase.top_speeds)
 
 
 @inlined
 def _error(phase: CompiledPhase, gain: float, h: float, work: WorkArrays) -> float:
     """The largest in gain·u, relative where that is large. It is NaN if any state is."""
-    worst = poison = splat(0.0)
+    worst = nan_check = splat(0.0)
     for k in range(len(phase.gradients)):
         slopes: Lanes = (
             load(work.second, k) * (1 / 12)
@@ -165,8 +165,8 @@ def _error(phase: CompiledPhase, gain: float, h: float, work: WorkArrays) -> flo
         )
         scale = 1 / _gain(phase.neurons, k, gain) + absolute(load(work.trial, k))
         worst = maximum(worst, absolute(slopes) / scale)
-        poison += slopes * 0
-    error: float = h * largest(worst) if largest(poison) == 0 else np.nan
+        nan_check += slopes * 0
+    error: float = h * largest(worst) if largest(nan_check) == 0 else np.nan
     return error
 
 

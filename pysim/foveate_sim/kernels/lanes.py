@@ -90,12 +90,13 @@ def _splat(context: Any, builder: Any, value: Any, kind: Any, vector: _Vector) -
     return builder.shuffle_vector(first, blank, ir.Constant(_WORDS.llvm, None))
 
 
-def _row(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """The address of a row of a C-ordered array of shape (rows, LANES)."""
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """Of a row of a C-ordered array of shape (rows, LANES), or of an entry of a flat one."""
     array, index = signature.args[:2]
     data = context.make_array(array)(context, builder, arguments[0]).data
-    rows = builder.bitcast(data, _vector_of(array.dtype).llvm.as_pointer())
-    return builder.gep(rows, [context.cast(builder, arguments[1], index, types.intp)])
+    if array.ndim == 2:
+        data = builder.bitcast(data, _vector_of(array.dtype).llvm.as_pointer())
+    return builder.gep(data, [context.cast(builder, arguments[1], index, types.intp)])
 
 
 @intrinsic
@@ -104,11 +105,8 @@ def load(typing: Any, array: Any, index: Any) -> Any:
     vector = _vector_of(array.dtype)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        if array.ndim == 2:
-            return builder.load(_row(context, builder, signature, arguments), align=4)
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        place = builder.gep(data, [context.cast(builder, arguments[1], index, types.intp)])
-        return _splat(context, builder, builder.load(place), array.dtype, vector)
+        value = builder.load(_address(context, builder, signature, arguments), align=4)
+        return value if array.ndim == 2 else _splat(context, builder, value, array.dtype, vector)
 
     return (vector(array, index), emit) if array.layout == "C" and array.ndim <= 2 else None
 
@@ -116,7 +114,7 @@ def load(typing: Any, array: Any, index: Any) -> Any:
 @intrinsic
 def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _row(context, builder, signature, arguments), align=4)
+        builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
 
     fits = array.layout == "C" and array.ndim == 2 and value == _vector_of(array.dtype)
     return (types.void(array, index, value), emit) if fits else None

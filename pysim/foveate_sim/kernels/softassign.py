@@ -130,7 +130,7 @@ def _settle_multipliers(n: int, gain: Lanes, scalings: int, square: SoftassignSt
 def anneal(
     factors: CsrMatrix,
     bias: Singles,
-    recipe: SoftassignSchedule,
+    schedule: SoftassignSchedule,
     keys: Words,
     span: tuple[int, int, int],
     square: SoftassignState,
@@ -140,10 +140,10 @@ def anneal(
     n, u = len(square.row_scales), square.u
     for step in range(span[0], span[1]):
         progress = (step + 1) / span[2]
-        gain = exp(interpolate(recipe.gain, progress))
-        feedback = exp(interpolate(recipe.feedback, progress))
-        noise = exp(interpolate(recipe.noise, progress))
-        length = exp(interpolate(recipe.length, progress))
+        gain = exp(interpolate(schedule.gain, progress))
+        feedback = exp(interpolate(schedule.feedback, progress))
+        noise = exp(interpolate(schedule.noise, progress))
+        length = exp(interpolate(schedule.length, progress))
         if not has_forces:
             _find_forces(factors, n, square)
         state = stream(keys, step)
@@ -152,4 +152,4 @@ def anneal(
             drive = feedback * load(square.v, k) - load(square.forces, k) - load(bias, k)
             store(u, k, load(u, k) + length * (drive + noise * xi - load(u, k)))
         _exponentiate(n, gain, square)
-        _settle_multipliers(n, gain, recipe.scalings, square)
+        _settle_multipliers(n, gain, schedule.scalings, square)

@@ -34,7 +34,7 @@ class SpinSchedule(NamedTuple):
 def anneal(
     couplings: CsrMatrix,
     fields: Singles,
-    recipe: SpinSchedule,
+    schedule: SpinSchedule,
     keys: Words,
     span: tuple[int, int, int],
     v: Singles,
@@ -46,8 +46,9 @@ def anneal(
         carry, gain, noise = splat(1.0), splat(_HARD_GAIN), splat(0.0)
         if step < annealing:
             progress = step / annealing
-            carry, noise = interpolate(recipe.carry, progress), interpolate(recipe.noise, progress)
-            gain = exp(interpolate(recipe.log_gain, progress))
+            carry = interpolate(schedule.carry, progress)
+            noise = interpolate(schedule.noise, progress)
+            gain = exp(interpolate(schedule.log_gain, progress))
         state = stream(keys, step)
         for i in range(len(fields)):
             state, xi = draw(state)

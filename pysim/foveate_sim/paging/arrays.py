@@ -97,10 +97,7 @@ class AnalogArrayModel(ArrayModel):
     def __init__(self, size: int, shape: int, schedule: Schedule, noise: Noise) -> None:
         self.shape, self._schedule = shape, schedule
         self._keys = lane_keys(noise.seed, noise.replica)
-        self._u, self._work = (
-            zeros(size),
-            circuit.work_arrays(size),
-        )
+        self._u, self._work = zeros(size), circuit.work_arrays(size)
         # The outputs, the constant 1, and each cell's summing node.
         self._signals = zeros(2 * size + 1)
         self._signals[size] = 1.0

@@ -39,9 +39,7 @@ class VirtualFabricModel(FabricModel):
                 for x, stage in self._stages.items()
             ]
         )
-        self._follows_gain = np.repeat(
-            [x.gain is None for x in network.variables], [x.size for x in network.variables]
-        )
+        self._follows_gain = network.per_neuron(lambda x: x.gain is None)
         self._stored_gains = np.full(len(u), gain)
         self._is_resident = np.zeros(len(u), dtype=np.bool_)
         self._array = u

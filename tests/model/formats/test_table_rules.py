@@ -48,6 +48,7 @@ def rows_of(matrix, labels=None):
         # Which columns are the ends.
         ("count,word1,word2\n5,1,2\n-2,2,3\n", "'count' is taken"),
         ("calls,Var1,Var2\n5,1,2\n-2,2,3\n", "'calls' is taken"),
+        ("V1,V2,V3\n5,a,b\n-2,b,c\n", "'V1' is taken"),
         ("calls,caller,callee\n5,a,b\n-2,b,c\n", "'calls' is taken"),
         ("lead,home_team,away_team\n5,1,2\n-2,2,3\n", "'lead' is taken"),
         ("id,word_a,word_b,weight,note\n7,1,2,5,x\n9,2,3,-2,y\n", None),
@@ -66,6 +67,7 @@ def rows_of(matrix, labels=None):
         ("[\n  [1, 2, 5],\n  [2, 3, -2]\n]\n", None),
         ("z 0.5\na b 5\nb c -2\n", "'z 0.5' could be a title or a row; it is skipped"),
         ("source,target,weight\nsource,a,5\na,target,-2\n", "read as the header"),
+        ("u,v,w\na,Zo\xeb,5\nZoe\u0308,b,-2\n", None),
         ("u,v,w\nFR,NA,5\nNA,DE,-2\n", "'NA' could stand for a missing vertex"),
     ],
 )
@@ -218,6 +220,7 @@ def test_four_terms_beside_an_index_are_no_matrix(read, header):
         ("10,25\n25,31\n31,10\n", "read as cities; if they are edges"),
         ("10,25\n26,31\n32,11\n", None),
         ("town,0,1\nA,12,7\nB,40,31\n", "'town,0,1' could be a row, or the numbers that pandas"),
+        ("u,v\nAnn,Bob\nBOB.,Cy\nCy,Ann\n", "'Bob' and 'BOB.' could be one vertex"),
         ("u;v;w\na;b;1.200\nb;c;950\n", "as a decimal point, and not as thousands"),
         ("u;v;w\na;b;1.200\nb;c;0.950\n", None),
     ],

@@ -41,7 +41,7 @@ class _SignalSource:
 
 
 _ONE = _SignalSource({NO_BITS: 1.0})
-_Mix = dict[_SignalSource, float]
+_WeightedSum = dict[_SignalSource, float]
 
 
 def loser_output(variable: Variable) -> float:
@@ -59,68 +59,68 @@ def gates(stage: Stage, restored: Mapping[Variable, range]) -> Iterator[Gate]:
     for motion in stage.motions:
         if motion.gate is None or not any(map(_varies, graph.walk([motion.gate]))):
             continue
-        mixes = _mixes(graph.unheld(motion.gate), restored)
+        sums = _entry_sums(graph.unheld(motion.gate), restored)
         sharers = defaultdict(list)
-        for entry, mix in enumerate(mixes):
-            if not _is_constant(mix):
-                sharers[_comparison(mix)].append(entry)
+        for entry, terms in enumerate(sums):
+            if not _is_constant(terms):
+                sharers[_comparison(terms)].append(entry)
         for entries in sharers.values():
             node = gate_node(stage.number, next(numbers))
-            yield Gate(node, stage, motion, tuple(entries), _logic(mixes[entries[0]]))
+            yield Gate(node, stage, motion, tuple(entries), _logic(sums[entries[0]]))
 
 
 def _varies(node: Expr) -> bool:
     return isinstance(node.operation, Reading | Gain)
 
 
-def _comparison(mix: _Mix) -> Hashable:
-    signal = {source: weight for source, weight in mix.items() if source is not _ONE}
-    threshold = 0.5 - mix.get(_ONE, 0.0)
+def _comparison(terms: _WeightedSum) -> Hashable:
+    signal = {source: weight for source, weight in terms.items() if source is not _ONE}
+    threshold = 0.5 - terms.get(_ONE, 0.0)
     if len(signal) > 1:
         return frozenset(signal.items()), threshold
     ((source, weight),) = signal.items()
     return source, threshold / weight, weight > 0
 
 
-def _mixes(root: Expr, restored: Mapping[Variable, range]) -> list[_Mix]:
+def _entry_sums(root: Expr, restored: Mapping[Variable, range]) -> list[_WeightedSum]:
     """Each entry as a weighted sum of sources."""
-    found: dict[bytes, list[_Mix]] = {}
+    found: dict[bytes, list[_WeightedSum]] = {}
     for node in graph.walk([root]):
         operands = [found[operand.key] for operand in node.operands]
         match node.operation:
             case Constant(value):
-                mixes = [
+                sums = [
                     combine([(x, {_ONE: 1.0})]) for x in np.broadcast_to(value, node.shape).flat
                 ]
             case Reading(variable, _, False) if variable in restored:
                 low = loser_output(variable)
                 logics = ({NO_BITS: low, frozenset([bit]): 1 - low} for bit in restored[variable])
-                mixes = [{_SignalSource(logic): 1.0} for logic in logics]
+                sums = [{_SignalSource(logic): 1.0} for logic in logics]
             case Reading() | Gain():
-                mixes = [{_SignalSource(None): 1.0} for _ in range(node.size)]
+                sums = [{_SignalSource(None): 1.0} for _ in range(node.size)]
             case Sum(weights):
-                mixes = [combine(zip(weights, x, strict=True)) for x in zip(*operands, strict=True)]
+                sums = [combine(zip(weights, x, strict=True)) for x in zip(*operands, strict=True)]
             case Product():
-                mixes = list(map(_product, *operands))
+                sums = list(map(_product, *operands))
             case Apply(function):
-                mixes = [_shaped(function, mix) for mix in operands[0]]
+                sums = [_shaped(function, terms) for terms in operands[0]]
             case Linear():
                 rows = node.operation.flattened().tolil()
-                mixes = [
+                sums = [
                     combine((w, operands[0][j]) for w, j in zip(weights, columns, strict=True))
                     for weights, columns in zip(rows.data, rows.rows, strict=True)
                 ]
             case _:
-                mixes = operands[0]
-        found[node.key] = mixes
+                sums = operands[0]
+        found[node.key] = sums
     return found[root.key]
 
 
-def _is_constant(mix: _Mix) -> bool:
-    return mix.keys() <= {_ONE}
+def _is_constant(terms: _WeightedSum) -> bool:
+    return terms.keys() <= {_ONE}
 
 
-def _product(left: _Mix, right: _Mix) -> _Mix:
+def _product(left: _WeightedSum, right: _WeightedSum) -> _WeightedSum:
     factor, other = (left, right) if _is_constant(left) else (right, left)
     if _is_constant(factor):
         return combine([(factor.get(_ONE, 0.0), other)])
@@ -129,18 +129,18 @@ def _product(left: _Mix, right: _Mix) -> _Mix:
     return {_SignalSource(logic): 1.0}
 
 
-def _shaped(name: str, mix: _Mix) -> _Mix:
-    function, inner = FUNCTIONS[name].numpy, _logic(mix)
-    if _is_constant(mix):
+def _shaped(name: str, terms: _WeightedSum) -> _WeightedSum:
+    function, inner = FUNCTIONS[name].numpy, _logic(terms)
+    if _is_constant(terms):
         with np.errstate(all="ignore"):
-            return combine([(float(function(np.array(mix.get(_ONE, 0.0)))), {_ONE: 1.0})])
+            return combine([(float(function(np.array(terms.get(_ONE, 0.0)))), {_ONE: 1.0})])
     return {_SignalSource(None if inner is None else polynomials.composed(function, inner)): 1.0}
 
 
-def _logic(mix: _Mix) -> Polynomial | None:
-    terms = []
-    for source, outer in mix.items():
+def _logic(terms: _WeightedSum) -> Polynomial | None:
+    products = []
+    for source, outer in terms.items():
         if source.logic is None:
             return None
-        terms += [(bits, outer * inner) for bits, inner in source.logic.items()]
-    return polynomials.total(terms)
+        products += [(bits, outer * inner) for bits, inner in source.logic.items()]
+    return polynomials.total(products)

@@ -17,7 +17,7 @@ MAX_ENABLES = 5000
 
 @dataclass(frozen=True)
 class KwtaRound:
-    """A contest: after its phase, the `k` greatest outputs of a variable win."""
+    """After its phase, the `k` greatest outputs of a variable win."""
 
     variable: Variable
     channels: range
@@ -30,9 +30,9 @@ class KwtaRound:
 
 
 class Restoration:
-    """A network's contests, and the gates that their winners decide.
+    """A network's kWTA rounds, and the gates that their winners decide.
 
-    Each neuron of a contest has a channel: its number at the ADC, and its winner bit. `enables`
+    Each neuron of a round has a channel: its number at the ADC, and its winner bit. `enables`
     are the gates that those bits decide, and `latches` those left to the circuit.
     """
 
@@ -57,12 +57,12 @@ class Restoration:
 
     @property
     def most_winners(self) -> int:
-        """The size of the one kWTA that serves every contest."""
+        """The size of the one kWTA that serves every round."""
         return max([1, *(kwta_round.k for kwta_round in self.kwta_rounds.values())])
 
     @property
     def first_winners(self) -> int:
-        """The bits until a variable's first contest: those of the neurons that start above ½."""
+        """The bits until a variable's first round: those of the neurons that start above ½."""
         return sum(
             1 << channels[entry]
             for x, channels in self.channels.items()

@@ -8,7 +8,7 @@ from foveate_model.support.types import Ints
 from foveate_sim.kernels.lanes import kernel
 
 _NEURON_STEP = 9
-_HANDING_OUT = 5  # from a row's neuron, through the queue of loads, to a converter
+_DISPATCH = 5  # from a row's neuron, through the queue of loads, to a converter
 _BACKLOG = 18  # the loads that may wait before the rows pause: 16 queued, and two in registers
 _RESUMING = 3
 
@@ -34,7 +34,7 @@ def analog_run(build: Build, dwell_clocks: int) -> int:
 
 
 @kernel
-def _hand_out(
+def _dispatch(
     lanes: Ints, dues: Ints, job: int, resuming: int, free: Ints, starts: Ints
 ) -> tuple[int, int]:
     """When the last job ends, and the pause. `free` and `starts` are room to work in."""
@@ -48,7 +48,7 @@ def _hand_out(
 
 
 class ConverterClocks:
-    """Jobs are handed out in order, one a clock at most, and each waits for its own converter.
+    """Jobs are dispatched in order, one a clock at most, and each waits for its own converter.
 
     `cells` gives the array's number for each of the model's.
     """
@@ -66,10 +66,10 @@ class ConverterClocks:
 
         Their `rows` are due to begin at these clocks, and to give their neurons `lead` later.
         """
-        dues = rows + (lead + _HANDING_OUT)
+        dues = rows + (lead + _DISPATCH)
         # Rows that are already on their way, a lead long, do not hear of a pause.
-        resuming = _RESUMING - lead + _HANDING_OUT
-        done, pause = _hand_out(self._lanes[cells], dues, self._load, resuming, *self._work)
+        resuming = _RESUMING - lead + _DISPATCH
+        done, pause = _dispatch(self._lanes[cells], dues, self._load, resuming, *self._work)
         return done + 1, pause
 
     def _sample_all(self, build: Build, cells: Ints) -> int:

@@ -10,7 +10,7 @@ from foveate_model.structure.mesh import NO_NEIGHBOUR, neighbour_table
 from foveate_model.support.types import Bools, Ints
 from foveate_sim.fabric.clocks.latencies import EXTERNAL_READ, ROW, SKIPPED, ram_read, step
 from foveate_sim.fabric.clocks.visits import (
-    EVERYONE,
+    ALL_NEURONS,
     GATHERING,
     SCORER,
     WORKLIST,
@@ -115,8 +115,8 @@ class LinePhaseClocks(TorusClocks):
     def _prepare(self) -> int:
         if not self._is_fresh:
             return self._idle_lines + super()._prepare()
-        everyone = np.arange(len(self._lengths))
-        return self._lines(EVERYONE, everyone, EVERYONE, everyone) + super()._prepare()
+        neurons = np.arange(len(self._lengths))
+        return self._lines(ALL_NEURONS, neurons, ALL_NEURONS, neurons) + super()._prepare()
 
     def _allocate(self, focus: Ints) -> tuple[int, Ints]:
         return super()._allocate(focus)[0], np.arange(len(focus))

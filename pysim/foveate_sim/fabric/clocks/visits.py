@@ -16,7 +16,7 @@ from foveate_sim.paging.loop import VisitObserver
 from foveate_sim.paging.sparse import SparseFabricModel
 
 # From a request's pulse to its first row.
-EVERYONE, WORKLIST = 1, 3
+ALL_NEURONS, WORKLIST = 1, 3
 
 SCORER = 20
 """From a row's last clock to its bid."""
@@ -144,7 +144,7 @@ class FabricClocks(VisitObserver, ABC):
         if not (self._keeps_bids or self._is_fresh):
             return SKIPPED
         if self._rebids_all:
-            return step(self._score(EVERYONE, np.arange(len(self._lengths))))
+            return step(self._score(ALL_NEURONS, np.arange(len(self._lengths))))
         return step(self._score(WORKLIST, self._listed) if len(self._listed) else _EMPTY_WORKLIST)
 
     def _swap(self, cells: Ints) -> int:

@@ -21,23 +21,23 @@ from foveate_sim.solvers.steppers.circuit import CircuitBatch, CircuitStepper
 
 
 class ChipStepper(CircuitStepper):
-    """Replica k runs on `chips(k)`, and they all have this layout.
+    """Replica k runs on `chips(k)`, and they all have these nominal values.
 
     Each junction gets one more node, which turns the ideal gradient into the chip's velocity.
     """
 
     def __init__(
-        self, problem: Problem, wiring: Wiring, layout: NominalValues, chips: Callable[[int], Chip]
+        self, problem: Problem, wiring: Wiring, nominal: NominalValues, chips: Callable[[int], Chip]
     ) -> None:
-        super().__init__(problem, _with_junctions(wiring, layout))
-        self.layout, self._chips, self._ideal = layout, chips, wiring
+        super().__init__(problem, _with_junctions(wiring, nominal))
+        self.nominal, self._chips, self._ideal = nominal, chips, wiring
 
     def start(self, seed: int, first: int, length: int) -> "ChipBatch":
         return self.start_on([self._chips(first + lane) for lane in range(LANES)], seed, length)
 
     def start_on(self, chips: Sequence[Chip], seed: int, length: int) -> "ChipBatch":
         """A batch of chips with consecutive numbers."""
-        own, ideal = self.layout.neurons, self.neurons
+        own, ideal = self.nominal.neurons, self.neurons
         terms = ideal.on_gradient[own], ideal.on_state[own], ideal.on_noise[own]
         equations = [ChipEquation(NonIdealities.of(chip), *terms) for chip in chips]
         rows = with_lanes(self.rows, [self._weights(x) for x in equations])
@@ -45,12 +45,12 @@ class ChipStepper(CircuitStepper):
         return ChipBatch(equations, self, seed, chips[0].number, length, rows, phases)
 
     def _weights(self, equation: ChipEquation) -> Floats:
-        constants = equation.constant + equation.drift[self.layout.neurons]
-        junctions = _rows(self.layout, equation.errors.links, constants, equation.on_gradient)
+        constants = equation.constant + equation.drift[self.nominal.neurons]
+        junctions = _rows(self.nominal, equation.errors.links, constants, equation.on_gradient)
         return np.concatenate([self._ideal.weights.data, junctions])
 
     def _phase(self, stage: Stage, equations: Sequence[ChipEquation]) -> circuit.CompiledPhase:
-        phase, live = self.phases[stage], self.layout.phases == stage.number
+        phase, live = self.phases[stage], self.nominal.phases == stage.number
         return phase.on_chip(
             [x.on_state[live] for x in equations],
             [x.on_noise[live] for x in equations],
@@ -77,19 +77,19 @@ class ChipBatch(CircuitBatch):
         self._u[free] += self._kick[free]
 
 
-def _with_junctions(wiring: Wiring, layout: NominalValues) -> Wiring:
-    (nodes, signals), junctions = wiring.weights.shape, len(layout.neurons)
+def _with_junctions(wiring: Wiring, nominal: NominalValues) -> Wiring:
+    (nodes, signals), junctions = wiring.weights.shape, len(nominal.neurons)
     gradients, stages = np.zeros(junctions, dtype=np.int64), {}
     for stage, wired in wiring.stages.items():
-        live = np.flatnonzero(layout.phases == stage.number)
+        live = np.flatnonzero(nominal.phases == stage.number)
         gradient_of = dict(zip(wired.neurons, wired.gradients, strict=True))
-        gradients[live] = [gradient_of[neuron] for neuron in layout.neurons[live]]
+        gradients[live] = [gradient_of[neuron] for neuron in nominal.neurons[live]]
         needed = np.concatenate([wired.nodes, nodes + live])
-        stages[stage] = StageWiring(needed, layout.neurons[live], signals + live)
+        stages[stage] = StageWiring(needed, nominal.neurons[live], signals + live)
 
     ones = np.full(junctions, wiring.first_node - 1)
-    columns = _rows(layout, layout.links.indices, ones, gradients)
-    starts = layout.links.indptr + 2 * np.arange(junctions + 1)
+    columns = _rows(nominal, nominal.links.indices, ones, gradients)
+    starts = nominal.links.indptr + 2 * np.arange(junctions + 1)
     added = csr_array((np.ones(len(columns)), columns, starts), (junctions, signals + junctions))
     weights = wiring.weights.copy()
     weights.resize(nodes, signals + junctions)
@@ -101,7 +101,7 @@ def _with_junctions(wiring: Wiring, layout: NominalValues) -> Wiring:
     )
 
 
-def _rows(layout: NominalValues, links: Any, constants: Any, gradients: Any) -> Any:
+def _rows(nominal: NominalValues, links: Any, constants: Any, gradients: Any) -> Any:
     """The entries of the junctions' nodes: each one's links, its constant and its gradient."""
-    ends = np.repeat(layout.links.indptr[1:], 2)
+    ends = np.repeat(nominal.links.indptr[1:], 2)
     return np.insert(links, ends, np.column_stack([constants, gradients]).ravel())

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
 import numpy as np
 
@@ -153,16 +153,12 @@ def _evaluation_order(wiring: Wiring, nodes: Ints) -> Words:
 
 
 def _neurons(network: Network) -> circuit.Neurons:
-    variables = network.variables
-
-    def each(values: list[Any], dtype: Any = np.float32) -> Any:
-        return np.repeat(np.array(values, dtype=dtype), [x.size for x in variables])
-
+    each = partial(network.per_neuron, dtype=np.float32)
     return circuit.Neurons(
         signals=np.arange(network.size, dtype=np.uint32),
-        kinds=each([circuit.KINDS.index(x.kind) for x in variables], np.uint32),
-        gains=each([x.own_gain(0.0) for x in variables]),
-        on_gradient=each([(1 if x.ascends else -1) / x.tau for x in variables]),
-        on_state=each([-x.leaks / x.tau for x in variables]),
-        on_noise=each([x.noisy / x.tau for x in variables]),
+        kinds=each(lambda x: circuit.KINDS.index(x.kind), dtype=np.uint32),
+        gains=each(lambda x: x.own_gain(0.0)),
+        on_gradient=each(lambda x: (1 if x.ascends else -1) / x.tau),
+        on_state=each(lambda x: -x.leaks / x.tau),
+        on_noise=each(lambda x: x.noisy / x.tau),
     )

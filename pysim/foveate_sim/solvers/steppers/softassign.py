@@ -1,4 +1,4 @@
-"""The coarse stepper for permutations: softassign, with a recipe drawn for each replica."""
+"""The coarse stepper for permutations: softassign, with a schedule drawn for each replica."""
 
 from collections.abc import Callable
 
@@ -15,7 +15,7 @@ from foveate_sim.kernels.noise import lane_keys
 from foveate_sim.kernels.sparse import rows_of
 from foveate_sim.solvers.steppers.base import SLICE_WORK, CoarseBatch, CoarseStepper
 
-# No one recipe suits all data. For each level: the ranges from which a replica draws its first
+# No one schedule suits all data. For each level: the ranges from which a replica draws its first
 # value and its last, and then the value that drives V to a corner.
 _LEVELS = {
     "gain": ((0.8, 4.0), (8.0, 40.0), 5.0),
@@ -50,7 +50,7 @@ class SoftassignStepper(CoarseStepper):
 
     def start(self, seed: int, first: int, length: int) -> "SoftassignBatch":
         keys = lane_keys(seed, first)
-        return SoftassignBatch(self, keys, length, _drawn_recipes(keys, length))
+        return SoftassignBatch(self, keys, length, _drawn_schedules(keys, length))
 
 
 class SoftassignBatch(CoarseBatch):
@@ -61,10 +61,10 @@ class SoftassignBatch(CoarseBatch):
         stepper: SoftassignStepper,
         keys: Words,
         steps: int,
-        recipe: softassign.SoftassignSchedule,
+        schedule: softassign.SoftassignSchedule,
     ) -> None:
         super().__init__(stepper, steps)
-        self._recipe, self._keys, n = recipe, keys, stepper.side
+        self._schedule, self._keys, n = schedule, keys, stepper.side
         room = n * (n + softassign.SPARE_ROWS) + softassign.SPARE_ROWS
         self._square = softassign.SoftassignState(*map(zeros, (room, room, n, n, n, room, room)))
         self._square.v[: n * n] = 1 / max(n, 1)
@@ -75,7 +75,13 @@ class SoftassignBatch(CoarseBatch):
             self._find_forces(span[0])
         if stepper.side:
             softassign.anneal(
-                stepper.factors, stepper.bias, self._recipe, self._keys, span, self._square, is_long
+                stepper.factors,
+                stepper.bias,
+                self._schedule,
+                self._keys,
+                span,
+                self._square,
+                is_long,
             )
 
     def _find_forces(self, step: int) -> None:
@@ -132,7 +138,7 @@ class SoftassignBatch(CoarseBatch):
         return values
 
 
-def _drawn_recipes(keys: Words, steps: int) -> softassign.SoftassignSchedule:
+def _drawn_schedules(keys: Words, steps: int) -> softassign.SoftassignSchedule:
     draws = iter(mix(keys + np.arange(2 * len(_LEVELS))[:, None]) / 2**32)
     # The shorter the run, the greater the share that it needs to reach a corner.
     finishing_knots = 1 + _KNOTS * _FINISHING_STEPS // max(steps - _FINISHING_STEPS, 4)

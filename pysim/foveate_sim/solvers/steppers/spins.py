@@ -15,8 +15,8 @@ from foveate_sim.kernels.sparse import CsrMatrix, rows_of
 from foveate_sim.solvers.steppers.base import QUICK_WORK, CoarseBatch, CoarseStepper
 
 # One for each lane: knots of the carry, the gain and the noise. The gain is in units of that at
-# which a carry of −1 first drives the spins from zero. No one recipe suits all data.
-RECIPES = (
+# which a carry of −1 first drives the spins from zero. No one schedule suits all data.
+SCHEDULES = (
     ((-1.3, -2.2, -2.2), (1.15, 5.4, 16), (0.3, 0.2, 0.8)),  # dense graphs
     ((-3.3, -3.9, -1.9), (6.4, 9.2, 8.4), (2.8, 1.1, 0.25)),  # graphs with hubs
     ((-2.2, -1.9, -0.9), (2.9, 3.1, 4), (1.7, 0.85, 0.6)),  # sparse graphs
@@ -50,8 +50,8 @@ class SpinStepper(CoarseStepper):
         self.fields = (quadratic.fields / loads)[self._order].astype(np.float32)
 
         critical_gain = 2 / (-lowest_eigenvalue(_balanced(couplings, loads)) or 1.0)
-        carry, gain, noise = (lanes_last(by_lane) for by_lane in zip(*RECIPES, strict=True))
-        self.recipe = spins.SpinSchedule(carry, np.log(gain * critical_gain), noise)
+        carry, gain, noise = (lanes_last(by_lane) for by_lane in zip(*SCHEDULES, strict=True))
+        self.schedule = spins.SpinSchedule(carry, np.log(gain * critical_gain), noise)
         self.work = couplings.nnz + _WORK_OF_A_NEURON * size
         self.usual_length = int(np.clip(5 * QUICK_WORK // (self.work + 1), 200, 2000))
         self.useful_length = max(2000, 20 * size)
@@ -76,7 +76,7 @@ class SpinBatch(CoarseBatch):
 
     def _take(self, span: tuple[int, int, int]) -> None:
         stepper = self.stepper
-        spins.anneal(stepper.rows, stepper.fields, stepper.recipe, self._keys, span, self._v)
+        spins.anneal(stepper.rows, stepper.fields, stepper.schedule, self._keys, span, self._v)
 
     def state(self, lane: int) -> Floats:
         return np.where(self._v[self.stepper.places, lane] > 0, SATURATED, -SATURATED)

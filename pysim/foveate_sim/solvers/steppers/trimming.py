@@ -37,24 +37,24 @@ class ChipTrimmer:
             batch = self._stepper.start_on(tried, chips[0].seed, 1)
             return self._quiet_run(batch, devices.noise, next(runs))
 
-        trims = find_trims(quiet_run, self._ideal, self._stepper.layout, devices)
+        trims = find_trims(quiet_run, self._ideal, self._stepper.nominal, devices)
         return [replace(chip, trims=own) for chip, own in zip(chips, trims, strict=True)]
 
     def _quiet_run(self, batch: CircuitBatch, noise: float, run: int) -> Floats:
         """For each lane, the volts that each junction leaves on its integrator."""
-        layout, problem = self._stepper.layout, self._stepper.problem
+        nominal, problem = self._stepper.nominal, self._stepper.problem
         duration = QUIET_TAUS * problem.network.variables[0].tau
         # Each run comes at another time after the problem's own, and so has other noise.
         start = problem.schedule.cycles * problem.network.cycle_duration
         start += run * (duration + problem.schedule.noise_hold)
-        volts, rest = np.zeros((LANES, len(layout.neurons))), np.zeros(problem.network.size)
-        everyone = np.ones(len(rest), dtype=np.bool_)
+        volts, rest = np.zeros((LANES, len(nominal.neurons))), np.zeros(problem.network.size)
+        all_free = np.ones(len(rest), dtype=np.bool_)
         for stage in problem.network.stages:
-            live = layout.phases == stage.number
+            live = nominal.phases == stage.number
             interval = Interval(stage, 0, start, _NO_GAIN, noise)
-            batch.relax(interval, start + duration, rest, everyone, unwatched)
+            batch.relax(interval, start + duration, rest, all_free, unwatched)
             u = np.array([batch.state(lane) for lane in range(LANES)])
-            volts[:, live] = (u / layout.scales[0])[:, layout.neurons[live]]
+            volts[:, live] = (u / nominal.scales[0])[:, nominal.neurons[live]]
         return volts
 
 
