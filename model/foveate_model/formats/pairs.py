@@ -69,7 +69,8 @@ def _likely_ends(table: Table, found: list[int]) -> Iterator[list[int]]:
     yield found
     words = [k for k in found if not all(map(is_number, cells[:BLOCK, k]))]
     if sum(not columns.is_label(names[k]) for k in found) <= 3:
-        pairs = [(a, b) for a, b in pairwise(found) if (a in words) == (b in words)]
+        # Names such as V1 and V2 do not pair a column of numbers with one of words.
+        pairs = [x for x in pairwise(found) if table.is_unnamed or len({*x} - {*words}) != 1]
         yield from ([a, b] for a, b in pairs if columns.are_consecutive(names[a], names[b]))
         yield [k for a, b in pairs if columns.end_alike(names[a], names[b]) for k in (a, b)]
     if len(words) == 2 and (words == found[:2] or {*cells[:, words[0]]} & {*cells[:, words[1]]}):

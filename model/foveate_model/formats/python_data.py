@@ -11,6 +11,7 @@ from scipy import sparse
 
 from foveate_model.formats import columns
 from foveate_model.formats.both_ways import is_listed_both_ways
+from foveate_model.formats.cells import is_number
 from foveate_model.problems.ising import Ising
 from foveate_model.problems.maxcut import MaxCut
 from foveate_model.problems.qubo import Qubo
@@ -156,6 +157,8 @@ def _model_terms(model: Any, default: str) -> tuple[_Terms, str]:
 def _matrix_of(graph: Any, keys: list[str]) -> sparse.csr_array:
     """Parallel edges add, and an edge that is not directed is at both [i, j] and [j, i]."""
     edges = [(u, v, _attribute(x, keys, 1)) for u, v, x in graph.edges.data()]
+    if words := [x for *_, x in edges if isinstance(x, str) and not is_number(x.strip())]:
+        raise InputError(f"every edge's weight must be a real number, not {words[0]!r:.60}")
     if not graph.is_directed():
         edges += [(v, u, x) for u, v, x in edges if u != v]
     return _Terms.of(list(graph), edges, {}, "the edges' weights").pairs
