@@ -44,8 +44,8 @@ class Table:
         body = _body(rows, header).mark_used()
         rows.require_at_most(_MAX_CELLS, len(body) * header.width, "cells")
         is_first = np.ones(len(body), np.bool_)
-        records, blocks = _records(body, header, is_first), [np.empty(0, StringDType())]
-        while block := list(islice(records, BLOCK)):
+        blocks = [np.empty(0, StringDType())]
+        for block in _blocks(body, header, is_first):
             blocks.append(np.strings.strip(np.array(block, StringDType())).ravel())
         cells = np.concatenate(blocks).reshape(is_first.sum(), header.width)
         titles = rows.unused().up_to(header.line) - rows.comments()
@@ -157,6 +157,20 @@ def _body(rows: Rows, header: Header) -> Rows:
     for line in (doubtful - spaced).lines:
         rows.warn(f"{quoted(line)} {fault}; it is read as a row")
     return body | (doubtful - spaced)
+
+
+def _blocks(body: Rows, header: Header, is_first: Bools) -> Iterator[list[Any]]:
+    """The cells of many rows at a time. Lines with no quote or comment are split the fast way."""
+    separator, start = header.separator, 0
+    while separator and (lines := body.lines[start : start + BLOCK]):
+        text, counts = separator.join(lines), {line.count(separator) for line in lines}
+        if counts != {header.width - 1} or any(sign in text for sign in ('"', "#", "//")):
+            break
+        yield text.split(separator)
+        start += BLOCK
+    records = _records(body[start:], header, is_first[start:])
+    while block := list(islice(records, BLOCK)):
+        yield block
 
 
 def _records(body: Rows, header: Header, is_first: Bools) -> Iterator[list[str]]:

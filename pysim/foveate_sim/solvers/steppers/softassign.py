@@ -74,15 +74,8 @@ class SoftassignBatch(CoarseBatch):
         if is_long := stepper.work > _LONGEST_STEP:
             self._find_forces(span[0])
         if stepper.side:
-            softassign.anneal(
-                stepper.factors,
-                stepper.bias,
-                self._schedule,
-                self._keys,
-                span,
-                self._square,
-                is_long,
-            )
+            schedule, keys, square = self._schedule, self._keys, self._square
+            softassign.anneal(stepper.factors, stepper.bias, schedule, keys, span, square, is_long)
 
     def _find_forces(self, step: int) -> None:
         """As the kernel does, but a block of columns at a time."""
