@@ -15,7 +15,7 @@ override SPEC := $(value SPEC)
 export FILE SPEC CELLS MACHINE MESH ARRAY PART
 DESIGN := --machine "$$MACHINE" --array "$$ARRAY" $${MESH:+--mesh "$$MESH"}
 
-.PHONY: help spice verilog cosim fpga sweep test test-slow lint bench clean ngspice iverilog verilator
+.PHONY: help spice verilog cosim fpga layout sweep test test-slow lint bench clean ngspice iverilog verilator netgen-lvs
 .DEFAULT_GOAL := help
 
 help: ## List these targets
@@ -33,14 +33,19 @@ cosim: .venv/.installed ngspice iverilog ## Run a small crossbar's Verilog with 
 fpga: .venv/.fpga ## Route that machine to a bitstream [PART=ecp5-85k|ecp5-25k|up5k]
 	$(BIN)/foveate fpga $(DESIGN) --part "$$PART" -o build/fpga
 
+layout: MACHINE := crossbar:8
+layout: .venv/.installed netgen-lvs ## Lay out a SKY130 macro [MACHINE=crossbar:8 PDK_ROOT=folder]
+	$(BIN)/foveate layout --machine "$$MACHINE" -o build/layout
+	$(BIN)/foveate report build/layout
+
 sweep: .venv/.installed ngspice iverilog ## Find the smallest machine for SPEC=..., and report on it
 	$(BIN)/foveate sweep -o build/sweep -- "$$SPEC"
 	$(BIN)/foveate report build/sweep
 
-test: .venv/.developer .pdk ngspice iverilog verilator ## Run the tests
+test: .venv/.developer .pdk ngspice iverilog verilator netgen-lvs ## Run the tests
 	$(BIN)/pytest -n auto --dist loadgroup -m "not slow"
 
-test-slow: .venv/.developer .pdk ngspice iverilog verilator ## Run the long tests
+test-slow: .venv/.developer .pdk ngspice iverilog verilator netgen-lvs ## Run the long tests
 	$(BIN)/pytest -n auto --dist loadgroup -m slow
 
 lint: .venv/.developer ## Check style, types and the direction of imports
@@ -58,7 +63,7 @@ clean: ## Remove everything generated but .venv
 .pdk: scripts/fetch-sky130 | $(BIN)/pip
 	sh scripts/fetch-sky130 $(BIN)/python
 
-ngspice iverilog verilator:
+ngspice iverilog verilator netgen-lvs:
 	@command -v $@ >/dev/null || sh scripts/install-package $@
 
 $(BIN)/pip:

@@ -4,6 +4,7 @@ from foveate import hdl as hdl
 from foveate import spice as spice
 from foveate.build.driver import FabricResult as FabricResult
 from foveate.build.fpga import FpgaResult as FpgaResult
+from foveate.build.layout import LayoutResult as LayoutResult
 from foveate.build.verilog import VerilogResult as VerilogResult
 from foveate.explore.sweeps.result import SweepResult as SweepResult
 from foveate.explore.sweeps.run import sweep as sweep
@@ -30,6 +31,7 @@ from foveate.verify.arrays.export import ArrayResult as ArrayResult
 from foveate.verify.circuits.result import DeckResult as DeckResult
 from foveate.verify.circuits.result import SpiceResult as SpiceResult
 from foveate.verify.cosim.result import CosimResult as CosimResult
+from foveate.verify.macro.result import MacroResult as MacroResult
 from foveate_model.devices.description import Devices as Devices
 from foveate_model.language.calculus import grad as grad
 from foveate_model.language.calculus import score as score

@@ -1,6 +1,8 @@
 import json
 import os
 import signal
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -8,6 +10,8 @@ from click.testing import CliRunner
 from hypothesis import settings
 
 ROOT = Path(__file__).parent.parent
+_DATA = Path(os.environ.get("FOVEATE_DATA", ROOT.parent / "shared" / "data"))
+_GIVEN_PDK = os.environ.get("PDK_ROOT")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -28,10 +32,38 @@ def pytest_runtest_makereport(item):
 @pytest.fixture(scope="session")
 def data():
     """The folder of public benchmark files, which is not part of the project."""
-    folder = Path(os.environ.get("FOVEATE_DATA", ROOT.parent / "shared" / "data"))
-    if not folder.is_dir():
-        pytest.skip(f"no benchmark files in {folder}: name their folder in FOVEATE_DATA")
-    return folder
+    if not _DATA.is_dir():
+        pytest.skip(f"no benchmark files in {_DATA}: name their folder in FOVEATE_DATA")
+    return _DATA
+
+
+@pytest.fixture(scope="module")
+def pdk():
+    """The transistors' models, in .pdk or else in PDK_ROOT."""
+    root = ROOT / ".pdk" if (ROOT / ".pdk").is_dir() else _GIVEN_PDK
+    if not root:
+        pytest.skip("no SKY130 models: run scripts/fetch-sky130, or set PDK_ROOT")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PDK_ROOT", str(root))
+        yield Path(root)
+
+
+@pytest.fixture(scope="session")
+def rules():
+    """A context in which PDK_ROOT has Magic's rules: as it was given, or else beside the data."""
+    from foveate_spice.layout.checks import what_is_missing
+
+    @contextmanager
+    def rooted(root):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("PDK_ROOT", str(root))
+            yield
+
+    for root in filter(None, [_GIVEN_PDK, _DATA.parent / "pdk"]):
+        with rooted(root):
+            if not (missing := what_is_missing()):
+                return partial(rooted, root)
+    pytest.skip(missing[0])
 
 
 @pytest.fixture(scope="session")

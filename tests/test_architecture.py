@@ -121,6 +121,8 @@ def column_of(machine, problems):
     held = [x.instance.title for x in problems if holds(machine, x)]
     has_fabric, has_circuit = isinstance(machine, FabricMachine), not machine.is_paged
     circuit, loop = ("array", "array") if has_fabric else ("circuit", "sequenced circuit")
+    loops = technologies(loop) if machine.has_verilog else ()
+    macros = technologies("macro") if has_fabric else ()
     return {
         "machine": f"`{machine.syntax}`",
         "problems": "all" if len(held) == len(problems) else "; ".join(held),
@@ -128,7 +130,8 @@ def column_of(machine, problems):
         "attention on the simulator": listed(machine.attentions),
         "attention in Verilog": listed(machine.fabric_attentions if has_fabric else ()),
         "cells in a netlist": listed(technologies(circuit) if has_fabric or has_circuit else ()),
-        "cells in a co-simulation": listed(technologies(loop) if machine.has_verilog else ()),
+        "cells in a macro, with its layout": listed(macros),
+        "cells in a co-simulation": listed([*loops, *macros]),
     }
 
 

@@ -7,7 +7,7 @@ import click
 from foveate.cli.hardware import describes_hardware
 from foveate.cli.inputs import reads_problem, visit_options
 from foveate.cli.output import NOT_MET, folder_option, json_option, progress_bars, show
-from foveate.cli.spice import TechnologyChoice, chip_option, devices_option
+from foveate.cli.spice import TechnologyChoice, chip_options, devices_option, transistor_options
 from foveate.verify.cosim.options import SimulatorOptions
 
 
@@ -17,17 +17,18 @@ from foveate.verify.cosim.options import SimulatorOptions
 @visit_options
 @click.option(
     "--cells",
-    type=TechnologyChoice("array"),
+    type=TechnologyChoice("array", "macro"),
     help="The circuit's parts in ngspice.  [default: opamp]",
 )
-@devices_option(required=False)
-@chip_option
+@transistor_options
+@devices_option
+@chip_options
 @click.option("--lot", type=int, metavar="N", help="Seeds the chips alone.  [default: the seed]")
 @click.option("--trim", is_flag=True, help="Measure its offsets, and trim them in the bias DACs.")
 @click.option(
     "--simulator",
     type=click.Choice(["verilator", "icarus"], case_sensitive=False),
-    help="[default: verilator if it is 5.036 or later, but icarus for the full machine]",
+    help="[default: verilator if it is 5.036 or later, but icarus for full or a macro]",
 )
 @click.option(
     "--stalls",
@@ -44,6 +45,7 @@ def cosim(problem: Any, as_json: bool, **options: Any) -> None:
 
     The machine is just large enough for FILE, and its array is digital, unless options differ.
     An analog array runs in ngspice, and each visit is also checked against the circuit's model.
+    With --cells sky130, it is the macro of transistors that `foveate layout` draws.
     With --machine full, the sequencer's Verilog drives FILE's own circuit in ngspice.
     """
     from foveate.verify.cosim.run import cosimulate

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from foveate.cli.inputs import may_read_problem, run_options
+from foveate.cli.inputs import may_read_problem, run_options, together
 from foveate.cli.output import NOT_MET, folder_option, json_option, progress_bars, show
 from foveate_model.devices.description import DEFAULT_CELLS, DEFAULT_TIMEOUT, Devices
 from foveate_model.machines import parse_machine
@@ -17,17 +17,20 @@ from foveate_model.support.errors import InputError
 
 if TYPE_CHECKING:
     from foveate.verify.circuits.result import SpiceResult
+    from foveate.verify.macro.result import MacroResult
     from foveate_spice.tech.technology import Technology, Use
 
-_FULL_ONLY = ("cycles", "corner", "temperature", "trim", "tau", "timeout")
-_PAGED_ONLY = ("converters", "tau_clocks", "dac_clocks")
+_RUNS_ONLY = (
+    *("cycles", "corner", "temperature", "trim", "tau", "timeout"),
+    *("mismatch", "layout", "weight_bits"),
+)
+_ARRAYS_ONLY = ("converters", "tau_clocks", "dac_clocks")
 
-_timeout_option = click.option(
-    "--timeout",
-    default=DEFAULT_TIMEOUT,
-    metavar="SECONDS",
-    show_default=True,
-    help="The time limit for ngspice.",
+weight_bits_option = click.option(
+    "--weight-bits",
+    type=int,
+    metavar="N",
+    help="Width of a macro's weights, with the sign.  [default: 4]",
 )
 tau_option = click.option(
     "--tau",
@@ -35,13 +38,20 @@ tau_option = click.option(
     metavar="SECONDS",
     help="The time constant.  [default: 1e-4, or as the op-amps need]",
 )
-chip_option = click.option(
-    "--chip", default=0, show_default=True, help="Which chip of the seed's lot to build."
+chip_options = together(
+    click.option("--mismatch", is_flag=True, help="Draw the PDK's mismatch for a macro."),
+    click.option("--chip", default=0, show_default=True, help="Which chip of the lot to build."),
+)
+devices_option = click.option(
+    "--devices",
+    metavar="FILE.toml",
+    callback=lambda context, option, path: None if path is None else Devices.read(path),
+    help="The parts' limits, offsets and mismatch.",
 )
 
 
 class TechnologyChoice(click.Choice[str]):
-    """Choices that the technologies of one `use` offer: their names, unless told otherwise.
+    """Choices that the technologies of some `uses` offer: their names, unless told otherwise.
 
     They are looked up when they are needed, so that other commands start without the back end.
     """
@@ -49,26 +59,44 @@ class TechnologyChoice(click.Choice[str]):
     case_sensitive = False
 
     def __init__(
-        self, use: "Use", offers: Callable[["type[Technology]"], Iterable[str]] = lambda x: [x.name]
+        self,
+        *uses: "Use",
+        offers: Callable[["type[Technology]"], Iterable[str]] = lambda x: [x.name],
     ) -> None:
-        self._use, self._offers = use, offers
+        self._uses, self._offers = uses, offers
 
     @property
     def choices(self) -> tuple[str, ...]:  # type: ignore[override]
         from foveate_spice.tech import technologies
 
-        kinds = technologies(self._use).values()
+        kinds = (kind for use in self._uses for kind in technologies(use).values())
         return tuple(dict.fromkeys(x for kind in kinds for x in self._offers(kind)))
 
 
-def devices_option(*, required: bool) -> Callable[[Any], Any]:
+def timeout_option(tool: str) -> Callable[[Any], Any]:
     return click.option(
-        "--devices",
-        required=required,
-        metavar="FILE.toml",
-        callback=lambda context, option, path: None if path is None else Devices.read(path),
-        help="The parts' limits, offsets and mismatch.",
+        "--timeout",
+        default=DEFAULT_TIMEOUT,
+        metavar="SECONDS",
+        show_default=True,
+        help=f"The time limit for {tool}.",
     )
+
+
+transistor_options = together(
+    click.option(
+        "--corner",
+        type=TechnologyChoice("circuit", offers=lambda technology: technology.corners),
+        help="The transistors' process corner.  [default: tt]",
+    ),
+    click.option("--temperature", type=float, metavar="CELSIUS", help="Theirs too.  [default: 27]"),
+    click.option(
+        "--layout",
+        type=click.Path(file_okay=False),
+        metavar="DIR",
+        help="Simulate the macro that `foveate layout` extracted there.",
+    ),
+)
 
 
 @click.command()
@@ -86,44 +114,43 @@ def devices_option(*, required: bool) -> Callable[[Any], Any]:
     show_default=True,
     help="Perfect parts, op-amps and switches with their limits, or transistors.",
 )
-@click.option(
-    "--corner",
-    type=TechnologyChoice("circuit", lambda technology: technology.corners),
-    help="The transistors' process corner.  [default: tt]",
-)
-@click.option("--temperature", type=float, metavar="CELSIUS", help="Theirs too.  [default: 27]")
-@devices_option(required=False)
-@chip_option
+@transistor_options
+@devices_option
+@chip_options
+@weight_bits_option
 @click.option("--trim", is_flag=True, help="Measure its offsets, and trim them in the bias DACs.")
 @tau_option
-@_timeout_option
+@timeout_option("ngspice")
 @folder_option(default="build/spice")
 @json_option
 def spice(problem: Any, machine: str, no_run: bool, as_json: bool, **options: Any) -> None:
     """Solve FILE, or script.py:name, as a circuit in ngspice.
 
-    With --no-run, only write its deck. With --machine too, write a paged machine's array instead,
-    for which FILE is optional.
+    With --machine and --cells sky130, program FILE into that machine's transistor macro, and anneal
+    it. With --no-run, only write the deck. With --no-run and a --machine of other cells, write that
+    machine's array instead, for which FILE is optional.
     """
     from foveate_spice.generators.fixed.limits import require_small_instance
 
     if not (part := parse_machine(machine)).is_paged:
         require_small_instance(problem)  # before the back ends load, which takes seconds
+    from foveate.build.macros import is_macro
     from foveate.spice import run, write_array
 
-    if part.is_paged:
+    if part.is_paged and not is_macro(part, options["cells"]):
         if not no_run:
             raise InputError(
-                f"--no-run is missing for the machine {machine}; give it to write the array, "
-                "and solve on that with `foveate cosim`"
+                f"--no-run is missing for the machine {machine}; give it to write the array and "
+                "solve on that with `foveate cosim`, or anneal on transistors with --cells sky130"
             )
-        show(write_array(machine, problem=problem, **_without(part, options, _FULL_ONLY)), as_json)
+        show(write_array(machine, problem=problem, **_without(part, options, _RUNS_ONLY)), as_json)
         return
     if problem is None:
-        raise InputError("there is no FILE to solve; give one, or --machine M --no-run")
-    options = _without(part, options, _PAGED_ONLY)
+        remedy = "write a macro with `foveate layout`" if part.is_paged else "--machine M --no-run"
+        raise InputError(f"there is no FILE to solve; give one, or {remedy}")
+    options = _without(part, options, _ARRAYS_ONLY)
     with progress_bars() as progress:
-        result = run(problem, progress=progress, no_run=no_run, **options)
+        result = run(problem, machine=machine, progress=progress, no_run=no_run, **options)
     if no_run:
         show(result, as_json)
     else:
@@ -132,7 +159,7 @@ def spice(problem: Any, machine: str, no_run: bool, as_json: bool, **options: An
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
-@_timeout_option
+@timeout_option("ngspice")
 @json_option
 def check(folder: Path, timeout: float, as_json: bool) -> None:
     """Run DIR's deck again, with your edits, against the model."""
@@ -151,7 +178,7 @@ def _without(machine: Machine, options: dict[str, Any], names: tuple[str, ...]) 
     return {name: x for name, x in options.items() if name not in names and x is not None}
 
 
-def _report(result: "SpiceResult", as_json: bool) -> None:
+def _report(result: "SpiceResult | MacroResult", as_json: bool) -> None:
     show(result, as_json)
     if not (result.agrees and result.feasible):
         raise SystemExit(NOT_MET)

@@ -7,13 +7,19 @@ import click
 from foveate.cli.hardware import describes_hardware
 from foveate.cli.inputs import reads_problem, visit_options
 from foveate.cli.output import folder_option, json_option, progress_bars, show
-from foveate.cli.spice import devices_option, tau_option
+from foveate.cli.spice import TechnologyChoice, devices_option, tau_option, transistor_options
 
 
 @click.command("yield")
 @reads_problem
-@devices_option(required=True)
-@click.option("--chips", type=int, help="How many to draw.  [default: 1000, or 100 if paged]")
+@devices_option
+@click.option(
+    "--cells",
+    type=TechnologyChoice("macro"),
+    help="Instead of devices: a macro of these transistors, with the PDK's mismatch.",
+)
+@transistor_options
+@click.option("--chips", type=int, help="How many.  [default: 1000, or 100 if they page]")
 @click.option(
     "--target",
     type=float,

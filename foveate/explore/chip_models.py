@@ -9,14 +9,15 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, ClassVar
 
-from foveate.build.design import Design, design_of, machine_of, take
+from foveate.build.design import Design, design_of, given, machine_of, take
 from foveate.build.jobs import PlannedJob, RunOptions, plan_job
 from foveate.build.prediction import predict
 from foveate.verify.arrays.chips import chip_array
 from foveate.verify.arrays.circuit import design_array
 from foveate.verify.circuits.designing import circuit_problem, design_for, exact_cell_warnings
 from foveate.verify.circuits.lots import Lot
-from foveate_model.devices.description import Devices
+from foveate.verify.macro.anneal import MacroAnneal
+from foveate_model.devices.description import DEFAULT_TIMEOUT, Devices
 from foveate_model.machines.compatibility import refuse_options
 from foveate_model.machines.machine import Machine
 from foveate_model.machines.timing import Timing
@@ -65,6 +66,7 @@ class ChipModel(ABC):
     chips_at_once: ClassVar[int]
     usual_chips: ClassVar[int]
     """Those of a yield."""
+    has_trims: ClassVar[bool] = True
 
     machine: str | Design
     source: Solvable
@@ -203,6 +205,35 @@ class PagedChips(ChipModel):
     def _plan(self, devices: Devices | None) -> PlannedJob:
         design = design_of(self.machine, self._options, problem=self.problem, devices=devices)
         return plan_job(design, self.problem, **self._run)
+
+
+class MacroChips(ChipModel):
+    """Macros of transistors, each of which anneals a problem that fits, with its own dither."""
+
+    chips_at_once, usual_chips, has_trims = 250, 1000, False
+
+    def __post_init__(self) -> None:
+        options = given(**self.options, devices=self.devices)
+        cells = options.pop("cells")
+        self._anneal = anneal = MacroAnneal.plan(
+            self.source, self.machine, cells, self.lot, **options
+        )
+        self._taus = anneal.chip.measure_taus(anneal.steps(0)[0].gain, DEFAULT_TIMEOUT)
+        self.problem, self.tau = anneal.problem, float(self._taus.max())
+
+    def run(self, chips: Sequence[int], seed: int, trim: bool, stride: int = 1) -> list[RunRecord]:
+        zeroed = self._anneal.program.zeroed_weights
+        return [RunRecord(value=x, zeroed_weights=zeroed) for x in self._values(chips, True)]
+
+    def flawless(self, chips: Sequence[int], seed: int) -> Values:
+        return self._values(chips, mismatch=False)
+
+    def warnings(self) -> tuple[str, ...]:
+        return self._anneal.warnings()
+
+    def _values(self, chips: Sequence[int], mismatch: bool) -> Values:
+        spins = self._anneal.model(self._taus, chips, mismatch).spins()
+        return [self._anneal.answer(own).value for own in spins]
 
 
 @lru_cache(4)

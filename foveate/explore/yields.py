@@ -10,7 +10,8 @@ from typing import Any, Self
 from scipy.stats import binomtest
 
 from foveate.build.design import Design, machine_of
-from foveate.explore.chip_models import Values, chip_model_for
+from foveate.build.macros import refuse_macro_options
+from foveate.explore.chip_models import MacroChips, Values, chip_model_for
 from foveate.explore.value_scale import MOST_VALUE, value_scale
 from foveate.runs import records
 from foveate.runs.provenance import recorded, require_replaceable
@@ -94,9 +95,10 @@ class YieldResult(Result):
 
 def chip_yield(
     problem: Solvable,
-    devices: Devices,
+    devices: Devices | None = None,
     *,
     machine: str | Design = "full",
+    cells: str | None = None,
     chips: int | None = None,
     target: float | None = None,
     seed: int = 0,
@@ -117,15 +119,27 @@ def chip_yield(
 
     A paged `machine` is a `Design`, or a name with its `options`, and takes `attention`, `visits`
     and `dwell`. `hdl.cosimulate` repeats its chip k with `lot=seed`, `chip=k` and `seed=seed + k`.
+
+    With `cells="sky130"` and no devices, the chips are macros of that machine, with the PDK's
+    mismatch. Each anneals once, as in `spice.run` with `mismatch=True`, and none is trimmed.
     """
-    model_type = chip_model_for(bare := machine_of(machine))
+    bare = machine_of(machine)
+    model_type = chip_model_for(bare) if cells is None else MacroChips
+    if cells is None:
+        of_macros = ("corner", "temperature", "layout")
+        refuse_macro_options(**{name: options.pop(name, None) for name in of_macros})
+        if devices is None:
+            raise InputError("a yield needs its chips' spread; give --devices, or --cells sky130")
+        devices = require_devices(devices)
+    else:
+        options["cells"] = cells
     options |= {"attention": attention, "visits": visits, "dwell": dwell}
-    if not bare.is_paged:  # the fast simulator runs its circuit with no sequencer
+    if not bare.is_paged and cells is None:  # the fast simulator runs its circuit with no sequencer
         refuse_options(f"the {bare} machine", "drop that, or give a paged machine", **options)
     options |= {"cycles": cycles, "tau": tau}
     usual = model_type.usual_chips
     chips = require_count("the number of chips", usual if chips is None else chips, most=MAX_CHIPS)
-    devices, seed = require_devices(devices), Noise(seed).seed
+    seed = Noise(seed).seed
     if target is not None:
         target = require_between("the target", target, -MOST_VALUE, MOST_VALUE)
     require_replaceable(folder, "yield")
@@ -134,12 +148,12 @@ def chip_yield(
         model = model_type(machine, problem, devices, seed, options, progress)
         problem, job, obstacle = model.problem, model.job, model.trimming_obstacle()
         sense, warnings = problem.sense, (*model.warnings(), *([obstacle] if obstacle else []))
-        flawless, untrimmed, trimmed = [], [], []
+        flawless, untrimmed, trimmed, is_trimmed = [], [], [], model.has_trims and not obstacle
         for first in range(0, chips, model.chips_at_once):
             batch = range(first, min(first + model.chips_at_once, chips))
             flawless += model.flawless(batch, seed)
             untrimmed += model.run(batch, seed, trim=False)
-            trimmed += [] if obstacle else model.run(batch, seed, trim=True)
+            trimmed += model.run(batch, seed, trim=True) if is_trimmed else []
             progress("chips", first / chips)
         if target is None:
             target, doubts = _near_the_best(problem, flawless)

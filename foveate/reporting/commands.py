@@ -10,11 +10,22 @@ from foveate.reporting.formatting import counted, key_values, percent, plain
 from foveate.reporting.neuron_sections import modelled_neurons, wired_neurons
 from foveate.reporting.page import Block, HtmlTable, Listing, Paragraph, RunReport, Section, Verdict
 from foveate.reporting.stored_runs import StoredRun
+from foveate_hdl.arrays import macro_adapter
 from foveate_hdl.fpga.parts import RESOURCES
 from foveate_spice.generators.arrays.netlist import FILE as ARRAY_FILE
 from foveate_spice.tech import technology_named
 
 _EDITED = "The deck has been edited; changes within a cell's definition are not drawn."
+_MACRO = Section(
+    "The neuron",
+    [
+        Paragraph(
+            "The array is a programmable macro of SKY130 transistors. A neuron is two wires, each "
+            "with a capacitor and a load. A coupler is a current DAC with its weight in static "
+            "memory, and a differential pair that splits that current between a neuron's wires."
+        )
+    ],
+)
 _LOTS = ("flawless", "untrimmed", "trimmed")
 
 
@@ -60,6 +71,10 @@ def _circuit(run: StoredRun, title: str = "Check of a deck") -> RunReport:
     if "value" in record and not run.is_intact(deck):
         detail = "What follows is about the deck as it was. Run foveate check on it again."
         found.insert(0, Verdict("fail", f"{deck} is not the deck that ran", detail))
+    if "macro" in run.stored:
+        return RunReport(
+            f"{title}: {run.stored['macro']['machine']}", found, _hardware_sections(run, _MACRO)
+        )
     neurons = wired_neurons(run, deck, _EDITED if run.deck_was_edited else "")
     if devices is not None and technology_named(record["cells"]).has_flaws:
         figures = Listing(devices.to_toml(), summary="The devices' figures, in SI units")
@@ -69,10 +84,11 @@ def _circuit(run: StoredRun, title: str = "Check of a deck") -> RunReport:
 
 def _cosim(run: StoredRun) -> RunReport:
     netlist = ARRAY_FILE if ARRAY_FILE in run.provenance.files else run.record["deck"]
+    is_macro = f"{macro_adapter.NAME}.v" in run.provenance.files
     return RunReport(
         f"Co-simulation of {_machine(run)} ({run.record['array']})",
         verdicts.of_hardware(run.record),
-        _hardware_sections(run, wired_neurons(run, netlist)),
+        _hardware_sections(run, _MACRO if is_macro else wired_neurons(run, netlist)),
     )
 
 
@@ -149,6 +165,26 @@ def _setting(value: Any) -> Any:
     return "x".join(map(str, value)) if isinstance(value, list) else value
 
 
+def _layout(run: StoredRun) -> RunReport:
+    record = run.record
+    size = {"size": f"{record['width_um']:.1f} × {record['height_um']:.1f} µm"}
+    size["area"] = f"{record['width_um'] * record['height_um'] / 1e6:.3g} mm²"
+    figures = ("top", *size, "transistors", "weight_bits", "reference_current", "most_power")
+    power = Paragraph(
+        "The power is an estimate from the nominal currents, with every weight at its largest and "
+        "the greatest gain. foveate spice --layout measures the energy of an anneal."
+    )
+    picture = run.picture(record["picture"], "The masks, from the wells up to metal 3.")
+    return RunReport(
+        f"Layout of {record['machine']} in SKY130",
+        list(verdicts.of_layout(record)),
+        [
+            Section("The macro", [picture, key_values(record | size, figures), power]),
+            sections.files(run),
+        ],
+    )
+
+
 def _yield(run: StoredRun) -> RunReport:
     record = run.record
     lots = {name: record[name] for name in _LOTS if record[name] is not None}
@@ -218,6 +254,7 @@ REPORTS: dict[str, Callable[[StoredRun], RunReport]] = {
     "verilog": _verilog,
     "cosim": _cosim,
     "fpga": _fpga,
+    "layout": _layout,
     "reproduce": _reproduce,
     "sweep": _sweep,
 }

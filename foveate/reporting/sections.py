@@ -37,6 +37,10 @@ _ERRORS = (
     *("max_error", "tolerance", "drift", "model_value"),
     *("ideal_error", "zeroed_weights", "droop"),
 )
+_TRANSISTORS = (
+    *("transistors", "extracted", "settling_time", "anneal_time", "energy"),
+    *("programming_time", "programming_energy"),
+)
 _SETTINGS = (
     *("machine", "array", "attention", "score", "stepper", "cells", "corner", "temperature"),
     *("chip", "tau", "steps", "cycles", "replicas", "visits", "dwell"),
@@ -123,7 +127,7 @@ def network(run: StoredRun) -> Section:
             read and Paragraph(f"The file was {describe_reading(read)}."),
             HtmlTable(columns, kinds, _first(len(variables), "variables")),
             HtmlTable(("phase", "lasts", "objective"), phases, _first(len(stages), "phases")),
-            Paragraph(_PAGED) if run.machine.is_paged else None,
+            Paragraph(_PAGED) if run.record.get("visits") else None,
         ],
     )
 
@@ -161,7 +165,7 @@ def cross_check(run: StoredRun) -> Iterator[Block | None]:
 
 def transistors(run: StoredRun) -> Iterator[Block | None]:
     if "ideal_parts" in run.record:
-        yield key_values(run.record, ("settling_time", "energy"))
+        yield key_values(run.record, _TRANSISTORS)
         yield Paragraph("These parts are ideal, and the energy leaves them out:")
         yield BulletList(run.record["ideal_parts"])
 

@@ -34,10 +34,26 @@ def cross_checks(record: Record) -> Iterator[Verdict]:
 
 def _place(disagreement: Record) -> str:
     from foveate.verify.arrays import visit_check
-    from foveate.verify.circuits import phase_check  # these load the simulator
+    from foveate.verify.circuits import phase_check
+    from foveate.verify.macro.result import AnnealDisagreement  # these load the simulator
 
-    kind = phase_check.Disagreement if "neuron" in disagreement else visit_check.VisitDisagreement
+    kinds = {"neuron": phase_check.Disagreement, "visit": visit_check.VisitDisagreement}
+    kind = next((kinds[key] for key in kinds if key in disagreement), AnnealDisagreement)
     return str(kind(**disagreement))
+
+
+def of_layout(record: Record) -> Iterator[Verdict]:
+    if record["drc_errors"] is None:
+        yield Verdict("note", "The layout is unchecked", "DRC and LVS did not run.")
+        return
+    if rules := [f"{count:,} of {rule}" for rule, count in record["violations"].items()]:
+        yield Verdict("fail", f"DRC errors: {record['drc_errors']:,}", f"{'; '.join(rules)}.")
+    else:
+        yield Verdict("pass", "No DRC error", "By Magic, with the PDK's rules.")
+    if record["lvs_matches"]:
+        yield Verdict("pass", "The layout matches its netlist", "By Netgen's LVS.")
+    else:
+        yield Verdict("fail", "The layout differs from its netlist", "lvs.log has the differences.")
 
 
 def answer(record: Record) -> Verdict:

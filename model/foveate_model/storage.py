@@ -31,7 +31,7 @@ from foveate_model.problems import PROBLEMS
 from foveate_model.problems.problem import Problem
 from foveate_model.support.errors import InputError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 RUN_FILE = "run.npz"
 
 # The tags and the classes' fields are the format: to change either needs a migration.

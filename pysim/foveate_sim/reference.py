@@ -63,7 +63,8 @@ class Reference:
         """
         problem, network = self.problem, self.network
         first_gain = problem.schedule.gains()[0]
-        u = before = network.initial_state(first_gain, self.noise) if start is None else start
+        u = network.initial_state(first_gain, self.noise) if start is None else start
+        u = before = u if self.chip is None else u + self.chip.errors.shift
         for done, interval in enumerate(network.intervals(problem.schedule), start=1):
             if samples is None:
                 times, states = self._own_steps(interval, u)

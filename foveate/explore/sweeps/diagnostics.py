@@ -8,6 +8,7 @@ from foveate.explore.sweeps.result import Row
 from foveate.explore.sweeps.selection import choose
 from foveate.explore.sweeps.tables import SweepTables
 from foveate.verify.circuits.designing import exact_cell_warnings
+from foveate_model.devices.description import SPREADS
 from foveate_model.machines.timing import Timing
 
 _FASTEST_MHZ = 100
@@ -83,7 +84,7 @@ def _of_the_circuit(tables: SweepTables, choice: Entry) -> Iterator[str]:
 def _of_the_devices(choice: Entry, row: Row) -> Iterator[str]:
     if (devices := choice.candidate.devices) is None:
         return
-    if not (devices.opamp_offset or devices.resistor_mismatch or devices.capacitor_mismatch):
+    if not any(getattr(devices, spread) for spread in SPREADS):
         yield "its devices have no offset or mismatch, so the yield is only the luck of the runs"
     if devices.opamp or devices.switch:
         yield "the runs take the devices' figures; your subcircuit is only in netlist/ and cosim/"

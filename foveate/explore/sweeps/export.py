@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from foveate.build.verilog import verilog_files, write_verilog
 from foveate.explore.sweeps.candidate import Candidate
@@ -16,7 +17,7 @@ from foveate.verify.circuits.lots import Lot
 from foveate.verify.circuits.run import DECK
 from foveate.verify.cosim.run import cosimulate
 from foveate.verify.cosim.workspace import cosim_files
-from foveate_model.devices.description import Devices
+from foveate_model.devices.description import SPREADS, Devices
 from foveate_model.devices.subcircuits import ROLES
 from foveate_model.support.types import Progress
 from foveate_spice.generators.fixed.deck import write_deck
@@ -53,7 +54,8 @@ def write_hardware(choice: Entry, folder: Path) -> None:
     candidate, problem = choice.candidate, None
     if (devices := candidate.devices) is not None:
         _write_devices(devices, folder)
-        nominal = replace(devices, opamp_offset=0, resistor_mismatch=0, capacitor_mismatch=0)
+        alike: dict[str, Any] = dict.fromkeys(SPREADS, 0)
+        nominal = replace(devices, **alike)
         if candidate.machine.is_paged:
             write_array(candidate.fabric, folder / NETLIST, devices=nominal)
         else:

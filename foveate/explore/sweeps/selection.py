@@ -13,7 +13,7 @@ _PERFORMANCE = ("opamp_gain", "opamp_bandwidth", "opamp_slew", "dac_bits", "adc_
 # and with more of these.
 _NON_IDEALITIES = (
     *("resistor_mismatch", "capacitor_mismatch", "opamp_offset", "opamp_offset_mean"),
-    *("switch_resistance", "charge_injection", "leakage", "noise"),
+    *("sigmoid_offset", "switch_resistance", "charge_injection", "leakage", "noise"),
 )
 
 

@@ -76,7 +76,8 @@ class ChipArray(AnalogArrayModel):
 
     def sample(self, cells: Ints) -> tuple[Floats, Floats]:
         values = np.empty((len(cells), 2))
-        values[:, 0] = u = self._u[cells, 0] + self._read_out_droop[cells]
+        u = self._u[cells, 0] + self._read_out_droop[cells]
+        values[:, 0] = u - self._design.equation.errors.shift[self._workload.cells[cells]]
         values[:, 1] = self._design.outputs(u, self._gain)
         readings = self._converters.readings(values)
         return readings[:, 0], readings[:, 1]

@@ -1,6 +1,7 @@
 """An analog array in ngspice, driven by its fabric's pins and cross-checked on every visit."""
 
 import shutil
+from collections.abc import Callable
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -25,21 +26,34 @@ DECK = "visit.cir"
 _KEPT_VISITS = 4
 
 
-class SpiceArray(ArrayModel):
-    """The circuit hears only the pins' `changes`. What comes through the port is for the check.
+class CheckedArray(ArrayModel):
+    """An array in ngspice, which hears only the pins' `changes`. The port's calls serve the check.
 
     `DECK` in the folder is that of the first visit to disagree, or else that of the worst.
-    `droop` is the largest so far, and `first_visits` has a few with the neurons that they held.
+    `droop` is the most volts so far by which a cell moved while it held.
     """
 
+    def __init__(self, tolerance: float) -> None:
+        self.changes: list[Change] = []
+        self.check, self.droop = CrossCheck[VisitDisagreement](tolerance), 0.0
+
+    def _record(
+        self, errors: Floats, locate: Callable[[int, int, int], VisitDisagreement], deck: Path
+    ) -> None:
+        """`locate` takes the visit's number, and a row and a column of its `errors`."""
+        check, has_agreed = self.check, self.check.disagreement is None
+        check.record(errors, partial(locate, len(check.errors) + 1))
+        if has_agreed and check.errors[-1] == check.max_error:
+            shutil.copy(deck, deck.with_name(DECK))
+
+
+class SpiceArray(CheckedArray):
+    """An array of op-amps. `first_visits` has a few checks, with the neurons that they held."""
+
     def __init__(self, job: Job, design: ArrayDesign, folder: Path, timeout: float) -> None:
+        super().__init__(design.technology.accuracy.tolerance)
         self.shape, self._design, self._workload = design.shape, design, Workload.of(job)
         self._cells, self._place = job.cells, (folder, timeout)
-        self.changes: list[Change] = []
-        self.check, self.droop = (
-            CrossCheck[VisitDisagreement](design.technology.accuracy.tolerance),
-            0.0,
-        )
         self.first_visits: list[tuple[Ints, VisitCheck]] = []
         self._readings = np.zeros((design.build.cells, 2))
 
@@ -85,11 +99,8 @@ class SpiceArray(ArrayModel):
         return VisitSettings(self._loads, is_enabled, weights, biases, dwell.gain, pushes)
 
     def _judge(self, visit: VisitCheck) -> None:
-        check, deck = self.check, self._circuit.deck
-        has_agreed = check.disagreement is None
-        check.record(visit.errors, partial(visit.locate, len(check.errors) + 1, check.tolerance))
-        if has_agreed and check.errors[-1] == check.max_error:
-            shutil.copy(deck, deck.with_name(DECK))
+        locate = partial(visit.locate, self.check.tolerance)
+        self._record(visit.errors, locate, self._circuit.deck)
         self.droop = max(self.droop, visit.droop)
         if len(self.first_visits) < _KEPT_VISITS:
             self.first_visits.append((self._neurons.copy(), visit))

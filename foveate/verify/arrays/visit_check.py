@@ -82,7 +82,7 @@ class VisitCheck:
         stages = self._before_run(held), self._run_errors(self.model), self._read_out()
         self.errors = np.vstack(stages)
 
-    def locate(self, visit: int, tolerance: float, row: int, cell: int) -> VisitDisagreement:
+    def locate(self, tolerance: float, visit: int, row: int, cell: int) -> VisitDisagreement:
         """Describe the place of one of the `errors`."""
         if row == 0:
             stage = "load" if cell in self._settings.loads else "hold"
@@ -150,7 +150,9 @@ class VisitCheck:
         model = (stopped + response.kick)[cells] + response.drift[cells] * waits
         u, v = recording.sampled.T
         errors = np.zeros((len(readings), design.build.cells))
-        errors[np.arange(len(cells)), cells] = self._errors_of(u, v, model)
+        errors[np.arange(len(cells)), cells] = self._errors_of(
+            u + response.errors.shift[cells], v, model
+        )
         return errors
 
     def _faulty_seams(self, cell: int, tolerance: float) -> Iterator[str]:

@@ -23,7 +23,7 @@ from foveate_model.network.noise import Noise
 from foveate_model.network.observers import WinnerCount
 from foveate_model.problems.instance import Answer, ReadSummary
 from foveate_model.problems.problem import Problem
-from foveate_model.support.errors import InputError, ToolError
+from foveate_model.support.errors import ToolError
 from foveate_model.support.types import Floats, Progress
 from foveate_sim.reference import Reference
 from foveate_spice.generators.fixed.design import CircuitDesign
@@ -105,13 +105,12 @@ class CircuitRun:
         )
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
-        contents = storage.load(folder)
-        if "probes" not in contents or not (folder / DECK).is_file():
-            raise InputError(f"{folder} holds no circuit; write one there with `foveate spice`")
-        del contents["state"]
-        contents["probes"] = Probes(**contents["probes"])
-        return cls(**contents)
+    def from_stored(cls, contents: dict[str, Any]) -> Self | None:
+        if "probes" not in contents:
+            return None
+        values: dict[str, Any] = contents | {"probes": Probes(**contents["probes"])}
+        del values["state"]
+        return cls(**values)
 
     def deck_result(self, folder: Path) -> DeckResult:
         """The untimed result of writing the deck."""
@@ -129,15 +128,24 @@ class CircuitRun:
             _folder=folder,
         )
 
-    def simulate(
-        self, deck: Path, trial: Sequence[Stretch], stem: Path, timeout: float, progress: Progress
-    ) -> Waveforms:
-        """Run the deck, with `stem` in a staging folder as the name of what it writes."""
-        probes = self.probes
+    def run(
+        self,
+        deck: Path,
+        stem: Path,
+        timeout: float,
+        progress: Progress,
+        trial: Sequence[Stretch] | None = None,
+    ) -> tuple[SpiceResult, Floats]:
+        """Simulate and judge, with `stem` in a staging folder as the name of what that writes.
+
+        The `trial` is the model's free run, if that is at hand.
+        """
+        probes, trial = self.probes, trial or self.free_run(progress)
         nodes = [*probes.states, *probes.outputs, *probes.clocks]
         end = probes.clocking.end([stretch.interval for stretch in trial])
         with keeping_failure(stem.parent.parent):
-            return simulate(deck, stem, nodes, end, timeout, progress)
+            waveforms = simulate(deck, stem, nodes, end, timeout, progress)
+        return self.evaluate(waveforms, trial, stem, progress)
 
     def analyse(
         self,
@@ -155,6 +163,8 @@ class CircuitRun:
         railed: list[str] = []
         rail = output_limit(self.devices)
         for measured in probes.measure(waveforms, intervals, lag, rises):
+            if non_idealities:
+                measured.states[:] += non_idealities.shift
             picture.add(verdict.compare(measured))
             winners.observe(measured.interval, measured.states[-1], measured.states[0])
             if not railed and (signal := probes.at_rails(waveforms, measured, rail)):

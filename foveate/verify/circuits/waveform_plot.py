@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from foveate.plots.labels import legible
+from foveate.plots.labels import MODEL_LINE, legible
 from foveate.verify.circuits.phase_check import Comparison, PhaseCheck
 from foveate_model.language.variable import Variable
 from foveate_model.problems.problem import Problem
@@ -23,7 +23,6 @@ _POINTS = 2000
 _MOST_VARIABLES = 6
 _MOST_NEURONS = 16
 _MOST_CLOCKS = 12
-MODEL: dict[str, Any] = {"color": "0.75", "linewidth": 3.5}
 _READING: dict[str, Any] = {"color": "black", "linestyle": "", "marker": "o", "fillstyle": "none"}
 
 
@@ -102,7 +101,7 @@ class WaveformPlot:
         fault = verdict.disagreement
         outcome = "agrees with the model" if fault is None else f"leaves the model at {fault}"
         figure.suptitle(legible(title or f"The circuit {outcome}"), parse_math=False)
-        keys = {"circuit": Line2D([], [], linewidth=1), "model": Line2D([], [], **MODEL)}
+        keys = {"circuit": Line2D([], [], linewidth=1), "model": Line2D([], [], **MODEL_LINE)}
         keys |= {"ADC's reading": Line2D([], [], **_READING)} if readings else {}
         keys["tolerance"] = rows[-1].lines[-1]
         figure.legend(keys.values(), keys, loc="outside lower center", ncols=4, frameon=False)
@@ -129,7 +128,7 @@ class WaveformPlot:
         ranked = place.start + np.argsort(traces["circuit"][-1, place], kind="stable")
         ranks = np.linspace(0, variable.size - 1, min(variable.size, _MOST_NEURONS), dtype=int)
         shown = np.sort(ranked[ranks])
-        axes.plot(traces["time"], traces["model"][:, shown], **MODEL)
+        axes.plot(traces["time"], traces["model"][:, shown], **MODEL_LINE)
         axes.plot(traces["time"], traces["circuit"][:, shown], linewidth=0.9)
         for reading in (x for x in readings if x.variable is variable):
             entries = shown - place.start
@@ -139,7 +138,7 @@ class WaveformPlot:
 
 
 def _draw_energy(traces: dict[str, Floats], axes: Axes) -> None:
-    axes.plot(traces["time"], traces["energy"][:, 1], **MODEL)
+    axes.plot(traces["time"], traces["energy"][:, 1], **MODEL_LINE)
     axes.plot(traces["time"], traces["energy"][:, 0], linewidth=1)
     axes.set_ylabel("energy")
 

@@ -4,7 +4,7 @@ import csv
 import shutil
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar
@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 from foveate.build.design import Design
 from foveate.build.driver import FabricResult
 from foveate.build.jobs import RunOptions
-from foveate.build.verilog import verilog_files, verilog_sources
+from foveate.build.verilog import verilog_sources
 from foveate.plots.answers import draw_answer
 from foveate.plots.names import ANSWER_PICTURE
 from foveate.runs import records
@@ -115,7 +115,7 @@ class ClosedLoop(ABC):
             for name, text in sources.items():
                 (scratch / name).write_bytes(text.encode())
             with keeping_failure(folder):
-                differences = self._simulate(simulator, scratch)
+                differences = self._simulate(simulator, scratch, sources)
                 outcome = self.conclude(scratch)
             for name in (*sources, DECK, *(monitor.WAVES, TRACE) * waves):
                 if (scratch / name).exists():
@@ -129,9 +129,9 @@ class ClosedLoop(ABC):
             )
             return self._store(result, outcome, kept)
 
-    def _simulate(self, simulator: str, scratch: Path) -> list[str]:
+    def _simulate(self, simulator: str, scratch: Path, sources: Iterable[str]) -> list[str]:
         timeout, waves, verdicts = self.settings.timeout, self.settings.waves, []
-        files = monitor.FILE, verilog_files(self.design.machine)[0]
+        files = tuple(name for name in sources if name.endswith(".v"))
         # Beside ngspice the Verilog takes little time, so an optimised build would not pay.
         bench = Bench(f"{__package__}.bench", files, waves=waves, optimise=not self.chip)
         with relay(scratch, lambda running: verdicts.append(self.score(running)), timeout) as poll:

@@ -1,5 +1,6 @@
 """The options of a co-simulation, beside those of its design and its run."""
 
+import os
 from dataclasses import dataclass
 
 from foveate_model.devices.description import Devices
@@ -13,13 +14,20 @@ _MOST_STALLS = 0.95
 
 @dataclass(frozen=True)
 class ChipOptions:
-    """The circuit in ngspice: its `cells`, and which `chip` of a `lot` of these `devices` it is."""
+    """The circuit in ngspice: its `cells`, and which `chip` of a `lot` of these `devices` it is.
+
+    A macro of transistors has the options from `corner` on, in place of devices.
+    """
 
     cells: str | None = None
     devices: Devices | None = None
     chip: int = 0
     lot: int | None = None
     trim: bool = False
+    corner: str | None = None
+    temperature: float | None = None
+    mismatch: bool = False
+    layout: str | os.PathLike[str] | None = None
 
     def __post_init__(self) -> None:
         if self.lot is not None:

@@ -6,12 +6,14 @@ from foveate.runs.provenance import FAILED_DECK, FAILED_LOG
 from foveate.verify.arrays.spice_array import DECK
 from foveate.verify.cosim.monitor import FILE, WAVES
 from foveate.verify.cosim.relay import TRACE
+from foveate_hdl.arrays import macro_adapter
 from foveate_model.machines.machine import Machine
 from foveate_model.storage import RUN_FILE
 from foveate_spice.generators.arrays import netlist
 
 PICTURE, TABLE = "loop.png", "visits.csv"
-_NETLISTS = netlist.FILE, netlist.FLAT_FILE
+ADAPTER_FILE = f"{macro_adapter.NAME}.v"
+_NETLISTS = netlist.FILE, netlist.FLAT_FILE, ADAPTER_FILE
 OUTDATED = (
     *(*SOLVE_PICTURES, PICTURE, RUN_FILE, WAVES, TRACE),
     *(*_NETLISTS, DECK, FAILED_DECK, FAILED_LOG),

@@ -6,6 +6,7 @@ from amaranth import Cat, Elaboratable, Module, Mux, Signal, signed
 
 from foveate_hdl.arrays.sigmoid import Sigmoid
 from foveate_hdl.lib.fixed import Fixed
+from foveate_hdl.lib.logic import xorshift
 from foveate_hdl.lib.ram import Scratch
 from foveate_model.machines.array_port import bias_slot
 from foveate_model.machines.build import Build
@@ -129,13 +130,10 @@ class DigitalNeuron(Elaboratable):
         """The coming ξ: the centred sum of the bytes of Marsaglia's xorshift32."""
         strobes = self._strobes
         generator = Signal(32, reset_less=True)
-        word = generator ^ generator.shift_left(13)[:32]
-        word ^= word.shift_right(17)
-        word ^= word.shift_left(5)[:32]
         with m.If(self.takes_seed):
             m.d.sync += generator.eq(strobes.seed)
         with m.Elif(strobes.step[1] & self.moves & strobes.is_noisy):
-            m.d.sync += generator.eq(word)
+            m.d.sync += generator.eq(xorshift(generator))
         # A carry into each pair, and 512 less from the inverted top bit, take off the mean of 510.
         pairs = [Signal(9, name=f"pair_{place}", reset_less=True) for place in range(2)]
         with m.If(strobes.step[4]):

@@ -1,4 +1,4 @@
-"""Small combinational circuits: one-hot selection, and arithmetic with a constant."""
+"""Small combinational circuits: one-hot selection, arithmetic with a constant, random words."""
 
 from collections.abc import Callable, Iterable, Sequence
 from operator import or_
@@ -26,6 +26,13 @@ def one_hot_index(one_hot: Any) -> Any:
         Cat(one_hot[place] for place in places if place >> bit & 1).any()
         for bit in range(max(len(one_hot) - 1, 1).bit_length())
     )
+
+
+def xorshift(word: Any) -> Any:
+    """The 32-bit word that follows this one in Marsaglia's generator."""
+    word ^= word.shift_left(13)[:32]
+    word ^= word.shift_right(17)
+    return word ^ word.shift_left(5)[:32]
 
 
 def is_below(value: Any, limit: int) -> Any:

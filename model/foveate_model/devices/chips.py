@@ -21,7 +21,7 @@ MAX_CHIPS = 1_000_000
 TRIM_RANGE = 1.0
 """The volts by which the bias DACs reach beyond the largest bias."""
 
-_DRAWS = ("offsets", "capacitors", "links", "leaks", "noises", "biases")
+_DRAWS = ("offsets", "capacitors", "links", "leaks", "noises", "biases", "sigmoids")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -70,6 +70,13 @@ class Chip:
     def offsets(self) -> Floats:
         """Of each integrator's op-amp, in volts about the devices' mean."""
         return self.devices.opamp_offset * self._normal("offsets", len(self.layout.ohms))
+
+    @cached_property
+    def sigmoid_offsets(self) -> Floats:
+        """The volts that each neuron's gain stage adds to its state. Only one that leaks has it."""
+        layout, count = self.layout, len(self.layout.ohms)
+        has_stage = np.bincount(layout.neurons, layout.leaks != 0, count) > 0
+        return self.devices.sigmoid_offset * self._normal("sigmoids", count) * has_stage
 
     @cached_property
     def farads(self) -> Floats:

@@ -4,7 +4,7 @@ import json
 import os
 import tomllib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import partial
 from numbers import Real
 from pathlib import Path
@@ -75,12 +75,14 @@ class Devices:
     """The volts that the output reaches to either side, if it stops short of the rails."""
     fixed_tau: bool = False
     """Whether a full machine keeps `tau`, even if its op-amps need longer."""
+    sigmoid_offset: float = field(default=0.0, metadata={"since": 3})
+    """At each gain stage's input, in the volts of the state. No trim can see it."""
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            value = getattr(self, field.name)
-            if not isinstance(value, _Default) and (value is not None or field.default is not None):
-                object.__setattr__(self, field.name, _CHECKS[field.name](field.name, value))
+        for key in fields(self):
+            value = getattr(self, key.name)
+            if not isinstance(value, _Default) and (value is not None or key.default is not None):
+                object.__setattr__(self, key.name, _CHECKS[key.name](key.name, value))
 
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> Self:
@@ -116,6 +118,10 @@ def require_devices(devices: Any) -> Devices:
     if not isinstance(devices, Devices):
         raise InputError(f"the devices are {devices!r:.60}; give Devices(…) or Devices.read(path)")
     return devices
+
+
+SPREADS = ("opamp_offset", "sigmoid_offset", "resistor_mismatch", "capacitor_mismatch")
+"""The figures by which one chip differs from the next."""
 
 
 def is_given(devices: Devices, name: str) -> bool:
@@ -161,7 +167,7 @@ _CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "opamp_gain": _range(1, 1e30),
     "opamp_bandwidth": _range(1, 1e30, "hertz"),
     "opamp_slew": _range(100, 1e30, "volts a second"),
-    "opamp_offset": _range(0, 10, "volts"),
+    **dict.fromkeys(("opamp_offset", "sigmoid_offset"), _range(0, 10, "volts")),
     "opamp_offset_mean": _range(-10, 10, "volts"),
     "opamp_output_resistance": _range(0, 1e6, "ohms"),
     "opamp_output_current": _range(1e-7, 1e3, "amperes"),

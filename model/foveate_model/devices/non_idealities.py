@@ -29,6 +29,9 @@ class NonIdealities:
         pace·(the ideal velocity) + links·v + on_state·u + on_noise·σξ + constant + drift
 
     A clamped neuron has only the drift. A neuron jumps by its kick as its clamp opens.
+
+    Here u is what the gain stage sees, so that v = g(u) still holds: the integrator's own state,
+    plus the `shift` of the stage's offset. The constant makes up for that in the leak.
     """
 
     layout: NominalValues
@@ -47,6 +50,7 @@ class NonIdealities:
     drift: Floats
     kick: Floats
     top_speed: Floats
+    shift: Floats
 
     @classmethod
     def of(cls, chip: Chip) -> Self:
@@ -65,6 +69,7 @@ class NonIdealities:
         offsets = (chip.offsets + devices.opamp_offset_mean)[own]
         leaks = chip.leaks - layout.leaks + load / devices.opamp_gain
         links = (chip.links - layout.links.data) / output_scales[layout.links.indices]
+        shifted = (leaks + layout.leaks) * chip.sigmoid_offsets[own]
         leakage = devices.leakage - devices.opamp_bias_current
         return cls(
             layout=layout,
@@ -74,10 +79,11 @@ class NonIdealities:
             links=push[rows] * links,
             on_state=push * leaks / state_scales[own],
             on_noise=push * (chip.noises - layout.noises) / layout.noise_scale,
-            constant=push * (chip.biases - layout.biases - load * offsets),
+            constant=push * (chip.biases - layout.biases - load * offsets - shifted),
             drift=-state_scales * leakage * layout.tau / chip.farads,
             kick=-state_scales * devices.charge_injection / chip.farads,
             top_speed=state_scales * (devices.opamp_slew or math.inf) * layout.tau,
+            shift=state_scales * chip.sigmoid_offsets,
         )
 
     def link_matrix(self) -> csr_array:

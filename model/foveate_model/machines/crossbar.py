@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import permutations
 from typing import Any, ClassVar, Self
 
+import numpy as np
 from scipy.sparse import csr_array
 
 from foveate_model.machines.machine import (
@@ -19,6 +20,7 @@ from foveate_model.structure import Pageable, Unrecognised
 from foveate_model.structure.quadratic import Quadratic
 from foveate_model.support.errors import InputError
 from foveate_model.support.quantities import require_count
+from foveate_model.support.types import Ints
 
 DEFAULT_NEURONS = 2048
 LINKS_PER_NEURON = 16
@@ -69,6 +71,9 @@ class Crossbar(FabricMachine):
                     f"the problem has {count:,} {what}, and the machine holds {held:,}; "
                     f"build it with --{what} {count}"
                 )
+
+    def cells_for(self, needed: Self) -> Ints | None:
+        return np.arange(needed.rows) if needed.rows <= self.cells else None
 
     def wiring(self) -> Iterator[Coupler]:
         return (Coupler(cell, other, other) for cell, other in permutations(range(self.cells), 2))

@@ -15,6 +15,7 @@ from foveate_model.network.mesh import Mesh
 from foveate_model.structure import Pageable
 from foveate_model.support.errors import InputError
 from foveate_model.support.quantities import require_count
+from foveate_model.support.types import Ints
 
 MAX_NEURONS = 1 << 20
 MOST_WORDS = {"internal": 1 << 18, "external": 1 << 24}
@@ -160,6 +161,10 @@ class FabricMachine(Machine, ABC):
     @abstractmethod
     def require_room(self, needed: Self) -> None:
         """Refuse a problem that needs more than its capacity, with the option to change."""
+
+    @abstractmethod
+    def cells_for(self, needed: Self) -> Ints | None:
+        """The cell of each neuron, if the array can hold all of that capacity at once."""
 
     @abstractmethod
     def wiring(self) -> Iterator[Coupler]:

@@ -14,6 +14,7 @@ from foveate_model.structure import Pageable, Unrecognised
 from foveate_model.structure.mesh import NO_NEIGHBOUR, neighbour_table
 from foveate_model.structure.quadratic import Quadratic
 from foveate_model.support.errors import InputError
+from foveate_model.support.types import Ints
 
 MAX_SIDE = 1 << 10
 DEFAULT_MESH = "128x128"
@@ -69,6 +70,11 @@ class Torus(FabricMachine):
                 f"the problem's mesh is {problem}, and the machine holds {held}; "
                 f"build it with --mesh {enough}"
             )
+
+    def cells_for(self, needed: Self) -> Ints | None:
+        (width, height), (across, down) = self.shape, needed._sides
+        grid = np.arange(self.cells).reshape(height, width)
+        return grid[:down, :across].ravel() if across <= width and down <= height else None
 
     def wiring(self) -> Iterator[Coupler]:
         width, height = self.shape

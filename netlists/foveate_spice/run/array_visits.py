@@ -22,6 +22,7 @@ from foveate_spice.simulator.ngspice import run_deck
 class VisitWaveforms:
     """One visit's u and v in the model's units: a row for each of the `clocks`, a column a cell.
 
+    u includes the gain stages' offsets.
     `sampled` has u and v at the ADC, for each of the script's readings.
     """
 
@@ -79,6 +80,7 @@ class ArraySimulation:
             point = int(np.abs(clocks - reading.sample).argmin())
             lines = indexed(wiring.ADC_U, lane), indexed(wiring.ADC_V, lane)
             sampled.append(waveforms.volts(lines, slice(point, point + 1))[0])
-        states, outputs = u * design.state_scale, v * design.output_scale
+        states = u * design.state_scale + design.equation.errors.shift
+        outputs = v * design.output_scale
         at_adcs = np.reshape(sampled, (-1, 2)) * [design.state_scale, design.output_scale]
         return VisitWaveforms(script, clocks, states, outputs, at_adcs)

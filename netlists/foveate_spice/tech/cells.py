@@ -133,13 +133,21 @@ class CellLibrary(ABC):
             cell = new_cell(
                 f"{kind}_neuron", "input u v gain", purpose, **INTEGRATOR, kin=1, kout=1
             )
-            formula = "kout*" + function.replace("X", "kin*v(gain)*v(u)")
+            formula = "kout*" + function.replace("X", f"kin*v(gain)*v({self._stage_input(cell)})")
             formula = self._limited(formula) if kind == "exponential" else formula
             cell.behavioural("stage", "v", GROUND, v=formula)
             cells[kind] = cell
         for cell in cells.values():
             self._add_integrator(cell)
         return cells
+
+    def _stage_input(self, neuron: Circuit) -> str:
+        """The net that its gain stage sees: u, behind a source of `vstage` if there are offsets."""
+        if not self.devices.sigmoid_offset:
+            return "u"
+        neuron.parameters = {**neuron.parameters, "vstage": 0.0}
+        neuron.add("V", "stage", ("seen", "u"), "{vstage}")
+        return "seen"
 
     def _add_integrator(self, neuron: Circuit) -> None:
         passed = {name: f"{{{name}}}" for name in INTEGRATOR}

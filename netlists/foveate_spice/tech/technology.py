@@ -14,7 +14,7 @@ from foveate_spice.ir.diagram import Diagram
 from foveate_spice.simulator.raw import Waveforms
 from foveate_spice.tech.cells import CellLibrary
 
-Use = Literal["circuit", "array", "sequenced circuit"]
+Use = Literal["circuit", "array", "sequenced circuit", "macro"]
 
 
 @dataclass(frozen=True, kw_only=True)

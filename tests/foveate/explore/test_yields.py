@@ -52,7 +52,13 @@ def test_weak_weights_round_to_zero():
 @pytest.mark.parametrize("name", PROBLEMS)
 @pytest.mark.parametrize(
     "changes",
-    [{}, {"charge_injection": 1e-9}, {"leakage": 6e-7}, {"opamp_slew": 3e2}],
+    [
+        {},
+        {"charge_injection": 1e-9},
+        {"leakage": 6e-7},
+        {"opamp_slew": 3e2},
+        {"sigmoid_offset": 0.1},
+    ],
     ids=lambda changes: "".join(changes),
 )
 def test_the_fast_simulator_follows_the_chips_reference(examples, name, changes):

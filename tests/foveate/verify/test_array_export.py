@@ -65,7 +65,7 @@ def test_the_ports_are_the_fabrics_pins(cli, tmp_path):
         ("--no-run", "there is no FILE to solve"),
         ("--machine torus:2x2", "foveate cosim"),
         ("--machine virtual:4 --no-run", "crossbar:4"),
-        ("--machine torus:2x2 --no-run --cells sky130", "give ideal or opamp"),
+        ("--machine torus:2x2 --no-run --cells sky130", "with `foveate layout`"),
         ("--machine torus:2x2 --no-run --trim", "torus:2x2 takes no --trim"),
         ("{}/prism.txt --converters 2", "full takes no --converters"),
     ],

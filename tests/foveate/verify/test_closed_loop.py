@@ -22,6 +22,7 @@ from foveate_spice.generators.arrays.visit import read_out
 
 FLAWED = fv.Devices(
     opamp_offset=0.02,
+    sigmoid_offset=0.02,
     opamp_bandwidth=1e6,
     switch_resistance=100,
     resistor_mismatch=0.05,

@@ -11,6 +11,7 @@ import pytest
 import foveate as fv
 from benchmarks.oracles import graph_cut
 from foveate.verify.circuits.run import CircuitRun
+from foveate_model import storage
 from foveate_model.network.observers import Energy
 from foveate_spice.simulator.raw import read_raw
 from tests.hdl.rtl_kwta import rtl_winners
@@ -42,7 +43,7 @@ def agreeing_run(problem, folder, cells, **options):
 
 
 def measurements(folder):
-    circuit = CircuitRun.load(folder)
+    circuit = CircuitRun.from_stored(storage.load(folder))
     intervals = list(circuit.problem.network.intervals(circuit.problem.schedule))
     return list(circuit.probes.measure(read_raw(folder / "circuit.raw"), intervals))
 
@@ -133,7 +134,10 @@ def test_a_clamped_neuron_keeps_its_value_for_100_tau(tmp_path, cells):
 @undrawn
 def test_ngspice_steps_on_every_corner_of_every_clock(examples, tmp_path):
     agreeing_run(fv.read(examples / "prism.txt"), tmp_path, "opamp", cycles=150)
-    circuit, times = CircuitRun.load(tmp_path), read_raw(tmp_path / "circuit.raw").times
+    circuit, times = (
+        CircuitRun.from_stored(storage.load(tmp_path)),
+        read_raw(tmp_path / "circuit.raw").times,
+    )
     intervals = list(circuit.problem.network.intervals(circuit.problem.schedule))
     for stage in circuit.problem.network.stages:
         corners = np.array(circuit.probes.clocking.clock(intervals, stage))[1:, 0]
@@ -146,7 +150,7 @@ def test_ngspice_steps_on_every_corner_of_every_clock(examples, tmp_path):
 @undrawn
 def test_the_circuits_energy_falls_in_each_quiet_phase(tmp_path, cells):
     agreeing_run(random_clocked_network(0, noise=0), tmp_path, cells)
-    network = CircuitRun.load(tmp_path).problem.network
+    network = CircuitRun.from_stored(storage.load(tmp_path)).problem.network
     for measured in measurements(tmp_path):
         energy = Energy(network, network.stages[measured.interval.stage.number - 1].phase.objective)
         values = np.array(

@@ -48,6 +48,7 @@ def cheap(examples):
         ("opamp_bandwidth", 2e5),
         ("opamp_offset", 2e-2),
         ("opamp_offset_mean", -1e-2),
+        ("sigmoid_offset", 2e-2),
         ("switch_resistance", 500),
         ("charge_injection", 2e-10),
         ("leakage", 1e-6),

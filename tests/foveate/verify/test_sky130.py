@@ -1,6 +1,5 @@
 """Transistor circuits in ngspice, on the PDK in PDK_ROOT or else in .pdk."""
 
-import os
 import re
 import shutil
 from pathlib import Path
@@ -14,8 +13,9 @@ from foveate_spice.ir.deck import Deck
 from foveate_spice.simulator.ngspice import run_bench
 from foveate_spice.simulator.raw import read_raw
 from foveate_spice.tech import technology_for
-from foveate_spice.tech.sky130.cells import SIZES, geometry
+from foveate_spice.tech.sky130.cells import SIZES
 from foveate_spice.tech.sky130.pdk import model_cards
+from foveate_spice.tech.sky130.transistors import geometry
 
 FETCHED = Path(__file__).parents[3] / ".pdk"
 # Two spins that pull each other both ways, and a bias: a resistor of every kind.
@@ -26,16 +26,6 @@ energy = -0.6 * s[0] * s[1] + 0.3 * s[0]
 cycle = fv.blocks(energy, [s.when([1, 0]), s.when([0, 1])], duration=1)
 problem = fv.Problem(cycle, fv.Schedule(3, gain=(1, 8), noise=(0.1, 0)))
 """
-
-
-@pytest.fixture(scope="module")
-def pdk():
-    root = FETCHED if FETCHED.is_dir() else os.environ.get("PDK_ROOT")
-    if not root:
-        pytest.skip("no SKY130 models: run scripts/fetch-sky130, or set PDK_ROOT")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PDK_ROOT", str(root))
-        yield Path(root)
 
 
 @pytest.fixture

@@ -9,11 +9,14 @@ from amaranth.lib.wiring import Out
 
 from foveate.verify.cosim.monitor import call, enclose, log
 from foveate.verify.cosim.options import SimulatorOptions
+from foveate_hdl.arrays.macro_adapter import NAME as ADAPTER
 from foveate_hdl.fabric.tables import MOST_TICKS
 from foveate_hdl.host.job import Job
 from foveate_hdl.top import Top
 from foveate_model.machines.array_port import array_port, cells_by_converter
-from foveate_model.machines.build import PHASES
+from foveate_model.machines.build import PHASES, Build
+from foveate_model.machines.machine import Pin
+from foveate_model.machines.macro_port import PREFIX, MacroPort
 from foveate_sim.fabric.clocks.arrays import step_clocks
 
 RESET, UNDEFINED, HUNG, DONE = "XUHD"
@@ -24,8 +27,10 @@ VISIT_COUNTERS = ("updates", "scores", "visits", "words")
 TALLIES = (*(f"{phase}_clocks" for phase in PHASES), "swap_reads")
 
 
-def harness(top: Top, job: Job, settings: SimulatorOptions) -> str:
-    """The machine is taken to have hung after too many clocks in one phase, or after more cycles
+def harness(top: Top, job: Job, settings: SimulatorOptions, macro: MacroPort | None = None) -> str:
+    """With a `macro`, its adapter stands in place of the models of the converters.
+
+    The machine is taken to have hung after too many clocks in one phase, or after more cycles
     without a visit than a schedule has ticks.
     """
     seed, stalls = job.noise.seed, settings.stalls
@@ -42,7 +47,7 @@ def harness(top: Top, job: Job, settings: SimulatorOptions) -> str:
         f"    ready = ($random(dice) & 255) >= {round(stalls * 256)};",
         "  endfunction",
         _monitor(top, outputs, _longest_phase(job, stalls)),
-        _converters(top) if top.build.array == "analog" else _digital_monitor(top),
+        _analog_array(top, macro) if top.build.array == "analog" else _digital_monitor(top),
         _memory(top) if top.build.memory == "external" else "",
     ]
     body = "\n".join(parts)
@@ -107,13 +112,48 @@ def _digital_monitor(top: Top) -> str:
   end"""
 
 
-def _converters(top: Top) -> str:
-    """Python fills `samples` when the array has run. An ADC gives junk until it has a result."""
-    build, words, timing = top.build, top.build.machine.words, top.build.machine.timing
-    pins = [pin.name for pin in array_port(build)]
-    watched = [pin for pin in array_port(build) if pin.name not in ("array_adc_u", "array_adc_v")]
+def logged_pins(build: Build, macro: MacroPort | None) -> list[Pin]:
+    return [*array_port(build), *(macro.pins if macro else ())]
+
+
+def _analog_array(top: Top, macro: MacroPort | None) -> str:
+    """Python fills `samples` when the array has run, which for a macro includes its read-out."""
+    build, words, pins = top.build, top.build.machine.words, logged_pins(top.build, macro)
+    watched = [pin for pin in pins if pin.name not in ("array_adc_u", "array_adc_v")]
     top_bit, size = sum(pin.width for pin in watched) - 1, words.state_bits + words.output_bits
-    lanes = []
+    working = f"{PREFIX}sense" if macro else "array_run"
+    return f"""
+  reg [{build.cells * size - 1}:0] samples = 0;{_adapter(macro, size) if macro else ""}
+  wire [{top_bit}:0] pins = {{{", ".join(pin.name for pin in watched)}}};
+  reg [{top_bit}:0] last_pins = 0;
+  reg was_working = 0;
+  always @(posedge clk) begin
+    last_pins <= pins;
+    was_working <= {working} && !rst;
+    if (!rst && (pins != last_pins || array_set_valid))
+      {log(PINS, "now", *(pin.name for pin in pins))}
+    if (!rst && was_working && !{working}) {call(CONVERT)}
+  end{"" if macro else _converters(build, size)}"""
+
+
+def _adapter(macro: MacroPort, size: int) -> str:
+    """A spin is high where its sample, of `size` bits, is positive."""
+    answers = [pin for pin in array_port(macro.build) if pin.is_input]
+    wires = {pin.name: f"adapter_{pin.name}" for pin in answers}
+    names = ["clk", "rst", *(pin.name for pin in logged_pins(macro.build, macro))]
+    signs = (f"!samples[{(cell + 1) * size - 1}]" for cell in reversed(range(macro.build.cells)))
+    lines = [
+        *(f"wire [{x.width - 1}:0] {wires.get(x.name, x.name)};" for x in (*macro.pins, *answers)),
+        *(f"always @(negedge clk) {name} <= {wire};" for name, wire in wires.items()),
+        f"assign {PREFIX}spin = {{{', '.join(signs)}}};",
+        f"{ADAPTER} adapter ({', '.join(f'.{x}({wires.get(x, x)})' for x in names)});",
+    ]
+    return "".join(f"\n  {line}" for line in lines)
+
+
+def _converters(build: Build, size: int) -> str:
+    """An ADC gives junk until it has a result, of `size` bits."""
+    words, timing, lanes = build.machine.words, build.machine.timing, []
     for lane, cells in enumerate(cells_by_converter(build)):
         selected = " | ".join(
             f"(array_select[{x}] ? samples[{x * size} +: {size}] : 0)" for x in cells
@@ -138,18 +178,7 @@ def _converters(top: Top) -> str:
       {{{v}, {u}}} <= result_{lane};
     end
   end""")
-    return f"""
-  reg [{build.cells * size - 1}:0] samples = 0;
-  wire [{top_bit}:0] pins = {{{", ".join(pin.name for pin in watched)}}};
-  reg [{top_bit}:0] last_pins = 0;
-  reg was_running = 0;
-  always @(posedge clk) begin
-    array_set_ready <= ready(0);
-    last_pins <= pins;
-    was_running <= array_run && !rst;
-    if (!rst && (pins != last_pins || array_set_valid)) {log(PINS, "now", *pins)}
-    if (!rst && was_running && !array_run) {call(CONVERT)}
-  end{"".join(lanes)}"""
+    return "\n  always @(posedge clk) array_set_ready <= ready(0);" + "".join(lanes)
 
 
 def _memory(top: Top) -> str:

@@ -10,7 +10,7 @@ from foveate.build.design import COSIM_DEFAULTS, Design, design_of, formulate_wi
 from foveate.build.driver import Driver, fabric_result
 from foveate.build.jobs import PlannedJob, plan_job
 from foveate.verify.arrays.circuit import design_array
-from foveate.verify.arrays.spice_array import SpiceArray
+from foveate.verify.arrays.spice_array import CheckedArray, SpiceArray
 from foveate.verify.cosim.loop import CircuitOutcome, ClosedLoop, Outcome
 from foveate.verify.cosim.options import ChipOptions
 from foveate.verify.cosim.paged import harness, limits
@@ -19,6 +19,7 @@ from foveate.verify.cosim.paged.scoreboard import VISIT_COLUMNS, VisitScoreboard
 from foveate.verify.cosim.relay import Relay
 from foveate_hdl.host.host import Host
 from foveate_model.machines.build import Build
+from foveate_model.machines.macro_port import MacroPort
 from foveate_model.machines.mapping import map_problem
 from foveate_model.problems.problem import Problem
 from foveate_model.support.errors import InputError, ToolError
@@ -78,13 +79,27 @@ class PagedLoop(ClosedLoop):
         self.array.technology.require_working(self.settings.timeout)
         return ArrayNetlist(self.array).files()
 
+    @property
+    def port(self) -> MacroPort | None:
+        """The macro behind the array's pins, if there is one."""
+        return None
+
+    def start_circuit(self, folder: Path) -> CheckedArray:
+        self._array = SpiceArray(self.job, self.array, folder, self.settings.timeout)
+        return self._array
+
+    def circuit_outcome(self) -> CircuitOutcome:
+        array, visits = self._array, self._board.visits
+        first_neurons = [row[VISIT_COLUMNS.index("first_neuron")] for row in visits]
+        draw = partial(draw_loop, array, self.job.mapping, first_neurons)
+        return CircuitOutcome(array.check, array.droop, self.array.tau, draw)
+
     def harness(self, top: Any) -> str:
-        return harness.harness(top, self.job, self.settings)
+        return harness.harness(top, self.job, self.settings, self.port)
 
     def score(self, simulation: Relay) -> list[str]:
-        job, folder, timeout = self.job, simulation.folder, self.settings.timeout
-        self._circuit = SpiceArray(job, self.array, folder, timeout) if self.chip else None
-        board = VisitScoreboard(job, partial(simulation.set, "samples"), self._circuit)
+        job, circuit = self.job, self.start_circuit(simulation.folder) if self.chip else None
+        board = VisitScoreboard(job, partial(simulation.set, "samples"), circuit, self.port)
         self._board = board
         if self.reset_after is not None:
             self._start(simulation)
@@ -126,19 +141,16 @@ class PagedLoop(ClosedLoop):
             lines = simulation.events()
 
     def conclude(self, scratch: Path) -> Outcome:
-        job, board, circuit, state = self.job, self._board, self._circuit, self._state
-        outcome = Outcome(
+        job, board, state = self.job, self._board, self._state
+        circuit = self.circuit_outcome() if self.chip else None
+        return Outcome(
             fabric_result(job, state, self._counters, seconds=0.0),
             [VISIT_COLUMNS, *board.visits],
             end=None if state is None else (state, job.last_gain),
-            predicted_clocks=board.model.timing.clocks,
+            circuit=circuit if circuit and circuit.check.errors else None,
+            # The cycle model does not know how long a macro's adapter keeps the fabric waiting.
+            predicted_clocks=None if self.port else board.model.timing.clocks,
         )
-        if not (circuit and circuit.check.errors):
-            return outcome
-        first_neurons = [row[VISIT_COLUMNS.index("first_neuron")] for row in board.visits]
-        draw = partial(draw_loop, circuit, job.mapping, first_neurons)
-        found = CircuitOutcome(circuit.check, circuit.droop, self.array.tau, draw)
-        return replace(outcome, circuit=found)
 
 
 def usual_visits(build: Build, problem: Problem) -> int:

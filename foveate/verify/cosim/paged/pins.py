@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from foveate.verify.cosim.paged.shadow_state import ShadowState
 from foveate_hdl.host.job import Job
-from foveate_model.machines.array_port import array_port, cells_by_converter
+from foveate_model.machines.array_port import cells_by_converter
+from foveate_model.machines.machine import Pin
 
 _SWITCHES = ("load", "select", "run")
 
@@ -15,10 +16,10 @@ class PinChecker:
     `now` has the pins' values, by their names without `array_`.
     """
 
-    def __init__(self, job: Job, shadow: ShadowState) -> None:
+    def __init__(self, job: Job, shadow: ShadowState, pins: Sequence[Pin]) -> None:
         self._job, self._shadow, build = job, shadow, job.build
         self._timing = build.machine.timing
-        self._names = [pin.name.removeprefix("array_") for pin in array_port(build)]
+        self._names = [pin.name.removeprefix("array_") for pin in pins]
         self._settings = [
             "gain",
             "noise",

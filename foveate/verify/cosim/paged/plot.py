@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from foveate.plots.labels import MODEL_LINE
 from foveate.verify.arrays.spice_array import SpiceArray
 from foveate.verify.arrays.visit_check import VisitCheck
-from foveate.verify.circuits.waveform_plot import MODEL
 from foveate_model.machines.mapping import MachineMapping
 from foveate_model.support.types import Floats, Ints
 from foveate_spice.run.array_visits import VisitWaveforms
@@ -98,7 +98,7 @@ def _draw_switches(axes: Axes, recording: VisitWaveforms, number: int) -> None:
 
 def _draw_run(axes: Axes, visit: VisitCheck, number: int, shown: Ints) -> None:
     recording = visit.recording
-    axes.plot(recording.clocks[visit.running], visit.model[:, shown], **MODEL)
+    axes.plot(recording.clocks[visit.running], visit.model[:, shown], **MODEL_LINE)
     axes.plot(_thinned(recording.clocks), _thinned(recording.u)[:, shown], linewidth=0.8)
     axes.set_xlim(*recording.script.run)
     axes.set_title(f"run {number}: u, over the model's", fontsize="medium")

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 
 from foveate.build.jobs import PlannedJob
-from foveate.verify.arrays.spice_array import SpiceArray
+from foveate.verify.arrays.spice_array import CheckedArray
 from foveate.verify.cosim.monitor import read_event
 from foveate.verify.cosim.paged import harness
 from foveate.verify.cosim.paged.pins import PinChecker
 from foveate.verify.cosim.paged.reference_model import ReferenceModel
 from foveate.verify.cosim.paged.shadow_state import ShadowState
+from foveate_model.machines.macro_port import MacroPort
 
 VISIT_COLUMNS = ("visit", "first_neuron", *harness.VISIT_COUNTERS, *harness.TALLIES)
 
@@ -21,11 +22,16 @@ class VisitScoreboard:
     """
 
     def __init__(
-        self, job: PlannedJob, convert: Callable[[int], None], circuit: SpiceArray | None = None
+        self,
+        job: PlannedJob,
+        convert: Callable[[int], None],
+        circuit: CheckedArray | None = None,
+        macro: MacroPort | None = None,
     ) -> None:
         self._job, self._convert, self._circuit = job, convert, circuit
         self.model, self.shadow = ReferenceModel(job, circuit), ShadowState(job)
-        self._pins = PinChecker(job, self.shadow) if job.build.array == "analog" else None
+        pins, is_analog = harness.logged_pins(job.build, macro), job.build.array == "analog"
+        self._pins = PinChecker(job, self.shadow, pins) if is_analog else None
         self.mismatches: list[str] = []
         self.visits: list[list[int]] = []
         self.has_ended = self.has_hung = False

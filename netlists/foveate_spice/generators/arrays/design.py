@@ -53,7 +53,7 @@ class ArrayDesign:
         return LINEAR if self.build.line_phase else TANH
 
     def outputs(self, u: Floats, gain: float) -> Floats:
-        """The gain stages are ideal."""
+        """Of the states as the gain stages see them, which includes their offsets."""
         return u if self.build.line_phase else np.tanh(gain * u)
 
     @cached_property
@@ -160,6 +160,7 @@ class ArrayDesign:
         )
         # The converters, which do the rounding, lie outside the ports.
         exact = replace(self.devices, weight_bits=None, dac_bits=None)
+        exact = replace(exact, sigmoid_offset=0) if self.build.line_phase else exact
         unit = Chip(layout, exact, self.seed, self.chip)
         # A chip's model takes each weight for a resistor on its junction. Here a link is a source
         # of current, and a bias's resistor is fixed, so `others` puts the total right.

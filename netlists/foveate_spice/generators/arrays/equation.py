@@ -34,4 +34,4 @@ class ArrayEquation(ChipEquation):
         self.on_bias = bias_errors + self.on_gradient
         self.on_load = 1 / (1 + _LOADER_NOISE_GAIN / devices.opamp_gain)
         offsets = (unbiased.offsets + devices.opamp_offset_mean) * scale
-        self.load_offset = self.on_load * _LOADER_NOISE_GAIN * offsets
+        self.load_offset = self.on_load * _LOADER_NOISE_GAIN * offsets + self.errors.shift

@@ -79,6 +79,8 @@ class ArrayNetlist:
             self._place(cell, "neuron", neurons["linear"], inlet, u, **values)
         else:
             values["kin"] = design.gain_scale * design.state_scale
+            if design.devices.sigmoid_offset:
+                values["vstage"] = chip.sigmoid_offsets[cell]
             self._place(cell, "neuron", neurons["spin"], inlet, u, v, wiring.GAIN, **values)
 
         clock = wiring.RUN

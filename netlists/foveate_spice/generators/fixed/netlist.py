@@ -69,6 +69,8 @@ class _CircuitBuilder:
         columns = {"c": (chip or nominal).farads, "u0": design.start / nominal.scales[0]}
         if chip and design.devices.opamp_offset:
             columns["vos"] = chip.offsets
+        if chip and design.devices.sigmoid_offset:
+            columns["vstage"] = chip.sigmoid_offsets
         return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
 
     def _add_neuron(self, neuron: Neuron, values: dict[str, float], ohms: float) -> None:
@@ -80,6 +82,8 @@ class _CircuitBuilder:
             nets += [neuron.output.name, gain.name]
             values["kin"] = variable.own_gain(self._gain_unit) * neuron.state.scale
             values["kout"] = 1 / neuron.output.scale
+        else:
+            values.pop("vstage", None)
         place(f"{name}_neuron", self._cells.neurons[variable.kind], *nets, **values)
         for drive in neuron.drives:
             junction = f"{name}_phase{drive.stage.number}"

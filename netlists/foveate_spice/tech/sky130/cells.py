@@ -8,7 +8,7 @@ from typing import ClassVar
 from foveate_spice.ir.circuit import GROUND, Card, Circuit, Comment, Statement, new_cell
 from foveate_spice.ir.names import number
 from foveate_spice.tech.cells import INTEGRATOR, new_opamp
-from foveate_spice.tech.sky130.pdk import Size
+from foveate_spice.tech.sky130.transistors import Size, add_transistor
 from foveate_spice.tech.technology import Technology
 
 RAIL = 0.9
@@ -26,7 +26,6 @@ _MILLER_FARADS = 0.5e-12
 _PAIR_OHMS = 150e3
 _OUTPUT_OHMS = 600e3
 _DIVIDER_OHMS = 1e6
-_DIFFUSION_MICRONS = 0.29
 
 
 @dataclass(frozen=True)
@@ -73,26 +72,26 @@ class TransistorCells(Technology):
     @cached_property
     def opamp(self) -> Circuit:
         cell = new_opamp("Two stages with a Miller capacitor, on 8 µA.")
-        _transistor(cell, "tail", "tail bias vss", SINK, 2)
-        _transistor(cell, "minus", "mirror minus tail", _PAIR)
-        _transistor(cell, "plus", "first plus tail", _PAIR)
-        _transistor(cell, "diode", "mirror mirror vdd", _LOAD)
-        _transistor(cell, "mirror", "first mirror vdd", _LOAD)
-        _transistor(cell, "drive", "out first vdd", _LOAD, 6)
-        _transistor(cell, "sink", "out bias vss", SINK, 6)
+        add_transistor(cell, "tail", "tail bias vss", SINK, 2)
+        add_transistor(cell, "minus", "mirror minus tail", _PAIR)
+        add_transistor(cell, "plus", "first plus tail", _PAIR)
+        add_transistor(cell, "diode", "mirror mirror vdd", _LOAD)
+        add_transistor(cell, "mirror", "first mirror vdd", _LOAD)
+        add_transistor(cell, "drive", "out first vdd", _LOAD, 6)
+        add_transistor(cell, "sink", "out bias vss", SINK, 6)
         cell.capacitor("miller", "first", "out", _MILLER_FARADS)
         return cell
 
     @cached_property
     def switch(self) -> Circuit:
         cell = new_cell("switch", "a b high low", "A transmission gate.")
-        _transistor(cell, "n", "a high b", _PASS_N)
-        _transistor(cell, "p", "a low b", _PASS_P)
+        add_transistor(cell, "n", "a high b", _PASS_N)
+        add_transistor(cell, "p", "a low b", _PASS_P)
         return cell
 
     def _add_switches(self, clamp: Circuit) -> None:
-        _transistor(clamp, "up", "idle clock vdd", _LOGIC_P)
-        _transistor(clamp, "down", "idle clock vss", _LOGIC_N)
+        add_transistor(clamp, "up", "idle clock vdd", _LOGIC_P)
+        add_transistor(clamp, "down", "idle clock vss", _LOGIC_N)
         clamp.instance("series", self.switch, "input", "out", "clock", "idle")
         clamp.instance("shunt", self.switch, "input", GROUND, "idle", "clock")
 
@@ -100,9 +99,9 @@ class TransistorCells(Technology):
     def pair(self) -> Circuit:
         purpose = "A differential pair, whose tail current the control sets."
         cell = new_cell("pair", "plus minus high low control", purpose)
-        _transistor(cell, "tail", "tail control vss", SINK, 3)
-        _transistor(cell, "plus", "low plus tail", _PAIR)
-        _transistor(cell, "minus", "high minus tail", _PAIR)
+        add_transistor(cell, "tail", "tail control vss", SINK, 3)
+        add_transistor(cell, "plus", "low plus tail", _PAIR)
+        add_transistor(cell, "minus", "high minus tail", _PAIR)
         cell.resistor("low", "vdd", "low", _PAIR_OHMS)
         cell.resistor("high", "vdd", "high", _PAIR_OHMS)
         return cell
@@ -125,7 +124,9 @@ class TransistorCells(Technology):
         purpose = "A neuron: an integrator, a divider that passes kin of it, and a sigmoid."
         cell = new_cell("spin_neuron", "input u v gain", purpose, **INTEGRATOR, kin=0.1, kout=0.2)
         self._add_integrator(cell)
-        cell.resistor("upper", "u", "tap", f"{{(1 - kin)*{number(_DIVIDER_OHMS)}}}")
+        cell.resistor(
+            "upper", self._stage_input(cell), "tap", f"{{(1 - kin)*{number(_DIVIDER_OHMS)}}}"
+        )
         cell.resistor("lower", "tap", GROUND, f"{{kin*{number(_DIVIDER_OHMS)}}}")
         ratio = f"{{kout/{number(self.calibration.swing)}}}"
         cell.instance("stage", self.sigmoid, "tap", "v", "gain", ratio=ratio)
@@ -141,18 +142,4 @@ class TransistorCells(Technology):
 def add_current_reference(circuit: Circuit, name: str, net: str, amperes: float) -> None:
     """Give `net` the voltage at which a `SINK` carries this current."""
     circuit.add("I", name, ("vdd", net), amperes)
-    _transistor(circuit, name, f"{net} {net} vss", SINK)
-
-
-def geometry(size: Size, copies: int = 1) -> dict[str, float]:
-    """A transistor's parameters in metres, with a contacted diffusion on each side."""
-    width, diffusion = size.width * 1e-6, _DIFFUSION_MICRONS * 1e-6
-    area, rim = width * diffusion, 2 * (width + diffusion)
-    diffusions = {"ad": area, "as": area, "pd": rim, "ps": rim, "nrd": 0, "nrs": 0}
-    return {"w": width, "l": size.length * 1e-6, "m": copies, **diffusions}
-
-
-def _transistor(cell: Circuit, name: str, nets: str, size: Size, copies: int = 1) -> None:
-    """The nets are the drain, the gate and the source."""
-    body = "vss" if size.kind == "n" else "vdd"
-    cell.add("M", name, (*nets.split(), body), size.model, **geometry(size, copies))
+    add_transistor(circuit, name, f"{net} {net} vss", SINK)

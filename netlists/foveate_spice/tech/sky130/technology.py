@@ -38,7 +38,7 @@ _NOT_MODELLED = (
 
 @dataclass(frozen=True)
 class Sky130(TransistorCells):
-    name, uses = "sky130", ("circuit",)
+    name, uses = "sky130", ("circuit", "macro")
     description = (
         "The op-amps and switches are SKY130 transistors, and a gain stage is a divider and three "
         "differential pairs."

@@ -65,6 +65,7 @@ class ChipBatch(CircuitBatch):
         super().__init__(*batch)
         self._drift = lanes_last([x.drift for x in equations])
         self._kick = lanes_last([x.kick for x in equations])
+        self._u += lanes_last([x.errors.shift for x in equations])
         self._dead_time = equations[0].errors.dead_time
 
     def _run(self, interval: Interval, end: float, phase: circuit.CompiledPhase) -> Iterator[float]:

@@ -31,9 +31,10 @@ class ChipTrimmer:
     def trimmed(self, chips: Sequence[Chip]) -> list[Chip]:
         """A batch of chips with consecutive numbers, with their trims set."""
         devices, runs = chips[0].devices, count(1)
+        quiet = replace(devices, sigmoid_offset=0)  # which does nothing while the gain is zero
 
         def quiet_run(trims: Floats) -> Floats:
-            tried = [replace(chip, trims=trims) for chip in chips]
+            tried = [replace(chip, trims=trims, devices=quiet) for chip in chips]
             batch = self._stepper.start_on(tried, chips[0].seed, 1)
             return self._quiet_run(batch, devices.noise, next(runs))
 

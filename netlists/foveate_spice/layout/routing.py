@@ -1,0 +1,143 @@
+"""Placing a circuit's leaf cells in vertical lanes, and wiring them.
+
+In each lane that it visits, a net has one vertical wire of metal 2. One horizontal trunk of metal 3
+joins those, and a port's trunk runs on to the left edge. A lane widens if its wires need the room,
+so every circuit can be routed.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate, count
+from statistics import median_low
+from typing import NamedTuple
+
+from foveate_spice.ir.circuit import Circuit, Element
+from foveate_spice.ir.flatten import flattened
+from foveate_spice.layout.leaf import LeafLayout, draw_leaf, is_leaf
+from foveate_spice.layout.shapes import MET1, MET2, MET3, Layer, Rectangle, cut
+from foveate_spice.layout.tracks import left_edge, spread
+
+_LANE_MARGIN = MET3.pitch // 2 - MET2.pitch // 2
+"""Beside a lane's wires, so that the trunks of two lanes can end on the same track."""
+_PIN_LENGTH = 1000
+
+
+class PlacedLeaf(NamedTuple):
+    leaf: LeafLayout
+    x: int
+    y: int
+
+
+@dataclass
+class MacroLayout:
+    """`pins` has each port's metal, and `labels` a point on the metal 1 of every other net."""
+
+    name: str
+    width: int = _PIN_LENGTH
+    height: int = 0
+    placements: list[PlacedLeaf] = field(default_factory=list)
+    shapes: list[Rectangle] = field(default_factory=list)
+    pins: dict[str, Rectangle] = field(default_factory=dict)
+    labels: dict[str, tuple[int, int]] = field(default_factory=dict)
+
+
+@dataclass
+class _Lane:
+    """A stack of leaves. `terminals` has the points of each net, from the lane's own left edge."""
+
+    leaves: list[tuple[LeafLayout, int]] = field(default_factory=list)
+    terminals: dict[str, list[tuple[int, int]]] = field(default_factory=lambda: defaultdict(list))
+
+    def stack(self, instances: Sequence[Element], y: int) -> int:
+        """Add leaves from the height `y` upwards, and give the height that they reach."""
+        for instance in instances:
+            leaf = _leaf_of(instance)
+            self.leaves.append((leaf, y))
+            inner = [f"{instance.name}_{net}" for net in leaf.nets][len(instance.nets) :]
+            for net, (x, rise) in zip([*instance.nets, *inner], leaf.nets.values(), strict=True):
+                self.terminals[net].append((x, y + rise))
+            y += leaf.height
+        return y
+
+
+def place_and_route(top: Circuit, floorplan: Sequence[Sequence[Element]]) -> MacroLayout:
+    """Each column of the `floorplan` lists instances from the bottom up, and takes two lanes."""
+    layout, lanes = MacroLayout(top.name), list[_Lane]()
+    for column in floorplan:
+        pair, y = (_Lane(), _Lane()), 0
+        for block in column:
+            halves = _halved(list(flattened(block, is_leaf)))
+            y = max(lane.stack(half, y) for lane, half in zip(pair, halves, strict=True))
+        lanes += pair
+        layout.height = max(layout.height, y)
+
+    trunks = _trunks(lanes, top.ports)
+    crossings: dict[str, list[int]] = defaultdict(list)
+    for lane in lanes:
+        for net, x in _add_lane(layout, lane, trunks).items():
+            crossings[net].append(x)
+    for net, y in trunks.items():
+        trunk = MET3.horizontal(y, *crossings[net])
+        if net in top.ports:
+            trunk = trunk._replace(left=0)
+            layout.pins[net] = trunk._replace(right=_PIN_LENGTH)
+            del layout.labels[net]
+        layout.shapes += [trunk, *(cut(Layer.VIA2, x, y) for x in crossings[net])]
+        layout.height = max(layout.height, y + MET3.pitch // 2)
+    return layout
+
+
+def _leaf_of(instance: Element) -> LeafLayout:
+    assert isinstance(instance.value, Circuit)
+    return draw_leaf(instance.value)
+
+
+def _halved(leaves: list[Element]) -> tuple[list[Element], list[Element]]:
+    """Cut a block's leaves, in their order, where the two stacks are most nearly equal."""
+    heights = [0, *accumulate(_leaf_of(leaf).height for leaf in leaves)]
+    middle = min(range(len(heights)), key=lambda k: abs(2 * heights[k] - heights[-1]))
+    return leaves[:middle], leaves[middle:]
+
+
+def _trunks(lanes: list[_Lane], ports: Sequence[str]) -> dict[str, int]:
+    """The height of each trunk: the free track nearest to the median of the net's terminals."""
+    visited: dict[str, list[int]] = defaultdict(list, {port: [0] for port in ports})
+    heights: dict[str, list[int]] = defaultdict(list)
+    for number, lane in enumerate(lanes, 1):
+        for net, terminals in lane.terminals.items():
+            visited[net].append(number)
+            heights[net] += [y for _, y in terminals]
+    spans = {net: range(x[0], x[-1] + 1) for net, x in visited.items() if len(x) > 1}
+    taken: dict[int, set[int]] = defaultdict(set)
+    trunks = {}
+    # A detour costs a net one more wire in each of its lanes, so those with most go first.
+    for net in sorted(spans, key=lambda net: -len(visited[net])):
+        best = median_low(heights[net]) // MET3.pitch
+        nearby = (best + side * distance for distance in count() for side in (1, -1))
+        track = next(x for x in nearby if x >= 0 and taken[x].isdisjoint(spans[net]))
+        taken[track].update(spans[net])
+        trunks[net] = MET3.pitch // 2 + track * MET3.pitch
+    return trunks
+
+
+def _add_lane(layout: MacroLayout, lane: _Lane, trunks: dict[str, int]) -> dict[str, int]:
+    """Add a lane at the layout's right, and give the x of each net's vertical wire in it."""
+    left, stops = layout.width, {}
+    for net, terminals in lane.terminals.items():
+        x, y = terminals[0]
+        layout.labels.setdefault(net, (left + x, y))
+        ys = [y for _, y in terminals] + ([trunks[net]] if net in trunks else [])
+        if len(ys) > 1:
+            stops[net] = min(ys), max(ys)
+    tracks = left_edge(stops, MET2)
+    needed = max(tracks.values()) + 1
+    room = max(needed * MET2.pitch, *(leaf.width - 2 * _LANE_MARGIN for leaf, _ in lane.leaves))
+    xs = {net: left + _LANE_MARGIN + spread(track, needed, room) for net, track in tracks.items()}
+    for net, x in xs.items():
+        layout.shapes.append(MET2.vertical(x, *stops[net]))
+        for anchor, y in lane.terminals[net]:
+            layout.shapes += [MET1.horizontal(y, left + anchor, x), cut(Layer.VIA1, x, y)]
+    layout.placements += [PlacedLeaf(leaf, left, y) for leaf, y in lane.leaves]
+    layout.width += room + 2 * _LANE_MARGIN
+    return xs

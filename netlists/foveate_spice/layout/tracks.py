@@ -1,0 +1,23 @@
+"""Sharing parallel tracks among wires."""
+
+from collections.abc import Mapping
+
+from foveate_spice.layout.shapes import GRID, WireRules
+
+
+def left_edge(spans: Mapping[str, tuple[int, int]], wire: WireRules) -> dict[str, int]:
+    """Each net's track, by the left-edge algorithm, which uses the fewest."""
+    clearance = 2 * wire.overhang + wire.space
+    ends: list[int] = []
+    tracks = {}
+    for net, (start, end) in sorted(spans.items(), key=lambda item: item[1]):
+        track = next((k for k, last in enumerate(ends) if last + clearance <= start), len(ends))
+        ends[track : track + 1] = [end]
+        tracks[net] = track
+    return tracks
+
+
+def spread(track: int, tracks: int, room: int) -> int:
+    """The centre of one of so many tracks, which lie as far apart as the room allows."""
+    pitch = room // tracks // (2 * GRID) * 2 * GRID
+    return pitch // 2 + track * pitch
