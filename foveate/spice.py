@@ -100,7 +100,7 @@ def run(  # type: ignore[misc]
         options: dict[str, Any] = {"corner": corner, "temperature": temperature, **of_chip}
         options |= {"cycles": cycles, "weight_bits": weight_bits, "trim": trim, "tau": tau}
         with keeping_failure(folder):
-            anneal = MacroAnneal.plan(problem, machine, cells, seed, **options)
+            anneal = MacroAnneal.plan(problem, machine, cells, seed, timeout=timeout, **options)
         return _anneal(anneal, folder, started, no_run, timeout, progress)
 
     refuse_macro_options(mismatch=mismatch, layout=layout, weight_bits=weight_bits)

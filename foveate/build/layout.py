@@ -30,7 +30,7 @@ class LayoutResult(Result):
 
     If they could not run, `drc_errors`, `lvs_matches` and `extracted` are None. `violations` counts
     the errors by their rule. `reference_current` is the amperes to draw from the pin `iref`.
-    `most_power` estimates the watts with every word and the gain at their largest.
+    `max_power` estimates the watts with every word and the gain at their largest.
     """
 
     folder: Path
@@ -48,7 +48,7 @@ class LayoutResult(Result):
     height_um: float
     transistors: int
     reference_current: float
-    most_power: float
+    max_power: float
     drc_errors: int | None
     violations: dict[str, int] | None
     lvs_matches: bool | None
@@ -89,7 +89,8 @@ def write_layout(
     require_replaceable(folder, "layout", [*own, PICTURE, PIN_LIST, *checked], temporary=True)
     netlist, missing = MacroNetlist(macro), what_is_missing()
     layout = place_and_route(netlist.top, netlist.floorplan)
-    with recorded(folder, "layout", outdates=checked) as scratch:
+    of_other_machines = (file.name for file in folder.glob("foveate_*_macro.*"))
+    with recorded(folder, "layout", outdates=(*checked, *of_other_machines)) as scratch:
         write_gds(layout, scratch / gds)
         draw_layout(scratch / PICTURE, layout)
         texts = {
@@ -123,7 +124,7 @@ def write_layout(
             height_um=layout.height / 1000,
             transistors=netlist.transistors,
             reference_current=macro.reference_amperes,
-            most_power=SUPPLY * macro.most_amperes,
+            max_power=SUPPLY * macro.most_amperes,
             drc_errors=sum(checks.violations.values()) if checks else None,
             violations=checks.violations if checks else None,
             lvs_matches=checks.lvs_matches if checks else None,

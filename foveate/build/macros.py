@@ -5,7 +5,8 @@ from typing import Any
 from foveate.build.design import Design, given, machine_of
 from foveate_model.machines.compatibility import refuse_options, require_fabric
 from foveate_model.machines.machine import Machine
-from foveate_model.machines.macro import Macro
+from foveate_model.machines.macro import MOST_WEIGHT_BITS, USUAL_WEIGHT_BITS, Macro
+from foveate_model.support.errors import InputError
 from foveate_model.support.settings import one_of
 from foveate_spice.tech import technologies
 
@@ -24,5 +25,12 @@ def macro_of(machine: str | Design, weight_bits: int | None = None) -> Macro:
     """A `Design` gives its own width of a weight."""
     if isinstance(machine, Design):
         refuse_options("a call with a Design", "give it to Design(…)", weight_bits=weight_bits)
-        weight_bits = machine.build.machine.words.weight_bits
+        build, weight_bits = machine.build, machine.build.machine.words.weight_bits
+        if build.array != "analog" or build.line_phase:
+            raise InputError("a macro is an analog array of spins; use opamp cells, or none")
+        if weight_bits > MOST_WEIGHT_BITS:
+            raise InputError(
+                f"the Design has {weight_bits}-bit weights, and a macro takes {MOST_WEIGHT_BITS} "
+                f"at most; give Design(…, weight_bits={USUAL_WEIGHT_BITS}), or name the machine"
+            )
     return Macro(require_fabric(machine_of(machine)), **given(weight_bits=weight_bits))

@@ -207,7 +207,7 @@ class PagedChips(ChipModel):
         return plan_job(design, self.problem, **self._run)
 
 
-class MacroChips(ChipModel):
+class AnnealedChips(ChipModel):
     """Macros of transistors, each of which anneals a problem that fits, with its own dither."""
 
     chips_at_once, usual_chips, has_trims = 250, 1000, False

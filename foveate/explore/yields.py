@@ -11,7 +11,7 @@ from scipy.stats import binomtest
 
 from foveate.build.design import Design, machine_of
 from foveate.build.macros import refuse_macro_options
-from foveate.explore.chip_models import MacroChips, Values, chip_model_for
+from foveate.explore.chip_models import AnnealedChips, Values, chip_model_for
 from foveate.explore.value_scale import MOST_VALUE, value_scale
 from foveate.runs import records
 from foveate.runs.provenance import recorded, require_replaceable
@@ -124,7 +124,7 @@ def chip_yield(
     mismatch. Each anneals once, as in `spice.run` with `mismatch=True`, and none is trimmed.
     """
     bare = machine_of(machine)
-    model_type = chip_model_for(bare) if cells is None else MacroChips
+    model_type = chip_model_for(bare) if cells is None else AnnealedChips
     if cells is None:
         of_macros = ("corner", "temperature", "layout")
         refuse_macro_options(**{name: options.pop(name, None) for name in of_macros})

@@ -169,7 +169,7 @@ def _layout(run: StoredRun) -> RunReport:
     record = run.record
     size = {"size": f"{record['width_um']:.1f} × {record['height_um']:.1f} µm"}
     size["area"] = f"{record['width_um'] * record['height_um'] / 1e6:.3g} mm²"
-    figures = ("top", *size, "transistors", "weight_bits", "reference_current", "most_power")
+    figures = ("top", *size, "transistors", "weight_bits", "reference_current", "max_power")
     power = Paragraph(
         "The power is an estimate from the nominal currents, with every weight at its largest and "
         "the greatest gain. foveate spice --layout measures the energy of an anneal."

@@ -55,7 +55,7 @@ _KEYS: dict[str, tuple[str, Callable[[Any], str]]] = {
     "programming_time": ("time to program", _in("s")),
     "programming_energy": ("energy to program", _in("J")),
     "reference_current": ("reference current", _in("A")),
-    "most_power": ("most power, estimated", _in("W")),
+    "max_power": ("most power, estimated", _in("W")),
     "dwell": ("dwell", "{:g} τ".format),
     "visits": ("visits allowed", plain),
     "clocks": ("fabric clocks", plain),

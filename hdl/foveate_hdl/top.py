@@ -33,7 +33,7 @@ class Top(Component):
         ports = wishbone_pins(self.layout.address_bits) | {"busy": Out(1), "done": Out(1)}
         ports |= {f"phase_{name}": Out(1) for name in PHASES}
         if build.array == "analog":
-            ports |= {x.name: (In if x.is_input else Out)(x.width) for x in array_port(build)}
+            ports |= {x.name: (In if x.from_array else Out)(x.width) for x in array_port(build)}
         if build.memory == "external":
             ports |= memory_pins(self.layout.problem_memory)
         super().__init__(ports)

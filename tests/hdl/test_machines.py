@@ -105,7 +105,7 @@ def test_yosys_synthesises_it_with_every_array_pin_on_a_flip_flop(tmp_path):
     top = json.loads((tmp_path / "net.json").read_text())["modules"]["dut"]
     assert not any("latch" in cell["type"] for cell in top["cells"].values())
     registered = {bit for cell in top["cells"].values() for bit in cell["connections"].get("Q", ())}
-    pins = [pin.name for pin in array_port(build("torus")) if not pin.is_input]
+    pins = [pin.name for pin in array_port(build("torus")) if not pin.from_array]
     pins += [name for name in top["ports"] if name.startswith("phase_")]
     assert [x for x in pins if not set(top["ports"][x]["bits"]) <= registered | {"0"}] == []
     assert not set(top["ports"]["clk"]["bits"]) <= registered

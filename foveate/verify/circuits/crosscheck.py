@@ -61,6 +61,7 @@ class CrossCheck(Generic[_Place]):
 
         `locate` describes a point and a neuron, if that is the first to exceed the tolerance.
         """
+        errors = np.nan_to_num(errors, nan=1.0, posinf=1.0)  # which would pass any comparison
         worst: Floats = errors.max(axis=1, initial=0)
         self.errors.append(float(worst.max()))
         if self.disagreement is None and self.errors[-1] > self.tolerance:

@@ -16,9 +16,9 @@ from foveate.verify.circuits.crosscheck import CrossCheck
 from foveate.verify.circuits.result import DeckResult
 from foveate.verify.circuits.run import DECK, keeping_failure
 from foveate.verify.macro.chip import MacroChip, make_chip, require_simulable
-from foveate.verify.macro.protocol import Protocol
 from foveate.verify.macro.result import AnnealDisagreement, MacroResult
 from foveate.verify.macro.run_check import TOLERANCE, RunCheck
+from foveate.verify.macro.sequence import AnnealSequence
 from foveate_model import storage
 from foveate_model.machines.macro_program import AnnealStep, MacroProgram, program_for
 from foveate_model.machines.words import SATURATED
@@ -71,14 +71,14 @@ class MacroAnneal:
         return self.program.anneal(Noise(self.chip.lot, number or 0), self.cycles)
 
     @cached_property
-    def _protocol(self) -> Protocol:
+    def _sequence(self) -> AnnealSequence:
         steps = self.steps(self.chip.number)
-        protocol = Protocol(self.chip.macro, steps[0].gain)
-        protocol.add_anneal(self.program, steps)
-        return protocol
+        sequence = AnnealSequence(self.chip.macro, steps[0].gain)
+        sequence.add_anneal(self.program, steps)
+        return sequence
 
     def deck(self) -> Deck:
-        return self.chip.deck(self._protocol.pins.changes)
+        return self.chip.deck(self._sequence.pins.changes)
 
     def model(self, taus: Floats, numbers: Sequence[int], mismatch: bool) -> MacroModel:
         """Of those chips of the lot. With no `mismatch` they differ only in their dither."""
@@ -93,7 +93,7 @@ class MacroAnneal:
         return np.where(spins[self.program.cells] > 0, SATURATED, -SATURATED)
 
     def warnings(self) -> tuple[str, ...]:
-        return *self.problem.warnings(), *self.program.warnings
+        return *self.problem.warnings(), *self.program.warnings, *self.chip.warnings
 
     def save(self, folder: Path, spins: Ints | None = None) -> None:
         contents = {"problem": self.problem, "read": self.read, "cycles": self.cycles}
@@ -129,12 +129,12 @@ class MacroAnneal:
         self, deck: Path, stem: Path, timeout: float, progress: Progress
     ) -> tuple[MacroResult, Ints]:
         """Simulate and judge, with `stem` in a staging folder as the name of what that writes."""
-        chip, protocol, folder = self.chip, self._protocol, stem.parent.parent
+        chip, sequence, folder = self.chip, self._sequence, stem.parent.parent
         with keeping_failure(folder):
             nodes = observed_nodes(chip.macro)
-            waveforms = simulate(deck, stem, nodes, protocol.anneal.end, timeout, progress)
-        model = self.model(protocol.taus(waveforms), [chip.number or 0], chip.number is not None)
-        check = RunCheck(chip, model, waveforms, protocol.running)
+            waveforms = simulate(deck, stem, nodes, sequence.anneal.end, timeout, progress)
+        model = self.model(sequence.taus(waveforms), [chip.number or 0], chip.number is not None)
+        check = RunCheck(chip, model, waveforms, sequence.running)
         steps, cells = [*(check.steps + 1).tolist(), None], model.cells.tolist()
         verdict = CrossCheck[AnnealDisagreement](TOLERANCE)
         verdict.record(check.errors, lambda row, k: AnnealDisagreement(steps[row], cells[k]))
@@ -160,10 +160,10 @@ class MacroAnneal:
             transistors=chip.netlist.transistors,
             tau=float(model.taus.max()),
             cycles=len(model.steps),
-            anneal_time=protocol.anneal.end - protocol.anneal.start,
-            energy=protocol.energy(waveforms, protocol.anneal),
-            programming_time=sum(end - start for start, end in protocol.programming),
-            programming_energy=protocol.energy(waveforms, *protocol.programming),
+            anneal_time=sequence.anneal.end - sequence.anneal.start,
+            energy=sequence.energy(waveforms, sequence.anneal),
+            programming_time=sum(end - start for start, end in sequence.programming),
+            programming_energy=sequence.energy(waveforms, *sequence.programming),
             max_error=verdict.max_error,
             tolerance=verdict.tolerance,
             agrees=fault is None,

@@ -9,7 +9,8 @@ from typing import Any, Self
 
 from foveate.build.layout import EXTRACTED
 from foveate.build.macros import macro_of
-from foveate.verify.macro.protocol import Protocol
+from foveate.runs import records
+from foveate.verify.macro.sequence import AnnealSequence
 from foveate_model.devices.chips import MAX_CHIPS
 from foveate_model.devices.description import DEFAULT_TIMEOUT
 from foveate_model.devices.macro_cells import CellFigures, Sensitivities
@@ -55,6 +56,7 @@ class MacroChip:
     lot: int
     number: int | None
     extracted: bool
+    warnings: tuple[str, ...]
     layout: Circuit | None = None
     """The extracted circuit. A stored chip has none, since its deck is already written."""
 
@@ -77,8 +79,8 @@ class MacroChip:
 
     def measure_taus(self, gain: int, timeout: float) -> Floats:
         """Each cell's time constant, from a deck that does nothing else."""
-        protocol = Protocol(self.macro, gain)
-        return protocol.taus(run_bench(self.deck(protocol.pins.changes), timeout))
+        sequence = AnnealSequence(self.macro, gain)
+        return sequence.taus(run_bench(self.deck(sequence.pins.changes), timeout))
 
     def model(
         self,
@@ -120,18 +122,22 @@ def make_chip(
     mismatch: bool = False,
     chip: int = 0,
     layout: str | os.PathLike[str] | None = None,
-    **others: Any,
+    timeout: float = DEFAULT_TIMEOUT,
+    **refused: Any,
 ) -> MacroChip:
-    """Check a user's options, and fit the model's cells in ngspice. It refuses any `others`."""
+    """Check a user's options, and fit the model's cells in ngspice.
+
+    The `refused` options are those of other circuits, such as `devices`.
+    """
     technology = technology_for(cells, use="macro", corner=corner, temperature=temperature)
-    refuse_options("a macro", "drop that", **others)
+    refuse_options("a macro", "drop that", **refused)
     require_simulable(macro)
     number = require_count("the chip's number", chip, least=0, most=MAX_CHIPS - 1)
     if number and not mismatch:
         raise InputError("with no mismatch, every chip is the same; give --mismatch")
     netlist, process = MacroNetlist(macro), Process(**technology.conditions or {})
     extracted = None if layout is None else _extracted_circuit(layout, netlist)
-    figures, sensitivities = characterise(netlist, process, DEFAULT_TIMEOUT)
+    figures, sensitivities = characterise(netlist, process, timeout)
     return MacroChip(
         machine=str(macro.machine),
         weight_bits=macro.weight_bits,
@@ -142,8 +148,16 @@ def make_chip(
         lot=lot,
         number=number if mismatch else None,
         extracted=extracted is not None,
+        warnings=() if layout is None else _failed_checks(Path(layout)),
         layout=extracted,
     )
+
+
+def _failed_checks(layout: Path) -> tuple[str, ...]:
+    """A warning, if the layout's own result says that it failed."""
+    found = records.read(file) if (file := layout / records.RESULT).is_file() else {}
+    has_failed = bool(found.get("drc_errors")) or found.get("lvs_matches") is False
+    return (f"the layout in {layout} failed its DRC or its LVS",) * has_failed
 
 
 def _extracted_circuit(layout: str | os.PathLike[str], netlist: MacroNetlist) -> Circuit:

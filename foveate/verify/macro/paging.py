@@ -10,8 +10,8 @@ from foveate.verify.arrays.spice_array import CheckedArray
 from foveate.verify.arrays.visit_check import VisitDisagreement
 from foveate.verify.arrays.workload import Workload
 from foveate.verify.macro.chip import MacroChip
-from foveate.verify.macro.protocol import TimeSpan
 from foveate.verify.macro.run_check import TOLERANCE, RunCheck
+from foveate.verify.macro.sequence import TimeSpan
 from foveate_hdl.host.job import Job
 from foveate_model.machines.macro import CLOCK_SECONDS, STEP_CLOCKS
 from foveate_model.machines.macro_port import PREFIX, MacroPort
@@ -78,7 +78,7 @@ class MacroArray(CheckedArray):
 
     def _take_changes(self) -> list[Change]:
         """Those of the macro's inputs, timed from where the last deck ended, or from power-up."""
-        inputs = [pin.name for pin in self._port.macro.pins if not pin.is_input]
+        inputs = [pin.name for pin in self._port.macro.pins if not pin.from_array]
         own = [(at, {x: pins[PREFIX + x] for x in inputs}) for at, pins in self.changes]
         self.changes.clear()
         if self._last is None:

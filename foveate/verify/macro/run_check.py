@@ -6,7 +6,7 @@ from scipy.interpolate import make_interp_spline
 from foveate.plots.anneal import AnnealTraces
 from foveate.verify.circuits.crosscheck import follow, swing_errors
 from foveate.verify.macro.chip import MacroChip
-from foveate.verify.macro.protocol import TimeSpan
+from foveate.verify.macro.sequence import TimeSpan
 from foveate_model.machines.macro import CLOCK_SECONDS
 from foveate_model.support.types import Floats
 from foveate_sim.macro import STEP_SECONDS, MacroModel, state_of
@@ -18,8 +18,9 @@ _OUTPUT_SWING = 2.0
 
 
 class RunCheck:
-    """`errors` has a column for each enabled cell, and a row for each point and then the read-out.
+    """One run of a macro's cells in ngspice, compared with their model.
 
+    `errors` has a column for each enabled cell, and a row for each point and then the read-out.
     It begins a clock into the run, when the clamps have shared their charge. `steps` has the step
     of the anneal at each point.
     """

@@ -25,14 +25,14 @@ NAME = "foveate_macro_adapter"
 class MacroAdapter(Component):
     """It runs on the macro's clock, and each `macro_…` output comes straight from a flip-flop.
 
-    When the gain first leaves 0, it clears the macro's memory and charges its bias line. A word
+    When the gain first leaves 0, it clears the macro's memory and charges its gain line. A word
     then takes five clocks to write. The `noise` seeds the dither.
     """
 
     def __init__(self, *, port: MacroPort, noise: Noise) -> None:
         self._port, self._build, self._noise = port, port.build, noise
-        pins = {x.name: (Out if x.is_input else In)(x.width) for x in array_port(port.build)}
-        super().__init__(pins | {x.name: (In if x.is_input else Out)(x.width) for x in port.pins})
+        pins = {x.name: (Out if x.from_array else In)(x.width) for x in array_port(port.build)}
+        super().__init__(pins | {x.name: (In if x.from_array else Out)(x.width) for x in port.pins})
 
     def _array(self, name: str) -> Any:
         return getattr(self, f"array_{name}")

@@ -81,12 +81,12 @@ class Machine:
 
 @dataclass(frozen=True)
 class Pin:
-    """A wire or a bus of the array's port. The fabric drives it, unless it `is_input`."""
+    """A wire or a bus of the array's port. The fabric drives it, unless it is `from_array`."""
 
     name: str
     width: int
     meaning: str
-    is_input: bool = False
+    from_array: bool = False
 
 
 class PinBit(NamedTuple):

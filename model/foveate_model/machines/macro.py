@@ -18,8 +18,10 @@ GAIN_BITS, NOISE_BITS = 6, 4
 GREATEST_GAIN, GREATEST_NOISE = (1 << GAIN_BITS) - 1, (1 << NOISE_BITS) - 1
 UNITY_GAIN = 256
 """Roughly the product of a weight and the gain at which a coupler has a slope of 1."""
+FULL_LOAD = 1700
+"""The product of the gain and a cell's total of words at which its loads leave their range."""
 REFERENCE_CODE = 16
-"""At this gain the bias line carries the reference current."""
+"""At this gain the gain line carries the reference current."""
 AMPERES_PER_GAIN_CODE = 10e-9
 """What each step of the gain adds to the unit current, which is that of a weight of 1."""
 USUAL_WEIGHT_BITS, MOST_WEIGHT_BITS = 4, 5
@@ -41,8 +43,7 @@ class Macro:
         if not 2 <= machine.cells <= MOST_CELLS or machine.couplers > MOST_COUPLERS:
             raise InputError(
                 f"{machine} cannot be a macro, which takes 2 to {MOST_CELLS} cells and at most "
-                f"{MOST_COUPLERS:,} couplers; give a size between crossbar:2 and crossbar:32, or a "
-                "torus up to 8x8"
+                f"{MOST_COUPLERS:,} couplers; give one such as crossbar:8 or torus:4x4"
             )
 
     @property
@@ -68,7 +69,7 @@ class Macro:
 
     @property
     def reference_amperes(self) -> float:
-        """The bias line has a diode of one unit for each slot of each cell."""
+        """The gain line has a diode of one unit for each slot of each cell."""
         return AMPERES_PER_GAIN_CODE * REFERENCE_CODE * self.machine.cells * self.machine.slots
 
     @property
@@ -78,13 +79,13 @@ class Macro:
 
     @property
     def start_up_clocks(self) -> tuple[int, int]:
-        """For the bias line to charge at the greatest gain, and then to settle at the first."""
+        """For the gain line to charge at the greatest gain, and then to settle at the first."""
         charging = _CHARGE_CLOCKS * self._units // (self.machine.cells * self.machine.slots)
         return charging, 3 * charging
 
     @property
     def _units(self) -> int:
-        """The transistors of one unit current whose gates are on the bias line."""
+        """The transistors of one unit current whose gates are on the gain line."""
         machine = self.machine
         each_cell = machine.slots + self.greatest_bias + GREATEST_NOISE
         states = self.greatest_bias
@@ -92,7 +93,7 @@ class Macro:
 
     @property
     def pins(self) -> tuple[Pin, ...]:
-        """The digital ones. As in the fabric's port, the macro drives a pin that `is_input`."""
+        """The digital ones, which are inputs unless they are `from_array`."""
         cells = self.machine.cells
         return (
             Pin("cell_address", index_bits(cells), "the cell to write or load"),
@@ -109,7 +110,7 @@ class Macro:
             Pin("dither", cells, "bit i: the dither pushes cell i up, and otherwise down"),
             Pin("run", 1, "the enabled cells integrate; otherwise they hold"),
             Pin("sense", 1, "raise it as run falls, to latch every cell's sign"),
-            Pin("spin", cells, "bit i: cell i was positive", is_input=True),
+            Pin("spin", cells, "bit i: cell i was positive", from_array=True),
         )
 
     def wires(self, name: str) -> list[str]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from foveate_model.machines.build import Build
 from foveate_model.machines.machine import Pin
-from foveate_model.machines.macro import GREATEST_GAIN, GREATEST_NOISE, UNITY_GAIN, Macro
+from foveate_model.machines.macro import FULL_LOAD, GREATEST_GAIN, GREATEST_NOISE, UNITY_GAIN, Macro
 from foveate_model.machines.mapping import MachineMapping
 from foveate_model.machines.words import Grid
 from foveate_model.network.schedule import Schedule
@@ -35,12 +35,10 @@ class MacroPort:
 
     def __post_init__(self) -> None:
         timing, least = self.build.machine.timing, USUAL_TIMING["dac_clocks"]
-        if self.build.array != "analog" or self.build.line_phase:
-            raise InputError("a macro is an analog array of spins; use opamp cells, or none")
         if timing.converters != 1 or timing.dac_clocks < least:
             raise InputError(
                 f"a macro has one DAC for states, which takes {least} clocks; "
-                f"give --converters 1 and --dac-clocks {least} or more"
+                f"give it 1 converter, and {least} DAC clocks or more"
             )
 
     @cached_property
@@ -50,7 +48,7 @@ class MacroPort:
     @property
     def pins(self) -> list[Pin]:
         """The macro's own, each with the `PREFIX`."""
-        return [Pin(PREFIX + x.name, x.width, x.meaning, x.is_input) for x in self.macro.pins]
+        return [Pin(PREFIX + x.name, x.width, x.meaning, x.from_array) for x in self.macro.pins]
 
     @property
     def word(self) -> Grid:
@@ -74,7 +72,12 @@ class MacroPort:
         field = np.sqrt(mapping.couplings.power(2).sum() / max(mapping.size, 1)) or 1.0
         noises = np.linspace(_FIRST_NOISE, _LAST_NOISE, _TICKS - _QUIET_TICKS) * field
         noises = np.minimum(noises, min(self.noise.limit, self.build.numbers.noise.limit))
-        gain = min(_GAIN / field, self.gain.limit, self.build.numbers.level.limit)
+        noises, steps = noises * is_frustrated, self.word.scale
+        totals = (abs(mapping.couplings).sum(axis=1) + np.abs(mapping.biases)) * steps
+        most = self.macro.greatest_bias + self.build.slots * self.macro.greatest_weight
+        heaviest = max(min(totals.max(initial=0), most) + noises.max() * steps, 1)
+        code = min(_GAIN / field * self.gain.scale, FULL_LOAD / heaviest, GREATEST_GAIN)
+        gain = min(max(code, 1) / self.gain.scale, self.build.numbers.level.limit)
         return Schedule(_TICKS, gain, (*noises, *[0] * _QUIET_TICKS) if is_frustrated else 0)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from foveate_model.machines.compatibility import require_holding
 from foveate_model.machines.macro import (
+    FULL_LOAD,
     GREATEST_GAIN,
     GREATEST_NOISE,
     MOST_WEIGHT_BITS,
@@ -54,15 +55,26 @@ class MacroProgram:
         """The gain rises evenly under a steady dither, whose bits are the signs of the `noise`."""
         steps = USUAL_STEPS if steps is None else steps
         require_count("the number of cycles", steps, least=_QUIET_STEPS + 1, most=MOST_STEPS)
-        field = math.sqrt((self.words**2).sum() / len(self.cells)) or 1.0
-        gains = np.linspace(_FIRST_GAIN, _LAST_GAIN, steps) * UNITY_GAIN / field
-        codes = np.clip(np.rint(gains), 1, GREATEST_GAIN).astype(int).tolist()
-        size = min(max(round(_NOISE * field), 1), GREATEST_NOISE)
+        size, first, last = _levels(self.words[self.cells])
+        codes = np.rint(np.linspace(first, last, steps)).clip(1, GREATEST_GAIN).astype(int).tolist()
         noises = [size] * (steps - _QUIET_STEPS) + [0] * _QUIET_STEPS
         samples = noise.sample(steps * len(self.words), 0).reshape(steps, -1).tolist()
         dithers = [sum((x > 0) << cell for cell, x in enumerate(row)) for row in samples]
         dithers[-_QUIET_STEPS:] = [dithers[-_QUIET_STEPS - 1]] * _QUIET_STEPS
         return list(map(AnnealStep, codes, noises, dithers))
+
+
+def _field(words: Ints) -> float:
+    return math.sqrt((words**2).sum() / max(len(words), 1)) or 1.0
+
+
+def _levels(words: Ints) -> tuple[int, float, float]:
+    """The dither's size, and the first and last gains, for cells with these words."""
+    field = _field(words)
+    size = min(max(round(_NOISE * field), 1), GREATEST_NOISE)
+    heaviest = np.abs(words).sum(axis=1).max(initial=0) + size
+    last = min(_LAST_GAIN * UNITY_GAIN / field, FULL_LOAD / heaviest)
+    return size, last * _FIRST_GAIN / _LAST_GAIN, last
 
 
 def program_for(problem: Problem, macro: Macro) -> MacroProgram:
@@ -91,12 +103,23 @@ def program_for(problem: Problem, macro: Macro) -> MacroProgram:
     scaled = values * _scale(values, macro)
     words = np.rint(scaled).astype(np.int64)
     zeroed = _zeroed(scaled, words)
-    return MacroProgram(words, cells, switches, rounding_warnings(scaled, words, macro), zeroed)
+    warnings = rounding_warnings(scaled, words, macro) + _weakness(words[cells])
+    return MacroProgram(words, cells, switches, warnings, zeroed)
+
+
+def _weakness(words: Ints) -> tuple[str, ...]:
+    """A warning, if even the greatest gain leaves the cells' loop gain below 1."""
+    loop_gain = _field(words) * GREATEST_GAIN / UNITY_GAIN
+    warning = (
+        f"the words are so small that the loop gain only reaches {loop_gain:.2g}, and the anneal "
+        "may not settle on a good answer; raise --weight-bits"
+    )
+    return (warning,) * bool(loop_gain < 1 and words[:, :-1].any())
 
 
 def _too_large(macro: Macro, fault: str) -> InputError:
     return InputError(
-        f"{fault}, which does not fit the {macro.machine.cells} cells of {macro.machine} at once; "
+        f"{fault}, which does not fit {macro.machine} at once; "
         "use a machine that it fits, or page it through this one with `foveate cosim`"
     )
 

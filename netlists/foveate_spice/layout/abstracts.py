@@ -25,7 +25,7 @@ class _Port(NamedTuple):
 
 def _ports(macro: Macro) -> Iterator[_Port]:
     for pin in macro.pins:
-        direction = "output" if pin.is_input else "input"
+        direction = "output" if pin.from_array else "input"
         yield _Port(pin.name, macro.wires(pin.name), direction, pin.meaning)
     reference = f"the reference: draw {macro.reference_amperes * 1e6:.4g} uA out of this pin"
     for name, meaning in (("vdd", f"{SUPPLY} V"), ("vss", "0 V"), ("iref", reference)):

@@ -153,6 +153,8 @@ def test_without_the_tools_the_files_are_written_and_called_unchecked(
     remedies = "conda-forge magic", "netgen-lvs", "set PDK_ROOT"
     assert [x in text for x, text in zip(remedies, found["warnings"], strict=True)] == [True] * 3
     assert "is unchecked" in (folder / fv.report(folder).files[0]).read_text()
+    assert cli("layout", "--machine", "torus:1x2", "-o", folder).exit_code == 0
+    assert [file.name for file in folder.glob("*.gds")] == ["foveate_torus1x2_macro.gds"]
 
 
 def test_an_old_magic_is_named(tmp_path, monkeypatch):

@@ -12,12 +12,16 @@ import foveate as fv
 from benchmarks import macro as benchmark
 from foveate.build.jobs import RunOptions
 from foveate.build.macros import macro_of
+from foveate.verify.circuits.crosscheck import CrossCheck
 from foveate.verify.cosim.options import ChipOptions
 from foveate.verify.cosim.paged.macro_loop import MacroLoop
 from foveate.verify.macro.anneal import MacroAnneal
 from foveate.verify.macro.chip import make_chip
 from foveate_model import storage
+from foveate_model.machines.macro import FULL_LOAD
 from foveate_model.machines.macro_program import program_for
+from foveate_model.machines.words import codes
+from foveate_model.network.noise import Noise
 from foveate_spice.generators.macro.mismatch import MacroLot
 from foveate_spice.ir.circuit import Circuit
 from foveate_spice.ir.flatten import flattened
@@ -69,12 +73,16 @@ def test_the_yield_has_that_chip_among_its_own(extracted):
 
 
 @one_anneal
-def test_a_layout_of_another_macro_is_refused(extracted, tmp_path):
+def test_a_wrong_layout_is_refused_or_warned_of(extracted, tmp_path):
     _, folder = extracted
     for other in ({"machine": "crossbar:4"}, {"weight_bits": 3}):
         with pytest.raises(fv.InputError, match="give the layout's own --machine"):
             fv.spice.run(SPINS, tmp_path, **SMALL | other, layout=folder / "layout")
     copy = shutil.copytree(folder / "layout", tmp_path / "layout") / "extracted.spice"
+    verdict = copy.with_name("result.json")
+    verdict.write_text(verdict.read_text().replace('"lvs_matches": true', '"lvs_matches": false'))
+    deck = fv.spice.run(SPINS, tmp_path / "deck", **SMALL, layout=copy.parent, no_run=True)
+    assert "failed its DRC or its LVS" in deck.warnings[0]
     copy.write_text(copy.read_text().replace(".ends", ".control\nshell true\n.endc\n.ends"))
     with pytest.raises(fv.InputError, match="none of a macro's transistors or capacitors"):
         fv.spice.run(SPINS, tmp_path / "out", **SMALL, layout=copy.parent)
@@ -139,6 +147,39 @@ def test_the_words_hold_the_weights_exactly_where_they_can():
     assert re.search("beyond 4-bit words.* 50% of them become zero; --weight-bits", warning)
 
 
+def test_words_that_are_too_small_to_anneal_are_warned_of():
+    path = fv.ising({(0, 1): 1, (1, 2): 1})
+    assert program_for(path, macro_of("crossbar:3", 4)).warnings == ()
+    assert "raise --weight-bits" in program_for(path, macro_of("crossbar:3", 2)).warnings[0]
+
+
+def test_a_heavy_cell_limits_the_gain():
+    problem = fv.ising({(0, k): 7 for k in range(1, 4)}, [31, 0, 0, 0])
+    last = program_for(problem, macro_of("crossbar:8")).anneal(Noise(0))[-1]
+    assert last.gain * (31 + 3 * 7) <= FULL_LOAD
+
+
+def test_a_design_gives_the_words_of_its_macro():
+    assert macro_of(fv.hdl.Design("crossbar:2", weight_bits=3)).greatest_weight == 3
+    with pytest.raises(fv.InputError, match=r"give Design\(…, weight_bits=4\)"):
+        macro_of(fv.hdl.Design("crossbar:2"))
+    with pytest.raises(fv.InputError, match="an analog array of spins"):
+        macro_of(fv.hdl.Design("torus:2x2", weight_bits=4, membrane=True))
+
+
+@pytest.mark.parametrize("biases", [[0, 0], [3, -1], [1e-3, 0]])
+def test_a_loop_with_no_couplings_still_has_a_gain(biases):
+    problem = fv.ising(np.zeros((2, 2)), biases)
+    plan = MacroLoop(problem, "crossbar:2", {}, RunOptions(), ChipOptions("sky130"))
+    assert codes(plan.job.schedule.gains(), plan.port.gain).min() > 0
+
+
+def test_an_error_that_is_no_number_is_a_disagreement():
+    check = CrossCheck(tolerance=0.1)
+    check.record(np.array([[0, np.nan]]), lambda point, cell: cell)
+    assert (check.disagreement, check.max_error) == (1, 1)
+
+
 def test_a_mesh_that_is_smaller_than_its_torus_leaves_the_seams_open():
     program = program_for(
         fv.maxcut(nx.to_numpy_array(nx.grid_2d_graph(2, 3))), macro_of("torus:4x3")
@@ -150,8 +191,8 @@ def test_a_mesh_that_is_smaller_than_its_torus_leaves_the_seams_open():
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("spice --machine crossbar:8", "does not fit the 8 cells.* `foveate cosim`"),
-        ("yield --machine crossbar:8", "does not fit the 8 cells"),
+        ("spice --machine crossbar:8", "does not fit crossbar:8 at once.* `foveate cosim`"),
+        ("yield --machine crossbar:8", "does not fit crossbar:8"),
         ("yield", "the full machine has no fabric; use"),
         ("spice --machine crossbar:17", "too large to simulate"),
         ("cosim --machine crossbar:17", "too large to simulate"),
@@ -163,6 +204,7 @@ def test_a_mesh_that_is_smaller_than_its_torus_leaves_the_seams_open():
         ("cosim --machine crossbar:4 --array digital", "a macro is an analog array"),
         ("cosim --machine crossbar:4 --converters 2", "one DAC for states"),
         ("cosim --machine crossbar:4 --weight-bits 8", "weight bits of a macro is 8"),
+        ("cosim --machine crossbar:4 --dwell 0.5", "give a macro 2 or more"),
         ("cosim --machine crossbar:4 --trim", "a macro takes no trim"),
     ],
 )

@@ -138,7 +138,7 @@ def _analog_array(top: Top, macro: MacroPort | None) -> str:
 
 def _adapter(macro: MacroPort, size: int) -> str:
     """A spin is high where its sample, of `size` bits, is positive."""
-    answers = [pin for pin in array_port(macro.build) if pin.is_input]
+    answers = [pin for pin in array_port(macro.build) if pin.from_array]
     wires = {pin.name: f"adapter_{pin.name}" for pin in answers}
     names = ["clk", "rst", *(pin.name for pin in logged_pins(macro.build, macro))]
     signs = (f"!samples[{(cell + 1) * size - 1}]" for cell in reversed(range(macro.build.cells)))

@@ -24,7 +24,7 @@ def pin_table(design: ArrayDesign) -> Iterator[tuple[str | int, ...]]:
         wiring.ADC_V: ("ADC", f"v/{design.output_scale:g}"),
     }
     for pin in array_port(design.build):
-        head = pin.name, pin.width, "array" if pin.is_input else "fabric", pin.meaning
+        head = pin.name, pin.width, "array" if pin.from_array else "fabric", pin.meaning
         if ports := groups.get(pin.name):
             through, volts = converters.get(pin.name, ("wire", "0 or 1"))
             span = " to ".join(dict.fromkeys([ports[0], ports[-1]]))

@@ -32,11 +32,11 @@ _GAIN_STEP, _END = 0.1e-6, 3e-6
 def characterise(
     netlist: MacroNetlist, process: Process, timeout: float
 ) -> tuple[CellFigures, Sensitivities]:
-    """Measure single transistors and pairs, nominal and varied, and a step of the bias line."""
+    """Measure single transistors and pairs, nominal and varied, and a step of the gain line."""
     bench = Circuit("The macro's cells, one by one")
     bench.add("I", "unit", ("vdd", "unit"), _UNIT)
     add_transistor(bench, "unit", "unit unit vss", SINK)
-    _add_bias_line(bench, netlist)
+    _add_gain_line(bench, netlist)
     parts: dict[str, Callable[[str], None]] = {
         "sink": lambda name: _add_sink(bench, name, "unit"),
         "load": lambda name: _add_load(bench, name, sum(_DROPS) / 2),
@@ -85,7 +85,7 @@ def _add_pair(bench: Circuit, name: str, size: Size, tail: float) -> None:
         add_transistor(bench, side, f"{side} {side}_gate {name}_tail", size)
 
 
-def _add_bias_line(bench: Circuit, netlist: MacroNetlist) -> None:
+def _add_gain_line(bench: Circuit, netlist: MacroNetlist) -> None:
     """The gain's DAC, and all the macro's diodes and sinks. Half of the sinks are switched off."""
     macro, bits_n = netlist.macro, bus("gain_n", GAIN_BITS)
     for bit, net in enumerate(bits_n):

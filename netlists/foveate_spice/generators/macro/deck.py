@@ -1,6 +1,7 @@
 """A deck that drives a macro through its pins alone."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -20,8 +21,8 @@ EDGE = 1e-9
 _WIRE_FARADS = 2e-15
 """On every net of a schematic, which has no wires of its own."""
 _LONGEST_STEP = 25e-9
-_PACED_STEPS = {"run": 3e-9, "sense": 0.25e-9}
-"""While each pin is high. A step far longer than a latch's time constant can turn its sign."""
+_RUNNING_STEP, _DECIDING_STEP, _DECISION = 3e-9, 0.05e-9, 4e-9
+"""With longer steps while a latch decides, the simulator's own errors can turn its sign."""
 _RADIANS = 0.7
 """How much of a sine ngspice covers in one step, at these tolerances."""
 
@@ -41,11 +42,11 @@ def macro_deck(
     macro, deck = netlist.macro, transistor_deck(circuit, process, normals_of)
     deck.add("I", "ref", ("iref", GROUND), macro.reference_amperes)
     edges = [(at * CLOCK_SECONDS, at * CLOCK_SECONDS + EDGE) for at, _ in changes[1:]]
-    for pin in (pin for pin in macro.pins if not pin.is_input):
+    for pin in (pin for pin in macro.pins if not pin.from_array):
         for bit, wire in enumerate(macro.wires(pin.name)):
             levels = (SUPPLY * (pins[pin.name] >> bit & 1) for _, pins in changes)
             deck.source(node(wire), steps(levels, edges))
-    _add_pacing(deck)
+    _add_pacing(deck, changes)
     deck.resume(_powered_up(netlist) if start is None else start)
     # With a looser trtol, or with no capacitance on a net, Newton's method can flip a bit of
     # memory within one step. The option bypass would save time, but makes a held cell drift.
@@ -61,15 +62,24 @@ def macro_deck(
     return deck
 
 
-def _add_pacing(deck: Deck) -> None:
+def _add_pacing(deck: Deck, changes: Sequence[Change]) -> None:
     deck.comment("This wave shortens ngspice's steps in a run, and more while the latches decide.")
-    waves = (f"v({pin})*sin({_RADIANS / step:.3g}*time)" for pin, step in _PACED_STEPS.items())
+    corners = [(0.0, 0.0)]
+    for (_, before), (clock, pins) in pairwise(changes):
+        if pins["sense"] > before["sense"]:
+            pulse = zip((0, EDGE, _DECISION, CLOCK_SECONDS), (0, 1, 1, 0), strict=True)
+            corners += [(clock * CLOCK_SECONDS + delay, level) for delay, level in pulse]
+    deck.source("deciding", corners)
+    paces = {"run": _RUNNING_STEP, "deciding": _DECIDING_STEP}
+    waves = (f"v({net})*sin({_RADIANS / step:.3g}*time)" for net, step in paces.items())
     deck.behavioural("pace", "pace", GROUND, v="+".join(waves))
     deck.capacitor("pace", "pace", GROUND, 1e-12)
 
 
 def input_nodes(macro: Macro) -> list[str]:
-    return [node(wire) for pin in macro.pins if not pin.is_input for wire in macro.wires(pin.name)]
+    return [
+        node(wire) for pin in macro.pins if not pin.from_array for wire in macro.wires(pin.name)
+    ]
 
 
 def _spin_nodes(macro: Macro) -> list[str]:

@@ -37,7 +37,7 @@ def add_sinks(parent: Circuit, name: str, bits: Sequence[str], tail: str) -> Non
 
 
 def add_gain_dac(parent: Circuit, bits_n: Sequence[str]) -> None:
-    """A binary DAC, active low, that copies the reference into the bias line."""
+    """A binary DAC, active low, that copies the reference into the gain line."""
     for part, units in enumerate(shares(REFERENCE_CODE)):
         place(parent, indexed("reference", part), analog.source_diode(units))
     for power, bit in enumerate(bits_n):

@@ -12,7 +12,7 @@ class PinSequence:
 
     def __init__(self, macro: Macro) -> None:
         self._macro, self.now = macro, 0
-        self._pins = {pin.name: 0 for pin in macro.pins if not pin.is_input}
+        self._pins = {pin.name: 0 for pin in macro.pins if not pin.from_array}
         self.changes: list[Change] = []
 
     def hold(self, clocks: int, **pins: int) -> None:

@@ -13,6 +13,7 @@ from foveate_model.machines.macro import (
 )
 from foveate_model.machines.macro_program import AnnealStep, MacroProgram
 from foveate_model.support.types import Floats
+from foveate_sim.macro import state_of
 from foveate_spice.generators.macro.deck import EDGE, drops_of, input_nodes
 from foveate_spice.generators.macro.stimulus import PinSequence
 from foveate_spice.simulator.raw import Waveforms
@@ -23,7 +24,7 @@ _PLAUSIBLE_TAUS = 1e-9, 100e-9
 
 
 class TimeSpan(NamedTuple):
-    """In seconds."""
+    """A span of a deck's run, in seconds."""
 
     start: float
     end: float
@@ -32,8 +33,8 @@ class TimeSpan(NamedTuple):
         return slice(*np.searchsorted(times, [self.start - EDGE / 100, self.end + EDGE / 100]))
 
 
-class Protocol:
-    """The `pins` that clear the memory, and let a loaded state decay, which gives τ."""
+class AnnealSequence:
+    """A sequence of `pins` that clear the memory, and let a loaded state decay, which gives τ."""
 
     def __init__(self, macro: Macro, gain: int) -> None:
         self._macro, self.pins = macro, (pins := PinSequence(macro))
@@ -67,8 +68,7 @@ class Protocol:
     def taus(self, waveforms: Waveforms) -> Floats:
         """Each cell's: the area under its decay, over the height, once the clamp has closed."""
         points = self._decay._replace(start=self._decay.start + 2 * EDGE).of(waveforms.times)
-        drops = drops_of(self._macro, waveforms)[points]
-        u = drops[..., 1] - drops[..., 0]
+        u = state_of(drops_of(self._macro, waveforms)[points])
         with np.errstate(all="ignore"):
             taus = np.trapezoid(u - u[-1], waveforms.times[points], axis=0) / (u[0] - u[-1])
         # A cell that does not decay as it should is left for the cross-check to find.
