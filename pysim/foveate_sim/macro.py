@@ -77,13 +77,15 @@ class MacroModel:
         sizes = np.full(len(self.taus), self.steps[number].noise)
         noise = _magnitudes(sizes, self._errors.sinks[:, :, -1])
         steady = self._biases + _on_wires(noise, self._dithers[:, number])
-        path = [drops]
+        path, deepest = [drops], np.maximum(drops, self._figures.deepest_drop)
         for start, span in zip(times, np.diff(times), strict=False):
             count = max(math.ceil(span / self.taus.min() * _STEPS_PER_TAU), 1)
             for part in range(count):  # the midpoint rule
                 unit = self._unit(number, start + (part + 0.5) * span / count)
                 middle = drops + self._slopes(drops, unit, steady) * span / count / 2
-                drops = drops + self._slopes(middle, unit, steady) * span / count
+                drops = np.minimum(
+                    drops + self._slopes(middle, unit, steady) * span / count, deepest
+                )
             path.append(drops)
         return np.array(path)
 

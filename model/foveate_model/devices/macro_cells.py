@@ -17,6 +17,8 @@ class CellFigures:
     load_ohms: float
     load_overdrive: float
     """A load passes drop·(1 − drop/(2·overdrive))/ohms, until that stops rising."""
+    deepest_drop: float
+    """Below this a clamp no longer conducts, so a state stops there."""
     farads: float
     """Of a wire's own capacitor. The couplers and the layout add to it."""
     pair_volts: float

@@ -19,7 +19,7 @@ GREATEST_GAIN, GREATEST_NOISE = (1 << GAIN_BITS) - 1, (1 << NOISE_BITS) - 1
 UNITY_GAIN = 256
 """Roughly the product of a weight and the gain at which a coupler has a slope of 1."""
 FULL_LOAD = 1700
-"""The product of the gain and a cell's total of words at which its loads leave their range."""
+"""The most that the gain times a cell's total of words should be. Its state then saturates."""
 REFERENCE_CODE = 16
 """At this gain the gain line carries the reference current."""
 AMPERES_PER_GAIN_CODE = 10e-9

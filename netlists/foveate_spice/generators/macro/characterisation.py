@@ -14,7 +14,7 @@ from foveate_spice.ir.names import bus
 from foveate_spice.ir.waveforms import steps
 from foveate_spice.simulator.ngspice import run_bench
 from foveate_spice.simulator.raw import Waveforms
-from foveate_spice.tech.sky130.analog_cells import LOAD, PAIR, SENSE_INPUT, SINK, capacitor
+from foveate_spice.tech.sky130.analog_cells import LOAD, PAIR, SENSE_INPUT, SINK, capacitor, clamp
 from foveate_spice.tech.sky130.flat_deck import Process, transistor_deck
 from foveate_spice.tech.sky130.pdk import RANDOM_VALUES
 from foveate_spice.tech.sky130.transistors import SUPPLY, Size, add_transistor, size_of
@@ -25,6 +25,7 @@ _UNIT = 24 * AMPERES_PER_GAIN_CODE
 _TAILS = (_UNIT, 7 * _UNIT)
 _SENSE_TAIL = 15e-6
 _WIRE_VOLTS, _TAIL_VOLTS, _INPUT_VOLTS = 1.6, 0.85, 0.05
+_CLAMP_AMPERES = 1e-6
 _DROPS = (0.1, 0.4)
 _GAIN_STEP, _END = 0.1e-6, 3e-6
 
@@ -53,6 +54,9 @@ def characterise(
     for number, drop in enumerate(_DROPS):
         _add_load(bench, f"load{number}", drop)
 
+    bench.add("I", "clamp", ("vdd", "state"), _CLAMP_AMPERES)
+    bench.source("sum", _TAIL_VOLTS - 0.1)
+    bench.instance("clamp", clamp(), "vss", "sum", "vss", "state", "vss", "vdd")
     bench.source("capacitor", [(0.0, _TAIL_VOLTS), (_END, _WIRE_VOLTS)])
     bench.instance("capacitor", capacitor(), "capacitor", "vss")
 
@@ -129,6 +133,7 @@ def _figures(currents: _Currents) -> CellFigures:
         bias_rate=float(np.log(line[-1] / line[0]) / lag),
         load_ohms=float(1 / conductance),
         load_overdrive=float(-conductance / fall / 2),
+        deepest_drop=float(SUPPLY - currents.waveforms.volts(["state"])[-1, 0]),
         farads=currents.last("capacitor") * _END / (_WIRE_VOLTS - _TAIL_VOLTS),
         pair_volts=float(pair_volts),
         pair_ohms=float(pair_ohms),
