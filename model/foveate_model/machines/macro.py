@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from foveate_model.machines.machine import FabricMachine, Pin, PinBit
 from foveate_model.machines.words import index_bits
 from foveate_model.support.errors import InputError
@@ -18,8 +21,9 @@ GAIN_BITS, NOISE_BITS = 6, 4
 GREATEST_GAIN, GREATEST_NOISE = (1 << GAIN_BITS) - 1, (1 << NOISE_BITS) - 1
 UNITY_GAIN = 256
 """Roughly the product of a weight and the gain at which a coupler has a slope of 1."""
-FULL_LOAD = 1700
-"""The most that the gain times a cell's total of words should be. Its state then saturates."""
+_WEIGHTS_LIMIT, _BIAS_LIMIT = 1700, 1000
+"""The product of the gain and a cell's words at which its loads saturate. A bias is all on one
+wire, whereas the weights are shared between both."""
 REFERENCE_CODE = 16
 """At this gain the gain line carries the reference current."""
 AMPERES_PER_GAIN_CODE = 10e-9
@@ -120,6 +124,12 @@ class Macro:
 
     def wire(self, switch: PinBit) -> str:
         return self.wires(macro_pin(switch.pin))[switch.bit]
+
+
+def saturating_gain(weights: ArrayLike, biases: ArrayLike) -> float:
+    """The gain that the heaviest cell can bear, from the sizes of each cell's weights and bias."""
+    loads = np.divide(weights, _WEIGHTS_LIMIT) + np.divide(biases, _BIAS_LIMIT)
+    return 1 / float(np.max(loads, initial=1 / _WEIGHTS_LIMIT))
 
 
 def macro_pin(fabric_pin: str) -> str:

@@ -7,7 +7,13 @@ import numpy as np
 
 from foveate_model.machines.build import Build
 from foveate_model.machines.machine import Pin
-from foveate_model.machines.macro import FULL_LOAD, GREATEST_GAIN, GREATEST_NOISE, UNITY_GAIN, Macro
+from foveate_model.machines.macro import (
+    GREATEST_GAIN,
+    GREATEST_NOISE,
+    UNITY_GAIN,
+    Macro,
+    saturating_gain,
+)
 from foveate_model.machines.mapping import MachineMapping
 from foveate_model.machines.words import Grid
 from foveate_model.network.schedule import Schedule
@@ -73,10 +79,13 @@ class MacroPort:
         noises = np.linspace(_FIRST_NOISE, _LAST_NOISE, _TICKS - _QUIET_TICKS) * field
         noises = np.minimum(noises, min(self.noise.limit, self.build.numbers.noise.limit))
         noises, steps = noises * is_frustrated, self.word.scale
-        totals = (abs(mapping.couplings).sum(axis=1) + np.abs(mapping.biases)) * steps
-        most = self.macro.greatest_bias + self.build.slots * self.macro.greatest_weight
-        heaviest = max(min(totals.max(initial=0), most) + noises.max() * steps, 1)
-        code = min(_GAIN / field * self.gain.scale, FULL_LOAD / heaviest, GREATEST_GAIN)
+        weights = np.minimum(
+            abs(mapping.couplings).sum(axis=1) * steps,
+            self.macro.greatest_bias + self.build.slots * self.macro.greatest_weight,
+        )
+        biases = np.minimum(np.abs(mapping.biases) * steps, self.macro.greatest_bias)
+        most = saturating_gain(weights + noises.max() * steps, biases)
+        code = min(_GAIN / field * self.gain.scale, most, GREATEST_GAIN)
         gain = min(max(code, 1) / self.gain.scale, self.build.numbers.level.limit)
         return Schedule(_TICKS, gain, (*noises, *[0] * _QUIET_TICKS) if is_frustrated else 0)
 

@@ -8,12 +8,12 @@ import numpy as np
 
 from foveate_model.machines.compatibility import require_holding
 from foveate_model.machines.macro import (
-    FULL_LOAD,
     GREATEST_GAIN,
     GREATEST_NOISE,
     MOST_WEIGHT_BITS,
     UNITY_GAIN,
     Macro,
+    saturating_gain,
 )
 from foveate_model.network.noise import Noise
 from foveate_model.problems.problem import Problem
@@ -72,8 +72,8 @@ def _levels(words: Ints) -> tuple[int, float, float]:
     """The dither's size, and the first and last gains, for cells with these words."""
     field = _field(words)
     size = min(max(round(_NOISE * field), 1), GREATEST_NOISE)
-    heaviest = np.abs(words).sum(axis=1).max(initial=0) + size
-    last = min(_LAST_GAIN * UNITY_GAIN / field, FULL_LOAD / heaviest)
+    most = saturating_gain(np.abs(words[:, :-1]).sum(axis=1) + size, np.abs(words[:, -1]))
+    last = min(_LAST_GAIN * UNITY_GAIN / field, most)
     return size, last * _FIRST_GAIN / _LAST_GAIN, last
 
 

@@ -18,7 +18,6 @@ from foveate.verify.cosim.paged.macro_loop import MacroLoop
 from foveate.verify.macro.anneal import MacroAnneal
 from foveate.verify.macro.chip import make_chip
 from foveate_model import storage
-from foveate_model.machines.macro import FULL_LOAD
 from foveate_model.machines.macro_program import program_for
 from foveate_model.machines.words import codes
 from foveate_model.network.noise import Noise
@@ -156,7 +155,8 @@ def test_words_that_are_too_small_to_anneal_are_warned_of():
 def test_a_heavy_cell_limits_the_gain():
     problem = fv.ising({(0, k): 7 for k in range(1, 4)}, [31, 0, 0, 0])
     last = program_for(problem, macro_of("crossbar:8")).anneal(Noise(0))[-1]
-    assert last.gain * (31 + 3 * 7) <= FULL_LOAD
+    lighter = fv.ising({(0, k): 7 for k in range(1, 4)}, [16, 15, 15, 15])  # of the same field
+    assert last.gain < 0.8 * program_for(lighter, macro_of("crossbar:8")).anneal(Noise(0))[-1].gain
 
 
 def test_a_design_gives_the_words_of_its_macro():
