@@ -86,7 +86,7 @@ class YieldResult(Result):
             f"of {self.chips:,} chips{self._of_what()}, these reach {side} {self.target:.6g}:",
             *(f"  {name:<10}{found}" for name, found in yields.items() if found),
             f"{self.zeroed_weights:.1%} of the weights round to zero",
-            f"τ = {self.tau * 1e6:g} µs, seed {self.seed}, in {self.seconds:.3g} s",
+            f"τ = {self.tau * 1e6:.4g} µs, seed {self.seed}, in {self.seconds:.3g} s",
         ]
 
     def _of_what(self) -> str:
