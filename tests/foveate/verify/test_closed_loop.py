@@ -22,7 +22,6 @@ from foveate_spice.generators.arrays.visit import read_out
 
 FLAWED = fv.Devices(
     opamp_offset=0.02,
-    sigmoid_offset=0.02,
     opamp_bandwidth=1e6,
     switch_resistance=100,
     resistor_mismatch=0.05,
@@ -151,6 +150,14 @@ def test_the_fast_model_follows_any_machine(problem, machine, tmp_path):
     assert execute(loop, tmp_path / "loop", waves=True).agrees
     own, other, ideal = gaps_in_u(loop, tmp_path / "loop", tmp_path).max(axis=1)
     assert own < 5e-3 and min(other, ideal) > 0.1
+
+
+def test_a_sigmoids_offset_is_in_the_array_and_in_its_fast_model(tmp_path):
+    chip, run = ChipOptions(devices=fv.Devices(sigmoid_offset=0.1)), {"visits": 4, "cycles": 2}
+    loop = paged_loop(glass(nx.petersen_graph()), "crossbar:3", {"tau_clocks": 8}, run, chip)
+    assert execute(loop, tmp_path / "loop", waves=True).agrees
+    own, other, ideal = gaps_in_u(loop, tmp_path / "loop", tmp_path).max(axis=1)
+    assert own < 5e-3 < min(other, ideal) / 10
 
 
 def test_the_model_of_another_chip_disagrees(recorded, tmp_path):
