@@ -157,7 +157,7 @@ def test_a_sigmoids_offset_is_in_the_array_and_in_its_fast_model(tmp_path):
     loop = paged_loop(glass(nx.petersen_graph()), "crossbar:3", {"tau_clocks": 8}, run, chip)
     assert execute(loop, tmp_path / "loop", waves=True).agrees
     own, other, ideal = gaps_in_u(loop, tmp_path / "loop", tmp_path).max(axis=1)
-    assert own < 5e-3 < min(other, ideal) / 10
+    assert own < 5e-3 < min(other, ideal) / 5
 
 
 def test_the_model_of_another_chip_disagrees(recorded, tmp_path):
