@@ -22,6 +22,7 @@ from foveate_model.machines.macro_program import program_for
 from foveate_model.machines.words import codes
 from foveate_model.network.noise import Noise
 from foveate_spice.generators.macro.mismatch import MacroLot
+from foveate_spice.generators.macro.stimulus import PinSequence
 from foveate_spice.ir.circuit import Circuit
 from foveate_spice.ir.flatten import flattened
 from foveate_spice.simulator.ngspice import run_bench
@@ -129,6 +130,21 @@ def test_the_fitted_mismatch_is_that_of_the_transistors(pdk):
     sinks = lot.errors([5], chip.sensitivities).sinks[0]
     np.testing.assert_allclose([sinks[*link, 0] for link in links], found, atol=0.01)
     assert np.std(found) > 0.02
+
+
+@slow
+@pytest.mark.parametrize(("corner", "temperature"), [("tt", 27), ("sf", -40), ("fs", -40)])
+def test_a_whole_row_of_memory_is_cleared_at_once(pdk, corner, temperature):
+    """Seven words a row is the most for each copy of a driver. Every bit starts at 1."""
+    chip = make_chip(macro_of("crossbar:7"), "sky130", 0, corner=corner, temperature=temperature)
+    pins = PinSequence(chip.macro)
+    pins.hold(1)
+    pins.write(0, cell_address=0, all_slots=1)
+    deck = chip.deck(pins.changes)
+    deck.card(".save", "all")
+    volts = run_bench(deck, 120).last_volts()
+    bits = [x for net, x in volts.items() if re.fullmatch(r"(neuron0|coupler0_\d)_q_\d", net)]
+    assert (len(bits), max(bits) < 0.3) == (6 * 3 + 5, True)
 
 
 def test_a_stored_anneal_opens():

@@ -166,11 +166,13 @@ class MacroNetlist:
         purpose = "Line drivers, the slots' decoder, and the DACs that set the gain and load states"
         cell = new_cell("control", " ".join(ports), purpose)
 
-        # A data line must overpower the memory of a whole row or column at once.
+        # A data line must overpower the memory of a whole row or column at once. Until it has,
+        # that memory drags its complement down, so neither line may be driven from the other.
         strong = logic.driver(-(-max(macro.machine.cells, len(slots)) // 4))
         for pin, line in zip([*wires("sign"), *wires("magnitude")], self._data, strict=True):
             place(cell, f"{line}_n", strong, pin, f"{line}_n")
-            place(cell, line, strong, f"{line}_n", line)
+            place(cell, f"{line}_input", logic.inverter(), pin, f"{line}_input_n")
+            place(cell, line, strong, f"{line}_input_n", line)
         for name, lines in (("cell", self._cell_lines), ("slot", self._slot_lines)):
             place(cell, f"one_{name}", logic.inverter(), f"all_{name}s", f"one_{name}")
             for pin, line in zip(wires(f"{name}_address"), lines, strict=True):
