@@ -1,6 +1,6 @@
 """The SKY130 macro: its layouts, its cuts in ngspice, its yield, and its closed loop.
 
-It takes about two hours. The graphs' seeds are not those on which the schedules were chosen.
+It takes over two hours. The graphs' seeds are not those on which the schedules were chosen.
 """
 
 import os

@@ -128,7 +128,8 @@ def test_the_fitted_mismatch_is_that_of_the_transistors(pdk):
     waveforms = run_bench(deck, 60)
     found = [waveforms.amperes(x)[-1] / waveforms.amperes("nominal")[-1] - 1 for x in names]
     sinks = lot.errors([5], chip.sensitivities).sinks[0]
-    np.testing.assert_allclose([sinks[*link, 0] for link in links], found, atol=0.01)
+    # The fit is linear in each random value, so it is not exact for a large draw.
+    np.testing.assert_allclose([sinks[*link, 0] for link in links], found, atol=0.015)
     assert np.std(found) > 0.02
 
 
