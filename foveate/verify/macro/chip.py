@@ -131,7 +131,6 @@ def make_chip(
     """
     technology = technology_for(cells, use="macro", corner=corner, temperature=temperature)
     refuse_options("a macro", "drop that", **refused)
-    require_simulable(macro)
     number = require_count("the chip's number", chip, least=0, most=MAX_CHIPS - 1)
     if number and not mismatch:
         raise InputError("with no mismatch, every chip is the same; give --mismatch")

@@ -30,7 +30,7 @@ AMPERES_PER_GAIN_CODE = 10e-9
 """What each step of the gain adds to the unit current, which is that of a weight of 1."""
 USUAL_WEIGHT_BITS, MOST_WEIGHT_BITS = 4, 5
 MOST_CELLS, MOST_COUPLERS = 64, 1024
-"""Beyond these the decoders' gates grow too slow, and the gain's DAC runs out of headroom."""
+"""An estimate of where the decoders grow too slow, and the gain's DAC runs out of headroom."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The macro that stands behind a fabric's array port, and how their numbers correspond."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -54,7 +54,7 @@ class MacroPort:
     @property
     def pins(self) -> list[Pin]:
         """The macro's own, each with the `PREFIX`."""
-        return [Pin(PREFIX + x.name, x.width, x.meaning, x.from_array) for x in self.macro.pins]
+        return [replace(pin, name=PREFIX + pin.name) for pin in self.macro.pins]
 
     @property
     def word(self) -> Grid:
