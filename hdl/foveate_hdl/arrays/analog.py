@@ -11,7 +11,7 @@ from foveate_hdl.arrays.converter import Converter
 from foveate_hdl.arrays.port import ArrayPort
 from foveate_hdl.lib.fixed import Fixed
 from foveate_hdl.lib.logic import one_hot_mux
-from foveate_hdl.lib.ram import Scratch
+from foveate_hdl.lib.ram import DualPortRam
 from foveate_model.machines.array_port import cells_by_converter, converter_of
 from foveate_model.machines.build import Build
 
@@ -140,7 +140,7 @@ class AnalogInterface(Elaboratable):
     def _keep_samples(self, m: Module) -> None:
         port, converters = self._port, self._converters
         numbers = self._build.numbers
-        m.submodules.samples = samples = Scratch(len(converters[0].result), self._build.cells)
+        m.submodules.samples = samples = DualPortRam(len(converters[0].result), self._build.cells)
         full = Signal(len(converters))
         m.d.comb += full.eq(Cat(converter.full for converter in converters))
         m.d.comb += Cat(converter.stored for converter in converters).eq(full & -full)  # the first

@@ -7,7 +7,7 @@ from amaranth import Cat, Elaboratable, Module, Mux, Signal, signed
 from foveate_hdl.arrays.sigmoid import Sigmoid
 from foveate_hdl.lib.fixed import Fixed
 from foveate_hdl.lib.logic import xorshift
-from foveate_hdl.lib.ram import Scratch
+from foveate_hdl.lib.ram import DualPortRam
 from foveate_model.machines.array_port import bias_slot
 from foveate_model.machines.build import Build
 from foveate_model.machines.words import index_bits
@@ -68,7 +68,7 @@ class DigitalNeuron(Elaboratable):
         m = Module()
         numbers, strobes = self._numbers, self._strobes
         step, spread = strobes.step, strobes.spread
-        m.submodules.slots = slots = Scratch(strobes.code.shape(), bias_slot(self._build) + 1)
+        m.submodules.slots = slots = DualPortRam(strobes.code.shape(), bias_slot(self._build) + 1)
         weight, rest = (
             slots.read_data[: grid.bits].as_signed() for grid in (numbers.weight, numbers.state)
         )

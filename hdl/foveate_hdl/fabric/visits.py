@@ -8,9 +8,9 @@ from amaranth import Cat, Elaboratable, Module, Mux, Signal
 from foveate_hdl.arrays.port import ArrayPort
 from foveate_hdl.fabric import topology_of
 from foveate_hdl.fabric.field import Field
+from foveate_hdl.fabric.loader import CellLoader
 from foveate_hdl.fabric.registers import HostRegisters
 from foveate_hdl.fabric.scorer import Scorer
-from foveate_hdl.fabric.swapper import Swapper
 from foveate_hdl.fabric.ticks import Ticks
 from foveate_hdl.fabric.write_back import WriteBack
 from foveate_hdl.lib.phase_generator import PhaseGenerator
@@ -52,7 +52,7 @@ class Fabric(Elaboratable):
         self._scorer = Scorer(
             build, rows, self._field, ticks, focus.bids, self._scoring, self._lines
         )
-        self._swapper = Swapper(build, rows, self._field, array, self.phases["swap"])
+        self._loader = CellLoader(build, rows, self._field, array, self.phases["swap"])
         self._store = WriteBack(rows, array, self._worklist, ticks, self._storing)
         self._steps = self._plan()
         self.counts = {
@@ -103,7 +103,7 @@ class Fabric(Elaboratable):
         passes: dict[str, Any] = {
             "worklist": self._worklist,
             "scorer": self._scorer,
-            "swapper": self._swapper,
+            "loader": self._loader,
             "store": self._store,
             **({"lines": lines} if lines else {}),
         }
@@ -118,8 +118,8 @@ class Fabric(Elaboratable):
         m.d.comb += [
             self._phases.enable.eq(ticks.running),
             self._worklist.clear.eq(self._decide),
-            self._swapper.clear.eq(focus.clear),
-            self._swapper.cleared_cell.eq(focus.cleared_cell),
+            self._loader.clear.eq(focus.clear),
+            self._loader.cleared_cell.eq(focus.cleared_cell),
             focus.rows.pause.eq(array.pause | (lines.pause if lines else 0)),
             array.gain.eq(ticks.gain),
             array.noise.eq(ticks.noise),
@@ -144,7 +144,7 @@ class Fabric(Elaboratable):
     def _count(self, m: Module) -> None:
         lines, size = self._lines, self.focus.size
         updates = Mux(self._array.stepped, size, Mux(lines.settle, 2 * size, 0) if lines else 0)
-        words = self._swapper.words | Cat(0, self._store.stored | (lines.moved if lines else 0))
+        words = self._loader.words | Cat(0, self._store.stored | (lines.moved if lines else 0))
         m.d.sync += [
             self.counts["visits"].eq(self.ticks.count.start & self.visiting),
             self.counts["updates"].eq(updates),

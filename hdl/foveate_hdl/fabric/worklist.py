@@ -8,7 +8,7 @@ from amaranth import Cat, Elaboratable, Module, Signal
 from foveate_hdl.fabric.row import RowReader
 from foveate_hdl.lib.logic import one_hot_mux
 from foveate_hdl.lib.pipeline import Pipeline
-from foveate_hdl.lib.ram import Scratch
+from foveate_hdl.lib.ram import DualPortRam
 
 
 class Worklist(Elaboratable):
@@ -39,7 +39,7 @@ class Worklist(Elaboratable):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         request = self._request
-        m.submodules.entries = entries = Scratch(len(request.neuron), self._depth)
+        m.submodules.entries = entries = DualPortRam(len(request.neuron), self._depth)
         length = Signal(range(self._depth + 1))
         place = Signal(range(self._depth + 1))
 

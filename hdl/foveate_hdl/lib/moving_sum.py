@@ -5,7 +5,7 @@ from typing import Any
 
 from amaranth import Elaboratable, Module, Mux, Signal, signed
 
-from foveate_hdl.lib.ram import Scratch
+from foveate_hdl.lib.ram import DualPortRam
 from foveate_model.machines.words import index_bits
 
 _LONGEST_IN_REGISTERS = 2
@@ -40,7 +40,7 @@ class MovingSum(Elaboratable):
             ]
             return chain[-1]
         depth = clocks - 1
-        m.submodules[name] = ring = Scratch(len(value), depth)
+        m.submodules[name] = ring = DualPortRam(len(value), depth)
         head = Signal(index_bits(depth))
         tail = Signal(index_bits(depth), init=1)
         is_full = Signal()

@@ -12,7 +12,7 @@ from foveate_hdl.lib.logic import one_hot_mux
 from foveate_hdl.lib.pipeline import Pipeline
 from foveate_model.machines.words import index_bits
 
-SCRATCH = "no_rw_check"
+NO_RW_CHECK = "no_rw_check"
 """Marks a memory that starts undefined, and whose word may be so while it is being written."""
 
 _BLOCK_BITS = 11  # of the address of a block RAM that is a byte wide
@@ -23,11 +23,11 @@ Columns = dict[str, dict[str, Any]]
 _Words = dict[str, list[Any]]
 
 
-class Scratch(Elaboratable):
+class DualPortRam(Elaboratable):
     """A memory with one write port and one read port, whose `read_data` is a clock late."""
 
     def __init__(self, shape: Any, depth: int) -> None:
-        marks: Any = {SCRATCH: 1}
+        marks: Any = {NO_RW_CHECK: 1}
         self._memory: Any = Memory(shape=shape, depth=max(depth, 2), init=[], attrs=marks)
         self._reader, self._writer = self._memory.read_port(), self._memory.write_port()
         self.read_data: Any = self._reader.data
@@ -41,7 +41,7 @@ class Scratch(Elaboratable):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.submodules.scratch = self._memory
+        m.submodules.ram_words = self._memory
         return m
 
 
@@ -154,11 +154,13 @@ class Ram(TablePort):
             return self.table.address_bits
         return _BLOCK_BITS + max(3 - (self.table.column_bits(column) - 1).bit_length(), 0)
 
-    def _banks(self, m: Module, column: str) -> dict[str, Scratch]:
+    def _banks(self, m: Module, column: str) -> dict[str, DualPortRam]:
         bits, banks = self._bank_bits(column), {}
         for number, first in enumerate(range(0, self.table.depth, 1 << bits)):
             name, depth = f"{column}_bank_{number}", min(self.table.depth - first, 1 << bits)
-            m.submodules[name] = banks[name] = bank = Scratch(self.table.column_bits(column), depth)
+            m.submodules[name] = banks[name] = bank = DualPortRam(
+                self.table.column_bits(column), depth
+            )
             is_written = self.is_writing[column] & (self.write_address[bits:] == number)
             m.d.comb += bank.read(self.read_address[:bits], self.is_reading)
             m.d.comb += bank.write(self.write_address[:bits], self.write_data[column], is_written)

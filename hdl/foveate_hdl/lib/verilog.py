@@ -6,7 +6,7 @@ import subprocess
 from amaranth.back import rtlil  # type: ignore[attr-defined]  # The stubs omit it.
 
 from foveate_hdl.lib.component import Component
-from foveate_hdl.lib.ram import SCRATCH
+from foveate_hdl.lib.ram import NO_RW_CHECK
 from foveate_hdl.lib.tidy import tidied
 from foveate_hdl.lib.webassembly import module_command, require_it_had_memory
 from foveate_model.support.errors import ToolError
@@ -18,9 +18,9 @@ TIME_LIMIT_SECONDS = 300
 # an input changes. A full `proc` turns them into continuous assignments.
 _PASSES = ("proc -norom", "write_verilog")
 _CONTENTS = re.compile(
-    r'  cell \$meminit_v2 \S+\n    parameter \\MEMID "\\\\scratch"\n.*?  end\n', re.S
+    r'  cell \$meminit_v2 \S+\n    parameter \\MEMID "\\\\ram_words"\n.*?  end\n', re.S
 )
-_ATTRIBUTE = re.compile(rf"^ *\(\* (?!{SCRATCH} ).*\*\)\n|\(\* full_case = 1 \*\) ", re.M)
+_ATTRIBUTE = re.compile(rf"^ *\(\* (?!{NO_RW_CHECK} ).*\*\)\n|\(\* full_case = 1 \*\) ", re.M)
 
 
 def to_verilog(component: Component, *, name: str) -> str:
@@ -30,7 +30,7 @@ def to_verilog(component: Component, *, name: str) -> str:
 
 def yosys_verilog(component: Component, *, name: str) -> str:
     """As Yosys writes it, with a block for each register."""
-    # Amaranth gives every memory initial contents, which for scratch RAM are pages of zeros.
+    # Amaranth gives every memory initial contents, which for a `DualPortRam` are pages of zeros.
     design = _CONTENTS.sub("", rtlil.convert(component, name=name, emit_src=False))
     text = _run_builtin_yosys("\n".join([f"read_rtlil <<rtlil\n{design}\nrtlil", *_PASSES]))
     # Yosys's banner names the compiler that built it.

@@ -5,7 +5,7 @@ from typing import Any
 from amaranth import Cat, Elaboratable, Module, Signal
 
 from foveate_hdl.lib.pipeline import Pipeline
-from foveate_hdl.lib.ram import Scratch
+from foveate_hdl.lib.ram import DualPortRam
 from foveate_model.machines.words import index_bits
 
 
@@ -39,7 +39,7 @@ class CellAllocator(Elaboratable):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         cells = len(self.residents)
-        m.submodules.newcomers = newcomers = Scratch(len(self.winner), cells)
+        m.submodules.newcomers = newcomers = DualPortRam(len(self.winner), cells)
         arrived = Signal(range(cells + 1))
         placed = Signal(range(cells + 1))
         kept = Signal(cells)

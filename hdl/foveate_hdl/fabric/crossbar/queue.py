@@ -5,7 +5,7 @@ from typing import Any
 from amaranth import Cat, Elaboratable, Module, Mux, Signal
 
 from foveate_hdl.lib.pipeline import Pipeline
-from foveate_hdl.lib.ram import Scratch
+from foveate_hdl.lib.ram import DualPortRam
 from foveate_model.machines.words import index_bits
 
 CLOCKS_A_ROUND = 3
@@ -47,7 +47,7 @@ class TournamentTree(Elaboratable):
         """
         entry: Any = Cat(p.key, p.label[:level])
         node = p.label[level:]
-        m.submodules[f"round_{level}"] = nodes = Scratch(len(entry), 1 << len(node))
+        m.submodules[f"round_{level}"] = nodes = DualPortRam(len(entry), 1 << len(node))
         m.d.comb += [*nodes.write(node, entry, p.valid), *nodes.read(node ^ 1, p.valid)]
         p.step()
         p.step(rival=nodes.read_data)

@@ -9,12 +9,12 @@ from foveate_hdl.fabric.field import FIELD_LATENCY, Field
 from foveate_hdl.fabric.row import ROW_CLOCKS, RowReader
 from foveate_hdl.lib.logic import one_hot_mux
 from foveate_hdl.lib.pipeline import Pipeline
-from foveate_hdl.lib.ram import Scratch
+from foveate_hdl.lib.ram import DualPortRam
 from foveate_model.machines.array_port import bias_slot, clear_slot
 from foveate_model.machines.build import Build
 
 
-class Swapper(Elaboratable):
+class CellLoader(Elaboratable):
     """The loader that sends the array just what each row's cell lacks, while `enable` is high.
 
     That is a newcomer's state, each link with a newcomer at either end, and any bias or weight
@@ -70,7 +70,9 @@ class Swapper(Elaboratable):
             differs=rows.is_new,
         )
         if build.line_phase:
-            m.submodules.last_weights = last = Scratch(p.weight.shape(), build.slots * build.cells)
+            m.submodules.last_weights = last = DualPortRam(
+                p.weight.shape(), build.slots * build.cells
+            )
             m.d.comb += last.read(Cat(p.slot, p.cell), p.valid)
             p.step()
             m.d.comb += last.write(Cat(p.slot, p.cell), p.weight, p.valid)
@@ -80,7 +82,7 @@ class Swapper(Elaboratable):
 
     def _biases(self, m: Module, is_newcomer: Any) -> Pipeline:
         rows, state = self._rows, self._build.numbers.state
-        m.submodules.last_biases = last = Scratch(self._array.load_u.shape(), self._build.cells)
+        m.submodules.last_biases = last = DualPortRam(self._array.load_u.shape(), self._build.cells)
         p = Pipeline(
             self._enable & rows.last, spacing=ROW_CLOCKS, cell=rows.held_cell, is_new=is_newcomer
         )
