@@ -16,7 +16,7 @@ import foveate as fv
 from benchmarks.frame import ROOT, Figure, Unavailable
 from benchmarks.oracles import graph_cut
 from benchmarks.sky130 import best_cut
-from foveate.explore.yields import interval
+from foveate.solver.success import interval
 from foveate_spice.layout.checks import what_is_missing
 
 MACHINES = ("crossbar:4", "crossbar:8", "crossbar:16", "torus:4x4", "crossbar:7", "torus:5x3")

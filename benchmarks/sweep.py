@@ -11,7 +11,7 @@ from typing import Any
 import foveate as fv
 from benchmarks.frame import ROOT, Figure, timed
 from foveate.explore.workers import in_parallel
-from foveate.explore.yields import interval
+from foveate.solver.success import interval
 
 _MOST_SECONDS, _LEAST_SPEEDUP = 300, 1.7
 _GRAPH, _VISITS, _LOOPS = ROOT / "examples" / "cubic16.txt", 16, 30

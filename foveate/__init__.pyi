@@ -33,9 +33,11 @@ from foveate.verify.circuits.result import SpiceResult as SpiceResult
 from foveate.verify.cosim.result import CosimResult as CosimResult
 from foveate.verify.macro.result import MacroResult as MacroResult
 from foveate_model.devices.description import Devices as Devices
+from foveate_model.language.calculus import force as force
 from foveate_model.language.calculus import grad as grad
 from foveate_model.language.calculus import score as score
 from foveate_model.language.expr import clocked as clocked
+from foveate_model.language.expr import parameter as parameter
 from foveate_model.language.expr import phase as phase
 from foveate_model.language.neurons import binary as binary
 from foveate_model.language.neurons import exponential as exponential

@@ -13,7 +13,12 @@ from foveate.runs import records
 from foveate.runs.provenance import FAILED_LOG, recorded, require_replaceable
 from foveate.runs.results import Result
 from foveate.verify.arrays.export import write_array
-from foveate.verify.circuits.designing import circuit_problem, design_for, require_chip
+from foveate.verify.circuits.designing import (
+    circuit_problem,
+    design_for,
+    require_chip,
+    under_dynamics,
+)
 from foveate.verify.circuits.lots import Lot
 from foveate.verify.circuits.result import DeckResult, SpiceResult
 from foveate.verify.circuits.run import DECK, CircuitRun, keeping_failure
@@ -26,6 +31,7 @@ from foveate_model.devices.description import (
     Devices,
     require_timeout,
 )
+from foveate_model.dynamics import DynamicsChoice
 from foveate_model.problems.formulations import Solvable
 from foveate_model.storage import RUN_FILE
 from foveate_model.support.errors import InputError
@@ -81,6 +87,7 @@ def run(  # type: ignore[misc]
     mismatch: bool = False,
     layout: str | os.PathLike[str] | None = None,
     weight_bits: int | None = None,
+    dynamics: DynamicsChoice | None = None,
 ) -> SpiceResult | MacroResult | DeckResult:
     """Write the problem's deck into `folder`, run it, cross-check it and decode its voltages.
 
@@ -88,12 +95,14 @@ def run(  # type: ignore[misc]
     With `devices`, the circuit is that `chip` of the seed's lot, and `trim` sets its bias DACs.
     Transistor cells have a `corner`, by default "tt", and a `temperature`, by default 27 °C.
     With `no_run` it only writes the deck, which `check` can run later.
+    A quadratic problem may be built with another continuous `dynamics` than Hopfield's.
 
     A paged `machine` is a programmable macro of transistors, which anneals the problem once. With
     `mismatch` it is that `chip`, and with `layout` the netlist that `write_layout` extracted there.
     """
     started, folder = time.perf_counter(), Path(folder)
     timeout = require_timeout("the timeout", timeout)
+    problem = under_dynamics(problem, machine_of(machine), dynamics)
     if machine_of(machine).is_paged:
         require_replaceable(folder, "spice", _files(no_run), temporary=True)
         of_chip = {"mismatch": mismatch, "chip": chip, "layout": layout, "devices": devices}

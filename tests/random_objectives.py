@@ -46,6 +46,7 @@ def random_problem(seed):
 
     first = spins + kronecker + (x**2).sum() / 2 + lagrange @ (b.sum(axis=1) - 1)
     second = shaped + inner + (e**2).sum() + ((x - x.held) ** 2).sum() / 2
+    second += fv.force(x, fv.parameter("swirl") * (x.roll(1) - x.roll(-1)))
     third = (
         spins.subs({s: gated, x: x.held})
         + ((x - 0.5 * fv.grad(inner, s)).subs({s: s.held, b: b.held}) ** 2).sum() / 8
@@ -60,8 +61,8 @@ def random_problem(seed):
         for p, d in zip((first, second, third, fourth), durations, strict=True)
     ]
     cycle = phases[0] ^ fv.clocked(phases[1], phases[2], repeat=2) ^ phases[3]
-    schedule = fv.Schedule(2, gain=(1, 2), noise=(0.2, 0.05), noise_hold=random.uniform(0.5, 1.5))
-    return fv.Problem(cycle, schedule)
+    levels = {"gain": (1, 2), "noise": (0.2, 0.05), "parameters": {"swirl": (-0.2, 0.3)}}
+    return fv.Problem(cycle, fv.Schedule(2, noise_hold=random.uniform(0.5, 1.5), **levels))
 
 
 def _same(z):

@@ -21,10 +21,13 @@ PAGE = (Path(__file__).parent.parent / "docs" / "api.md").read_text()
 # What has no underscore because other modules use it, and is not for users.
 INTERNAL = {
     "e": {"operation", "operands", "key", "inputs", "constant", "of", "weighted_sum", "mapped"},
-    "problem": {"instance", "network", "energy", "answer", "warnings"},
-    "schedule": {"ticks", "tick_count", "noise_slot", "noise_spans"},
+    "problem": {"instance", "network", "energy", "answer", "warnings", "spins", "corner_answer"}
+    | {"readout", "dynamics", "standard_objective", "is_standard", "progress_measure"},
+    "schedule": {"ticks", "tick_count", "noise_slot", "noise_spans"}
+    | {"parameter_values", "last_parameters", "tail"},
     "scene": {"machine", "fabric"},
-    "sampler": set(dir(sampler.dimod.Sampler)) - {"sample", "parameters", "properties"},
+    "sampler": {*dir(sampler.dimod.Sampler), *dir(sampler.dimod.Initialized)}
+    - {"sample", "parameters", "properties"},
     "driver": set(),
     "bus": set(),
 }

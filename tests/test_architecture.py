@@ -126,6 +126,7 @@ def column_of(machine, problems):
     return {
         "machine": f"`{machine.syntax}`",
         "problems": "all" if len(held) == len(problems) else "; ".join(held),
+        "dynamics": listed(machine.dynamics),
         "steppers": listed(machine.steppers),
         "attention on the simulator": listed(machine.attentions),
         "attention in Verilog": listed(machine.fabric_attentions if has_fabric else ()),

@@ -6,7 +6,7 @@ from itertools import groupby
 from foveate_hdl.lib.verilog import to_verilog
 from foveate_hdl.sequencer.top import Sequencer
 from foveate_model.machines.sequencing.gates import Gate
-from foveate_model.machines.sequencing.nodes import GAIN_NODE, clock_node
+from foveate_model.machines.sequencing.nodes import GAIN_NODE, clock_node, parameter_node
 from foveate_model.machines.sequencing.timetable import Levels, Span, Timetable
 
 TOP = "foveate_sequencer"
@@ -61,6 +61,8 @@ def _ports(timetable: Timetable) -> Iterator[tuple[str, str]]:
     if noise := timetable.noise:
         yield "noise", f"the noise's σ, {_unit(noise.levels)}"
         yield "noise_slot", f"numbers the samples of noise, each of {_length(noise.hold)}"
+    for number, (name, levels) in enumerate(timetable.parameters.items(), start=1):
+        yield parameter_node(number), f"the parameter {_quoted(name)}, {_unit(levels)}"
     if restoration.kwta_rounds:
         yield "adc_ready", "asks for the output of the neuron on adc_channel"
         yield "adc_valid", "adc_code holds it, unsigned; the greatest wins, and then the earliest"
@@ -83,7 +85,8 @@ def _length(span: Span) -> str:
 
 
 def _unit(levels: Levels) -> str:
-    return f"unsigned, in units of 2^{levels.exponent}"
+    above = f" above {levels.offset!r}" if levels.offset else ""
+    return f"unsigned, in units of 2^{levels.exponent}{above}"
 
 
 def _count(number: int, noun: str) -> str:

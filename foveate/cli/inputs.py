@@ -6,7 +6,9 @@ from typing import Any
 
 import click
 
+from foveate_model.dynamics import DYNAMICS
 from foveate_model.formats.names import FORMATS, IMAGE_MODELS
+from foveate_model.support.settings import one_of
 
 
 def _two_numbers(context: click.Context, option: click.Parameter, text: str | None) -> Any:
@@ -60,6 +62,11 @@ visit_options = together(
     click.option("--visits", type=int, metavar="N", help="The most visits.  [default: by problem]"),
     click.option("--dwell", type=float, metavar="TAU", help="How long the array runs in a visit."),
 )
+
+
+def dynamics_option(default: str = "[default: hopfield]") -> Callable[[Any], Any]:
+    text = f"{one_of(DYNAMICS)}, for a quadratic problem.  {default}"
+    return click.option("--dynamics", metavar="D", help=text)
 
 
 def reads_problem(command: Command) -> Command:

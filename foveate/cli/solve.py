@@ -6,13 +6,15 @@ from typing import Any
 
 import click
 
-from foveate.cli.inputs import reads_problem
+from foveate.cli.inputs import dynamics_option, reads_problem
 from foveate.cli.output import NOT_MET, folder_option, json_option, progress_bars, show
 from foveate_model.machines import MACHINES
+from foveate_model.support.errors import InputError
 from foveate_model.support.settings import one_of
 
 # The mechanisms' own table would load the compiler, which the help should not wait for.
 _ATTENTIONS = sorted({name for machine in MACHINES.values() for name in machine.attentions})
+_FOLDER = "build/solve"
 
 
 @click.command()
@@ -44,18 +46,33 @@ _ATTENTIONS = sorted({name for machine in MACHINES.values() for name in machine.
     type=click.Choice(["coarse", "circuit", "reference"], case_sensitive=False),
     help="Solve fast, follow the hardware, or integrate any objective.  [default: by the problem]",
 )
+@dynamics_option("[default: by the problem]")
 @click.option("--steps", type=int, metavar="N", help="Steps in each replica's run.")
 @click.option("--replicas", type=int, metavar="N", help="Runs to take the best of.")
+@click.option(
+    "--target", type=float, metavar="VALUE", help="Give the chance and the time to reach this."
+)
+@click.option("--solutions", is_flag=True, help="With --json, add every replica's solution.")
+@click.option(
+    "--trace", is_flag=True, help=f"Save the best replica's waveforms in DIR or {_FOLDER}."
+)
 @folder_option(default=None)
 @json_option
-def solve(problem: Any, as_json: bool, **options: Any) -> None:
+def solve(problem: Any, as_json: bool, solutions: bool, **options: Any) -> None:
     """Solve FILE, or script.py:name, on the behavioural simulator."""
     from foveate.solver import solving
 
+    if solutions and not as_json:
+        raise InputError("--solutions adds to the JSON result; give --json too")
+    if options["trace"] and options["folder"] is None:
+        options["folder"] = _FOLDER
     # Collecting numba's objects on the way out would take a fifth of a small run's time.
     atexit.register(gc.freeze)
     with progress_bars() as progress:
         result = solving.solve(problem, progress=progress, **options)
-    show(result, as_json)
+    if solutions:
+        click.echo(result.to_json_with_solutions(), nl=False)
+    else:
+        show(result, as_json)
     if not result.feasible:
         raise SystemExit(NOT_MET)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from foveate.cli.inputs import may_read_problem, run_options, together
+from foveate.cli.inputs import dynamics_option, may_read_problem, run_options, together
 from foveate.cli.output import NOT_MET, folder_option, json_option, progress_bars, show
 from foveate_model.devices.description import DEFAULT_CELLS, DEFAULT_TIMEOUT, Devices
 from foveate_model.machines import parse_machine
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 _RUNS_ONLY = (
     *("cycles", "corner", "temperature", "trim", "tau", "timeout"),
-    *("mismatch", "layout", "weight_bits"),
+    *("mismatch", "layout", "weight_bits", "dynamics"),
 )
 _ARRAYS_ONLY = ("converters", "tau_clocks", "dac_clocks")
 
@@ -102,6 +102,7 @@ transistor_options = together(
 @click.command()
 @may_read_problem
 @run_options
+@dynamics_option()
 @click.option("--machine", default="full", metavar="M", help="torus:WxH or crossbar:N.")
 @click.option("--no-run", is_flag=True, help="Only write the deck, or that machine's array.")
 @click.option("--converters", type=int, metavar="N", help="Its pairs of a DAC and an ADC.")

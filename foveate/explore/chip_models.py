@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from itertools import groupby
 from typing import Any, ClassVar
 
 from foveate.build.design import Design, design_of, given, machine_of, take
@@ -18,6 +19,7 @@ from foveate.verify.circuits.designing import circuit_problem, design_for, exact
 from foveate.verify.circuits.lots import Lot
 from foveate.verify.macro.anneal import MacroAnneal
 from foveate_model.devices.description import DEFAULT_TIMEOUT, Devices
+from foveate_model.dynamics import parse_dynamics
 from foveate_model.machines.compatibility import refuse_options
 from foveate_model.machines.machine import Machine
 from foveate_model.machines.timing import Timing
@@ -26,9 +28,10 @@ from foveate_model.problems.formulations import Solvable, formulate
 from foveate_model.problems.problem import Problem
 from foveate_model.support.errors import InputError
 from foveate_model.support.types import Progress, no_progress
-from foveate_sim.kernels.lanes import LANES
+from foveate_sim.kernels.lanes import LANES, WIDE_LANES
 from foveate_sim.solvers.steppers import choose_stepper
 from foveate_sim.solvers.steppers.base import Batch
+from foveate_sim.solvers.steppers.ising import ISING_STEPPERS
 from foveate_spice.generators.arrays.design import ArrayDesign
 from foveate_spice.tech import technology_for
 from foveate_spice.tech.ideal import IdealParts
@@ -42,7 +45,8 @@ class RunRecord:
     """One chip's run. Its fields are part of a sweep's stored format. Times are the hardware's.
 
     `visits` are those that it is allowed. `words` move between memory and array, and `updates` are
-    a digital array's steps.
+    a digital array's steps. It lasted `taus` of the model's time, in which the simulator took so
+    many `steps` of all the neurons. A run of the first format has neither.
     """
 
     value: float | None
@@ -53,6 +57,8 @@ class RunRecord:
     words: int = 0
     updates: int = 0
     zeroed_weights: float = 0.0
+    taus: float | None = None
+    steps: float | None = None
 
 
 @dataclass
@@ -135,6 +141,8 @@ class FixedChips(ChipModel):
                 dwell_seconds=intervals[-1].end * self.tau,
                 clocks=round(seconds / self.tau * self._tau_clocks),
                 zeroed_weights=made[chip % LANES].zeroed_weights,
+                taus=intervals[-1].end,
+                steps=batch.report().steps_taken,
             )
             for chip, value in zip(chips, self._final_values(batch, chips), strict=True)
         ]
@@ -207,6 +215,40 @@ class PagedChips(ChipModel):
         return plan_job(design, self.problem, **self._run)
 
 
+class DiscreteChips(ChipModel):
+    """A digital machine with a cell for every spin, which runs the `dynamics` of its options.
+
+    Nothing builds one. Its clocks are an estimate: one for each group of cells that can move at
+    once. Chip k is replica k.
+    """
+
+    chips_at_once, usual_chips, has_trims = WIDE_LANES, 1000, False
+
+    def __post_init__(self) -> None:
+        dynamics = parse_dynamics(self.options["dynamics"])
+        self.problem = formulate(self.source)
+        self.stepper = ISING_STEPPERS[type(dynamics)](dynamics.spin_glass(self.source), dynamics)
+        self._steps = self.options.get("steps") or self.stepper.usual_length
+
+    def run(self, chips: Sequence[int], seed: int, trim: bool, stride: int = 1) -> list[RunRecord]:
+        steps, stepper = self._steps, self.stepper
+        clocks, updates = steps * stepper.turns, steps * stepper.size
+        values = self.flawless(chips, seed)
+        return [RunRecord(value=x, clocks=clocks, updates=updates, steps=steps) for x in values]
+
+    def flawless(self, chips: Sequence[int], seed: int) -> Values:
+        stepper, values = self.stepper, []
+        for number, own in groupby(chips, lambda chip: chip // stepper.lanes):
+            batch = stepper.start(seed, number * stepper.lanes, self._steps)
+            for _ in batch.advance():
+                pass
+            values += [stepper.answer(batch.state(x % stepper.lanes), 1.0).value for x in own]
+        return values
+
+    def warnings(self) -> tuple[str, ...]:
+        return ()
+
+
 class AnnealedChips(ChipModel):
     """Macros of transistors, each of which anneals a problem that fits, with its own dither."""
 
@@ -255,4 +297,6 @@ def _run_paged(job: PlannedJob, array: ArrayDesign | None, seed: int) -> RunReco
         words=result.cost["words"],
         updates=0 if array else result.cost["updates"],
         zeroed_weights=job.lost_weights,
+        taus=result.cost["visits"] * job.dwell,
+        steps=result.cost["updates"] / max(job.mapping.size, 1),
     )

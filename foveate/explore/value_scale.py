@@ -6,9 +6,6 @@ from foveate_model.network.noise import Noise
 from foveate_model.problems.problem import Problem
 from foveate_model.support.types import Floats
 
-MOST_VALUE = 1e30
-"""The largest value that a user may give as a target or as the best."""
-
 _NEAR_ZERO = 0.01
 _SAMPLES = 16
 _SATURATING = 20.0
@@ -21,6 +18,7 @@ def value_scale(problem: Problem, best: float) -> float:
     mean distance from `best` to a random answer. A decoded answer is scored exactly, and even a
     small loss may be a broken constraint, so it is allowed only the spread for one variable.
     """
+    problem = problem.readout.original if problem.readout else problem
     answers = (problem.answer(_random_state(problem, Noise(k)), 1.0) for k in range(_SAMPLES))
     values = np.array([x.value for x in answers if x.value is not None], dtype=np.float64)
     if not values.size:

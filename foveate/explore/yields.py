@@ -3,39 +3,32 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any, Self
-
-from scipy.stats import binomtest
 
 from foveate.build.design import Design, machine_of
 from foveate.build.macros import refuse_macro_options
 from foveate.explore.chip_models import AnnealedChips, Values, chip_model_for
-from foveate.explore.value_scale import MOST_VALUE, value_scale
+from foveate.explore.value_scale import value_scale
 from foveate.runs import records
 from foveate.runs.provenance import recorded, require_replaceable
 from foveate.runs.results import Result, reading_of
+from foveate.solver.success import count_reaching, interval, require_target
+from foveate.verify.circuits.designing import under_dynamics
 from foveate_model.devices.chips import MAX_CHIPS
 from foveate_model.devices.description import Devices, require_devices
+from foveate_model.dynamics import DynamicsChoice
 from foveate_model.machines.compatibility import refuse_options
 from foveate_model.network.noise import Noise
 from foveate_model.problems.formulations import Solvable
 from foveate_model.problems.instance import Sense
 from foveate_model.problems.problem import Problem
 from foveate_model.support.errors import InputError
-from foveate_model.support.quantities import require_between, require_count
+from foveate_model.support.quantities import require_count
 from foveate_model.support.types import Progress, no_progress
 from foveate_sim.solvers.stopwatch import stopwatch
 
 _USUAL_SHORTFALL = 0.01
-
-
-@cache
-def interval(passed: int, tried: int) -> tuple[float, float]:
-    """The exact (Clopper–Pearson) 95 % interval of the share that pass."""
-    low, high = binomtest(passed, tried).proportion_ci()
-    return float(low), float(high)
 
 
 @dataclass(frozen=True)
@@ -49,9 +42,7 @@ class Yield:
 
     @classmethod
     def of(cls, values: Sequence[float | None], target: float, sense: Sense) -> Self:
-        passed = sum(
-            x >= target if sense == "max" else x <= target for x in values if x is not None
-        )
+        passed = count_reaching(values, target, sense)
         return cls(passed / len(values), *interval(passed, len(values)), values)
 
     def __str__(self) -> str:
@@ -67,6 +58,7 @@ class YieldResult(Result):
 
     seed: int
     machine: str
+    dynamics: str
     attention: str | None
     visits: int | None
     dwell: float | None
@@ -107,6 +99,7 @@ def chip_yield(
     attention: str | None = None,
     visits: int | None = None,
     dwell: float | None = None,
+    dynamics: DynamicsChoice | None = None,
     folder: str | os.PathLike[str] | None = None,
     progress: Progress = no_progress,
     **options: Any,
@@ -115,7 +108,7 @@ def chip_yield(
 
     A chip passes if its value reaches `target`: by default, within 1 % of the best flawless run.
     Where that run's value is near 0, the 1 % is of the problem's scale, and the result warns.
-    `spice.run` builds the same chips from the same `devices`, `seed`, `cycles` and `tau`.
+    `spice.run` builds those chips from the same `devices`, `seed`, `cycles`, `tau` and `dynamics`.
 
     A paged `machine` is a `Design`, or a name with its `options`, and takes `attention`, `visits`
     and `dwell`. `hdl.cosimulate` repeats its chip k with `lot=seed`, `chip=k` and `seed=seed + k`.
@@ -124,6 +117,7 @@ def chip_yield(
     mismatch. Each anneals once, as in `spice.run` with `mismatch=True`, and none is trimmed.
     """
     bare = machine_of(machine)
+    problem = under_dynamics(problem, bare, dynamics)
     model_type = chip_model_for(bare) if cells is None else AnnealedChips
     if cells is None:
         of_macros = ("corner", "temperature", "layout")
@@ -140,8 +134,7 @@ def chip_yield(
     usual = model_type.usual_chips
     chips = require_count("the number of chips", usual if chips is None else chips, most=MAX_CHIPS)
     seed = Noise(seed).seed
-    if target is not None:
-        target = require_between("the target", target, -MOST_VALUE, MOST_VALUE)
+    target = require_target(target)
     require_replaceable(folder, "yield")
 
     with stopwatch() as clock:
@@ -162,6 +155,7 @@ def chip_yield(
             seed=seed,
             read=reading_of(problem),
             machine=str(bare),
+            dynamics=problem.dynamics,
             attention=job.mechanism if job else None,
             visits=job.visits if job else None,
             dwell=job.dwell if job else None,

@@ -3,5 +3,6 @@
 ANSWER_PICTURE = "answer.png"
 USUAL_PICTURES = (ANSWER_PICTURE, "energy.png")
 ATTENTION_PICTURES = ("attention.png", "attention.gif")
+TRACE_PICTURE = "trace.png"
 SOLVE_PICTURES = USUAL_PICTURES + ATTENTION_PICTURES
 """All that a solve may draw. The next solve into the same folder outdates them."""

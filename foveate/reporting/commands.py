@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from itertools import groupby
 from typing import Any
 
+from foveate.plots.names import TRACE_PICTURE
 from foveate.plots.yields import draw_yields
 from foveate.reporting import sections, verdicts
 from foveate.reporting.formatting import counted, key_values, percent, plain
@@ -43,6 +44,8 @@ def _solve(run: StoredRun) -> RunReport:
             sections.answer(run),
             Section("Attention", attention),
             Section("Progress", [run.picture("energy.png", "How the run came to its answer.")]),
+            sections.success(run),
+            Section("Waveforms", [run.picture(TRACE_PICTURE, "The best replica, as it ran.")]),
             sections.network(run),
             modelled_neurons(run),
             sections.settings(run),

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+import numpy as np
 from matplotlib.ticker import EngFormatter
 
 from foveate.reporting.page import KeyValues
@@ -57,6 +58,13 @@ _KEYS: dict[str, tuple[str, Callable[[Any], str]]] = {
     "reference_current": ("reference current", _in("A")),
     "max_power": ("most power, estimated", _in("W")),
     "dwell": ("dwell", "{:g} τ".format),
+    "target": ("target", lambda value: plain(value, 10)),
+    "success": ("replicas that reach it", percent),
+    "success_low": ("at 95 % confidence, from", percent),
+    "success_high": ("up to", percent),
+    "tts_seconds": ("wall time for a 99 % chance", _in("s")),
+    "tts_steps": ("steps for that", plain),
+    "tts_taus": ("τ for that", plain),
     "visits": ("visits allowed", plain),
     "clocks": ("fabric clocks", plain),
     "stored": ("most neurons stored", plain),
@@ -74,3 +82,8 @@ def key_values(record: Mapping[str, Any], keys: Iterable[str]) -> KeyValues | No
             label, form = _KEYS.get(key, (key.replace("_", " "), plain))
             rows[label] = form(value)
     return KeyValues(rows) if rows else None
+
+
+def number_range(values: Any) -> str:
+    """One number, or the least and the greatest of several."""
+    return " to ".join(dict.fromkeys(f"{x:g}" for x in (np.min(values), np.max(values))))

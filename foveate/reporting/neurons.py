@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from foveate.reporting.formatting import si
+from foveate.reporting.formatting import number_range, si
 from foveate_model.machines.sequencing.nodes import clock_node
 from foveate_model.problems.problem import Problem
 from foveate_spice.ir.circuit import Circuit, Comment, Element
@@ -72,7 +72,8 @@ def model_neurons(problem: Problem, is_paged: bool) -> Iterator[WiredNeuron]:
             branches.append(Branch("σ·ξ", "R", "noise"))
         if clocks:
             junctions = [Junction(x, branches) for x in (["in focus"] if is_paged else clocks)]
-            capacitor = "C = τ/R" if variable.tau == 1 else f"C = {variable.tau:g} τ/R"
+            taus = number_range(variable.tau)
+            capacitor = "C = τ/R" if taus == "1" else f"C = {taus} τ/R"
             gain = "gain" if variable.gain is None else f"gain {variable.gain:g}"
             yield WiredNeuron(variable.name, variable.kind, "u", "v", gain, capacitor, junctions)
 

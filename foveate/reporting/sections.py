@@ -10,7 +10,7 @@ import numpy as np
 
 from foveate.plots.answers import draw_answer
 from foveate.plots.phases import draw_phases
-from foveate.reporting.formatting import counted, key_values, plain, si
+from foveate.reporting.formatting import counted, key_values, number_range, plain, si
 from foveate.reporting.page import (
     Block,
     BulletList,
@@ -30,8 +30,8 @@ _MOST_VALUES, _MOST_ROWS = 600, 12
 _LONGEST_FORMULA = 400
 _PAGED = "That is the objective as written. A paged machine moves only the focus of each visit."
 _TIME_LIMIT = (
-    "A time limit gives another run each time. To replay this one, give the steps or visits, "
-    "cycles and replicas above in place of --time."
+    "A time limit gives another run each time. To replay this one, give the dynamics, steps or "
+    "visits, cycles and replicas above in place of --time."
 )
 _ERRORS = (
     *("max_error", "tolerance", "drift", "model_value"),
@@ -42,8 +42,12 @@ _TRANSISTORS = (
     *("programming_time", "programming_energy"),
 )
 _SETTINGS = (
-    *("machine", "array", "attention", "score", "stepper", "cells", "corner", "temperature"),
-    *("chip", "tau", "steps", "cycles", "replicas", "visits", "dwell"),
+    *("machine", "array", "attention", "score", "dynamics", "stepper", "cells", "corner"),
+    *("temperature", "chip", "tau", "steps", "cycles", "replicas", "visits", "dwell"),
+)
+_SUCCESS = (
+    *("target", "success", "success_low", "success_high"),
+    *("tts_seconds", "tts_steps", "tts_taus"),
 )
 
 
@@ -112,7 +116,7 @@ def network(run: StoredRun) -> Section:
     variables, stages = problem.network.variables, problem.network.stages
     printer = Printer(TEXT, [stage.phase.objective for stage in stages[:_MOST_ROWS]])
     kinds = [
-        (x.name, x.kind, " × ".join(map(plain, x.shape)) or "1", f"{x.tau:g} τ")
+        (x.name, x.kind, " × ".join(map(plain, x.shape)) or "1", f"{number_range(x.tau)} τ")
         for x in variables[:_MOST_ROWS]
     ]
     phases = [
@@ -141,6 +145,10 @@ def settings(run: StoredRun) -> Section:
     spent = {"visits made" if name == "visits" else name: x for name, x in cost.items() if x}
     costs = key_values(record | spent, (*spent, "clocks", "stored", "seconds"))
     return Section("Settings and cost", [key_values(record, _SETTINGS), costs])
+
+
+def success(run: StoredRun) -> Section:
+    return Section("Time to solution", [key_values(run.record, _SUCCESS)])
 
 
 def cross_check(run: StoredRun) -> Iterator[Block | None]:

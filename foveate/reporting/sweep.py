@@ -9,6 +9,7 @@ from foveate.explore.sweeps.result import (
     DESIGNS,
     NETLIST,
     PICTURE,
+    SCALING,
     SPEC,
     Confirmation,
     Row,
@@ -55,6 +56,7 @@ def sweep_report(run: StoredRun) -> RunReport:
         [
             Section(title, list(_design(record, row))),
             Section("Trade-offs", [run.picture(PICTURE, caption)]),
+            Section("Scaling", [run.picture(SCALING, "Time to solution against size.")]),
             Section("The designs", [_designs(run, row["design"]), *_run_counts(record)]),
             Section("The confirmation", list(_confirmation(cosim)) if cosim else []),
             wired_neurons(run, next((x for x in _NETLISTS if x in run.provenance.files), None)),

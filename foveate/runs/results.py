@@ -51,11 +51,17 @@ class AnswerResult(Result):
     solution: Any
     cost: Mapping[str, int]
 
+    @property
+    def solutions(self) -> list[Any]:
+        """Every replica's."""
+        return [self.solution]
+
+    def to_json_with_solutions(self) -> str:
+        solutions = [_with_text_keys(x) for x in self.solutions]
+        return records.to_json(self._record() | {"solutions": solutions})
+
     def _record(self) -> dict[str, Any]:
-        record = super()._record()
-        if isinstance(self.solution, Mapping):  # JSON's keys are text
-            record["solution"] = {str(name): value for name, value in self.solution.items()}
-        return record
+        return super()._record() | {"solution": _with_text_keys(self.solution)}
 
     def _summary(self) -> list[str]:
         if self.value is None:
@@ -63,6 +69,12 @@ class AnswerResult(Result):
         sense = "maximising" if self.sense == "max" else "minimising"
         value = self.value if isinstance(self.value, int) else f"{self.value:.10g}"
         return [f"value {value} ({sense}), in {self.seconds:.3g} s"]
+
+
+def _with_text_keys(solution: Any) -> Any:
+    """JSON has no others."""
+    is_named = isinstance(solution, Mapping)
+    return {str(name): value for name, value in solution.items()} if is_named else solution
 
 
 def answer_fields(problem: Any, answer: Answer) -> dict[str, Any]:

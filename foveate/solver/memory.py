@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from foveate_model.dynamics.dynamics import Dynamics
 from foveate_model.language import graph
 from foveate_model.language.expr import Clocked, Expr, clocked
 from foveate_model.machines.machine import FabricMachine, Machine
@@ -20,6 +21,9 @@ _BYTES = {
     "coarse": (245, 33, 440, 455, 440),
     "circuit": (540, 53, 790, 3000, 350),
     "reference": (300, 23, 320, 720, 350),
+    "other dynamics, coarse": (600, 60, 900, 0, 0),
+    "other dynamics, circuit": (1700, 100, 2000, 0, 0),
+    "other dynamics, reference": (1200, 60, 1400, 0, 0),
     "mesh fabric": (370, 28, 530, 860, 0),
     "fabric": (215, 62, 475, 0, 0),
     "partitioned fabric": (350, 130, 900, 0, 0),
@@ -28,24 +32,39 @@ _BYTES = {
 }
 
 
-def require_memory(source: Solvable, machine: Machine, stepper: str, attention: Any = None) -> None:
+def require_memory(
+    source: Solvable,
+    machine: Machine,
+    stepper: str,
+    attention: Any = None,
+    dynamics: Dynamics | None = None,
+) -> None:
     """`stepper` is the one that will run, or the least demanding of those that might."""
-    size, most = size_and_limit(source, machine, stepper, attention)
+    size, most = size_and_limit(source, machine, stepper, attention, dynamics)
     if size > most:
         how = machine if machine.is_paged else f"the {stepper} stepper"
         is_leanest = not machine.is_paged and stepper == "coarse"
+        remedy = "" if is_leanest else ", or the coarse stepper on the full machine"
+        if dynamics is not None and not dynamics.is_as_written:
+            how, remedy = f"{dynamics} dynamics on {how}", ", or hopfield dynamics"
         raise InputError(
             f"{size:,} variables or pixels are past the limit of {most:,} that {how} can run in "
-            f"{MAX_MEMORY / 1e9:g} GB; use a smaller problem"
-            + ("" if is_leanest else ", or the coarse stepper on the full machine")
+            f"{MAX_MEMORY / 1e9:g} GB; use a smaller problem{remedy}"
         )
 
 
 def size_and_limit(
-    source: Solvable, machine: Machine, stepper: str, attention: Any = None
+    source: Solvable,
+    machine: Machine,
+    stepper: str,
+    attention: Any = None,
+    dynamics: Dynamics | None = None,
 ) -> tuple[int, int]:
     """The problem's variables or pixels, and the most that fit in a problem like it."""
-    size, needed = _estimate(source, _BYTES[_kind_of_run(machine, stepper, attention)])
+    kind = _kind_of_run(machine, stepper, attention)
+    if dynamics is not None and not dynamics.is_as_written and not machine.is_paged:
+        kind = f"other dynamics, {kind}"
+    size, needed = _estimate(source, _BYTES[kind])
     return size, (MAX_MEMORY - _INTERPRETER) * size // needed if needed else size
 
 

@@ -1,37 +1,89 @@
 """The results of `solve`, and the run folder that keeps one."""
 
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from foveate.plots.names import ANSWER_PICTURE, SOLVE_PICTURES
+from foveate.plots.names import ANSWER_PICTURE, SOLVE_PICTURES, TRACE_PICTURE
 from foveate.runs import records
 from foveate.runs.provenance import recorded
 from foveate.runs.results import AnswerResult, answer_fields
+from foveate.solver.success import count_reaching, interval, to_solution
+from foveate.solver.traces import TRACE_FILE, Trace, save_trace
 from foveate_model import storage
 from foveate_model.problems.instance import Answer
 from foveate_model.problems.problem import Problem
+from foveate_model.support.errors import InputError
 from foveate_sim.paging.checkpoint import Checkpoint
 from foveate_sim.paging.fabric_model import Cost
 from foveate_sim.paging.stepper import PagedReport, PagedStepper
 from foveate_sim.solvers.search import BestReplica, Search
+from foveate_sim.solvers.steppers.base import MOST_SOLUTION_BYTES
+
+TRACE_FILES = (TRACE_FILE, TRACE_PICTURE)
 
 
 @dataclass(frozen=True, kw_only=True)
 class SolveResult(AnswerResult):
-    """The answer of `solve`. With the seed, the four fields below replay the run.
+    """The answer of `solve`. With the seed, `dynamics` and the four fields after it replay the run.
 
-    One that played no part is None. The stopping rule may have cut the `cycles` short.
+    One that played no part is None. The stopping rule may have cut the `cycles` short. `values` has
+    every replica's. The fields from `target` on are None without one, as are those of the time to
+    solution if no replica reached it.
     """
 
+    dynamics: str
     stepper: str
     steps: int | None
     cycles: int | None
     replicas: int
+    readout: str
+    values: Sequence[float | None] = field(repr=False)
+    target: float | None = None
+    success: float | None = None
+    success_low: float | None = None
+    success_high: float | None = None
+    tts_seconds: float | None = None
+    tts_steps: float | None = None
+    tts_taus: float | None = None
     _end: Checkpoint = field(repr=False, compare=False)
+    _solutions: Sequence[Callable[[], Any]] | None = field(default=None, repr=False, compare=False)
+    _trace: Trace | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def solutions(self) -> list[Any]:
+        """Every replica's, in the order of the `values`. Each use decodes them anew."""
+        if self._solutions is None:
+            raise InputError(
+                f"the solutions of {self.replicas:,} replicas take more than "
+                f"{MOST_SOLUTION_BYTES / 1e6:g} MB, so only the best was kept; run fewer replicas"
+            )
+        return [decode() for decode in self._solutions]
+
+    @property
+    def trace(self) -> Trace | None:
+        """The best replica's waveforms by name, if they were asked for."""
+        return self._trace
 
     def _summary(self) -> list[str]:
-        return [*super()._summary(), self._list("stepper", "steps", "cycles", "replicas", "seed")]
+        settings = self._list("dynamics", "stepper", "steps", "cycles", "replicas", "seed")
+        sampled = ["each replica gave the best state that it sampled"] * (self.readout == "best")
+        return [*super()._summary(), settings, *sampled, *self._about_the_target()]
+
+    def _about_the_target(self) -> Iterator[str]:
+        if self.success is None:
+            return
+        side = "at least" if self.sense == "max" else "at most"
+        yield (
+            f"{round(self.success * self.replicas):,} of {self.replicas:,} replicas reach {side} "
+            f"{self.target:.10g}: {self.success:.1%} "
+            f"(95 % confidence: {self.success_low:.1%} to {self.success_high:.1%})"
+        )
+        if self.tts_seconds is not None:
+            units = (self.tts_seconds, "s"), (self.tts_steps, "steps"), (self.tts_taus, "τ")
+            amounts = ", ".join(f"{x:.3g} {unit}" for x, unit in units if x is not None)
+            yield f"time to solution, at 99 % confidence: {amounts}"
 
     def _list(self, *settings: str) -> str:
         values = {name: getattr(self, name) for name in settings}
@@ -66,17 +118,23 @@ def search_result(
     score: str,
 ) -> SolveResult:
     """Only a paged run has an `attention` and a `score`."""
-    stepper, problem, report = search.stepper, search.stepper.problem, best.report
+    stepper, report = search.stepper, best.report
     memory = report.fabric.cached_scores() if isinstance(report, PagedReport) else {}
+    # The replicas that tie with the best have its exact value, to the last digit.
+    tied = search.values[best.first + best.lane]
     common: dict[str, Any] = {
-        **answer_fields(problem, answer),
+        **answer_fields(stepper.source, answer),
         "seed": search.seed,
         "seconds": seconds,
         "warnings": warnings,
+        "dynamics": stepper.dynamics,
         "steps": report.steps,
         "cycles": report.cycles,
-        "replicas": best.replicas,
-        "_end": Checkpoint(problem.network.by_name(best.state), best.gain, memory),
+        "replicas": len(search.values),
+        "readout": stepper.readout,
+        "values": [answer.value if value == tied else value for value in search.values],
+        "_end": Checkpoint(stepper.by_name(best.state), best.gain, memory),
+        "_solutions": search.solutions,
     }
     if not isinstance(stepper, PagedStepper):
         return SolveResult(cost=asdict(Cost(search.updates)), stepper=stepper.name, **common)
@@ -92,6 +150,23 @@ def search_result(
     )
 
 
+def with_target(
+    result: SolveResult, target: float, steps: float, taus: float | None
+) -> SolveResult:
+    """One replica took so many `steps` and `taus`, and an equal share of the result's seconds."""
+    reached, tried = count_reaching(result.values, target, result.sense), result.replicas
+    low, high = interval(reached, tried)
+    each = {"tts_seconds": result.seconds / tried, "tts_steps": steps, "tts_taus": taus}
+    costs: dict[str, Any] = {
+        name: to_solution(x, reached / tried)
+        for name, x in each.items()
+        if reached and x is not None
+    }
+    return replace(
+        result, target=target, success=reached / tried, success_low=low, success_high=high, **costs
+    )
+
+
 def _name_of(attention: Any) -> str:
     if isinstance(attention, str):
         return attention
@@ -102,8 +177,9 @@ def save(folder: Path, problem: Problem, best: BestReplica, result: SolveResult)
     from foveate.plots.answers import draw_answer  # matplotlib loads slowly
     from foveate.plots.energy import draw_energy
     from foveate.plots.focus import draw_attention
+    from foveate.plots.trace import draw_trace
 
-    with recorded(folder, "solve", outdates=SOLVE_PICTURES) as scratch:
+    with recorded(folder, "solve", outdates=(*SOLVE_PICTURES, *TRACE_FILES)) as scratch:
         contents = {"problem": problem, "seed": result.seed, "state": best.state, "gain": best.gain}
         storage.save(scratch, contents | {"memory": result._end.memory})
         draw_answer(scratch / ANSWER_PICTURE, problem.instance, result)
@@ -111,4 +187,8 @@ def save(folder: Path, problem: Problem, best: BestReplica, result: SolveResult)
             draw_attention(scratch, best.report.fabric, best.report.history)
         else:
             draw_energy(scratch / "energy.png", best.trace, best.lane, result.stepper)
+        if result.trace is not None:
+            save_trace(scratch / TRACE_FILE, result.trace)
+            title = f"The best replica: {result.dynamics} dynamics, {result.stepper} stepper"
+            draw_trace(scratch / TRACE_PICTURE, result.trace, title)
         (scratch / records.RESULT).write_text(result.to_json())

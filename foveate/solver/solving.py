@@ -13,10 +13,13 @@ from foveate.plots.names import SOLVE_PICTURES, USUAL_PICTURES
 from foveate.runs.provenance import require_replaceable
 from foveate.solver.latent import SpreadingResult, is_latent, solve_latent
 from foveate.solver.memory import require_memory
-from foveate.solver.results import SolveResult, save, search_result
+from foveate.solver.results import TRACE_FILES, SolveResult, save, search_result, with_target
 from foveate.solver.resuming import read_checkpoint
+from foveate.solver.success import require_target
+from foveate.solver.traces import record_trace
+from foveate_model.dynamics import DynamicsChoice, parse_dynamics
 from foveate_model.machines import parse_machine
-from foveate_model.machines.compatibility import require_options
+from foveate_model.machines.compatibility import require_dynamics, require_options
 from foveate_model.machines.machine import Machine
 from foveate_model.network.network import forceless_terms
 from foveate_model.network.noise import Noise
@@ -68,10 +71,17 @@ def solve(
     steps: int | None = None,
     cycles: int | None = None,
     replicas: int | None = None,
+    dynamics: DynamicsChoice | None = None,
+    target: float | None = None,
+    trace: bool = False,
     folder: str | os.PathLike[str] | None = None,
     progress: Progress = no_progress,
 ) -> SolveResult | SpreadingResult:
-    """Run replicas of the problem's network, and decode the last state of the best.
+    """Run replicas of the problem's network, and decode the state that each reached.
+
+    A quadratic problem may take another `dynamics` than Hopfield's, and by default its structure
+    picks one. With a `target` value, the result has the share of replicas that reach it, and the
+    time to solution. With `trace`, it has the best replica's waveforms.
 
     The `stepper` is "coarse", "circuit" or "reference"; by default the first that serves. With a
     `time` in seconds, the run grows or shrinks to fill it, and `steps`, `cycles` and `replicas`
@@ -88,25 +98,32 @@ def solve(
     replicas = _optional_count("replicas", replicas, MAX_REPLICAS)
     visits = _optional_count("visits", visits, MAX_STEPS)
     dwell = None if dwell is None else require_dwell("the dwell", dwell)
-    hardware = parse_machine(str(machine))
+    target, hardware = require_target(target), parse_machine(str(machine))
+    rule = None if dynamics is None else parse_dynamics(dynamics)
     given: dict[str, Any]
     given = {"score": score, "visits": visits, "dwell": dwell, "init": init, "steps": steps}
     if is_latent(problem, attention):
         given |= {"time": time, "stepper": stepper, "cycles": cycles, "replicas": replicas}
+        given |= {"dynamics": dynamics, "target": target, "trace": trace or None}
         return solve_latent(problem, hardware, attention, seed, folder, progress, **given)
     require_options(hardware, attention=attention, **given)
     if stepper is not None:
         require_choice("the stepper", stepper, STEPPER_NAMES)
-    require_memory(problem, hardware, stepper or _leanest(problem, hardware, cycles), attention)
+    if rule is not None:
+        require_dynamics(hardware, rule)
+    require_memory(
+        problem, hardware, stepper or _leanest(problem, hardware, cycles), attention, rule
+    )
     pictures = SOLVE_PICTURES if hardware.is_paged else USUAL_PICTURES
-    require_replaceable(folder, "solve", (*pictures, RUN_FILE))
+    require_replaceable(folder, "solve", (*pictures, RUN_FILE, *TRACE_FILES * bool(trace)))
     score = require_choice("the score", "step" if score is None else score, get_args(Score))
 
     # BLAS would start threads of its own, which on these small products only get in the way.
     with _LIBRARY_THREADS.limit(limits=1), stopwatch() as clock:
-        problem, traced = formulate(problem), folder is not None
+        traced = folder is not None
         chosen: Stepper
         if hardware.is_paged:
+            problem = formulate(problem)
             attention = hardware.attentions[0] if attention is None else attention
             mechanism = choose_attention(attention, hardware)
             run = plan(problem, hardware, stepper, cast(Score, score))
@@ -118,18 +135,25 @@ def solve(
             chosen = PagedStepper(run, mechanism, traced=traced, timed=time is not None)
             traced = False  # it keeps a history of its own
         else:
-            chosen = choose_stepper(problem, stepper, steps=steps, cycles=cycles)
-            require_memory(problem, hardware, chosen.name)
+            chosen = choose_stepper(problem, stepper, rule, steps=steps, cycles=cycles)
+            require_memory(problem, hardware, chosen.name, None, rule)
         length = cycles if chosen.follows_schedule else steps or visits
         search = Search(chosen, seed, threads, traced=traced, progress=progress)
         best = _run(search, clock, time, length, replicas)
-        answer = problem.answer(best.state, best.gain)
+        answer = chosen.answer(best.state, best.gain)
         seconds = clock()
 
-    warnings = _warnings(search, best, seconds, time, cycles or problem.schedule.cycles)
+    warnings = _warnings(search, best, seconds, time, cycles)
     result = search_result(search, best, answer, seconds, tuple(warnings), attention, score)
+    if target is not None:
+        steps_each = search.steps_taken / result.replicas or best.length
+        result = with_target(result, target, steps_each, best.report.taus)
+    if trace and search.was_stopped:
+        result = replace(result, warnings=(*result.warnings, "a run that was stopped has no trace"))
+    elif trace:
+        result = replace(result, _trace=record_trace(search, best, progress))
     if folder is not None:
-        save(Path(folder), problem, best, result)
+        save(Path(folder), chosen.problem, best, result)
     return result
 
 
@@ -162,10 +186,11 @@ def _run(
 
 
 def _warnings(
-    search: Search, best: BestReplica, seconds: float, time: float | None, cycles: int
+    search: Search, best: BestReplica, seconds: float, time: float | None, cycles: int | None
 ) -> Iterator[str]:
-    problem = search.stepper.problem
-    yield from forceless_terms(problem.network)
+    stepper = search.stepper
+    if isinstance(stepper.source, Problem):
+        yield from forceless_terms(stepper.source.network)
     if search.was_stopped:
         yield (
             f"not even one cycle or visit fits in {time:g} s, so it was stopped partway and cannot "
@@ -174,10 +199,10 @@ def _warnings(
     elif time is not None and seconds > time:
         yield f"the run took {seconds:.3g} s, not {time:g} s; allow it more time"
     yield from best.report.warnings
-    if search.stepper.follows_schedule:
-        if best.length < cycles:
+    if stepper.follows_schedule:
+        if best.length < (cycles or stepper.problem.schedule.cycles):
             yield f"the schedule was squeezed into {best.length} cycles; allow it more time"
-        yield from skipped_levels(problem.schedule, best.length)
+        yield from skipped_levels(stepper.problem.schedule, best.length)
 
 
 def _optional_count(what: str, value: int | None, most: int) -> int | None:

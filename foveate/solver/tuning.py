@@ -20,7 +20,7 @@ from foveate_sim.paging.loop import visit
 from foveate_sim.paging.plans import plan
 from foveate_sim.paging.scene import Attention
 from foveate_sim.paging.stepper import PagedStepper
-from foveate_sim.solvers.steppers.base import MAX_REPLICAS, answer_cost
+from foveate_sim.solvers.steppers.base import MAX_REPLICAS
 
 
 @dataclass(frozen=True)
@@ -72,12 +72,14 @@ def _action(stepper: PagedStepper, noise: Noise, prices: Mapping[str, float]) ->
     """Σ L(t), with L = C + ΔE, over the visits until one has L ≥ 0 (eq. 30)."""
     problem, run = stepper.problem, stepper.plan
     fabric = run.start(noise)
-    first, action = answer_cost(problem, fabric.state(), fabric.gain), 0.0
+    first, action = problem.answer(fabric.state(), fabric.gain).cost(problem.sense), 0.0
     if math.isinf(first):
         raise InputError("a random start has no feasible answer; tune a problem with no constraint")
     for _ in visit(fabric, stepper.attention, run.schedule, stepper.usual_length, run.dwell):
         total = (
-            fabric.cost.priced(prices) + answer_cost(problem, fabric.state(), fabric.gain) - first
+            fabric.cost.priced(prices)
+            + problem.answer(fabric.state(), fabric.gain).cost(problem.sense)
+            - first
         )
         if not total < action:
             break

@@ -4,7 +4,8 @@ It is a numpy archive. Its entry `contents` is JSON: a table of objects, each of
 to earlier ones and to the archive's other arrays.
 
 A field whose metadata has a version "since" is left out while it has its default, and a file takes
-the lowest version that holds it. So a problem keeps its bytes, by which a sweep knows it.
+the lowest version that holds its fields and its objects, which may be `stored_since` a version. So
+a problem keeps its bytes, by which a sweep knows it.
 """
 
 import hashlib
@@ -13,7 +14,7 @@ import json
 import zipfile
 import zlib
 from collections.abc import Mapping
-from dataclasses import Field, fields
+from dataclasses import MISSING, Field, fields
 from pathlib import Path
 from typing import Any
 
@@ -28,10 +29,10 @@ from foveate_model.language.expr import Clocked, Expr, Phase
 from foveate_model.language.variable import Variable
 from foveate_model.network.schedule import Schedule
 from foveate_model.problems import PROBLEMS
-from foveate_model.problems.problem import Problem
+from foveate_model.problems.problem import Problem, Readout
 from foveate_model.support.errors import InputError
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 RUN_FILE = "run.npz"
 
 # The tags and the classes' fields are the format: to change either needs a migration.
@@ -39,6 +40,8 @@ _CLASSES: dict[str, type] = {
     "Output": operations.Output,
     "Reading": operations.Reading,
     "Gain": operations.Gain,
+    "Parameter": operations.Parameter,
+    "Force": operations.Force,
     "Constant": operations.Constant,
     "When": operations.When,
     "AtRate": operations.AtRate,
@@ -54,6 +57,7 @@ _CLASSES: dict[str, type] = {
     "Clocked": Clocked,
     "Schedule": Schedule,
     "Problem": Problem,
+    "Readout": Readout,
     "Devices": Devices,
     "Subcircuit": Subcircuit,
     "Layout": NominalValues,
@@ -141,7 +145,8 @@ class _Encoder:
                 value = value.indexed_by(value.given_index_type)
             kept = [field for field in fields(value) if _is_kept(value, field)]
             values = self.encode({field.name: getattr(value, field.name) for field in kept})
-            self.version = max([self.version, *(x.metadata.get("since", 1) for x in kept)])
+            since = [getattr(value, "stored_since", 1), *(x.metadata.get("since", 1) for x in kept)]
+            self.version = max(self.version, *since)
             self._places[identity] = len(self.objects)
             self.objects.append((self._tags[type(value)], values))
         return self._places[identity]
@@ -149,7 +154,8 @@ class _Encoder:
 
 def _is_kept(value: Any, field: Field[Any]) -> bool:
     if "since" in field.metadata:
-        return bool(getattr(value, field.name) != field.default)
+        default = field.default if field.default_factory is MISSING else field.default_factory()
+        return bool(getattr(value, field.name) != default)
     return field.init and field.metadata.get("stored", True)
 
 

@@ -148,7 +148,7 @@ class Reference:
         is_free = self.free_neurons(interval, held) & (True if focus is None else focus)
 
         def ideal(time: float, u: Floats) -> Floats:
-            values = network.evaluate(forces, u, held, interval.gain)
+            values = network.evaluate(forces, u, held, interval.gain, interval.parameters)
             du = np.zeros_like(u)
             for motion, gradient, rate in zip(motions, values[::2], values[1::2], strict=True):
                 variable, place = motion.variable, network.slices[motion.variable]
@@ -157,7 +157,7 @@ class Reference:
                     drive = drive - u[place]
                 if variable.noisy and interval.noise:
                     drive = drive + interval.noise * noise[place]
-                du[place] = rate.ravel() * drive / variable.tau
+                du[place] = rate.ravel() * drive / variable.taus
             return np.where(is_free, du, 0.0)
 
         if self.chip is None:
@@ -177,7 +177,7 @@ class Reference:
         """Those that move in an interval that began in the state `held`."""
         network, (_, gates) = self.network, self._programs[interval.stage]
         is_free = np.zeros(network.size, dtype=np.bool_)
-        levels = network.evaluate(gates, held, held, interval.gain)
+        levels = network.evaluate(gates, held, held, interval.gain, interval.parameters)
         for motion, level in zip(interval.stage.motions, levels, strict=True):
             is_free[network.slices[motion.variable]] = level.ravel() > 0.5
         return is_free

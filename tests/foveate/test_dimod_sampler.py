@@ -7,6 +7,7 @@ import pytest
 
 from foveate import InputError
 from foveate.sampler import Sampler
+from foveate_model.dynamics import DYNAMICS
 
 
 @dimod.testing.load_sampler_bqm_tests(Sampler)
@@ -38,3 +39,26 @@ def test_wrong_arguments():
         Sampler().sample_qubo({(0, 1): 1}, beta_range=(1, 2))
     with pytest.raises(InputError, match="num_reads is 0"):
         Sampler().sample_qubo({(0, 1): 1}, num_reads=0)
+    with pytest.raises(InputError, match="initial states do not fit"):
+        Sampler().sample_qubo({(0, 1): 1}, initial_states={"a": 1})
+
+
+RUNS = [
+    *((name, "coarse") for name in DYNAMICS),
+    *((name, "circuit") for name in ("hopfield", "cim", "oscillator", "bifurcation")),
+]
+
+
+@pytest.mark.parametrize(("dynamics", "stepper"), RUNS)
+def test_each_read_stays_in_the_deep_valley_that_it_starts_in(dynamics, stepper):
+    """A ferromagnet, in a random gauge, has two ground states."""
+    ground = np.random.default_rng(0).choice([-1, 1], 24)
+    model = dimod.BQM(-np.triu(np.outer(ground, ground), 1), "SPIN")
+    starts = np.outer([1, -1, -1, 1, 1, 1, -1, 1, -1, -1], ground)
+    damaged = starts * np.where(np.arange(24) < 2, -1, 1)
+    backwards = damaged[:, ::-1], list(range(24))[::-1]
+    options = {"dynamics": dynamics, "stepper": stepper, "seed": 0}
+    sweeps = 20 if stepper == "coarse" else None
+    found = Sampler().sample(model, initial_states=backwards, num_sweeps=sweeps, **options)
+    assert found.info == options
+    assert np.array_equal(found.record.sample, starts)

@@ -75,7 +75,7 @@ def strangers():
     twice = fv.multiplier("λ", 3) @ (rows - 2)
     return {
         "it is not quadratic": (s * s.roll(1) * s.roll(2)).sum(),
-        "not a polynomial": np.sin(s).sum(),
+        "is not quadratic": np.sin(s).sum(),
         "s has a rate": s.at_rate(0.5).sum(),
         "the gate of s changes": s.when(t).sum(),
         r"s\[1\] is never free": s.when([1, 0, 1]).sum(),

@@ -22,12 +22,21 @@ def every_kind():
     return fv.clocked(first, second, duration=1)
 
 
+def shaped():
+    x = fv.linear("x", 3, initial=[0.3, -1, 2], tau=[0.5, 1, 2])
+    y = fv.spin("y", 3)
+    energy = np.cos(x) @ np.sin(x.roll(1)) + y.prod() + np.exp(-x @ x)
+    energy += (np.maximum(x - 1, 0) ** 2).sum()
+    return fv.clocked(energy + fv.force(y, np.tanh(x)), duration=1)
+
+
 OBJECTIVES = {
     "spins": lambda: fv.qubo(DATA[0] - 0.5).objective,
     "tour": lambda: fv.tsp(DATA[0, :5, :2]).objective,
     "assignment": lambda: fv.qap(*DATA[:2, :4, :4]).objective,
     "membrane": lambda: fv.membrane(DATA[0, :3, :4], smoothness=1, line_cost=0.1).objective,
     "every kind": every_kind,
+    "shaped": shaped,
 }
 
 

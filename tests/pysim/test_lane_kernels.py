@@ -7,7 +7,8 @@ import pytest
 from numba import njit
 
 from foveate_model.network.noise import START_SLOT, Noise
-from foveate_sim.kernels.lanes import LANES, exp, load, store, zeros
+from foveate_sim.kernels import functions
+from foveate_sim.kernels.lanes import LANES, load, store, zeros
 from foveate_sim.kernels.noise import lane_keys, sample_noise
 
 FINGERPRINT = """
@@ -30,16 +31,19 @@ def test_each_lane_has_the_models_noise():
         np.testing.assert_allclose(xi.T, expected, rtol=2e-7)
 
 
-def test_exp_has_single_precision():
+@pytest.mark.parametrize(("name", "floor"), [("exp", 0), ("sin", 3e-6), ("cos", 3e-6)])
+def test_functions_have_single_precision(name, floor):
+    function = getattr(functions, name)
+
     @njit
     def apply(x):
         for row in range(len(x)):
-            store(x, row, exp(load(x, row)))
+            store(x, row, function(load(x, row)))
 
     x = np.linspace(-30, 30, 1000 * LANES, dtype=np.float32).reshape(-1, LANES)
-    expected = np.exp(x.astype(np.float64))
+    expected = getattr(np, name)(x.astype(np.float64))
     apply(x)
-    np.testing.assert_allclose(x, expected, rtol=2e-6)
+    np.testing.assert_allclose(x, expected, rtol=2e-6, atol=floor)
 
 
 @pytest.mark.parametrize(

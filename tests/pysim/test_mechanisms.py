@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 import foveate as fv
 from foveate_model.machines import MACHINES, parse_machine
 from foveate_model.network.noise import Noise
+from foveate_model.support.options import option
 from foveate_model.support.quantities import require_count
 from foveate_sim.attention import MECHANISMS, choose_attention
-from foveate_sim.attention.mechanism import Mechanism, option
+from foveate_sim.attention.mechanism import Mechanism
 from foveate_sim.attention.partition import partition
 from foveate_sim.attention.ranking import Tournament
 from foveate_sim.attention.synergy import best_combination

@@ -8,9 +8,10 @@ import numpy as np
 import foveate as fv
 from foveate_model.machines import MACHINES
 from foveate_model.machines.machine import PAGING_OPTIONS, Machine
+from foveate_model.support.options import option
 from foveate_model.support.quantities import require_count
 from foveate_sim.attention import MECHANISMS
-from foveate_sim.attention.mechanism import Mechanism, option
+from foveate_sim.attention.mechanism import Mechanism
 
 
 @dataclass(frozen=True)

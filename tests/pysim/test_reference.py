@@ -81,4 +81,4 @@ x = fv.linear("x", 2, initial=[0, 1])
 )
 def test_a_network_that_cannot_be_followed_is_named(objective, message):
     with pytest.raises(fv.InputError, match=message):
-        fv.solve(fv.phase(objective, "fall"))
+        fv.solve(fv.phase(objective, "fall"), stepper="reference")

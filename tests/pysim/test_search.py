@@ -1,6 +1,7 @@
 """The time limit is tested on a clock that only the steps move."""
 
 import threading
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -42,7 +43,9 @@ class Ticks(Batch):
 
 
 def within(stepper, deadline, length, replicas=None):
-    return Search(stepper, 0).run_within(lambda: stepper.now, deadline, length, replicas)
+    search = Search(stepper, 0)
+    best = search.run_within(lambda: stepper.now, deadline, length, replicas)
+    return SimpleNamespace(length=best.length, replicas=len(search.values))
 
 
 @pytest.mark.parametrize("threads", [1, 2, 5])
@@ -50,7 +53,7 @@ def within(stepper, deadline, length, replicas=None):
 def test_only_the_replicas_asked_for_compete(threads, replicas, best):
     search = Search(Metronome(), 0, threads)
     found = search.run(5, replicas)
-    assert (found.state[0], found.replicas, search.updates) == (best, replicas, 5 * replicas)
+    assert (found.state[0], len(search.values), search.updates) == (best, replicas, 5 * replicas)
 
 
 def test_spare_time_buys_replicas_up_to_their_limit():

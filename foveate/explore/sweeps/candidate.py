@@ -7,12 +7,20 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from foveate.build.design import Design
-from foveate.explore.chip_models import ChipModel, FixedChips, RunRecord, chip_model_for
+from foveate.explore.chip_models import (
+    ChipModel,
+    DiscreteChips,
+    FixedChips,
+    RunRecord,
+    chip_model_for,
+)
 from foveate.explore.sweeps.cases import MOST_PROBLEMS, Case
 from foveate_model.devices.description import Devices
+from foveate_model.dynamics import parse_dynamics
 from foveate_model.machines.compatibility import require_fabric
 from foveate_model.machines.machine import Machine
 from foveate_model.machines.mapping import MachineMapping, map_problem
+from foveate_model.problems.problem import HOPFIELD, Problem
 from foveate_spice.generators.fixed.design import CircuitDesign
 
 SEEDS_PER_CHIP = 1_000_000
@@ -35,6 +43,7 @@ class Candidate:
     trim: bool
     lot: int
     clock_mhz: float | None
+    dynamics: str = HOPFIELD
 
     @cached_property
     def identity(self) -> str:
@@ -43,13 +52,24 @@ class Candidate:
         It leaves out the devices' defaults, to which a release may add.
         """
         own = {field.name: getattr(self, field.name) for field in fields(self)}
-        if not self.machine.is_paged:
+        if not self.machine.is_paged and self.is_buildable:
             del own["clock_mhz"]
+        if self.dynamics == HOPFIELD:
+            del own["dynamics"]
         usual = vars(Devices())
         parts = self.devices and {
             k: repr(x) for k, x in vars(self.devices).items() if x != usual[k]
         }
         return json.dumps(own | {"machine": str(self.machine), "devices": parts}, sort_keys=True)
+
+    @property
+    def is_buildable(self) -> bool:
+        """The full machine of a discrete dynamics is only a model."""
+        return self.machine.is_paged or self.array == "analog"
+
+    def problem(self, case: Case) -> Problem:
+        """The network that its hardware runs."""
+        return network_of(case, self.dynamics) if self.array == "analog" else case.problem
 
     @property
     def weight_bits(self) -> int | None:
@@ -68,7 +88,9 @@ class Candidate:
 
     def circuit(self, case: Case) -> CircuitDesign:
         """The hardware of a machine that is wired for one problem."""
-        model = FixedChips(str(self.machine), case.problem, self.devices, self.lot, self.length)
+        model = FixedChips(
+            str(self.machine), self.problem(case), self.devices, self.lot, self.length
+        )
         return model.circuit
 
     def paged_neurons(self, case: Case) -> int:
@@ -76,19 +98,23 @@ class Candidate:
 
     def run_options(self, case: Case) -> dict[str, Any]:
         options = {"attention": self.attention, **self.length}
+        if not self.is_buildable:
+            options["dynamics"] = self.dynamics
         if sweeps := options.pop("sweeps", None):
             options["visits"] = self.fabric.build.visits_in(sweeps, self.paged_neurons(case))
         return options
 
     @property
     def chip_model(self) -> type[ChipModel]:
-        return chip_model_for(self.machine)
+        return chip_model_for(self.machine) if self.is_buildable else DiscreteChips
 
     def run(self, case: Case, chips: Sequence[int], seed: int) -> list[RunRecord]:
         """One run on each of the chips, which are among the model's `chips_at_once`."""
         if case not in (models := _models(self.identity)):
             name, options = str(self.machine), self.run_options(case) | self.design_options
-            models[case] = self.chip_model(name, case.problem, self.devices, self.lot, options)
+            models[case] = self.chip_model(
+                name, self.problem(case), self.devices, self.lot, options
+            )
         runs = models[case].run(chips, seed, self.trim, SEEDS_PER_CHIP)
         if self.clock_mhz is None:
             return runs
@@ -99,6 +125,11 @@ class Candidate:
 def _models(identity: str) -> dict[Case, ChipModel]:
     """The models of the latest candidate, since a worker makes one candidate's runs in a row."""
     return {}
+
+
+@lru_cache(MOST_PROBLEMS)
+def network_of(case: Case, dynamics: str) -> Problem:
+    return parse_dynamics(dynamics).formulate(case.problem)
 
 
 @lru_cache(MOST_PROBLEMS)

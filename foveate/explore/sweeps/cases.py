@@ -22,13 +22,16 @@ MOST_PROBLEMS = 1000
 
 @dataclass(frozen=True)
 class Case:
-    """One problem of a sweep, and its `best` known value if given. It compares by its data."""
+    """One problem of a sweep, and its `best` known value if given. It compares by its data.
+
+    Its `size` is the number of its variables.
+    """
 
     digest: str
     name: str = field(compare=False)
     best: float | None = field(compare=False)
     sense: Sense = field(compare=False)
-    neurons: int = field(compare=False)
+    size: int = field(compare=False)
     stored: bytes = field(compare=False, repr=False)
     read: ReadSummary | None = field(compare=False, default=None)
 
@@ -36,7 +39,8 @@ class Case:
     def of(cls, name: str, source: Solvable, best: float | None = None) -> Self:
         """The digest is of the data as read: a network's scale may differ in its last bit."""
         problem, digest = formulate(source), storage.digest({"problem": source})
-        facts = problem.sense, problem.network.size
+        size = problem.instance.variables if problem.instance else problem.network.size
+        facts = problem.sense, size
         return cls(digest, name, best, *facts, _stored(problem), reading_of(source))
 
     @property

@@ -7,13 +7,13 @@ from foveate.explore.sweeps.grid import Entry, unused_settings
 from foveate.explore.sweeps.result import Row
 from foveate.explore.sweeps.selection import choose
 from foveate.explore.sweeps.tables import SweepTables
+from foveate.solver.success import INTERVAL_TAIL
 from foveate.verify.circuits.designing import exact_cell_warnings
 from foveate_model.devices.description import SPREADS
 from foveate_model.machines.timing import Timing
 
 _FASTEST_MHZ = 100
 """What the fabric with an analog port is routed to meet on an ECP5."""
-_INTERVAL_TAIL = 0.025
 _TAU_SLACK = 1.05
 
 
@@ -31,7 +31,7 @@ def sweep_warnings(tables: SweepTables) -> Iterator[str]:
         yield from _of_the_yield(tables)
         yield from _of_the_size(tables, choice)
         yield from _of_the_devices(choice, tables.featured)
-        if not choice.candidate.machine.is_paged:
+        if not choice.candidate.machine.is_paged and choice.candidate.is_buildable:
             yield from _of_the_circuit(tables, choice)
 
 
@@ -58,7 +58,7 @@ def _of_the_yield(tables: SweepTables) -> Iterator[str]:
     if low < goal:
         warning = f"with chips = {tables.spec.chips}, the yield may be as low as {low:.1%}"
         if goal < 1:
-            least = math.ceil(math.log(_INTERVAL_TAIL) / math.log(goal))
+            least = math.ceil(math.log(INTERVAL_TAIL) / math.log(goal))
             warning += (
                 f"; to show {100 * goal:g}% takes {max(least, tables.spec.chips + 1)} or more"
             )
@@ -67,6 +67,7 @@ def _of_the_yield(tables: SweepTables) -> Iterator[str]:
 
 def _of_the_size(tables: SweepTables, choice: Entry) -> Iterator[str]:
     others = [x for x in tables.entries if x.candidate.array != choice.candidate.array]
+    others = [x for x in others if x.candidate.is_buildable]
     if rival := choose(others, tables.designs):
         yield (
             "an analog cell and a digital one count alike here, whatever their areas; the smallest "

@@ -31,6 +31,8 @@ _MOST_WORDS_FOR_ICARUS = 4096
 
 def files(candidate: Candidate, visits: int) -> list[str]:
     """All that `write_hardware`, and `confirm` for so many visits, may write for this design."""
+    if not candidate.is_buildable:
+        return []
     machine, devices, run = candidate.machine, candidate.devices, (records.RESULT, MANIFEST)
     places = {VERILOG: [*verilog_files(machine), *run]}
     if visits:
@@ -77,7 +79,9 @@ def confirm(choice: Entry, visits: int, folder: Path, progress: Progress) -> Con
     if not is_paged or candidate.fabric.build.machine.memory_words <= _MOST_WORDS_FOR_ICARUS:
         options["simulator"] = "icarus"
     machine = str(candidate.machine)
-    result = cosimulate(case.problem, machine, folder / COSIM, progress=progress, **options)
+    result = cosimulate(
+        candidate.problem(case), machine, folder / COSIM, progress=progress, **options
+    )
     return Confirmation(
         problem=case.name,
         visits=result.cost["visits"] if is_paged else visits,

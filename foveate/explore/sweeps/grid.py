@@ -13,7 +13,9 @@ from foveate.explore.sweeps.settings import in_file_terms, names_of
 from foveate.explore.sweeps.spec import Spec
 from foveate_model.devices.description import Devices
 from foveate_model.devices.subcircuits import Subcircuit
+from foveate_model.dynamics import parse_dynamics
 from foveate_model.machines import parse_machine
+from foveate_model.machines.compatibility import require_dynamics
 from foveate_model.machines.timing import Timing
 from foveate_model.support.errors import InputError
 
@@ -88,10 +90,14 @@ def _combinations(spec: Spec) -> Iterator[Choices]:
 def _applicable(choices: Choices) -> Choices:
     """Without the settings that this machine has no use for, which would only repeat it."""
     top, machine = choices[""], parse_machine(choices[""]["machines"])
+    require_dynamics(machine, dynamics := parse_dynamics(top["dynamics"]))
     takes, is_analog = {*machine.options, "weight_bits", "cycles"}, top["arrays"] == "analog"
+    takes.discard("steps")  # the error sets a circuit's
     if "visits" in takes:
         takes.add("sweeps")
-    if not is_analog:
+    if not dynamics.has_deck and not machine.is_paged:
+        top, takes, is_analog = {**top, "arrays": "digital"}, {"steps", "clock_mhz"}, False
+    elif not is_analog:
         if not machine.is_paged:
             raise InputError(f"a {machine} machine is an analog circuit")
         takes = takes - _ANALOG_TIMING | {"clock_mhz"}
@@ -121,6 +127,7 @@ def _candidate(spec: Spec, chosen: Choices) -> Candidate:
         machine=machine,
         array=array,
         attention=top["attention"],
+        dynamics=top["dynamics"],
         options=options,
         length=chosen["run"],
         devices=replace(devices, weight_bits=bits) if array == "analog" else None,
@@ -131,7 +138,7 @@ def _candidate(spec: Spec, chosen: Choices) -> Candidate:
 
 
 def _settings(chosen: Choices, candidate: Candidate) -> dict[str, Any]:
-    always = "array", "attention", "trim", "weight_bits"
+    always = "array", "attention", "trim", "weight_bits", "dynamics"
     named = {"machine": str(candidate.machine)} | {x: getattr(candidate, x) for x in always}
     devices = {
         _column(name): x.name if isinstance(x, Subcircuit) else x

@@ -8,13 +8,12 @@ from statistics import fmean
 
 from foveate.explore.chip_models import RunRecord
 from foveate.explore.sweeps.candidate import SEEDS_PER_CHIP
+from foveate.explore.sweeps.cases import Case
 from foveate.explore.sweeps.grid import Entry
 from foveate.explore.sweeps.points import SweepPoint
 from foveate.explore.sweeps.result import Row
 from foveate.explore.sweeps.spec import Spec
-from foveate.explore.yields import interval
-
-CONFIDENCE = 0.99
+from foveate.solver.success import interval, to_solution
 
 
 @dataclass(frozen=True)
@@ -27,18 +26,12 @@ class ScoredRun:
     quality: float
 
 
-def runs_needed(success: float) -> float:
-    """How many runs it takes for at least one to succeed, with the `CONFIDENCE`."""
-    if not 0 < success < 1:
-        return 1.0 if success else math.inf
-    return max(math.log1p(-CONFIDENCE) / math.log1p(-success), 1.0)
-
-
 def run_row(spec: Spec, entry: Entry, outcome: ScoredRun) -> Row:
     point, run = outcome.point, outcome.run
     return {
         "weight_range": entry.candidate.options.get("weight_range"),
         "problem": point.case.name,
+        "size": point.case.size,
         "chip": point.chip,
         "seed": entry.candidate.chip_model.replaying_seed(point.chip, point.seed, SEEDS_PER_CHIP),
         "visits": run and run.visits,
@@ -52,12 +45,17 @@ def run_row(spec: Spec, entry: Entry, outcome: ScoredRun) -> Row:
     }
 
 
-def design_row(spec: Spec, entry: Entry, outcomes: Sequence[ScoredRun]) -> Row:
+def problem_rows(spec: Spec, entry: Entry, outcomes: Sequence[ScoredRun]) -> list[Row]:
     by_problem = defaultdict(list)
     for outcome in outcomes:
-        by_problem[outcome.point.case.name].append(outcome)
-    solutions = [_solution(spec, entry, name, own) for name, own in by_problem.items()]
-    hardest = max(solutions, key=lambda row: (row["tts_seconds"], -row["success"]))
+        by_problem[outcome.point.case].append(outcome)
+    return [_solution(spec, entry, case, own) for case, own in by_problem.items()]
+
+
+def design_row(spec: Spec, entry: Entry, outcomes: Sequence[ScoredRun]) -> Row:
+    solutions = problem_rows(spec, entry, outcomes)
+    hardest = dict(max(solutions, key=lambda row: (row["tts_seconds"], -row["success"])))
+    name = hardest.pop("problem")
     passed, goal = _passing_chips(spec, outcomes), spec.goal
     low, high = interval(passed, spec.chips)
     share, joules = passed / spec.chips, max(row["ets_joules"] for row in solutions)
@@ -66,6 +64,7 @@ def design_row(spec: Spec, entry: Entry, outcomes: Sequence[ScoredRun]) -> Row:
         "yield": share,
         "yield_low": low,
         "yield_high": high,
+        "hardest_problem": name,
         **hardest,
         "ets_joules": joules,
         **entry.resources.columns(),
@@ -89,7 +88,7 @@ def _passing_chips(spec: Spec, outcomes: Sequence[ScoredRun]) -> int:
     )
 
 
-def _solution(spec: Spec, entry: Entry, problem: str, outcomes: Sequence[ScoredRun]) -> Row:
+def _solution(spec: Spec, entry: Entry, case: Case, outcomes: Sequence[ScoredRun]) -> Row:
     """The success rate on one problem, and the time and energy that it takes to solve."""
     wins, runs = sum(_succeeds(spec, x) for x in outcomes), [x.run for x in outcomes if x.run]
     success, (low, high) = wins / len(outcomes), interval(wins, len(outcomes))
@@ -97,20 +96,24 @@ def _solution(spec: Spec, entry: Entry, problem: str, outcomes: Sequence[ScoredR
     def mean(values: list[float]) -> float:
         return fmean(values) if values else math.inf
 
-    def to_solve(each: float, chance: float) -> float:
-        return each * runs_needed(chance) if chance else math.inf
+    def in_all(amounts: list[float | None]) -> float | None:
+        known = [amount for amount in amounts if amount is not None]
+        return to_solution(mean(known), success) if known else None
 
     seconds = mean([run.seconds for run in runs])
     joules = mean([spec.energy.joules(entry.resources, run) for run in runs])
     return {
-        "hardest_problem": problem,
+        "problem": case.name,
+        "size": case.size,
         "success": success,
         "success_low": low,
         "success_high": high,
         "clocks": mean([run.clocks for run in runs]),
         "run_seconds": seconds,
         "dwell_seconds": mean([run.dwell_seconds for run in runs]),
-        "tts_seconds": to_solve(seconds, success),
-        "tts_seconds_high": to_solve(seconds, low),
-        "ets_joules": to_solve(joules, success),
+        "tts_seconds": to_solution(seconds, success),
+        "tts_seconds_high": to_solution(seconds, low),
+        "tts_taus": in_all([run.taus for run in runs]),
+        "tts_steps": in_all([run.steps for run in runs]),
+        "ets_joules": to_solution(joules, success),
     }

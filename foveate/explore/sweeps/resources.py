@@ -7,11 +7,13 @@ from functools import lru_cache
 from foveate.build.design import Design
 from foveate.build.jobs import plan_job
 from foveate.explore.chip_models import FixedChips
-from foveate.explore.sweeps.candidate import Candidate
+from foveate.explore.sweeps.candidate import Candidate, network_of
 from foveate.explore.sweeps.cases import MOST_PROBLEMS, Case
 from foveate.verify.arrays.circuit import design_array
 from foveate.verify.circuits.designing import circuit_problem
 from foveate_hdl.host.register_map import RegisterMap
+from foveate_model.dynamics import parse_dynamics
+from foveate_model.dynamics.spin_glass import SpinGlass
 from foveate_model.machines.machine import Machine
 from foveate_model.support.errors import InputError
 from foveate_spice.generators.arrays import netlist
@@ -73,21 +75,40 @@ def _of_largest_circuit(candidate: Candidate, cases: Sequence[Case]) -> tuple[Re
     counts = []
     for case in cases:
         with case.named_in_errors():
-            circuit_problem(case.problem, candidate.length.get("cycles"))
-            counts.append((_of_circuit(candidate.machine, case, candidate.trim), case))
+            if candidate.is_buildable:
+                circuit_problem(candidate.problem(case), candidate.length.get("cycles"))
+                count = _of_circuit(candidate.machine, case, candidate.dynamics, candidate.trim)
+            else:
+                count = _of_discrete_machine(case, candidate.dynamics)
+        counts.append((count, case))
     return max(counts, key=lambda x: (x[0].cells, x[0].couplers))
 
 
+def _of_discrete_machine(case: Case, dynamics: str) -> ResourceCount:
+    couplers = parse_dynamics(dynamics).spin_glass(case.problem).quadratic.couplings.nnz
+    parts = dict.fromkeys(PARTS, 0)
+    return ResourceCount(
+        cells=case.size, couplers=couplers, memory_bits=0, converters=None, parts=parts
+    )
+
+
 @lru_cache(MOST_PROBLEMS)
-def _of_circuit(machine: Machine, case: Case, trim: bool) -> ResourceCount:
+def _of_circuit(machine: Machine, case: Case, dynamics: str, trim: bool) -> ResourceCount:
     """The parts are the same whatever the devices, so the shortest trial run serves."""
-    model = FixedChips(str(machine), case.problem, None, 0, {"cycles": 1})
+    model = FixedChips(str(machine), network_of(case, dynamics), None, 0, {"cycles": 1})
     if trim and (obstacle := model.trimming_obstacle()):
         raise InputError(obstacle)
     return ResourceCount(
-        cells=case.neurons,
-        couplers=model.circuit.nominal.links.nnz,
+        cells=model.problem.network.size,
+        couplers=_couplers(model),
         memory_bits=0,
         converters=None,
         parts=count_components(build_circuit(model.circuit)),
     )
+
+
+def _couplers(model: FixedChips) -> int:
+    """Under another dynamics, the problem's couplings pass through cells between the neurons."""
+    if (readout := model.problem.readout) is None:
+        return int(model.circuit.nominal.links.nnz)
+    return int(SpinGlass.of(readout.original).quadratic.couplings.nnz)

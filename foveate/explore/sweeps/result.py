@@ -12,6 +12,7 @@ from foveate_model.problems.instance import ReadSummary
 Row = Mapping[str, Any]
 
 DESIGNS, RUNS, PICTURE, SPEC = "designs.csv", "runs.csv", "tradeoffs.png", "spec-as-run.toml"
+PROBLEMS, SCALING = "problems.csv", "scaling.png"
 VERILOG, NETLIST, COSIM = "verilog", "netlist", "cosim"
 _MOST_SKIPPED = 10
 
@@ -57,6 +58,7 @@ class SweepResult(Result):
     seed: int
     goal: Mapping[str, float | None]
     best_values: Mapping[str, float | None]
+    sizes: Mapping[str, int]
     readings: Mapping[str, ReadSummary]
     designs: int
     runs: int

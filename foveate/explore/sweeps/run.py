@@ -14,7 +14,16 @@ from foveate.explore.sweeps import export, store
 from foveate.explore.sweeps.diagnostics import sweep_warnings
 from foveate.explore.sweeps.grid import Entry, expand
 from foveate.explore.sweeps.points import all_points, batches, run_batch
-from foveate.explore.sweeps.result import DESIGNS, PICTURE, RUNS, SPEC, Confirmation, SweepResult
+from foveate.explore.sweeps.result import (
+    DESIGNS,
+    PICTURE,
+    PROBLEMS,
+    RUNS,
+    SCALING,
+    SPEC,
+    Confirmation,
+    SweepResult,
+)
 from foveate.explore.sweeps.spec import Spec
 from foveate.explore.sweeps.tables import SweepTables
 from foveate.explore.workers import Slot, as_finished, processes, require_workers
@@ -31,6 +40,10 @@ USUAL_CONFIRMING_VISITS = 4
 _TIME = (
     "Times are the hardware's, from the fabric's cycle model. They leave out loading the problem "
     "and reading the answer, and take a memory and converters that never stall."
+)
+_DISCRETE = (
+    "A discrete dynamics on the full machine is only a model. Its time is an estimate, of one "
+    "clock for each group of spins or edges that can be updated at once."
 )
 
 
@@ -60,7 +73,7 @@ def sweep(
         _require_tools(entries)
     # A sweep may be resumed from its own copy of the file, which then stays as it is.
     reads = [SPEC] if os.path.realpath(folder / SPEC) == os.path.realpath(spec) else []
-    files = [DESIGNS, RUNS, PICTURE, *[SPEC] * (not reads)]
+    files = [DESIGNS, PROBLEMS, RUNS, PICTURE, SCALING, *[SPEC] * (not reads)]
     files += (x for entry in entries for x in export.files(entry.candidate, confirm))
     require_replaceable(folder, "sweep", dict.fromkeys(files))
 
@@ -134,17 +147,19 @@ def _failure(future: Future[Any]) -> str | None:
 
 def _draw(tables: SweepTables, folder: Path) -> None:
     from foveate.explore.sweeps.plot import tradeoffs  # matplotlib loads slowly
+    from foveate.explore.sweeps.scaling_plot import scaling
 
     goal = tables.spec.goal.as_record()
     figure = tradeoffs(tables.designs, tables.settings, tables.featured, goal)
     figure.savefig(folder / PICTURE, dpi=110)
+    scaling(tables.problems, tables.designs).savefig(folder / SCALING, dpi=110)
 
 
 def _export(
     tables: SweepTables, visits: int, folder: Path, progress: Progress
 ) -> tuple[Confirmation | None, FoveateError | None]:
     """Write and confirm the choice. A failure is returned, so that the tables are still saved."""
-    if (choice := tables.choice) is None:
+    if (choice := tables.choice) is None or not choice.candidate.is_buildable:
         return None, None
     try:
         export.write_hardware(choice, folder)
@@ -165,8 +180,11 @@ def _result(
     started: float,
 ) -> SweepResult:
     spec, rows, chosen = tables.spec, tables.designs, tables.choice
+    has_models = not all(entry.candidate.is_buildable for entry in tables.entries)
     warnings = list(sweep_warnings(tables))
-    if chosen and confirmation is None:
+    if chosen and not chosen.candidate.is_buildable:
+        warnings.append("only a model meets the goal: Foveate has no such machine to write")
+    elif chosen and confirmation is None:
         warnings.append(f"the choice is not confirmed: {failure or 'no visits were asked for'}")
     row = {name: None if x == math.inf else x for name, x in tables.featured.items()}  # for JSON
     files = sorted(x.relative_to(folder) for x in folder.rglob("*") if x.is_file())
@@ -175,6 +193,7 @@ def _result(
         seconds=time.perf_counter() - started,
         goal=spec.goal.as_record(),
         best_values={case.name: value for case, value in tables.best.items()},
+        sizes={case.name: case.size for case in spec.cases},
         readings={case.name: case.read for case in spec.cases if case.read},
         designs=len(rows),
         runs=len(rows) * len(spec.cases) * spec.chips * len(spec.seeds),
@@ -186,7 +205,7 @@ def _result(
         options=chosen.candidate.design_options if chosen else None,
         nearest=None if chosen else row,
         confirmation=confirmation,
-        assumptions=(_TIME, str(spec.energy)),
+        assumptions=(_TIME, *[_DISCRETE] * has_models, str(spec.energy)),
         warnings=tuple(warnings),
         files=tuple(x.as_posix() for x in sorted(files, key=lambda x: len(x.parts))),
     )

@@ -34,7 +34,7 @@ def nearest_miss(rows: Sequence[Row], goal: Goal) -> Row:
 
 
 def _size(entry: Entry, row: Row) -> tuple[Any, ...]:
-    """The sort key: the least hardware, and then the loosest tolerances on its parts."""
+    """The sort key: one that can be built, the least hardware, and then the loosest tolerances."""
     count, candidate, devices = entry.resources, entry.candidate, entry.candidate.devices
     bits = candidate.weight_bits or math.inf
     demands = []
@@ -42,4 +42,4 @@ def _size(entry: Entry, row: Row) -> tuple[Any, ...]:
         demands += [-abs(getattr(devices, name)) for name in _NON_IDEALITIES]
         demands += [getattr(devices, name) or math.inf for name in _PERFORMANCE]
     hardware = count.cells, count.couplers, bits, count.memory_bits, count.converters or 0
-    return *hardware, candidate.trim, demands, row["tts_seconds"]
+    return not candidate.is_buildable, *hardware, candidate.trim, demands, row["tts_seconds"]

@@ -8,6 +8,7 @@ from typing import Any
 
 from foveate.explore.sweeps.energy import EnergyModel
 from foveate_model.devices.description import Devices
+from foveate_model.dynamics import parse_dynamics
 from foveate_model.formats.reading import ReadOptions
 from foveate_model.machines import MACHINES, parse_machine
 from foveate_model.machines.build import ARRAYS, MEMORIES
@@ -16,6 +17,7 @@ from foveate_model.machines.machine import MOST_WORDS
 from foveate_model.machines.timing import Timing
 from foveate_model.machines.words import Words
 from foveate_model.network.mesh import Mesh
+from foveate_model.problems.problem import HOPFIELD
 from foveate_model.support.errors import InputError
 from foveate_model.support.quantities import (
     require_between,
@@ -39,17 +41,18 @@ TABLES = {
     "goal": ("quality", "yield", "seconds", "joules"),
     "fabric": (*names_of(Words, Timing), "clock_mhz", "memory", "mesh", "neurons", "links"),
     "devices": (*(name for name in names_of(Devices) if name not in names_of(Words)), "file"),
-    "run": ("visits", "sweeps", "dwell", "cycles"),
+    "run": ("visits", "sweeps", "dwell", "cycles", "steps"),
     "energy": names_of(EnergyModel),
 }
-_TOP = ("problems", "machines", "arrays", "attention", "trim", "chips", "seeds", "lot", *TABLES)
+_VARIED = ("machines", "arrays", "attention", "dynamics", "trim")
+_TOP = ("problems", *_VARIED, "chips", "seeds", "lot", *TABLES)
 PROBLEM_KEYS = ("file", "best", *names_of(ReadOptions))
 
 
 def read_axes(document: Mapping[str, Any], folder: Path) -> Axes:
-    top = {"arrays": "analog", "attention": None, "trim": False, **document}
+    top = {"arrays": "analog", "attention": None, "dynamics": HOPFIELD, "trim": False, **document}
     tables = {
-        "": {name: top[name] for name in ("machines", "arrays", "attention", "trim")},
+        "": {name: top[name] for name in _VARIED},
         **{name: document.get(name, {}) for name in ("fabric", "devices", "run")},
     }
     if {"visits", "sweeps"} <= tables["run"].keys():
@@ -76,6 +79,8 @@ def _checked(table: str, name: str, value: Any, folder: Path) -> Any:
         case "", "attention" if value is not None:
             value = "".join(require_text("the attention", value).lower().split())
             parse_attention(value)
+        case "", "dynamics":
+            return str(parse_dynamics(require_text("the dynamics", value)))
         case "", "trim" if not isinstance(value, bool):
             raise InputError(f"trim is {value!r:.60}; give true, false or [false, true]")
         case "fabric", "clock_mhz":

@@ -14,8 +14,8 @@ from foveate.explore.sweeps.candidate import SEEDS_PER_CHIP
 from foveate.explore.sweeps.cases import MOST_PROBLEMS, Case
 from foveate.explore.sweeps.energy import EnergyModel
 from foveate.explore.sweeps.settings import Axes, listed, require_text
-from foveate.explore.value_scale import MOST_VALUE
 from foveate.reading import load
+from foveate.solver.success import MOST_VALUE
 from foveate_model.network.noise import Noise
 from foveate_model.support.errors import InputError, WriteError
 from foveate_model.support.quantities import require_between, require_count, require_positive

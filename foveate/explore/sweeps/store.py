@@ -10,7 +10,8 @@ from foveate.explore.chip_models import RunRecord
 from foveate_model.support.errors import InputError
 
 FILE = "points.sqlite"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""A run of version 1 lacks `taus` and `steps`, and is otherwise the same."""
 
 _REMEDIES = {
     "SQLITE_BUSY": "another sweep is using it; wait for that one, or choose another folder",

@@ -1,4 +1,4 @@
-"""A sweep's two tables, made from its stored runs, and their CSV files."""
+"""A sweep's three tables, made from its stored runs, and their CSV files."""
 
 import csv
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -7,9 +7,9 @@ from typing import Any
 
 from foveate.explore.sweeps.cases import Case
 from foveate.explore.sweeps.grid import Entry
-from foveate.explore.sweeps.metrics import ScoredRun, design_row, run_row
+from foveate.explore.sweeps.metrics import ScoredRun, design_row, problem_rows, run_row
 from foveate.explore.sweeps.points import all_points, points_of
-from foveate.explore.sweeps.result import DESIGNS, RUNS, Row
+from foveate.explore.sweeps.result import DESIGNS, PROBLEMS, RUNS, Row
 from foveate.explore.sweeps.selection import choose, nearest_miss
 from foveate.explore.sweeps.spec import Spec
 from foveate.explore.sweeps.store import PointStore
@@ -26,7 +26,12 @@ class SweepTables:
         self.spec, self.entries, self._store, self.errors = spec, entries, store, errors
         self.settings = tuple(dict.fromkeys(name for x in entries for name in x.settings))
         self.best = self._best_values()
-        self.designs = [self._row(x, design_row(spec, x, list(self._outcomes(x)))) for x in entries]
+        self.designs: list[Row] = []
+        self.problems: list[Row] = []
+        for entry in entries:
+            outcomes = list(self._outcomes(entry))
+            self.designs.append(self._row(entry, design_row(spec, entry, outcomes)))
+            self.problems += (self._row(entry, x) for x in problem_rows(spec, entry, outcomes))
         self.choice = choose(entries, self.designs)
 
     @property
@@ -39,6 +44,7 @@ class SweepTables:
     def write(self, folder: Path) -> None:
         runs = ((entry, outcome) for entry in self.entries for outcome in self._outcomes(entry))
         _write_csv(folder / DESIGNS, self.designs)
+        _write_csv(folder / PROBLEMS, self.problems)
         _write_csv(folder / RUNS, (self._row(x, run_row(self.spec, x, run)) for x, run in runs))
 
     def _row(self, entry: Entry, figures: Row) -> Row:

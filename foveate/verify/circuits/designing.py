@@ -9,6 +9,9 @@ import numpy as np
 
 from foveate_model.devices.chips import MAX_CHIPS, NominalValues
 from foveate_model.devices.description import DEFAULT_TIMEOUT, Devices, require_tau
+from foveate_model.dynamics import DynamicsChoice, parse_dynamics
+from foveate_model.machines.compatibility import require_dynamics
+from foveate_model.machines.machine import Machine
 from foveate_model.network.network import Network, Stretch
 from foveate_model.network.noise import Noise
 from foveate_model.problems.formulations import Solvable, formulate
@@ -27,6 +30,18 @@ from foveate_spice.tech.technology import Technology
 
 _MOST_DROOP = 0.004
 """In a τ, as a share of the rail."""
+
+
+def under_dynamics(solvable: Solvable, machine: Machine, choice: DynamicsChoice | None) -> Solvable:
+    """The network that is to be built as that machine's circuit."""
+    if choice is None:
+        return solvable
+    require_dynamics(machine, dynamics := parse_dynamics(choice))
+    if dynamics.is_as_written:
+        return solvable
+    if dynamics.has_deck:
+        require_small_instance(solvable)
+    return dynamics.formulate(solvable)
 
 
 def circuit_problem(solvable: Solvable, cycles: int | None) -> Problem:

@@ -13,6 +13,7 @@ class DeckResult(Result):
 
     seed: int
     deck: str
+    dynamics: str
     cells: str
     tau: float
     cycles: int
@@ -41,6 +42,7 @@ class SpiceResult(AnswerResult):
 
     deck: str
     picture: str
+    dynamics: str
     cells: str
     tau: float
     cycles: int
@@ -112,6 +114,6 @@ def described(value: float | None) -> str:
 
 def _settings(result: DeckResult | SpiceResult) -> str:
     return (
-        f"{result.cells} cells, τ = {result.tau * 1e6:g} µs, cycles {result.cycles}, "
-        f"unit resistor {result._resistance / 1e3:g} kΩ"
+        f"{result.dynamics} dynamics, {result.cells} cells, τ = {result.tau * 1e6:g} µs, "
+        f"cycles {result.cycles}, unit resistor {result._resistance / 1e3:g} kΩ"
     )

@@ -120,6 +120,7 @@ class CircuitRun:
             warnings=(*self.problem.warnings(), *self.overloads),
             read=self.read,
             deck=DECK,
+            dynamics=self.problem.dynamics,
             cells=self.cells,
             tau=self.probes.tau,
             cycles=self.phases_run // len(self.problem.network.cycle),

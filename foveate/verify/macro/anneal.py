@@ -117,6 +117,7 @@ class MacroAnneal:
             warnings=self.warnings(),
             read=self.read,
             deck=DECK,
+            dynamics=self.problem.dynamics,
             cells=chip.cells,
             tau=chip.figures.load_ohms * chip.figures.farads,
             cycles=len(self.steps(chip.number)),

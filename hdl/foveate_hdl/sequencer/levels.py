@@ -1,8 +1,7 @@
-"""The schedule: the count of cycles, and the gain and noise in each."""
+"""The schedule: the count of cycles, and the gain, the noise and the parameters in each."""
 
 from typing import Any
 
-import numpy as np
 from amaranth import Elaboratable, Module, Signal
 from amaranth.lib.data import StructLayout
 from amaranth.lib.memory import Memory
@@ -21,15 +20,14 @@ class LevelTable(Elaboratable):
         A cycle has ended. It comes two clocks or more after the last, or after `restart`.
     step : In(1)
         With `count`: another cycle follows, so take up its levels.
-    cycle, gain, noise : Out
-        The cycles that have ended, and the levels. All are registers.
+    cycle, levels : Out
+        The cycles that have ended, and each DAC's code by its pin. All are registers.
     """
 
     def __init__(self, *, timetable: Timetable) -> None:
-        gains = timetable.gain.codes
-        noises = timetable.noise.levels.codes if timetable.noise else np.zeros_like(gains)
+        codes = {pin: levels.codes.tolist() for pin, levels in timetable.dacs.items()}
         self._changes = [
-            {"after": last, "gain": int(gains[last + 1]), "noise": int(noises[last + 1])}
+            {"after": last, **{pin: x[last + 1] for pin, x in codes.items()}}
             for last in timetable.changes
         ]
         self._cycles = timetable.cycles
@@ -37,12 +35,11 @@ class LevelTable(Elaboratable):
         self.count = Signal()
         self.step = Signal()
         self.cycle = Signal(self._cycles.bit_length())
-        self.gain = Signal(LEVEL_BITS, init=int(gains[0]))
-        self.noise = Signal(LEVEL_BITS, init=int(noises[0]))
+        self.levels = {pin: Signal(LEVEL_BITS, init=x[0], name=pin) for pin, x in codes.items()}
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        layout = StructLayout({"after": len(self.cycle), "gain": LEVEL_BITS, "noise": LEVEL_BITS})
+        layout = StructLayout({"after": len(self.cycle), **dict.fromkeys(self.levels, LEVEL_BITS)})
         rows = [*self._changes, {"after": self._cycles}]  # the last is never due
         changes: Memory[StructLayout, Any] = Memory(
             shape=layout, depth=max(len(rows), 2), init=rows
@@ -54,10 +51,10 @@ class LevelTable(Elaboratable):
         m.d.comb += upcoming.addr.eq(row)
 
         with m.If(self.restart):
-            m.d.sync += [x.eq(x.init) for x in (row, self.cycle, self.gain, self.noise)]
+            m.d.sync += [x.eq(x.init) for x in (row, self.cycle, *self.levels.values())]
         with m.Elif(self.count):
             m.d.sync += self.cycle.eq(self.cycle + 1)
             with m.If(self.step & (self.cycle == change.after)):
-                m.d.sync += [self.gain.eq(change.gain), self.noise.eq(change.noise)]
+                m.d.sync += [level.eq(change[pin]) for pin, level in self.levels.items()]
                 m.d.sync += row.eq(row + 1)
         return m

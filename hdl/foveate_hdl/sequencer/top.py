@@ -8,7 +8,7 @@ from foveate_hdl.sequencer.levels import LevelTable
 from foveate_hdl.sequencer.restorer import Restorer
 from foveate_hdl.sequencer.steps import StepCounter
 from foveate_hdl.sequencer.thresholds import is_above_half
-from foveate_model.machines.sequencing.nodes import GAIN_NODE, clock_node
+from foveate_model.machines.sequencing.nodes import clock_node
 from foveate_model.machines.sequencing.timetable import LEVEL_BITS, Timetable
 from foveate_model.machines.words import index_bits
 
@@ -27,7 +27,7 @@ class Sequencer(Component):
         Begin a run, unless `busy`. If high as a cycle ends, end the run there.
     busy, done, cycle : Out
         `done` lasts until the next start, and `cycle` counts the cycles that have ended.
-    clock1, clock2, …, gate3_1, …, gain : Out
+    clock1, clock2, …, gate3_1, …, gain, parameter1, … : Out
         The deck's nodes of the same names.
     noise, noise_slot : Out
         With noise only: σ, and the number of the sample ξ.
@@ -40,8 +40,6 @@ class Sequencer(Component):
     busy: Signal
     done: Signal
     cycle: Signal
-    gain: Signal
-    noise: Signal
     noise_slot: Signal
     winners: Signal
 
@@ -57,11 +55,11 @@ class Sequencer(Component):
             "done": Out(1),
             "cycle": Out(len(self._levels.cycle)),
             **dict.fromkeys(timetable.switches, Out(1)),
-            GAIN_NODE: Out(LEVEL_BITS),
+            **dict.fromkeys(timetable.dacs, Out(LEVEL_BITS)),
         }
         if timetable.noise:
             slots = timetable.running_clocks // timetable.noise.hold.clocks + 1
-            ports |= {"noise": Out(LEVEL_BITS), "noise_slot": Out(index_bits(slots))}
+            ports["noise_slot"] = Out(index_bits(slots))
         if restoration.kwta_rounds:
             self._restorer = Restorer(restoration=restoration, score_bits=timetable.score_bits)
             ports |= {name: self._restorer.signature.members[name] for name in _RESTORER_PORTS}
@@ -80,10 +78,9 @@ class Sequencer(Component):
             levels.count.eq(steps.advance & steps.last),
             levels.step.eq(~self.stop & (levels.cycle != self.timetable.cycles - 1)),
             self.cycle.eq(levels.cycle),
-            self.gain.eq(levels.gain),
+            *(getattr(self, pin).eq(level) for pin, level in levels.levels.items()),
         ]
         if self.timetable.noise:
-            m.d.comb += self.noise.eq(levels.noise)
             self._count_slots(m, self.timetable.noise.hold.clocks, restart, running)
         if restorer := self._restorer:
             m.submodules.restorer = restorer

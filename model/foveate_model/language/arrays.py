@@ -2,7 +2,9 @@
 
 import operator
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from inspect import signature
+from itertools import pairwise
 from math import prod
 from typing import Any, Self
 
@@ -15,6 +17,7 @@ from foveate_model.language.functions import no_circuit
 from foveate_model.language.notation import index_text
 from foveate_model.language.operations import Constant, Linear, Reshape
 from foveate_model.support.errors import InputError
+from foveate_model.support.types import Ints
 
 _COMPARISONS = {"equal": "==", "not_equal": "!=", "greater_equal": ">=", "less_equal": "<="}
 _UFUNCS: dict[str, Callable[..., Any]] = {
@@ -34,7 +37,7 @@ _UFUNCS: dict[str, Callable[..., Any]] = {
 
 
 class ArrayMethods(Arithmetic):
-    """numpy's array interface. Each method builds a constant linear map."""
+    """numpy's array interface. Most methods build a constant linear map."""
 
     def sum(self, axis: int | tuple[int, ...] | None = None, keepdims: bool = False) -> Self:
         axes = range(self.ndim) if axis is None else self._axes(axis)
@@ -51,6 +54,24 @@ class ArrayMethods(Arithmetic):
     def mean(self, axis: int | tuple[int, ...] | None = None, keepdims: bool = False) -> Self:
         total = self.sum(axis, keepdims)
         return total * total.size / self.size
+
+    def prod(self, axis: int | tuple[int, ...] | None = None, keepdims: bool = False) -> Self:
+        """A balanced tree of multipliers along each axis."""
+        x = self
+        for k in sorted(range(self.ndim) if axis is None else self._axes(axis), reverse=True):
+            leading = (slice(None),) * k
+            if not x.shape[k]:
+                x = x.sum(k, keepdims=True) + 1
+            while (length := x.shape[k]) > 1:
+                ends = 0, length // 2, length // 2 * 2, length
+                left, right, odd = (x[(*leading, slice(*part))] for part in pairwise(ends))
+                x = self._concatenate([left * right, odd], k) if length % 2 else left * right
+            x = x if keepdims else x.reshape(x.shape[:k] + x.shape[k + 1 :])
+        return x
+
+    def clip(self, min: Any = None, max: Any = None) -> Self:
+        x = self if min is None else _UFUNCS["maximum"](self, self.of(min))
+        return x if max is None else _UFUNCS["minimum"](x, self.of(max))
 
     def ravel(self) -> Self:
         return self.reshape(self.size)
@@ -114,8 +135,15 @@ class ArrayMethods(Arithmetic):
         functions: dict[str, Callable[..., Any]] = {
             "sum": lambda x, axis=None, *, keepdims=False: x.sum(axis, keepdims),
             "mean": lambda x, axis=None, *, keepdims=False: x.mean(axis, keepdims),
+            "prod": lambda x, axis=None, *, keepdims=False: x.prod(axis, keepdims),
+            "clip": lambda x, a_min=None, a_max=None, *, min=None, max=None: (
+                self.of(x).clip(a_min, a_max).clip(min, max)
+            ),
             "ravel": ArrayMethods.ravel,
             "concatenate": self._concatenate,
+            "stack": lambda arrays, axis=0: self._joined(arrays, partial(np.stack, axis=axis)),
+            "hstack": lambda arrays: self._joined(arrays, np.hstack),
+            "vstack": lambda arrays: self._joined(arrays, np.vstack),
             "roll": ArrayMethods.roll,
             "reshape": lambda x, shape: x.reshape(shape),
             "transpose": lambda x: x.T,
@@ -139,9 +167,13 @@ class ArrayMethods(Arithmetic):
 
     @classmethod
     def _concatenate(cls, values: Sequence[Any], axis: int = 0) -> Self:
+        return cls._joined(values, partial(np.concatenate, axis=axis))
+
+    @classmethod
+    def _joined(cls, values: Sequence[Any], join: Callable[[list[Ints]], Ints]) -> Self:
         parts = [cls.of(value) for value in values]
         try:
-            owners = np.concatenate([np.full(part.shape, k) for k, part in enumerate(parts)], axis)
+            owners = join([np.full(part.shape, k) for k, part in enumerate(parts)])
         except ValueError as error:
             raise InputError(f"cannot join {', '.join(map(str, parts))}: {error}") from None
         placed = []

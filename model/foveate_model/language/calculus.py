@@ -3,14 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 from foveate_model.language import graph, notation
+from foveate_model.language.algebra import broadcasts
 from foveate_model.language.expr import Expr
 from foveate_model.language.functions import FUNCTIONS
 from foveate_model.language.operations import (
     Apply,
     Constant,
+    Force,
     Gain,
     Linear,
     Output,
@@ -63,6 +65,8 @@ def _chain_rule(node: Expr, adjoint: Expr) -> Iterator[Expr]:
             is_constant = isinstance(adjoint.operation, Constant)
             linear = replace(node.operation) if is_constant else node.operation
             yield adjoint.mapped(linear.transposed, operands[0].shape)
+        case Force():
+            yield -adjoint * operands[1]
         case When():
             yield adjoint * (operands[1] - 0.5).apply("step")
         case _:
@@ -78,6 +82,17 @@ def grad(objective: Expr, x: Expr) -> Expr:
     """∂objective/∂x, without x's potential. Held and sensed values have no gradient."""
     objective, variable = Expr.of(objective), graph.variable_of(x, "grad")
     return _gradient(objective, variable).named(f"∇{notation.name_of(objective)}")
+
+
+def force(x: Expr, drive: Any) -> Expr:
+    """A term that adds `drive` to τ·du/dt of the variable x. It need be no gradient.
+
+    The term's value is 0, and the neurons that `drive` reads feel nothing from it.
+    """
+    variable, drive = graph.variable_of(x, "a force"), Expr.of(drive).sensed
+    if not broadcasts(drive.shape, x.shape):
+        raise InputError(f"the force on {x} has shape {drive.shape}; give it the shape {x.shape}")
+    return Expr(Force(), (x, (-drive if variable.ascends else drive)._broadcast(x.shape)), ())
 
 
 def score(objective: Expr, x: Expr, kind: Literal["rate", "step"] = "rate") -> Expr:

@@ -12,10 +12,18 @@ import numpy as np
 from foveate_model.language import graph, notation
 from foveate_model.language.algebra import broadcasts, finite, is_itself
 from foveate_model.language.arrays import ArrayMethods
-from foveate_model.language.operations import AtRate, Control, Named, Output, Reading, When
+from foveate_model.language.operations import (
+    AtRate,
+    Control,
+    Named,
+    Output,
+    Parameter,
+    Reading,
+    When,
+)
 from foveate_model.support.errors import InputError
 from foveate_model.support.quantities import require_count, require_taus
-from foveate_model.support.types import Floats
+from foveate_model.support.types import Floats, Shape
 
 # Long enough for a transient term to settle to within 5e-5 of its step.
 DEFAULT_DURATION = 10.0
@@ -78,19 +86,22 @@ class Expr(ArrayMethods):
         return Expr(Named(str(name)), (self, *graph.arguments(self)), self.shape)
 
     def evaluate(self, outputs: Mapping[str, Any], gain: float = 1.0) -> Floats:
-        """The value at these outputs, given by variable name. Held values equal present ones."""
+        """The value at these outputs and parameters, by name. Held values equal present ones."""
+
+        def given(name: str, shape: Shape) -> Floats:
+            if name not in outputs:
+                raise InputError(f"{self} needs outputs under the name {name!r}; add them")
+            v = finite(outputs[name])
+            if not broadcasts(v.shape, shape):
+                raise InputError(f"{name} has shape {shape}, not {v.shape}")
+            return np.broadcast_to(v, shape)
 
         def read(reading: Reading) -> Floats:
-            variable = reading.variable
-            if variable.name not in outputs:
-                raise InputError(f"{self} needs outputs under the name {variable.name!r}; add them")
-            v = finite(outputs[variable.name])
-            if not broadcasts(v.shape, variable.shape):
-                raise InputError(f"{variable.name} has shape {variable.shape}, not {v.shape}")
-            v = np.broadcast_to(v, variable.shape)
-            return variable.state(v, gain) if reading.state else v
+            v = given(reading.variable.name, reading.variable.shape)
+            return reading.variable.state(v, gain) if reading.state else v
 
-        return graph.Program([self])(read, gain)[0]
+        parameters = {name: float(given(name, ())) for name in graph.parameters([self])}
+        return graph.Program([self])(read, gain, parameters)[0]
 
     def __xor__(self, other: Any) -> Clocked:
         """The paper's ⊕. Like it, `^` binds more loosely than `+`."""
@@ -101,6 +112,13 @@ class Expr(ArrayMethods):
 
     def _repr_latex_(self) -> str:
         return f"${notation.Printer(notation.LATEX, [self]).expression(self)}$"
+
+
+def parameter(name: str) -> Expr:
+    """A number that the schedule ramps: `Schedule(parameters={name: (first, last)})`."""
+    if not isinstance(name, str) or not name.strip():
+        raise InputError(f"a parameter needs a name, as in parameter('pump'), not {name!r:.60}")
+    return Expr(Parameter(name), (), ())
 
 
 @dataclass(frozen=True, eq=False)

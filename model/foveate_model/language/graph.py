@@ -1,6 +1,6 @@
 """The graph of an expression: its nodes, and how to walk, rewrite and evaluate them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import prod
 from typing import Any, Self, TypeVar
@@ -12,11 +12,13 @@ from foveate_model.language.operations import (
     Apply,
     Constant,
     Control,
+    Force,
     Gain,
     Linear,
     Named,
     Operation,
     Output,
+    Parameter,
     Product,
     Reading,
     Sum,
@@ -66,6 +68,7 @@ class Node:
 
 
 N = TypeVar("N", bound=Node)
+_NO_PARAMETERS: Mapping[str, float] = {}
 
 
 def walk(roots: Iterable[N], into: Callable[[N], bool] = lambda node: True) -> list[N]:
@@ -90,6 +93,11 @@ def variables(roots: Iterable[Node], *, free: bool = False) -> list[Variable]:
         if isinstance(node.operation, Output) or (isinstance(node.operation, Reading) and not free):
             found[node.operation.variable] = None
     return list(found)
+
+
+def parameters(roots: Iterable[Node]) -> list[str]:
+    """The names of the parameters that appear."""
+    return [x.operation.name for x in walk(roots) if isinstance(x.operation, Parameter)]
 
 
 def variable_of(x: Any, use: str) -> Variable:
@@ -152,6 +160,8 @@ def readings(root: N, *, held: bool) -> N:
                 return replace(node, operation=Reading(variable, held))
             case Reading(variable, _, state) if held:
                 return replace(node, operation=Reading(variable, held, state))
+            case Force():
+                return replace(node, operation=Constant(np.array(0.0)), operands=())
         return node
 
     return rewrite(uncontrolled(root), read)
@@ -181,13 +191,22 @@ class Program:
             for node in nodes
         ]
 
-    def __call__(self, read: Callable[[Reading], Floats], gain: float) -> list[Floats]:
+    def __call__(
+        self,
+        read: Callable[[Reading], Floats],
+        gain: float,
+        parameters: Mapping[str, float] = _NO_PARAMETERS,
+    ) -> list[Floats]:
         values: list[Floats] = []
         for operation, compute, operands in self._steps:
             if compute is not None:
                 values.append(compute(*[values[k] for k in operands]))
+            elif isinstance(operation, Reading):
+                values.append(read(operation))
+            elif isinstance(operation, Parameter):
+                values.append(np.array(parameters[operation.name]))
             else:
-                values.append(read(operation) if isinstance(operation, Reading) else np.array(gain))
+                values.append(np.array(gain))
         return [values[k] for k in self._results]
 
 
@@ -195,7 +214,7 @@ def _numpy(node: Node) -> Callable[..., Floats] | None:
     """An operation's numpy meaning, or None for a leaf that the caller supplies."""
     operation, shape = node.operation, node.shape
     match operation:
-        case Reading() | Gain():
+        case Reading() | Gain() | Parameter():
             return None
         case Constant(value):
             spread = np.broadcast_to(value, shape)

@@ -4,6 +4,8 @@ from math import prod
 from numbers import Integral
 from typing import Any, TypedDict, Unpack
 
+import numpy as np
+
 from foveate_model.language import algebra
 from foveate_model.language.expr import Expr
 from foveate_model.language.operations import Output
@@ -16,7 +18,7 @@ from foveate_model.support.quantities import (
     require_taus,
 )
 from foveate_model.support.settings import require_known
-from foveate_model.support.types import Shape
+from foveate_model.support.types import Floats, Shape
 
 MAX_NEURONS = 25_000_000
 
@@ -26,8 +28,8 @@ class Settings(TypedDict, total=False):
 
     gain: float | None
     """Fixed, instead of following the schedule."""
-    tau: float
-    """The time constant."""
+    tau: Any
+    """The time constant, or an array with one for each neuron."""
     initial: Any
     """The starting output. By default the state starts at zero."""
     jitter: float
@@ -75,7 +77,7 @@ def _neurons(
     shape: Any,
     *,
     gain: float | None = None,
-    tau: float = 1.0,
+    tau: Any = 1.0,
     initial: Any = None,
     jitter: float = 0.01,
     noisy: bool = True,
@@ -102,7 +104,7 @@ def _neurons(
         shape=shape,
         kind=kind,
         gain=None if gain is None else require_gain(f"the gain of {name}", gain),
-        tau=require_taus(f"the tau of {name}", tau),
+        tau=_time_constants(name, shape, tau),
         initial=start,
         jitter=require_level(f"the jitter of {name}", jitter),
         noisy=bool(noisy),
@@ -112,6 +114,17 @@ def _neurons(
         else require_between(f"the limit of {name}", limit, 1e-12, 1e12),
     )
     return Expr(Output(variable), (), shape)
+
+
+def _time_constants(name: str, shape: Shape, tau: Any) -> float | Floats:
+    what = f"the tau of {name}"
+    if not isinstance(tau, np.ndarray | list | tuple):
+        return require_taus(what, tau)
+    taus = algebra.finite(tau)
+    if not algebra.broadcasts(taus.shape, shape):
+        raise InputError(f"{name} has shape {shape}, but its tau has {taus.shape}")
+    ends = {require_taus(what, float(x)) for x in ((taus.min(), taus.max()) if taus.size else [1])}
+    return ends.pop() if len(ends) == 1 else taus
 
 
 def _shape(name: str, shape: Any) -> Shape:

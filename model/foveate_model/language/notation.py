@@ -14,9 +14,11 @@ from foveate_model.language.operations import (
     Apply,
     AtRate,
     Constant,
+    Force,
     Linear,
     Named,
     Output,
+    Parameter,
     Product,
     Reading,
     Reshape,
@@ -128,7 +130,7 @@ class Printer:
         self.style = style
         nodes = graph.walk(roots)
         self._taken = {variable.name for variable in graph.variables(nodes)}
-        self._taken |= {_name(node) for node in nodes}
+        self._taken |= {*map(_name, nodes), *graph.parameters(nodes)}
         self._letters: dict[bytes, str] = {}
 
     def expression(self, root: Node) -> str:
@@ -152,6 +154,10 @@ class Printer:
                 name = style.symbol(variable.name)
                 name = style.held(name) if held else name
                 return f"u({name})" if state else name, _ATOM
+            case Parameter(name):
+                return style.symbol(name), _ATOM
+            case Force():
+                return f"{style.symbol('force')}({operands[0][0]}, {operands[1][0]})", _ATOM
             case When():
                 # A gate is always held, so the paper writes it with no bar.
                 gate = self.expression(graph.unheld(node.operands[1]))

@@ -53,6 +53,22 @@ class Gain:
 
 
 @dataclass(frozen=True)
+class Parameter:
+    """A number that the schedule sets in each cycle."""
+
+    stored_since = 4
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Force:
+    """A term of value 0, whose gradient by its first operand is minus the second."""
+
+    stored_since = 4
+
+
+@dataclass(frozen=True)
 class When:
     """Its first operand, which is free only where the second was above ½."""
 
@@ -152,9 +168,9 @@ def _are_alike(a: csr_array, b: csr_array) -> bool:
     return all(np.array_equal(*pair) for pair in pairs)
 
 
-Leaf = Constant | Output | Reading | Gain
+Leaf = Constant | Output | Reading | Gain | Parameter
 Control = When | AtRate
-Operation = Leaf | Control | Sum | Product | Apply | Linear | Reshape | Named
+Operation = Leaf | Control | Force | Sum | Product | Apply | Linear | Reshape | Named
 
 
 def identity(operation: Operation) -> Any:

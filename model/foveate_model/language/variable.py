@@ -49,7 +49,7 @@ class Variable:
     shape: Shape
     kind: str
     gain: float | None
-    tau: float
+    tau: float | Floats
     initial: Floats
     jitter: float
     noisy: bool
@@ -59,6 +59,15 @@ class Variable:
     @property
     def size(self) -> int:
         return prod(self.shape)
+
+    @property
+    def taus(self) -> Floats:
+        """Each neuron's time constant, in a row."""
+        return np.broadcast_to(self.tau, self.shape).reshape(-1)
+
+    @property
+    def stored_since(self) -> int:
+        return 4 if np.ndim(self.tau) else 1
 
     @property
     def potential(self) -> Potential:

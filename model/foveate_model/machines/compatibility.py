@@ -5,6 +5,7 @@ from typing import Any
 
 from scipy.sparse import csr_array
 
+from foveate_model.dynamics.dynamics import Dynamics
 from foveate_model.machines import MACHINES
 from foveate_model.machines.machine import FabricMachine, Machine
 from foveate_model.problems.problem import Problem
@@ -37,6 +38,20 @@ def require_stepper(machine: Machine, name: str) -> None:
         raise _refusal(
             machine, f"has no {name} stepper", lambda x: x.is_paged and name in x.steppers, own
         )
+
+
+def require_dynamics(machine: Machine, dynamics: Dynamics) -> None:
+    if dynamics.name not in machine.dynamics:
+        own = f"use {one_of(machine.dynamics)} dynamics, or"
+        fault = f"cannot run {dynamics} dynamics"
+        raise _refusal(machine, fault, lambda other: dynamics.name in other.dynamics, own)
+
+
+def require_no_parameters(machine: Machine, problem: Problem) -> None:
+    """A paged machine's table of ticks has only a gain and a noise."""
+    if parameters := problem.network.parameters:
+        fault = f"cannot ramp the parameter {parameters[0]}"
+        raise _refusal(machine, fault, lambda other: not other.is_paged)
 
 
 def require_attention(machine: Machine, name: str) -> None:

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar
 
+from foveate_model.dynamics import DYNAMICS
+from foveate_model.dynamics.dynamics import OwnDynamics
 from foveate_model.machines.machine import Machine
 
 
@@ -15,3 +17,4 @@ class FullMachine(Machine):
     options = frozenset({"steps", "tau", "score_bits", "tau_clocks", "dead_clocks"})
     alternatives: ClassVar[Mapping[str, str]] = {"visits": "give cycles"}
     steppers = ("coarse", "circuit", "reference")
+    dynamics = (*DYNAMICS, OwnDynamics.name)

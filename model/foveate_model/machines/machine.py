@@ -38,6 +38,8 @@ class Machine:
     """The simulator's ways to move its neurons, the fastest first."""
     attentions: ClassVar[tuple[str, ...]] = ()
     """The mechanisms that it runs on the simulator, the default first."""
+    dynamics: ClassVar[tuple[str, ...]] = ("hopfield",)
+    """Those that it runs, the default first. `own` is a user's function."""
     has_verilog: ClassVar[bool] = True
 
     shape: tuple[int, ...] = ()

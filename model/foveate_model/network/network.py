@@ -1,8 +1,8 @@
 """A clocked objective, checked and differentiated: the form that the back ends work from."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -53,7 +53,11 @@ class Stage:
     @property
     def tau(self) -> float:
         """The longest time constant of the free variables."""
-        return max(motion.variable.tau for motion in self.motions)
+        return max(float(np.max(motion.variable.tau)) for motion in self.motions)
+
+    @property
+    def shortest_tau(self) -> float:
+        return min(float(np.min(motion.variable.tau)) for motion in self.motions)
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,7 @@ class Interval:
     start: float
     gain: float
     noise: float
+    parameters: Mapping[str, float] = field(default_factory=dict, compare=False)
 
     @property
     def end(self) -> float:
@@ -100,10 +105,16 @@ class Network:
         self.energy = phases[-1].objective if objective.energy is None else objective.energy
 
         roots = [phase.objective for phase in phases] + [self.energy]
-        self.variables = graph.variables(roots + [p.winners[0] for p in phases if p.winners])
+        nodes = graph.walk(roots + [p.winners[0] for p in phases if p.winners])
+        self.variables, self.parameters = graph.variables(nodes), graph.parameters(nodes)
         name, uses = Counter(variable.name for variable in self.variables).most_common(1)[0]
         if uses > 1:
             raise InputError(f"{uses} different variables are named {name}; rename all but one")
+        for variable in self.variables:
+            if variable.name in self.parameters:
+                raise InputError(
+                    f"a variable and a parameter are named {variable.name}; rename one"
+                )
         ends = np.cumsum([variable.size for variable in self.variables]).tolist()
         self.slices = {
             variable: slice(end - variable.size, end)
@@ -118,11 +129,12 @@ class Network:
     def intervals(self, schedule: Schedule) -> Iterator[Interval]:
         offsets = np.cumsum([0.0] + [stage.phase.duration for stage in self.cycle]).tolist()
         levels = zip(schedule.gains(), schedule.noises(), strict=True)
+        ramps = schedule.parameter_values()
         for cycle, (gain, noise) in enumerate(levels):
+            parameters = {name: float(values[cycle]) for name, values in ramps.items()}
             for stage, offset in zip(self.cycle, offsets, strict=False):
-                yield Interval(
-                    stage, cycle, cycle * offsets[-1] + offset, float(gain), float(noise)
-                )
+                start = cycle * offsets[-1] + offset
+                yield Interval(stage, cycle, start, float(gain), float(noise), parameters)
 
     def initial_state(self, gain: float, noise: Noise) -> Floats:
         u = noise.sample(self.size, START_SLOT)
@@ -137,16 +149,21 @@ class Network:
         return np.concatenate(parts, axis=-1)
 
     def per_neuron(self, setting: Callable[[Variable], Any], dtype: Any = None) -> NDArray[Any]:
-        """A setting of each variable, repeated for each of its neurons."""
-        values = np.array([setting(x) for x in self.variables], dtype)
-        return values.repeat([x.size for x in self.variables])
+        """A setting of each variable, for each of its neurons. It is one value, or a row."""
+        rows = [np.broadcast_to(np.asarray(setting(x), dtype), x.size) for x in self.variables]
+        return np.concatenate(rows)
 
     def by_name(self, values: Floats) -> dict[str, Floats]:
         """One value for each neuron, split into the variables' own shapes."""
         return {x.name: values[place].reshape(x.shape) for x, place in self.slices.items()}
 
     def evaluate(
-        self, program: graph.Program, u: Floats, held: Floats, gain: float
+        self,
+        program: graph.Program,
+        u: Floats,
+        held: Floats,
+        gain: float,
+        parameters: Mapping[str, float],
     ) -> list[Floats]:
         """A program's values at the state u, in a phase that started at the state `held`."""
 
@@ -155,7 +172,7 @@ class Network:
             state = (held if reading.held else u)[self.slices[variable]].reshape(variable.shape)
             return state if reading.state else variable.output(state, gain)
 
-        return program(read, gain)
+        return program(read, gain, parameters)
 
 
 def forceless_terms(network: Network) -> Iterator[str]:
@@ -245,6 +262,6 @@ def _keys(controls: Sequence[Expr | None]) -> list[bytes | None]:
 
 def _can_move(motion: Motion) -> bool:
     gate = motion.gate
-    if gate is None or not gate.size or graph.variables([gate]):
+    if gate is None or not gate.size or graph.variables([gate]) or graph.parameters([gate]):
         return True
     return bool(np.any(gate.evaluate({}) > 0.5))

@@ -47,8 +47,13 @@ class Noise:
     @property
     def key(self) -> int:
         """The one word that tells this seed's replica from the others."""
+        return int(self.keys(1)[0])
+
+    def keys(self, count: int) -> NDArray[np.uint32]:
+        """Those of so many replicas, from this one on."""
         low, high = self.seed % 2**32, self.seed >> 32
-        return int(mix(mix(mix(high + 1) ^ np.uint32(low)) + np.uint32(self.replica))[0])
+        replicas = np.arange(self.replica, self.replica + count).astype(np.uint32)
+        return np.asarray(mix(mix(mix(high + 1) ^ np.uint32(low)) + replicas))
 
     def generators(self, cells: int) -> NDArray[np.uint32]:
         """Where each cell of a digital array starts its xorshift32, which would stay at 0."""

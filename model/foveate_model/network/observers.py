@@ -1,5 +1,6 @@
 """The energy and the winner count of a network's state, from a model or from a circuit."""
 
+from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
@@ -13,8 +14,10 @@ from foveate_model.support.types import Floats
 class Energy:
     """An objective, with the potentials of the variables that are free in it."""
 
-    def __init__(self, network: Network, objective: Expr) -> None:
-        self._network = network
+    def __init__(
+        self, network: Network, objective: Expr, parameters: Mapping[str, float] | None = None
+    ) -> None:
+        self._network, self._parameters = network, parameters or {}
         self._objective = objective
         self._free = graph.variables([objective], free=True)
 
@@ -23,7 +26,8 @@ class Energy:
         return graph.Program([self._objective])
 
     def objective(self, u: Floats, gain: float, held: Floats | None = None) -> float:
-        return float(self._network.evaluate(self._program, u, u if held is None else held, gain)[0])
+        held = u if held is None else held
+        return float(self._network.evaluate(self._program, u, held, gain, self._parameters)[0])
 
     def __call__(self, u: Floats, gain: float, held: Floats | None = None) -> float:
         potentials = (x.potential_energy(u[self._network.slices[x]], gain) for x in self._free)
@@ -41,7 +45,8 @@ class WinnerCount:
         """Look at the state in which an interval ended."""
         if interval.stage.phase.winners is not None:
             outputs, expected = interval.stage.phase.winners
-            (values,) = self._network.evaluate(graph.Program([outputs]), u, held, interval.gain)
+            levels = interval.gain, interval.parameters
+            (values,) = self._network.evaluate(graph.Program([outputs]), u, held, *levels)
             if (found := int(np.count_nonzero(values > 0.5))) != expected:
                 self._misses.setdefault(interval.stage, []).append((interval, found))
 

@@ -1,8 +1,9 @@
-"""How gain and injected noise vary over a run. Both are constant within a cycle."""
+"""How gain, noise and named parameters vary over a run. All are constant within a cycle."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from foveate_model.support.errors import InputError
 from foveate_model.support.quantities import (
+    require_between,
     require_count,
     require_gain,
     require_level,
@@ -19,6 +21,7 @@ from foveate_model.support.types import Floats
 
 MAX_CYCLES = 10_000_000
 MAX_NOISE_SAMPLES = 2_000_000
+MAX_PARAMETER = 1e15
 _ROUNDING = 1e-6
 
 
@@ -26,21 +29,31 @@ _ROUNDING = 1e-6
 class Schedule:
     """`gain` and `noise` are one value, or several spread evenly from the first cycle to the last.
 
-    Between them the gain moves geometrically and the noise linearly. Each sample of noise is held
-    for `noise_hold` τ.
+    So is each of the `parameters`, by name. Between the values the gain moves geometrically, and
+    the others linearly. Each sample of noise is held for `noise_hold` τ.
     """
 
     cycles: int = 10
     gain: float | Sequence[float] = 1.0
     noise: float | Sequence[float] = 0.0
     noise_hold: float = 1.0
+    parameters: Mapping[str, float | Sequence[float]] = field(
+        default_factory=dict, kw_only=True, hash=False, metadata={"since": 4}
+    )
 
     def __post_init__(self) -> None:
+        if not isinstance(self.parameters, Mapping):
+            raise InputError(f"the parameters are {self.parameters!r:.60}; give a dict by name")
+        in_range = partial(require_between, least=-MAX_PARAMETER, most=MAX_PARAMETER)
         checked = {
             "cycles": require_count("the number of cycles", self.cycles, most=MAX_CYCLES),
             "gain": _knots("gain", self.gain, require_gain),
             "noise": _knots("noise", self.noise, require_level),
             "noise_hold": require_taus("the noise's hold time", self.noise_hold),
+            "parameters": {
+                name: _knots(f"parameter {name}", values, in_range)
+                for name, values in self.parameters.items()
+            },
         }
         for name, value in checked.items():
             object.__setattr__(self, name, value)
@@ -52,6 +65,22 @@ class Schedule:
     def noises(self) -> Floats:
         """The noise's σ in each cycle."""
         return self._spread(np.asarray(self.noise))
+
+    def parameter_values(self) -> dict[str, Floats]:
+        """Each parameter in each cycle."""
+        return {name: self._spread(np.asarray(knots)) for name, knots in self.parameters.items()}
+
+    @property
+    def last_parameters(self) -> dict[str, float]:
+        """Those at which an answer is read."""
+        return {name: float(np.ravel(knots)[-1]) for name, knots in self.parameters.items()}
+
+    def tail(self, share: float) -> "Schedule":
+        """Only the last `share` of the cycles."""
+        last = slice(-math.ceil(share * self.cycles), None)
+        gain, noise = self.gains()[last].tolist(), self.noises()[last].tolist()
+        parameters = {name: x[last].tolist() for name, x in self.parameter_values().items()}
+        return Schedule(len(gain), gain, noise, self.noise_hold, parameters=parameters)
 
     def tick_count(self, visits: int) -> int:
         """How many rows a paged machine's table has: a cycle each, if the visits suffice."""
@@ -87,13 +116,14 @@ class Schedule:
 
 
 def skipped_levels(schedule: Schedule, cycles: int | None = None) -> Iterator[str]:
-    """Warnings that a run of so few cycles never comes to its least or greatest gain or noise."""
+    """Warnings that a run of so few cycles never comes to a level's least or greatest value."""
     cycles = cycles or schedule.cycles
-    for what, values in (("gain", schedule.gain), ("noise", schedule.noise)):
+    run = replace(schedule, cycles=cycles)
+    ramps = [("gain", schedule.gain), ("noise", schedule.noise), *schedule.parameters.items()]
+    for place, (what, values) in enumerate(ramps):
         knots = np.ravel(values)
         if cycles < len(knots):
-            run = replace(schedule, cycles=cycles)
-            levels = run.gains() if what == "gain" else run.noises()
+            levels = [run.gains(), run.noises(), *run.parameter_values().values()][place]
             extremes = knots.min(), knots.max()
             if not np.allclose((levels.min(), levels.max()), extremes, atol=0):
                 used = " to ".join(dict.fromkeys(f"{x:.3g}" for x in (min(levels), max(levels))))

@@ -15,7 +15,8 @@ def formulate(source: Solvable) -> Problem:
         case Problem():
             return source
         case Instance():
-            return Problem(*source.formulation(), instance=source)
+            objective, schedule = source.formulation()
+            return Problem(objective, schedule, instance=source, standard_objective=objective)
         case LatentNetwork():
             raise InputError(
                 "a network of latent neurons is never built whole; use `foveate solve`"

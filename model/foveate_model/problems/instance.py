@@ -1,5 +1,6 @@
 """The interface that every kind of problem implements."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -26,6 +27,10 @@ class Answer:
     @property
     def feasible(self) -> bool:
         return self.value is not None
+
+    def cost(self, sense: Sense) -> float:
+        """The value, signed so that least is best. An infeasible answer's is infinite."""
+        return math.inf if self.value is None else -self.value if sense == "max" else self.value
 
 
 INFEASIBLE = Answer(None, None)

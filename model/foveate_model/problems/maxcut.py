@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from scipy.sparse import csr_array, triu
+from scipy.sparse import csr_array
 
 from foveate_model.problems.scoring import exact_sum
 from foveate_model.problems.spins import SpinInstance
@@ -37,6 +37,7 @@ class MaxCut(SpinInstance):
         return self.weights.astype(np.float64), np.zeros(self.size)
 
     def score(self, solution: Any) -> float:
-        side = self.bits(solution)
-        edges = triu(self.weights)
-        return exact_sum(edges.data[side[edges.row] != side[edges.col]])
+        side, weights = self.bits(solution), self.weights
+        # Each edge is stored both ways, and one way leads from side 1 to side 0.
+        crosses = np.repeat(side, np.diff(weights.indptr)) & ~side[weights.indices]
+        return exact_sum(weights.data[crosses])

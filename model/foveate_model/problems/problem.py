@@ -13,7 +13,24 @@ from foveate_model.network.schedule import Schedule, skipped_levels
 from foveate_model.problems.instance import INFEASIBLE, Answer, Instance, Sense
 from foveate_model.support.errors import InputError
 from foveate_model.support.quantities import require_non_negative
-from foveate_model.support.types import Floats
+from foveate_model.support.types import Bools, Floats
+
+HOPFIELD = "hopfield"
+"""The name of the dynamics that every objective has as it is written."""
+
+
+@dataclass(frozen=True, eq=False)
+class Readout:
+    """How the network of another `dynamics` answers the `original` quadratic problem.
+
+    Each of the original's neurons is at its upper limit where `spins` is above 0.
+    """
+
+    stored_since = 4
+
+    dynamics: str
+    original: "Problem"
+    spins: Expr
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +46,10 @@ class Problem:
     schedule: Schedule = field(default_factory=Schedule)
     cycle_cost: float | None = field(default=None, kw_only=True)
     instance: Instance | None = field(default=None, kw_only=True, repr=False)
+    readout: Readout | None = field(default=None, kw_only=True, repr=False, metadata={"since": 4})
+    standard_objective: Clocked | None = field(
+        default=None, kw_only=True, repr=False, metadata={"stored": False}
+    )
 
     def __post_init__(self) -> None:
         if not isinstance(self.objective, Expr | Clocked):
@@ -42,15 +63,37 @@ class Problem:
 
     @cached_property
     def network(self) -> Network:
-        return Network(clocked(self.objective))
+        network, given = Network(clocked(self.objective)), self.schedule.parameters
+        for name in network.parameters:
+            if name not in given:
+                raise InputError(
+                    f"the parameter {name} has no values; "
+                    f"give the problem a Schedule(parameters={{{name!r}: (first, last)}})"
+                )
+        for name in given:
+            if name not in network.parameters:
+                raise InputError(
+                    f"the schedule ramps {name!r:.60}, which is no parameter of the objective; "
+                    "drop it, or use it there"
+                )
+        return network
 
     @cached_property
     def energy(self) -> Energy:
-        return Energy(self.network, self.network.energy)
+        return Energy(self.network, self.network.energy, self.schedule.last_parameters)
 
     @property
     def sense(self) -> Sense:
         return "min" if self.instance is None else self.instance.sense
+
+    @property
+    def is_standard(self) -> bool:
+        """Whether the objective is still the one that its instance gave."""
+        return self.objective is self.standard_objective and self.cycle_cost is None
+
+    @property
+    def dynamics(self) -> str:
+        return HOPFIELD if self.readout is None else self.readout.dynamics
 
     def warnings(self) -> tuple[str, ...]:
         """Warnings of what is written but will have no effect on a run of the whole schedule."""
@@ -58,12 +101,34 @@ class Problem:
 
     def answer(self, u: Floats, gain: float, v: Floats | None = None) -> Answer:
         """Decode a final state. A circuit gives its own outputs v."""
-        outputs = self.network.by_name(self.network.all_outputs(u, gain) if v is None else v)
+        if self.readout is not None:
+            return self.readout.original.corner_answer(self.spins(u, gain, v))
+        outputs = self._outputs(u, gain, v)
         if self.instance is not None:
             return self.instance.answer(outputs)
         with np.errstate(all="ignore"):
             value = self.energy.objective(u, gain)
         return Answer(outputs, value) if np.isfinite(value) else INFEASIBLE
+
+    def spins(self, u: Floats, gain: float, v: Floats | None = None) -> Bools:
+        """Whether each of a quadratic problem's own neurons is up."""
+        if self.readout is None:
+            return u > 0
+        known = self._outputs(u, gain, v) | self.schedule.last_parameters
+        return self.readout.spins.evaluate(known, gain).ravel() > 0
+
+    def _outputs(self, u: Floats, gain: float, v: Floats | None) -> dict[str, Floats]:
+        return self.network.by_name(self.network.all_outputs(u, gain) if v is None else v)
+
+    def progress_measure(self, u: Floats, gain: float) -> float:
+        """The objective; or under another dynamics, the value of the answer, signed to fall."""
+        if self.readout is None:
+            return self.energy.objective(u, gain)
+        return self.answer(u, gain).cost(self.sense)
+
+    def corner_answer(self, is_up: Bools) -> Answer:
+        """With each neuron's output at its upper limit, or its lower."""
+        return self.answer(np.where(is_up, np.inf, -np.inf), 1.0)
 
     def __getstate__(self) -> dict[str, Any]:
         """Without what is cached, which holds functions that cannot be pickled."""

@@ -12,9 +12,15 @@ from foveate_model.support.types import Bools, Floats, Ints, Shape
 
 def exact_sum(*terms: Numbers) -> float:
     """Integers are summed without overflow, and floats with a single rounding."""
+    if all(x.dtype.kind == "i" and _cannot_overflow(x) for x in terms):
+        return sum(int(array.sum(dtype=np.int64)) for array in terms)
     values = [value for array in terms for value in array.ravel().tolist()]
     has_floats = any(array.dtype.kind == "f" for array in terms)
     return math.fsum(values) if has_floats else sum(values)
+
+
+def _cannot_overflow(integers: Numbers) -> bool:
+    return max(-int(integers.min(initial=0)), int(integers.max(initial=0))) * integers.size < 2**63
 
 
 def above(outputs: Floats, threshold: float) -> Ints:

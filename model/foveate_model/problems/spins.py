@@ -14,7 +14,7 @@ from foveate_model.language.neurons import spin
 from foveate_model.network.constructions.descent import blocks
 from foveate_model.network.noise import Noise
 from foveate_model.network.schedule import Schedule
-from foveate_model.problems.instance import Formulation, Instance
+from foveate_model.problems.instance import Answer, Formulation, Instance
 from foveate_model.problems.scoring import above, as_bits
 from foveate_model.problems.validation import numbers
 from foveate_model.support.types import Bools, Floats, Ints
@@ -45,19 +45,22 @@ class SpinInstance(Instance):
 
     def formulation(self) -> Formulation:
         couplings, fields = self.spin_glass()
-        typical_field = np.sqrt((np.sum(couplings.data**2) + fields @ fields) / max(len(fields), 1))
+        typical = typical_field(couplings, fields)
         # In these units the spins leave zero by a gain of 1.
         instability = -lowest_eigenvalue(couplings)
-        unit = max(instability, typical_field) or 1.0
+        unit = max(instability, typical) or 1.0
         # Where the fields set the unit, the couplings need more gain to be resolved.
         last_gain = 10 * unit / max(instability, unit / 5)
-        schedule = Schedule(cycles=50, gain=(1, last_gain), noise=(0.3 * typical_field / unit, 0))
+        schedule = Schedule(cycles=50, gain=(1, last_gain), noise=(0.3 * typical / unit, 0))
         return two_phases(couplings / unit, fields / unit), schedule
 
     def decode(self, outputs: Mapping[str, Floats]) -> Ints | dict[Hashable, int]:
         # A problem with no variables may have no "s".
         bits = above(outputs["s"] if self.size else np.empty(0), 0.0)
         return dict(zip(self.names, bits.tolist(), strict=True)) if self.names else bits
+
+    def corner_answer(self, is_up: Bools) -> Answer:
+        return self.answer({"s": np.where(is_up, 1.0, -1.0)})
 
     def encode(self, solution: Any) -> dict[str, Floats]:
         bits = self.bits(solution) if isinstance(solution, dict) else solution
@@ -80,6 +83,11 @@ class QuadraticModel(SpinInstance):
 
     def plus(self, offset: float) -> Self:
         return replace(self, offset=numbers(self.offset + offset, "the offset").item())
+
+
+def typical_field(couplings: csr_array, fields: Floats) -> float:
+    """The root mean square of the field on a spin, over the spins and over all states."""
+    return float(np.sqrt((np.sum(couplings.data**2) + fields @ fields) / max(len(fields), 1)))
 
 
 def two_phases(couplings: csr_array, fields: Floats, duration: float = 1.0) -> Clocked:

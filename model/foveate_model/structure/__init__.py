@@ -24,6 +24,8 @@ def recognise(problem: Problem) -> Structure:
     """The one energy that all the phases descend. Raises `Unrecognised`, with the reason."""
     _require_fixed_schedule(problem)
     network = problem.network
+    if network.parameters:
+        raise Unrecognised(f"its schedule ramps {network.parameters[0]}")
     if any(variable.ascends for variable in network.variables):
         return permutation(network)
     if any(variable.kind == "linear" for variable in network.variables):

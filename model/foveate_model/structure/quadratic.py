@@ -1,6 +1,7 @@
 """Quadratic objectives over spin or binary neurons, sparse or dense."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
@@ -15,7 +16,7 @@ from foveate_model.structure.requirements import (
     require_symmetric,
 )
 from foveate_model.structure.wiring import WiringBuilder
-from foveate_model.support.types import Floats
+from foveate_model.support.types import Bools, Floats
 
 MAX_EXPANDED_WEIGHTS = 2**25
 
@@ -29,6 +30,25 @@ class Quadratic:
 
     couplings: csr_array
     fields: Floats
+
+    def energies(self, is_up: Bools) -> Floats:
+        """Those of the states in the columns, without the constant."""
+        s = np.where(is_up, 1.0, -1.0)
+        energies: Floats = np.einsum("il,il->l", s, self.couplings @ s) / 2 + self.fields @ s
+        return energies
+
+    @cached_property
+    def loads(self) -> Floats:
+        """The total size of each spin's couplings."""
+        pattern = self.couplings
+        sizes = csr_array((np.abs(pattern.data), pattern.indices, pattern.indptr), pattern.shape)
+        loads: Floats = sizes @ np.ones(len(self.fields))
+        return loads
+
+    @property
+    def reach(self) -> Floats:
+        """The greatest field that each spin can feel."""
+        return self.loads + np.abs(self.fields)
 
     def mesh(self) -> Mesh | None:
         """The row-major grid that holds every coupling, if there is one."""
@@ -57,7 +77,7 @@ def _affine_gradient(network: Network) -> tuple[csr_array, Floats]:
     builder = WiringBuilder(network, gradients.values())
     sums = vstack([builder.sums[gradients[x].key] for x in network.variables], format="csr")
     weights, factors = builder.nodes()
-    if np.any(factors != builder.one):
+    if np.any(factors != builder.one) or builder.functions().any():
         raise Unrecognised("it is not quadratic")
     sums.resize(network.size, weights.shape[1])
     while sums.indices.max(initial=0) > builder.one:

@@ -6,7 +6,7 @@ import numpy as np
 
 from foveate_model.language import graph
 from foveate_model.language.expr import Expr
-from foveate_model.language.operations import Gain
+from foveate_model.language.operations import Gain, Parameter
 from foveate_model.language.variable import Variable
 from foveate_model.network.network import Motion, Network
 from foveate_model.support.types import Bools, Floats
@@ -23,7 +23,8 @@ def free_neurons(motion: Motion) -> Bools:
         raise Unrecognised(f"{name} has a rate")
     if gate is None:
         return np.ones(motion.variable.size, dtype=np.bool_)
-    if graph.variables([gate]) or any(isinstance(x.operation, Gain) for x in graph.walk([gate])):
+    is_scheduled = any(isinstance(x.operation, Gain | Parameter) for x in graph.walk([gate]))
+    if graph.variables([gate]) or is_scheduled:
         raise Unrecognised(f"the gate of {name} changes as it runs")
     return gate.evaluate({}).ravel() > 0.5
 

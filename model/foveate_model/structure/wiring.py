@@ -1,11 +1,12 @@
-"""Polynomial gradients as a circuit computes them: by summing nodes, some with a multiplier.
+"""Gradients as a circuit computes them: by summing nodes, some with a shaper or a multiplier.
 
 A network of N neurons has these signals, in order: the N outputs, the N outputs as they were held
-at the start of the phase, the constant 1, and the nodes. A node is a weighted sum of earlier
-signals, times one more. Sums of sums stay apart, so a constraint never becomes a dense matrix.
+at the start of the phase, the constant 1, and the nodes. A node is a function of a weighted sum of
+earlier signals, times one more. Sums of sums stay apart, so a constraint never becomes a dense
+matrix. A parameter has a node with no inputs, which the simulator sets.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,9 +15,11 @@ from scipy.sparse import csr_array, get_index_dtype, vstack
 from foveate_model.language import graph
 from foveate_model.language.expr import Expr
 from foveate_model.language.operations import (
+    Apply,
     Constant,
     Linear,
     Named,
+    Parameter,
     Product,
     Reading,
     Reshape,
@@ -25,6 +28,9 @@ from foveate_model.language.operations import (
 from foveate_model.network.network import Network, Stage
 from foveate_model.structure.requirements import Unrecognised, free_neurons
 from foveate_model.support.types import Floats, Ints
+
+SHAPERS = ("identity", "tanh", "sin", "cos", "exp", "relu", "step")
+"""The functions that a node may have: those that are finite everywhere."""
 
 MAX_COPIED_WEIGHTS = 2**26
 MAX_TOTAL_WEIGHTS = 200_000_000  # about 8 GB
@@ -43,11 +49,14 @@ class StageWiring:
 class Wiring:
     """`weights` has a row for each node, and `factors` the signal that multiplies its sum.
 
+    `functions` has each node's place in `SHAPERS`, and `parameters` the signal of each of those.
     A node depends only on those of lower `layers`.
     """
 
     weights: csr_array
     factors: Ints
+    functions: Ints
+    parameters: dict[str, int]
     layers: Ints
     stages: dict[Stage, StageWiring]
 
@@ -67,11 +76,14 @@ def wire(network: Network) -> Wiring:
         gradients = [builder.signals(motion.gradient)[mask] for motion, mask in masks]
         free[stage] = np.concatenate(neurons), np.concatenate(gradients)
     weights, factors = builder.nodes()
-    stages = {
-        stage: StageWiring(_fan_in(weights, factors, gradients), neurons, gradients)
-        for stage, (neurons, gradients) in free.items()
-    }
-    return Wiring(weights, factors, builder.layers(), stages)
+    set_outside = [signal - builder.one - 1 for signal in builder.parameters.values()]
+    stages = {}
+    for stage, (moving, signals) in free.items():
+        nodes = _fan_in(weights, factors, signals)
+        stages[stage] = StageWiring(nodes[~np.isin(nodes, set_outside)], moving, signals)
+    return Wiring(
+        weights, factors, builder.functions(), builder.parameters, builder.layers(), stages
+    )
 
 
 class WiringBuilder:
@@ -85,6 +97,8 @@ class WiringBuilder:
         self._next = self.one + 1
         self._width = self._next + 2 * sum(x.size for x in expressions)
         self._blocks: list[tuple[csr_array, Ints]] = []
+        self._functions: list[int] = []
+        self.parameters: dict[str, int] = {}
         self._signals: dict[bytes, Ints] = {}
         self.sums: dict[bytes, csr_array] = {}
         for expression in expressions:
@@ -104,7 +118,13 @@ class WiringBuilder:
         return weights, np.concatenate([factors for _, factors in blocks])
 
     def layers(self) -> Ints:
-        return np.repeat(np.arange(len(self._blocks)), [len(block[1]) for block in self._blocks])
+        return self._for_each_node(range(len(self._blocks)))
+
+    def functions(self) -> Ints:
+        return self._for_each_node(self._functions)
+
+    def _for_each_node(self, by_block: Sequence[int]) -> Ints:
+        return np.repeat(np.array(by_block, dtype=np.int64), [len(x) for _, x in self._blocks])
 
     def _sum(self, x: Expr) -> csr_array:
         operands = [self.sums[operand.key] for operand in x.inputs]
@@ -121,9 +141,16 @@ class WiringBuilder:
                 return self._mapped(x.operation, x.operands[0])
             case Product():
                 return self._product(*x.operands)
+            case Apply(function) if function in SHAPERS:
+                ones = np.full(x.size, self.one)
+                return self._selection(self._add_nodes(operands[0], ones, function))
+            case Parameter(name):
+                node = self._add_nodes(csr_array((1, self._width)), np.array([self.one]))
+                self.parameters[name] = int(node[0])
+                return self._selection(node)
             case Reshape() | Named():
                 return operands[0]
-        raise Unrecognised(f"{x} is not a polynomial in the outputs")
+        raise Unrecognised(f"{x} is not made of sums, products and {', '.join(SHAPERS[1:])}")
 
     def _mapped(self, linear: Linear, x: Expr) -> csr_array:
         copies = linear.before * linear.after
@@ -140,10 +167,14 @@ class WiringBuilder:
             if isinstance(factor.operation, Constant):
                 scale = np.broadcast_to(factor.operation.value, factor.shape).reshape(-1, 1)
                 return csr_array(self.sums[other.key] * scale)
-        return self._selection(self._add_nodes(self.sums[a.key], self.signals(b)))
+        second = self.sums[b.key]
+        is_wired = np.all(np.diff(second.indptr) == 1) and np.all(second.data == 1)
+        factors = second.indices.astype(np.int64) if is_wired else self.signals(b)
+        return self._selection(self._add_nodes(self.sums[a.key], factors))
 
-    def _add_nodes(self, weights: csr_array, factors: Ints) -> Ints:
+    def _add_nodes(self, weights: csr_array, factors: Ints, function: str = SHAPERS[0]) -> Ints:
         self._blocks.append((weights, factors))
+        self._functions.append(SHAPERS.index(function))
         self._next += len(factors)
         return np.arange(self._next - len(factors), self._next)
 

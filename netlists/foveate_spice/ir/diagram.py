@@ -89,6 +89,7 @@ class Drive:
 class Neuron:
     name: str
     variable: Variable
+    tau: float
     state: Wire
     output: Wire
     noise: Wire | None
@@ -105,6 +106,7 @@ class Diagram:
 
     neurons: list[Neuron]
     gain: Wire
+    parameters: dict[str, Wire]
     swings: Floats
     speed: float
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from foveate_model.machines.compatibility import refuse_options
 from foveate_model.machines.machine import MAX_NEURONS
+from foveate_model.support.options import option
 from foveate_model.support.quantities import require_count, require_level
 from foveate_model.support.types import Ints
-from foveate_sim.attention.mechanism import Mechanism, option
+from foveate_sim.attention.mechanism import Mechanism
 from foveate_sim.attention.priorities import AGEING, BlockPriorities
 from foveate_sim.paging.scene import Scene
 

@@ -1,38 +1,28 @@
 """The interface of a built-in attention mechanism: its options, and how it chooses each focus."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, fields
-from typing import Any, ClassVar
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar
 
 from foveate_model.problems.latent import LatentNetwork, Outputs
 from foveate_model.support.errors import InputError
+from foveate_model.support.options import NamedPart
 from foveate_model.support.types import Ints
 from foveate_sim.paging.fabric_model import Cost
 from foveate_sim.paging.scene import Scene
 
 
-def option(default: float | None, check: Callable[..., float], **limits: float) -> Any:
-    """A field that users set as in `blocks:levels=2`. `check` is one of `support.quantities`."""
-    return field(default=default, metadata={"check": check, "limits": limits})
-
-
 @dataclass(frozen=True)
-class Mechanism(ABC):
+class Mechanism(NamedPart, ABC):
     """A frozen dataclass whose fields are each an `option`."""
 
-    name: ClassVar[str]
+    kind = "attention"
     reads_scores: ClassVar[bool] = True
     needs_partition: ClassVar[bool] = False
     """Whether it cuts the network into blocks, which takes memory."""
     rolls: ClassVar[bool] = False
     """Whether it searches the windows near the last one."""
-
-    def __post_init__(self) -> None:
-        for item in fields(self):
-            if (value := getattr(self, item.name)) is not None:
-                what = f"{self.name} attention's {item.name}"
-                item.metadata["check"](what, value, **item.metadata["limits"])
 
     @abstractmethod
     def __call__(self, scene: Scene) -> Iterator[Ints]:

@@ -7,9 +7,10 @@ from math import isqrt
 import numpy as np
 
 from foveate_model.support.errors import InputError
+from foveate_model.support.options import option
 from foveate_model.support.quantities import require_level
 from foveate_model.support.types import Floats, Ints
-from foveate_sim.attention.mechanism import Mechanism, option
+from foveate_sim.attention.mechanism import Mechanism
 from foveate_sim.paging.kwta import winners
 from foveate_sim.paging.scene import Scene
 

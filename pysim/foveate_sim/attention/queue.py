@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from foveate_model.machines.machine import MAX_NEURONS
+from foveate_model.support.options import option
 from foveate_model.support.quantities import require_count, require_level
 from foveate_model.support.types import Ints
-from foveate_sim.attention.mechanism import Mechanism, option
+from foveate_sim.attention.mechanism import Mechanism
 from foveate_sim.attention.priorities import AGEING, Priorities
 from foveate_sim.attention.ranking import Tournament, lists
 from foveate_sim.paging.fabric_model import AT_REST

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from foveate_model.machines.axis import Axis
+from foveate_model.support.options import option
 from foveate_model.support.quantities import require_between, require_level
 from foveate_model.support.types import Ints
-from foveate_sim.attention.mechanism import Mechanism, option
+from foveate_sim.attention.mechanism import Mechanism
 from foveate_sim.attention.priorities import AGEING, BlockPriorities
 from foveate_sim.kernels.selection import best_roll
 from foveate_sim.paging.fabric_model import AT_REST

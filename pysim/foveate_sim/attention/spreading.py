@@ -11,8 +11,9 @@ from foveate_model.machines.machine import MAX_NEURONS
 from foveate_model.network.noise import Noise
 from foveate_model.problems.latent import LatentNetwork, Outputs
 from foveate_model.support.errors import InputError
+from foveate_model.support.options import option
 from foveate_model.support.quantities import require_between, require_count
-from foveate_sim.attention.mechanism import LatentMechanism, option
+from foveate_sim.attention.mechanism import LatentMechanism
 from foveate_sim.paging.fabric_model import Cost
 from foveate_sim.reference import Reference
 

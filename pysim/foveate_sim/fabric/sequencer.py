@@ -10,7 +10,7 @@ from itertools import repeat
 import numpy as np
 
 from foveate_model.machines.sequencing.gates import Gate, loser_output
-from foveate_model.machines.sequencing.nodes import GAIN_NODE, clock_node
+from foveate_model.machines.sequencing.nodes import clock_node
 from foveate_model.machines.sequencing.restoration import KwtaRound
 from foveate_model.machines.sequencing.timetable import Timetable
 from foveate_model.network.network import Stage
@@ -74,9 +74,7 @@ class SequencerModel:
             self.pins["winners"] = self._restoration.first_winners
 
     def _set_levels(self, cycle: int) -> None:
-        self.pins[GAIN_NODE] = int(self._timetable.gain.codes[cycle])
-        if self._timetable.noise:
-            self.pins["noise"] = int(self._timetable.noise.levels.codes[cycle])
+        self.pins |= {pin: int(x.codes[cycle]) for pin, x in self._timetable.dacs.items()}
 
     def _run(self) -> Clocks:
         for cycle in range(self._timetable.cycles):

@@ -5,20 +5,20 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from foveate_model.structure.wiring import SHAPERS
 from foveate_model.support.types import Floats
+from foveate_sim.kernels.functions import absolute, cos, exp, logistic, sin, tanh
 from foveate_sim.kernels.lanes import (
     Lanes,
     Singles,
     Words,
-    absolute,
     clip,
-    exp,
+    if_negative,
     inlined,
     kernel,
     lanes_last,
     largest,
     load,
-    logistic,
     maximum,
     splat,
     store,
@@ -29,6 +29,7 @@ from foveate_sim.kernels.sparse import CsrMatrix, weighted_sum
 
 KINDS = ("spin", "binary", "exponential", "linear")
 _SPIN, _BINARY, _EXPONENTIAL, _LINEAR = range(len(KINDS))
+_TANH, _SIN, _COS, _EXP, _RELU = map(SHAPERS.index, ("tanh", "sin", "cos", "exp", "relu"))
 
 
 class Neurons(NamedTuple):
@@ -46,7 +47,8 @@ class CompiledPhase(NamedTuple):
     """The free neurons, the signals of their gradients, and the nodes that those need.
 
     No step is longer than `longest_step`: at one τ the pair's estimate of a leak's error vanishes.
-    `top_speeds` are the free neurons' slew limits, if they have any.
+    `top_speeds` are the free neurons' slew limits, and `shapers` the functions of those nodes, if
+    they have any.
     """
 
     neurons: Neurons
@@ -54,6 +56,7 @@ class CompiledPhase(NamedTuple):
     nodes: Words
     longest_step: float
     top_speeds: Singles | None = None
+    shapers: Words | None = None
 
     def on_chip(self, on_state: ArrayLike, on_noise: ArrayLike, top_speeds: ArrayLike) -> Self:
         """With a `ChipEquation`'s coefficients, in a row for each lane or once for all.
@@ -112,7 +115,7 @@ def set_outputs(neurons: Neurons, gain: float, u: Singles, signals: Singles) -> 
     for k in range(len(neurons.kinds)):
         kind, v = neurons.kinds[k], _gain(neurons, k, gain) * load(u, k)
         if kind == _SPIN:
-            v = 2 * logistic(2 * v) - 1
+            v = tanh(v)
         elif kind == _BINARY:
             v = logistic(2 * v)
         elif kind == _EXPONENTIAL:
@@ -129,6 +132,24 @@ def _limit(du: Singles, top_speeds: Singles | None) -> None:
             store(du, k, clip(speed, 0 - top, top) + speed * 0)  # a NaN stays one
 
 
+@inlined
+def _shaped(x: Lanes, shapers: Words | None, k: int) -> Lanes:
+    if shapers is None:
+        return x
+    shaper = shapers[k]
+    if not shaper:
+        return x
+    if shaper == _TANH:
+        return tanh(x)
+    if shaper == _SIN:
+        return sin(x)
+    if shaper == _COS:
+        return cos(x)
+    if shaper == _EXP:
+        return exp(x)
+    return maximum(x, 0.0) if shaper == _RELU else if_negative(0 - x, 1.0, 0.0)
+
+
 @kernel
 def _velocity(
     wiring: tuple[CsrMatrix, Words, Singles],
@@ -143,7 +164,7 @@ def _velocity(
     first_node = len(signals) - len(factors)
     for k in range(len(phase.nodes)):
         node = phase.nodes[k]
-        total = weighted_sum(weights, node, signals)
+        total = _shaped(weighted_sum(weights, node, signals), phase.shapers, k)
         store(signals, first_node + node, total * load(signals, factors[node]))
     for k in range(len(phase.gradients)):
         drive = load(neurons.on_gradient, k) * load(signals, phase.gradients[k])

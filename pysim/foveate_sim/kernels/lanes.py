@@ -6,6 +6,7 @@ CPU. Nothing is fused or reordered, so a kernel gives the same bits on all of th
 
 import operator
 from collections.abc import Callable
+from functools import cache
 from math import prod
 from typing import Any, TypeAlias
 
@@ -14,16 +15,20 @@ import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.extending import models, overload, register_model
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from foveate_sim.kernels.cache import keep_on_disk
 
 LANES = 8
+WIDE_LANES = 32
+"""Those of the kernels whose outputs are integers of 8 or 16 bits."""
 
 Lanes: TypeAlias = Any
 """A vector inside a kernel. Arithmetic is lane by lane, and spreads a plain number to all lanes."""
 Singles: TypeAlias = NDArray[np.float32]
 Words: TypeAlias = NDArray[np.uint32]
+Shorts: TypeAlias = NDArray[np.int16]
+Bytes: TypeAlias = NDArray[np.int8]
 
 # numba's own hints describe these functions as Python sees them, not as a kernel calls them.
 njit: Callable[..., Callable[..., Any]] = numba.njit
@@ -35,12 +40,12 @@ _INDEX = ir.IntType(32)
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
 
 
-def zeros(*shape: int) -> Singles:
+def zeros(*shape: int, lanes: int = LANES, dtype: DTypeLike = np.float32) -> NDArray[Any]:
     """An array with the lanes as one more axis, placed so that no vector spans two cache lines."""
-    size = prod(shape) * LANES
-    buffer = np.zeros(size + _CACHE_LINE, dtype=np.float32)
+    size = prod(shape) * lanes
+    buffer = np.zeros(size + _CACHE_LINE, dtype=dtype)
     start = -buffer.ctypes.data % _CACHE_LINE // buffer.itemsize
-    return buffer[start : start + size].reshape(*shape, LANES)
+    return buffer[start : start + size].reshape(*shape, lanes)
 
 
 def lanes_last(by_lane: ArrayLike) -> Singles:
@@ -61,9 +66,14 @@ def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 class _Vector(types.Type):
-    def __init__(self, dtype: Any, element: Any) -> None:
-        self.dtype, self.llvm = dtype, ir.VectorType(element, LANES)
-        super().__init__(f"lanes({dtype})")
+    def __init__(self, dtype: Any, width: int) -> None:
+        self.dtype, self.width = dtype, width
+        self.is_real = isinstance(dtype, types.Float)
+        self.is_signed = self.is_real or dtype.signed
+        reals = {32: ir.FloatType(), 64: ir.DoubleType()}
+        element = reals[dtype.bitwidth] if self.is_real else ir.IntType(dtype.bitwidth)
+        self.llvm = ir.VectorType(element, width)
+        super().__init__(f"lanes({dtype}, {width})")
 
 
 @register_model(_Vector)
@@ -72,12 +82,7 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, vector.llvm)  # type: ignore[no-untyped-call]
 
 
-_REALS = _Vector(types.float32, ir.FloatType())
-_WORDS = _Vector(types.uint32, ir.IntType(32))
-
-
-def _vector_of(dtype: Any) -> _Vector:
-    return _REALS if isinstance(dtype, types.Float) else _WORDS
+_vector = cache(_Vector)
 
 
 def _splat(context: Any, builder: Any, value: Any, kind: Any, vector: _Vector) -> Any:
@@ -87,80 +92,121 @@ def _splat(context: Any, builder: Any, value: Any, kind: Any, vector: _Vector) -
     first = builder.insert_element(
         blank, context.cast(builder, value, kind, vector.dtype), _INDEX(0)
     )
-    return builder.shuffle_vector(first, blank, ir.Constant(_WORDS.llvm, None))
+    everywhere = ir.Constant(ir.VectorType(_INDEX, vector.width), None)
+    return builder.shuffle_vector(first, blank, everywhere)
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """Of a row of a C-ordered array of shape (rows, LANES), or of an entry of a flat one."""
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, stride: int) -> Any:
+    """Of the entry of a C-ordered array that lies `stride` times the index from its start."""
     array, index = signature.args[:2]
     data = context.make_array(array)(context, builder, arguments[0]).data
-    if array.ndim == 2:
-        data = builder.bitcast(data, _vector_of(array.dtype).llvm.as_pointer())
-    return builder.gep(data, [context.cast(builder, arguments[1], index, types.intp)])
+    place = context.cast(builder, arguments[1], index, types.intp)
+    return builder.gep(data, [builder.mul(place, place.type(stride))])
 
 
-@intrinsic
-def load(typing: Any, array: Any, index: Any) -> Any:
-    """A row of an array of shape (rows, LANES), or an entry of a flat one spread to all lanes."""
-    vector = _vector_of(array.dtype)
+def _loading(width: int, stride: int) -> Callable[..., Lanes]:
+    def load(typing: Any, array: Any, index: Any) -> Any:
+        vector, is_flat = _vector(array.dtype, width), array.ndim == 1
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        value = builder.load(_address(context, builder, signature, arguments), align=4)
-        return value if array.ndim == 2 else _splat(context, builder, value, array.dtype, vector)
-
-    return (vector(array, index), emit) if array.layout == "C" and array.ndim <= 2 else None
-
-
-@intrinsic
-def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
-
-    fits = array.layout == "C" and array.ndim == 2 and value == _vector_of(array.dtype)
-    return (types.void(array, index, value), emit) if fits else None
-
-
-@intrinsic
-def splat(typing: Any, number: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _splat(context, builder, arguments[0], number, _REALS)
-
-    return _REALS(number), emit
-
-
-def _conversion(source: _Vector, target: _Vector, instruction: str) -> Any:
-    def convert(typing: Any, x: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            return getattr(builder, instruction)(arguments[0], target.llvm)
+            address = _address(context, builder, signature, arguments, 1 if is_flat else stride)
+            if is_flat:
+                return _splat(context, builder, builder.load(address), array.dtype, vector)
+            return builder.load(builder.bitcast(address, vector.llvm.as_pointer()), align=1)
 
-        return target(source), emit
+        return (vector(array, index), emit) if array.layout == "C" and array.ndim <= 2 else None
 
-    return intrinsic(convert)
-
-
-signed_value = _conversion(_WORDS, _REALS, "sitofp")
-_bits = _conversion(_REALS, _WORDS, "bitcast")
-_from_bits = _conversion(_WORDS, _REALS, "bitcast")
+    return intrinsic(load)
 
 
-def _binary(instruction: Callable[[Any, _Vector], Callable[[Any, Any], Any]]) -> Any:
+def _storing(*, by_rows: bool) -> Callable[..., None]:
+    def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+            address = _address(
+                context, builder, signature, arguments, value.width if by_rows else 1
+            )
+            builder.store(arguments[2], builder.bitcast(address, value.llvm.as_pointer()), align=1)
+
+        fits = array.layout == "C" and array.ndim == 2 and value.dtype == array.dtype
+        return (types.void(array, index, value), emit) if fits else None
+
+    return intrinsic(store)
+
+
+load, load_wide = _loading(LANES, LANES), _loading(WIDE_LANES, WIDE_LANES)
+"""A row of an array with the lanes as its second axis, or an entry of a flat one in all lanes."""
+store = _storing(by_rows=True)
+load_at, store_at = _loading(WIDE_LANES, 1), _storing(by_rows=False)
+"""Wide lanes that start at any entry of such an array, and may run on into its next row."""
+
+
+def _spreading(width: int) -> Callable[..., Lanes]:
+    def splat(typing: Any, number: Any) -> Any:
+        vector = _vector(types.float32, width)
+
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return _splat(context, builder, arguments[0], number, vector)
+
+        return vector(number), emit
+
+    return intrinsic(splat)
+
+
+splat, splat_wide = _spreading(LANES), _spreading(WIDE_LANES)
+
+
+@intrinsic
+def convert(typing: Any, x: Any, dtype: Any) -> Any:
+    """As numpy's `astype`. A real number must lie within the integers' range."""
+    target = _vector(dtype.dtype, x.width)
+    if x.is_real == target.is_real:
+        widen, narrow = (
+            ("fpext", "fptrunc") if x.is_real else ("sext" if x.is_signed else "zext", "trunc")
+        )
+        instruction = widen if target.dtype.bitwidth > x.dtype.bitwidth else narrow
+    else:
+        instruction = "fptosi" if x.is_real else "sitofp" if x.is_signed else "uitofp"
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return getattr(builder, instruction)(arguments[0], target.llvm)  # or x, if it is that type
+
+    return target(x, dtype), emit
+
+
+@intrinsic
+def view(typing: Any, x: Any, dtype: Any) -> Any:
+    """The same bits, as numbers of another type of the same size."""
+    target = _vector(dtype.dtype, x.width)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(arguments[0], target.llvm)
+
+    return target(x, dtype), emit
+
+
+def _operands(context: Any, builder: Any, signature: Any, arguments: Any) -> list[Any]:
+    pairs = zip(arguments, signature.args, strict=True)
+    return [_splat(context, builder, *pair, signature.return_type) for pair in pairs]
+
+
+def _binary(instruction: Callable[[Any, _Vector, Any, Any], Any]) -> Any:
     def apply(typing: Any, a: Any, b: Any) -> Any:
         vector = a if isinstance(a, _Vector) else b
 
         def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            pairs = zip(arguments, signature.args, strict=True)
-            operands = [_splat(context, builder, *pair, vector) for pair in pairs]
-            return instruction(builder, vector)(*operands)
+            return instruction(builder, vector, *_operands(context, builder, signature, arguments))
 
         return vector(a, b), emit
 
     return intrinsic(apply)
 
 
-def _define(symbols: tuple[Any, ...], on_reals: str, on_words: str) -> None:
-    apply = _binary(
-        lambda builder, kind: getattr(builder, on_reals if kind == _REALS else on_words)
-    )
+def _define(symbols: tuple[Any, ...], on_reals: str, on_signed: str, on_unsigned: str = "") -> None:
+    def instruction(builder: Any, kind: _Vector, a: Any, b: Any) -> Any:
+        on_integers = on_signed if kind.is_signed else on_unsigned or on_signed
+        return getattr(builder, on_reals if kind.is_real else on_integers)(a, b)
+
+    apply = _binary(instruction)
 
     def choose(a, b):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
         # numba demands the same annotations here as on the lambda, which can have none.
@@ -175,33 +221,55 @@ def _define(symbols: tuple[Any, ...], on_reals: str, on_words: str) -> None:
 _define((operator.add, operator.iadd), "fadd", "add")
 _define((operator.sub, operator.isub), "fsub", "sub")
 _define((operator.mul, operator.imul), "fmul", "mul")
-_define((operator.truediv,), "fdiv", "udiv")
+_define((operator.truediv,), "fdiv", "sdiv", "udiv")
 _define((operator.xor,), "xor", "xor")
 _define((operator.and_,), "and_", "and_")
 _define((operator.lshift,), "shl", "shl")
-_define((operator.rshift,), "lshr", "lshr")
+_define((operator.rshift,), "ashr", "ashr", "lshr")
 
 
-def _selection(comparison: str) -> Any:
+def _compare(builder: Any, kind: _Vector, relation: str, a: Any, b: Any) -> Any:
+    on_integers = builder.icmp_signed if kind.is_signed else builder.icmp_unsigned
+    return (builder.fcmp_ordered if kind.is_real else on_integers)(relation, a, b)
+
+
+def _extreme(relation: str) -> Any:
     return _binary(
-        lambda builder, _: lambda a, b: builder.select(builder.fcmp_ordered(comparison, a, b), a, b)
+        lambda builder, kind, a, b: builder.select(_compare(builder, kind, relation, a, b), a, b)
     )
 
 
-minimum = _selection("<")
-maximum = _selection(">")
+minimum, maximum = _extreme("<"), _extreme(">")
+
+
+def _choice(relation: str) -> Callable[..., Lanes]:
+    def choose(typing: Any, x: Any, a: Any, b: Any) -> Any:
+        vector = next(kind for kind in (a, b, x) if isinstance(kind, _Vector))
+
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            tested, *choices = _operands(context, builder, signature, arguments)
+            holds = _compare(builder, x, relation, tested, ir.Constant(x.llvm, None))
+            return builder.select(holds, *choices)
+
+        return vector(x, a, b), emit
+
+    return intrinsic(choose)
+
+
+if_negative, if_zero = _choice("<"), _choice("==")
+"""Of x, a and b: a in the lanes where x is so, and b in the others. x may be of another type."""
 
 
 @intrinsic
 def largest(typing: Any, x: Any) -> Any:
-    """The greatest of the lanes."""
+    """The greatest of the lanes, which are of single precision."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        kind = ir.FunctionType(ir.FloatType(), [_REALS.llvm])
-        name = f"llvm.vector.reduce.fmax.v{LANES}f32"
+        kind = ir.FunctionType(ir.FloatType(), [x.llvm])
+        name = f"llvm.vector.reduce.fmax.v{x.width}f32"
         return builder.call(builder.module.declare_intrinsic(name, fnty=kind), arguments)
 
-    return types.float32(_REALS), emit
+    return types.float32(x), emit
 
 
 @inlined
@@ -210,29 +278,6 @@ def clip(x: Lanes, low: Lanes, high: Lanes) -> Lanes:
 
 
 @inlined
-def absolute(x: Lanes) -> Lanes:
-    return _from_bits(_bits(x) & 0x7FFFFFFF)
-
-
-@inlined
-def exp(x: Lanes) -> Lanes:
-    """eˣ = 2ᵏ·eʳ to single precision. x is clipped to ±30, so no product of two is subnormal."""
-    x = clip(x, -30.0, 30.0)
-    # Adding 1.5·2²³ rounds to a whole number, and leaves that number in the low bits.
-    shifted = x * np.log2(np.e) + 1.5 * 2**23
-    r = x - (shifted - 1.5 * 2**23) * np.log(2.0)
-    series = 1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * (1 / 720))))))
-    return _from_bits(_bits(series) + (_bits(shifted) << 23))
-
-
-@inlined
-def logistic(x: Lanes) -> Lanes:
-    return 1 / (1 + exp(0 - x))
-
-
-@inlined
-def interpolate(knots: Singles, progress: float) -> Lanes:
-    """The broken line through evenly spaced knots, at a progress from 0 to 1."""
-    position = progress * (len(knots) - 1)
-    left = min(int(position), len(knots) - 2)
-    return load(knots, left) + (position - left) * (load(knots, left + 1) - load(knots, left))
+def high_product(a: Lanes, b: Lanes) -> Lanes:
+    """a·b/2¹⁶, rounded down, for lanes of 16 bits. It compiles to one instruction."""
+    return convert((convert(a, np.int32) * convert(b, np.int32)) >> 16, np.int16)

@@ -1,12 +1,10 @@
 """A surface and its line process, relaxed in place. Each array is the image row by row."""
 
+from foveate_sim.kernels.functions import exp, interpolate, logistic
 from foveate_sim.kernels.lanes import (
     Singles,
-    exp,
-    interpolate,
     kernel,
     load,
-    logistic,
     splat,
     store,
 )

@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from foveate_sim.kernels.functions import exp, interpolate
 from foveate_sim.kernels.lanes import (
     Lanes,
     Singles,
     Words,
-    exp,
     inlined,
-    interpolate,
     kernel,
     load,
     maximum,
@@ -146,7 +145,7 @@ def anneal(
         length = exp(interpolate(schedule.length, progress))
         if not has_forces:
             _find_forces(factors, n, square)
-        state = stream(keys, step)
+        state = stream(load(keys, 0), step)
         for k in range(n * n):
             state, xi = draw(state)
             drive = feedback * load(square.v, k) - load(square.forces, k) - load(bias, k)

@@ -7,7 +7,23 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
-from foveate_sim.kernels.lanes import Lanes, Singles, Words, inlined, load, splat, zeros
+from foveate_model.support.types import Floats, Ints
+from foveate_sim.kernels.lanes import (
+    Bytes,
+    Lanes,
+    Singles,
+    Words,
+    convert,
+    if_zero,
+    inlined,
+    kernel,
+    load,
+    load_wide,
+    splat,
+    splat_wide,
+    store,
+    zeros,
+)
 
 
 class CsrMatrix(NamedTuple):
@@ -47,3 +63,33 @@ def weighted_sum(rows: CsrMatrix, row: int, signals: Singles) -> Lanes:
     if k < end:
         first += load(weights, k) * load(signals, columns[np.uint64(k)])
     return first + second
+
+
+@kernel
+def colour(couplings: CsrMatrix, colours: Ints, taken_by: Ints) -> None:
+    """Give each neuron the first colour that no earlier neighbour has. Both arrays start at −1."""
+    for i in range(len(colours)):
+        for k in range(np.int64(couplings.starts[i]), np.int64(couplings.starts[i + 1])):
+            if couplings.columns[k] < i:
+                taken_by[colours[couplings.columns[k]]] = i
+        colours[i] = 0
+        while taken_by[colours[i]] == i:
+            colours[i] += 1
+
+
+@kernel
+def wide_energies(
+    couplings: tuple[Ints, Ints, Floats], fields: Floats, is_up: Bytes, energies: Floats
+) -> None:
+    """½sᵀJs + hᵀs in double precision, from the starts, columns and weights of J's rows."""
+    starts, columns, weights = couplings
+    total = convert(splat_wide(0), np.float64)
+    for i in range(len(fields)):
+        field = load_wide(fields, i)
+        for k in range(starts[i], starts[i + 1]):
+            j = columns[np.uint64(k)]
+            if j < i:
+                weight = load_wide(weights, k)
+                field = if_zero(load_wide(is_up, j), field - weight, field + weight)
+        total = if_zero(load_wide(is_up, i), total - field, total + field)
+    store(energies, 0, total)

@@ -77,6 +77,7 @@ class PagedBatch(Batch, VisitObserver):
         for done in visit(self._fabric, attention, plan.schedule, self._visits, plan.dwell, self):
             if self._history is not None:
                 self._history.follow(done)
+            self.gain = self._fabric.gain
             if done.progress < 1:
                 yield done.progress
         self.stop()

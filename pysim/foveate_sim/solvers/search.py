@@ -9,12 +9,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from foveate_model.support.quantities import require_count
-from foveate_model.support.types import Floats, Progress, no_progress
-from foveate_sim.solvers.steppers.base import Batch, BatchReport, Stepper
+from foveate_model.support.types import Bools, Floats, Progress, no_progress
+from foveate_sim.solvers.steppers.base import Batch, BatchReport, ReplicaAnswers, Stepper
 
 TRACE_POINTS = 50
 MAX_THREADS = 1024
@@ -45,24 +46,25 @@ class FinishedBatch:
     first: int
     batch: Batch
     costs: Floats
+    answers: ReplicaAnswers
     trace: list[tuple[float, Floats]]
 
 
 @dataclass
 class BestReplica:
-    """The best replica so far, and how many were run at its length.
+    """The best replica so far, which is in a `lane` of the batch that starts with replica `first`.
 
-    `trace` pairs fractions of the run with the energies of its batch, in which it has a `lane`.
+    `trace` pairs fractions of the run with the energies of that batch.
     """
 
     cost: float
     length: int
     state: Floats
     gain: float
+    first: int
     lane: int
     trace: list[tuple[float, Floats]]
     report: BatchReport
-    replicas: int = 0
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,9 @@ class Search:
     """Runs batches in waves, which have one batch for each thread, and keeps the best replica.
 
     What it finds does not depend on the threads. `updates` counts its finished work. If its run
-    `was_stopped` partway, no length replays it.
+    `was_stopped` partway, no length replays it. `values` and `solutions` are those of the replicas
+    that ran as long as the best, and the solutions are None once they take too much room. With
+    `starts`, replica k begins at the spins in column k.
     """
 
     stepper: Stepper
@@ -97,6 +101,10 @@ class Search:
     threads: int = 1
     traced: bool = False
     progress: Progress = no_progress
+    starts: Bools | None = None
+    values: list[float | None] = field(default_factory=list, init=False)
+    solutions: list[Callable[[], Any]] | None = field(default=None, init=False)
+    steps_taken: int = field(default=0, init=False)
     updates: int = field(default=0, init=False)
     was_stopped: bool = field(default=False, init=False)
     _best: BestReplica | None = field(default=None, init=False)
@@ -226,7 +234,9 @@ class Search:
         batch = self.stepper.start(self.seed, first, length)
         lanes = int(min(self.stepper.lanes, end - first))
         trace: list[tuple[float, Floats]] = []
-        batch.watch = partial(watch, first)
+        batch.watch, batch.wanted = partial(watch, first), lanes
+        if self.starts is not None:
+            batch.start_from(self.starts[:, first : first + lanes])
         try:
             for fraction in batch.advance(TRACE_POINTS if self.traced else 1):
                 batch.watch(fraction)
@@ -237,15 +247,21 @@ class Search:
             batch.stop()
         if self.traced:
             trace.append((1.0, batch.energies()[:lanes]))
-        return FinishedBatch(first, batch, batch.costs()[:lanes], trace)
+        costs = batch.costs()[:lanes]
+        return FinishedBatch(first, batch, costs, batch.answers(costs), trace)
 
     def _keep(self, wave: list[FinishedBatch], length: int) -> None:
-        if self._best is not None and self._best.length != length:
-            self._best = None
+        if self._best is None or self._best.length != length:
+            self._best, self.values, self.solutions, self.steps_taken = None, [], [], 0
         for done in wave:
-            batch, lane = done.batch, int(np.argmin(done.costs))
+            batch, lane, report = done.batch, int(np.argmin(done.costs)), done.batch.report()
             self.updates += batch.updates * len(done.costs)
+            self.steps_taken += (report.steps_taken or 0) * len(done.costs)
+            self.values += done.answers.values
+            if self.solutions is not None and self.stepper.can_keep(len(self.values)):
+                self.solutions += done.answers.solutions
+            else:
+                self.solutions = None
             if self._best is None or done.costs[lane] < self._best.cost:
-                cost, state, report = done.costs[lane], batch.state(lane), batch.report()
-                self._best = BestReplica(cost, length, state, batch.gain, lane, done.trace, report)
-            self._best.replicas = done.first + len(done.costs)
+                ending = done.costs[lane], length, batch.state(lane), batch.gain
+                self._best = BestReplica(*ending, done.first, lane, done.trace, report)

@@ -99,7 +99,7 @@ def test_a_torus_takes_only_windows():
         ("prism.txt", "--machine crossbar:4 --attention quue", "the nearest is queue"),
         ("prism.txt", "--machine crossbar:4 --attention queue:k=2", "give above or grow"),
         ("prism.txt", "--machine crossbar:4 --attention queue:grow=1.5", "whole number"),
-        ("prism.txt", "--machine crossbar:4 --attention queue:grow", "give a number"),
+        ("prism.txt", "--machine crossbar:4 --attention queue:grow", "give a whole number"),
         ("prism.txt", "--machine crossbar:4 --steps 9", "give visits"),
         ("prism.txt", "--machine crossbar:4 --dwell 0", "from 1e-06 to 1e+06"),
         ("prism.txt", "--machine crossbar:4 --init nowhere.json", "made with -o"),

@@ -87,7 +87,8 @@ def test_trivial_problems_are_solved(name, stepper):
         ("block_descent.py:problem", "circuit"),
         ("tsp.py:problem", "circuit"),
         ("membrane.py:problem", "circuit"),
-        ("line_minimization.py:problem", "reference"),
+        ("line_minimization.py:problem", "circuit"),
+        ("three_phase_attention.py:problem", "reference"),
     ],
 )
 def test_a_script_gets_a_kernel_if_one_serves(cli, examples, source, stepper):
@@ -102,7 +103,7 @@ def test_cycles_ask_for_the_problems_own_schedule():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"stepper": "coarse"}, "coarse stepper cannot run this problem, since .* polynomial"),
+        ({"stepper": "coarse"}, "coarse stepper cannot run this problem, since s has a rate"),
         ({"stepper": "circuit"}, "circuit stepper cannot run .*; use the reference stepper"),
         ({"stepper": "fast"}, "the stepper is 'fast'"),
         ({"stepper": "coarse", "cycles": 3}, "give steps instead of 3 cycles"),
@@ -115,7 +116,7 @@ def test_cycles_ask_for_the_problems_own_schedule():
 )
 def test_refusals(options, message):
     with pytest.raises(fv.InputError, match=message):
-        fv.solve(np.sin(fv.spin("s", 2)).sum(), **options)
+        fv.solve(fv.spin("s", 2).at_rate(0.5).sum(), **options)
 
 
 def test_progress_rises_to_one():

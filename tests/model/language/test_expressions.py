@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 import foveate as fv
 from foveate_model.language import calculus, graph
 from foveate_model.language.functions import FUNCTIONS
-from foveate_model.language.operations import Apply, Linear, Operation, Reading
+from foveate_model.language.operations import Apply, Force, Linear, Operation, Reading
 from tests.random_objectives import random_problem
 
 RANDOM = np.random.default_rng(0)
@@ -32,6 +32,9 @@ FORMULAS = [
     lambda x: (2**x + (ROW**2) ** x).ravel() * np.mean(x),
     lambda x: x * (x > 1) + x**2 * (x < ROW + 1) + x * (x > ROW + 1),
     lambda x: (x - x) + 0 * x + (x + 1) / 2 - sum(row for row in x),
+    lambda x: x.prod(0) + np.prod(x, axis=1, keepdims=True) + x[:, :3].prod() + x[:0].prod(),
+    lambda x: np.clip(x, 0.8, 1.2) * x.clip(max=ROW + 1) + x.clip(1),
+    lambda x: np.stack([x, x**2], axis=1)[1] + np.vstack([x[0], ROW]) * np.hstack([x[0, :3], 2]),
 ]
 
 
@@ -70,11 +73,14 @@ def test_random_objectives_have_the_gradients_of_finite_differences(seed):
             copy = fv.linear("copy", motion.variable.shape)
             free = next(x for x in graph.arguments(objective) if is_free(x, motion.variable))
             moved = objective.subs({free: copy})
-            values = {x.name: v for x, v in point.items()}
+            values = {x.name: v for x, v in point.items()} | {"swirl": 0.3}
             expected = finite_difference(
                 lambda at, e=moved, rest=values: e.evaluate(rest | {"copy": at}),
                 point[motion.variable],
             )
+            for node in graph.walk([objective]):
+                if isinstance(node.operation, Force) and node.operands[0].key == free.key:
+                    expected -= node.operands[1].evaluate(values)
             np.testing.assert_allclose(motion.gradient.evaluate(values), expected, atol=1e-6)
 
 

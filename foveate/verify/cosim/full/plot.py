@@ -11,7 +11,6 @@ from matplotlib.colors import to_rgba_array
 from foveate.plots.labels import legible
 from foveate.verify.circuits.waveform_plot import Panel, colour_of
 from foveate_model.language.variable import Variable
-from foveate_model.machines.sequencing.nodes import GAIN_NODE
 from foveate_model.machines.sequencing.timetable import Levels, Timetable
 from foveate_model.support.types import Floats
 from foveate_spice.ir.waveforms import Change
@@ -43,9 +42,8 @@ def sequencer_panels(timetable: Timetable, changes: Sequence[Change], period: fl
         for name, rows in (("winners", winners), ("clamp\nenables", enables))
         if rows
     ]
-    dacs = {GAIN_NODE: timetable.gain, "noise": timetable.noise and timetable.noise.levels}
-    for pin, levels in dacs.items():
-        if levels and np.ptp(codes := np.array([x[pin] for x in states])):
+    for pin, levels in timetable.dacs.items():
+        if np.ptp(codes := np.array([x[pin] for x in states])):
             panels.append(
                 Panel(0.8, partial(_draw_level, pin, edges, replace(levels, codes=codes)))
             )

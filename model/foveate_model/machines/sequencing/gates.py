@@ -10,7 +10,16 @@ import numpy as np
 from foveate_model.language import graph
 from foveate_model.language.expr import Expr
 from foveate_model.language.functions import FUNCTIONS
-from foveate_model.language.operations import Apply, Constant, Gain, Linear, Product, Reading, Sum
+from foveate_model.language.operations import (
+    Apply,
+    Constant,
+    Gain,
+    Linear,
+    Parameter,
+    Product,
+    Reading,
+    Sum,
+)
 from foveate_model.language.variable import Variable
 from foveate_model.machines.sequencing import polynomials
 from foveate_model.machines.sequencing.nodes import gate_node
@@ -70,7 +79,7 @@ def gates(stage: Stage, restored: Mapping[Variable, range]) -> Iterator[Gate]:
 
 
 def _varies(node: Expr) -> bool:
-    return isinstance(node.operation, Reading | Gain)
+    return isinstance(node.operation, Reading | Gain | Parameter)
 
 
 def _comparison(terms: _WeightedSum) -> Hashable:
@@ -96,7 +105,7 @@ def _entry_sums(root: Expr, restored: Mapping[Variable, range]) -> list[_Weighte
                 low = loser_output(variable)
                 logics = ({NO_BITS: low, frozenset([bit]): 1 - low} for bit in restored[variable])
                 sums = [{_SignalSource(logic): 1.0} for logic in logics]
-            case Reading() | Gain():
+            case Reading() | Gain() | Parameter():
                 sums = [{_SignalSource(None): 1.0} for _ in range(node.size)]
             case Sum(weights):
                 sums = [combine(zip(weights, x, strict=True)) for x in zip(*operands, strict=True)]

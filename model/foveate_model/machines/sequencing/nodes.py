@@ -13,3 +13,8 @@ def clock_node(phase: int) -> str:
 def gate_node(phase: int, latch: int) -> str:
     """Both count from 1: a phase's latches in the order of the first neuron that each frees."""
     return f"gate{phase}_{latch}"
+
+
+def parameter_node(number: int) -> str:
+    """The line of a parameter, counted from 1 in the order of first use."""
+    return f"parameter{number}"

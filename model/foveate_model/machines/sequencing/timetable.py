@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from foveate_model.language.expr import Clocked, Phase, clocked
-from foveate_model.machines.sequencing.nodes import clock_node
+from foveate_model.machines.sequencing.nodes import GAIN_NODE, clock_node, parameter_node
 from foveate_model.machines.sequencing.restoration import Restoration
 from foveate_model.machines.sequencing.steps import Steps
 from foveate_model.machines.timing import MAX_CLOCKS, Timing
@@ -34,19 +34,25 @@ class Span:
 
 @dataclass(frozen=True)
 class Levels:
-    """A level in each cycle, as unsigned multiples of two to the `exponent`."""
+    """A level in each cycle, as unsigned multiples of two to the `exponent`, plus `offset`."""
 
     codes: Ints
     exponent: int
+    offset: float = 0.0
 
     @classmethod
     def of(cls, values: Floats) -> Self:
-        exponent = math.ceil(math.log2(values.max()) - math.log2(2**LEVEL_BITS - 1))
-        return cls(np.round(np.ldexp(values, -exponent)).astype(np.int64), exponent)
+        offset = min(float(values.min()), 0.0)
+        exponent = math.ceil(math.log2(values.max() - offset or 1) - math.log2(2**LEVEL_BITS - 1))
+        codes = np.round(np.ldexp(values - offset, -exponent))
+        return cls(codes.astype(np.int64), exponent, offset)
+
+    def value(self, code: int) -> float:
+        return math.ldexp(code, self.exponent) + self.offset
 
     @property
     def values(self) -> Floats:
-        return np.ldexp(self.codes.astype(np.float64), self.exponent)
+        return np.ldexp(self.codes.astype(np.float64), self.exponent) + self.offset
 
 
 @dataclass(frozen=True)
@@ -58,7 +64,10 @@ class NoiseLevels:
 
 
 class Timetable:
-    """All that a sequencer is built from. `noise` is None if the deck has no noise sources."""
+    """All that a sequencer is built from. `noise` is None if the deck has no noise sources.
+
+    `dacs` has all the levels by pin: the gain, the noise and the `parameters`, which are by name.
+    """
 
     def __init__(
         self,
@@ -87,6 +96,10 @@ class Timetable:
         if noises.any() and any(variable.noisy for variable in network.variables):
             hold = self._span("a sample of noise", schedule.noise_hold)
             self.noise = NoiseLevels(Levels.of(noises), hold)
+        ramps = schedule.parameter_values()
+        self.parameters = {name: Levels.of(ramps[name]) for name in network.parameters}
+        self.dacs = {GAIN_NODE: self.gain} | ({"noise": self.noise.levels} if self.noise else {})
+        self.dacs |= {parameter_node(k): x for k, x in enumerate(self.parameters.values(), start=1)}
         self.changes = self._changes()
 
     @property
@@ -138,13 +151,14 @@ class Timetable:
 
         noise = self.noise.levels.values.tolist() if self.noise else 0.0
         hold = self.hold_clocks / self.tau_clocks
-        schedule = Schedule(self.cycles, self.gain.values.tolist(), noise, hold)
+        ramps = {name: levels.values.tolist() for name, levels in self.parameters.items()}
+        schedule = Schedule(self.cycles, self.gain.values.tolist(), noise, hold, parameters=ramps)
         objective = rounded(clocked(self.problem.objective))
         return replace(self.problem, objective=objective, schedule=schedule)
 
     def _changes(self) -> list[int]:
         """The cycles after which a level changes."""
-        codes = [self.gain.codes, *([self.noise.levels.codes] if self.noise else [])]
+        codes = [levels.codes for levels in self.dacs.values()]
         changes: list[int] = np.flatnonzero(np.diff(codes).any(axis=0)).tolist()
         if len(changes) > MAX_CHANGES:
             raise InputError(

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
 from foveate_model.machines.sequencing.nodes import clock_node
 from foveate_spice.emit.spice import deck_text
 from foveate_spice.generators.fixed.design import CircuitDesign
@@ -51,7 +53,10 @@ def _own_stimulus(design: CircuitDesign) -> Stimulus:
     clocking, intervals, diagram = design.clocking, design.intervals, design.diagram
     gains, (low, high) = design.gains, design.technology.clock_levels
     volts = design.technology.gain_line(gains, diagram.gain.scale)
-    sources = {diagram.gain.name: clocking.gain(intervals, volts)}
+    sources = {diagram.gain.name: clocking.level(intervals, volts)}
+    for name, line in diagram.parameters.items():
+        values = np.array([interval.parameters[name] for interval in intervals])
+        sources[line.name] = clocking.level(intervals, values / line.scale)
     for stage in design.problem.network.stages:
         corners = clocking.clock(intervals, stage)
         sources[clock_node(stage.number)] = [(t, high if level else low) for t, level in corners]
@@ -70,7 +75,8 @@ def _add_analysis(deck: Deck, design: CircuitDesign, end: float, *, is_resumed: 
     clocking, technology, neurons = design.clocking, design.technology, design.diagram.neurons
     accuracy, network = technology.accuracy, design.problem.network
     # Errors in charge count against that of an integrator at 0.1 V, however near zero it is.
-    charge = 0.1 * min(x.tau * clocking.tau / design.unit_ohms(x) for x in network.variables)
+    farads = (np.min(x.tau) * clocking.tau / design.unit_ohms(x) for x in network.variables)
+    charge = 0.1 * min(farads)
     deck.options(method=accuracy.method, **technology.solver_options, chgtol=f"{charge:.3g}")
     # A gain stage magnifies the errors in its integrator's voltage.
     gain, staged = design.gains.max(), (x for x in neurons if x.variable.leaks)

@@ -12,10 +12,19 @@ import numpy as np
 from foveate_model.language import graph
 from foveate_model.language.expr import Expr
 from foveate_model.language.functions import FUNCTIONS
-from foveate_model.language.operations import Apply, Constant, Gain, Linear, Product, Reading, Sum
+from foveate_model.language.operations import (
+    Apply,
+    Constant,
+    Gain,
+    Linear,
+    Parameter,
+    Product,
+    Reading,
+    Sum,
+)
 from foveate_model.language.variable import Variable
 from foveate_model.machines.sequencing.gates import gates
-from foveate_model.machines.sequencing.nodes import GAIN_NODE
+from foveate_model.machines.sequencing.nodes import GAIN_NODE, parameter_node
 from foveate_model.machines.sequencing.weighted_sums import combine
 from foveate_model.network.network import Motion, Network, Stage, Stretch
 from foveate_model.network.noise import LARGEST_SAMPLE
@@ -63,15 +72,19 @@ def _lower(
     network: Network, trial: Sequence[Stretch], rail: float, least_scales: Mapping[Variable, float]
 ) -> Diagram:
     gain = Wire(GAIN_NODE, scale_for(max(s.interval.gain for s in trial), rail), "the gain")
+    parameters = {}
+    for number, name in enumerate(network.parameters, start=1):
+        scale = scale_for(max(abs(s.interval.parameters[name]) for s in trial), rail)
+        parameters[name] = Wire(parameter_node(number), scale, f"the parameter {name}")
     neurons, swings = make_neurons(network, trial, rail, least_scales)
     speed = 0.0
     for stage in network.stages:
         stretches = [stretch for stretch in trial if stretch.interval.stage is stage]
-        phase = _PhaseCircuit(network, stage, stretches, neurons, gain, rail)
+        phase = _PhaseCircuit(network, stage, stretches, neurons, gain, parameters, rail)
         for motion in stage.motions:
             speeds = phase.connect(motion) / swings[:, network.slices[motion.variable]]
             speed = max(speed, speeds.max(initial=0))
-    return Diagram(neurons, gain, swings, speed)
+    return Diagram(neurons, gain, parameters, swings, speed)
 
 
 class _PhaseCircuit:
@@ -84,6 +97,7 @@ class _PhaseCircuit:
         trial: Sequence[Stretch],
         neurons: Sequence[Neuron],
         gain: Wire,
+        parameters: Mapping[str, Wire],
         rail: float,
     ) -> None:
         self._network, self._stage, self._gain, self._rail = network, stage, gain, rail
@@ -95,6 +109,9 @@ class _PhaseCircuit:
         self._gains = np.repeat([stretch.interval.gain for stretch in trial], lengths)
         self._noises = np.repeat([stretch.interval.noise for stretch in trial], lengths)
         self._values: dict[Wire, Floats] = {ONE: np.ones(sum(lengths)), gain: self._gains}
+        self._parameters = parameters
+        for name, wire in parameters.items():
+            self._values[wire] = np.repeat([x.interval.parameters[name] for x in trial], lengths)
         self._forms: dict[bytes, list[Form]] = {}
         self._buffers: dict[frozenset[tuple[Wire, float]], Wire] = {}
         self._holds: dict[str, Wire] = {}
@@ -130,7 +147,7 @@ class _PhaseCircuit:
                 inputs = {x: weight * x.scale / neuron.state.scale for x, weight in force.items()}
                 latch = switch if isinstance(switch, Wire) else None
                 neuron.drives.append(Drive(self._stage, inputs, latch))
-                du = self._value(force) / variable.tau
+                du = self._value(force) / neuron.tau
                 speeds[:, k] = _peak([du]), _peak([slopes[k] * du])
         return speeds
 
@@ -155,6 +172,8 @@ class _PhaseCircuit:
                 return [_constant(x) for x in np.broadcast_to(value, node.shape).ravel().tolist()]
             case Gain():
                 return [{self._gain: 1.0}]
+            case Parameter(name):
+                return [{self._parameters[name]: 1.0}]
             case Reading():
                 return self._read(node.operation)
             case Sum(weights):

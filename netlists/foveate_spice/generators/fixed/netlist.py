@@ -155,4 +155,6 @@ def _notes(design: CircuitDesign, advice: str) -> Iterator[str]:
     for stage in network.stages:
         yield f"{clock_node(stage.number)} is {stage}, for {stage.phase.duration:g} tau:"
         yield f"    {printer.expression(stage.phase.objective)}"
+    for line in design.diagram.parameters.values():
+        yield f"{line.name} is {line.meaning}, of which one volt is {number(line.scale)}."
     yield heading("Cells")

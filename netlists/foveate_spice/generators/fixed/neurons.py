@@ -35,14 +35,15 @@ def make_neurons(
         output_scale = scale_for(1.0 if variable.is_sigmoid else output_peak, rail)
         swings[:, place] = [[2 * state_peak], [span if variable.is_sigmoid else 2 * output_peak]]
 
+        taus = variable.taus.tolist()
         for element, index in enumerate(np.ndindex(variable.shape)):
             name, label = indexed(stem, *index), variable.label(element)
             state = Wire(f"{name}_u", state_scale, label)
             output = Wire(f"{name}_v", output_scale, label) if variable.leaks else state
             # The integrator inverts, so noise of the opposite sign needs no inverter.
             noise = Wire(f"{name}_noise", -scale_for(noise_peak, rail), f"the noise of {label}")
-            is_noisy = variable.noisy and noise_peak > 0
-            neurons.append(Neuron(name, variable, state, output, noise if is_noisy else None))
+            injected = noise if variable.noisy and noise_peak > 0 else None
+            neurons.append(Neuron(name, variable, taus[element], state, output, injected))
     return neurons, swings
 
 

@@ -35,7 +35,7 @@ def nominal_values(
         dead_time=clocking.dead_time,
         noise_scale=next((x.noise.scale for x in neurons if x.noise), 1.0),
         ohms=np.array([ohms[x.variable] for x in neurons]),
-        farads=np.array([x.variable.tau * clocking.tau / ohms[x.variable] for x in neurons]),
+        farads=np.array([x.tau * clocking.tau / ohms[x.variable] for x in neurons]),
         scales=diagram.scales(),
         neurons=np.array([places[neuron.output] for neuron, _ in junctions], dtype=np.int64),
         phases=np.array([drive.stage.number for _, drive in junctions], dtype=np.int64),

@@ -49,7 +49,8 @@ class Clocking:
                 corners += zip((*self.around(rise), *self.around(fall)), (0, 1, 1, 0), strict=True)
         return corners
 
-    def gain(self, intervals: Sequence[Interval], volts: Floats) -> Waveform:
+    def level(self, intervals: Sequence[Interval], volts: Floats) -> Waveform:
+        """The gain's line or a parameter's, with these volts in each interval."""
         return steps(volts, [self._fall_before(k, intervals) for k in range(1, len(intervals))])
 
     def noise(
@@ -106,7 +107,7 @@ def choose_clocking(
     # An integrator's finite bandwidth lengthens its time constant by its noise gain, in units.
     stretch = unit * max(
         (
-            _noise_gain(drive.inputs) / neuron.variable.tau
+            _noise_gain(drive.inputs) / neuron.tau
             for neuron in diagram.neurons
             for drive in neuron.drives
         ),

@@ -66,11 +66,13 @@ class SequencerConverters:
         design, timetable = self._design, self._timetable
         low, high = design.technology.clock_levels
         volts = {node: high if pins[node] == 1 else low for node in timetable.switches}
-        gain = np.ldexp([float(pins[GAIN_NODE])], timetable.gain.exponent)
+        gain = np.array([timetable.gain.value(pins[GAIN_NODE])])
         volts[GAIN_NODE] = design.technology.gain_line(gain, design.diagram.gain.scale).item()
+        for line in design.diagram.parameters.values():
+            volts[line.name] = timetable.dacs[line.name].value(pins[line.name]) / line.scale
         if self._noisy:
             noise = timetable.noise
-            injected = math.ldexp(pins["noise"], noise.levels.exponent) if noise else 0.0
+            injected = noise.levels.value(pins["noise"]) if noise else 0.0
             xi = design.noise.sample(len(design.diagram.neurons), max(pins["noise_slot"], 0))
             values = math.hypot(injected, design.devices.noise) * xi
             volts |= {wire.name: values[k] / wire.scale for k, wire in self._noisy}

@@ -97,6 +97,8 @@ def _with_junctions(wiring: Wiring, nominal: NominalValues) -> Wiring:
     return Wiring(
         vstack([weights, added], format="csr"),
         np.concatenate([wiring.factors, ones]),
+        np.concatenate([wiring.functions, np.zeros_like(ones)]),
+        wiring.parameters,
         np.concatenate([wiring.layers, np.full(junctions, wiring.layers.max(initial=0) + 1)]),
         stages,
     )

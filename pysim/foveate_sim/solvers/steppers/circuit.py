@@ -18,15 +18,19 @@ from foveate_sim.kernels.noise import lane_keys, lane_noises, sample_noise
 from foveate_sim.kernels.sparse import CsrMatrix, rows_of
 from foveate_sim.reference import MOST_STEPS_PER_TAU, RUNAWAY_STATE
 from foveate_sim.solvers.steppers.base import (
+    MAX_STEPS,
     BatchReport,
     IntegratingBatch,
     Stepper,
     Watch,
     steps_per_slice,
+    warm_start,
 )
 
 TOLERANCE = 1e-3
 """Of one step's error in gain·u, relative where that is above 1, in the worst neuron and lane."""
+FINE_TOLERANCE = 1e-6
+"""The same, where the answer is the level at which a linear neuron ends."""
 LONGEST_STEP = 0.4
 
 
@@ -34,24 +38,28 @@ class CircuitStepper(Stepper):
     """With `steps`, the run is cut into about so many equal ones. Otherwise the error sets them."""
 
     name, follows_schedule = "circuit", True
+    tolerance = TOLERANCE
 
     def __init__(self, problem: Problem, wiring: Wiring, steps: int | None = None) -> None:
         super().__init__(problem)
         self.wiring, self.steps = wiring, steps
         self.neurons = _neurons(problem.network)
-        self.phases = {
-            stage: circuit.CompiledPhase(
-                circuit.Neurons._make(column[wired.neurons] for column in self.neurons),
-                wired.gradients.astype(np.uint32),
-                _evaluation_order(wiring, wired.nodes),
-                LONGEST_STEP * min(motion.variable.tau for motion in stage.motions),
-            )
-            for stage, wired in wiring.stages.items()
-        }
+        self.phases = {stage: self._compiled(stage) for stage in wiring.stages}
         self.rows, self.factors = rows_of(wiring.weights), wiring.factors.astype(np.uint32)
 
     def start(self, seed: int, first: int, length: int) -> "CircuitBatch":
         return CircuitBatch(self, seed, first, length, self.rows, self.phases)
+
+    def _compiled(self, stage: Stage) -> circuit.CompiledPhase:
+        wiring, wired = self.wiring, self.wiring.stages[stage]
+        nodes = _evaluation_order(wiring, wired.nodes)
+        return circuit.CompiledPhase(
+            circuit.Neurons._make(column[wired.neurons] for column in self.neurons),
+            wired.gradients.astype(np.uint32),
+            nodes,
+            LONGEST_STEP * stage.shortest_tau,
+            shapers=wiring.functions[nodes].astype(np.uint32) if wiring.functions.any() else None,
+        )
 
 
 class CircuitBatch(IntegratingBatch):
@@ -79,14 +87,25 @@ class CircuitBatch(IntegratingBatch):
         self._u = zeros(network.size)
         for lane, noise in enumerate(lane_noises(seed, first)):
             self._u[:, lane] = network.initial_state(self.gain, noise)
+        self._stride, self._taken = MAX_STEPS, 0
         self._work = circuit.work_arrays(network.size)
         self._step = {stage: phase.longest_step for stage, phase in phases.items()}
 
     def advance(self, slices: int = 1) -> Iterator[float]:
+        if slices > 1:
+            longest = min(phase.longest_step for phase in self._phases.values())
+            self._stride = max(int((self.stepper.steps or self._duration / longest) / slices), 1)
         for interval in self._network.intervals(self._schedule):
             for time in self._run(interval, interval.end, self._phases[interval.stage]):
                 if time:  # or every step so far was too long, and was taken back
                     yield time / self._duration
+
+    def start_from(self, spins: Bools) -> None:
+        lanes, problem = spins.shape[1], self.stepper.problem
+        self._schedule, self._u[:, :lanes] = warm_start(
+            problem, self._schedule, self._u[:, :lanes], spins
+        )
+        self._duration = self._schedule.cycles * self._network.cycle_duration
 
     def relax(self, span: Interval, end: float, u: Floats, focus: Bools, watch: Watch) -> Floats:
         phase = self._phases[span.stage]
@@ -100,9 +119,11 @@ class CircuitBatch(IntegratingBatch):
 
     def _run(self, interval: Interval, end: float, phase: circuit.CompiledPhase) -> Iterator[float]:
         signals, size = self._wiring[2], self._network.size
-        self.gain = interval.gain
+        self.interval, self.gain = interval, interval.gain
         circuit.set_outputs(self.stepper.neurons, self.gain, self._u, signals)
         signals[size : 2 * size] = signals[:size]
+        for name, signal in self.stepper.wiring.parameters.items():
+            signals[signal] = interval.parameters[name]
         for span in self._schedule.noise_spans(interval.start, end, interval.noise):
             yield from self._integrate(interval, phase, *span)
 
@@ -113,17 +134,19 @@ class CircuitBatch(IntegratingBatch):
         stepper, stage, work = self.stepper, interval.stage, self._work
         free = phase.neurons.signals
         sample_noise(self._keys, self._schedule.noise_slot(start, end), free, work.xi)
-        left, h, tolerance = end - start, self._step[stage], TOLERANCE
+        left, h, tolerance = end - start, self._step[stage], stepper.tolerance
         if stepper.steps is not None:
             count = max(math.ceil(stepper.steps * left / self._duration - 1e-6), 1)
             h, tolerance = left / count, 0.0
-        stride = steps_per_slice(3 * stepper.wiring.weights.nnz + 100 * len(free) + 900)
+        step_work = 3 * stepper.wiring.weights.nnz + 100 * len(free) + 900
+        stride = min(steps_per_slice(step_work), self._stride)
         levels, tried = (interval.gain, interval.noise), 0
         while left > 0:
             left, h, steps = circuit.integrate(
                 self._wiring, phase, levels, left, h, tolerance, stride, self._u, work
             )
             self.updates += steps * len(free)
+            self._taken += steps
             tried += steps
             is_stuck = bool(tolerance) and tried > MOST_STEPS_PER_TAU * (1 + end - start - left)
             if is_stuck or not np.abs(self._u).max(initial=0) < RUNAWAY_STATE:
@@ -143,7 +166,9 @@ class CircuitBatch(IntegratingBatch):
         return self._u[:, lane].astype(np.float64)
 
     def report(self) -> BatchReport:
-        return BatchReport(self.stepper.steps, self._schedule.cycles)
+        return BatchReport(
+            self.stepper.steps, self._schedule.cycles, steps_taken=self._taken, taus=self._duration
+        )
 
 
 def _evaluation_order(wiring: Wiring, nodes: Ints) -> Words:
@@ -158,7 +183,7 @@ def _neurons(network: Network) -> circuit.Neurons:
         signals=np.arange(network.size, dtype=np.uint32),
         kinds=each(lambda x: circuit.KINDS.index(x.kind), dtype=np.uint32),
         gains=each(lambda x: x.own_gain(0.0)),
-        on_gradient=each(lambda x: (1 if x.ascends else -1) / x.tau),
-        on_state=each(lambda x: -x.leaks / x.tau),
-        on_noise=each(lambda x: x.noisy / x.tau),
+        on_gradient=each(lambda x: (1 if x.ascends else -1) / x.taus),
+        on_state=each(lambda x: -x.leaks / x.taus),
+        on_noise=each(lambda x: x.noisy / x.taus),
     )

@@ -10,7 +10,13 @@ from foveate_model.network.noise import Noise
 from foveate_model.network.observers import WinnerCount
 from foveate_model.support.types import Bools, Floats
 from foveate_sim.reference import Reference
-from foveate_sim.solvers.steppers.base import BatchReport, IntegratingBatch, Stepper, Watch
+from foveate_sim.solvers.steppers.base import (
+    BatchReport,
+    IntegratingBatch,
+    Stepper,
+    Watch,
+    warm_start,
+)
 
 
 class ReferenceStepper(Stepper):
@@ -29,11 +35,27 @@ class ReferenceBatch(IntegratingBatch):
     def __init__(self, stepper: ReferenceStepper, reference: Reference) -> None:
         self.stepper, self._reference = stepper, reference
         self._winners = WinnerCount(reference.network)
-        self._duration = reference.problem.schedule.cycles * reference.network.cycle_duration
+        self._start: Floats | None = None
+
+    @property
+    def _duration(self) -> float:
+        return self._reference.problem.schedule.cycles * self._reference.network.cycle_duration
+
+    def start_from(self, spins: Bools) -> None:
+        problem, noise = self._reference.problem, self._reference.noise
+        u = problem.network.initial_state(problem.schedule.gains()[0], noise)
+        schedule, u = warm_start(problem, problem.schedule, u[:, None], spins)
+        self._reference.problem, self._start = replace(problem, schedule=schedule), u[:, 0]
 
     def advance(self, slices: int = 1) -> Iterator[float]:
         self._reference.on_step = self._follow
-        for stretch in self._reference.run():
+        samples = 2 + (slices - 1) // (
+            self._reference.problem.schedule.cycles * len(self._reference.network.cycle)
+        )
+        for stretch in self._reference.run(samples, self._start):
+            for time, u in zip(stretch.times[1:-1], stretch.states[1:-1], strict=True):
+                self._note(stretch.interval, u)
+                yield time / self._duration
             self._note(stretch.interval, stretch.states[-1])
             self._winners.observe(stretch.interval, stretch.states[-1], stretch.states[0])
             yield min(stretch.interval.end / self._duration, 1.0)
@@ -50,11 +72,13 @@ class ReferenceBatch(IntegratingBatch):
             self.watch(time / self._duration)
 
     def _note(self, interval: Interval, u: Floats) -> None:
-        self._u, self._cycles = u, interval.cycle + 1
+        self._u, self.interval = u, interval
         self.gain, self.updates = interval.gain, self._reference.updates
 
     def state(self, lane: int) -> Floats:
         return self._u
 
     def report(self) -> BatchReport:
-        return BatchReport(cycles=self._cycles, warnings=tuple(self._winners.warnings()))
+        network, warnings = self._reference.network, tuple(self._winners.warnings())
+        cycles, steps = self.interval.cycle + 1, self.updates // max(network.size, 1)
+        return BatchReport(None, cycles, warnings, steps, cycles * network.cycle_duration)

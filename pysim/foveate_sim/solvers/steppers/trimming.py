@@ -44,15 +44,16 @@ class ChipTrimmer:
     def _quiet_run(self, batch: CircuitBatch, noise: float, run: int) -> Floats:
         """For each lane, the volts that each junction leaves on its integrator."""
         nominal, problem = self._stepper.nominal, self._stepper.problem
-        duration = QUIET_TAUS * problem.network.variables[0].tau
+        duration = QUIET_TAUS * problem.network.stages[0].tau
         # Each run comes at another time after the problem's own, and so has other noise.
         start = problem.schedule.cycles * problem.network.cycle_duration
         start += run * (duration + problem.schedule.noise_hold)
         volts, rest = np.zeros((LANES, len(nominal.neurons))), np.zeros(problem.network.size)
         all_free = np.ones(len(rest), dtype=np.bool_)
+        parameters = problem.schedule.last_parameters
         for stage in problem.network.stages:
             live = nominal.phases == stage.number
-            interval = Interval(stage, 0, start, _NO_GAIN, noise)
+            interval = Interval(stage, 0, start, _NO_GAIN, noise, parameters)
             batch.relax(interval, start + duration, rest, all_free, unwatched)
             u = np.array([batch.state(lane) for lane in range(LANES)])
             volts[:, live] = (u / nominal.scales[0])[:, nominal.neurons[live]]
@@ -63,6 +64,8 @@ def _require_trimmable(network: Network) -> None:
     for variable in network.variables:
         if not variable.leaks or variable.gain is not None:
             fault = "does not follow the gain line, which silences the outputs for a measurement"
+        elif np.ndim(variable.tau):
+            fault = "has several values of tau"
         elif variable.tau != network.variables[0].tau:
             fault = f"has another tau than {network.variables[0].name}"
         else:

@@ -9,10 +9,11 @@ import foveate as fv
 from foveate.explore.chip_models import RunRecord
 from foveate.explore.sweeps.cases import Case
 from foveate.explore.sweeps.grid import expand
-from foveate.explore.sweeps.metrics import ScoredRun, design_row, runs_needed
+from foveate.explore.sweeps.metrics import ScoredRun, design_row
 from foveate.explore.sweeps.points import points_of
 from foveate.explore.sweeps.selection import choose, nearest_miss
 from foveate.explore.sweeps.spec import Goal, Spec
+from foveate.solver.success import to_solution
 
 RUN = RunRecord(value=13, seconds=2.0, clocks=1000, words=50)
 
@@ -34,8 +35,8 @@ def test_quality_near_a_best_of_0_goes_by_the_problem_s_scale():
 
 
 def test_the_runs_needed_reach_the_confidence():
-    assert 0.5 ** runs_needed(0.5) == pytest.approx(0.01)
-    assert (runs_needed(1), runs_needed(0.999), runs_needed(0)) == (1, 1, math.inf)
+    assert 0.5 ** to_solution(1, 0.5) == pytest.approx(0.01)
+    assert [to_solution(1, success) for success in (1, 0.999, 0)] == [1, 1, math.inf]
 
 
 def test_a_chip_passes_if_half_its_runs_do(written):

@@ -2,15 +2,11 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
-from foveate_model.support.types import Ints
+from foveate_sim.kernels.functions import Span, exp, interpolate
 from foveate_sim.kernels.lanes import (
     Singles,
     Words,
     clip,
-    exp,
-    interpolate,
     kernel,
     load,
     splat,
@@ -36,10 +32,9 @@ def anneal(
     fields: Singles,
     schedule: SpinSchedule,
     keys: Words,
-    span: tuple[int, int, int],
+    span: Span,
     v: Singles,
 ) -> None:
-    """Take the steps from `span[0]` up to `span[1]`, of `span[2]` in all."""
     annealing = span[2] - min(1 + span[2] // 16, 12)
     for step in range(span[0], span[1]):
         # The last steps have no noise and a hard gain, so each neuron ends at a limit.
@@ -49,20 +44,8 @@ def anneal(
             carry = interpolate(schedule.carry, progress)
             noise = interpolate(schedule.noise, progress)
             gain = exp(interpolate(schedule.log_gain, progress))
-        state = stream(keys, step)
+        state = stream(load(keys, 0), step)
         for i in range(len(fields)):
             state, xi = draw(state)
             gradient = weighted_sum(couplings, i, v) + load(fields, i)
             store(v, i, clip(carry * load(v, i) + noise * xi - gain * gradient, -1.0, 1.0))
-
-
-@kernel
-def colour(couplings: CsrMatrix, colours: Ints, taken_by: Ints) -> None:
-    """Give each neuron the first colour that no earlier neighbour has. Both arrays start at −1."""
-    for i in range(len(colours)):
-        for k in range(np.int64(couplings.starts[i]), np.int64(couplings.starts[i + 1])):
-            if couplings.columns[k] < i:
-                taken_by[colours[couplings.columns[k]]] = i
-        colours[i] = 0
-        while taken_by[colours[i]] == i:
-            colours[i] += 1
