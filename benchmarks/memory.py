@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,6 +14,7 @@ from PIL import Image
 from benchmarks.frame import Figure, Unavailable, lattice_file
 from foveate.reading import load
 from foveate.solver.memory import size_and_limit
+from foveate_model.dynamics import parse_dynamics
 from foveate_model.machines import parse_machine
 from foveate_model.problems.limits import MAX_MEMORY, MAX_VARIABLES
 
@@ -24,6 +26,11 @@ _RUNS = (
     ("crossbar:64", "coarse", ("graph", "lattice", "two-label")),
     ("virtual:64", "circuit", ("graph", "two-label", "membrane")),
     ("virtual:64", "reference", ("tour", "assignment")),
+)
+_OTHER_DYNAMICS = (
+    ("coarse", ("bifurcation", "cosm")),
+    ("circuit", ("oscillator", "bifurcation:form=discrete")),
+    ("reference", ("bifurcation:form=discrete",)),
 )
 # glibc then gives every large array back when it is freed, as it does at the limits.
 _ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": "65536"}
@@ -45,24 +52,31 @@ def measure() -> Iterator[Figure]:
     for machine, stepper, kinds in _RUNS:
         for kind in kinds:
             with TemporaryDirectory() as folder:
-                yield _figure(Path(folder), kind, machine, stepper)
+                yield _figure(Path(folder), kind, machine, stepper, "hopfield")
+    for stepper, names in _OTHER_DYNAMICS:
+        for name, kind in product(names, ("graph", "lattice", "two-label")):
+            with TemporaryDirectory() as folder:
+                yield _figure(Path(folder), kind, "full", stepper, name)
 
 
-def _figure(folder: Path, kind: str, machine: str, stepper: str) -> Figure:
+def _figure(folder: Path, kind: str, machine: str, stepper: str, dynamics: str) -> Figure:
     model = "membrane" if kind == "membrane" else None
     options = ["--machine", machine, "--stepper", stepper, "-o", str(folder / "out")]
+    options += ["--dynamics", dynamics]
     options += ["--image-model", model] if model else []
-    options += ["--steps", "1"] if machine == "full" else ["--visits", "2", "--replicas", "3"]
-    options += ["--cycles", "1"] if stepper == "circuit" else []
+    if machine != "full":
+        options += ["--visits", "2", "--replicas", "3"]
+    elif stepper != "reference":
+        options += ["--steps", "1"]
+    options += ["--cycles", "1"] if stepper != "coarse" else []
     files = [_written(folder, kind, side) for side in (_SIDES[0], *_SIDES)]
     _, small, large = (_peak(file, options) for file in files)  # the first may compile kernels
     each = (large - small) / (_SIDES[1] ** 2 - _SIDES[0] ** 2)
-    size, most = size_and_limit(
-        load(str(files[-1]), image_model=model), parse_machine(machine), stepper
-    )
+    run = parse_machine(machine), stepper, None, parse_dynamics(dynamics)
+    size, most = size_and_limit(load(str(files[-1]), image_model=model), *run)
     most = min(most, MAX_VARIABLES)
     peak = large + each * (most - size)
-    measured = f"{stepper}: {each:,.0f} bytes each, so {peak / 1e9:.1f} GB for {most:,}"
+    measured = f"{dynamics}, {stepper}: {each:,.0f} bytes each, so {peak / 1e9:.1f} GB for {most:,}"
     target = f"{MAX_MEMORY / 1e9:g} GB"
     return Figure(f"{kind}, {machine}", measured, target=target, met=peak <= MAX_MEMORY)
 
