@@ -81,8 +81,11 @@ class SpinGlass:
     def values(self, energies: Floats, is_up: Bools) -> list[float | None]:
         """Those of the states in the columns of `is_up`, which have these energies.
 
-        The value is linear in the energy. A state is scored anew only if rounding could show.
+        A standard problem's value is linear in the energy, so a state is scored anew only if
+        rounding could show. A written one's need not be, if it has forces or held outputs.
         """
+        if isinstance(self.source, Problem) and not self.source.is_standard:
+            return [self.answer(state).value for state in is_up.T[: len(energies)]]
         line = self._line
         values = line.value + line.slope * (energies - line.energy)
         error = _ROUNDING * (self.quadratic.reach.sum() * abs(line.slope) + abs(line.value))
