@@ -83,6 +83,31 @@ def test_a_written_quadratic_is_answered_in_its_own_variables(dynamics):
     assert result.value == -2
 
 
+@pytest.mark.parametrize("dynamics", ["hopfield", "pbit:temperature=3"])
+def test_each_replica_has_its_own_value_where_that_is_not_what_the_neurons_descend(dynamics):
+    s, (weights, fields) = fv.spin("s", 10), spin_glass().instance.spin_glass()
+    objective = s.held @ (weights @ s) + fields @ s
+    result = fv.solve(objective, dynamics=dynamics, stepper="coarse", steps=2, replicas=11)
+    assert len(set(result.values)) > 2
+    assert result.values == pytest.approx([objective.evaluate(x) for x in result.solutions])
+
+
+def star(leaves):
+    weights = np.zeros((leaves + 1, leaves + 1))
+    weights[0, 1:] = weights[1:, 0] = 1
+    return fv.maxcut(weights)
+
+
+@pytest.mark.parametrize("dynamics", [None, "oscillator"])
+def test_a_hub_comes_to_rest(dynamics):
+    assert fv.solve(star(1000), dynamics=dynamics, steps=200, replicas=8).value > 990
+
+
+def test_oscillators_that_all_pull_together_lock():
+    ferromagnet = fv.ising(np.eye(200) - 1, np.zeros(200))
+    assert fv.solve(ferromagnet, dynamics="oscillator", steps=50, replicas=8).value == -19_900
+
+
 @pytest.mark.parametrize("dynamics", ALL)
 @pytest.mark.parametrize("fields", [[], [0.0], [0, 0, 0], [2, -1, 0]])
 def test_spins_with_no_couplings(dynamics, fields):

@@ -18,6 +18,7 @@ _MOST_SPINS = 2**21  # beyond which wide lanes take more memory than Hopfield's
 _MOST_FIELD_POWER = 2.0  # as a multiple of the couplings'
 _WIDEST_SPREAD = 3.0  # of the weights' root mean square over their geometric mean
 _MOST_DEGREE_FOR_COSM = {"equal": 4.0, "unequal": 8.0}  # by the sizes of the weights
+_MOST_HUB_DEGREE_FOR_COSM = 64  # a hub's edges all push it in a sweep, so it never comes to rest
 
 
 def usual_dynamics(quadratic: Quadratic) -> Dynamics:
@@ -29,8 +30,10 @@ def usual_dynamics(quadratic: Quadratic) -> Dynamics:
     spread = 1.0 if is_equal else np.sqrt(power / weights.size) / np.exp(np.log(weights).mean())
     if fields @ fields > _MOST_FIELD_POWER * power or spread > _WIDEST_SPREAD:
         return Hopfield()
-    degree = weights.size / np.count_nonzero(np.diff(quadratic.couplings.indptr))
+    degrees = np.diff(quadratic.couplings.indptr)
+    degree = weights.size / np.count_nonzero(degrees)
     if is_dense(quadratic.couplings):
         return PBit()
     is_sparse = degree <= _MOST_DEGREE_FOR_COSM["equal" if is_equal else "unequal"]
-    return Cosm() if is_sparse else Bifurcation()
+    has_hub = degrees.max() > _MOST_HUB_DEGREE_FOR_COSM
+    return Cosm() if is_sparse and not has_hub else Bifurcation()
