@@ -10,7 +10,7 @@ import numpy as np
 from foveate.runs import records
 from foveate.solver.results import SolveResult
 from foveate_model import storage
-from foveate_model.problems.problem import Problem
+from foveate_model.problems.problem import HOPFIELD, Problem
 from foveate_model.support.errors import InputError
 from foveate_sim.paging.checkpoint import Checkpoint
 
@@ -20,8 +20,10 @@ _REMEDY = "name the result.json of a run made with -o"
 def read_checkpoint(source: Any, problem: Problem) -> Checkpoint:
     """A run folder keeps its state and scores. A result saved alone has only its solution."""
     if isinstance(source, SolveResult):
-        is_in_order = _is_in_order(source.solution, problem)
-        return source._end if is_in_order else _from_solution("init", source.solution, problem)
+        has_own_neurons = source.dynamics == HOPFIELD or source.stepper == "coarse"
+        if has_own_neurons and _is_in_order(source.solution, problem):
+            return source._end
+        return _from_solution("init", source.solution, problem)
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"init is {source!r:.60}; give a result of solve, or a result.json")
     path = Path(source)
@@ -36,7 +38,8 @@ def read_checkpoint(source: Any, problem: Problem) -> Checkpoint:
     has_run = path.name == records.RESULT and (path.parent / storage.RUN_FILE).exists()
     if has_run and _is_in_order(solution, problem):
         run = storage.load(path.parent)
-        if "gain" in run:  # a circuit's folder has none
+        # A circuit's folder has no gain, and another dynamics' network has other neurons.
+        if "gain" in run and run["problem"].readout is None:
             states = run["problem"].network.by_name(run["state"])
             return Checkpoint(states, run["gain"], run.get("memory", {}))
     return _from_solution(str(path), solution, problem)

@@ -86,3 +86,9 @@ def test_a_trace_opens_in_numpy_and_pandas_and_is_drawn(cli, examples, tmp_path)
 def test_a_trace_is_of_the_best_replica(options):
     result = fv.solve(GRAPH, replicas=11 if "steps" in options else 2, trace=True, **options)
     assert result.trace["value"][-1] == result.value > result.trace["value"][0]
+
+
+def test_a_paged_run_resumes_from_the_answer_of_another_dynamics_circuit(tmp_path):
+    first = fv.solve(GRAPH, dynamics="cim", stepper="circuit", folder=tmp_path)
+    for init in (first, tmp_path):
+        assert fv.solve(GRAPH, machine="crossbar:4", visits=1, init=init).value >= first.value
