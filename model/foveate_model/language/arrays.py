@@ -70,8 +70,11 @@ class ArrayMethods(Arithmetic):
         return x
 
     def clip(self, min: Any = None, max: Any = None) -> Self:
-        x = self if min is None else _UFUNCS["maximum"](self, self.of(min))
-        return x if max is None else _UFUNCS["minimum"](x, self.of(max))
+        x = self
+        for limit, no_limit, name in ((min, -np.inf, "maximum"), (max, np.inf, "minimum")):
+            if not (limit is None or (isinstance(limit, float) and limit == no_limit)):
+                x = _UFUNCS[name](x, self.of(limit))
+        return x
 
     def ravel(self) -> Self:
         return self.reshape(self.size)

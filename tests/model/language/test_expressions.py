@@ -34,6 +34,7 @@ FORMULAS = [
     lambda x: (x - x) + 0 * x + (x + 1) / 2 - sum(row for row in x),
     lambda x: x.prod(0) + np.prod(x, axis=1, keepdims=True) + x[:, :3].prod() + x[:0].prod(),
     lambda x: np.clip(x, 0.8, 1.2) * x.clip(max=ROW + 1) + x.clip(1),
+    lambda x: np.clip(x, 1, np.inf) * x.clip(-np.inf, 1.2),
     lambda x: np.stack([x, x**2], axis=1)[1] + np.vstack([x[0], ROW]) * np.hstack([x[0, :3], 2]),
 ]
 
