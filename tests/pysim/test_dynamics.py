@@ -17,7 +17,7 @@ from foveate_model.dynamics.spin_glass import SpinGlass
 from foveate_model.network.noise import Noise
 from foveate_model.problems.ising import Ising
 from foveate_sim.kernels import couplings
-from foveate_sim.kernels.cosm import TURN
+from foveate_sim.kernels.cosm import CIRCLE
 from foveate_sim.kernels.lanes import LANES, WIDE_LANES, kernel, store
 from foveate_sim.reference import Reference
 from foveate_sim.solvers.steppers import choose_stepper
@@ -226,8 +226,8 @@ def test_both_loops_of_cosm_push_each_edge_once_in_a_sweep(sides, on_a_mesh, mon
     pairs = zip(edges.row[once], edges.col[once], strict=True)
     angle = 1 / 360 / glass.unit
     expected = pushed_edge_by_edge(before.copy(), pairs, edges.data[once], fields, angle)
-    errors = np.abs((batch.waveforms(0)["theta"] / (2 * np.pi) - expected + 0.5) % 1 - 0.5) * TURN
-    assert np.median(np.abs(expected - before)) * TURN > 50
+    errors = np.abs((batch.waveforms(0)["theta"] / (2 * np.pi) - expected + 0.5) % 1 - 0.5) * CIRCLE
+    assert np.median(np.abs(expected - before)) * CIRCLE > 50
     assert np.mean(errors < 6) > 0.9
 
 

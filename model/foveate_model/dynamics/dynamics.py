@@ -23,9 +23,9 @@ NetworkFunction = Callable[[csr_array, Floats], tuple[Problem, Expr]]
 
 @dataclass(frozen=True)
 class Dynamics(NamedPart, ABC):
-    """A frozen dataclass of its constants, which are in units of the problem's typical field.
+    """A neuron's state and its equation of motion, as a frozen dataclass of their constants.
 
-    `benchmarks/recipes.py` chose those on generated graphs.
+    Those are in units of the typical field. `benchmarks/recipes.py` chose them on generated graphs.
     """
 
     kind = "dynamics"
@@ -74,7 +74,7 @@ class DiscreteDynamics(Dynamics):
     def formulate(self, source: Solvable) -> Problem:
         raise InputError(
             f"{self.name} dynamics is discrete, so it has no deck, no cycles and no stepper but "
-            "coarse; run it with `foveate solve`, or use a continuous one, such as oscillator"
+            "coarse; solve it on that, for some steps, or use a continuous one, such as oscillator"
         )
 
 

@@ -30,7 +30,10 @@ class _ValueLine(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class SpinGlass:
-    """A `source` that is an instance has no network, which takes longer than a short run."""
+    """A problem's couplings and fields, and the `source` that decodes and scores its spins.
+
+    That is the instance where it can be, since building a network takes longer than a short run.
+    """
 
     source: Problem | SpinInstance
     quadratic: Quadratic

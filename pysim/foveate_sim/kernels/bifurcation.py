@@ -32,13 +32,13 @@ STIFFEST_SPRING = 4
 
 
 class Particles(NamedTuple):
-    """A place has `fine_bits` more than an output, and its walls are at the greatest outputs.
+    """A position has `fine_bits` more than an output. The walls are at the greatest outputs.
 
     A speed is the distance of a step, dt·y.
     """
 
     fine_bits: int
-    places: Shorts
+    positions: Shorts
     speeds: Shorts
 
 
@@ -53,12 +53,12 @@ def anneal(
     particles: Particles,
     outputs: Bytes,
 ) -> None:
-    """A step takes spring·place from the speed, and adds share·local field.
+    """A step takes spring·position from the speed, and adds share·local field.
 
     The `ramps` are the spring's and the share's. The last `quench` steps have no spring.
     """
     (springs, shares), annealing = ramps, span[2] - quench
-    fine_bits, places, speeds = particles
+    fine_bits, positions, speeds = particles
     wall = MOST_OUTPUT << fine_bits
     up = convert(splat_wide(1), np.int8)
     for step in range(span[0], span[1]):
@@ -67,17 +67,17 @@ def anneal(
             stiffness, part = ramp(springs, step, annealing), ramp(shares, step, annealing)
         spring = convert(splat_wide(stiffness * (2**15 - 1) / STIFFEST_SPRING), np.int16)
         beyond_half = convert(splat_wide((part - 0.5) * (2**16 - 2)), np.int16)
-        for i in range(len(places)):
-            place = load_wide(places, i)
+        for i in range(len(positions)):
+            position = load_wide(positions, i)
             field = local_field(couplings, kicks, outputs, i)
             kick = (field >> 1) + high_product(field, beyond_half)
-            speed = load_wide(speeds, i) + kick - high_product(place << 3, spring)
-            free = place + speed
-            place = clip(free, -wall, wall)
-            store(speeds, i, if_zero(free - place, speed, 0))
-            store(places, i, place)
+            speed = load_wide(speeds, i) + kick - high_product(position << 3, spring)
+            free = position + speed
+            position = clip(free, -wall, wall)
+            store(speeds, i, if_zero(free - position, speed, 0))
+            store(positions, i, position)
             if is_discrete:
-                set_output(couplings, outputs, i, if_negative(place, 0 - up, up))
+                set_output(couplings, outputs, i, if_negative(position, 0 - up, up))
             else:
-                rounded = (place + ((1 << fine_bits) >> 1)) >> fine_bits
+                rounded = (position + ((1 << fine_bits) >> 1)) >> fine_bits
                 set_output(couplings, outputs, i, convert(rounded, np.int8))

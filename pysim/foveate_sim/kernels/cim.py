@@ -69,7 +69,7 @@ def _sample(couplings: CsrMatrix, fields: Singles, x: Singles, monitor: Monitor)
     for i in range(len(fields)):
         term = load(signs, i) * (weighted_sum(couplings, i, signs) / 2 + load(fields, i))
         energy += convert(term, np.float64)
-    gain = energy - load(least_energy, 0)
+    rise = energy - load(least_energy, 0)
     store(least_energy, 0, minimum(energy, load(least_energy, 0)))
     for i in range(len(fields)):
-        store(best, i, if_negative(gain, load(signs, i), load(best, i)))
+        store(best, i, if_negative(rise, load(signs, i), load(best, i)))

@@ -27,7 +27,8 @@ from foveate_sim.kernels.lanes import (
 )
 from foveate_sim.kernels.noise import stream
 
-TURN = 2**16
+CIRCLE = 2**16
+"""360°, in the unit of a phase."""
 DIAMETERS = 8
 _MASK_BITS = 64
 

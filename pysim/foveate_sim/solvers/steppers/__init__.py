@@ -53,8 +53,8 @@ def choose_stepper(
         remedy = f"give steps instead of {cycles} cycles"
         refuse_options("the coarse stepper", remedy, cycles=cycles)
     may_be_coarse = name == "coarse" or (name is None and cycles is None)
-    if dynamics is None and name is None and cycles is None and (picked := _picked(source)):
-        return picked
+    if dynamics is None and name is None and cycles is None and (usual := _usual_stepper(source)):
+        return usual
     if dynamics is not None and may_be_coarse and type(dynamics) in ISING_STEPPERS:
         return ISING_STEPPERS[type(dynamics)](dynamics.spin_glass(source), dynamics)
     problem = formulate(source) if dynamics is None else dynamics.formulate(source)
@@ -82,7 +82,7 @@ def _answers_with_levels(problem: Problem) -> bool:
     return not (is_decoded or all(x.leaks or x.ascends for x in problem.network.variables))
 
 
-def _picked(source: Solvable) -> Stepper | None:
+def _usual_stepper(source: Solvable) -> Stepper | None:
     """The stepper of the dynamics that suits a standard graph, QUBO or Ising problem best."""
     instance = source.instance if isinstance(source, Problem) and source.is_standard else source
     if not isinstance(instance, SpinInstance):

@@ -16,7 +16,8 @@ from foveate_sim.kernels.noise import lane_keys
 from foveate_sim.solvers.steppers.ising.base import UNIFORM_SCALE, IsingBatch, uniform
 from foveate_sim.solvers.steppers.ising.narrow import NarrowStepper
 
-_ROOM = 3 + STIFFEST_SPRING  # in walls, for a place, the speed from wall to wall, and the spring
+# In walls: for a position, the speed from wall to wall, and the spring.
+_ROOM = 3 + STIFFEST_SPRING
 
 
 @dataclass(frozen=True)
@@ -71,19 +72,19 @@ class BifurcationBatch(IsingBatch):
         super().__init__(stepper, steps)
         keys, rule, size = lane_keys(seed, first, WIDE_LANES), stepper.rule, stepper.size
         jitter = UNIFORM_SCALE * rule.jitter * stepper.wall
-        places = uniform(keys, size, jitter, np.int16)
+        positions = uniform(keys, size, jitter, np.int16)
         speeds = uniform(keys, size, jitter * stepper.recipe.dt, np.int16, slot=1)
-        self._particles = Particles(stepper.fine_bits, places, speeds)
-        self.variables = {"x": places, "y": speeds}
+        self._particles = Particles(stepper.fine_bits, positions, speeds)
+        self.variables = {"x": positions, "y": speeds}
         self._begin()
 
     def _start_at(self, spins: Bools) -> None:
-        self._particles.places[:] = self.stepper.wall * self._placed(spins, WIDE_LANES)
+        self._particles.positions[:] = self.stepper.wall * self._placed(spins, WIDE_LANES)
         self._begin()
 
     def _begin(self) -> None:
-        stepper, places = self.stepper, self._particles.places
-        outputs = np.sign(places) if stepper.is_discrete else places >> stepper.fine_bits
+        stepper, positions = self.stepper, self._particles.positions
+        outputs = np.sign(positions) if stepper.is_discrete else positions >> stepper.fine_bits
         self._couplings, self._outputs = with_outputs(stepper.couplings, outputs.astype(np.int8))
 
     def _take(self, span: Span) -> None:
@@ -93,7 +94,7 @@ class BifurcationBatch(IsingBatch):
         bifurcation.anneal(self._couplings, *constants, span, self._particles, self._outputs)
 
     def _signs(self) -> Shorts:
-        return self._particles.places
+        return self._particles.positions
 
     def waveforms(self, lane: int) -> dict[str, Floats]:
         x, y = super().waveforms(lane).values()

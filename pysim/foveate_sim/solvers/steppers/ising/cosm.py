@@ -13,7 +13,7 @@ from foveate_model.structure.quadratic import Quadratic
 from foveate_model.support.errors import InputError
 from foveate_model.support.types import Bools, Floats, Ints
 from foveate_sim.kernels import cosm
-from foveate_sim.kernels.cosm import DIAMETERS, TURN
+from foveate_sim.kernels.cosm import CIRCLE, DIAMETERS
 from foveate_sim.kernels.functions import Span
 from foveate_sim.kernels.lanes import WIDE_LANES, Shorts, zeros
 from foveate_sim.kernels.noise import lane_keys
@@ -21,10 +21,12 @@ from foveate_sim.solvers.steppers.ising.base import IsingBatch, IsingStepper, un
 
 _LEAST_MESH = 2048  # below which the ends of the rows waste too many lanes
 _WORK_OF_AN_EDGE = 3
-_LONGEST_PUSH = TURN / 4 - 1
+_LONGEST_PUSH = CIRCLE / 4 - 1
 _FULL_WEIGHT = 2**15 - 1
 # The first wins a tie, and leaves most room around the phases 0 and π, which are up and down.
-_CUTS = ((np.roll(np.arange(DIAMETERS), DIAMETERS // 2) + 0.5) * TURN / 2 / DIAMETERS).astype("i2")
+_CUTS = ((np.roll(np.arange(DIAMETERS), DIAMETERS // 2) + 0.5) * CIRCLE / 2 / DIAMETERS).astype(
+    "i2"
+)
 
 
 class _EdgeList(NamedTuple):
@@ -41,7 +43,7 @@ class CosmStepper(IsingStepper[Cosm]):
     def __init__(self, glass: SpinGlass, dynamics: Cosm) -> None:
         super().__init__(glass, dynamics)
         couplings, fields = glass.quadratic.couplings, glass.quadratic.fields
-        per_weight = dynamics.degrees / 360 * TURN / glass.unit
+        per_weight = dynamics.degrees / 360 * CIRCLE / glass.unit
         heaviest = max(np.abs(x).max(initial=0) for x in (couplings.data, fields)) or 1.0
         heaviest = min(heaviest, _LONGEST_PUSH / per_weight)
         self.angles = per_weight * heaviest * np.array([1.0, dynamics.last])
@@ -85,14 +87,14 @@ class CosmBatch(IsingBatch):
         self._phases = zeros(stepper.rows, lanes=WIDE_LANES, dtype=np.int16)
         self._keys = np.resize(keys, (1, WIDE_LANES))
         self._by_replica = self._phases.reshape(-1, stepper.lanes)
-        self._by_replica[:] = uniform(keys, len(self._by_replica), TURN / 2 - 1, np.int16)
+        self._by_replica[:] = uniform(keys, len(self._by_replica), CIRCLE / 2 - 1, np.int16)
         self.variables = {"theta": self._by_replica}
         self._cut: Shorts | None = None
 
     def _start_at(self, spins: Bools) -> None:
         # The random start, made small, keeps two phases from being exactly equal or opposite.
         self._by_replica >>= 4
-        half_turns = np.where(spins, 0, -TURN // 2).astype(np.int16)
+        half_turns = np.where(spins, 0, -CIRCLE // 2).astype(np.int16)
         self._by_replica[self.stepper.places, : spins.shape[1]] ^= half_turns
 
     def _take(self, span: Span) -> None:
@@ -110,7 +112,7 @@ class CosmBatch(IsingBatch):
         return np.asarray(self._by_replica + self._cut >= 0)
 
     def waveforms(self, lane: int) -> dict[str, Floats]:
-        return {name: 2 * np.pi / TURN * x for name, x in super().waveforms(lane).items()}
+        return {name: 2 * np.pi / CIRCLE * x for name, x in super().waveforms(lane).items()}
 
 
 def _large_mesh(quadratic: Quadratic) -> Mesh | None:

@@ -19,7 +19,7 @@ _Dynamics = TypeVar("_Dynamics", bound=Dynamics)
 
 
 class NarrowStepper(IsingStepper[_Dynamics]):
-    """Its outputs reach ±`amplitude`. It soon settles in a valley, so restarts soon serve best."""
+    """Its outputs reach ±`amplitude`. A run settles early, so more runs beat longer ones."""
 
     def __init__(self, glass: SpinGlass, dynamics: _Dynamics, amplitude: int) -> None:
         super().__init__(glass, dynamics)

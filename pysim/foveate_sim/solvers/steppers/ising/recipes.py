@@ -18,7 +18,7 @@ _MOST_SPINS = 2**21  # beyond which wide lanes take more memory than Hopfield's
 _MOST_FIELD_POWER = 2.0  # as a multiple of the couplings'
 _WIDEST_SPREAD = 3.0  # of the weights' root mean square over their geometric mean
 _MOST_DEGREE_FOR_COSM = {"equal": 4.0, "unequal": 8.0}  # by the sizes of the weights
-_MOST_HUB_DEGREE_FOR_COSM = 64  # a hub's edges all push it in a sweep, so it never comes to rest
+_MOST_HUB_DEGREE_FOR_COSM = 256  # each edge pushes a hub in turn, so a large one never rests
 
 
 def usual_dynamics(quadratic: Quadratic) -> Dynamics:
@@ -35,5 +35,6 @@ def usual_dynamics(quadratic: Quadratic) -> Dynamics:
     if is_dense(quadratic.couplings):
         return PBit()
     is_sparse = degree <= _MOST_DEGREE_FOR_COSM["equal" if is_equal else "unequal"]
-    has_hub = degrees.max() > _MOST_HUB_DEGREE_FOR_COSM
-    return Cosm() if is_sparse and not has_hub else Bifurcation()
+    if not is_sparse:
+        return Bifurcation()
+    return Cosm() if degrees.max() <= _MOST_HUB_DEGREE_FOR_COSM else Hopfield()
