@@ -79,7 +79,7 @@ def test_clocks_and_levels_keep_the_time_of_the_deck():
         assert np.array_equal(port(f"clock{stage.number}"), sampled(deck.clock(intervals, stage)))
     gain = np.ldexp(port("gain"), table.gain.exponent)
     gains = np.array([interval.gain for interval in intervals])
-    assert gain == pytest.approx(sampled(deck.gain(intervals, gains)), rel=1e-4)
+    assert gain == pytest.approx(sampled(deck.level(intervals, gains)), rel=1e-4)
     (corners,) = deck.noise(intervals, run.schedule, Noise(0), 1)
     xi = [Noise(0).sample(1, slot)[0] for slot in port("noise_slot")]
     noise = np.ldexp(port("noise"), table.noise.levels.exponent) * xi

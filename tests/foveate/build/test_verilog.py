@@ -77,7 +77,7 @@ def test_every_option_reaches_the_build():
 
 def test_a_problem_sets_the_capacity(examples):
     crossbar = Design("crossbar:4", problem=fv.read(examples / "prism.txt")).build
-    assert (crossbar.neurons, crossbar.words) == (10, 30)
+    assert (crossbar.machine.neurons, crossbar.machine.memory_words) == (10, 30)
     image = fv.read(examples / "shapes.png", image_model="membrane")
     torus = Design("torus:4x4", problem=image).build
     assert (torus.machine.mesh, torus.line_phase) == (Mesh(24, 16), True)
@@ -160,7 +160,7 @@ def test_a_c_compiler_finds_the_same_addresses(tmp_path):
             "cells of torus:64x64 is 4096; give a whole number from 1 to 1024",
         ),
         ("--machine crossbar:200", "is 200; give a whole number from 1 to 128"),
-        ("--machine virtual:20", "crossbar:20 and torus:5x5"),
+        ("--machine virtual:20", "crossbar:20 or torus:5x5"),
         ("--machine full", "give a FILE"),
         ("--machine torus:8x8 --mesh 70000x8", "is 70000; give a whole number from 1 to 65536"),
         ("--machine torus:8x8 --mesh 1000x1000", "1,000,000 words of memory, and internal memory"),
