@@ -5,10 +5,12 @@ from dataclasses import replace
 
 from foveate.build.driver import FabricResult, fabric_result
 from foveate.build.jobs import PlannedJob
+from foveate_hdl.fabric.visits import Fabric
 from foveate_model.support.types import Floats, Ints
 from foveate_sim.attention import parse_attention
 from foveate_sim.fabric.clocks import clocks_of
 from foveate_sim.fabric.clocks.visits import ClockSettings
+from foveate_sim.fabric.holding import HoldTimer
 from foveate_sim.kernels.paging import Links
 from foveate_sim.paging.arrays import ArrayModel
 from foveate_sim.paging.fabric_model import Dwell
@@ -61,10 +63,13 @@ class ModelRun:
         fabric = replace(chosen, schedule=job.schedule).start(job.noise)
         assert isinstance(fabric, SparseFabricModel)
         self.mechanism = mechanism = parse_attention(job.mechanism)
-        settings = ClockSettings(mechanism, job.jump, job.ages, job.dwell_count, job.cells)
+        registers = mechanism, job.jump, job.ages, job.dwell_count
+        settings = ClockSettings(*registers, job.cells, Fabric.latencies(build))
         self.fabric, self.timing = fabric, clocks_of(build, settings, fabric)
         run = job.schedule, job.visits, job.counted_dwell
-        self.visits = visit(fabric, mechanism, *run, self.timing)
+        self.visits = visit(
+            fabric, mechanism, *run, HoldTimer(build, settings, self.timing, self.port)
+        )
 
 
 def predict(job: PlannedJob, array: ArrayModel | None = None) -> FabricResult:

@@ -7,9 +7,11 @@ from amaranth.sim import Simulator
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from foveate_hdl.lib.delay_line import DelayLine
 from foveate_hdl.lib.fixed import Fixed
-from foveate_hdl.lib.logic import is_below, quotient
+from foveate_hdl.lib.logic import gated, is_below, quotient, times
 from foveate_hdl.lib.moving_sum import MovingSum
+from foveate_hdl.lib.pipeline import Pipeline
 from foveate_hdl.lib.tidy import tidied
 from foveate_model.machines.words import Grid, codes
 
@@ -50,6 +52,44 @@ def test_division_and_comparison_by_a_constant(width, constant):
         operand, 2 * quotient(operand, constant) + is_below(operand, constant)
     )
     assert found == (values // constant * 2 + (values < constant)).tolist()
+
+
+@pytest.mark.parametrize("constant", [1, 8, 13])
+def test_a_product_by_shifts_and_adds(constant):
+    operand = Signal(6)
+    values, found = for_every(operand, times(times(operand[:3], operand[3:]), constant))
+    assert found == (values % 8 * (values // 8) * constant).tolist()
+
+
+def test_a_gated_value_keeps_its_sign():
+    operand = Signal(signed(4))
+    values, found = for_every(operand, gated(operand, operand[0]))
+    assert found == (values * (values % 2)).tolist()
+
+
+@pytest.mark.parametrize("clocks", [2, 4, 5])
+def test_a_delay_line_is_as_long_as_it_is_asked_to_be(clocks):
+    line = DelayLine(bits=5, clocks=clocks)
+
+    async def bench(context):
+        for word in range(20):
+            context.set(line.word, word)
+            assert word < clocks or context.get(line.delayed) == word - clocks
+            await context.tick()
+
+    simulator = Simulator(line)
+    simulator.add_clock(1e-8)
+    simulator.add_testbench(bench)
+    simulator.run()
+
+
+def test_a_pipeline_is_held_to_the_latency_that_it_states():
+    p = Pipeline(Signal())
+    p.delay(3)
+    Simulator(p)
+    p.require_latency(3)
+    with pytest.raises(AssertionError, match="of 3 steps states a latency of 4"):
+        p.require_latency(4)
 
 
 @pytest.mark.parametrize(("length", "stride"), [(1, 1), (3, 1), (4, 1), (2, 5), (3, 4)])

@@ -8,10 +8,12 @@ from amaranth import Signal
 from foveate_hdl.fabric.crossbar.allocator import CellAllocator
 from foveate_hdl.fabric.crossbar.queue import TournamentTree
 from foveate_hdl.fabric.torus.axis import WindowAxis
-from foveate_hdl.fabric.torus.window import WindowLogic
+from foveate_hdl.fabric.torus.scans import CellScan
 from foveate_hdl.host.wishbone import HostPort
+from foveate_hdl.lib.accumulators import Accumulators
 from foveate_hdl.lib.kwta import KWinners
 from foveate_hdl.lib.phase_generator import PhaseGenerator
+from tests.hdl.proofs.accumulators import no_addition_is_lost
 from tests.hdl.proofs.axis import the_window_maps_onto_the_cells
 from tests.hdl.proofs.crossbar_swap import a_crossbar_loses_no_neuron
 from tests.hdl.proofs.host_port import an_abort_harms_nothing
@@ -26,8 +28,9 @@ PROOFS = {
     PhaseGenerator: phases_never_overlap,
     KWinners: exactly_the_top_k_win,
     TournamentTree: the_head_is_the_maximum,
+    Accumulators: no_addition_is_lost,
     WindowAxis: the_window_maps_onto_the_cells,
-    WindowLogic: the_window_lists_its_cells,
+    CellScan: the_window_lists_its_cells,
     CellAllocator: a_crossbar_loses_no_neuron,
     HostPort: an_abort_harms_nothing,
 }
@@ -52,14 +55,17 @@ slow = partial(sized, marks=pytest.mark.slow)
         sized(TournamentTree, size=2, value_bits=3),
         slow(TournamentTree, size=3, value_bits=1),
         slow(TournamentTree, size=4, value_bits=2),
+        sized(Accumulators, bits=1, spacing=1),
+        slow(Accumulators, bits=2, spacing=1),
+        slow(Accumulators, bits=2, spacing=5),
         slow(WindowAxis, cells=1, neurons=3),
         sized(WindowAxis, cells=2, neurons=4),
         slow(WindowAxis, cells=3, neurons=6),
         slow(WindowAxis, cells=5, neurons=3),
         slow(WindowAxis, cells=4, neurons=13),
-        sized(WindowLogic, cells=(2, 2), mesh=(3, 2)),
-        slow(WindowLogic, cells=(3, 2), mesh=(4, 2)),
-        slow(WindowLogic, cells=(3, 3), mesh=(4, 3)),
+        sized(CellScan, cells=(2, 2), mesh=(3, 2)),
+        slow(CellScan, cells=(3, 2), mesh=(4, 2)),
+        slow(CellScan, cells=(3, 3), mesh=(4, 3)),
         sized(CellAllocator, cells=2, winners_a_round=2, label_bits=2),
         sized(HostPort),
     ],
@@ -72,8 +78,9 @@ BUG_SIZES = {
     PhaseGenerator: {"lengths": (1, 3, 2), "dead_clocks": 2},
     KWinners: {"k": 3, "score_bits": 2},
     TournamentTree: {"size": 3, "value_bits": 1},
+    Accumulators: {"bits": 1, "spacing": 1},
     WindowAxis: {"cells": 3, "neurons": 6},
-    WindowLogic: {"cells": (2, 2), "mesh": (3, 2)},
+    CellScan: {"cells": (2, 2), "mesh": (3, 2)},
     CellAllocator: {"cells": 2, "winners_a_round": 2, "label_bits": 2},
     HostPort: {},
 }
@@ -89,17 +96,19 @@ BUGS = {
     "a score leaves at its rank": (KWinners, "score_value > entry", "score_value >= entry"),
     "k win, or all of a short round": (KWinners, "~ranks[1].filled", "~ranks[2].filled"),
     "no entry beats the head": (TournamentTree, "Cat(is_second, rival_key)", "Cat(0, rival_key)"),
-    "each neuron of the window has a cell": (WindowAxis, "block == self.last_block", "0"),
+    "each neuron of the window has a cell": (WindowAxis, "block == state.last_block", "0"),
     "no link conducts across the seam": (WindowAxis, "first.rotate_right(1)", "first >> 1"),
     "just the newcomers are changed": (WindowAxis, "old_base != new_base", "old_base < new_base"),
+    "the border is the window and its neighbours": (WindowAxis, "cells + 2", "cells"),
+    "a sum has every addition": (Accumulators, "k >= self._spacing", "k > self._spacing"),
     "every touched cell is loaded": (
-        WindowLogic,
-        "Mux(is_whole, x.enables, x.touched)",
+        CellScan,
+        "Mux(whole[0], x.enables, x.touched)",
         "x.changed",
     ),
-    "every enabled cell is read back": (WindowLogic, "Elif(is_last_row)", "Elif(1)"),
+    "every enabled cell is listed": (CellScan, "rows_left.eq(rows[1:])", "rows_left.eq(0)"),
     "a resident that wins keeps its cell": (CellAllocator, "kept.eq(kept | p.home)", "kept.eq(0)"),
-    "a newcomer gets a cell of its own": (CellAllocator, "placed + self.taken", "placed"),
+    "a newcomer gets a cell of its own": (CellAllocator, "placed + taken.valid", "placed"),
     "only a request is answered": (HostPort, "may_answer = is_asked & ", "may_answer = "),
     "a word holds what was written": (
         HostPort,
@@ -123,6 +132,7 @@ BUGS = {
 SLOW_BUGS = (
     "each neuron of the window has a cell",
     "just the newcomers are changed",
+    "the border is the window and its neighbours",
     "every touched cell is loaded",
     "a newcomer gets a cell of its own",
     "only a request is answered",

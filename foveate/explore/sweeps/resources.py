@@ -51,7 +51,9 @@ def _of_fabric(candidate: Candidate, cases: Sequence[Case]) -> tuple[ResourceCou
     build, size = candidate.fabric.build, candidate.paged_neurons
     for case in cases:
         plan_job(candidate.fabric, case.problem, **candidate.run_options(case))
-    is_analog, tables = build.array == "analog", RegisterMap(build).tables.values()
+    is_analog = build.array == "analog"
+    # These tables hold each word once. On the chip, the fabric also keeps copies of its own.
+    tables = RegisterMap(replace(build, memory="external")).tables.values()
     parts = _array_parts(candidate.machine, build.line_phase) if is_analog else None
     count = ResourceCount(
         cells=build.cells,

@@ -1,74 +1,97 @@
 """The pins of an analog array, driven from the fabric's port."""
 
-from functools import reduce
-from operator import and_
 from typing import Any
 
-from amaranth import Cat, Const, Elaboratable, Module, Signal
+from amaranth import Cat, Const, EnableInserter, Module, Signal
 from amaranth.lib.fifo import SyncFIFOBuffered
+from amaranth.lib.wiring import In, Member, Out, Signature
 
 from foveate_hdl.arrays.converter import Converter
-from foveate_hdl.arrays.port import ArrayPort
+from foveate_hdl.arrays.port import array_members, enabled_cells
+from foveate_hdl.lib.component import Component
 from foveate_hdl.lib.fixed import Fixed
-from foveate_hdl.lib.logic import one_hot_mux
-from foveate_hdl.lib.ram import DualPortRam
-from foveate_model.machines.array_port import cells_by_converter, converter_of
+from foveate_hdl.lib.logic import is_below, one_hot_mux
+from foveate_hdl.lib.pipeline import Pipeline
+from foveate_hdl.lib.streams import send
+from foveate_model.machines.array_port import array_port, cells_by_converter, converter_of
 from foveate_model.machines.build import Build
+from foveate_model.machines.latencies import AnalogLatencies
 
 # The fabric's pipelines do not stall, so a queue pauses it while there is room for all they hold.
 _QUEUE_DEPTH, _PAUSE_LEVEL = 64, 16
+_QUEUE_LATENCY = 3
+_SAMPLE_STEPS = 2
 
 
-class AnalogInterface(Elaboratable):
-    """The driver of an analog array's `pins`, each of which comes straight from a flip-flop."""
+def array_pins(build: Build) -> dict[str, Member]:
+    return {x.name: (In if x.from_array else Out)(x.width) for x in array_port(build)}
 
-    def __init__(self, build: Build, port: ArrayPort, pins: Any) -> None:
-        self._build, self._port, self._pins = build, port, pins
+
+class AnalogInterface(Component):
+    """The driver of an analog array's `pins`, each of which comes straight from a flip-flop.
+
+    Loads and samples go to their converters in order, one a clock at most.
+    """
+
+    fabric: Any
+    advance: Signal
+    pins: Any
+
+    def __init__(self, build: Build) -> None:
+        self._build = build
         self._converters = [Converter(build) for _ in range(build.machine.timing.converters)]
+        super().__init__({**array_members(build), "pins": Out(Signature(array_pins(build)))})
+
+    @staticmethod
+    def latencies(build: Build) -> AnalogLatencies:
+        timing = build.machine.timing
+        return AnalogLatencies(
+            setting=_QUEUE_LATENCY,
+            load=_QUEUE_LATENCY + 1,
+            load_job=Converter.load_clocks(timing),
+            start=1 + timing.dac_clocks,
+            convert=2,
+            sample_job=Converter.sample_clocks(timing),
+            sample=Converter.result_latency(timing) + _SAMPLE_STEPS,
+        )
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        port, pins = self._port, self._pins
+        port, pins = self.fabric, self.pins
         m.d.comb += [pins.array_gain.eq(port.gain), pins.array_noise.eq(port.noise)]
-        m.d.comb += [getattr(pins, name).eq(switches) for name, switches in port.switches.items()]
+        for pin in self._build.machine.switch_pins:
+            m.d.comb += getattr(pins, pin.name).eq(getattr(port.switches, pin.name))
         self._connect_converters(m)
 
-        sets = Cat(pins.array_set_cell, pins.array_set_slot, pins.array_set_code)
-        setting = Cat(port.set_cell, port.set_slot, port.set_code)
-        queues = [
-            self._queue(
-                m, "sets", port.set, setting, pins.array_set_valid, pins.array_set_ready, sets
-            )
-        ]
+        setting = Cat(pins.array_set_cell, pins.array_set_slot, pins.array_set_code)
+        offer = pins.array_set_valid, pins.array_set_ready, setting
+        m.submodules.settings = settings = self._queue(m, port.settings, _QUEUE_DEPTH, *offer)
+        # A swap loads each cell once at most, so this queue is never full.
         is_waiting = Signal()
         is_taken = Signal()
-        cell = Signal.like(port.load_cell)
-        code = Signal.like(port.load_u)
-        loading = Cat(port.load_cell, port.load_u)
-        queues.append(
-            self._queue(m, "loads", port.load, loading, is_waiting, is_taken, Cat(cell, code))
-        )
-        is_sampling = self._hand_out_jobs(m, is_waiting, is_taken, cell, code)
-        self._keep_samples(m)
+        load = Signal.like(port.loads.payload)
+        offer = is_waiting, is_taken, load
+        m.submodules.loads = loads = self._queue(m, port.loads, self._build.cells + 1, *offer)
 
         is_working = Cat(
-            *(queue.level.any() for queue in queues),
-            *(~converter.is_idle for converter in self._converters),
-            *(pins.array_set_valid, is_waiting, is_sampling, self._run(m)),
+            *(queue.level.any() for queue in (settings, loads)),
+            *(converter.busy for converter in self._converters),
+            pins.array_set_valid,
+            is_waiting,
+            self._hand_out_jobs(m, *offer),
+            self._give_samples(m),
+            self._run(m),
         )
-        m.d.sync += [
-            port.pause.eq(Cat(queue.level >= _PAUSE_LEVEL for queue in queues).any()),
-            port.busy.eq(is_working.any()),
-        ]
+        m.d.sync += port.pause.eq(~is_below(settings.level, _PAUSE_LEVEL))
+        with m.If(self.advance):
+            m.d.sync += port.busy.eq(is_working.any())
         return m
 
-    def _queue(
-        self, m: Module, name: str, push: Any, item: Any, valid: Any, ready: Any, head: Any
-    ) -> Any:
-        m.submodules[name] = queue = SyncFIFOBuffered(width=len(item), depth=_QUEUE_DEPTH)
+    def _queue(self, m: Module, source: Any, depth: int, valid: Any, ready: Any, head: Any) -> Any:
+        queue = SyncFIFOBuffered(width=len(source.payload.as_value()), depth=depth)
         m.d.comb += [
-            queue.w_en.eq(push & self._port.advance),
-            queue.w_data.eq(item),
+            queue.w_en.eq(source.valid & self.advance),
+            queue.w_data.eq(source.payload),
             queue.r_en.eq(~valid | ready),
         ]
         with m.If(queue.r_en):
@@ -78,7 +101,7 @@ class AnalogInterface(Elaboratable):
         return queue
 
     def _connect_converters(self, m: Module) -> None:
-        pins, words, converters = self._pins, self._build.machine.words, self._converters
+        pins, words, converters = self.pins, self._build.machine.words, self._converters
         for number, converter in enumerate(converters):
             m.submodules[f"converter_{number}"] = converter
             u = pins.array_adc_u.word_select(number, words.state_bits)
@@ -94,19 +117,16 @@ class AnalogInterface(Elaboratable):
             pins.array_select.eq(Cat(x.selecting & (x.cell == cell) for cell, x in enumerate(own))),
         ]
 
-    def _hand_out_jobs(
-        self, m: Module, is_waiting: Any, is_taken: Any, load_cell: Any, load_code: Any
-    ) -> Any:
+    def _hand_out_jobs(self, m: Module, is_waiting: Any, is_taken: Any, load: Any) -> Any:
         """Give each load, or each enabled cell to sample, to its converter. Gives whether busy."""
-        build, port, converters = self._build, self._port, self._converters
-        cells = range(build.cells)
+        build, port, converters = self._build, self.fabric, self._converters
         is_counting = Signal()
-        counted = Signal.like(load_cell)
-        cell = Signal.like(load_cell)
-        code = Signal.like(load_code)
+        counted = Signal.like(load.cell)
+        cell = Signal.like(load.cell)
+        code = Signal.like(load.u)
         is_load = Signal()
         wanted = Signal(len(converters))
-        is_free = ~(wanted & ~Cat(converter.is_idle for converter in converters)).any()
+        is_free = ~(wanted & ~Cat(converter.jobs.ready for converter in converters)).any()
         m.d.comb += is_taken.eq(is_free)
 
         def converter_for(number: Any) -> Any:
@@ -114,55 +134,45 @@ class AnalogInterface(Elaboratable):
             return Cat(Const(mask, build.cells).bit_select(number, 1) for mask in masks)
 
         with m.If(is_free):
-            m.d.sync += [wanted.eq(0), is_load.eq(is_waiting), code.eq(load_code)]
+            m.d.sync += [wanted.eq(0), is_load.eq(is_waiting), code.eq(load.u)]
             with m.If(is_waiting):
-                m.d.sync += [cell.eq(load_cell), wanted.eq(converter_for(load_cell))]
+                m.d.sync += [cell.eq(load.cell), wanted.eq(converter_for(load.cell))]
             with m.Elif(is_counting):
-                m.d.sync += [counted.eq(counted + 1), is_counting.eq(counted != cells[-1])]
-                with m.If(self._enabled().bit_select(counted, 1)):
+                m.d.sync += [counted.eq(counted + 1), is_counting.eq(counted != build.cells - 1)]
+                with m.If(enabled_cells(build, port.switches).bit_select(counted, 1)):
                     m.d.sync += [cell.eq(counted), wanted.eq(converter_for(counted))]
-        with m.If(port.convert):
+        with m.If(port.convert & self.advance):
             m.d.sync += [counted.eq(0), is_counting.eq(1)]
         for converter, is_wanted in zip(converters, wanted, strict=True):
-            m.d.comb += [
-                converter.load.eq(is_wanted & is_load),
-                converter.sample.eq(is_wanted & ~is_load),
-                converter.job_cell.eq(cell),
-                converter.job_code.eq(code),
-            ]
+            m.d.comb += send(converter.jobs, is_wanted, is_load=is_load, cell=cell, code=code)
         return is_counting | wanted.any()
 
-    def _enabled(self) -> Any:
-        switches = self._port.switches
-        wires = map(self._build.machine.enables, range(self._build.cells))
-        return Cat(reduce(and_, (switches[pin][bit] for pin, bit in cell)) for cell in wires)
-
-    def _keep_samples(self, m: Module) -> None:
-        port, converters = self._port, self._converters
-        numbers = self._build.numbers
-        m.submodules.samples = samples = DualPortRam(len(converters[0].result), self._build.cells)
-        full = Signal(len(converters))
-        m.d.comb += full.eq(Cat(converter.full for converter in converters))
-        m.d.comb += Cat(converter.stored for converter in converters).eq(full & -full)  # the first
-        is_new = Signal()
-        cell = Signal.like(port.sample_cell)
-        u = Signal.like(port.sample_u)
-        v = Signal.like(port.sample_v)
-        m.d.sync += [
-            is_new.eq(full.any()),
-            Cat(cell, u, v).eq(one_hot_mux((x.stored, Cat(x.cell, x.result)) for x in converters)),
-        ]
+    def _give_samples(self, m: Module) -> Any:
+        """Pass on each result as it comes. Gives whether one is on its way."""
+        numbers, results = self._build.numbers, [x.results for x in self._converters]
+        full = Signal(len(results))
+        first = Signal(len(results))
+        m.d.comb += [full.eq(Cat(x.valid for x in results)), first.eq(full & -full)]
+        m.d.comb += [x.ready.eq(bit & self.advance) for x, bit in zip(results, first, strict=True)]
+        p = Pipeline(full.any())
+        p.step(
+            cell=one_hot_mux(zip(first, (x.payload.cell for x in results), strict=True)),
+            codes=one_hot_mux(zip(first, (x.payload.codes for x in results), strict=True)),
+        )
         # An ADC may give the most negative code, which the fabric's words leave out.
-        pairs = (numbers.state, u), (numbers.output, v)
-        clipped = Cat(Fixed.on(grid, code).clipped(grid).code for grid, code in pairs)
-        m.d.comb += samples.write(cell, clipped, is_new)
-        m.d.comb += samples.read(port.sample_cell, port.advance)
-        with m.If(port.advance):
-            m.d.sync += Cat(port.sample_u, port.sample_v).eq(samples.read_data)
+        u, v = p.codes[: numbers.state.bits].as_signed(), p.codes[numbers.state.bits :].as_signed()
+        p.step(
+            u=Fixed.on(numbers.state, u).clipped(numbers.state).code,
+            v=Fixed.on(numbers.output, v).clipped(numbers.output).code,
+        )
+        p.require_latency(_SAMPLE_STEPS)
+        m.d.comb += send(self.fabric.samples, p.valid, cell=p.cell, u=p.u, v=p.v)
+        m.submodules.sampling = EnableInserter(self.advance)(p)
+        return p.busy
 
     def _run(self, m: Module) -> Any:
         """Let the cells' DACs settle, then run for the dwell. Gives whether that is under way."""
-        port, run = self._port, self._pins.array_run
+        port, run = self.fabric, self.pins.array_run
         is_settling = Signal()
         left = Signal.like(port.dwell)
         is_over = Signal()

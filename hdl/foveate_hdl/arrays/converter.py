@@ -2,44 +2,58 @@
 
 from typing import Any
 
-from amaranth import Elaboratable, Module, Signal
+from amaranth import Module, Signal
+from amaranth.lib.wiring import In, Out
 
+from foveate_hdl.lib.component import Unit
+from foveate_hdl.lib.streams import stalling_stream
 from foveate_model.machines.build import Build
+from foveate_model.machines.timing import Timing
 from foveate_model.machines.words import index_bits
 
 
-class Converter(Elaboratable):
+class Converter(Unit):
     """A converter pair that serves one `cell` at a time, and leaves the dead time after each.
 
-    To load, it hands the DAC a code, then keeps `loading` high while that settles. To sample, it
-    raises `selecting`, starts the ADC after the dead time, and listens once the latency is over.
-    The result then stays `full` until it is `stored`.
+    Each of its `jobs` is a load or a sample. To load, it hands the DAC the `code`, then keeps
+    `loading` high while that settles. To sample, it raises `selecting`, starts the ADC after the
+    dead time, and listens once the latency is over. The `codes` then wait in `results`.
     """
 
     def __init__(self, build: Build) -> None:
         self._timing, words = build.machine.timing, build.machine.words
-        self.load = Signal()
-        self.sample = Signal()
-        self.is_idle = Signal(init=1)
-        self.job_cell = Signal(index_bits(build.cells))
-        self.job_code = Signal(words.state_bits)
-        self.cell = Signal.like(self.job_cell)
-        self.loading = Signal()
-        self.selecting = Signal()
-        self.dac_valid = Signal()
-        self.dac_ready = Signal()
-        self.dac_code = Signal(words.state_bits)
-        self.adc_start = Signal()
-        self.adc_valid = Signal()
-        self.adc_ready = Signal()
-        self.adc_codes = Signal(words.state_bits + words.output_bits)
-        self.full = Signal()
-        self.stored = Signal()
-        self.result = Signal.like(self.adc_codes)
+        cell, both = index_bits(build.cells), words.state_bits + words.output_bits
+        super().__init__(
+            jobs=In(stalling_stream(is_load=1, cell=cell, code=words.state_bits)),
+            results=Out(stalling_stream(cell=cell, codes=both)),
+            cell=Out(cell),
+            dac_code=Out(words.state_bits),
+            adc_codes=In(both),
+            **{name: In(1) for name in ("dac_ready", "adc_valid")},
+            **{x: Out(1) for x in ("loading", "selecting", "dac_valid", "adc_start", "adc_ready")},
+        )
+
+    @staticmethod
+    def load_clocks(timing: Timing) -> int:
+        """Take the job, offer the code, settle, and rest."""
+        return 2 + timing.dac_clocks + timing.dead_clocks
+
+    @staticmethod
+    def result_latency(timing: Timing) -> int:
+        """Take the job, select, convert, and listen."""
+        return 1 + (timing.dead_clocks + 1) + timing.adc_clocks + 1
+
+    @classmethod
+    def sample_clocks(cls, timing: Timing) -> int:
+        """It also rests until it has seen the result leave."""
+        return cls.result_latency(timing) + max(timing.dead_clocks, 2)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        timing = self._timing
+        timing, jobs, results = self._timing, self.jobs, self.results
+        codes = Signal.like(self.adc_codes, reset_less=True)
+        m.d.comb += jobs.ready.eq(~self.busy)
+        m.d.comb += [results.payload.cell.eq(self.cell), results.payload.codes.eq(codes)]
         left = Signal(range(max(timing.dead_clocks + 1, timing.dac_clocks, timing.adc_clocks) + 1))
         is_over = ~left.any()
 
@@ -50,17 +64,17 @@ class Converter(Elaboratable):
         m.d.sync += self.adc_start.eq(0)
         with m.If(~is_over):
             m.d.sync += left.eq(left - 1)
-        with m.If(self.stored):
-            m.d.sync += self.full.eq(0)
+        with m.If(results.ready):
+            m.d.sync += results.valid.eq(0)
         with m.FSM():
             with m.State("idle"):
-                with m.If(self.load | self.sample):
-                    m.d.sync += [self.cell.eq(self.job_cell), self.is_idle.eq(0)]
-                with m.If(self.load):
-                    m.d.sync += [self.dac_valid.eq(1), self.dac_code.eq(self.job_code)]
+                with m.If(jobs.valid):
+                    m.d.sync += [self.cell.eq(jobs.payload.cell), self.busy.eq(1)]
+                with m.If(jobs.valid & jobs.payload.is_load):
+                    m.d.sync += [self.dac_valid.eq(1), self.dac_code.eq(jobs.payload.code)]
                     m.next = "offer"
                 # The switches themselves are a register further on, and so a clock later.
-                with m.Elif(self.sample):
+                with m.Elif(jobs.valid):
                     wait(timing.dead_clocks + 1, "select", self.selecting.eq(1))
             with m.State("offer"), m.If(self.dac_ready):
                 wait(timing.dac_clocks, "settle", self.dac_valid.eq(0), self.loading.eq(1))
@@ -72,9 +86,9 @@ class Converter(Elaboratable):
                 m.d.sync += self.adc_ready.eq(1)
                 m.next = "listen"
             with m.State("listen"), m.If(self.adc_valid):
-                m.d.sync += [self.result.eq(self.adc_codes), self.full.eq(1)]
+                m.d.sync += [codes.eq(self.adc_codes), results.valid.eq(1)]
                 wait(timing.dead_clocks, "rest", self.adc_ready.eq(0), self.selecting.eq(0))
-            with m.State("rest"), m.If(is_over & ~self.full):
-                m.d.sync += self.is_idle.eq(1)
+            with m.State("rest"), m.If(is_over & ~results.valid):
+                m.d.sync += self.busy.eq(0)
                 m.next = "idle"
         return m

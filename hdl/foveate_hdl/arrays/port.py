@@ -1,55 +1,79 @@
 """The port between the fabric and an array, analog or digital."""
 
-from amaranth import Signal, signed
+from functools import reduce
+from operator import and_
+from typing import Any
 
+from amaranth import Cat, signed
+from amaranth.lib.wiring import In, Member, Out, Signature
+
+from foveate_hdl.lib.streams import steady_stream
 from foveate_model.machines.array_port import clear_slot
 from foveate_model.machines.build import Build
 from foveate_model.machines.words import index_bits
 
-SAMPLE_LATENCY = 2
+
+def load_stream(build: Build) -> Any:
+    """A state for a cell."""
+    return steady_stream(cell=index_bits(build.cells), u=signed(build.numbers.state.bits))
 
 
-class ArrayPort:
-    """The signals between a fabric and its array. The fabric moves on the clocks of `advance`.
+def setting_stream(build: Build) -> Any:
+    """The code for one of a cell's links, or for its bias."""
+    words = build.machine.words
+    return steady_stream(
+        cell=index_bits(build.cells),
+        slot=index_bits(clear_slot(build) + 1),
+        code=signed(max(words.state_bits, words.weight_bits)),
+    )
 
-    `load` gives a cell its state, and `set` one of its links or its bias. Both come at any rate,
-    and the array raises `pause` well before it would drop one. `run` lets it relax for the `dwell`,
-    pulsing `stepped` once for each step. `convert` makes its results ready to read: those of
-    `sample_cell` then come `SAMPLE_LATENCY` clocks later. It is `busy` until all that is done.
 
-    `load_u` and `seed_word` stay for a clock after their strobes.
+def sample_stream(build: Build) -> Any:
+    """Where a cell has come to."""
+    state, output = build.numbers.state, build.numbers.output
+    return steady_stream(cell=index_bits(build.cells), u=signed(state.bits), v=signed(output.bits))
 
-    The `switches` go by the names of their pins. For an array that steps its cells by colour,
-    `parities` says which places along each side hold odd neurons.
+
+def switches_signature(build: Build) -> Signature:
+    """The switches, by the names of their pins, and which places along each side hold odd neurons.
+
+    An array that steps its cells by colour needs the second.
     """
+    pins = {pin.name: Out(pin.width) for pin in build.machine.switch_pins}
+    return Signature({**pins, "parities": Out(sum(build.machine.shape))})
 
-    def __init__(self, build: Build) -> None:
-        words, cell_bits = build.machine.words, index_bits(build.cells)
-        self.advance = Signal(init=1)
-        self.gain = Signal(words.state_bits - 1)
-        self.noise = Signal(build.numbers.noise.bits - 1)
-        self.dwell = Signal(range(build.longest_dwell + 1))
-        self.switches = {
-            pin.name: Signal(pin.width, name=pin.name) for pin in build.machine.switch_pins
+
+def array_signature(build: Build) -> Signature:
+    """The fabric's side of the port.
+
+    `loads` and `settings` come at any rate, and the array raises `pause` well before it would drop
+    one. `run` lets it relax for the `dwell`, pulsing `stepped` once for each step. `convert` asks
+    for one of the `samples` from each enabled cell. It is `busy` until all that is done.
+    """
+    return Signature(
+        {
+            "gain": Out(build.numbers.level.bits - 1),
+            "noise": Out(build.numbers.noise.bits - 1),
+            "dwell": Out(range(build.longest_dwell + 1)),
+            "switches": Out(switches_signature(build)),
+            "loads": Out(load_stream(build)),
+            "settings": Out(setting_stream(build)),
+            "pause": In(1),
+            "run": Out(1),
+            "stepped": In(1),
+            "convert": Out(1),
+            "samples": In(sample_stream(build)),
+            "busy": In(1),
         }
-        self.parities = [Signal(side) for side in build.machine.shape]
+    )
 
-        self.load = Signal()
-        self.load_cell = Signal(cell_bits)
-        self.load_u = Signal(signed(words.state_bits))
-        self.set = Signal()
-        self.set_cell = Signal(cell_bits)
-        self.set_slot = Signal(index_bits(clear_slot(build) + 1))
-        self.set_code = Signal(signed(max(words.state_bits, words.weight_bits)))
-        self.seed = Signal()
-        self.seed_cell = Signal(cell_bits)
-        self.seed_word = Signal(32)
-        self.pause = Signal()
 
-        self.run = Signal()
-        self.convert = Signal()
-        self.stepped = Signal()
-        self.busy = Signal()
-        self.sample_cell = Signal(cell_bits)
-        self.sample_u = Signal(signed(words.state_bits), reset_less=True)
-        self.sample_v = Signal(signed(words.output_bits), reset_less=True)
+def array_members(build: Build) -> dict[str, Member]:
+    """What every array has. The fabric and its streams move only on the clocks of `advance`."""
+    return {"fabric": In(array_signature(build)), "advance": In(1, init=1)}
+
+
+def enabled_cells(build: Build, switches: Any) -> Any:
+    """A bit for each cell."""
+    wires = map(build.machine.enables, range(build.cells))
+    return Cat(reduce(and_, (getattr(switches, pin)[bit] for pin, bit in cell)) for cell in wires)

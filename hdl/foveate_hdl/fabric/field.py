@@ -1,43 +1,45 @@
 """A neuron's field: its bias, and its neighbours' weighted outputs."""
 
-from typing import Any
+from amaranth import Module, Mux, Signal
+from amaranth.lib.wiring import In, Out
 
-from amaranth import Elaboratable, Module, Mux, Signal, signed
-
-from foveate_hdl.fabric.row import RowReader
+from foveate_hdl.fabric.streams import RowFormat
+from foveate_hdl.lib.component import Unit
 from foveate_hdl.lib.fixed import Fixed
-from foveate_hdl.lib.pipeline import Pipeline
-from foveate_model.machines.build import Build
-
-FIELD_LATENCY = 4
+from foveate_hdl.lib.pipeline import Pipeline, tree_levels
+from foveate_hdl.lib.streams import send
 
 
-class Field(Elaboratable):
-    """An accumulator whose `total` is a row's exact sum, `FIELD_LATENCY` clocks after its last.
+class FieldAdder(Unit):
+    """A multiplier for each lane and an accumulator, which turn `beats` into exact `fields`."""
 
-    While `outside_only` is high it leaves out the neighbours that the array links to directly.
-    """
+    def __init__(self, rows: RowFormat) -> None:
+        self._rows = rows
+        super().__init__(beats=In(rows.beats), fields=Out(rows.fields))
 
-    def __init__(self, build: Build, rows: RowReader, outside_only: Any) -> None:
-        self._rows, self._outside_only = rows, outside_only
-        self._numbers = numbers = build.numbers
-        fraction = max(numbers.state.fraction, numbers.weight.fraction + numbers.output.fraction)
-        terms = rows.most_neighbours
-        greatest = numbers.state.limit + terms * numbers.weight.limit * numbers.output.limit
-        bits = round(greatest * 2**fraction).bit_length() + 1
-        self.total = Fixed(Signal(signed(bits), name="total", reset_less=True), fraction)
+    @staticmethod
+    def latency(rows: RowFormat) -> int:
+        """From a row's last beat: multiply, add up the lanes, and accumulate."""
+        return 2 + tree_levels(rows.lanes)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        rows, numbers, total = self._rows, self._numbers, self.total
-        counts = rows.other & ~(self._outside_only & rows.is_linked)
-        m.submodules.terms = p = Pipeline(rows.own | counts, own=rows.own)
-        p.step(
-            weight=Fixed.on(numbers.weight, rows.weight), v=Fixed.on(numbers.output, rows.record.v)
-        )
-        p.step(pull=p.weight * p.v)
-        bias = Fixed.on(numbers.state, rows.held.bias)
-        p.step(term=Mux(p.own, bias.code_at(total.fraction), p.pull.code_at(total.fraction)))
+        rows, numbers, beat = self._rows, self._rows.build.numbers, self.beats.payload
+        bias = Fixed.on(numbers.state, beat.row.record.bias)
+        m.submodules.terms = p = Pipeline(self.beats.valid, first=beat.first, bias=bias)
+        pulls = {f"pull_{x}": beat.weights[x] * beat.outputs[x] for x in range(rows.lanes)}
+        p.step(**pulls)
+        p.add_up("pull", list(pulls))
+        pull = Fixed(p.pull, numbers.weight.fraction + numbers.output.fraction)
+        total = Signal(rows.field, reset_less=True)
         with m.If(p.valid):
-            m.d.sync += total.code.eq(Mux(p.own, p.term, total.code + p.term))
+            so_far = Mux(p.first, p.bias.code_at(rows.field_fraction), total)
+            m.d.sync += total.eq(so_far + pull.code_at(rows.field_fraction))
+
+        ends = Pipeline(self.beats.valid & beat.last, spacing=rows.spacing, row=beat.row)
+        m.submodules.ends = ends
+        ends.delay(p.latency + 1)
+        ends.require_latency(self.latency(rows))
+        m.d.comb += send(self.fields, ends.valid, row=ends.row, field=total)
+        m.d.sync += self.busy.eq(ends.busy)
         return m

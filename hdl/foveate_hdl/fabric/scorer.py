@@ -1,98 +1,102 @@
-"""Score refresh: from a row of memory to its neuron's new bid."""
+"""Score refresh: from a neuron's field to its new bid."""
 
-from typing import Any
+from amaranth import Module, Mux
+from amaranth.lib.wiring import In, Out
 
-from amaranth import Elaboratable, Module, Mux, Signal
-
-from foveate_hdl.arrays.sigmoid import Sigmoid
-from foveate_hdl.fabric.field import FIELD_LATENCY, Field
-from foveate_hdl.fabric.row import ROW_CLOCKS, RowReader
-from foveate_hdl.fabric.ticks import Ticks
-from foveate_hdl.lib.fixed import ONE, Fixed
+from foveate_hdl.arrays.sigmoid import Sigmoid, argument_grid
+from foveate_hdl.fabric.streams import RowFormat
+from foveate_hdl.lib.component import Unit
+from foveate_hdl.lib.delay_line import delay_in_ram
+from foveate_hdl.lib.fixed import Fixed
 from foveate_hdl.lib.pipeline import Pipeline
+from foveate_hdl.lib.streams import send
 from foveate_model.machines.build import Build
 from foveate_model.machines.words import WAIT_BITS
 
-
-class PriorityUpdates:
-    """A stream of each `neuron`'s new bid, and the one `replaced` if its record stores that."""
-
-    def __init__(self, build: Build, label_bits: int) -> None:
-        self.valid = Signal()
-        self.neuron = Signal(label_bits)
-        self.value = Signal(build.numbers.bid.bits - 1)
-        self.replaced = Signal.like(self.value)
+SCORE_STEPS = 14
+"""From a field to its score, which is when a line phase's `line_score` is due."""
 
 
-class Scorer(Elaboratable):
-    """A pipeline that gives each row the bid |drive·step| + rate·wait, and takes it off the list.
+def line_score(build: Build) -> Fixed:
+    """The shape and the point of μ·ΣΔl², which a line phase adds to a score."""
+    state, line = build.numbers.state, build.numbers.line
+    return Fixed(state.bits + 2 * line.fraction + 3, state.fraction + 2 * line.fraction)
 
-    It works while `enable` is high, and `scored` pulses for each row whose score was stale. A line
-    phase's `lines` add to the score.
+
+class Scorer(Unit):
+    """A pipeline that gives each of the `fields` the bid |drive·step| + rate·wait.
+
+    The other inputs are those of `Ticks`, and stay as they are while it is busy.
     """
 
-    def __init__(
-        self,
-        build: Build,
-        rows: RowReader,
-        field: Field,
-        ticks: Ticks,
-        bids: PriorityUpdates,
-        enable: Any,
-        lines: Any,
-    ) -> None:
-        self._numbers, self._sigmoid = build.numbers, Sigmoid(build)
-        self._wiring: list[Any] = []
-        self.scored = Signal()
-        self.busy = Signal()
-        held, is_due = rows.held, enable & rows.last
-        self._pipeline = p = Pipeline(
-            is_due,
-            spacing=ROW_CLOCKS,
-            neuron=rows.held_neuron,
-            u=Fixed.on(self._numbers.state, held.u),
-            v=Fixed.on(self._numbers.output, held.v),
-            waited=Mux(ticks.is_fresh, 0, ticks.sweeps - held.stamp)[:WAIT_BITS],
+    def __init__(self, rows: RowFormat) -> None:
+        self._rows, self._numbers = rows, rows.build.numbers
+        super().__init__(
+            fields=In(rows.fields),
+            bids=Out(rows.bids),
+            line_score=In(line_score(rows.build).code),
+            gain=In(self._numbers.level.bits - 1),
+            rate=In(self._numbers.noise.bits - 1),
+            sweeps=In(WAIT_BITS),
+            is_fresh=In(1),
+            rescores_all=In(1),
         )
-        self._is_stale = is_due & (held.stale | ticks.rescores_all)
-        stores_bids = "bid" in rows.neurons.table.columns
-        if stores_bids:
-            p.take(replaced=Mux(ticks.rebids_all, 0, held.bid))
-        p.delay(FIELD_LATENCY)
-        self._score(p, field.total, ticks)
-        if lines:
-            p.step(score=p.score + lines.score_term(p.latency))
-            p.round("score", self._numbers.score)
-        p.step(bid=p.score + p.age.nearest(self._numbers.bid))
-        p.step(bid=p.bid.clipped(self._numbers.bid).code)
 
-        self._wiring += [bids.valid.eq(p.valid), bids.neuron.eq(p.neuron), bids.value.eq(p.bid)]
-        if stores_bids:
-            self._wiring.append(bids.replaced.eq(p.replaced))
-        address = rows.address(p.neuron)
-        rows.neurons.write(p.valid, address, bid=bids.value, listed=0, stale=0)
-        rows.neurons.write(p.valid & ticks.is_fresh, address, stamp=0)
+    @staticmethod
+    def latency(build: Build) -> int:
+        return SCORE_STEPS + 3 * build.line_phase + 2
 
-    def _score(self, p: Pipeline, field: Fixed, ticks: Ticks) -> None:
-        numbers, sigmoid = self._numbers, self._sigmoid
-        p.step(rest=-field)
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        rows, build, numbers = self._rows, self._rows.build, self._numbers
+        row = self.fields.payload.row
+        m.submodules.pipeline = p = Pipeline(
+            self.fields.valid,
+            spacing=rows.spacing,
+            field=Fixed(self.fields.payload.field, rows.field_fraction),
+            u=Fixed.on(numbers.state, row.record.u),
+            v=Fixed.on(numbers.output, row.record.v),
+            waited=Mux(self.is_fresh, 0, self.sweeps - row.record.stamp)[:WAIT_BITS],
+            was_stale=row.is_stale | self.rescores_all,
+        )
+        self._score(m, p)
+        p.require_latency(SCORE_STEPS)
+        if build.line_phase:
+            p.step(score=p.score + Fixed(self.line_score, line_score(build).fraction))
+            p.round("score", numbers.score)
+        p.step(bid=p.score + p.age.nearest(numbers.bid))
+        p.step(bid=p.bid.clipped(numbers.bid).code)
+        p.require_latency(self.latency(build))
+
+        labels = {"neuron": row.neuron}
+        if "bid" in rows.neurons.columns:
+            labels["replaced"] = row.record.bid
+        m.submodules.labels = q = Pipeline(self.fields.valid, **labels)
+        delay_in_ram(m, q, p.latency, *labels)
+        labels = {name: getattr(q, name) for name in labels}
+        m.d.comb += send(self.bids, p.valid, value=p.bid, was_stale=p.was_stale, **labels)
+        m.d.sync += self.busy.eq(p.busy)
+        return m
+
+    def _score(self, m: Module, p: Pipeline) -> None:
+        build, numbers = self._rows.build, self._numbers
+        m.submodules.sigmoid = sigmoid = Sigmoid(build)
+        p.step(rest=-p.field)
         p.round("rest", numbers.state)
-        gain = ONE if sigmoid.is_linear else Fixed.on(numbers.level, ticks.gain)
-        p.step(drive=p.rest - p.u, argument=p.rest)
-        p.step(drive=abs(p.drive), argument=gain * p.argument)
-        p.round("argument", sigmoid.grid)
-        self._wiring += [sigmoid.ask.eq(p.valid), sigmoid.argument.eq(p.argument.code)]
+        if build.line_phase:
+            p.step(drive=p.rest - p.u)
+            p.step(drive=abs(p.drive), argument=p.rest)
+        else:
+            # Both factors are negated, as a DSP absorbs no register whose sign bit is a constant.
+            negated = Fixed.on(numbers.state, (-p.rest.code)[: numbers.state.bits].as_signed())
+            p.step(drive=p.rest - p.u, argument=negated, gain=-Fixed.on(numbers.level, self.gain))
+            p.step(drive=abs(p.drive), argument=p.gain * p.argument)
+        p.round("argument", argument_grid(build))
+        m.d.comb += [sigmoid.ask.eq(p.valid), sigmoid.argument.eq(p.argument.code)]
         p.step()
         p.step(move=Fixed.on(numbers.output, sigmoid.v))
         p.step(move=p.move - p.v)
         p.step(move=abs(p.move))
         p.step(score=p.drive * p.move)
-        p.step(score=p.score.nearest(numbers.score), rate=Fixed.on(numbers.noise, ticks.rate))
+        p.step(score=p.score.nearest(numbers.score), rate=Fixed.on(numbers.noise, self.rate))
         p.step(score=p.score.clipped(numbers.score), age=p.rate * Fixed(p.waited, 0))
-
-    def elaborate(self, platform: object) -> Module:
-        m = Module()
-        m.submodules.pipeline, m.submodules.sigmoid = self._pipeline, self._sigmoid
-        m.d.comb += self._wiring
-        m.d.sync += [self.scored.eq(self._is_stale), self.busy.eq(self._pipeline.busy)]
-        return m

@@ -22,14 +22,14 @@ def tick_table(build: Build) -> MemoryTable:
     return MemoryTable("tick", MOST_TICKS, {"levels": levels, "visits": {"visits": VISIT_BITS}})
 
 
-def neuron_columns(build: Build) -> Columns:
-    """A neuron's `stamp` is the sweep of its last visit. One that is `listed` awaits a new bid."""
+def neuron_columns(build: Build, flag: str | None) -> Columns:
+    """A neuron's `stamp` is the sweep of its last visit. `flag` names one more bit."""
     words = build.machine.words
     return {
         "bias": {"bias": signed(words.state_bits)},
         "state": {"u": signed(words.state_bits), "v": signed(words.output_bits)},
         "stamp": {"stamp": WAIT_BITS},
-        "listed": {"listed": 1},
+        **({flag: {flag: 1}} if flag else {}),
         "stale": {"stale": 1},
     }
 

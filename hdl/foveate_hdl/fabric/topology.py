@@ -7,8 +7,10 @@ from typing import ClassVar
 from foveate_hdl.arrays.digital import DigitalArray
 from foveate_hdl.fabric.focus import Focus
 from foveate_hdl.fabric.registers import Register
+from foveate_hdl.fabric.streams import RowFormat
 from foveate_hdl.fabric.tables import Entries
-from foveate_hdl.lib.ram import MemoryTable
+from foveate_hdl.lib.external import LATENCY
+from foveate_hdl.lib.ram import MemoryTable, Ram
 from foveate_model.machines.build import Build
 from foveate_model.machines.mapping import MachineMapping
 from foveate_model.support.types import Floats, Ints
@@ -28,6 +30,19 @@ class Topology(ABC):
     @abstractmethod
     def tables(self) -> list[MemoryTable]:
         """The first is the problem memory, which may be external. One is named "neuron"."""
+
+    @property
+    @abstractmethod
+    def rows(self) -> RowFormat:
+        """The shape of its rows."""
+
+    def read_latencies(self) -> dict[str, int]:
+        """Of each of its tables."""
+        problem_memory, *_ = tables = self.tables()
+        latencies = {table.name: Ram.latency_for(table.depth) for table in tables}
+        return latencies | (
+            {problem_memory.name: LATENCY} if self.build.memory == "external" else {}
+        )
 
     @abstractmethod
     def registers(self) -> list[Register]:

@@ -1,53 +1,54 @@
-"""Read-back: from the array's results to memory, with the scores that they make stale."""
+"""Read-back: from the array's samples to what has changed in each neuron."""
 
-from typing import Any
+from amaranth import Cat, Module, Mux
+from amaranth.lib.data import StructLayout, View
+from amaranth.lib.wiring import In, Out
 
-from amaranth import Elaboratable, Module, Signal
-
-from foveate_hdl.arrays.port import SAMPLE_LATENCY, ArrayPort
-from foveate_hdl.fabric.row import RowReader
-from foveate_hdl.fabric.ticks import Ticks
-from foveate_hdl.fabric.worklist import Worklist
+from foveate_hdl.arrays.port import sample_stream
+from foveate_hdl.fabric.streams import RowFormat
+from foveate_hdl.lib.component import Unit
 from foveate_hdl.lib.pipeline import Pipeline
+from foveate_hdl.lib.ram import DualPortRam
 
 
-class WriteBack(Elaboratable):
-    """A pipeline that stores each cell's u and v and lists its neuron, while `enable` is high.
+class WriteBack(Unit):
+    """A pipeline that turns `samples` into `results`, one a clock, with no read of the memory.
 
-    Its score is stale if either has changed, and so are its neighbours' if v has.
+    It keeps each cell's neuron with its stored u and v, which it learns from a swap's `beats`.
     """
 
-    def __init__(
-        self, rows: RowReader, array: ArrayPort, worklist: Worklist, ticks: Ticks, enable: Any
-    ) -> None:
-        self._rows, self._array = rows, array
-        self._u_moved = Signal(reset_less=True)
-        self._v_moved = Signal(reset_less=True)
-        self.busy = Signal()
+    latency = 2
 
-        self._pipeline = p = Pipeline(
-            enable & (rows.own | rows.other),
-            own=rows.own,
-            neuron=rows.neuron,
-            listed=rows.record.listed,
+    def __init__(self, rows: RowFormat) -> None:
+        self._rows = rows
+        super().__init__(
+            beats=In(rows.beats), samples=In(sample_stream(rows.build)), results=Out(rows.results)
         )
-        p.delay(SAMPLE_LATENCY)
-        self._is_sampled = p.valid & p.own
-        p.step(u=array.sample_u, v=array.sample_v)
-        self.stored = p.valid & p.own
-        spoils = p.valid & (self._v_moved | (p.own & self._u_moved))
-        address = rows.address(p.neuron)
-        rows.neurons.write(self.stored, address, u=p.u, v=p.v, stamp=ticks.sweeps)
-        rows.neurons.write(spoils, address, stale=1)
-        worklist.add(self.stored | spoils, p.neuron, p.listed, lag=rows.neurons.latency + p.latency)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.submodules.pipeline = self._pipeline
-        rows, array = self._rows, self._array
-        m.d.comb += array.sample_cell.eq(rows.cell)
-        m.d.sync += self.busy.eq(self._pipeline.busy)
-        with m.If(self._is_sampled):
-            m.d.sync += self._u_moved.eq(array.sample_u != rows.held.u)
-            m.d.sync += self._v_moved.eq(array.sample_v != rows.held.v)
+        row, sample = self.beats.payload.row, self.samples.payload
+        resident = StructLayout(
+            {"neuron": len(row.neuron), "u": sample.u.shape(), "v": sample.v.shape()}
+        )
+        m.submodules.residents = residents = DualPortRam(resident.size, self._rows.build.cells)
+        m.submodules.pipeline = p = Pipeline.on(self.samples)
+        m.d.comb += residents.read(p.cell, p.valid)
+        p.step()
+        p.take(old=View(resident, residents.read_data))
+
+        is_newcomer = self.beats.valid & self.beats.payload.first & row.is_new
+        word = Mux(
+            p.valid, Cat(p.old.neuron, p.u, p.v), Cat(row.neuron, row.record.u, row.record.v)
+        )
+        m.d.comb += residents.write(Mux(p.valid, p.cell, row.cell), word, p.valid | is_newcomer)
+        p.step(
+            neuron=p.old.neuron,
+            change=p.v - p.old.v,
+            has_moved=p.v != p.old.v,
+            is_stale=(p.u != p.old.u) | (p.v != p.old.v),
+        )
+        p.require_latency(self.latency)
+        p.send(m, self.results)
+        m.d.sync += self.busy.eq(p.busy)
         return m

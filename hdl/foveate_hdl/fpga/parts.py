@@ -69,8 +69,12 @@ _ECP5 = Family(
     block_ram_bits=18 * 1024,
 )
 _ICE40 = Family(
-    # With no LUT RAM, even a small memory is cheaper in a block.
-    synthesis='setattr -set ram_style "block" a:no_rw_check; synth_ice40 -dsp -dffe_min_ce_use 8',
+    # With no LUT RAM, even a small memory is cheaper in a block. The eight flip-flops of a tile
+    # share their enable and their reset, so one that serves fewer is cheaper as logic.
+    synthesis='setattr -set ram_style "block" a:no_rw_check; '
+    "synth_ice40 -dsp -no-rw-check -run :map_ffs; "
+    "dfflegalize -cell $_DFF_P_ 0 -cell $_DFFE_PP_ 0 -cell $_SDFF_PP?_ 0 -cell $_SDFFCE_PP?P_ 0 "
+    "-mince 8 -minsrst 8; synth_ice40 -run map_ffs:",
     router="nextpnr-ice40",
     layout_flag="--asc",
     packer="icepack",

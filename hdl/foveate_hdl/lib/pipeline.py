@@ -1,11 +1,28 @@
 """A builder of pipelines that never stall."""
 
+from functools import reduce
+from itertools import pairwise
+from operator import add
 from typing import Any
 
 from amaranth import Cat, Elaboratable, Module, Signal, Value
+from amaranth.lib.data import View
 
 from foveate_hdl.lib.fixed import Fixed
+from foveate_hdl.lib.streams import fields_of, send
 from foveate_model.machines.words import Grid
+
+
+def tree_levels(terms: int) -> int:
+    """The steps that `Pipeline.add_up` takes, and the bits that it adds."""
+    return (terms - 1).bit_length()
+
+
+def history(m: Module, name: str, value: Any, clocks: int) -> list[Signal]:
+    """Registers with a value as it was on each of the last clocks, the newest first."""
+    past = [Signal(value.shape(), name=f"last_{name}_{k}", reset_less=True) for k in range(clocks)]
+    m.d.sync += [older.eq(newer) for newer, older in pairwise([value, *past])]
+    return past
 
 
 class Pipeline(Elaboratable):
@@ -20,6 +37,11 @@ class Pipeline(Elaboratable):
         self._valids = [valid]
         # Each value, and the last stage at which it is sure to be unchanged.
         self._values = {name: (value, 0) for name, value in inputs.items()}
+
+    @classmethod
+    def on(cls, stream: Any, *, spacing: int = 1) -> "Pipeline":
+        """One whose inputs are the fields of a stream's items."""
+        return cls(stream.valid, spacing=spacing, **fields_of(stream))
 
     @property
     def valid(self) -> Any:
@@ -44,6 +66,11 @@ class Pipeline(Elaboratable):
         for _ in range(clocks):
             self.step()
 
+    def require_latency(self, clocks: int) -> None:
+        """Hold a unit to the latency that it states, and that the cycle model reads."""
+        if self.latency != clocks:
+            raise AssertionError(f"a pipeline of {self.latency} steps states a latency of {clocks}")
+
     def take(self, **values: Any) -> None:
         """Name values that arrive from elsewhere at this stage."""
         self._values |= {name: (value, self.latency) for name, value in values.items()}
@@ -52,6 +79,20 @@ class Pipeline(Elaboratable):
         """Two steps that put a `Fixed` value on a grid."""
         self.step(**{name: getattr(self, name).nearest(grid)})
         self.step(**{name: getattr(self, name).clipped(grid)})
+
+    def add_up(self, name: str, terms: list[str]) -> None:
+        """Steps that sum the named values in pairs."""
+        for level in range(tree_levels(len(terms))):
+            pairs = [[getattr(self, x) for x in terms[k : k + 2]] for k in range(0, len(terms), 2)]
+            terms = [f"{name}_{level}_{place}" for place in range(len(pairs))]
+            self.step(**{x: reduce(add, pair) for x, pair in zip(terms, pairs, strict=True)})
+        self.take(**{name: getattr(self, terms[0])})
+
+    def send(self, m: Module, sink: Any) -> None:
+        """Give a stream the values that are named as its fields are."""
+        values = {name: getattr(self, name) for name in fields_of(sink)}
+        codes = {name: x.code if isinstance(x, Fixed) else x for name, x in values.items()}
+        m.d.comb += send(sink, self.valid, **codes)
 
     def __getattr__(self, name: str) -> Any:
         if name not in vars(self).get("_values", ()):
@@ -65,7 +106,11 @@ class Pipeline(Elaboratable):
         register = Signal(code.shape(), name=f"{name}_{stage + 1}", reset_less=True)
         with self._m.If(self._valids[stage]):
             self._m.d.sync += register.eq(code)
-        held = Fixed(register, value.fraction) if isinstance(value, Fixed) else register
+        held: Any = register
+        if isinstance(value, Fixed):
+            held = Fixed(register, value.fraction)
+        elif isinstance(value, View):
+            held = View(value.shape(), register)
         self._values[name] = held, stage + self._spacing
 
     def elaborate(self, platform: object) -> Module:

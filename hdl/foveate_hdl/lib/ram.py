@@ -7,6 +7,7 @@ from typing import Any
 from amaranth import Array, Cat, Const, Elaboratable, Module, Shape, Signal
 from amaranth.lib.data import StructLayout
 from amaranth.lib.memory import Memory
+from amaranth.lib.wiring import In, Out, Signature
 
 from foveate_hdl.lib.logic import one_hot_mux
 from foveate_hdl.lib.pipeline import Pipeline
@@ -53,6 +54,11 @@ class MemoryTable:
     depth: int
     columns: Mapping[str, Mapping[str, Any]]
 
+    @classmethod
+    def of_words(cls, name: str, depth: int, shape: Any) -> "MemoryTable":
+        """One whose records have a single field, `word`."""
+        return cls(name, depth, {"word": {"word": shape}})
+
     @property
     def address_bits(self) -> int:
         return index_bits(self.depth)
@@ -70,6 +76,12 @@ class MemoryTable:
 
     def column_bits(self, column: str) -> int:
         return StructLayout(dict(self.columns[column])).size
+
+
+def read_port(table: MemoryTable) -> Signature:
+    """A reader's side of a table: an `address` while `enable` is high, and later its `record`."""
+    record = In(StructLayout(table.fields))
+    return Signature({"enable": Out(1), "address": Out(table.address_bits), "record": record})
 
 
 class TablePort(Elaboratable):
@@ -95,6 +107,11 @@ class TablePort(Elaboratable):
 
     def read(self, when: Any, address: Any) -> None:
         self._reads.append((when, address))
+
+    def serve(self, reader: Any) -> list[Any]:
+        """Take the reads of a `read_port`. Gives the assignments that answer them."""
+        self.read(reader.enable, reader.address)
+        return [reader.record.eq(self.record)]
 
     def write(self, when: Any, address: Any, **fields: Any) -> None:
         """Give every field of a column, or none. Writes in one clock must share their address."""
@@ -127,10 +144,14 @@ class TablePort(Elaboratable):
 class Ram(TablePort):
     """A table on the chip. A deep one is cut into banks, and takes longer to choose among them."""
 
-    def __init__(self, table: MemoryTable, *, banked: bool = True) -> None:
-        spare_bits = max(table.address_bits - _BLOCK_BITS, 0) if banked else 0
-        self._choices = -(-spare_bits // _BITS_A_CHOICE)
-        super().__init__(table, latency=3 + self._choices)
+    def __init__(self, table: MemoryTable) -> None:
+        super().__init__(table, self.latency_for(table.depth))
+        self._choices = self.latency - self.latency_for(1)
+
+    @staticmethod
+    def latency_for(depth: int) -> int:
+        """Request, block and result, and a clock more for each choice of one bank in four."""
+        return 3 + -(-max(index_bits(depth) - _BLOCK_BITS, 0) // _BITS_A_CHOICE)
 
     def elaborate(self, platform: object) -> Module:
         m = super().elaborate(platform)

@@ -12,6 +12,8 @@ class Raster(Elaboratable):
     `valid` falls on leaving the place that `is_last`.
     """
 
+    latency = 1
+
     def __init__(self, last_x: Any, last_y: Any = None) -> None:
         self._last_x, self._last_y = last_x, Const(0, 1) if last_y is None else last_y
         self.start = Signal()

@@ -1,4 +1,4 @@
-"""The bit-exact model's own runs. tests/foveate/test_cosim.py holds them to the Verilog."""
+"""The bit-exact model's own runs. The co-simulations' tests hold them to the Verilog."""
 
 from dataclasses import replace
 
@@ -8,8 +8,10 @@ import pytest
 from benchmarks.random_machines import lattice
 from foveate.build.design import Design
 from foveate.build.jobs import plan_job
-from foveate.build.prediction import predict
+from foveate.build.prediction import ModelRun, predict
+from foveate_hdl.fabric.scorer import Scorer
 from foveate_sim.paging.arrays import ArrayModel
+from foveate_sim.paging.loop import visit
 
 PROBLEM = lattice(5, 4)
 
@@ -52,6 +54,21 @@ def test_an_analog_array_holds_for_all_the_time_that_it_does_not_run():
     longer = predict(replace(job, visits=7), Diary(job))
     left = result.clocks - 10 * sum(taus for _, taus in diary.events)
     assert 0 < left < longer.clocks - result.clocks, "only the last read-back is left"
+
+
+def test_the_cycle_model_only_watches():
+    job = job_on("analog")
+    run = ModelRun(job, diary := Diary(job))
+    list(visit(run.fabric, run.mechanism, job.schedule, job.visits, job.counted_dwell, run.timing))
+    assert [name for name, _ in diary.events] == ["load", "run"] * 6
+    assert run.timing.clocks == predict(job).clocks
+
+
+def test_the_cycle_model_reads_the_latency_that_a_component_states(monkeypatch):
+    job = replace(job_on("digital"), attention="blocks", mechanism="blocks")
+    usual, stated = predict(job), Scorer.latency(job.build)
+    monkeypatch.setattr(Scorer, "latency", lambda build: stated + 10)
+    assert predict(job).clocks - usual.clocks == 10 * usual.cost["visits"]
 
 
 def test_a_digital_array_counts_its_steps_and_never_holds():

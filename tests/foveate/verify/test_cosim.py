@@ -94,9 +94,9 @@ def test_a_roll_moves_words_and_takes_clocks_in_proportion_to_the_side(tmp_path)
         result, (jump, rolls[side]) = run(loop, tmp_path)
         assert (result.mismatches, jump["first_neuron"], rolls[side]["first_neuron"]) == (0, 0, 1)
         require_predicted(loop, result, [jump, rolls[side]])
-        assert jump["swap_reads"] == 5 * side**2 - 3 * side
-        assert rolls[side]["swap_reads"] <= 25 * side
-    assert rolls[10]["swap_clocks"] - rolls[5]["swap_clocks"] <= 25 * 5
+        assert jump["swap_reads"] == side**2
+        assert rolls[side]["swap_reads"] <= 5 * side
+    assert rolls[10]["swap_clocks"] - rolls[5]["swap_clocks"] <= 10 * 5
 
 
 TORUS = paged_loop(
@@ -109,7 +109,7 @@ CROSSBAR = paged_loop(glass(nx.petersen_graph()), "crossbar:3", {"tau_clocks": 2
     ("loop", "pattern", "fault", "symptom"),
     [
         (TORUS, r"(joins <= )_\d+_", r"\g<1>2'h0", "visit 1: the switches"),
-        (CROSSBAR, r"(array_load <= )(.*);", r"\1\2 | array_select;", "dead time"),
+        (CROSSBAR, r"(array_load <= )(.*);", r"\1\2 | pins__array_select;", "dead time"),
         *(
             pytest.param(*case, marks=pytest.mark.slow)
             for case in [
@@ -121,7 +121,7 @@ CROSSBAR = paged_loop(glass(nx.petersen_graph()), "crossbar:3", {"tau_clocks": 2
                 ),
                 (TORUS, r"(generator <= )", r"\1~", "visit 1: u of neuron"),
                 (TORUS, r"score_value > ", "score_value < ", r"visit \d: the focus"),
-                (CROSSBAR, r"(scored <= )", r"\1~", "visit 1: the count of scores"),
+                (CROSSBAR, r"(new_scores <= )", r"\1~", "visit 1: the count of scores"),
                 (
                     CROSSBAR,
                     r"(dac_code <= )",

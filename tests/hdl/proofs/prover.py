@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from amaranth import Cat, ClockDomain, Module, Signal, Value
 from amaranth.back import rtlil
-from amaranth.lib.wiring import Component, In
+from amaranth.lib.wiring import In
 
 from foveate_hdl.fpga.yowasp import ToolRunner
 
@@ -51,10 +51,10 @@ class Proof:
         self._inputs, self._claims, self._covers = [], [], []
         self._illegal = Signal()
 
-    def examine(self, component):
-        """Add a component. If it declares its inputs, they are free."""
+    def examine(self, component, *, free=True):
+        """Add a component, whose inputs are `free` unless the proof drives them."""
         self.m.submodules += component
-        if isinstance(component, Component):
+        if free:
             ports = component.signature.flatten(component)
             self.release(*(port for _, member, port in ports if member.flow == In))
         return component

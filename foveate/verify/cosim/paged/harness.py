@@ -11,13 +11,14 @@ from foveate.verify.cosim.monitor import call, enclose, log
 from foveate.verify.cosim.options import SimulatorOptions
 from foveate_hdl.arrays.macro_adapter import NAME as ADAPTER
 from foveate_hdl.fabric.tables import MOST_TICKS
+from foveate_hdl.fabric.visits import Fabric
 from foveate_hdl.host.job import Job
 from foveate_hdl.top import Top
 from foveate_model.machines.array_port import array_port, cells_by_converter
 from foveate_model.machines.build import PHASES, Build
 from foveate_model.machines.machine import Pin
 from foveate_model.machines.macro_port import PREFIX, MacroPort
-from foveate_sim.fabric.clocks.arrays import step_clocks
+from foveate_sim.fabric.clocks.arrays import run_clocks
 
 RESET, UNDEFINED, HUNG, DONE = "XUHD"
 LOAD, SET, RUN, WRITE, BID, VISIT = "LSRWBV"
@@ -60,7 +61,7 @@ def _longest_phase(job: Job, stalls: float) -> int:
     build, machine, timing = job.build, job.build.machine, job.build.machine.timing
     passes = 100 * (machine.memory_words + machine.neurons + build.cells)
     switching = build.cells * (timing.dac_clocks + timing.adc_clocks + 3 * timing.dead_clocks)
-    dwell = (job.dwell_count + 2) * step_clocks(build)
+    dwell = 2 * run_clocks(Fabric.latencies(build).array, job.dwell_count)
     return round((10_000 + passes + 4 * switching + dwell) / (1 - stalls))
 
 
@@ -93,7 +94,7 @@ def _monitor(top: Top, outputs: str, longest_phase: int) -> str:
       if (machine.probe_advance && machine.probe_write != 0)
         {log(WRITE, *_probes(["write", "write_address", *columns]))}
       if (machine.probe_advance && machine.probe_bid_valid)
-        {log(BID, *_probes(["bid_address", "bid_value"]))}
+        {log(BID, *_probes(["bid_address", "bid_value", "bid_was_stale"]))}
       if (was_visited) {call(VISIT, *_probes(VISIT_COUNTERS), *TALLIES)}
       if (waited == 64'd{longest_phase} || cycles_in_vain > {MOST_TICKS}) {call(HUNG)}
       if (was_reset && ^{{{outputs}}} === 1'bx) {call(UNDEFINED)}

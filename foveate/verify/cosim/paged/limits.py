@@ -1,11 +1,12 @@
 """The longest runs of a paged machine that a co-simulation will begin."""
 
 from foveate.verify.cosim.options import SimulatorOptions
+from foveate_hdl.fabric.visits import Fabric
 from foveate_hdl.host.job import Job
 from foveate_model.machines.build import PHASES
 from foveate_model.machines.words import codes
 from foveate_model.support.errors import InputError
-from foveate_sim.fabric.clocks.arrays import analog_run, digital_run
+from foveate_sim.fabric.clocks.arrays import run_clocks
 from foveate_spice.generators.fixed.limits import MAX_NEURON_TAUS, MAX_PHASES
 
 CLOCKS_A_SECOND = 2_000_000
@@ -26,8 +27,8 @@ def require_few_clocks(job: Job, timeout: float) -> None:
 def _least_clocks(job: Job) -> int:
     """A tick with noise makes all its visits, while one with none may end at once."""
     build = job.build
-    run = digital_run if build.array == "digital" else analog_run
-    visit = len(PHASES) * (build.machine.timing.dead_clocks + 2) + run(build, job.dwell_count)
+    run = run_clocks(Fabric.latencies(build).array, job.dwell_count)
+    visit = len(PHASES) * (build.machine.timing.dead_clocks + 2) + run
     ticks = job.schedule.ticks(job.visits)
     return visit * sum(visits for _, noise, visits in ticks if codes(noise, job.numbers.noise))
 

@@ -33,6 +33,7 @@ class ReferenceModel(ModelRun):
         self.last: Visit | None = None
 
     def advance(self) -> None:
+        self._was_stale = self.fabric.is_stale.copy()
         self.last = next(self.visits, None)
 
     def samples(self) -> int:
@@ -118,7 +119,9 @@ class ReferenceModel(ModelRun):
         yield "u of neuron", shadow.field("u"), codes(fabric.u, numbers.state)
         yield "v of neuron", shadow.field("v"), codes(fabric.v, numbers.output)
         if self.mechanism.reads_scores:
-            yield "the staleness of neuron", shadow.field("stale"), fabric.is_stale.astype(int)
+            # A new gain makes others stale as well, and the count of scores shows that no more are.
+            rescored = shadow.rescored[self._addresses] & self._was_stale
+            yield "the staleness of neuron", rescored, self._was_stale
             yield "the bid of neuron", shadow.bids[self._addresses], codes(fabric.bids, numbers.bid)
         if isinstance(fabric, LinePhaseFabricModel):
             exists, entries = job.mapping.links_by_direction()

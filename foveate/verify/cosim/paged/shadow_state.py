@@ -14,7 +14,7 @@ class ShadowState:
     """The array's settings and the neurons' memory, as codes.
 
     `loaded` has the states that went to the array in this visit, by cell, and `stored` the places
-    in memory whose state came back.
+    in memory whose state came back. `rescored` marks those whose scores were found stale.
     """
 
     def __init__(self, job: Job) -> None:
@@ -35,6 +35,7 @@ class ShadowState:
     def begin_visit(self) -> None:
         self.loaded: dict[int, int] = {}
         self.stored: list[int] = []
+        self.rescored = np.zeros(self._table.depth, dtype=np.bool_)
 
     def load(self, cell: int, code: int) -> None:
         self.loaded[cell] = _signed(code, self._job.numbers.state.bits)
@@ -58,8 +59,9 @@ class ShadowState:
                 if name == "state":
                     self.stored.append(address)
 
-    def bid(self, address: int, value: int) -> None:
+    def bid(self, address: int, value: int, was_stale: int) -> None:
         self.bids[address] = value
+        self.rescored[address] |= was_stale == 1
 
     def field(self, name: str) -> Ints:
         """One field of every neuron of the problem."""

@@ -12,15 +12,16 @@ class DigitalCrossbar(DigitalArray):
     """An array whose cells step one by one, and broadcast each change on one bus."""
 
     def _wire(self, m: Module) -> None:
-        port, strobes, cells = self._port, self._strobes, self._cells
+        port, strobes, cells = self.fabric, self._strobes, self._cells
+        setting = port.settings.payload
         heard: Any = Signal.like(cells[0].heard)
         cleared = Signal(len(cells))
         written = Signal(len(cells))
-        is_clearing = port.set & (port.set_slot == clear_slot(self._build))
+        is_clearing = port.settings.valid & (setting.slot == clear_slot(self._build))
         m.d.sync += [
             heard.eq(Array(cell.change for cell in cells)[strobes.slot]),
-            cleared.eq(Cat(is_clearing & (port.set_cell == x) for x in range(len(cells)))),
-            written.eq(Cat(port.set_slot == x for x in range(len(cells)))),
+            cleared.eq(Cat(is_clearing & (setting.cell == x) for x in range(len(cells)))),
+            written.eq(Cat(setting.slot == x for x in range(len(cells)))),
         ]
         for number, cell in enumerate(cells):
             links = Signal(len(cells), name=f"links_{number}")
@@ -30,6 +31,6 @@ class DigitalCrossbar(DigitalArray):
                 links.eq(
                     Mux(cleared[number], 0, links & ~cleared) | Mux(cell.takes_code, written, 0)
                 ),
-                cell.moves.eq(port.switches["array_enable"][number] & takes_turn),
+                cell.moves.eq(port.switches.array_enable[number] & takes_turn),
                 cell.is_linked.eq(links.bit_select(strobes.slot, 1)),
             ]

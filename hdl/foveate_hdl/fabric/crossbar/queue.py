@@ -2,41 +2,43 @@
 
 from typing import Any
 
-from amaranth import Cat, Elaboratable, Module, Mux, Signal
+from amaranth import Cat, Module, Mux
+from amaranth.lib.data import StructLayout
+from amaranth.lib.wiring import In, Out
 
+from foveate_hdl.lib.component import Unit
 from foveate_hdl.lib.pipeline import Pipeline
 from foveate_hdl.lib.ram import DualPortRam
+from foveate_hdl.lib.streams import steady_stream
 from foveate_model.machines.words import index_bits
 
-CLOCKS_A_ROUND = 3
+_CLOCKS_A_ROUND = 3
 
 
-class TournamentTree(Elaboratable):
+class TournamentTree(Unit):
     """A priority queue with an unsigned value, or none, for each of 2^⌈log₂ `size`⌉ labels.
 
-    `valid` enters `value` for `label`, or withdraws that label unless `present` is high. It takes
-    one such update a clock, and is `busy` until the last has reached the head, `CLOCKS_A_ROUND`
-    for each bit of a label later. The head is the greatest value, and of equal ones the lowest
-    label. It is defined once every label has been entered or withdrawn.
+    It takes one of the `updates` on every clock: a `value` for a `label`, which is withdrawn unless
+    it `is_present`. The `head` is the greatest value, and of equal ones the lowest label. It is
+    defined once every label has been entered or withdrawn.
     """
 
     def __init__(self, *, size: int, value_bits: int) -> None:
-        self.valid = Signal()
-        self.present = Signal()
-        self.busy = Signal()
-        self.label = Signal(index_bits(size))
-        self.value = Signal(value_bits)
-        self.head_present = Signal()
-        self.head_label = Signal.like(self.label)
-        self.head_value = Signal.like(self.value)
+        self._size, entry = size, {"value": value_bits, "is_present": 1, "label": index_bits(size)}
+        super().__init__(updates=In(steady_stream(**entry)), head=Out(StructLayout(entry)))
+
+    @staticmethod
+    def latency(size: int) -> int:
+        return 1 + _CLOCKS_A_ROUND * index_bits(size)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.submodules.climb = p = Pipeline(self.valid)
-        p.step(key=Cat(self.value, self.present), label=self.label)
-        for level in range(len(self.label)):
+        m.submodules.climb = p = Pipeline.on(self.updates)
+        p.step(key=Cat(p.value, p.is_present))
+        for level in range(index_bits(self._size)):
             self._play(m, p, level)
-        m.d.comb += [Cat(self.head_value, self.head_present).eq(p.key), self.head_label.eq(p.label)]
+        p.require_latency(self.latency(self._size))
+        m.d.comb += self.head.eq(Cat(p.key, p.label))
         m.d.sync += self.busy.eq(p.busy)
         return m
 

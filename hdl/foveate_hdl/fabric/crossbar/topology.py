@@ -9,6 +9,7 @@ from amaranth import signed
 from foveate_hdl.fabric.crossbar.array import DigitalCrossbar
 from foveate_hdl.fabric.crossbar.focus import CrossbarFocus
 from foveate_hdl.fabric.registers import Register, one_to
+from foveate_hdl.fabric.streams import RowFormat
 from foveate_hdl.fabric.tables import Entries, consecutive, neuron_columns
 from foveate_hdl.fabric.topology import Topology
 from foveate_hdl.lib.ram import Columns, MemoryTable
@@ -27,15 +28,31 @@ class CrossbarTopology(Topology):
     }
 
     def tables(self) -> list[MemoryTable]:
+        """A `listed` neuron awaits a new bid. The fabric finds each `reverse` weight itself.
+
+        An external memory's word has no room for that, and so its fabric stores no fields.
+        """
         machine = self.build.machine
         label, weight = index_bits(machine.neurons), signed(machine.words.weight_bits)
         link: Columns = {"source": {"source": label}, "weight": {"weight": weight}}
+        if self.build.memory == "internal":
+            link["reverse"] = {"reverse": weight}
         row = {"start": {"start": index_bits(machine.memory_words)}, "length": {"length": label}}
         return [
             MemoryTable("link", machine.memory_words, link),
             MemoryTable("row", machine.neurons, row),
-            MemoryTable("neuron", machine.neurons, neuron_columns(self.build)),
+            MemoryTable("neuron", machine.neurons, neuron_columns(self.build, "listed")),
         ]
+
+    @property
+    def rows(self) -> RowFormat:
+        neurons = self.tables()[-1]
+        return RowFormat(
+            build=self.build,
+            neurons=neurons,
+            label_bits=neurons.address_bits,
+            most_links=neurons.depth,
+        )
 
     def registers(self) -> list[Register]:
         sizes = one_to(self.build.machine.neurons)

@@ -11,11 +11,12 @@ class DigitalTorus(DigitalArray):
     """A mesh of cells that step by the two colours of a chessboard, as their neurons lie on it."""
 
     def _wire(self, m: Module) -> None:
-        port, strobes = self._port, self._strobes
+        switches, strobes = self.fabric.switches, self._strobes
         width, height = self._build.machine.shape
         direction = strobes.slot[: index_bits(len(DIRECTIONS))]
-        columns, rows, column_joins, row_joins = port.switches.values()
-        odd_columns, odd_rows = port.parities
+        columns, rows = switches.array_column_enable, switches.array_row_enable
+        column_joins, row_joins = switches.array_column_join, switches.array_row_join
+        odd_columns, odd_rows = switches.parities[:width], switches.parities[width:]
         for number, cell in enumerate(self._cells):
             row, column = divmod(number, width)
             colour = odd_columns[column] ^ odd_rows[row]

@@ -7,15 +7,21 @@ import numpy as np
 from amaranth import signed
 
 from foveate_hdl.fabric.registers import Register, one_to
+from foveate_hdl.fabric.streams import RowFormat
 from foveate_hdl.fabric.tables import Entries, consecutive, neuron_columns, paired
 from foveate_hdl.fabric.topology import Topology
 from foveate_hdl.fabric.torus.array import DigitalTorus
 from foveate_hdl.fabric.torus.focus import TorusFocus
 from foveate_hdl.fabric.torus.lines import LINES
+from foveate_hdl.fabric.torus.target import MOST_JUMP
 from foveate_hdl.lib.ram import Columns, MemoryTable
 from foveate_model.machines.mapping import MachineMapping
 from foveate_model.machines.words import codes
+from foveate_model.network.mesh import DIRECTIONS
 from foveate_model.support.types import Floats, Ints
+
+_MOST_UNBANKED = 4
+"""So few cells are for the smallest FPGAs, which have no multipliers to spare for four lanes."""
 
 
 class TorusTopology(Topology):
@@ -29,13 +35,14 @@ class TorusTopology(Topology):
     }
 
     def tables(self) -> list[MemoryTable]:
+        """Unless banks hold them, a record has its bid, and whether v `moved` in its last visit."""
         build, numbers = self.build, self.build.numbers
         weight = signed(numbers.weight.bits)
         columns: Columns = {
             "across": {"west": weight, "east": weight},
             "down": {"north": weight, "south": weight},
-            **neuron_columns(build),
-            "bid": {"bid": numbers.bid.bits - 1},
+            **neuron_columns(build, None if self._is_banked else "moved"),
+            **({} if self._is_banked else {"bid": {"bid": numbers.bid.bits - 1}}),
         }
         shares = []
         if build.line_phase:
@@ -45,6 +52,24 @@ class TorusTopology(Topology):
             shares.append(MemoryTable("share", len(self._intact_lines), share))
         return [MemoryTable("neuron", build.machine.neurons, columns), *shares]
 
+    @property
+    def rows(self) -> RowFormat:
+        links = len(DIRECTIONS)
+        return RowFormat(
+            build=self.build,
+            neurons=self.tables()[0],
+            label_bits=sum(axis.neuron_bits for axis in self.build.machine.axes),
+            most_links=links,
+            lanes=links if self._is_banked else 1,
+            spacing=1 if self._is_banked else 1 + links,
+        )
+
+    @property
+    def _is_banked(self) -> bool:
+        """An external memory has one port, and a line phase works on one link a clock."""
+        build = self.build
+        return build.memory == "internal" and not build.line_phase and build.cells > _MOST_UNBANKED
+
     def registers(self) -> list[Register]:
         across, down = self.build.machine.axes
         jump = "jump if a block bids over so many times the best roll"
@@ -52,7 +77,7 @@ class TorusTopology(Topology):
             Register("width", 7, "the mesh's width", one_to(across.neurons)),
             Register("height", 8, "the mesh's height", one_to(down.neurons)),
             Register("periodic", 9, "bit 0: x wraps round; bit 1: y does", range(4)),
-            Register("jump", 10, jump, one_to(255)),
+            Register("jump", 10, jump, one_to(MOST_JUMP)),
         ]
         if self.build.line_phase:
             words = range(self.build.numbers.state.greatest_code + 1)

@@ -1,6 +1,6 @@
 """The cycle model: the clocks that the Verilog takes, from what each of the model's visits does.
 
-Each term stands for a part of `foveate_hdl` that has the same name. docs/fabric.md adds them up.
+It counts the rows and steps of each phase, and is given the latencies that the components state.
 """
 
 from foveate_model.machines.build import Build

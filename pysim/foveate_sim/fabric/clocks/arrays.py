@@ -1,86 +1,82 @@
-"""The time that an array takes to be loaded, to run and to be sampled."""
+"""The time that an array takes to be loaded, to run and to be sampled.
+
+Each time runs from a step's start pulse to the first clock on which the array is no longer busy.
+"""
+
+from abc import ABC, abstractmethod
 
 import numpy as np
 
 from foveate_model.machines.array_port import converter_of
 from foveate_model.machines.build import Build
+from foveate_model.machines.latencies import AnalogLatencies, DigitalLatencies
 from foveate_model.support.types import Ints
 from foveate_sim.kernels.lanes import kernel
 
-_NEURON_STEP = 9
-_DISPATCH = 5  # from a row's neuron, through the queue of loads, to a converter
-_BACKLOG = 18  # the loads that may wait before the rows pause: 16 queued, and two in registers
-_RESUMING = 3
+
+def run_clocks(latencies: DigitalLatencies | AnalogLatencies, dwell: int) -> int:
+    """For a dwell of so many steps, or of so many clocks."""
+    if isinstance(latencies, DigitalLatencies):
+        return latencies.priming + dwell * latencies.step
+    return latencies.start + dwell + 1
 
 
-def _turn(links: int) -> int:
-    """A neuron's step, a clock for each link that hears of it, and one to go round."""
-    return _NEURON_STEP + links + 1
+class ArrayClocks(ABC):
+    """`last_sample` is the clock of the last cell's sample, and `sampling` the time for all."""
+
+    last_sample: int
+    sampling: int
+
+    @abstractmethod
+    def loading(self, cells: Ints, clocks: Ints) -> int:
+        """The time for loads of the model's `cells`, which are sent on these `clocks`."""
 
 
-def step_clocks(build: Build) -> int:
-    """Every cell of a digital array steps once: a turn for each colour, or for each cell."""
-    return build.machine.turns * _turn(build.slots if build.machine.steps_in_parallel else 1)
+class DigitalArrayClocks(ArrayClocks):
+    """It takes each load at once, and samples a cell a clock, in use or not."""
+
+    def __init__(self, build: Build, latencies: DigitalLatencies, cells: Ints) -> None:
+        self.last_sample = latencies.sample + int(cells[-1])
+        self.sampling = latencies.sample + build.cells + 1
+
+    def loading(self, cells: Ints, clocks: Ints) -> int:
+        return 0
 
 
-def digital_run(build: Build, steps: int) -> int:
-    """Fetch the biases, begin, and prime every cell in a turn of its own."""
-    return 2 + _turn(build.slots) + steps * step_clocks(build)
+class ConverterClocks(ArrayClocks):
+    """Jobs are handed out in order, one a clock at most, and each waits for its own converter."""
+
+    def __init__(self, build: Build, latencies: AnalogLatencies, cells: Ints) -> None:
+        self._latencies, self._lanes = latencies, converter_of(build, cells)
+        self._free = np.zeros(build.machine.timing.converters, np.int64)
+        # A surplus cell takes a clock to pass over.
+        gaps, first = np.diff(cells, prepend=-1), np.full(len(cells), latencies.convert)
+        last = _last_start(self._lanes, first, gaps, latencies.sample_job, self._free)
+        self.last_sample = last + latencies.sample
+        self.sampling = last + max(latencies.sample_job, build.cells - 1 - int(cells[-1])) + 1
+
+    def loading(self, cells: Ints, clocks: Ints) -> int:
+        if not len(cells):
+            return 0
+        dues, job = clocks + self._latencies.load, self._latencies.load_job
+        last: int = _last_start(self._lanes[cells], dues, np.ones_like(dues), job, self._free)
+        return last + job + 1
 
 
-def analog_run(build: Build, dwell_clocks: int) -> int:
-    """The cells' own DACs settle first."""
-    return build.machine.timing.dac_clocks + dwell_clocks + 2
+def array_clocks(
+    build: Build, latencies: DigitalLatencies | AnalogLatencies, cells: Ints
+) -> ArrayClocks:
+    """`cells` gives the array's number for each of the model's."""
+    if isinstance(latencies, DigitalLatencies):
+        return DigitalArrayClocks(build, latencies, cells)
+    return ConverterClocks(build, latencies, cells)
 
 
 @kernel
-def _dispatch(
-    lanes: Ints, dues: Ints, job: int, resuming: int, free: Ints, starts: Ints
-) -> tuple[int, int]:
-    """When the last job ends, and the pause. `free` and `starts` are room to work in."""
-    free[:] = start = pause = 0
+def _last_start(lanes: Ints, dues: Ints, gaps: Ints, job: int, free: Ints) -> int:
+    """Each job begins when it is due, its gap after the last, and its lane is `free`."""
+    free[:] = start = 0
     for number, lane in enumerate(lanes):
-        starts[number] = start = max(dues[number] + pause, start + 1, free[lane])
+        start = max(dues[number], start + gaps[number], free[lane])
         free[lane] = start + job
-        if number + 1 >= _BACKLOG:
-            pause = max(pause, starts[number + 1 - _BACKLOG] + resuming - dues[number])
-    return (start + job if len(lanes) else 0), pause
-
-
-class ConverterClocks:
-    """Jobs are dispatched in order, one a clock at most, and each waits for its own converter.
-
-    `cells` gives the array's number for each of the model's.
-    """
-
-    def __init__(self, build: Build, cells: Ints) -> None:
-        timing = build.machine.timing
-        self._count, self._lanes = timing.converters, converter_of(build, cells)
-        # Take the job, offer the code, settle, and rest.
-        self._load = 2 + timing.dac_clocks + timing.dead_clocks
-        self._work = np.zeros(self._count, np.int64), np.zeros(len(cells), np.int64)
-        self.sampling = self._sample_all(build, cells)
-
-    def load(self, cells: Ints, rows: Ints, lead: int) -> tuple[int, int]:
-        """When the `cells` are loaded, and how long the rows have paused for them.
-
-        Their `rows` are due to begin at these clocks, and to give their neurons `lead` later.
-        """
-        dues = rows + (lead + _DISPATCH)
-        # Rows that are already on their way, a lead long, do not hear of a pause.
-        resuming = _RESUMING - lead + _DISPATCH
-        done, pause = _dispatch(self._lanes[cells], dues, self._load, resuming, *self._work)
-        return done + 1, pause
-
-    def _sample_all(self, build: Build, cells: Ints) -> int:
-        """A surplus cell takes a clock to pass over."""
-        timing = build.machine.timing
-        # Take the job, select, convert, listen, and rest until the result is stored.
-        job = 1 + (timing.dead_clocks + 1) + timing.adc_clocks + 1 + max(timing.dead_clocks, 2)
-        free, start, lanes = [0] * self._count, 1, dict(zip(cells, self._lanes, strict=True))
-        for cell in range(build.cells):
-            start += 1
-            if cell in lanes:
-                start = max(start, free[lanes[cell]])
-                free[lanes[cell]] = start + job
-        return max(*free, start) + 1
+    return start

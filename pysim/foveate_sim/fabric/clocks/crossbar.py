@@ -1,48 +1,81 @@
-"""A crossbar's clocks: rows as long as a neuron has links, and a tournament for a queue."""
+"""A crossbar's clocks: rows as long as a neuron has links, stored fields, and a tournament."""
 
 import numpy as np
 
 from foveate_model.machines.build import Build
+from foveate_model.machines.latencies import CrossbarLatencies
 from foveate_model.machines.words import index_bits
 from foveate_model.support.types import Ints
-from foveate_sim.fabric.clocks.latencies import EXTERNAL_READ, ROW, SKIPPED, ram_read, step
-from foveate_sim.fabric.clocks.visits import GATHERING, SCORER, ClockSettings, FabricClocks
+from foveate_sim.fabric.clocks.visits import SKIPPED, ClockSettings, FabricClocks, SwapRows
+from foveate_sim.paging.fabric_model import AT_REST
 from foveate_sim.paging.sparse import SparseFabricModel
-
-_ROUND = 3  # of the tournament
-_NAMING = 3  # a winner: name it, withdraw it, and look at the queue
-_PLACING = 3  # a cell: fetch, look and assign
 
 
 class CrossbarClocks(FabricClocks):
-    """A row looks up its place, then its links, then their neurons."""
+    """Rows are read for a swap, and for each neuron that moves. Stored fields come one a clock."""
 
-    _cells_delay = 2
-    _idle_allocation = 2 * SKIPPED
+    _own_steps = 2, 1
 
     def __init__(self, build: Build, settings: ClockSettings, fabric: SparseFabricModel) -> None:
         super().__init__(build, settings, fabric)
-        place = neuron = ram_read(build.machine.neurons)
-        link = EXTERNAL_READ if build.memory == "external" else ram_read(build.machine.memory_words)
-        self._lead = (place + 2) + (link + 1) + neuron
-        starts = fabric.network.starts.astype(np.int64)
-        self._reaches = starts[1:] - starts[:-1]
-        self._lengths = np.maximum(self._reaches + 1, max(ROW, place + 2))
-        self._rounds = index_bits(build.machine.neurons)
-        self._climb = _ROUND * self._rounds + 2
-        self._cells = np.arange(fabric.capacity)
+        assert isinstance(settings.latencies.focus, CrossbarLatencies)
+        self._parts = settings.latencies.focus
+        self._links = np.diff(fabric.network.starts.astype(np.int64))
+        self._periods = np.maximum(self._links + 1, self._parts.shortest_row)
+        self._cells, self._listed = np.arange(fabric.capacity), AT_REST
 
-    def _prepare(self) -> int:
-        """The queue is emptied once, a label a clock."""
-        return step(2**self._rounds + 1, is_wanted=self._is_fresh)
+    def _rows(self, first_request: int, neurons: Ints) -> tuple[Ints, int]:
+        """The clock of each row's first beat, and of the last row's last."""
+        periods = self._periods[neurons]
+        firsts = first_request + self._parts.rows + periods.cumsum() - periods
+        return firsts, int(firsts[-1] + self._links[neurons[-1]])
 
-    def _score(self, delay: int, neurons: Ints) -> int:
-        return self._rows(delay, neurons) + SCORER + self._climb + GATHERING
+    def _score(self) -> int:
+        wants_bids = self._ranks and (self._rebids_all or self._was_visited)
+        bids = self._last_field() + self._latencies.scorer + self._parts.queue if wants_bids else 0
+        return self._start() + (self._pass(bids) if wants_bids else SKIPPED) + SKIPPED
+
+    def _start(self) -> int:
+        """A run begins by emptying the queue, setting the cursors and storing every field."""
+        parts, size = self._parts, len(self._links)
+        if not (self._ranks and self._is_fresh):
+            return (1 + 2 * parts.stores_fields) * SKIPPED
+        labels: int = 2 ** index_bits(self._build.machine.neurons)
+        emptying = self._pass(parts.scan + labels - 1 + parts.queue)
+        if not parts.stores_fields:
+            return emptying
+        summing = self._pass(self._rows(parts.scan, np.arange(size))[1] + parts.field_write)
+        return emptying + self._step(parts.scan + size) + summing
+
+    def _last_field(self) -> int:
+        """The worklist is a stack, so that it ends with the neuron in the first cell."""
+        parts, everyone = self._parts, np.arange(len(self._links))
+        first, neurons = (
+            (parts.scan, everyone) if self._rebids_all else (parts.replay, self._listed)
+        )
+        if parts.stores_fields:
+            return first + len(neurons) - 1 + parts.field_read
+        return self._rows(first, neurons)[1] + self._latencies.field
 
     def _choose(self) -> int:
         return 0
 
-    def _allocate(self, focus: Ints) -> tuple[int, Ints]:
+    def _move(self, focus: Ints) -> tuple[int, SwapRows]:
         """Each winner's withdrawal climbs the queue before the next is named."""
-        winner = _NAMING + (self._climb if self._reads_scores else 0)
-        return step(1 + winner * len(focus)) + step(1 + _PLACING * self._build.cells), self._cells
+        parts, residents = self._parts, self._fabric.residents
+        self._outputs = self._fabric.v[residents]
+        picking = self._step(1 + len(focus) * (parts.naming + self._ranks * (parts.queue + 1)))
+        placing = self._step(1 + parts.placing * self._build.cells)
+        return picking + placing, SwapRows(self._cells, *self._rows(parts.listing, residents))
+
+    def _follow_up(self) -> int:
+        if not self._ranks:
+            return SKIPPED
+        fabric, residents = self._fabric, self._fabric.residents
+        self._listed = np.concatenate(
+            [np.setdiff1d(fabric.stale(), residents, True), residents[::-1]]
+        )
+        if not len(movers := residents[fabric.v[residents] != self._outputs]):
+            return self._step(0)
+        tail = self._parts.field_write if self._parts.stores_fields else self._latencies.field
+        return self._pass(self._rows(self._parts.scan, movers)[1] + tail)
