@@ -15,7 +15,7 @@ from foveate.runs.results import Result
 from foveate_hdl.fpga.flow import TOP, implement
 from foveate_hdl.fpga.parts import DEFAULT_TIMEOUT, PARTS, RESOURCES
 from foveate_hdl.fpga.target import Target
-from foveate_hdl.fpga.timing import CriticalPath
+from foveate_hdl.fpga.timing import CriticalPath, TimingReport
 from foveate_hdl.fpga.yowasp import ToolRunner
 from foveate_hdl.top import Top
 from foveate_model.machines.compatibility import require_fabric
@@ -126,7 +126,7 @@ def build_bitstream(
             baud=target.baud,
             bitstream=made.bitstream,
             files=tuple(sorted(file.name for file in scratch.iterdir())),
-            warnings=tuple(_warnings(target, fmax_mhz)),
+            warnings=tuple(_warnings(target, made.timing)),
             _folder=folder,
             _title=str(build),
         )
@@ -134,8 +134,13 @@ def build_bitstream(
     return result
 
 
-def _warnings(target: Target, fmax_mhz: float) -> Iterator[str]:
-    if fmax_mhz < target.mhz:
+def _warnings(target: Target, timing: TimingReport) -> Iterator[str]:
+    if timing.untimed_dsps:
+        yield (
+            f"the clock rate may be too high: nextpnr does not time the multiplier of "
+            f"{timing.untimed_dsps[0]}, which has a port with no register; use narrower words"
+        )
+    if timing.fmax_mhz < target.mhz:
         yield (
             f"the design may fail at {target.mhz:g} MHz; "
             "try another --seed, a slower clock or a smaller machine"

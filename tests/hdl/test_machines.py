@@ -11,6 +11,8 @@ import pytest
 
 from foveate.hdl import Design
 from foveate.verify.cosim.simulators import VERILATOR_WAIVERS
+from foveate_hdl.fpga.parts import PARTS
+from foveate_hdl.fpga.timing import untimed_dsps
 from foveate_hdl.top import Top
 from foveate_model.machines.array_port import array_port
 from tests.hdl import icarus
@@ -117,6 +119,40 @@ def test_yosys_finds_a_planted_loop(tmp_path):
     assert (
         "logic loop" in yosys(faulty, "synth -flatten -top dut -run :fine; check", tmp_path).stderr
     )
+
+
+def ice40_dsps(design, folder):
+    """How many it takes, and those that nextpnr would not time."""
+    script = "synth_ice40 -dsp -top dut -run :map_ram; blackbox =A:whitebox; write_json net.json"
+    done = yosys(design, script, folder)
+    assert done.returncode == 0, done.stderr
+    top = json.loads((folder / "net.json").read_text())["modules"]["dut"]
+    return sum(cell["type"] == "SB_MAC16" for cell in top["cells"].values()), untimed_dsps(top)
+
+
+@pytest.mark.parametrize(
+    ("machine", "options", "dsps"),
+    [
+        ("torus:1x1", {"mesh": "70x20", "array": "digital", **PARTS["up5k"].words}, 5),
+        pytest.param("torus:3x2", {"mesh": "70x20"}, 7, marks=pytest.mark.slow),
+        pytest.param("crossbar:2", {"neurons": 64, "array": "digital"}, 7, marks=pytest.mark.slow),
+    ],
+)
+def test_every_port_of_an_ice40s_dsps_is_registered(machine, options, dsps, tmp_path):
+    design = icarus.Design.emit(Top(build=Design(machine, **options).build))
+    assert ice40_dsps(design, tmp_path) == (dsps, ())
+
+
+def test_a_dsp_with_a_port_that_is_not_registered_is_found(tmp_path):
+    verilog = """
+        module dut(input clk, go, input [7:0] a, b, output reg [15:0] p, q, output [15:0] r);
+          reg [7:0] x, y;
+          always @(posedge clk) if (go) begin x <= a; y <= b; p <= x * y; q <= x * b; end
+          assign r = y * y;
+        endmodule
+    """
+    count, untimed = ice40_dsps(icarus.Design("dut", verilog, (), ()), tmp_path)
+    assert (count, len(untimed)) == (3, 2)
 
 
 def test_the_host_port_keeps_its_rules(tmp_path):

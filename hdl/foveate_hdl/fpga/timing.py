@@ -5,6 +5,7 @@ from typing import Any, Self
 
 # The output of a flip-flop on the ECP5, and of a logic cell on the iCE40.
 _REGISTER_OUTPUTS = ("Q", "O")
+_DSP_ACCUMULATOR = 1  # the choice of an iCE40 DSP's last register as its output
 
 
 @dataclass(frozen=True)
@@ -17,10 +18,14 @@ class CriticalPath:
 
 @dataclass(frozen=True)
 class TimingReport:
-    """The timing of paths from clock to clock. Those to and from pins are not judged."""
+    """The timing of paths from clock to clock. Those to and from pins are not judged.
+
+    Nor are those through the multipliers of the `untimed_dsps`.
+    """
 
     fmax_mhz: float
     critical_path: CriticalPath
+    untimed_dsps: tuple[str, ...]
 
     @classmethod
     def read(cls, *, netlist: Any, routed: Any, report: Any) -> Self:
@@ -33,7 +38,21 @@ class TimingReport:
         )
         cells = (hop["to"]["cell"] for hop in (path[0], path[-1]))
         ends = (_source_name(netlist, _net_driven(routed, cell)) for cell in cells)
-        return cls(rates["achieved"], CriticalPath(*ends))
+        return cls(rates["achieved"], CriticalPath(*ends), untimed_dsps(netlist))
+
+
+def untimed_dsps(netlist: Any) -> tuple[str, ...]:
+    """The iCE40 DSPs with a port that is not registered, as nextpnr takes every one to be."""
+    dsps = {name: cell for name, cell in netlist["cells"].items() if cell["type"] == "SB_MAC16"}
+    return tuple(name for name, cell in dsps.items() if not _is_registered(cell))
+
+
+def _is_registered(dsp: Any) -> bool:
+    """A wire's bit is a number, and a constant's is text."""
+    settings = {name: int(bits, 2) for name, bits in dsp["parameters"].items()}
+    wired = (x for x in "ABCD" if any(isinstance(bit, int) for bit in dsp["connections"][x]))
+    outputs = {settings[f"{half}OUTPUT_SELECT"] for half in ("TOP", "BOT")}
+    return all(settings[f"{x}_REG"] for x in wired) and outputs == {_DSP_ACCUMULATOR}
 
 
 def _net_driven(routed: Any, cell: str) -> str:
