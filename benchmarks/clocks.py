@@ -26,7 +26,7 @@ from foveate.build.prediction import ModelRun
 from foveate.verify.cosim.paged.loop import PagedLoop
 
 SEEDS = range(100, 132)
-TARGET = 0.05
+TARGET = 0.01
 _VISITS = 1000
 
 
