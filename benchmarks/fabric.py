@@ -15,8 +15,8 @@ from benchmarks.clocks import TARGET
 from benchmarks.frame import Figure, Unavailable, instance, published
 from benchmarks.oracles import graph_cut
 from benchmarks.random_machines import paged_loop, read_visits
-from foveate.build.driver import FabricResult
 from foveate.build.prediction import predict
+from foveate.build.results import FabricResult
 from foveate.verify.cosim.options import SimulatorOptions
 from foveate.verify.cosim.simulators import choose_simulator
 from foveate_hdl.arrays.digital import DigitalArray

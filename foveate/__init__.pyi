@@ -2,9 +2,9 @@
 
 from foveate import hdl as hdl
 from foveate import spice as spice
-from foveate.build.driver import FabricResult as FabricResult
 from foveate.build.fpga import FpgaResult as FpgaResult
 from foveate.build.layout import LayoutResult as LayoutResult
+from foveate.build.results import FabricResult as FabricResult
 from foveate.build.verilog import VerilogResult as VerilogResult
 from foveate.explore.sweeps.result import SweepResult as SweepResult
 from foveate.explore.sweeps.run import sweep as sweep

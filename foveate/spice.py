@@ -32,6 +32,7 @@ from foveate_model.devices.description import (
     require_timeout,
 )
 from foveate_model.dynamics import DynamicsChoice
+from foveate_model.machines.compatibility import require_circuit
 from foveate_model.problems.formulations import Solvable
 from foveate_model.storage import RUN_FILE
 from foveate_model.support.errors import InputError
@@ -102,6 +103,7 @@ def run(  # type: ignore[misc]
     """
     started, folder = time.perf_counter(), Path(folder)
     timeout = require_timeout("the timeout", timeout)
+    require_circuit(machine_of(machine))
     problem = under_dynamics(problem, machine_of(machine), dynamics)
     if machine_of(machine).is_paged:
         require_replaceable(folder, "spice", _files(no_run), temporary=True)

@@ -130,7 +130,8 @@ def test_a_wrong_entry_is_noticed(objects, old, new, names):
         ("The neurons' `settings` are", [*Settings.__annotations__]),
         (
             "The `options` of a design are",
-            [field.name for group in (Words, Timing) for field in dataclasses.fields(group)],
+            [x.name for group in (Words, Timing) for x in dataclasses.fields(group)]
+            + ["bias_bits"],
         ),
     ],
 )

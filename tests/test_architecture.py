@@ -13,7 +13,7 @@ import pytest
 
 import foveate as fv
 from foveate_model.machines import MACHINES
-from foveate_model.machines.compatibility import require_holding
+from foveate_model.machines.compatibility import require_holding, require_quadratic
 from foveate_model.machines.machine import FabricMachine
 from foveate_model.problems import PROBLEMS
 from foveate_spice.tech import technologies
@@ -109,6 +109,8 @@ def example_problems():
 
 def holds(machine, problem):
     try:
+        if machine.is_streaming:
+            return bool(require_quadratic(machine, problem))
         return not isinstance(machine, FabricMachine) or bool(require_holding(machine, problem))
     except fv.InputError:
         return False
@@ -119,9 +121,9 @@ def column_of(machine, problems):
         return ", ".join(f"`{name}`" for name in names) or "none"
 
     held = [x.instance.title for x in problems if holds(machine, x)]
-    has_fabric, has_circuit = isinstance(machine, FabricMachine), not machine.is_paged
+    has_fabric, has_circuit = isinstance(machine, FabricMachine), not machine.is_programmable
     circuit, loop = ("array", "array") if has_fabric else ("circuit", "sequenced circuit")
-    loops = technologies(loop) if machine.has_verilog else ()
+    loops = technologies(loop) if has_fabric or has_circuit else ()
     macros = technologies("macro") if has_fabric else ()
     return {
         "machine": f"`{machine.syntax}`",

@@ -1,26 +1,37 @@
 """The description of a machine that every hardware function takes, and its making from options."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import numpy as np
 
 from foveate_hdl.fpga.target import Target
 from foveate_model.devices.description import Devices
-from foveate_model.machines import parse_machine
+from foveate_model.dynamics import DynamicsChoice, parse_dynamics
+from foveate_model.machines import DESIGN_OPTIONS, parse_machine
 from foveate_model.machines.build import Build, usual_words
-from foveate_model.machines.compatibility import refuse_options, require_fabric, require_options
+from foveate_model.machines.compatibility import (
+    refuse_options,
+    require_dynamics,
+    require_fabric,
+    require_options,
+    require_quadratic,
+)
 from foveate_model.machines.machine import MOST_WORDS, FabricMachine, Machine
 from foveate_model.machines.mapping import MachineMapping, map_problem
 from foveate_model.machines.sequencing.timetable import Timetable
+from foveate_model.machines.streaming.machine import StreamingMachine
+from foveate_model.machines.streaming.rules import RULES
 from foveate_model.machines.timing import Timing
-from foveate_model.machines.words import Words, weight_range_for
+from foveate_model.machines.words import weight_range_for
 from foveate_model.problems.formulations import Solvable, formulate
 from foveate_model.problems.instance import Instance
-from foveate_model.problems.problem import Problem
+from foveate_model.problems.problem import HOPFIELD, Problem
 from foveate_model.support.errors import InputError
 from foveate_model.support.settings import require_known
+
+Hardware = Build | StreamingMachine[Any] | Timetable
 
 _Options = TypeVar("_Options")
 
@@ -29,14 +40,14 @@ _Options = TypeVar("_Options")
 class Design:
     """A `machine` such as "torus:8x8" or "crossbar:16", with all that is fixed when it is built.
 
-    Its capacity is a torus's `mesh`, or a crossbar's `neurons` and `links`; by default just enough
-    for the `problem`, if there is one. The other options are the word widths, the weights' range
-    and the timing, which docs/fabric.md lists. The machine "full" is the `problem`'s own circuit
-    under a sequencer.
+    Its capacity is a `mesh`, or `neurons` and `links`; by default just enough for the `problem`, if
+    there is one. The other options are the word widths, the weights' range and the timing, which
+    docs/fabric.md and docs/streaming.md list. The machine "full" is the `problem`'s own circuit
+    under a sequencer. It and a lattice may be built for another `dynamics` than Hopfield's.
     """
 
     machine: Machine
-    hardware: Build | Timetable
+    hardware: Hardware
     problem: Problem | None = field(compare=False, repr=False)
     keywords: Mapping[str, Any] = field(compare=False, repr=False)
     """Those that make this design again. Only a sequencer also needs its `problem`."""
@@ -49,17 +60,23 @@ class Design:
         mesh: str | None = None,
         neurons: int | None = None,
         links: int | None = None,
-        array: str = "analog",
+        array: str | None = None,
         memory: str = "internal",
         membrane: bool | None = None,
+        dynamics: DynamicsChoice | None = None,
         **options: Any,
     ) -> None:
         bare, sizes = parse_machine(machine), given(mesh=mesh, neurons=neurons, links=links)
-        require_known("design option", options, [x.name for x in (*fields(Words), *fields(Timing))])
+        require_known("design option", options, DESIGN_OPTIONS)
+        require_dynamics(bare, rule := parse_dynamics(HOPFIELD if dynamics is None else dynamics))
         require_options(bare, membrane=membrane, memory=memory != "internal", **sizes, **options)
         options = given(**options)
-        hardware: Build | Timetable
-        if bare.is_paged:
+        hardware: Hardware
+        array = ("digital" if bare.is_streaming else "analog") if array is None else array
+        if isinstance(bare, StreamingMachine):
+            problem, hardware = _streaming(bare, problem, array, rule.name, sizes | options)
+            options = {"dynamics": hardware.rule.name, **hardware.keywords}
+        elif bare.is_paged:
             problem, hardware = _paged(bare, problem, sizes, array, memory, membrane, dict(options))
             options |= _capacity([hardware.machine])
             options |= {"memory": memory, "membrane": hardware.line_phase}
@@ -70,7 +87,10 @@ class Design:
                 raise InputError(
                     f"the {bare} machine's Verilog is its problem's sequencer; give a FILE"
                 )
-            hardware = Timetable(problem := formulate(problem), **options)
+            is_formulated = isinstance(problem, Problem) and problem.dynamics == str(rule)
+            problem = formulate(problem) if is_formulated else rule.formulate(problem)
+            hardware = Timetable(problem, **options)
+            options |= {} if rule.is_as_written else {"dynamics": dynamics}
         keywords = {"machine": str(bare), "array": array, **options}
         vars(self).update(machine=bare, hardware=hardware, problem=problem, keywords=keywords)
 
@@ -81,7 +101,14 @@ class Design:
         assert isinstance(self.hardware, Build)
         return self.hardware
 
+    @property
+    def hosted(self) -> Build | StreamingMachine[Any]:
+        """What a host loads and runs. A machine with no host port is refused."""
+        return self.hardware if isinstance(self.hardware, StreamingMachine) else self.build
+
     def __str__(self) -> str:
+        if isinstance(self.hardware, StreamingMachine):
+            return self.hardware.description
         return str(self.build) if self.machine.is_paged else f"{self.machine}, under a sequencer"
 
 
@@ -117,10 +144,17 @@ COSIM_DEFAULTS = {"array": "digital"}
 """For co-simulating a paged machine: the array that needs no ngspice."""
 
 
-def fpga_defaults(machine: Machine, target: Target) -> dict[str, Any]:
-    """A capacity and words that suit the part, and on a board the array that needs nothing else."""
-    sizes = {x: getattr(target.part, x) for x in ("mesh", "neurons") if x in machine.options}
-    return sizes | ({"array": "digital"} if target.board else {}) | dict(target.part.words)
+def fpga_defaults(
+    machine: Machine, target: Target, problem: Solvable | None = None
+) -> dict[str, Any]:
+    """A capacity and words that suit the part, and on a board the array that needs nothing else.
+
+    The `problem`, if there is one, sets the capacity instead.
+    """
+    names = () if problem is not None else ("mesh", "neurons")
+    sizes = {x: getattr(target.part, x) for x in names if x in machine.options}
+    words = target.part.words if machine.is_paged else {}
+    return sizes | ({"array": "digital"} if target.board else {}) | dict(words)
 
 
 def with_device_words(options: Mapping[str, Any], devices: Devices | None) -> dict[str, Any]:
@@ -152,6 +186,19 @@ def options_to_hold(
         heaviest = max(float(np.abs(mapping.couplings.data).max(initial=0)) for mapping in mappings)
         room["weight_range"] = weight_range_for(heaviest, room["weight_bits"])
     return room
+
+
+def options_to_stream(
+    machine: Machine, problems: Sequence[Problem], options: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The `options` of a streaming machine, with the capacity and words that all problems need."""
+
+    def needs(**more: Any) -> list[Any]:
+        return [Design(str(machine), problem=x, **{**options, **more}).hardware for x in problems]
+
+    built = needs(weight_bits=max(x.weight_bits for x in needs()))  # on which a bias's depends
+    room = {name: max(x.keywords[name] for x in built) for name in built[0].keywords}
+    return {**room, **(_capacity(built) if built[0].mesh else {}), **options}
 
 
 def given(**options: Any) -> dict[str, Any]:
@@ -199,6 +246,26 @@ def _paged(
     if needed is not None:
         build.require_room(needed, has_lines)
     return problem, build
+
+
+def _streaming(
+    machine: StreamingMachine[Any],
+    problem: Solvable | None,
+    array: str,
+    dynamics: str,
+    options: Mapping[str, Any],
+) -> tuple[Problem | None, StreamingMachine[Any]]:
+    if array != "digital":
+        raise InputError(f"{machine} is all digital, and has no {array!s:.60} array; drop --array")
+    machine = replace(machine, rule=RULES[dynamics])
+    if problem is None:
+        return None, machine.built_for(None, **options)
+    problem = formulate_within(problem, machine.most_neurons)
+    quadratic = require_quadratic(machine, problem)
+    built = machine.built_for(quadratic, **options)
+    if options:
+        built.compile(quadratic)
+    return problem, built
 
 
 def _capacity(machines: Sequence[FabricMachine]) -> dict[str, Any]:

@@ -1,45 +1,19 @@
-"""The driver, which solves problems on a built machine through any bus, and its result."""
+"""The driver, which solves problems on a built machine through any bus."""
 
 import time
-from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
+from foveate.build.budgets import fit_to_clocks
 from foveate.build.design import Design
 from foveate.build.jobs import PlannedJob, RunOptions, plan_job
-from foveate.runs.results import AnswerResult, answer_fields
+from foveate.build.results import FabricResult, fabric_result, streaming_result
+from foveate.build.streaming import plan_run
 from foveate_hdl.host.host import Host, Read, Write
-from foveate_hdl.host.quantisation import quantisation_warnings
+from foveate_hdl.host.streaming_job import StreamingJob
+from foveate_model.machines.compatibility import require_options
 from foveate_model.problems.formulations import Solvable
-from foveate_model.problems.instance import INFEASIBLE
 from foveate_model.support.errors import InputError, ToolError
 from foveate_model.support.quantities import require_positive
-from foveate_model.support.types import Floats
-
-
-@dataclass(frozen=True, kw_only=True)
-class FabricResult(AnswerResult):
-    """A machine's own answer and counters. The other fields replay the run.
-
-    Only a paged machine has `attention`, `visits` and `dwell`.
-    """
-
-    clocks: int
-    machine: str
-    array: str
-    attention: str | None = None
-    visits: int | None = None
-    dwell: float | None = None
-    cycles: int
-
-    def _summary(self) -> list[str]:
-        run = ("machine", "array", "attention", "visits", "dwell", "cycles", "seed")
-        counts = {**self.cost, "clocks": self.clocks}
-        return [
-            *super()._summary(),
-            ", ".join(f"{name} {getattr(self, name)}" for name in run),
-            "cost: " + ", ".join(f"{count:,} {name}" for name, count in counts.items()),
-        ]
 
 
 class Driver:
@@ -49,8 +23,8 @@ class Driver:
     """
 
     def __init__(self, design: Design, read: Read, write: Write) -> None:
-        self._design, self._host = design, Host(design.build, read, write)
-        self._job: PlannedJob | None = None
+        self._design, self._host = design, Host(design.hosted, read, write)
+        self._job: PlannedJob | StreamingJob | None = None
 
     def solve(self, problem: Solvable, *, timeout: float = 3600.0, **options: Any) -> FabricResult:
         """`load`, `start`, wait for up to `timeout` seconds, and give the `result`."""
@@ -73,12 +47,34 @@ class Driver:
         dwell: float | None = None,
         cycles: int | None = None,
         seed: int = RunOptions.seed,
+        clocks: int | None = None,
     ) -> None:
         """Quantise the problem and write it, with its schedule. The options are `solve`'s."""
         self._require_idle()
         self._began, self._job = time.perf_counter(), None
         run = RunOptions(attention, visits, dwell, cycles, seed)
-        job = plan_job(self._design, problem, **vars(run))
+        design = self._design
+        require_options(design.machine, **vars(run))
+        run = fit_to_clocks(design, problem, run, clocks)
+        job: PlannedJob | StreamingJob
+        if design.machine.is_streaming:
+            job = StreamingJob(plan_run(design, problem, cycles=run.cycles, seed=seed))
+        else:
+            job = plan_job(design, problem, **vars(run))
+        self._host.load(job)
+        self._job = job
+
+    def edit(self, problem: Solvable, *, cycles: int | None = None) -> None:
+        """On a lattice, write only what differs in an edited problem.
+
+        The next run descends from the states that the machine holds, beginning at the edited rows.
+        """
+        earlier = self._loaded()
+        self._require_idle()
+        if not isinstance(earlier, StreamingJob) or not earlier.run.machine.skips_rows:
+            raise InputError(f"{self._design} takes no edit; load the problem afresh")
+        job = earlier.edited(plan_run(self._design, problem, cycles=1), cycles)
+        self._began, self._job = time.perf_counter(), None
         self._host.load(job)
         self._job = job
 
@@ -87,7 +83,7 @@ class Driver:
         self._host.start()
 
     def stop(self) -> None:
-        """End the run after the present visit."""
+        """End the run after the present visit or sweep."""
         self._host.stop()
 
     @property
@@ -98,11 +94,14 @@ class Driver:
         """Read the memory and the counters, and score the answer from the problem's own data."""
         job = self._loaded()
         self._require_idle()
+        if isinstance(job, StreamingJob):
+            states, counters = job.states(self._host.entries), self._host.counters()
+            return streaming_result(job.run, states, counters, time.perf_counter() - self._began)
         _, v, lines = self._host.memory(job)
         state, counters = job.mapping.state(v, job.last_gain, lines), self._host.counters()
         return fabric_result(job, state, counters, time.perf_counter() - self._began)
 
-    def _loaded(self) -> PlannedJob:
+    def _loaded(self) -> PlannedJob | StreamingJob:
         if self._job is None:
             raise InputError("the machine holds no problem; load one first")
         return self._job
@@ -110,25 +109,3 @@ class Driver:
     def _require_idle(self) -> None:
         if self.busy:
             raise InputError("the machine is running; wait until it is not busy, or stop it")
-
-
-def fabric_result(
-    job: PlannedJob, state: Floats | None, counters: Mapping[str, int], seconds: float
-) -> FabricResult:
-    """A machine that has hung leaves no `state`."""
-    problem = job.mapping.problem
-    answer = INFEASIBLE if state is None else problem.answer(state, job.last_gain)
-    return FabricResult(
-        **answer_fields(problem, answer),
-        seed=job.noise.seed,
-        seconds=seconds,
-        cost={name: counters.get(name, 0) for name in ("updates", "scores", "visits", "words")},
-        warnings=(*quantisation_warnings(job), *job.shortfalls()),
-        clocks=counters.get("clocks", 0),
-        machine=str(job.build.machine),
-        array=job.build.array,
-        attention=job.mechanism,
-        visits=job.visits,
-        dwell=job.dwell,
-        cycles=job.ticks,
-    )

@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from foveate.build.design import Design, design_of, fpga_defaults, given, machine_of
+from foveate.build.verilog import top_of
 from foveate.runs import records
 from foveate.runs.provenance import FAILED_LOG, keep_failure, recorded, require_replaceable
-from foveate.runs.results import Result
+from foveate.runs.results import Result, reading_of
 from foveate_hdl.fpga.flow import TOP, implement
 from foveate_hdl.fpga.parts import DEFAULT_TIMEOUT, PARTS, RESOURCES
 from foveate_hdl.fpga.target import Target
 from foveate_hdl.fpga.timing import CriticalPath, TimingReport
 from foveate_hdl.fpga.yowasp import ToolRunner
-from foveate_hdl.top import Top
-from foveate_model.machines.compatibility import require_fabric
+from foveate_model.machines.compatibility import require_host_port
 from foveate_model.support.errors import FoveateError, ToolError, WriteError
 from foveate_model.support.folders import note_input, own_inputs
 from foveate_model.support.quantities import require_count, require_positive
@@ -97,19 +97,21 @@ def build_bitstream(
     seed = require_count("the seed", seed, least=0, most=_MOST_SEED)
     timeout = require_positive("the time limit", timeout)
     target = Target.choose(part=part, board=board, package=package, pins=pins, mhz=mhz, baud=baud)
-    defaults = fpga_defaults(require_fabric(machine_of(machine)), target)
+    require_host_port(bare := machine_of(machine))
+    defaults = fpga_defaults(bare, target, options.get("problem"))
     design = design_of(machine, options, defaults=defaults)
-    build, keywords = design.build, {"machine": machine, **defaults, **given(**options)}
+    keywords = {"machine": machine, **defaults, **given(**options)}
     if pins is not None:
         note_input(pins)
     require_replaceable(folder, "fpga", _files(target), temporary=True)
 
     with recorded(folder, "fpga", _earlier_results()) as scratch, _keeping_logs(scratch, folder):
         tools = ToolRunner(scratch, timeout, progress)
-        made = implement(lambda: Top(build=build), target, tools, seed=seed)
+        made = implement(lambda: top_of(design), target, tools, seed=seed)
         fmax_mhz = made.timing.fmax_mhz
         result = FpgaResult(
             seed=seed,
+            read=reading_of(design.problem),
             seconds=time.perf_counter() - started,
             design=design.keywords if design is machine or design.problem else keywords,
             part=target.part.name,
@@ -128,7 +130,7 @@ def build_bitstream(
             files=tuple(sorted(file.name for file in scratch.iterdir())),
             warnings=tuple(_warnings(target, made.timing)),
             _folder=folder,
-            _title=str(build),
+            _title=str(design),
         )
         (scratch / records.RESULT).write_text(result.to_json())
     return result

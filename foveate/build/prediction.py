@@ -3,14 +3,16 @@
 import time
 from dataclasses import replace
 
-from foveate.build.driver import FabricResult, fabric_result
 from foveate.build.jobs import PlannedJob
+from foveate.build.results import FabricResult, fabric_result, streaming_result
 from foveate_hdl.fabric.visits import Fabric
+from foveate_model.machines.streaming.run import StreamingRun
 from foveate_model.support.types import Floats, Ints
 from foveate_sim.attention import parse_attention
 from foveate_sim.fabric.clocks import clocks_of
 from foveate_sim.fabric.clocks.visits import ClockSettings
 from foveate_sim.fabric.holding import HoldTimer
+from foveate_sim.fabric.streaming import StreamingModel
 from foveate_sim.kernels.paging import Links
 from foveate_sim.paging.arrays import ArrayModel
 from foveate_sim.paging.fabric_model import Dwell
@@ -56,7 +58,7 @@ class ModelRun:
             self.port = RecordingPort(array or own, counts_steps=build.array == "digital")
             return self.port
 
-        build = job.build
+        self._job, build = job, job.build
         chosen = plan(
             job.mapping.problem, build.machine, build.stepper, "step", job.numbers, recording
         )
@@ -71,13 +73,26 @@ class ModelRun:
             fabric, mechanism, *run, HoldTimer(build, settings, self.timing, self.port)
         )
 
+    def state(self) -> Floats:
+        """The network's, as the host would read it now."""
+        return self._job.mapping.state(self.fabric.v, self._job.last_gain, self.fabric.lines)
+
+    def result(self, seconds: float = 0.0) -> FabricResult:
+        counters = vars(self.fabric.cost) | {"clocks": self.timing.clocks}
+        return fabric_result(self._job, self.state(), counters, seconds)
+
 
 def predict(job: PlannedJob, array: ArrayModel | None = None) -> FabricResult:
     """What the machine would answer and count. Its `clocks` come from the cycle model."""
     started, run = time.perf_counter(), ModelRun(job, array)
     for _ in run.visits:
         pass
-    fabric = run.fabric
-    state = job.mapping.state(fabric.v, job.last_gain, fabric.lines)
-    counters = vars(fabric.cost) | {"clocks": run.timing.clocks}
-    return fabric_result(job, state, counters, time.perf_counter() - started)
+    return run.result(time.perf_counter() - started)
+
+
+def predict_run(run: StreamingRun) -> FabricResult:
+    """What a streaming machine would answer and count."""
+    started, model = time.perf_counter(), StreamingModel(run)
+    for _ in model.advance():
+        pass
+    return streaming_result(run, model.states, model.counters, time.perf_counter() - started)

@@ -13,7 +13,9 @@ from foveate.runs.provenance import recorded, require_replaceable
 from foveate.runs.results import Result, reading_of
 from foveate_hdl.sequencer.top import Sequencer
 from foveate_hdl.sources import sources
+from foveate_hdl.streaming_top import StreamingTop
 from foveate_hdl.top import Top
+from foveate_model.machines.build import Build
 from foveate_model.machines.machine import Machine
 from foveate_model.machines.sequencing.timetable import Timetable
 from foveate_model.problems.formulations import Solvable
@@ -36,15 +38,21 @@ class VerilogResult(Result):
 def verilog_files(machine: Machine) -> tuple[str, ...]:
     """The names of a machine's sources, the Verilog first. They are known before it is built."""
     stem = f"foveate_{machine.kind}"
-    return (f"{stem}.v", f"{stem}.h", "registers.md") if machine.is_paged else (f"{TOP}.v",)
+    return (f"{stem}.v", f"{stem}.h", "registers.md") if machine.is_programmable else (f"{TOP}.v",)
 
 
-def verilog_sources(design: Design) -> tuple[Top | Sequencer, str, dict[str, str]]:
+def top_of(design: Design) -> Top | StreamingTop:
+    """The top module of a machine with a host port."""
+    hosted = design.hosted
+    return Top(build=hosted) if isinstance(hosted, Build) else StreamingTop(machine=hosted)
+
+
+def verilog_sources(design: Design) -> tuple[Top | StreamingTop | Sequencer, str, dict[str, str]]:
     """The top module, a line that describes it, and the text of each file by name."""
     if isinstance(timetable := design.hardware, Timetable):
         sequencer = Sequencer(timetable=timetable)
         return sequencer, sequencer_title(timetable), {f"{TOP}.v": sequencer_verilog(sequencer)}
-    top = Top(build=design.build)
+    top = top_of(design)
     return top, str(design), sources(top)
 
 

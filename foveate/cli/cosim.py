@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from foveate.cli.hardware import describes_hardware
+from foveate.cli.hardware import clocks_option, describes_hardware
 from foveate.cli.inputs import reads_problem, visit_options
 from foveate.cli.output import NOT_MET, folder_option, json_option, progress_bars, show
 from foveate.cli.spice import TechnologyChoice, chip_options, devices_option, transistor_options
@@ -15,6 +15,8 @@ from foveate.verify.cosim.options import SimulatorOptions
 @reads_problem
 @describes_hardware()
 @visit_options
+@clocks_option
+@click.option("--init", metavar="RESULT.json", help="On a lattice, descend from this result.")
 @click.option(
     "--cells",
     type=TechnologyChoice("array", "macro"),
@@ -41,7 +43,7 @@ from foveate.verify.cosim.options import SimulatorOptions
 @folder_option(default="build/cosim")
 @json_option
 def cosim(problem: Any, as_json: bool, **options: Any) -> None:
-    """Run FILE on a machine's Verilog, and compare every visit with the bit-exact model.
+    """Run FILE on a machine's Verilog, and compare every visit or sweep with the bit-exact model.
 
     The machine is just large enough for FILE, and its array is digital, unless options differ.
     An analog array runs in ngspice, and each visit is also checked against the circuit's model.

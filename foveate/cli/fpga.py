@@ -6,12 +6,14 @@ from typing import Any
 import click
 
 from foveate.cli.hardware import describes_hardware
+from foveate.cli.inputs import may_read_problem
 from foveate.cli.output import NOT_MET, folder_option, json_option, progress_bars, show
 from foveate_hdl.fpga.parts import BOARDS, DEFAULT_TIMEOUT, PARTS
 
 
 @click.command()
-@describes_hardware("torus:WxH or crossbar:N")
+@may_read_problem
+@describes_hardware("torus:WxH, crossbar:N, lattice:N or sparse:N")
 @click.option("--part", type=click.Choice(list(PARTS), case_sensitive=False), help="The FPGA.")
 @click.option(
     "--board",
@@ -32,12 +34,15 @@ from foveate_hdl.fpga.parts import BOARDS, DEFAULT_TIMEOUT, PARTS
 )
 @folder_option(default="build/fpga")
 @json_option
-def fpga(machine: str, folder: Path, as_json: bool, **options: Any) -> None:
-    """Route a machine for an FPGA, and report its resources and clock rate."""
+def fpga(problem: Any, machine: str, folder: Path, as_json: bool, **options: Any) -> None:
+    """Route a machine for an FPGA, and report its resources and clock rate.
+
+    With FILE, the machine is just large enough for it.
+    """
     from foveate.build.fpga import build_bitstream
 
     with progress_bars() as progress:
-        result = build_bitstream(machine, folder, progress=progress, **options)
+        result = build_bitstream(machine, folder, problem=problem, progress=progress, **options)
     show(result, as_json)
     if not result.meets_timing:
         raise SystemExit(NOT_MET)

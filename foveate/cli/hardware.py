@@ -5,13 +5,14 @@ from typing import Any
 
 import click
 
-from foveate.cli.inputs import Command, together
+from foveate.cli.inputs import Command, dynamics_option, together
 from foveate_model.machines.build import (
     ARRAYS,
     MEMORIES,
     usual_words,
 )
 from foveate_model.machines.crossbar import DEFAULT_NEURONS, LINKS_PER_NEURON
+from foveate_model.machines.streaming import sparse
 from foveate_model.machines.timing import Timing
 from foveate_model.machines.torus import DEFAULT_MESH
 from foveate_model.machines.words import Words
@@ -26,9 +27,15 @@ def _by_array(word: str) -> str:
 
 
 _OPTIONS: dict[str, dict[str, Any]] = {
-    "mesh": {"metavar": "WxH", "help": f"A torus's largest mesh.  [default: {DEFAULT_MESH}]"},
-    "neurons": _count("A crossbar's most neurons.", DEFAULT_NEURONS),
-    "links": _count("A crossbar's most links, two a coupling.", f"{LINKS_PER_NEURON} a neuron"),
+    "mesh": {
+        "metavar": "WxH",
+        "help": f"A torus's or a lattice's largest mesh.  [default: {DEFAULT_MESH}]",
+    },
+    "neurons": _count("A crossbar's or a sparse machine's most neurons.", DEFAULT_NEURONS),
+    "links": _count(
+        "Their most links, two a coupling.",
+        f"{LINKS_PER_NEURON} a neuron; {sparse.LINKS_PER_NEURON} if sparse",
+    ),
     "array": {
         "type": click.Choice(ARRAYS, case_sensitive=False),
         "help": "Pins for an analog array, or fixed-point neurons.",
@@ -38,7 +45,8 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "help": "Keep the problem in block RAM, or behind a port.  [default: internal]",
     },
     "membrane": {"is_flag": True, "default": None, "help": "Build the weak membrane's torus."},
-    "weight_bits": _count("Width of a weight.", Words.weight_bits),
+    "weight_bits": _count("Width of a weight.", f"{Words.weight_bits} if paged; else by FILE"),
+    "bias_bits": _count("Width of a lattice's biases, or 0 for none.", "by FILE"),
     "weight_range": {
         "type": float,
         "metavar": "R",
@@ -55,12 +63,21 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 }
 
 
+hardware_options = together(
+    *(click.option(f"--{name.replace('_', '-')}", **how) for name, how in _OPTIONS.items())
+)
+clocks_option = click.option(
+    "--clocks", type=int, metavar="N", help="Run the longest schedule that fits so many clocks."
+)
+
+
 def describes_hardware(
-    machines: str = "full, torus:WxH or crossbar:N", default: str | None = None
+    machines: str = "full, torus:WxH, crossbar:N, lattice:N or sparse:N", default: str | None = None
 ) -> Callable[[Command], Command]:
     """Add `--machine` and the options of `Design`. Those that are not given are None."""
     need: dict[str, Any] = {"default": default} if default else {"required": True}
     return together(
         click.option("--machine", metavar="M", help=f"{machines}.", show_default=True, **need),
-        *(click.option(f"--{name.replace('_', '-')}", **how) for name, how in _OPTIONS.items()),
+        dynamics_option(),
+        hardware_options,
     )

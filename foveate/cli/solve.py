@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from foveate.cli.hardware import clocks_option, hardware_options
 from foveate.cli.inputs import dynamics_option, reads_problem
 from foveate.cli.output import NOT_MET, folder_option, json_option, progress_bars, show
 from foveate_model.machines import MACHINES
@@ -24,7 +25,7 @@ _FOLDER = "build/solve"
     default="full",
     show_default=True,
     metavar="M",
-    help=f"{one_of(machine.syntax for machine in MACHINES.values())}. All but full are paged.",
+    help=f"{one_of(machine.syntax for machine in MACHINES.values())}.",
 )
 @click.option(
     "--attention",
@@ -56,10 +57,17 @@ _FOLDER = "build/solve"
 @click.option(
     "--trace", is_flag=True, help=f"Save the best replica's waveforms in DIR or {_FOLDER}."
 )
+@clocks_option
+@hardware_options
 @folder_option(default=None)
 @json_option
 def solve(problem: Any, as_json: bool, solutions: bool, **options: Any) -> None:
-    """Solve FILE, or script.py:name, on the behavioural simulator."""
+    """Solve FILE, or script.py:name, on the behavioural simulator.
+
+    With a lattice, a sparse machine, --clocks or any option from --mesh on, run the bit-exact model
+    of that design and predict its clocks. It is just large enough for FILE, and a paged machine's
+    array is digital, unless the options differ.
+    """
     from foveate.solver import solving
 
     if solutions and not as_json:

@@ -11,7 +11,7 @@ from foveate.cli.inputs import dynamics_option, may_read_problem, run_options, t
 from foveate.cli.output import NOT_MET, folder_option, json_option, progress_bars, show
 from foveate_model.devices.description import DEFAULT_CELLS, DEFAULT_TIMEOUT, Devices
 from foveate_model.machines import parse_machine
-from foveate_model.machines.compatibility import refuse_options
+from foveate_model.machines.compatibility import refuse_options, require_circuit
 from foveate_model.machines.machine import Machine
 from foveate_model.support.errors import InputError
 
@@ -133,7 +133,8 @@ def spice(problem: Any, machine: str, no_run: bool, as_json: bool, **options: An
     """
     from foveate_spice.generators.fixed.limits import require_small_instance
 
-    if not (part := parse_machine(machine)).is_paged:
+    require_circuit(part := parse_machine(machine))
+    if not part.is_paged:
         require_small_instance(problem)  # before the back ends load, which takes seconds
     from foveate.build.macros import is_macro
     from foveate.spice import run, write_array

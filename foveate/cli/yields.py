@@ -5,14 +5,13 @@ from typing import Any
 import click
 
 from foveate.cli.hardware import describes_hardware
-from foveate.cli.inputs import dynamics_option, reads_problem, visit_options
+from foveate.cli.inputs import reads_problem, visit_options
 from foveate.cli.output import folder_option, json_option, progress_bars, show
 from foveate.cli.spice import TechnologyChoice, devices_option, tau_option, transistor_options
 
 
 @click.command("yield")
 @reads_problem
-@dynamics_option()
 @devices_option
 @click.option(
     "--cells",

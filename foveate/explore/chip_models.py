@@ -12,7 +12,8 @@ from typing import Any, ClassVar
 
 from foveate.build.design import Design, design_of, given, machine_of, take
 from foveate.build.jobs import PlannedJob, RunOptions, plan_job
-from foveate.build.prediction import predict
+from foveate.build.prediction import predict, predict_run
+from foveate.build.streaming import plan_run
 from foveate.verify.arrays.chips import chip_array
 from foveate.verify.arrays.circuit import design_array
 from foveate.verify.circuits.designing import circuit_problem, design_for, exact_cell_warnings
@@ -111,6 +112,8 @@ class ChipModel(ABC):
 
 
 def chip_model_for(machine: Machine) -> type[ChipModel]:
+    if machine.is_streaming:
+        return StreamingChips
     return PagedChips if machine.is_paged else FixedChips
 
 
@@ -213,6 +216,38 @@ class PagedChips(ChipModel):
     def _plan(self, devices: Devices | None) -> PlannedJob:
         design = design_of(self.machine, self._options, problem=self.problem, devices=devices)
         return plan_job(design, self.problem, **self._run)
+
+
+class StreamingChips(ChipModel):
+    """Copies of a streaming machine, which differ only in their seeds. Its runs are untimed."""
+
+    chips_at_once, usual_chips, has_trims = 1, 100, False
+
+    def __post_init__(self) -> None:
+        options, self.problem = dict(self.options), formulate(self.source)
+        self._cycles = take(options, RunOptions()).cycles
+        self._design = design_of(self.machine, options)
+
+    def run(self, chips: Sequence[int], seed: int, trim: bool, stride: int = 1) -> list[RunRecord]:
+        (chip,) = chips
+        own = self.replaying_seed(chip, seed, stride)
+        run = plan_run(self._design, self.problem, cycles=self._cycles, seed=own)
+        result = predict_run(run)
+        return [
+            RunRecord(
+                value=result.value,
+                clocks=result.clocks,
+                updates=result.cost["updates"],
+                zeroed_weights=run.program.zeroed_weights,
+                steps=result.cost["sweeps"],
+            )
+        ]
+
+    def flawless(self, chips: Sequence[int], seed: int) -> Values:
+        return [self.run([chip], seed, trim=False)[0].value for chip in chips]
+
+    def warnings(self) -> tuple[str, ...]:
+        return ()
 
 
 class DiscreteChips(ChipModel):

@@ -18,7 +18,7 @@ from foveate.verify.circuits.designing import under_dynamics
 from foveate_model.devices.chips import MAX_CHIPS
 from foveate_model.devices.description import Devices, require_devices
 from foveate_model.dynamics import DynamicsChoice
-from foveate_model.machines.compatibility import refuse_options
+from foveate_model.machines.compatibility import refuse_options, require_circuit
 from foveate_model.network.noise import Noise
 from foveate_model.problems.formulations import Solvable
 from foveate_model.problems.instance import Sense
@@ -116,7 +116,7 @@ def chip_yield(
     With `cells="sky130"` and no devices, the chips are macros of that machine, with the PDK's
     mismatch. Each anneals once, as in `spice.run` with `mismatch=True`, and none is trimmed.
     """
-    bare = machine_of(machine)
+    require_circuit(bare := machine_of(machine))
     problem = under_dynamics(problem, bare, dynamics)
     model_type = chip_model_for(bare) if cells is None else AnnealedChips
     if cells is None:

@@ -41,8 +41,9 @@ def _wired(neuron: WiredNeuron, caption: str) -> Iterator[Block]:
 
 
 def modelled_neurons(run: StoredRun) -> Section:
-    """Variables whose neurons are alike share a drawing."""
-    problem, drawings = run.stored.get("problem"), defaultdict(list)
+    """Variables whose neurons are alike share a drawing. A streaming machine has no such neuron."""
+    problem = None if run.machine.is_streaming else run.stored.get("problem")
+    drawings = defaultdict(list)
     for neuron in islice(
         model_neurons(problem, run.machine.is_paged) if problem else (), _MOST_NEURONS
     ):

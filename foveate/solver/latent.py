@@ -70,7 +70,7 @@ def solve_latent(
             "bisection tree have; use queue attention for this problem"
         )
     network = source.latent_network()
-    if not machine.is_paged:
+    if not machine.is_programmable:
         machine = VirtualMachine((2 * network.usual_memory + 2,))
     require_attention(machine, mechanism.name)
     require_replaceable(folder, "solve")

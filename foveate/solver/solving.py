@@ -4,8 +4,9 @@ import math
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from inspect import signature
 from pathlib import Path
-from typing import Any, cast, get_args
+from typing import TYPE_CHECKING, Any, cast, get_args
 
 from threadpoolctl import ThreadpoolController
 
@@ -18,7 +19,7 @@ from foveate.solver.resuming import read_checkpoint
 from foveate.solver.success import require_target
 from foveate.solver.traces import record_trace
 from foveate_model.dynamics import DynamicsChoice, parse_dynamics
-from foveate_model.machines import parse_machine
+from foveate_model.machines import DESIGN_OPTIONS, parse_machine
 from foveate_model.machines.compatibility import require_dynamics, require_options
 from foveate_model.machines.machine import Machine
 from foveate_model.network.network import forceless_terms
@@ -35,6 +36,7 @@ from foveate_model.support.quantities import (
     require_count,
     require_dwell,
 )
+from foveate_model.support.settings import require_known
 from foveate_model.support.types import Progress, no_progress
 from foveate_sim.attention import choose_attention
 from foveate_sim.paging.fabric_model import Score
@@ -45,6 +47,9 @@ from foveate_sim.solvers.search import BestReplica, Search, thread_count
 from foveate_sim.solvers.steppers import STEPPER_NAMES, choose_stepper
 from foveate_sim.solvers.steppers.base import MAX_REPLICAS, MAX_STEPS, Stepper
 from foveate_sim.solvers.stopwatch import stopwatch
+
+if TYPE_CHECKING:
+    from foveate.build.design import Design
 
 _LIBRARY_THREADS = ThreadpoolController()
 
@@ -58,7 +63,7 @@ _MOST_CYCLES_A_SECOND = 100_000
 def solve(
     problem: Solvable,
     *,
-    machine: str = "full",
+    machine: "str | Design" = "full",
     attention: str | Attention | None = None,
     score: str | None = None,
     visits: int | None = None,
@@ -76,6 +81,8 @@ def solve(
     trace: bool = False,
     folder: str | os.PathLike[str] | None = None,
     progress: Progress = no_progress,
+    clocks: int | None = None,
+    **options: Any,
 ) -> SolveResult | SpreadingResult:
     """Run replicas of the problem's network, and decode the state that each reached.
 
@@ -87,9 +94,12 @@ def solve(
     `time` in seconds, the run grows or shrinks to fill it, and `steps`, `cycles` and `replicas`
     are upper limits. `threads` defaults to one for each core, and does not change the answer.
 
-    A `machine` other than "full" is paged: it makes `visits` of `dwell` τ each, to the foci that
-    its `attention` chooses by the "step" or the "rate" `score`. With `init`, an earlier result
-    or its result.json, it resumes from that answer. docs/attention.md has the rest.
+    A paged `machine` makes `visits` of `dwell` τ each, to the foci that its `attention` chooses by
+    the "step" or the "rate" `score`. With `init`, an earlier result or its result.json, it resumes
+    from that answer. docs/attention.md has the rest.
+
+    With a streaming machine, a `Design` or any of its `options`, that design's bit-exact model runs
+    and predicts its clocks. So it does with `clocks`, which the run is then the longest to fit.
     """
     seed, threads = Noise(seed).seed, thread_count(threads)
     time = None if time is None else require_between("the time", time, 1e-9, 1e9)
@@ -98,13 +108,18 @@ def solve(
     replicas = _optional_count("replicas", replicas, MAX_REPLICAS)
     visits = _optional_count("visits", visits, MAX_STEPS)
     dwell = None if dwell is None else require_dwell("the dwell", dwell)
-    target, hardware = require_target(target), parse_machine(str(machine))
+    named = getattr(machine, "machine", machine)  # that of a Design, whose module loads slowly
+    target, hardware = require_target(target), parse_machine(str(named))
+    require_known("option", options, [*signature(solve).parameters, *DESIGN_OPTIONS])
+    options = {name: x for name, x in options.items() if x is not None}
+    is_built = hardware.is_streaming or named is not machine or bool(options) or clocks is not None
     rule = None if dynamics is None else parse_dynamics(dynamics)
     given: dict[str, Any]
     given = {"score": score, "visits": visits, "dwell": dwell, "init": init, "steps": steps}
     if is_latent(problem, attention):
         given |= {"time": time, "stepper": stepper, "cycles": cycles, "replicas": replicas}
         given |= {"dynamics": dynamics, "target": target, "trace": trace or None}
+        given |= {"clocks": clocks, "design": named is not machine or None, **options}
         return solve_latent(problem, hardware, attention, seed, folder, progress, **given)
     require_options(hardware, attention=attention, **given)
     if stepper is not None:
@@ -122,7 +137,13 @@ def solve(
     with _LIBRARY_THREADS.limit(limits=1), stopwatch() as clock:
         traced = folder is not None
         chosen: Stepper
-        if hardware.is_paged:
+        if is_built:
+            from foveate.solver.designs import DesignModel  # Amaranth loads slowly
+
+            given |= {"attention": attention, "cycles": cycles, "seed": seed, "stepper": stepper}
+            model = DesignModel(problem, machine, options | {"dynamics": rule}, clocks, **given)
+            chosen, length = model.stepper, model.length
+        elif hardware.is_paged:
             problem = formulate(problem)
             attention = hardware.attentions[0] if attention is None else attention
             mechanism = choose_attention(attention, hardware)
@@ -133,18 +154,20 @@ def solve(
             schedule = replace(run.schedule, cycles=cycles or run.schedule.cycles)
             run = replace(run, schedule=schedule, dwell=dwell or run.dwell)
             chosen = PagedStepper(run, mechanism, traced=traced, timed=time is not None)
-            traced = False  # it keeps a history of its own
+            traced, length = False, visits  # it keeps a history of its own
         else:
             chosen = choose_stepper(problem, stepper, rule, steps=steps, cycles=cycles)
             require_memory(problem, hardware, chosen.name, None, rule)
-        length = cycles if chosen.follows_schedule else steps or visits
+            length = cycles if chosen.follows_schedule else steps
         search = Search(chosen, seed, threads, traced=traced, progress=progress)
         best = _run(search, clock, time, length, replicas)
         answer = chosen.answer(best.state, best.gain)
         seconds = clock()
 
-    warnings = _warnings(search, best, seconds, time, cycles)
+    warnings = _warnings(search, best, seconds, time, length)
     result = search_result(search, best, answer, seconds, tuple(warnings), attention, score)
+    if is_built:
+        result = model.result(result, best.report)
     if target is not None:
         steps_each = search.steps_taken / result.replicas or best.length
         result = with_target(result, target, steps_each, best.report.taus)
@@ -186,7 +209,7 @@ def _run(
 
 
 def _warnings(
-    search: Search, best: BestReplica, seconds: float, time: float | None, cycles: int | None
+    search: Search, best: BestReplica, seconds: float, time: float | None, length: int | None
 ) -> Iterator[str]:
     stepper = search.stepper
     if isinstance(stepper.source, Problem):
@@ -200,7 +223,7 @@ def _warnings(
         yield f"the run took {seconds:.3g} s, not {time:g} s; allow it more time"
     yield from best.report.warnings
     if stepper.follows_schedule:
-        if best.length < (cycles or stepper.problem.schedule.cycles):
+        if best.length < (length or stepper.problem.schedule.cycles):
             yield f"the schedule was squeezed into {best.length} cycles; allow it more time"
         yield from skipped_levels(stepper.problem.schedule, best.length)
 

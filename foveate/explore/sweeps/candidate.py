@@ -52,7 +52,7 @@ class Candidate:
         It leaves out the devices' defaults, to which a release may add.
         """
         own = {field.name: getattr(self, field.name) for field in fields(self)}
-        if not self.machine.is_paged and self.is_buildable:
+        if not self.machine.is_programmable and self.is_buildable:
             del own["clock_mhz"]
         if self.dynamics == HOPFIELD:
             del own["dynamics"]
@@ -65,7 +65,7 @@ class Candidate:
     @property
     def is_buildable(self) -> bool:
         """The full machine of a discrete dynamics is only a model."""
-        return self.machine.is_paged or self.array == "analog"
+        return self.machine.is_programmable or self.array == "analog"
 
     def problem(self, case: Case) -> Problem:
         """The network that its hardware runs."""
@@ -79,11 +79,12 @@ class Candidate:
 
     @property
     def design_options(self) -> dict[str, Any]:
-        return {"array": self.array, **self.options} if self.machine.is_paged else {**self.options}
+        array = {"array": self.array} if self.machine.is_programmable else {}
+        return {**array, **self.options}
 
     @cached_property
     def fabric(self) -> Design:
-        """A paged machine's hardware, which is the same for every problem."""
+        """A programmable machine's hardware, which is the same for every problem."""
         return Design(str(self.machine), **self.design_options)
 
     def circuit(self, case: Case) -> CircuitDesign:
@@ -100,7 +101,9 @@ class Candidate:
         options = {"attention": self.attention, **self.length}
         if not self.is_buildable:
             options["dynamics"] = self.dynamics
-        if sweeps := options.pop("sweeps", None):
+        if (sweeps := options.pop("sweeps", None)) and self.machine.is_streaming:
+            options["cycles"] = sweeps
+        elif sweeps:
             options["visits"] = self.fabric.build.visits_in(sweeps, self.paged_neurons(case))
         return options
 

@@ -31,7 +31,7 @@ def sweep_warnings(tables: SweepTables) -> Iterator[str]:
         yield from _of_the_yield(tables)
         yield from _of_the_size(tables, choice)
         yield from _of_the_devices(choice, tables.featured)
-        if not choice.candidate.machine.is_paged and choice.candidate.is_buildable:
+        if not choice.candidate.machine.is_programmable and choice.candidate.is_buildable:
             yield from _of_the_circuit(tables, choice)
 
 

@@ -17,6 +17,7 @@ from foveate.verify.circuits.lots import Lot
 from foveate.verify.circuits.run import DECK
 from foveate.verify.cosim.run import cosimulate
 from foveate.verify.cosim.workspace import cosim_files
+from foveate_hdl.host.register_map import WORD_BITS
 from foveate_model.devices.description import SPREADS, Devices
 from foveate_model.devices.subcircuits import ROLES
 from foveate_model.support.types import Progress
@@ -76,7 +77,11 @@ def confirm(choice: Entry, visits: int, folder: Path, progress: Progress) -> Con
     options["visits" if is_paged else "cycles"] = visits
     if candidate.devices is not None:
         options |= {"devices": candidate.devices, "lot": candidate.lot, "trim": candidate.trim}
-    if not is_paged or candidate.fabric.build.machine.memory_words <= _MOST_WORDS_FOR_ICARUS:
+    if is_paged:
+        words = candidate.fabric.build.machine.memory_words
+    else:
+        words = choice.resources.memory_bits // WORD_BITS
+    if words <= _MOST_WORDS_FOR_ICARUS:
         options["simulator"] = "icarus"
     machine = str(candidate.machine)
     result = cosimulate(

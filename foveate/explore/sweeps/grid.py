@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
-from foveate.build.design import options_to_hold, with_device_words
+from foveate.build.design import options_to_hold, options_to_stream, with_device_words
 from foveate.explore.sweeps.candidate import Candidate, mapping_of
 from foveate.explore.sweeps.cases import Case
 from foveate.explore.sweeps.resources import ResourceCount, count_resources
@@ -95,7 +95,11 @@ def _applicable(choices: Choices) -> Choices:
     takes.discard("steps")  # the error sets a circuit's
     if "visits" in takes:
         takes.add("sweeps")
-    if not dynamics.has_deck and not machine.is_paged:
+    if machine.is_streaming:
+        length = "sweeps" if "sweeps" in choices["run"] else "cycles"
+        top, is_analog = {**top, "arrays": "digital"}, False
+        takes = {*machine.options, length, "clock_mhz"}
+    elif not dynamics.has_deck and not machine.is_paged:
         top, takes, is_analog = {**top, "arrays": "digital"}, {"steps", "clock_mhz"}, False
     elif not is_analog:
         if not machine.is_paged:
@@ -123,6 +127,9 @@ def _candidate(spec: Spec, chosen: Choices) -> Candidate:
     if machine.is_paged:
         mappings = [mapping_of(case, machine, array) for case in spec.cases]
         options = options_to_hold(mappings, array, options) | options
+    elif machine.is_streaming:
+        options["dynamics"] = top["dynamics"]
+        options = options_to_stream(machine, [case.problem for case in spec.cases], options)
     return Candidate(
         machine=machine,
         array=array,

@@ -6,12 +6,14 @@ from functools import lru_cache
 
 from foveate.build.design import Design
 from foveate.build.jobs import plan_job
+from foveate.build.streaming import plan_run
 from foveate.explore.chip_models import FixedChips
 from foveate.explore.sweeps.candidate import Candidate, network_of
 from foveate.explore.sweeps.cases import MOST_PROBLEMS, Case
 from foveate.verify.arrays.circuit import design_array
 from foveate.verify.circuits.designing import circuit_problem
 from foveate_hdl.host.register_map import RegisterMap
+from foveate_hdl.host.streaming_map import StreamingMap
 from foveate_model.dynamics import parse_dynamics
 from foveate_model.dynamics.spin_glass import SpinGlass
 from foveate_model.machines.machine import Machine
@@ -43,6 +45,8 @@ def count_resources(candidate: Candidate, cases: Sequence[Case]) -> tuple[Resour
 
     Raises an InputError if the design cannot be built, or cannot run all the problems.
     """
+    if candidate.machine.is_streaming:
+        return _of_streaming_machine(candidate, cases)
     return (_of_fabric if candidate.machine.is_paged else _of_largest_circuit)(candidate, cases)
 
 
@@ -71,6 +75,23 @@ def _array_parts(machine: Machine, line_phase: bool) -> dict[str, int]:
     build = replace(Design(str(machine)).build, line_phase=line_phase)
     design = design_array(build, None, None, 0, 0)
     return count_components(netlist.ArrayNetlist(design).circuit)
+
+
+def _of_streaming_machine(
+    candidate: Candidate, cases: Sequence[Case]
+) -> tuple[ResourceCount, Case]:
+    """Its couplers are the links that it reads on one clock, and its problem is the smallest."""
+    for case in cases:
+        with case.named_in_errors():
+            run = plan_run(candidate.fabric, case.problem, cycles=1)
+    count = ResourceCount(
+        cells=run.machine.cells,
+        couplers=run.machine.couplers,
+        memory_bits=sum(bits for _, bits in StreamingMap(run.machine).memories),
+        converters=None,
+        parts=dict.fromkeys(PARTS, 0),
+    )
+    return count, min(cases, key=lambda case: case.size)
 
 
 def _of_largest_circuit(candidate: Candidate, cases: Sequence[Case]) -> tuple[ResourceCount, Case]:

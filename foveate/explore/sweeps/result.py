@@ -83,7 +83,7 @@ class SweepResult(Result):
         if row := self.choice or self.nearest:
             verdict = "build" if self.choice else "NO DESIGN MEETS THE GOAL; the nearest is"
             lines += [f"{verdict} design {row['design']}: {self._settings(row)}", *_figures(row)]
-        if self.choice and self.options and parse_machine(self.choice["machine"]).is_paged:
+        if self.choice and self.options and parse_machine(self.choice["machine"]).is_programmable:
             lines.append(f"  its Verilog: {_command(self.choice['machine'], self.options)}")
         if self.confirmation is not None:
             lines.append(str(self.confirmation))

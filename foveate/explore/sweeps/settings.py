@@ -10,12 +10,12 @@ from foveate.explore.sweeps.energy import EnergyModel
 from foveate_model.devices.description import Devices
 from foveate_model.dynamics import parse_dynamics
 from foveate_model.formats.reading import ReadOptions
-from foveate_model.machines import MACHINES, parse_machine
+from foveate_model.machines import DESIGN_OPTIONS, MACHINES, parse_machine
 from foveate_model.machines.build import ARRAYS, MEMORIES
 from foveate_model.machines.compatibility import require_verilog
 from foveate_model.machines.machine import MOST_WORDS
 from foveate_model.machines.timing import Timing
-from foveate_model.machines.words import Words
+from foveate_model.machines.words import MAX_WORD_BITS, Words
 from foveate_model.network.mesh import Mesh
 from foveate_model.problems.problem import HOPFIELD
 from foveate_model.support.errors import InputError
@@ -39,7 +39,7 @@ def names_of(*kinds: Any) -> tuple[str, ...]:
 
 TABLES = {
     "goal": ("quality", "yield", "seconds", "joules"),
-    "fabric": (*names_of(Words, Timing), "clock_mhz", "memory", "mesh", "neurons", "links"),
+    "fabric": (*(x for x in DESIGN_OPTIONS if x not in ("array", "membrane")), "clock_mhz"),
     "devices": (*(name for name in names_of(Devices) if name not in names_of(Words)), "file"),
     "run": ("visits", "sweeps", "dwell", "cycles", "steps"),
     "energy": names_of(EnergyModel),
@@ -92,6 +92,8 @@ def _checked(table: str, name: str, value: Any, folder: Path) -> Any:
             return f"{mesh.width}x{mesh.height}"
         case "fabric", "neurons" | "links":
             return require_count(key, value, most=max(MOST_WORDS.values()))
+        case "fabric", "bias_bits":
+            return require_count(key, value, least=0, most=MAX_WORD_BITS)
         case "fabric", _:
             return getattr((Words if name in names_of(Words) else Timing)(**{name: value}), name)
         case "devices", "file":

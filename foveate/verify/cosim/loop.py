@@ -9,9 +9,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar
 
+from foveate.build.budgets import fit_to_clocks
 from foveate.build.design import Design
-from foveate.build.driver import FabricResult
 from foveate.build.jobs import RunOptions
+from foveate.build.results import FabricResult
 from foveate.build.verilog import verilog_sources
 from foveate.plots.answers import draw_answer
 from foveate.plots.names import ANSWER_PICTURE
@@ -60,7 +61,7 @@ class ClosedLoop(ABC):
 
     `options` are those of a `machine` that is given by name. With a `chip`, ngspice stands behind
     the analog pins. `edit` is given each file of the machine and its circuit, so that a test can
-    plant a fault.
+    plant a fault. `clocks` sets the length of the `run`.
     """
 
     usual_simulator: ClassVar[str]
@@ -72,9 +73,18 @@ class ClosedLoop(ABC):
     chip: ChipOptions | None = None
     settings: SimulatorOptions = field(default_factory=SimulatorOptions)
     edit: Callable[[str], str] = str
+    clocks: int | None = None
 
     def __post_init__(self) -> None:
+        asked = self.run
         self.problem, self.design = self.plan()
+        if self.clocks is not None:
+            self.run = self.fitted(asked, self.clocks)
+            self.problem, self.design = self.plan()
+
+    def fitted(self, run: RunOptions, clocks: int) -> RunOptions:
+        """The longest run within so many clocks."""
+        return fit_to_clocks(self.design, self.problem, run, clocks)
 
     @abstractmethod
     def plan(self) -> tuple[Problem, Design]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from foveate.build.driver import FabricResult
+from foveate.build.results import FabricResult
 from foveate.runs.results import AnswerResult
 from foveate.verify.arrays.visit_check import VisitDisagreement
 from foveate.verify.circuits import phase_check
@@ -30,7 +30,7 @@ class CosimResult(FabricResult):
     tau: float | None = None
 
     def _summary(self) -> list[str]:
-        if self.visits is None:
+        if self.visits is None and self.array == "analog":
             run = f"machine {self.machine}, cycles {self.cycles}, seed {self.seed}"
             lines = [*AnswerResult._summary(self), f"{run}; {self.clocks:,} clocks"]
         else:

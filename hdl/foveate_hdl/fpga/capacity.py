@@ -7,31 +7,23 @@ from amaranth import Elaboratable, Shape
 from amaranth.hdl import Fragment, MemoryInstance
 
 from foveate_hdl.fpga.parts import RESOURCES, Part
-from foveate_hdl.host.register_map import RegisterMap
+from foveate_hdl.host.register_map import AddressMap
 from foveate_model.support.errors import InputError
 
 # A memory no deeper than this may become logic, so the estimate leaves it out.
 _SHALLOW_WORDS = 64
 
-_LESS_MEMORY = "lower --mesh or --neurons, or use --memory external or a larger part"
+_LESS_MEMORY = "lower --mesh or --neurons, or use a larger part, or if paged --memory external"
 _LESS_LOGIC = "use a smaller machine, narrower words or a larger part"
 
 
-def require_machine_fits(layout: RegisterMap, part: Part) -> None:
+def require_machine_fits(layout: AddressMap, part: Part) -> None:
     """Refuse a large machine by its tables and cells alone, since it takes long to elaborate."""
-    build = layout.build
-    _require_bits_fit(
-        sum(
-            table.bits
-            for table in layout.tables.values()
-            if table.depth > _SHALLOW_WORDS
-            and (build.memory == "internal" or table is not layout.problem_memory)
-        ),
-        part,
-    )
-    if build.array == "digital" and build.cells > part.totals["dsps"]:
+    deep = (bits for depth, bits in layout.memories if depth > _SHALLOW_WORDS)
+    _require_bits_fit(sum(deep), part)
+    if (cells := layout.multipliers) > part.totals["dsps"]:
         raise InputError(
-            f"the design needs a DSP for each of its {build.cells:,} cells, and {part.name} has "
+            f"the design needs a DSP for each of its {cells:,} cells, and {part.name} has "
             f"{part.totals['dsps']:,}; use a smaller machine or a larger part"
         )
 

@@ -23,7 +23,6 @@ from foveate_hdl.fpga.top import FpgaTop
 from foveate_hdl.fpga.yowasp import ToolFailure, ToolRunner, find_yowasp
 from foveate_hdl.lib.component import Component
 from foveate_hdl.lib.verilog import to_verilog
-from foveate_hdl.top import Top
 from foveate_model.support.errors import InputError
 
 TOP = "foveate_fpga"
@@ -100,7 +99,7 @@ def _check(make_core: Callable[[], Component], target: Target) -> str:
     """Refuse what can be refused without a tool, the quickest first. Return the package."""
     with warnings.catch_warnings(action="ignore", category=UnusedElaboratable):
         core = make_core()
-        pins, layout = make_top(core, target).pins, core.layout if isinstance(core, Top) else None
+        pins, layout = make_top(core, target).pins, getattr(core, "layout", None)
         del core
         gc.collect()  # while Amaranth cannot complain that it was never elaborated
     if layout:

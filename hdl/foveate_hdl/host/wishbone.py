@@ -8,7 +8,7 @@ from amaranth.lib.wiring import In, Member, Out
 
 from foveate_hdl.fabric.registers import HostRegisters
 from foveate_hdl.fabric.tables import SECOND_FIELD_SHIFT
-from foveate_hdl.host.register_map import WORD_BITS, AddressRange, RegisterMap
+from foveate_hdl.host.register_map import WORD_BITS, AddressMap, AddressRange
 from foveate_hdl.lib.logic import is_below, one_hot_mux
 from foveate_hdl.lib.ram import TablePort
 
@@ -40,7 +40,7 @@ class HostPort(Elaboratable):
 
     def __init__(
         self,
-        layout: RegisterMap,
+        layout: AddressMap,
         pins: Any,
         *,
         settings: HostRegisters,
@@ -56,9 +56,13 @@ class HostPort(Elaboratable):
         self._writes = Signal()
         self._reads = Signal()
         self._named = {x: Signal(name=f"at_{x}") for x in layout.registers | layout.windows}
-        self.seeds = self._writes & self._named.get("cell_seed", 0)
+        self.seeds = self.writes("cell_seed")
         for window in layout.windows.values():
             self._connect(window)
+
+    def writes(self, window: str) -> Any:
+        """High for one clock, to put `data` in entry `index` of a window. Both last a few more."""
+        return self._writes & self._named.get(window, 0)
 
     def _connect(self, window: AddressRange) -> None:
         if port := self._tables.get(window.table):
@@ -146,7 +150,8 @@ class HostPort(Elaboratable):
         named, layout = self._named, self._layout
         stored = [named[x.name] for x in layout.windows.values() if x.table in self._tables]
         readable = Cat(named[name] for name in layout.registers).any()
-        writable = Cat(*(named[x] & fits[x] for x in fits), named.get("cell_seed", 0)).any()
+        unread = [named[x.name] for x in layout.windows.values() if x.table not in layout.tables]
+        writable = Cat(*(named[x] & fits[x] for x in fits), *unread).any()
         controls = named["control"] & fits["control"]
         while_idle = Cat(stored).any() | (is_write & writable)
         return (~is_write & readable) | (is_write & controls) | (~self._busy & while_idle)

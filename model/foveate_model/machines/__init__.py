@@ -1,17 +1,29 @@
 """The machines, by name. `machine.py` has their interface, and `compatibility.py` the refusals."""
 
+from dataclasses import fields
+
 from foveate_model.machines.crossbar import Crossbar
 from foveate_model.machines.full import FullMachine
 from foveate_model.machines.machine import Machine
+from foveate_model.machines.streaming.lattice import Lattice
+from foveate_model.machines.streaming.sparse import Sparse
+from foveate_model.machines.timing import Timing
 from foveate_model.machines.torus import Torus
 from foveate_model.machines.virtual import VirtualMachine
+from foveate_model.machines.words import Words
 from foveate_model.network.mesh import parse_shape
 from foveate_model.support.errors import InputError
 from foveate_model.support.settings import one_of
 
 MACHINES: dict[str, type[Machine]] = {
-    machine.kind: machine for machine in (FullMachine, VirtualMachine, Torus, Crossbar)
+    machine.kind: machine
+    for machine in (FullMachine, VirtualMachine, Torus, Crossbar, Lattice, Sparse)
 }
+DESIGN_OPTIONS = (
+    *("mesh", "neurons", "links", "array", "memory", "membrane", "bias_bits"),
+    *(field.name for field in (*fields(Words), *fields(Timing))),
+)
+"""Those that are fixed when a machine is built, beside its name and its dynamics."""
 
 
 def parse_machine(text: str) -> Machine:

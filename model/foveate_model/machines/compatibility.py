@@ -8,8 +8,10 @@ from scipy.sparse import csr_array
 from foveate_model.dynamics.dynamics import Dynamics
 from foveate_model.machines import MACHINES
 from foveate_model.machines.machine import FabricMachine, Machine
+from foveate_model.machines.streaming.machine import StreamingMachine
 from foveate_model.problems.problem import Problem
 from foveate_model.structure import Pageable, Unrecognised, recognise
+from foveate_model.structure.quadratic import Quadratic
 from foveate_model.support.errors import InputError
 from foveate_model.support.settings import one_of
 
@@ -85,6 +87,18 @@ def require_fabric(machine: Machine) -> FabricMachine:
     return machine
 
 
+def require_host_port(machine: Machine) -> None:
+    """Refuse a machine that no host can load, and so no FPGA run alone."""
+    if not machine.is_streaming:
+        require_fabric(machine)
+
+
+def require_circuit(machine: Machine) -> None:
+    if machine.is_streaming:
+        fault = "is all digital, and has no circuit"
+        raise _refusal(machine, fault, lambda other: other.has_verilog and not other.is_streaming)
+
+
 def require_holding(
     machine: FabricMachine, problem: Problem
 ) -> tuple[Pageable, FabricMachine, csr_array]:
@@ -100,10 +114,30 @@ def require_holding(
     raise _refusal(machine, fault, lambda other: other.is_paged and _holds(other, structure))
 
 
-def _holds(machine: Machine, structure: object) -> bool:
-    if not isinstance(machine, FabricMachine):
-        return True
+def require_quadratic(machine: StreamingMachine[Any], problem: Problem) -> Quadratic:
+    """The problem's couplings and fields, if a streaming machine of some capacity holds them."""
+    structure = None
     try:
+        structure = recognise(problem)
+        if not isinstance(structure, Quadratic):
+            raise Unrecognised("it is not a quadratic problem over spins")
+        machine.require_suits(structure)
+        if not len(structure.fields):
+            raise InputError("the problem has no neurons to load; use the full machine")
+        return structure
+    except Unrecognised as reason:
+        fault = f"cannot hold this problem, since {reason}"
+    raise _refusal(machine, fault, lambda other: _holds(other, structure))
+
+
+def _holds(machine: Machine, structure: object) -> bool:
+    try:
+        if isinstance(machine, StreamingMachine):
+            if isinstance(structure, Quadratic):
+                machine.require_suits(structure)
+            return isinstance(structure, Quadratic)
+        if not isinstance(machine, FabricMachine):
+            return True
         return isinstance(structure, Pageable) and bool(machine.holding(structure))
     except Unrecognised:
         return False

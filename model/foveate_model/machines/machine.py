@@ -41,6 +41,8 @@ class Machine:
     dynamics: ClassVar[tuple[str, ...]] = ("hopfield",)
     """Those that it runs, the default first. `own` is a user's function."""
     has_verilog: ClassVar[bool] = True
+    is_streaming: ClassVar[bool] = False
+    """Whether it is all digital, and sweeps the whole problem with no visits."""
 
     shape: tuple[int, ...] = ()
     mesh: Mesh | None = field(default=None, kw_only=True)
@@ -63,6 +65,11 @@ class Machine:
     def is_paged(self) -> bool:
         """Whether attention chooses the neurons that its cells hold."""
         return bool(self.attentions)
+
+    @property
+    def is_programmable(self) -> bool:
+        """Whether it keeps the problem in memory, so that one build serves many."""
+        return self.is_paged or self.is_streaming
 
     @property
     def cells(self) -> int:

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import foveate as fv
-from foveate.build.driver import fabric_result
 from foveate.build.jobs import plan_job
+from foveate.build.results import fabric_result
 from foveate.hdl import Design, Driver
 from foveate_hdl.host.map_files import c_header
 from foveate_hdl.host.register_map import RegisterMap

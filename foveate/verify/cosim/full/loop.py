@@ -4,11 +4,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from foveate.build.design import Design, design_of
-from foveate.build.driver import FabricResult
+from foveate.build.design import Design, design_of, machine_of
+from foveate.build.results import FabricResult
 from foveate.runs.results import answer_fields, cost
 from foveate.verify.arrays.spice_array import DECK
-from foveate.verify.circuits.designing import circuit_problem
+from foveate.verify.circuits.designing import circuit_problem, under_dynamics
 from foveate.verify.circuits.run import WaveformAnalysis
 from foveate.verify.cosim.full import harness
 from foveate.verify.cosim.full.circuit import SequencedCircuit
@@ -33,7 +33,9 @@ class SequencerLoop(ClosedLoop):
     usual_simulator = "icarus"  # a sequencer runs too few clocks to repay Verilator's build
 
     def plan(self) -> tuple[Problem, Design]:
-        problem = circuit_problem(self.source, self.run.cycles)
+        keywords = self.machine.keywords if isinstance(self.machine, Design) else self.options
+        source = under_dynamics(self.source, machine_of(self.machine), keywords.get("dynamics"))
+        problem = circuit_problem(source, self.run.cycles)
         design = design_of(self.machine, self.options, problem=problem)
         if design.problem is not problem:
             design = Design(problem=problem, **design.keywords)

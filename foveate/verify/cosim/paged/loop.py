@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from foveate.build.design import COSIM_DEFAULTS, Design, design_of, formulate_within
-from foveate.build.driver import Driver, fabric_result
+from foveate.build.driver import Driver
 from foveate.build.jobs import PlannedJob, plan_job
+from foveate.build.results import fabric_result
 from foveate.verify.arrays.circuit import design_array
 from foveate.verify.arrays.spice_array import CheckedArray, SpiceArray
 from foveate.verify.cosim.loop import CircuitOutcome, ClosedLoop, Outcome

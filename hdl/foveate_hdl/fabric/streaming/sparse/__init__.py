@@ -1,0 +1,1 @@
+"""The sparse machine: lanes that add up links, and units that update neurons."""

@@ -1,0 +1,1 @@
+"""The all-digital machines, whose cells take a new row of neurons on every clock."""
