@@ -28,6 +28,7 @@ from foveate.solver.results import SolveResult as SolveResult
 from foveate.solver.solving import solve as solve
 from foveate.solver.tuning import tune as tune
 from foveate.verify.arrays.export import ArrayResult as ArrayResult
+from foveate.verify.board.run import BoardResult as BoardResult
 from foveate.verify.circuits.result import DeckResult as DeckResult
 from foveate.verify.circuits.result import SpiceResult as SpiceResult
 from foveate.verify.cosim.result import CosimResult as CosimResult

@@ -1,30 +1,37 @@
 """The driver, which solves problems on a built machine through any bus."""
 
 import time
+from dataclasses import replace
 from typing import Any
 
 from foveate.build.budgets import fit_to_clocks
 from foveate.build.design import Design
-from foveate.build.jobs import PlannedJob, RunOptions, plan_job
-from foveate.build.results import FabricResult, fabric_result, streaming_result
+from foveate.build.end_state import AnyJob, EndState
+from foveate.build.jobs import RunOptions, plan_job
+from foveate.build.results import FabricResult
 from foveate.build.streaming import plan_run
-from foveate_hdl.host.host import Host, Read, Write
+from foveate_hdl.host.host import Bursts, Host, Read, Write
 from foveate_hdl.host.streaming_job import StreamingJob
 from foveate_model.machines.compatibility import require_options
+from foveate_model.network.noise import Noise
 from foveate_model.problems.formulations import Solvable
 from foveate_model.support.errors import InputError, ToolError
 from foveate_model.support.quantities import require_positive
+from foveate_model.support.types import Progress, no_progress
 
 
 class Driver:
     """The host's software for a built machine.
 
     `read(address)` and `write(address, word)` move 32 bits at a byte's offset in the register map.
+    Any `bursts`, such as a `SerialLink`, move the problem and the answer in their place.
     """
 
-    def __init__(self, design: Design, read: Read, write: Write) -> None:
-        self._design, self._host = design, Host(design.hosted, read, write)
-        self._job: PlannedJob | StreamingJob | None = None
+    def __init__(
+        self, design: Design, read: Read, write: Write, *, bursts: Bursts | None = None
+    ) -> None:
+        self._design, self._host = design, Host(design.hosted, read, write, bursts)
+        self._job: AnyJob | None = None
 
     def solve(self, problem: Solvable, *, timeout: float = 3600.0, **options: Any) -> FabricResult:
         """`load`, `start`, wait for up to `timeout` seconds, and give the `result`."""
@@ -48,6 +55,7 @@ class Driver:
         cycles: int | None = None,
         seed: int = RunOptions.seed,
         clocks: int | None = None,
+        progress: Progress = no_progress,
     ) -> None:
         """Quantise the problem and write it, with its schedule. The options are `solve`'s."""
         self._require_idle()
@@ -56,12 +64,27 @@ class Driver:
         design = self._design
         require_options(design.machine, **vars(run))
         run = fit_to_clocks(design, problem, run, clocks)
-        job: PlannedJob | StreamingJob
+        job: AnyJob
         if design.machine.is_streaming:
             job = StreamingJob(plan_run(design, problem, cycles=run.cycles, seed=seed))
         else:
             job = plan_job(design, problem, **vars(run))
-        self._host.load(job)
+        self._host.load(job, progress)
+        self._job = job
+
+    def reseed(self, seed: int) -> None:
+        """Make ready to run the loaded problem from another seed. Only its start is written."""
+        job = self._loaded()
+        self._require_idle()
+        if not isinstance(job, StreamingJob):
+            job = replace(job, noise=Noise(seed))
+        elif job.is_edit:
+            raise InputError("the run after an edit has no seed; load the problem afresh")
+        else:
+            run = plan_run(self._design, job.run.problem, cycles=job.run.sweeps, seed=seed)
+            job = StreamingJob(run)
+        self._began, self._job = time.perf_counter(), None
+        self._host.fill(job.start_contents())
         self._job = job
 
     def edit(self, problem: Solvable, *, cycles: int | None = None) -> None:
@@ -92,16 +115,14 @@ class Driver:
 
     def result(self) -> FabricResult:
         """Read the memory and the counters, and score the answer from the problem's own data."""
+        return self._end_state().result(time.perf_counter() - self._began)
+
+    def _end_state(self) -> EndState:
         job = self._loaded()
         self._require_idle()
-        if isinstance(job, StreamingJob):
-            states, counters = job.states(self._host.entries), self._host.counters()
-            return streaming_result(job.run, states, counters, time.perf_counter() - self._began)
-        _, v, lines = self._host.memory(job)
-        state, counters = job.mapping.state(v, job.last_gain, lines), self._host.counters()
-        return fabric_result(job, state, counters, time.perf_counter() - self._began)
+        return EndState.of_machine(job, self._host)
 
-    def _loaded(self) -> PlannedJob | StreamingJob:
+    def _loaded(self) -> AnyJob:
         if self._job is None:
             raise InputError("the machine holds no problem; load one first")
         return self._job

@@ -1,6 +1,7 @@
 """Routing a machine to an FPGA bitstream, and reporting its resources and clock rate."""
 
 import os
+import shlex
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -15,7 +16,7 @@ from foveate.runs.provenance import FAILED_LOG, keep_failure, recorded, require_
 from foveate.runs.results import Result, reading_of
 from foveate_hdl.fpga.flow import TOP, implement
 from foveate_hdl.fpga.parts import DEFAULT_TIMEOUT, PARTS, RESOURCES
-from foveate_hdl.fpga.target import Target
+from foveate_hdl.fpga.target import FAST_BAUDS, USUAL_BAUDS, Target
 from foveate_hdl.fpga.timing import CriticalPath, TimingReport
 from foveate_hdl.fpga.yowasp import ToolRunner
 from foveate_model.machines.compatibility import require_host_port
@@ -33,7 +34,8 @@ class FpgaResult(Result):
     """The result of `build_bitstream`. `bitstream` and `files` are relative to its folder.
 
     `design` has the keywords of the `Design` that a driver needs, and `available` the part's total
-    of each resource.
+    of each resource. The machine runs at `target_mhz`. On a board that is made from
+    `oscillator_mhz`, and `load_command` loads the bitstream.
     """
 
     seed: int
@@ -50,6 +52,10 @@ class FpgaResult(Result):
     dsps: int
     available: Mapping[str, int]
     baud: int
+    link: str
+    board: str | None
+    oscillator_mhz: float | None
+    load_command: str | None
     bitstream: str
     files: tuple[str, ...]
     _folder: Path
@@ -61,13 +67,16 @@ class FpgaResult(Result):
             f"{getattr(self, name):,} of {self.available[name]:,} {label}"
             for name, label in RESOURCES.items()
         )
+        has_pll = self.oscillator_mhz not in (None, self.target_mhz)
+        pll = f", made by a PLL from {self.oscillator_mhz:g} MHz" if has_pll else ""
         return [
             self._title,
             "design: " + ", ".join(f"{name} {value}" for name, value in self.design.items()),
             f"on {self.part} in {self.package}: {', '.join(usage)}",
-            f"{self.fmax_mhz:.2f} MHz, which {verdict} the target of {self.target_mhz:g} MHz",
+            f"{self.fmax_mhz:.2f} MHz, which {verdict} the target of {self.target_mhz:g} MHz{pll}",
             f"the critical path is from {self.critical_path.start} to {self.critical_path.end}",
             f"wrote {self._folder / self.bitstream}, for {self.baud} baud, in {self.seconds:.0f} s",
+            *([f"load it with: {self.load_command}"] if self.load_command else []),
         ]
 
 
@@ -77,11 +86,12 @@ def build_bitstream(
     folder: str | os.PathLike[str],
     *,
     part: str | None = None,
-    board: str | None = None,
+    board: str | os.PathLike[str] | None = None,
     package: str | None = None,
     pins: str | os.PathLike[str] | None = None,
     mhz: float | None = None,
     baud: int | None = None,
+    link: str | None = None,
     seed: int = 0,
     timeout: float = DEFAULT_TIMEOUT,
     progress: Progress = no_progress,
@@ -89,14 +99,25 @@ def build_bitstream(
 ) -> FpgaResult:
     """Route a `Design` or a named machine, behind a serial bridge, for a `part` or a `board`.
 
-    `pins` is a .lpf or .pcf file, `mhz` the rate of the clock pin, and `timeout` the seconds that
-    each tool may take. `options` are a named machine's. A design that is too slow for `mhz` still
-    gets its bitstream, with `meets_timing` false.
+    A `board` is a name or a .toml file, `pins` a .lpf or .pcf file, and `timeout` the seconds that
+    each tool may take. `options` are a named machine's. A design that is too slow for a given `mhz`
+    still gets its bitstream, with `meets_timing` false.
     """
     started, folder = time.perf_counter(), Path(folder)
     seed = require_count("the seed", seed, least=0, most=_MOST_SEED)
     timeout = require_positive("the time limit", timeout)
-    target = Target.choose(part=part, board=board, package=package, pins=pins, mhz=mhz, baud=baud)
+    # A design for no problem keeps the rate that existing hosts open their port at.
+    bauds = USUAL_BAUDS if options.get("problem") is None else FAST_BAUDS
+    target = Target.choose(
+        part=part,
+        board=board,
+        package=package,
+        pins=pins,
+        mhz=mhz,
+        baud=baud,
+        link=link,
+        bauds=bauds,
+    )
     require_host_port(bare := machine_of(machine))
     defaults = fpga_defaults(bare, target, options.get("problem"))
     design = design_of(machine, options, defaults=defaults)
@@ -108,7 +129,7 @@ def build_bitstream(
     with recorded(folder, "fpga", _earlier_results()) as scratch, _keeping_logs(scratch, folder):
         tools = ToolRunner(scratch, timeout, progress)
         made = implement(lambda: top_of(design), target, tools, seed=seed)
-        fmax_mhz = made.timing.fmax_mhz
+        target, fmax_mhz = made.target, made.timing.fmax_mhz
         result = FpgaResult(
             seed=seed,
             read=reading_of(design.problem),
@@ -126,6 +147,10 @@ def build_bitstream(
             dsps=made.used["dsps"],
             available=dict(target.part.totals),
             baud=target.baud,
+            link=target.link,
+            board=target.board.name if target.board else None,
+            oscillator_mhz=target.board.oscillator_mhz if target.board else None,
+            load_command=_load_command(target, folder / made.bitstream),
             bitstream=made.bitstream,
             files=tuple(sorted(file.name for file in scratch.iterdir())),
             warnings=tuple(_warnings(target, made.timing)),
@@ -134,6 +159,14 @@ def build_bitstream(
         )
         (scratch / records.RESULT).write_text(result.to_json())
     return result
+
+
+def _load_command(target: Target, bitstream: Path) -> str | None:
+    if target.board is None:
+        return None
+    board = ["-b", target.board.loader] if target.board.loader else []
+    file = f"./{bitstream}" if str(bitstream).startswith("-") else str(bitstream)
+    return shlex.join(["openFPGALoader", *board, file])
 
 
 def _warnings(target: Target, timing: TimingReport) -> Iterator[str]:

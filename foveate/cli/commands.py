@@ -26,6 +26,7 @@ COMMANDS = {
     ),
     "cosim": ("cosim:cosim", "Run FILE on a machine's Verilog, against the bit-exact model."),
     "fpga": ("fpga:fpga", "Route a machine for an FPGA, and report its resources and clock rate."),
+    "board": ("board:board", "Solve FILE on an FPGA board, against the bit-exact model."),
     "layout": ("layout:layout", "Lay out a machine's array in SKY130, and check it."),
     "sweep": ("sweep:sweep", "Simulate many designs, and build the smallest that meets your goal."),
     "reproduce": ("reproduce:reproduce", "Run the 1987 attention experiments again."),

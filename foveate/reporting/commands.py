@@ -9,7 +9,16 @@ from foveate.plots.yields import draw_yields
 from foveate.reporting import sections, verdicts
 from foveate.reporting.formatting import counted, key_values, percent, plain
 from foveate.reporting.neuron_sections import modelled_neurons, wired_neurons
-from foveate.reporting.page import Block, HtmlTable, Listing, Paragraph, RunReport, Section, Verdict
+from foveate.reporting.page import (
+    Block,
+    BulletList,
+    HtmlTable,
+    Listing,
+    Paragraph,
+    RunReport,
+    Section,
+    Verdict,
+)
 from foveate.reporting.stored_runs import StoredRun
 from foveate_hdl.arrays import macro_adapter
 from foveate_hdl.fpga.parts import RESOURCES
@@ -151,7 +160,9 @@ def _fpga(run: StoredRun) -> RunReport:
         if (total := record["available"][name])
     ]
     design = {name: _setting(value) for name, value in record["design"].items()}
-    target = key_values(record, ("part", "package", "baud", "seconds"))
+    target = key_values(
+        record, ("part", "package", "board", "oscillator_mhz", "baud", "link", "seconds")
+    )
     return RunReport(
         f"Bitstream of {design['machine']} for {record['part']}",
         [Verdict("pass" if record["meets_timing"] else "fail", headline, source)],
@@ -160,6 +171,23 @@ def _fpga(run: StoredRun) -> RunReport:
             Section("The critical path", [Listing(f"from {path['start']}\nto   {path['end']}")]),
             Section("The design", [key_values(design, design), target]),
             sections.files(run),
+        ],
+    )
+
+
+def _board(run: StoredRun) -> RunReport:
+    record = run.record
+    figures = key_values(record, ("port", "mhz", "clocks", "run_seconds", "load_seconds"))
+    traffic = record["traffic"] and key_values(record["traffic"], record["traffic"])
+    differences = BulletList(record["differences"]) if record["differences"] else None
+    return RunReport(
+        f"Run of {_machine(run)} on a board",
+        [verdicts.of_board(record), verdicts.answer(record)],
+        [
+            Section("The board", [differences, figures, traffic]),
+            sections.answer(run),
+            sections.network(run),
+            sections.settings(run),
         ],
     )
 
@@ -257,6 +285,7 @@ REPORTS: dict[str, Callable[[StoredRun], RunReport]] = {
     "verilog": _verilog,
     "cosim": _cosim,
     "fpga": _fpga,
+    "board": _board,
     "layout": _layout,
     "reproduce": _reproduce,
     "sweep": _sweep,

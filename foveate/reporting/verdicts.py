@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from foveate.reporting.formatting import plain
+from foveate.reporting.formatting import counted, plain
 from foveate.reporting.page import Verdict
 
 Record = Mapping[str, Any]
@@ -54,6 +54,16 @@ def of_layout(record: Record) -> Iterator[Verdict]:
         yield Verdict("pass", "The layout matches its netlist", "By Netgen's LVS.")
     else:
         yield Verdict("fail", "The layout differs from its netlist", "lvs.log has the differences.")
+
+
+def of_board(record: Record) -> Verdict:
+    if (count := record["mismatches"]) is None:
+        return unchecked("No model of an analog array is exact.")
+    runs = counted(len(record["values"]), "run")
+    found = f"Mismatches in the last states and the counters of {runs}: {count:,}."
+    if count:
+        return Verdict("fail", "The board differs from its model", found)
+    return Verdict("pass", "The board matches its model, bit for bit", found)
 
 
 def answer(record: Record) -> Verdict:

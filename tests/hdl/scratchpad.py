@@ -4,18 +4,23 @@ from amaranth import Module, Signal
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import Component, In, Out
 
-REFUSED, SILENT, PRODUCT = 1, 2, 3
+REFUSED, SILENT, PRODUCT, WRITES = 1, 2, 3, 4
 
 
 class Scratchpad(Component):
     """Words of memory, but word `REFUSED` is a bus error and word `SILENT` never answers.
 
     `busy` and `done` are the last word's low bits. With `multipliers`, word `PRODUCT` reads as
-    that word's low byte, raised to one more than their number, modulo 2**16.
+    that word's low byte, raised to one more than their number, modulo 2**16. If it
+    `counts_writes`, word `WRITES` reads as their number. With `divider_bits`, word `PRODUCT`
+    reads as a quotient, which is slow.
     """
 
-    def __init__(self, *, words=256, multipliers=0, array_pins=0):
-        self._words, self._multipliers = words, multipliers
+    def __init__(
+        self, *, words=256, multipliers=0, array_pins=0, counts_writes=False, divider_bits=0
+    ):
+        self._divider_bits = divider_bits
+        self._words, self._multipliers, self._counts_writes = words, multipliers, counts_writes
         array = {"array_level": Out(array_pins), "array_ready": In(1)} if array_pins else {}
         super().__init__(
             {
@@ -57,6 +62,16 @@ class Scratchpad(Component):
         with m.If(writer.en):
             m.d.sync += last.eq(self.wb_dat_w)
 
+        if self._counts_writes:
+            writes = Signal(16)
+            m.d.sync += writes.eq(writes + writer.en)
+            with m.If(self.wb_adr == WRITES):
+                m.d.comb += self.wb_dat_r.eq(writes)
+        if bits := self._divider_bits:
+            quotient = Signal(bits)
+            m.d.sync += quotient.eq(last[:bits] // last[-bits:])
+            with m.If(self.wb_adr == PRODUCT):
+                m.d.comb += self.wb_dat_r.eq(quotient)
         power = last[:8]
         for stage in range(self._multipliers):
             power, lower = Signal(16, name=f"power_{stage}"), power

@@ -45,7 +45,9 @@ def pin_file(folder, text, name="my pins; $(x).pcf"):
         ({"part": "xc7"}, "'xc7' is not a known part; give ecp5-85k, ecp5-25k, up5k"),
         ({"part": "up5k", "package": "tq144"}, "not a known package of up5k; give uwg30, sg48"),
         ({"part": "up5k", "board": "ulx3s"}, "--part is up5k, but the ulx3s has ecp5-85k"),
-        ({"board": "ulx3s", "mhz": 50}, "--mhz is 50, but the ulx3s has 25"),
+        ({"board": "ulx3s", "mhz": 2}, "the PLL makes no rate from 1.8 to 2 MHz that suits"),
+        ({"board": "arty"}, "'arty' is not a known board; give ulx3s or a .toml file"),
+        ({"board": "absent.toml"}, "absent.toml: No such file"),
         ({"part": "up5k", "mhz": 0}, "the clock rate is 0; give a number above 0"),
         ({"part": "up5k", "mhz": 24e6}, "give it in MHz"),
         ({"part": "up5k", "baud": 4_000_000}, "a bit is 6 clocks"),
@@ -175,15 +177,6 @@ def test_an_ice40_is_routed_on_the_users_pins(tmp_path):
     assert b"\x7e\xaa\x99\x7e" in (tmp_path / made.bitstream).read_bytes()[:32]
     assert "constrained 'uart_rx' to bel" in (tmp_path / "nextpnr.log").read_text()
     assert {("synthesising", 1), ("routing", 1), ("packing", 1)} < set(seen)
-
-
-@pytest.mark.slow
-def test_the_ulx3s_is_routed_on_its_own_pins(tmp_path):
-    made = run(tmp_path, board="ulx3s")
-    assert b"LFE5U-85F-6CABGA381" in (tmp_path / made.bitstream).read_bytes()[:64]
-    log = (tmp_path / "nextpnr.log").read_text()
-    assert log.count("constrained to Bel") == 6
-    assert "(PASS at 25.00 MHz)" in log
 
 
 @pytest.mark.slow

@@ -3,7 +3,7 @@ from functools import cache
 
 import pytest
 
-from foveate_hdl.fpga.serial_bus import SerialBus
+from foveate_hdl.fpga.link.serial_bus import SerialBus
 from foveate_hdl.fpga.top import FpgaTop
 from foveate_model.support.errors import InputError, ToolError
 from tests.hdl.icarus import BenchError, Design, run_bench
@@ -23,10 +23,11 @@ def test_the_host_reaches_the_bus_over_the_line(clocks_per_bit, standard, tmp_pa
     run_bench("serial_bridge", emitted, tmp_path, standard=standard, clocks_per_bit=clocks_per_bit)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("pattern", "fault", "symptom"),
     [
-        (r"\? wb_err :", "? 1'h0 :", "an error went unreported"),
+        (r"\? bus_+refused : failed", "? 1'h0 : failed", "an error went unreported"),
         (r"garbled <= [^;]+;", "garbled <= 0;", "a garbled command was obeyed"),
     ],
     ids=["error dropped", "break ignored"],

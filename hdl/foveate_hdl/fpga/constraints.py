@@ -1,11 +1,11 @@
-"""Checking a pin file against the design, before minutes are spent on synthesis.
+"""Pin files, and their check against the design, before minutes are spent on synthesis.
 
 Only placements and the clock are read here. nextpnr gets the whole text, and judges the rest.
 """
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -22,6 +22,15 @@ _CLOCK = {
     "lpf": rf'\bFREQUENCY\s+(?:PORT|NET)\s+"?clk"?\s+{_NUMBER}\s*(?P<unit>(?i:[MK]?HZ))',
     "pcf": rf"\bset_frequency +clk +{_NUMBER}",
 }
+_WRITTEN = {
+    "lpf": (
+        'FREQUENCY PORT "clk" {mhz:f} MHz;',
+        'LOCATE COMP "{pin}" SITE "{site}";\nIOBUF PORT "{pin}" IO_TYPE={standard}{pull};',
+        " PULLMODE=UP",
+    ),
+    "pcf": ("set_frequency clk {mhz:f}", "set_io{pull} {pin} {site}", " -pullup yes"),
+}
+"""The line of the clock, those of a pin, and the pull-up that holds `uart_rx` idle."""
 _PER_MHZ = {"MHZ": 1, "KHZ": 1e3, "HZ": 1e6}
 
 
@@ -64,6 +73,19 @@ class PinFile:
         if clock := re.search(_CLOCK[kind], code):
             mhz = float(clock["number"]) / _PER_MHZ[clock.groupdict().get("unit", "MHz").upper()]
         return cls(str(path), text, tuple(placements), mhz)
+
+    @classmethod
+    def of(
+        cls, origin: Path, part: Part, sites: Mapping[str, str], standard: str, mhz: float
+    ) -> Self:
+        """One that puts each pin at its site, and states the clock."""
+        clock, placement, pull = _WRITTEN[part.family.pin_format]
+        lines = [clock.format(mhz=mhz)] + [
+            placement.format(pin=pin, site=site, standard=standard, pull=pull * (pin == "uart_rx"))
+            for pin, site in sites.items()
+        ]
+        placements = tuple(Placement(pin, site, str(origin), False) for pin, site in sites.items())
+        return cls(str(origin), "\n".join([*lines, ""]), placements, mhz)
 
     def require_clock(self, mhz: float) -> None:
         if self.mhz is not None and not math.isclose(self.mhz, mhz):

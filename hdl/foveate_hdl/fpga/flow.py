@@ -41,8 +41,12 @@ _ROUTING_MILESTONES = ("Device utilisation", "HeAP Placer Time", "Routing..", "R
 
 @dataclass(frozen=True)
 class Implementation:
-    """A routed design: its count of each of `RESOURCES`, and the name of its `bitstream` file."""
+    """A routed design: its count of each of `RESOURCES`, and the name of its `bitstream` file.
 
+    Its `target` is slower than the one that was asked for, if that was missed and might be.
+    """
+
+    target: Target
     package: str
     used: Mapping[str, int]
     timing: TimingReport
@@ -58,10 +62,41 @@ def implement(
         find_yowasp(tool)
     # A component may be elaborated only once, so the checks get their own.
     package = _check(make_core, target)
-    runner.progress("writing Verilog", 0.0)
-    verilog = to_verilog(make_top(make_core(), target), name=TOP)
-    (runner.folder / f"{TOP}.v").write_text(verilog)
+    used, timing = _synthesise_and_route(make_core(), target, package, seed, runner)
+    while timing.fmax_mhz < target.mhz and (slower := target.slowed(timing.fmax_mhz)):
+        target = slower
+        used, timing = _synthesise_and_route(make_core(), target, package, seed, runner)
 
+    bitstream = TOP + family.bitstream_suffix
+    runner.run(family.packer, [_LAYOUT, bitstream], work="packing")
+    for name in _INTERMEDIATES:
+        (runner.folder / name).unlink()
+    return Implementation(target, package, used, timing, bitstream)
+
+
+def make_top(core: Component, target: Target) -> FpgaTop:
+    return FpgaTop(
+        core,
+        clocks_per_bit=target.clocks_per_bit,
+        bursts=target.link == "bursts",
+        has_pll=target.pll is not None,
+        held_high=list(target.board.held_high) if target.board else (),
+    )
+
+
+def fpga_verilog(core: Component, target: Target) -> str:
+    """The whole chip, whose top module is `TOP`."""
+    verilog = to_verilog(make_top(core, target), name=TOP)
+    if target.pll and target.board:
+        verilog += "\n" + target.pll.verilog(target.board.pins["clk"])
+    return verilog
+
+
+def _synthesise_and_route(
+    core: Component, target: Target, package: str, seed: int, runner: ToolRunner
+) -> tuple[dict[str, int], TimingReport]:
+    runner.progress("writing Verilog", 0.0)
+    (runner.folder / f"{TOP}.v").write_text(fpga_verilog(core, target))
     used = _synthesise(target.part, runner)
     require_resources_fit(used, target.part)
     try:
@@ -81,18 +116,7 @@ def implement(
                 f"correct it, or the package {package}"
             ) from failure
         raise
-    used |= _packed_luts(target.part, runner)
-
-    bitstream = TOP + family.bitstream_suffix
-    runner.run(family.packer, [_LAYOUT, bitstream], work="packing")
-    for name in _INTERMEDIATES:
-        (runner.folder / name).unlink()
-    return Implementation(package, used, timing, bitstream)
-
-
-def make_top(core: Component, target: Target) -> FpgaTop:
-    held_high = target.board.held_high if target.board else ()
-    return FpgaTop(core, clocks_per_bit=target.clocks_per_bit, held_high=held_high)
+    return used | _packed_luts(target.part, runner), timing
 
 
 def _check(make_core: Callable[[], Component], target: Target) -> str:

@@ -1,7 +1,11 @@
 """The FPGAs and boards that the flow knows, and what their tools must be told."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
+
+from foveate_hdl.fpga.pll import Ecp5Pll, Ice40Pll, Pll
+from foveate_model.support.errors import InputError
 
 DEFAULT_TIMEOUT = 7200.0
 
@@ -22,6 +26,7 @@ class Family:
     cells: Mapping[str, tuple[str, int]]
     packed_lut: str
     block_ram_bits: int
+    pll: type[Pll]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,20 +39,11 @@ class Part:
     totals: Mapping[str, int]
     packages: Mapping[str, int]
     mhz: float
+    pll_mhz: float
     mesh: str
     neurons: int
+    link: str = "bursts"
     words: Mapping[str, int] = field(default_factory=dict)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Board:
-    """A development board. Its pins are in the file of the same name, beside this one."""
-
-    name: str
-    part: str
-    package: str
-    mhz: float
-    held_high: tuple[str, ...]
 
 
 _ECP5 = Family(
@@ -67,6 +63,7 @@ _ECP5 = Family(
     },
     packed_lut="TRELLIS_COMB",
     block_ram_bits=18 * 1024,
+    pll=Ecp5Pll,
 )
 _ICE40 = Family(
     # With no LUT RAM, even a small memory is cheaper in a block. The eight flip-flops of a tile
@@ -88,6 +85,7 @@ _ICE40 = Family(
     },
     packed_lut="ICESTORM_LC",
     block_ram_bits=4 * 1024,
+    pll=Ice40Pll,
 )
 
 # On a crowded part, the placer would otherwise try one cell for many minutes.
@@ -102,6 +100,7 @@ _PARTS = (
         totals={"luts": 83640, "flip_flops": 83640, "block_rams": 208, "dsps": 156},
         packages={"CSFBGA285": 118, "CABGA381": 205, "CABGA554": 259, "CABGA756": 365},
         mhz=50.0,
+        pll_mhz=75.0,
         mesh="128x128",
         neurons=2048,
     ),
@@ -112,6 +111,7 @@ _PARTS = (
         totals={"luts": 24288, "flip_flops": 24288, "block_rams": 56, "dsps": 28},
         packages={"TQFP144": 98, "CSFBGA285": 118, "CABGA256": 197, "CABGA381": 197},
         mhz=50.0,
+        pll_mhz=75.0,
         mesh="64x64",
         neurons=512,
     ),
@@ -122,16 +122,22 @@ _PARTS = (
         totals={"luts": 5280, "flip_flops": 5280, "block_rams": 30, "dsps": 8},
         packages={"uwg30": 21, "sg48": 39},
         mhz=24.0,
+        pll_mhz=24.0,
         mesh="16x16",
         neurons=64,
+        link="words",  # since a 2x2 digital torus leaves no room for bursts
         # With the usual words a 2x2 digital torus takes 96 % of the cells, and cannot be placed.
         words={"weight_bits": 6, "output_bits": 6, "state_bits": 10, "score_bits": 6},
     ),
 )
 PARTS = {part.name: part for part in _PARTS}
 
-BOARDS = {
-    "ulx3s": Board(
-        name="ulx3s", part="ecp5-85k", package="CABGA381", mhz=25.0, held_high=("wifi_gpio0",)
-    )
-}
+BOARDS = {file.stem: file for file in sorted(Path(__file__).with_name("boards").glob("*.toml"))}
+
+
+def spelling(what: str, name: object, known: Collection[str]) -> str:
+    """The known name that differs from this one only in its letters' case."""
+    for spelt in known:
+        if spelt.lower() == str(name).lower():
+            return spelt
+    raise InputError(f"{name!r:.60} is not a known {what}; give {', '.join(known)}")

@@ -1,12 +1,12 @@
-"""The host's software: load a job, run it and read it back, one bus word at a time."""
+"""The host's software: load a job, run it and read it back."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol
 
 import numpy as np
 
 from foveate_hdl.fabric.registers import BUSY, START, STOP
-from foveate_hdl.fabric.tables import SECOND_FIELD_SHIFT
+from foveate_hdl.fabric.tables import SECOND_FIELD_SHIFT, Entries
 from foveate_hdl.host.job import Job
 from foveate_hdl.host.register_map import WORD_BITS, WORD_BYTES, RegisterMap
 from foveate_hdl.host.streaming_job import StreamingJob
@@ -14,18 +14,47 @@ from foveate_hdl.host.streaming_map import StreamingMap
 from foveate_model.machines.build import Build
 from foveate_model.machines.streaming.machine import StreamingMachine
 from foveate_model.support.errors import InputError
-from foveate_model.support.types import Floats, Ints
+from foveate_model.support.types import Floats, Ints, Progress, no_progress
 
 Read = Callable[[int], int]
 Write = Callable[[int, int], object]
+_WORDS_A_REPORT = 8192
+
+
+class Bursts(Protocol):
+    """A bus that moves many words at once, each at its own byte address."""
+
+    def read_words(self, addresses: Ints, /) -> Ints: ...
+    def write_words(self, addresses: Ints, words: Ints, /) -> None: ...
+
+
+class _WordByWord:
+    def __init__(self, read: Read, write: Write) -> None:
+        self._read, self._write = read, write
+
+    def read_words(self, addresses: Ints) -> Ints:
+        return np.array([*map(self._read, addresses.tolist())], dtype=np.int64)
+
+    def write_words(self, addresses: Ints, words: Ints) -> None:
+        for address, word in zip(addresses.tolist(), words.tolist(), strict=True):
+            self._write(address, word)
 
 
 class Host:
-    """A machine's low-level driver. `read` and `write` move a 32-bit word at a byte address."""
+    """A machine's low-level driver. `read` and `write` move a 32-bit word at a byte address.
 
-    def __init__(self, build: Build | StreamingMachine[Any], read: Read, write: Write) -> None:
+    Any `bursts` move the windows' entries in their place.
+    """
+
+    def __init__(
+        self,
+        build: Build | StreamingMachine[Any],
+        read: Read,
+        write: Write,
+        bursts: Bursts | None = None,
+    ) -> None:
         self._layout = RegisterMap(build) if isinstance(build, Build) else StreamingMap(build)
-        self._read, self._write = read, write
+        self._read, self._write, self._bursts = read, write, bursts or _WordByWord(read, write)
         if (found := self._get("signature")) != self._layout.signature:
             raise InputError(
                 f"the bus shows the signature {found:#010x}, and {self._layout.title} has "
@@ -36,12 +65,21 @@ class Host:
     def is_busy(self) -> bool:
         return bool(self._get("status") & BUSY)
 
-    def load(self, job: Job | StreamingJob) -> None:
+    def load(self, job: Job | StreamingJob, progress: Progress = no_progress) -> None:
         for name, value in job.settings().items():
             self._set(name, value)
-        for name, (places, words) in job.contents().items():
-            for address, word in zip(self.addresses(name, places), words.tolist(), strict=True):
-                self._write(address, word % 2**WORD_BITS)
+        self.fill(job.contents(), progress)
+
+    def fill(self, contents: Mapping[str, Entries], progress: Progress = no_progress) -> None:
+        """Write entries of windows, in rising order and with unused bits clear, to pack well."""
+        written, total = 0, sum(len(places) for places, _ in contents.values())
+        for name, (places, words) in contents.items():
+            order, used_bits = np.argsort(places), self._layout.mask(self._layout.windows[name])
+            for first in range(0, len(order), _WORDS_A_REPORT):
+                some = order[first : first + _WORDS_A_REPORT]
+                fields = words[some].astype(np.int64) & used_bits
+                self._bursts.write_words(self._addresses(name, places[some]), fields)
+                progress("loading", (written := written + len(some)) / total)
 
     def start(self) -> None:
         self._set("control", START)
@@ -49,9 +87,12 @@ class Host:
     def stop(self) -> None:
         self._set("control", STOP)
 
+    def counter(self, name: str) -> int:
+        """While the machine runs, its two halves may be of different moments."""
+        return self._get(f"{name}_low") | self._get(f"{name}_high") << WORD_BITS
+
     def counters(self) -> dict[str, int]:
-        names = self._layout.counters
-        return {x: self._get(f"{x}_low") | self._get(f"{x}_high") << WORD_BITS for x in names}
+        return {name: self.counter(name) for name in self._layout.counters}
 
     def memory(self, job: Job) -> tuple[Floats, Floats, Floats | None]:
         """u and v, and any lines in the order of the couplings."""
@@ -61,13 +102,10 @@ class Host:
         return u, v, job.topology.lines(job.mapping, lambda name: self.entries(name, job.addresses))
 
     def entries(self, window: str, places: Ints) -> Ints:
-        return np.array([*map(self._read, self.addresses(window, places))], dtype=np.int64)
+        return self._bursts.read_words(self._addresses(window, places))
 
-    def addresses(self, window: str, places: Ints) -> list[int]:
-        addresses: list[int] = (
-            (self._layout.windows[window].address + places) * WORD_BYTES
-        ).tolist()
-        return addresses
+    def _addresses(self, window: str, places: Ints) -> Ints:
+        return (self._layout.windows[window].address + places.astype(np.int64)) * WORD_BYTES
 
     def _get(self, register: str) -> int:
         return int(self._read(self._layout.registers[register].address * WORD_BYTES))

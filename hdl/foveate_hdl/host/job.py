@@ -115,22 +115,29 @@ class Job:
         """What to write in each window."""
         mapping, numbers = self.mapping, self.numbers
         gains, noises, visits = np.transpose(self.schedule.ticks(self.visits))
+        levels = paired(codes(gains, numbers.level), codes(noises, numbers.noise))
+        contents = {
+            "tick_levels": consecutive(levels),
+            "tick_visits": consecutive(visits.astype(np.int64)),
+            **self.start_contents(),
+        }
+        if not mapping.line_process:
+            contents["neuron_bias"] = self.addresses, codes(mapping.biases, numbers.state)
+        return contents | self.topology.contents(mapping)
+
+    def start_contents(self) -> dict[str, Entries]:
+        """Those of the windows that a run changes, or that depend on its seed."""
+        mapping, numbers = self.mapping, self.numbers
         first_gain = float(self.schedule.gains()[0])
         start = mapping.problem.network.initial_state(first_gain, self.noise)
         u = quantised(mapping.paged(start), numbers.state)
         v = outputs(u, quantised(first_gain, numbers.level).item(), mapping.shape, numbers)
         state = paired(codes(u, numbers.state), codes(v, numbers.output))
-        levels = paired(codes(gains, numbers.level), codes(noises, numbers.noise))
-        contents = {
-            "tick_levels": consecutive(levels),
-            "tick_visits": consecutive(visits.astype(np.int64)),
-            "neuron_state": (self.addresses, state),
-        }
+        contents = {"neuron_state": (self.addresses, state)}
         if self.build.array == "digital":
             contents["cell_seed"] = self.cells, _xorshifted(self.noise.generators(len(self.cells)))
-        if not mapping.line_process:
-            contents["neuron_bias"] = self.addresses, codes(mapping.biases, numbers.state)
-        return contents | self.topology.contents(mapping)
+        # A membrane's lines are among its topology's windows.
+        return contents | (self.topology.contents(mapping) if mapping.line_process else {})
 
 
 def _xorshifted(words: NDArray[np.uint32]) -> Ints:

@@ -110,11 +110,20 @@ class AddressMap(ABC):
 
     def bits(self, window: AddressRange) -> str:
         """Where an entry's fields lie in its word."""
+        fields = self._fields(window)
+        return ", ".join(f"{name} {low + bits - 1}:{low}".lstrip() for name, low, bits in fields)
+
+    def mask(self, window: AddressRange) -> int:
+        """The bits of an entry's word that the machine takes."""
+        return sum((1 << bits) - 1 << low for _, low, bits in self._fields(window))
+
+    def _fields(self, window: AddressRange) -> list[tuple[str, int, int]]:
+        """Each one's name, lowest bit and width."""
         if window.table not in self.tables:
-            return "31:0"
+            return [("", 0, WORD_BITS)]
         table = self.tables[window.table]
-        fields = zip(table.columns[window.column], (0, SECOND_FIELD_SHIFT), strict=False)
-        return ", ".join(f"{name} {low + table.field_bits(name) - 1}:{low}" for name, low in fields)
+        lows = zip(table.columns[window.column], (0, SECOND_FIELD_SHIFT), strict=False)
+        return [(name, low, table.field_bits(name)) for name, low in lows]
 
     @abstractmethod
     def macros(self) -> Iterator[Macro]:

@@ -23,6 +23,10 @@ class StreamingJob:
     def __init__(self, run: StreamingRun, earlier: StreamingRun | None = None) -> None:
         self.run, self.topology, self._earlier = run, streaming_topology(run.machine), earlier
 
+    @property
+    def is_edit(self) -> bool:
+        return self._earlier is not None
+
     def edited(self, run: StreamingRun, sweeps: int | None) -> "StreamingJob":
         """A descent of this run's problem, from wherever the machine has got to."""
         program = self.run.program
@@ -46,12 +50,16 @@ class StreamingJob:
         }
         problem = self.topology.problem_contents(run)
         if self._earlier is None:
-            return schedule | problem | self.topology.start_contents(run)
+            return schedule | problem | self.start_contents()
         held = self.topology.problem_contents(self._earlier)
         for name, (places, words) in problem.items():
             differs = words != held[name][1]
             problem[name] = places[differs], words[differs]
         return schedule | problem | self.topology.edit_contents(run)
+
+    def start_contents(self) -> dict[str, Entries]:
+        """Those of the windows that a run changes, or that depend on its seed."""
+        return self.topology.start_contents(self.run)
 
     def states(self, read: Callable[[str, Ints], Ints]) -> Ints:
         """By row. `read` gives the words at some places of a window."""

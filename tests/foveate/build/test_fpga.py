@@ -7,27 +7,11 @@ import pytest
 from foveate.hdl import Design
 from foveate.runs.provenance import keep_failure
 from foveate_hdl.fpga.capacity import require_memory_fits
-from foveate_hdl.fpga.constraints import require_placed
-from foveate_hdl.fpga.flow import make_top
 from foveate_hdl.fpga.parts import PARTS
-from foveate_hdl.fpga.target import Target
 from foveate_hdl.top import Top
 from tests.earlier_runs import leave_run
-from tests.hdl import icarus
 
 TINY = ("--machine", "crossbar:2", "--neurons", 4, "--array", "digital")
-
-
-@pytest.mark.slow
-def test_the_driver_solves_a_problem_through_the_boards_pins(tmp_path):
-    options = {"machine": "crossbar:2", "neurons": 4, "array": "digital"}
-    target = Target.choose(board="ulx3s", baud=3_125_000)
-    chip = make_top(Top(build=Design(**options).build), target)
-    emitted = icarus.Design.emit(chip)
-    require_placed(chip.pins, target.pin_files)
-    icarus.run_bench(
-        "serial_machine", emitted, tmp_path, options=options, clocks_per_bit=target.clocks_per_bit
-    )
 
 
 @pytest.mark.parametrize(

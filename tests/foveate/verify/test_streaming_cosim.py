@@ -14,7 +14,7 @@ from foveate.build.prediction import predict_run
 from foveate.build.streaming import plan_run
 from foveate.verify.cosim.options import SimulatorOptions
 from foveate.verify.cosim.streaming import harness
-from foveate.verify.cosim.streaming.bus import BurstBus
+from foveate.verify.cosim.streaming.bursts import HarnessBursts
 from foveate.verify.cosim.streaming.loop import StreamingLoop
 from foveate_hdl.host.streaming_job import StreamingJob
 from tests.streaming_problems import noisy_disc, random_graph, random_mesh
@@ -153,14 +153,15 @@ class Editing(StreamingLoop):
     edited: object = None
 
     def score(self, simulation):
-        differences, bus = super().score(simulation), BurstBus(simulation)
-        written = []
+        differences, written = super().score(simulation), []
 
-        def write(address, word):
-            written.append(address)
-            bus.write(address, word)
+        class CountedBursts(HarnessBursts):
+            def write_words(self, addresses, words):
+                written.extend(addresses)
+                super().write_words(addresses, words)
 
-        driver = fv.hdl.Driver(self.design, bus.read, write)
+        access, bursts = simulation.access, CountedBursts(simulation)
+        driver = fv.hdl.Driver(self.design, access, access, bursts=bursts)
         self.first, self.loaded = driver.solve(self.problem, cycles=18), len(written)
         driver.edit(self.edited)
         self.rewritten = len(written) - self.loaded

@@ -5,7 +5,7 @@ import random
 import cocotb
 from cocotb.task import bridge
 
-from foveate_hdl.fpga.serial_bus import SerialBus
+from foveate_hdl.fpga.link.serial_bus import SerialBus
 from foveate_model.support.errors import ToolError
 from tests.hdl.benches.serial_line import SerialLine
 from tests.hdl.scratchpad import REFUSED, SILENT

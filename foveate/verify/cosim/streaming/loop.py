@@ -16,9 +16,8 @@ from foveate.verify.cosim.options import SimulatorOptions
 from foveate.verify.cosim.paged.limits import CLOCKS_A_SECOND
 from foveate.verify.cosim.relay import Relay
 from foveate.verify.cosim.streaming import harness
-from foveate.verify.cosim.streaming.bus import BurstBus
+from foveate.verify.cosim.streaming.bursts import HarnessBursts
 from foveate.verify.cosim.streaming.scoreboard import SWEEP_COLUMNS, SweepScoreboard
-from foveate_hdl.fabric.streaming.datapath import STATES
 from foveate_hdl.host.host import Host
 from foveate_hdl.host.streaming_job import StreamingJob
 from foveate_model.machines.streaming.run import GAIN
@@ -82,40 +81,37 @@ class StreamingLoop(ClosedLoop):
         return harness.harness(top, self.job.run.most_clocks, waves=self.settings.waves)
 
     def score(self, simulation: Relay) -> list[str]:
-        bus, self._board = BurstBus(simulation), SweepScoreboard(self.job)
+        self._board = SweepScoreboard(self.job)
         if self.reset_after is not None:
-            self._begin(simulation, bus)
+            self._begin(simulation)
             simulation.run_clocks(self.reset_after)
-        host, board = self._begin(simulation, bus), self._board
-        self._follow(simulation, host, bus)
+        host, board = self._begin(simulation), self._board
+        self._follow(simulation, host)
         self._states: Ints | None = None
         self._counters: dict[str, int] = {}
         if board.has_hung:
             return board.mismatches
-        places = self.job.topology.tables[STATES].places(self.job.run.program.order)
-        bus.fetch(host.addresses(STATES, places))
         self._states, self._counters = self.job.states(host.entries), host.counters()
         return board.mismatches or [*board.final_differences(self._states, self._counters)]
 
-    def _begin(self, simulation: Relay, bus: BurstBus) -> Host:
+    def _begin(self, simulation: Relay) -> Host:
         simulation.set("rst", 1)
         simulation.run_clocks(1)
         simulation.set("rst", 0)
-        host = Host(self.design.hosted, bus.read, bus.write)
+        host = Host(
+            self.design.hosted, simulation.access, simulation.access, HarnessBursts(simulation)
+        )
         host.load(self.job)
-        bus.flush()
         host.start()
-        bus.flush()
         return host
 
-    def _follow(self, simulation: Relay, host: Host, bus: BurstBus) -> None:
+    def _follow(self, simulation: Relay, host: Host) -> None:
         """To the end of the run, which the first mismatch brings forward."""
         board, is_stopping = self._board, False
         while not board.has_ended:
             if board.mismatches and not is_stopping:
                 is_stopping = True
                 host.stop()
-                bus.flush()
             for line in simulation.events():
                 board.follow(line)
             self.settings.progress("sweeps", len(board.sweeps) / self.job.run.sweeps)

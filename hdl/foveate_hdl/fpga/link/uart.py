@@ -36,7 +36,8 @@ class Receiver(Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        level, previous = Signal(init=1), Signal(init=1)
+        level = Signal(init=1)
+        previous = Signal(init=1)
         clocks_left = Signal(range(self._clocks_per_bit))
         bits_left = Signal(range(FRAME_BITS + 1))
         m.submodules.synchroniser = FFSynchronizer(self.line, level, init=1)

@@ -1,0 +1,1 @@
+"""Running a problem on an FPGA board, against the bit-exact model."""
