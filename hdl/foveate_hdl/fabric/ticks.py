@@ -5,9 +5,9 @@ from typing import Any
 from amaranth import Elaboratable, Module, Mux, Signal
 
 from foveate_hdl.fabric.registers import START, STOP, HostRegisters
-from foveate_hdl.fabric.tables import VISIT_BITS
+from foveate_hdl.fabric.tables import MOST_TICKS, VISIT_BITS
 from foveate_hdl.lib.pipeline import Pipeline
-from foveate_hdl.lib.ram import TablePort
+from foveate_hdl.lib.ram import Ram, TablePort
 from foveate_hdl.lib.steps import Step
 from foveate_model.machines.build import Build
 from foveate_model.machines.words import WAIT_BITS
@@ -20,6 +20,8 @@ class Ticks(Elaboratable):
     The first cycle `is_fresh`. In one that `rebids_all`, the gain or every bid's ageing has moved,
     and if it `rescores_all` it was the gain. Bids age at the `rate` for each of the `sweeps`.
     """
+
+    fetch_latency = Ram.latency_for(MOST_TICKS) + 1
 
     def __init__(
         self, build: Build, settings: HostRegisters, table: TablePort, visiting: Any
@@ -43,6 +45,7 @@ class Ticks(Elaboratable):
         count = Signal()
         self._reading = Pipeline(fetch)
         self._reading.delay(table.latency)
+        self._reading.require_latency(self.fetch_latency - 1)
         table.read(fetch, self._tick[: table.table.address_bits])
         self.fetch, self.count = Step(fetch, self._reading.busy, self._is_over), Step(count)
 

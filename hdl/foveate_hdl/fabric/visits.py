@@ -14,16 +14,18 @@ from foveate_hdl.fabric.field import FieldAdder
 from foveate_hdl.fabric.loader import CellLoader
 from foveate_hdl.fabric.registers import HostRegisters
 from foveate_hdl.fabric.scorer import Scorer
-from foveate_hdl.fabric.tables import MOST_TICKS
 from foveate_hdl.fabric.ticks import Ticks
 from foveate_hdl.fabric.write_back import WriteBack
 from foveate_hdl.lib.component import Component
 from foveate_hdl.lib.phase_generator import PhaseGenerator
-from foveate_hdl.lib.ram import Ram, TablePort
+from foveate_hdl.lib.ram import TablePort
 from foveate_hdl.lib.steps import Step, StepRunner
 from foveate_hdl.lib.streams import connect_while
 from foveate_model.machines.build import PHASES, Build
 from foveate_model.machines.latencies import Latencies
+
+# A pass's last clock, its unit's `busy`, and the register that gathers those of all units.
+_GATHERING_CLOCKS = 3
 
 
 class Fabric(Component):
@@ -65,8 +67,8 @@ class Fabric(Component):
         return Latencies(
             step_overhead=StepRunner.overhead,
             least_job=StepRunner.least_job,
-            gathering=3,  # the clock itself, a unit's `busy`, and the register that gathers those
-            fetch=Ram.latency_for(MOST_TICKS) + 1,
+            gathering=_GATHERING_CLOCKS,
+            fetch=Ticks.fetch_latency,
             field=FieldAdder.latency(topology.rows),
             scorer=Scorer.latency(build),
             load=CellLoader.load_latency,

@@ -57,6 +57,8 @@ class TorusLatencies(NamedTuple):
     """From the last block's address until the best is known."""
     roll_reads: int
     """For the bids along one side of a window."""
+    roll_lines: int
+    """For each column that the search of rolls goes up."""
     roll_search: int
     """From the last read until the best roll is known."""
     move: int

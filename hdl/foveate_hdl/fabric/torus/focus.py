@@ -45,6 +45,7 @@ class TorusFocus(Focus):
             block_totals=BlockScores.latency(rows),
             block_search=BlockScores.search_latency(build),
             roll_reads=_roll_reads(rows),
+            roll_lines=RollSearch.lines(build.machine.shape[1]),
             roll_search=RollSearch.latency(_roll_reads(rows), store.total_latency(rows, read)),
             move=WindowAxis.latency,
             line_settling=LineSettler.latency,
@@ -64,14 +65,14 @@ class TorusFocus(Focus):
             read_latency=neurons.latency,
             settling_pause=_settling_pause(rows, neurons.latency),
         )
-        self._bids = bids = _priority_store(rows)(rows, neurons.latency)
+        self._store = store = _priority_store(rows)(rows, neurons.latency)
         self._blocks, self._target = BlockScores(rows), WindowTarget(rows)
         self._roll = RollSearch(
-            rows, reads=_roll_reads(rows), total_latency=bids.total_latency(rows, neurons.latency)
+            rows, reads=_roll_reads(rows), total_latency=store.total_latency(rows, neurons.latency)
         )
         self._wiring = neurons.serve(self._reader.neuron_table)
-        if isinstance(bids, RecordedPriorities):
-            self._wiring += neurons.serve(bids.neuron_table)
+        if isinstance(store, RecordedPriorities):
+            self._wiring += neurons.serve(store.neuron_table)
 
         self._may_roll = Signal(name="may_roll")
         self._copy = self._pass("copy", ticks.is_fresh)
@@ -123,7 +124,7 @@ class TorusFocus(Focus):
             "mesh_scan": self._mesh,
             "cell_scan": self._cells,
             "rows": self._reader,
-            "bids": self._bids,
+            "bids": self._store,
             "blocks": self._blocks,
         }
         x, y = self._axes
@@ -179,13 +180,13 @@ class TorusFocus(Focus):
         ]
 
     def _rank(self, m: Module) -> None:
-        bids, blocks, roll, target = self._bids, self._blocks, self._roll, self._target
+        store, blocks, roll, target = self._store, self._blocks, self._roll, self._target
         connect_while(m, self._score.active, self.fields, self.to_score)
-        connect(m, flipped(self.bids), bids.bids)
-        connect(m, bids.changes, blocks.changes)
-        connect(m, roll.totals, bids.totals)
+        connect(m, flipped(self.bids), store.bids)
+        connect(m, store.changes, blocks.changes)
+        connect(m, roll.totals, store.totals)
         m.d.comb += [
-            bids.is_fresh.eq(self._ticks.is_fresh),
+            store.is_fresh.eq(self._ticks.is_fresh),
             blocks.erase.eq(self._erase.start),
             blocks.search.eq(self._search.start),
             roll.search.eq(self._search.start & self._may_roll),

@@ -44,6 +44,11 @@ class RollSearch(Unit):
         )
 
     @staticmethod
+    def lines(height: int) -> int:
+        """Those read for each column: the window's, and half as many above and below."""
+        return height + 2 * (height // 2)
+
+    @staticmethod
     def latency(reads: int, total_latency: int) -> int:
         """From the last read's turn until the best is known."""
         return 2 + total_latency + MovingSum.LATENCY * (1 + (reads > 1)) + 1
@@ -51,7 +56,7 @@ class RollSearch(Unit):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         (width, height), reads = self._sides, self._reads
-        lines = height + 2 * (height // 2)
+        lines = self.lines(height)
         east, last_column = self._columns(m)
         m.submodules.raster = raster = Raster(Const(lines - 1, index_bits(lines)), last_column)
         m.d.comb += [raster.start.eq(self.search), raster.advance.eq(raster.valid)]

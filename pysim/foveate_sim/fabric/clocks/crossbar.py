@@ -7,7 +7,6 @@ from foveate_model.machines.latencies import CrossbarLatencies
 from foveate_model.machines.words import index_bits
 from foveate_model.support.types import Ints
 from foveate_sim.fabric.clocks.visits import SKIPPED, ClockSettings, FabricClocks, SwapRows
-from foveate_sim.paging.fabric_model import AT_REST
 from foveate_sim.paging.sparse import SparseFabricModel
 
 
@@ -22,7 +21,9 @@ class CrossbarClocks(FabricClocks):
         self._parts = settings.latencies.focus
         self._links = np.diff(fabric.network.starts.astype(np.int64))
         self._periods = np.maximum(self._links + 1, self._parts.shortest_row)
-        self._cells, self._listed = np.arange(fabric.capacity), AT_REST
+        self._cells = np.arange(fabric.capacity)
+        # The worklist, in the order of its replay, and the residents' v before their visit.
+        self._listed, self._outputs = np.empty(0, np.int64), np.empty(0)
 
     def _rows(self, first_request: int, neurons: Ints) -> tuple[Ints, int]:
         """The clock of each row's first beat, and of the last row's last."""

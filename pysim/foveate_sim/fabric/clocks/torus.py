@@ -70,7 +70,7 @@ class TorusClocks(FabricClocks):
         if x is None or not self._settings.attention.rolls:
             return self._step(search + seen) + SKIPPED
         columns = roll_origins(self._x, x) + parts.roll_reads - 1
-        roll = columns * (self._y.cells + self._y.cells // 2 * 2) + parts.roll_search
+        roll = columns * parts.roll_lines + parts.roll_search
         return self._step(max(search, roll) + seen) + self._step(self._settings.jump + 1)
 
     def _move(self, focus: Ints) -> tuple[int, SwapRows]:
