@@ -1,4 +1,4 @@
-"""Four machines routed for FPGAs at the slowest speed grade, against their clock targets."""
+"""Five machines routed for FPGAs at the slowest speed grade, against their clock targets."""
 
 import tempfile
 from collections.abc import Iterator
@@ -14,6 +14,7 @@ DESIGNS: tuple[tuple[str, dict[str, Any]], ...] = (
     ("crossbar:16", {"array": "analog", "neurons": 2048, "part": "ecp5-85k", "mhz": 100}),
     ("torus:8x8", {"array": "digital", "mesh": "128x128", "part": "ecp5-85k", "mhz": 75}),
     ("torus:2x2", {"array": "digital", "mesh": "16x16", "part": "up5k", "mhz": 24}),
+    ("crossbar:4", {"array": "digital", "neurons": 16, "part": "up5k", "mhz": 24}),
 )
 
 

@@ -135,7 +135,13 @@ def ice40_dsps(design, folder):
     [
         ("torus:1x1", {"mesh": "70x20", "array": "digital", **PARTS["up5k"].words}, 5),
         pytest.param("torus:3x2", {"mesh": "70x20"}, 7, marks=pytest.mark.slow),
-        pytest.param("crossbar:2", {"neurons": 64, "array": "digital"}, 7, marks=pytest.mark.slow),
+        pytest.param("crossbar:5", {"neurons": 64, "array": "digital"}, 10, marks=pytest.mark.slow),
+        pytest.param(
+            "crossbar:4",
+            {"neurons": 16, "array": "digital", **PARTS["up5k"].words},
+            PARTS["up5k"].totals["dsps"],
+            marks=pytest.mark.slow,
+        ),
     ],
 )
 def test_every_port_of_an_ice40s_dsps_is_registered(machine, options, dsps, tmp_path):

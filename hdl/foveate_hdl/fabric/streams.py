@@ -14,6 +14,16 @@ from foveate_hdl.lib.streams import steady_stream
 from foveate_model.machines.build import Build
 from foveate_model.machines.words import index_bits
 
+_FEW_CELLS = 4
+
+
+def keeps_copies(build: Build) -> bool:
+    """Whether a fabric spends memory and multipliers on speed: on banks, or on stored fields.
+
+    An external memory has one port, and a few cells are for the smallest FPGAs, which have no room.
+    """
+    return build.memory == "internal" and build.cells > _FEW_CELLS
+
 
 @dataclass(frozen=True, kw_only=True)
 class RowFormat:

@@ -25,12 +25,15 @@ DIGITAL, SHORT = {"array": "digital"}, {"visits": 9, "cycles": 2, "dwell": 1}
 BANKED = paged_loop(lattice(7, 5, "xy"), "torus:3x2", DIGITAL, SHORT)
 BY_BLOCKS = paged_loop(BANKED.problem, "torus:3x2", DIGITAL, SHORT | {"attention": "blocks"})
 # A digital array scales each row by its own length, so a link and its reverse differ.
-STORED = paged_loop(glass(nx.gnp_random_graph(9, 0.6, 1)), "crossbar:3", DIGITAL, SHORT)
+GRAPH, LONGER = glass(nx.gnp_random_graph(11, 0.5, 1)), SHORT | {"visits": 12, "cycles": 3}
+STORED, UNSTORED = (paged_loop(GRAPH, f"crossbar:{cells}", DIGITAL, LONGER) for cells in (5, 3))
 
 slow = partial(pytest.param, marks=pytest.mark.slow)
 
 
-@pytest.mark.parametrize("loop", [BANKED, STORED], ids=["banks", "stored fields"])
+@pytest.mark.parametrize(
+    "loop", [BANKED, STORED, slow(UNSTORED)], ids=["banks", "stored fields", "few cells"]
+)
 def test_the_bits_and_the_clocks_are_the_models(loop, tmp_path):
     result, visits = run(loop, tmp_path)
     assert result.differences == ()
@@ -51,7 +54,7 @@ def test_the_bits_and_the_clocks_are_the_models(loop, tmp_path):
         slow(BANKED, torus, "RollSearch", "length=height,", "length=height + 1,"),
         slow(STORED, crossbar, "StoredFields", "restarts=sums.valid", "restarts=1"),
         slow(STORED, crossbar, "Transposer", "start - 1", "start"),
-        slow(STORED, crossbar, "Worklist", "p.was_listed | p", "p.neuron[0] | p"),
+        slow(STORED, crossbar, "Worklist", "p.was_listed |", "p.was_listed | p.neuron[0] |"),
         slow(STORED, visit_loop, "WriteBack", "p.v - p.old.v", "p.old.v - p.v"),
     ],
 )

@@ -15,7 +15,7 @@ from foveate_hdl.fabric.crossbar.transpose import Transposer
 from foveate_hdl.fabric.crossbar.winners import WinnerPicker
 from foveate_hdl.fabric.crossbar.worklist import Worklist
 from foveate_hdl.fabric.focus import Focus
-from foveate_hdl.fabric.streams import RowFormat
+from foveate_hdl.fabric.streams import RowFormat, keeps_copies
 from foveate_hdl.lib.raster import Raster
 from foveate_hdl.lib.steps import Step
 from foveate_hdl.lib.streams import connect_while, merge, send
@@ -35,7 +35,7 @@ class CrossbarFocus(Focus):
     @staticmethod
     def latencies(rows: RowFormat, reads: Mapping[str, int]) -> CrossbarLatencies:
         return CrossbarLatencies(
-            stores_fields=_can_store_fields(rows),
+            stores_fields=keeps_copies(rows.build),
             scan=Raster.latency,
             listing=Raster.latency + 1,
             replay=Worklist.latency,
@@ -71,7 +71,7 @@ class CrossbarFocus(Focus):
         empty = Step(self._emptying.start, self.is_working, begins)
         self._pick = Step(Signal(name="pick"), self._picker.busy, self.visiting)
         self._place = Step(Signal(name="place"), self._allocator.busy, self.visiting)
-        storing = [self._set_cursors, self._sum_all] * _can_store_fields(rows)
+        storing = [self._set_cursors, self._sum_all] * keeps_copies(rows.build)
         self.steps = {
             "score": [empty, *storing, self._score_all, self._refresh],
             "choose": [],
@@ -108,7 +108,7 @@ class CrossbarFocus(Focus):
             "worklist": self._worklist,
             "queue": self._queue,
         }
-        if _can_store_fields(self._rows):
+        if keeps_copies(self._build):
             units["fields"] = self._stored
         for name, unit in units.items():
             m.submodules[name] = unit
@@ -200,7 +200,7 @@ class CrossbarFocus(Focus):
     def _give_fields(self, m: Module) -> None:
         is_scoring = self._score_all.active | self._refresh.active
         connect_while(m, is_scoring, self.fields, self.to_score)
-        if not _can_store_fields(self._rows):
+        if not keeps_copies(self._build):
             return
         stored, beats, (is_asked, neuron) = self._stored, self._reader.beats, self._next_neuron()
         m.submodules.transposer = transposer = self._transposer
@@ -246,7 +246,3 @@ class CrossbarFocus(Focus):
             self.switches.array_enable.eq(allocator.placement.occupied),
         ]
         m.d.sync += self.is_spent.eq(~queue.head.value.any())
-
-
-def _can_store_fields(rows: RowFormat) -> bool:
-    return rows.build.memory == "internal"

@@ -9,7 +9,7 @@ from amaranth import signed
 from foveate_hdl.fabric.crossbar.array import DigitalCrossbar
 from foveate_hdl.fabric.crossbar.focus import CrossbarFocus
 from foveate_hdl.fabric.registers import Register, one_to
-from foveate_hdl.fabric.streams import RowFormat
+from foveate_hdl.fabric.streams import RowFormat, keeps_copies
 from foveate_hdl.fabric.tables import Entries, consecutive, neuron_columns
 from foveate_hdl.fabric.topology import Topology
 from foveate_hdl.lib.ram import Columns, MemoryTable
@@ -28,14 +28,11 @@ class CrossbarTopology(Topology):
     }
 
     def tables(self) -> list[MemoryTable]:
-        """A `listed` neuron awaits a new bid. The fabric finds each `reverse` weight itself.
-
-        An external memory's word has no room for that, and so its fabric stores no fields.
-        """
+        """A `listed` neuron awaits a new bid. To store fields, it finds each `reverse` weight."""
         machine = self.build.machine
         label, weight = index_bits(machine.neurons), signed(machine.words.weight_bits)
         link: Columns = {"source": {"source": label}, "weight": {"weight": weight}}
-        if self.build.memory == "internal":
+        if keeps_copies(self.build):
             link["reverse"] = {"reverse": weight}
         row = {"start": {"start": index_bits(machine.memory_words)}, "length": {"length": label}}
         return [

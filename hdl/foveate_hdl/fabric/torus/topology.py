@@ -7,7 +7,7 @@ import numpy as np
 from amaranth import signed
 
 from foveate_hdl.fabric.registers import Register, one_to
-from foveate_hdl.fabric.streams import RowFormat
+from foveate_hdl.fabric.streams import RowFormat, keeps_copies
 from foveate_hdl.fabric.tables import Entries, consecutive, neuron_columns, paired
 from foveate_hdl.fabric.topology import Topology
 from foveate_hdl.fabric.torus.array import DigitalTorus
@@ -19,9 +19,6 @@ from foveate_model.machines.mapping import MachineMapping
 from foveate_model.machines.words import codes
 from foveate_model.network.mesh import DIRECTIONS
 from foveate_model.support.types import Floats, Ints
-
-_MOST_UNBANKED = 4
-"""So few cells are for the smallest FPGAs, which have no multipliers to spare for four lanes."""
 
 
 class TorusTopology(Topology):
@@ -66,9 +63,8 @@ class TorusTopology(Topology):
 
     @property
     def _is_banked(self) -> bool:
-        """An external memory has one port, and a line phase works on one link a clock."""
-        build = self.build
-        return build.memory == "internal" and not build.line_phase and build.cells > _MOST_UNBANKED
+        """A line phase works on one link a clock."""
+        return keeps_copies(self.build) and not self.build.line_phase
 
     def registers(self) -> list[Register]:
         across, down = self.build.machine.axes
