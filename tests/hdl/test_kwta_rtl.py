@@ -26,7 +26,7 @@ def test_exactly_k_win_and_ties_go_to_the_earlier(tmp_path):
     ("pattern", "fault", "symptom"),
     [
         ("score_value > ", "score_value >= ", r"winner_label is \d+, expected"),
-        (r"winner_last = ~ rank_1", "winner_last = ~ rank_2", "winner_last is 1, expected False"),
+        (r"winner_last = ~rank_1", "winner_last = ~rank_2", "winner_last is 1, expected False"),
     ],
     ids=["ties go to the later", "one winner too few"],
 )

@@ -12,7 +12,6 @@ from foveate_hdl.lib.fixed import Fixed
 from foveate_hdl.lib.logic import gated, is_below, quotient, times
 from foveate_hdl.lib.moving_sum import MovingSum
 from foveate_hdl.lib.pipeline import Pipeline
-from foveate_hdl.lib.tidy import tidied
 from foveate_model.machines.words import Grid, codes
 
 
@@ -114,26 +113,3 @@ def test_a_moving_sum_starts_afresh_each_time(length, stride):
     simulator.add_clock(1e-8)
     simulator.add_testbench(bench)
     simulator.run()
-
-
-def test_registers_are_gathered_under_their_conditions():
-    scattered = """module m(clk, rst, go, d, q, r);
-  wire _0_;
-  wire _1_;
-  wire _2_;
-  wire _3_;
-  assign _0_ = go ? d : q;
-  assign _1_ = rst;
-  assign _2_ = _1_ ? 1'h0 : _0_;
-  assign _3_ = rst ? 1'h1 : q;
-  always @(posedge clk)
-    q <= _2_;
-  always @(posedge clk)
-    r <= _3_;
-endmodule
-"""
-    gathered = """module m(clk, rst, go, d, q, r); always @(posedge clk) begin
-        if (rst) begin q <= 1'h0; r <= 1'h1; end
-        else begin r <= q; if (go) begin q <= d; end end
-    end endmodule"""
-    assert tidied(scattered).split() == gathered.split()

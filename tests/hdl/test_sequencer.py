@@ -10,7 +10,6 @@ import pytest
 import foveate as fv
 from foveate.build import design as designs
 from foveate.build.verilog import verilog_sources
-from foveate.verify.cosim.simulators import VERILATOR_WAIVERS
 from foveate_hdl.fpga.yowasp import ToolRunner
 from foveate_model import storage
 from tests.hdl.icarus import BenchError, Design, run_bench
@@ -67,9 +66,9 @@ def sound_design():
     ("pattern", "fault", "symptom"),
     [
         (r"laps_0 \+ 1'h1", "laps_0 + 2'h2", r"clock\d is \d, expected"),
-        (r"places_left - 1'h1", "places_left", r"winners is \d+, expected"),
+        (r"places_left - \d+'h1", "places_left", r"winners is \d+, expected"),
         (r"(gate\d_1 <= )(.*);", r"\1\2 | clock1;", r"gate\d_1 is 1, expected 0"),
-        (r"upcoming__addr \+ 1'h1", "upcoming__addr", r"(gain|noise) is \d+, expected"),
+        (r"(row <= row) \+ \d+'h1", r"\1", r"(gain|noise) is \d+, expected"),
     ],
     ids=["a lap is skipped", "too many win", "a gate opens out of phase", "the schedule sticks"],
 )
@@ -107,8 +106,7 @@ def test_names_stay_text(tmp_path):
 @pytest.mark.parametrize("name", [ATTENTION, "tsp.py:problem", "a function", 4, 6])
 def test_verilator_finds_no_lint(name, tmp_path):
     (tmp_path / "design.v").write_text(emitted(problem(name)).verilog)
-    waivers = [f"-Wno-{waiver}" for waiver in VERILATOR_WAIVERS]
-    command = ["verilator", "--lint-only", *waivers, "design.v"]
+    command = ["verilator", "--lint-only", "design.v"]
     lint = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=60)
     assert lint.returncode == 0, lint.stderr
 

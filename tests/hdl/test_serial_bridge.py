@@ -27,7 +27,7 @@ def test_the_host_reaches_the_bus_over_the_line(clocks_per_bit, standard, tmp_pa
 @pytest.mark.parametrize(
     ("pattern", "fault", "symptom"),
     [
-        (r"\? bus_+refused : failed", "? 1'h0 : failed", "an error went unreported"),
+        ("failed <= bus_refused", "failed <= 0", "an error went unreported"),
         (r"garbled <= [^;]+;", "garbled <= 0;", "a garbled command was obeyed"),
     ],
     ids=["error dropped", "break ignored"],

@@ -103,8 +103,8 @@ def test_a_new_links_first_write_is_not_taken_for_a_retry(board):
     ("pattern", "fault", "trial", "symptom"),
     [
         (
-            r"assign match_detected = .*;",
-            "assign match_detected = data != 0;",
+            r"assign match_detected = [^;]*;",
+            "assign match_detected = data_in != 0;",
             "words",
             "a wrong word",
         ),

@@ -15,7 +15,6 @@ from foveate_model.support.tools import find_tool, run_tool, tool_version
 SIMULATORS = ("verilator", "icarus")
 OLDEST_VERILATOR = (5, 36)
 """That cocotb works with."""
-VERILATOR_WAIVERS = ("WIDTH", "CASEINCOMPLETE", "CASEOVERLAP")
 LOG, RESULTS = "simulator.log", "results.xml"
 # iverilog hands this folder's name to a shell, and the user's TMPDIR may have any name.
 _BUILDING = {"TMP": "."}
@@ -133,7 +132,7 @@ def _verilator(bench: Bench, scratch: Path, libraries: Path, share: Path) -> lis
     shutil.copy(share / "lib" / "verilator" / "verilator.cpp", scratch)
     return [
         *("verilator", "--cc", "--exe", "--build", "-j", "0", "--vpi", "--timing", "-Wno-fatal"),
-        *(f"-Wno-{waiver}" for waiver in VERILATOR_WAIVERS),
+        "-Wno-WIDTH",
         *(["--trace"] if bench.waves else []),
         *("--top-module", bench.top, "--prefix", "Vtop", "-o", NAME),
         *("-LDFLAGS", "-Wl,-rpath,cocotb -L../cocotb -lcocotbvpi_verilator"),

@@ -13,6 +13,7 @@ from foveate_hdl.lib.logic import is_below
 from foveate_hdl.lib.pipeline import Pipeline
 from foveate_hdl.lib.raster import Raster
 from foveate_hdl.lib.streams import send, steady_stream
+from foveate_hdl.lib.verilog import add_copies
 from foveate_model.machines.array_port import bias_slot
 from foveate_model.machines.build import Build
 from foveate_model.machines.latencies import DigitalLatencies
@@ -54,8 +55,8 @@ class DigitalArray(Component, ABC):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        for number, cell in enumerate(self._cells):
-            m.submodules[f"cell_{number}"] = cell
+        add_copies(m, platform, "cell", self._cells)
+        for cell in self._cells:
             connect(m, self._strobes, cell.strobes)
         is_running, is_sampling = self._sequence(m), self._sample(m)
         self._write(m)

@@ -57,7 +57,10 @@ class Ticks(Elaboratable):
         in_sweep = Signal.like(settings.sweep)
         stops = Signal()
         ages = Signal()
-        ends_tick, is_last_visit, is_last_tick, ends_sweep = (Signal() for _ in range(4))
+        ends_tick = Signal()
+        is_last_visit = Signal()
+        is_last_tick = Signal()
+        ends_sweep = Signal()
         m.d.comb += ends_tick.eq(is_last_visit | ~self._visiting)
         m.d.comb += self.rate.eq(Mux(ages, self.noise, 0))
         m.d.sync += [

@@ -1,6 +1,7 @@
 """Small combinational circuits: one-hot selection, arithmetic with a constant, random words."""
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import groupby
 from operator import add, or_
 from typing import Any
 
@@ -58,8 +59,9 @@ def is_below(value: Any, limit: int) -> Any:
     """Of an unsigned value. A few gates, where `<` would take a whole carry chain."""
     result: Any = Const(limit >> len(value) > 0)
     if not result.value:
-        for place, bit in enumerate(value):
-            result = ~bit | result if limit >> place & 1 else ~bit & result
+        for digit, run in groupby(range(len(value)), key=lambda place: limit >> place & 1):
+            bits = Cat(value[place] for place in run)
+            result = ~bits.all() | result if digit else ~bits.any() & result
     return result
 
 

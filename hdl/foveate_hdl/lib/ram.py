@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from amaranth import Array, Cat, Const, Elaboratable, Module, Shape, Signal
+from amaranth import Array, Cat, Const, Elaboratable, Module, Shape, Signal, Value
 from amaranth.lib.data import StructLayout
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out, Signature
@@ -32,6 +32,9 @@ class DualPortRam(Elaboratable):
         self._memory: Any = Memory(shape=shape, depth=max(depth, 2), init=[], attrs=marks)
         self._reader, self._writer = self._memory.read_port(), self._memory.write_port()
         self.read_data: Any = self._reader.data
+        for side, port in (("read", self._reader), ("write", self._writer)):
+            for name, signal in (("address", port.addr), ("data", port.data), ("enable", port.en)):
+                Value.cast(signal).name = f"{side}_{name}"  # type: ignore[attr-defined]
 
     def read(self, address: Any, when: Any = 1) -> list[Any]:
         return [self._reader.addr.eq(address), self._reader.en.eq(when)]

@@ -21,10 +21,6 @@ _NO_MEMORY = re.compile(
 )
 
 
-def module_command(module: str) -> list[str]:
-    return [sys.executable, "-P", *(["-m", __name__] if _address_limit() else []), "-m", module]
-
-
 def script_command(script: str) -> list[str]:
     return [sys.executable, "-P", "-m", __name__, script] if _address_limit() else [script]
 
@@ -43,6 +39,7 @@ def _address_limit() -> int | None:
 
 
 def _launch() -> None:
+    import platformdirs
     import wasmtime
 
     class UnreservedConfig(wasmtime.Config):
@@ -54,12 +51,6 @@ def _launch() -> None:
 
     wasmtime.Config = UnreservedConfig  # type: ignore[misc]
     del sys.argv[0]
-    if sys.argv[0] == "-m":
-        del sys.argv[0]
-        runpy.run_module(sys.argv[0], run_name="__main__")
-        return
-    import platformdirs
-
     # YoWASP keeps one compiled copy of a tool, and would replace it at each change of setting.
     usual = os.environ.get("YOWASP_CACHE_DIR") or platformdirs.user_cache_dir("YoWASP")
     os.environ["YOWASP_CACHE_DIR"] = str(Path(usual, "unreserved"))

@@ -106,7 +106,7 @@ def limited(gigabytes, *arguments):
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits address space")
 @pytest.mark.parametrize("command", ["verilog", "fpga --part ecp5-25k --array digital"])
-def test_yosys_works_where_address_space_is_limited(command, tmp_path):
+def test_hardware_is_built_where_address_space_is_limited(command, tmp_path):
     run = limited(6, *command.split(), "--machine", "crossbar:1", "--neurons", 2, "-o", tmp_path)
     assert (run.returncode, run.stderr) == (0, "")
 

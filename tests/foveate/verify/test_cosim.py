@@ -108,8 +108,8 @@ CROSSBAR = paged_loop(glass(nx.petersen_graph()), "crossbar:3", {"tau_clocks": 2
 @pytest.mark.parametrize(
     ("loop", "pattern", "fault", "symptom"),
     [
-        (TORUS, r"(joins <= )_\d+_", r"\g<1>2'h0", "visit 1: the switches"),
-        (CROSSBAR, r"(array_load <= )(.*);", r"\1\2 | pins__array_select;", "dead time"),
+        (TORUS, r"(joins <= )[^;]+", r"\g<1>2'h0", "visit 1: the switches"),
+        (CROSSBAR, r"(array_load <= )([^;]*);", r"\1\2 | pins_array_select;", "dead time"),
         *(
             pytest.param(*case, marks=pytest.mark.slow)
             for case in [
@@ -128,8 +128,8 @@ CROSSBAR = paged_loop(glass(nx.petersen_graph()), "crossbar:3", {"tau_clocks": 2
                     r"\1~",
                     "visit 1: the states loaded",
                 ),
-                (CROSSBAR, r"(adc_ready <= )_\d+_", r"\g<1>1'h0", "before its result is taken"),
-                (CROSSBAR, r"(is_over <= ).*;", r"\g<1>0;", "a phase does not end"),
+                (CROSSBAR, r"(adc_ready <= )[^;]+", r"\g<1>1'h0", "before its result is taken"),
+                (CROSSBAR, r"(is_over <= )[^;]*;", r"\g<1>0;", "a phase does not end"),
             ]
         ),
     ],

@@ -126,12 +126,12 @@ def test_a_fault_in_the_circuit_is_located(pattern, fault, neuron, phase, tmp_pa
 @pytest.mark.parametrize(
     ("pattern", "fault", "symptom"),
     [
-        (r"(gate2_2 <= )_\d+_", r"\g<1>1'h0", r"gate2_2, which frees x\[1\], is 0 in the Verilog"),
-        (r"(gate2_2 <= )_\d+_", r"\g<1>1'hx", r"gate2_2, which frees x\[1\], is X"),
+        (r"(gate2_2 <= )[^;]+", r"\g<1>1'h0", r"gate2_2, which frees x\[1\], is 0 in the Verilog"),
+        (r"(gate2_2 <= )[^;]+", r"\g<1>1'hx", r"gate2_2, which frees x\[1\], is X"),
         (r"score_value > ", "score_value < ", r"winners is \[\d?\] in the Verilog, and \[1\]"),
-        (r"(busy <= )_\d+_", r"\g<1>1'h0", "clock 0, before the first phase: busy is 0"),
-        (r"(done <= )_\d+_", r"\g<1>1'h0", r"after phase 2 \(move\) of cycle 2: done is 0"),
-        (r"clocks_left - 1'h1", "clocks_left", r"in phase 1 \(count\) of cycle 1: clock1 is 0"),
+        (r"(busy <= )[^;]+", r"\g<1>1'h0", "clock 0, before the first phase: busy is 0"),
+        (r"(done <= )[^;]+", r"\g<1>1'h0", r"after phase 2 \(move\) of cycle 2: done is 0"),
+        (r"clocks_left - \d+'h1", "clocks_left", r"in phase 1 \(count\) of cycle 1: clock1 is 0"),
         (r"(adc_ready <= )1'h1", r"\g<1>1'h0", "adc_ready is 0"),
     ],
 )

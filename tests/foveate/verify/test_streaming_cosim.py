@@ -128,9 +128,7 @@ def test_random_problems_run_as_on_the_model_whatever_a_reset_interrupts(name, c
     [
         ("lattice", r"(north_1 <= )[^;]+", r"\g<1>0", "cell"),
         pytest.param("one cell", r"(east_changed <= )[^;]+", r"\g<1>0", "row|counts", marks=slow),
-        pytest.param(
-            "lattice", r"\n +next_pass <= 3'h0;(?=\n[^@]*?end else)", "", "row|hangs", marks=slow
-        ),
+        pytest.param("lattice", r"\n +next_pass <= 3'h0;", "", "row|hangs", marks=slow),
         pytest.param("cosm", r"(in_window <= )", r"\1!", "cell", marks=slow),
         pytest.param("sparse", r"(due_bias <= )[^;]+", r"\g<1>0", "cell", marks=slow),
         pytest.param("sparse", r"(paused <= )paused_\d+", r"\1paused_8", "cell|counts", marks=slow),

@@ -11,6 +11,7 @@ from foveate_hdl.fabric.streaming.lattice.scanner import ISSUE_CLOCKS, RowScanne
 from foveate_hdl.fabric.streaming.noise import NOISE_CLOCKS, connect_noise, random_word
 from foveate_hdl.fabric.streaming.stages import SELECT_CLOCKS, delayed, selected
 from foveate_hdl.fabric.streaming.wide_ram import READ_CLOCKS, WideRam
+from foveate_hdl.lib.verilog import add_copies
 from foveate_model.machines.streaming.lattice import SCAN_CLOCKS, Lattice
 from foveate_model.machines.streaming.rules import COSM, HOPFIELD
 from foveate_model.machines.words import index_bits
@@ -51,9 +52,8 @@ class LatticeDatapath(Datapath):
         levels = Signal.like(self.levels, name="cell_levels", reset_less=True)
         with m.If(self._fetches):
             m.d.sync += levels.eq(self.levels)
-        for number, cell in enumerate(cells):
-            m.submodules[f"cell_{number}"] = cell
-            m.d.comb += cell.levels.eq(levels)
+        add_copies(m, platform, "cell", cells)
+        m.d.comb += [cell.levels.eq(levels) for cell in cells]
         is_last = self._stream(m, cells)
         if machine.skips_rows:
             wait = _OPERANDS + NOISE_STAGE - NOISE_CLOCKS

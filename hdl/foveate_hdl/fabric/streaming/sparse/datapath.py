@@ -15,6 +15,7 @@ from foveate_hdl.fabric.streaming.sparse.unit import (
 )
 from foveate_hdl.fabric.streaming.stages import SELECT_CLOCKS, delayed, selected
 from foveate_hdl.fabric.streaming.wide_ram import READ_CLOCKS
+from foveate_hdl.lib.verilog import add_copies
 from foveate_model.machines.streaming.sparse import LATENCY, Sparse
 
 # Clocks are counted from that on which a step's links reach the lanes.
@@ -53,8 +54,8 @@ class SparseDatapath(Datapath):
 
         lanes = [LinkLane(machine, self._tables[STATES]) for _ in range(machine.cells)]
         written = states.written
+        add_copies(m, platform, "lane", lanes)
         for k, lane in enumerate(lanes):
-            m.submodules[f"lane_{k}"] = lane
             m.d.comb += [lane.source.eq(links[k].source), lane.weight.eq(links[k].weight)]
             m.d.comb += lane.restarts.eq(restarts[k // machine.row_width])
             m.d.comb += drive(lane.write, written.valid, written.row, written.data)
@@ -63,8 +64,8 @@ class SparseDatapath(Datapath):
         levels = Signal.like(self.levels, name="unit_levels", reset_less=True)
         m.d.sync += levels.eq(delayed(m, self.levels, "next_levels"))
         units = [UpdateUnit(machine) for _ in range(machine.row_width)]
+        add_copies(m, platform, "unit", units)
         for k, unit in enumerate(units):
-            m.submodules[f"unit_{k}"] = unit
             totals = zip(closing, (lane.total for lane in lanes[k :: len(units)]), strict=True)
             m.d.comb += [
                 unit.links.eq(selected(m, [*totals], f"links_{k}")),
