@@ -13,9 +13,9 @@ TOP = "foveate_sequencer"
 _LONGEST_NAME = 60
 
 
-def sequencer_verilog(sequencer: Sequencer) -> str:
+def sequencer_verilog(sequencer: Sequencer, name: str) -> str:
     header = "".join(f"// {line}".rstrip() + "\n" for line in _header(sequencer.timetable))
-    return f"{header}\n{to_verilog(sequencer, name=TOP)}"
+    return f"{header}\n{to_verilog(sequencer, name=name)}"
 
 
 def sequencer_title(timetable: Timetable) -> str:

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from foveate.hdl import Design
-from foveate.verify.cosim.simulators import VERILATOR_WAIVERS
 from foveate_hdl.fpga.parts import PARTS
 from foveate_hdl.fpga.timing import untimed_dsps
+from foveate_hdl.sources import lint_waivers
 from foveate_hdl.top import Top
 from foveate_model.machines.array_port import array_port
 from tests.hdl import icarus
@@ -44,7 +44,7 @@ def run(*command, folder):
 
 
 def without_power_on_values(design):
-    return design.edited(r"(?m)^(  reg .*) = \S+;$", r"\1;")
+    return design.edited(r"(?m)^(  (?:output )?reg .*) = \d+'h\w+", r"\1")
 
 
 def undefined_after_reset(design, standard, folder):
@@ -73,8 +73,8 @@ def undefined_after_reset(design, standard, folder):
 
 def lint(design, folder):
     (folder / "design.v").write_text(design.verilog)
-    waivers = (f"-Wno-{waiver}" for waiver in VERILATOR_WAIVERS)
-    return run("verilator", "--lint-only", *waivers, "design.v", folder=folder)
+    (folder / "design.vlt").write_text(lint_waivers("design"))
+    return run("verilator", "--lint-only", "-Wall", "design.vlt", "design.v", folder=folder)
 
 
 def yosys(design, script, folder):
@@ -166,7 +166,7 @@ def test_the_host_port_keeps_its_rules(tmp_path):
     options = options | {"memory": "internal"}
     design = icarus.Design.emit(Top(build=Design(machine, **options).build))
     icarus.run_bench("host_port", design, tmp_path, machine=machine, options=options)
-    faulty = design.edited(r"(fits_ticks <= )_\d+_", r"\g<1>1")
+    faulty = design.edited(r"(fits_ticks <= )[^;]+", r"\g<1>1")
     with pytest.raises(icarus.BenchError, match="ticks took 0"):
         icarus.run_bench("host_port", faulty, tmp_path, machine=machine, options=options)
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from foveate.build.verilog import verilog_files, write_verilog
+from foveate.build.verilog import delivered_files, write_verilog
 from foveate.explore.sweeps.candidate import Candidate
 from foveate.explore.sweeps.grid import Entry
 from foveate.explore.sweeps.result import COSIM, NETLIST, VERILOG, Confirmation
@@ -35,7 +35,7 @@ def files(candidate: Candidate, visits: int) -> list[str]:
     if not candidate.is_buildable:
         return []
     machine, devices, run = candidate.machine, candidate.devices, (records.RESULT, MANIFEST)
-    places = {VERILOG: [*verilog_files(machine), *run]}
+    places = {VERILOG: [*delivered_files(machine), *run]}
     if visits:
         places[COSIM] = [*cosim_files(machine, is_analog=devices is not None), *run]
     if devices is not None:

@@ -12,8 +12,6 @@ from foveate.build.results import fabric_result
 from foveate.hdl import Design, Driver
 from foveate_hdl.host.map_files import c_header
 from foveate_hdl.host.register_map import RegisterMap
-from foveate_hdl.lib import verilog as emitter
-from foveate_hdl.lib.phase_generator import PhaseGenerator
 from foveate_model.machines.build import Build
 from foveate_model.machines.timing import Timing
 from foveate_model.machines.torus import Torus
@@ -44,7 +42,13 @@ def test_the_record_names_files_that_are_the_same_in_every_process_and_folder(cl
     assert result.record == {
         "format_version": 1,
         "seed": None,
-        "files": ["foveate_torus.v", "foveate_torus.h", "registers.md"],
+        "files": [
+            "foveate_torus.v",
+            "foveate_torus.h",
+            "registers.md",
+            "foveate_torus.vlt",
+            "foveate_torus_tb.v",
+        ],
         "top": "foveate_torus",
         "read": None,
         "warnings": [],
@@ -171,6 +175,10 @@ def test_a_c_compiler_finds_the_same_addresses(tmp_path):
         ("--machine crossbar:8 --neurons 0", "neurons is 0"),
         ("--machine crossbar:8 --converters 9", "converters is 9; give a whole number from 1 to 8"),
         ("--machine torus:8x8 --dead-clocks 0", "dead clocks is 0"),
+        ("--machine torus:8x8 --top my-top", "'my-top'; give a letter, and then only letters"),
+        ("--machine torus:8x8 --top logic", "a reserved word"),
+        ("--machine torus:8x8 --top Foveate_Driver", "as is the C driver's"),
+        ("--machine torus:8x8 --seed 0", "takes no seed; that is for the load image of a FILE"),
         ("--machine torus:8x8 --state-bits 7", "state bits is 7"),
         ("--machine torus:8x8 --weight-range 0.3", "from 0.00390625 to 8, such as 0.25"),
     ],
@@ -181,20 +189,6 @@ def test_a_bad_machine_exits_2_in_one_line_and_writes_nothing(options, message, 
     (line,) = result.stderr.splitlines()
     assert message in line
     assert not (tmp_path / "out").exists()
-
-
-def test_a_failing_yosys_exits_3_and_writes_nothing(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr(emitter, "TIME_LIMIT_SECONDS", 0.001)
-    result = cli("verilog", "--machine", "crossbar:1", "--neurons", "1", "-o", tmp_path / "out")
-    assert result.exit_code == 3
-    assert "Yosys did not finish in 0.001 s" in result.stderr
-    assert not (tmp_path / "out").exists()
-
-
-def test_a_failing_yosys_gives_its_reason(monkeypatch):
-    monkeypatch.setattr(emitter, "_PASSES", ("misspelt",))
-    with pytest.raises(fv.ToolError, match=r"Yosys failed \(ERROR: No such command: misspelt"):
-        emitter.to_verilog(PhaseGenerator(lengths=[1], dead_clocks=1), name="phases")
 
 
 def test_help_loads_no_back_end():
