@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cache
 from numbers import Number
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
@@ -160,8 +161,19 @@ class Clocked:
     def __xor__(self, other: Any) -> Clocked:
         return _then(self, other)
 
-    def __add__(self, other: Any) -> NoReturn:
-        raise InputError("a term cannot be added to a clocked sum; add it to one of the phases")
+    def __add__(self, other: Any) -> Clocked:
+        """Eq. 15: two sums on the same clocks are added phase by phase."""
+        if isinstance(other, int) and other == 0:  # with which Python's `sum` starts
+            return self
+        if not isinstance(other, Clocked):
+            raise InputError("a term cannot be added to a clocked sum; add it to one of the phases")
+        total = _added(self, other, cache(_joint_phase))
+        if self.energy is None and other.energy is None:
+            return total
+        first, second = (
+            x.phases()[-1].objective if x.energy is None else x.energy for x in (self, other)
+        )
+        return replace(total, energy=first + second)
 
     __radd__ = __add__
 
@@ -245,3 +257,29 @@ def _then(first: Expr | Clocked, second: Any) -> Clocked:
     if isinstance(second, Number):
         raise InputError(f"^ is the clocked sum ⊕; write ** {second} for a power")
     return clocked(first, second)
+
+
+def _added(first: Clocked, second: Clocked, join: Callable[[Phase, Phase], Phase]) -> Clocked:
+    outlines = [(x.repeat, [type(part) for part in x.parts]) for x in (first, second)]
+    if outlines[0] != outlines[1]:
+        raise InputError(
+            f"clocked sums of {first.cycle_length():,} and {second.cycle_length():,} phases are "
+            "not on the same clocks; to add them, give both the same phases and repeats"
+        )
+    pairs: Iterator[tuple[Any, Any]] = zip(first.parts, second.parts, strict=True)
+    parts = (join(a, b) if isinstance(a, Phase) else _added(a, b, join) for a, b in pairs)
+    return Clocked(tuple(parts), first.repeat)
+
+
+def _joint_phase(first: Phase, second: Phase) -> Phase:
+    name = ", ".join(dict.fromkeys(x.name for x in (first, second) if x.name)) or None
+    title = "two phases" if name is None else f"the phases {name!r}"
+    if first.duration != second.duration:
+        raise InputError(
+            f"{title} last {first.duration:g} τ and {second.duration:g} τ; "
+            "to add them, give both the same duration"
+        )
+    if first.winners and second.winners:
+        raise InputError(f"{title} both count winners; to add them, count those of only one")
+    objective, winners = first.objective + second.objective, first.winners or second.winners
+    return replace(first, objective=objective, name=name, winners=winners)

@@ -321,3 +321,17 @@ def test_coins(data, tmp_path, cells):
     result = agreeing_run(problem, tmp_path, cells)
     assert result.max_error <= 2e-3
     assert result.value <= 1.05 * problem.instance.score(graph_cut(problem.instance))
+
+
+@undrawn
+def test_the_sum_of_two_descents_is_one_circuit_that_does_both(tmp_path):
+    def descent(name, field):
+        s = fv.spin(name, 4, gain=2, jitter=0)
+        return fv.blocks(s @ s.roll(1) / 2 + field * s[0], duration=1)
+
+    parts, schedule = {"a": descent("a", 0.3), "b": descent("b", -0.7)}, fv.Schedule(2)
+    result = agreeing_run(fv.Problem(sum(parts.values()), schedule), tmp_path, "opamp")
+    alone = {name: fv.solve(fv.Problem(part, schedule)) for name, part in parts.items()}
+    assert result.value == pytest.approx(sum(x.value for x in alone.values()), rel=1e-2)
+    for name in parts:
+        assert result.solution[name] == pytest.approx(alone[name].solution[name], abs=1e-2)

@@ -59,6 +59,19 @@ def test_notebooks_get_latex_in_which_names_stay_text():
     assert fv.Problem(x.sum() ^ y.sum())._repr_latex_().count(r"\oplus") == 1
 
 
+def test_clocked_sums_add_phase_by_phase():
+    def nested(first, second, **options):
+        return fv.clocked(first, fv.clocked(second, first, repeat=3), **options)
+
+    pull, push = fv.phase(x @ x, "pull"), fv.phase(x.sum(), duration=2, winners=(chi, 1))
+    other = nested(fv.phase(y @ y, "tidy"), fv.phase(y @ chi, duration=2), energy=E)
+    total = sum([nested(pull, push), other])
+    expected = nested(fv.phase(x @ x + y @ y, "pull, tidy"), fv.phase(x.sum() + y @ chi))
+    assert str(total) == str(expected)
+    assert [(x.duration, bool(x.winners)) for x in total.phases()] == [(10, False), (2, True)]
+    assert total.energy.key == (x.sum() + E).key
+
+
 def second_phase(objective):
     return fv.Problem(x.sum() ^ fv.phase(objective, "tidy")).network
 
@@ -86,6 +99,10 @@ def second_phase(objective):
         (lambda: fv.grad(E, x[0]), r"grad needs a whole variable, and x\[0\] is not one"),
         (lambda: math.tanh(x[0]), "use numpy's functions"),
         (lambda: (E ^ E) + E, "add it to one of the phases"),
+        (lambda: (E ^ E) + fv.phase(E), "sums of 2 and 1 phases are not on the same clocks"),
+        (lambda: (E ^ E) + fv.clocked(E, repeat=2), "the same phases and repeats"),
+        (lambda: fv.phase(E, "a") + fv.phase(E, duration=2), "'a' last 10 τ and 2 τ"),
+        (lambda: sum([fv.phase(E, winners=(chi, 1))] * 2), "both count winners"),
         (lambda: fv.phase(E, winners=2), r"give \(x, k\)"),
         (lambda: x ^ 2, r"write \*\* 2"),
         (lambda: x * np.nan, "holds nan"),
