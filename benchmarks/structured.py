@@ -53,10 +53,17 @@ def _tours() -> Iterator[Figure]:
 
 def _matching(work: str, graphs: list[Any]) -> Figure:
     """Each graph against a shuffled copy of itself, so that every edge can be matched."""
-    shares, stored = [], 0
+    shares, given, stored = [], [], 0
     for seed, graph in enumerate(graphs):
         edges, order = nx.to_numpy_array(graph), np.random.default_rng(seed).permutation(len(graph))
-        result: Any = fv.solve(fv.matching(edges, edges[order][:, order]), attention="spreading")
-        shares.append(f"{result.value / edges.sum():.0%}" if result.feasible else "invalid")
+        problem: Any = fv.matching(edges, edges[order][:, order])
+        result: Any = fv.solve(problem, attention="spreading")
+        shares.append(result.value / edges.sum() if result.feasible else 0.0)
         stored = max(stored, result.stored)
-    return Figure(work, f"edges matched: {', '.join(shares)}; at most {stored} stored")
+        start = problem.instance.latent_network().start()["M"]
+        given.append(sum(order[pair % len(order)] == pair // len(order) for pair in start))
+    measured = (
+        f"edges matched: {', '.join(f'{x:.0%}' for x in shares)}; at most {stored} stored; "
+        f"{min(given)} to {max(given)} right pairs among the {len(start)} of the start"
+    )
+    return Figure(work, measured, "", "90%", min(shares) >= 0.9)

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import foveate as fv
+from foveate_model.problems import matching
 from foveate_sim.attention.spreading import Spreading, count
 
 
@@ -61,6 +62,29 @@ def test_sparse_matching_finds_an_isomorphism_in_a_fraction_of_the_pairs():
     result = fv.solve(problem, machine="virtual:960", attention="spreading")
     assert result.value == overlap == problem.instance.score(result.solution)
     assert 80 <= result.stored <= 480
+
+
+def regular(degree):
+    graph = nx.to_numpy_array(nx.random_regular_graph(degree, 150, seed=7))
+    order = np.random.default_rng(7).permutation(150)
+    problem = fv.matching(graph, graph[order][:, order])
+    start = problem.instance.latent_network().start()["M"]
+    right = sum(order[pair % 150] == pair // 150 for pair in start)
+    return right / 150, (fv.solve(problem, attention="spreading").value or 0) / graph.sum()
+
+
+@pytest.mark.parametrize("degree", [6, pytest.param(3, marks=pytest.mark.slow)])
+def test_sparse_matching_breaks_the_symmetry_of_a_regular_graph(degree):
+    assert regular(degree)[1] >= 0.9
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("longest", "is_matched"), [(2, False), (4, True)])
+def test_the_network_finds_most_pairs_itself_once_ties_are_broken(longest, is_matched, monkeypatch):
+    monkeypatch.setattr(matching, "_LONGEST_WALK", longest)
+    given, matched = regular(6)
+    assert given < 0.5
+    assert (matched >= 0.9) == is_matched
 
 
 def test_the_memory_is_never_exceeded_and_too_little_is_infeasible():

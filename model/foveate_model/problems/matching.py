@@ -1,6 +1,6 @@
 """Graph matching (Part II, eq. 95), as a whole network or as one of latent neurons."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any, Self
@@ -16,12 +16,14 @@ from foveate_model.problems.latent import LatentNetwork, LatentSource, Outputs
 from foveate_model.problems.problem import Problem
 from foveate_model.problems.qap import Qap
 from foveate_model.problems.validation import dense_square
-from foveate_model.support.types import Ints
+from foveate_model.support.types import Floats, Ints
 
 _PAIRS_PER_VERTEX = 4
 _GAINS = (3.0, 20.0)
 _SELF_EXCITATION = 0.4
 _MOST_UNMATCHED = 16
+_SEEDED_SHARE = 0.15
+_LONGEST_WALK = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,10 +65,8 @@ class SparseMatching(LatentNetwork):
         self.usual_memory = (_PAIRS_PER_VERTEX + 2) * self._size
 
     def start(self) -> Outputs:
-        """Pairs of like rank by degree: the force at a uniform start is a product of degrees."""
-        first, second = (
-            np.argsort(x.sum(axis=0) + x.sum(axis=1), kind="stable") for x in self._graphs
-        )
+        """Pairs of like rank. The few that are right support each other, and the rest die out."""
+        first, second = _rankings(self._graphs)
         n, band = self._size, min(_PAIRS_PER_VERTEX, self._size)
         nearest = np.clip(np.arange(n) - band // 2, 0, n - band)[:, None] + np.arange(band)
         pairs = first[:, None] * n + second[nearest]
@@ -117,6 +117,30 @@ class SparseMatching(LatentNetwork):
         if not (np.array_equal(rows, vertices) and np.array_equal(np.sort(columns), vertices)):
             return INFEASIBLE
         return Answer(columns + 1, self._instance.score(columns + 1))
+
+
+def _rankings(graphs: Sequence[csr_array]) -> list[Ints]:
+    """Each graph's vertices by degree, since the force at a uniform start is a product of degrees.
+
+    Ever longer closed walks break the ties, which are all that a regular graph has, until enough
+    vertices stand out for the activity to spread from them.
+    """
+    keys: list[tuple[Floats, ...]] = []
+    for counts in zip(*map(_walk_counts, graphs), strict=True):
+        keys.insert(0, counts)
+        _, sizes = np.unique([key[0] for key in keys], axis=1, return_counts=True)
+        if sizes[sizes <= _PAIRS_PER_VERTEX].sum() >= _SEEDED_SHARE * sizes.sum():
+            break
+    return [np.lexsort(own) for own in zip(*keys, strict=True)]
+
+
+def _walk_counts(graph: csr_array) -> Iterator[Floats]:
+    """Each vertex's degree, and then its closed walks of 3, 4, … edges."""
+    links = out = back = graph + graph.T
+    yield links.sum(axis=1)
+    for _ in range(3, _LONGEST_WALK + 1):
+        out, back = back @ links, out
+        yield (out * back).sum(axis=1)
 
 
 def _indices(outputs: dict[int, float]) -> Ints:
