@@ -15,6 +15,11 @@ from foveate_model.support.types import Floats
 
 _Place = TypeVar("_Place")
 
+NUDGE = 1e-6
+"""A disturbance, as a share of full swing, that is far below any tolerance."""
+_MOST_GROWTH = 10.0
+_TWINS = 3
+
 
 def follow(
     states: Floats,
@@ -31,6 +36,31 @@ def follow(
     for first, last in pairwise(sorted({*restarts, *breaks, len(states) - 1})):
         start = (states if first in restarts else model)[first]
         model[first + 1 : last + 1] = advance(slice(first, last + 1), start)[1:]
+    return model
+
+
+def follow_race(
+    states: Floats, advance: Callable[[slice, Floats], Floats], nudges: Floats
+) -> Floats:
+    """The model's states over one span, in which it may magnify the least error, as in a near tie.
+
+    Twins of the model start within `nudges` of it. Wherever one has strayed tenfold, the neurons
+    that strayed take the circuit's `states` again. A fault in them has been magnified as much by
+    then, and all other neurons are still judged over the whole span.
+    """
+    random, model, first, start = np.random.default_rng(0), states.copy(), 0, states[0]
+    while first < len(states) - 1:
+        rest = slice(first, len(states))
+        own = advance(rest, start)
+        model[first + 1 :] = own[1:]
+        offsets = nudges * random.uniform(-1, 1, (_TWINS, len(nudges)))
+        spread = np.max([np.abs(advance(rest, start + x) - own) for x in offsets], axis=0)
+        has_raced = (spread[1:] > _MOST_GROWTH * nudges).any(axis=1)
+        if not has_raced.any():
+            break
+        points = 1 + int(has_raced.argmax())
+        first += points
+        start = np.where(spread[points] > nudges, states[first], model[first])
     return model
 
 

@@ -1,6 +1,7 @@
 """The cross-check of a problem's own circuit, phase by phase.
 
-The model restarts at each phase, and after each τ of the phase's free variables.
+The model restarts at each phase, and after each τ of the phase's free variables. Where that
+leaves the tolerance, the model is asked whether it magnified the error itself.
 """
 
 from collections.abc import Iterator, Mapping
@@ -8,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foveate.verify.circuits.crosscheck import CrossCheck, follow, swing_errors
+from foveate.verify.circuits.crosscheck import NUDGE, CrossCheck, follow, follow_race, swing_errors
 from foveate_model.devices.non_idealities import NonIdealities
 from foveate_model.network.network import Interval
 from foveate_model.network.noise import Noise
@@ -71,20 +72,35 @@ class PhaseCheck(CrossCheck[Disagreement]):
 
     def compare(self, measured: MeasuredInterval) -> Comparison:
         network, interval = self.reference.network, measured.interval
-        stage, model = interval.stage, self._follow(measured)
-        # In the dead time the gain moves on to its next value, so only u is judged there.
-        outputs = network.all_outputs(model, interval.gain)
-        outputs = np.where(measured.in_phase[:, None], outputs, measured.outputs)
-        errors = swing_errors((measured.states, measured.outputs), (model, outputs), self._swings)
-        place = stage.number, stage.phase.name, interval.cycle + 1
+        errors = self._errors(measured, model := self._follow(measured))
+        if errors.max(initial=0) > self.tolerance:
+            has_strayed = errors.max(axis=1) > self.tolerance
+            errors = self._errors(measured, model := self._follow(measured, has_strayed))
+        place = interval.stage.number, interval.stage.phase.name, interval.cycle + 1
         worst = self.record(errors, lambda _, neuron: Disagreement(network.label(neuron), *place))
         return Comparison(measured, model, worst)
 
-    def _follow(self, measured: MeasuredInterval) -> Floats:
+    def _errors(self, measured: MeasuredInterval, model: Floats) -> Floats:
+        # In the dead time the gain moves on to its next value, so only u is judged there.
+        outputs = self.reference.network.all_outputs(model, measured.interval.gain)
+        outputs = np.where(measured.in_phase[:, None], outputs, measured.outputs)
+        return swing_errors((measured.states, measured.outputs), (model, outputs), self._swings)
+
+    def _follow(self, measured: MeasuredInterval, has_strayed: Bools | None = None) -> Floats:
+        """Each span with a point that `has_strayed` is followed as a race."""
+        interval, held = measured.interval, measured.states[0]
+
         def advance(points: slice, start: Floats) -> Floats:
-            times, held = measured.times[points], measured.states[0]
+            times = measured.times[points]
+
+            def onwards(rest: slice, u: Floats) -> Floats:
+                return self.reference.advance(interval, times[rest], u, held)
+
             try:
-                return self.reference.advance(measured.interval, times, start, held)
+                if has_strayed is None or not has_strayed[points][1:].any():
+                    return onwards(slice(None), start)
+                nudges = NUDGE * self._swings[0] * self.reference.free_neurons(interval, held)
+                return follow_race(measured.states[points], onwards, nudges)
             except InputError:
                 # A faulty circuit can reach states that the model has no meaning for.
                 if self.disagreement is None:
