@@ -69,3 +69,25 @@ def test_a_third_of_the_neurons_find_a_short_tour(attention):
 def test_refusals(problem, machine, message):
     with pytest.raises(fv.InputError, match=message):
         fv.solve(problem, machine=machine, attention="orthogonal")
+
+
+@pytest.mark.parametrize("candidates", [0, 2])
+def test_a_window_over_three_indices_finds_where_the_scores_are(candidates):
+    work = np.full((5, 6, 4), 0.01)
+    work[np.ix_([1, 4], [0, 5], [1, 3])] = 1
+    x = fv.linear("x", work.shape)
+    _, seen = foci(((x - work) ** 2).sum(), "virtual:8", Orthogonal(candidates), visits=1)
+    np.testing.assert_array_equal(seen[0]["x"], work == 1)
+
+
+@pytest.mark.parametrize(("summed", "neurons"), [([0, 1, 2], 20), ([(1, 2), (0, 2), (0, 1)], 14)])
+def test_the_multipliers_of_lines_and_planes_come_with_their_indices(summed, neurons):
+    x = fv.binary("x", (4, 4, 4), jitter=0.5)
+    errors = [x.sum(axis=axes) - 1 for axes in summed]
+    energy = sum(
+        (e * (e / 2 + fv.multiplier(f"λ{k}", e.shape))).sum() for k, e in enumerate(errors)
+    )
+    for focus in foci(energy, f"virtual:{neurons}", Orthogonal(), visits=3)[1]:
+        assert focus["x"].sum() == 8
+        for k, axes in enumerate(summed):
+            np.testing.assert_array_equal(focus[f"λ{k}"], focus["x"].any(axis=axes))

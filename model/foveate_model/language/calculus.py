@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from foveate_model.language import graph, notation
 from foveate_model.language.algebra import broadcasts
@@ -24,6 +24,8 @@ from foveate_model.language.operations import (
 from foveate_model.language.variable import Variable
 from foveate_model.support.errors import InputError
 from foveate_model.support.quantities import require_choice
+
+ScoreKind = Literal["rate", "step"]
 
 
 def gradients(objective: Expr) -> dict[Variable, Expr]:
@@ -95,22 +97,37 @@ def force(x: Expr, drive: Any) -> Expr:
     return Expr(Force(), (x, (-drive if variable.ascends else drive)._broadcast(x.shape)), ())
 
 
-def score(objective: Expr, x: Expr, kind: Literal["rate", "step"] = "rate") -> Expr:
+def score(objective: Expr, x: Expr, kind: ScoreKind = "rate") -> Expr:
     """How much each neuron of x stands to lower the energy: zero at rest, and negative otherwise.
 
     `rate` is the paper's E;ᵢ = −g′(uᵢ)·E,ᵢ², and `step` is −|E,ᵢ|·|g(uᵢ − E,ᵢ) − vᵢ|, which does
     not starve a saturated neuron. E,ᵢ includes the potential. A score has no gradient.
     """
-    objective, variable = Expr.of(objective), graph.variable_of(x, "score")
+    objective = Expr.of(objective)
+    force, slope, step = _response(objective, x)
+    # g rises, so the step always opposes the force and their product needs no absolute value.
+    value = -slope * force**2 if _is_rate(kind) else force * step
+    return Expr.of(value).named(f"{notation.name_of(objective)};")
+
+
+def move(objective: Expr, x: Expr, kind: ScoreKind) -> Expr:
+    """The change of each output in one τ, as that kind of score foresees it."""
+    force, slope, step = _response(objective, x)
+    return -slope * force if _is_rate(kind) else step
+
+
+def _is_rate(kind: ScoreKind) -> bool:
+    return require_choice("the score", kind, get_args(ScoreKind)) == "rate"
+
+
+def _response(objective: Expr, x: Expr) -> tuple[Expr, Expr, Expr]:
+    """E,ᵢ with the potential, g′(uᵢ), and g(uᵢ − E,ᵢ) − vᵢ."""
+    variable = graph.variable_of(x, "score")
     v = Expr(Reading(variable, held=False), (), x.shape)
     u = Expr(Reading(variable, held=False, state=True), (), x.shape)
     gain = variable.own_gain(Expr(Gain(), (), ()))
     force = _gradient(graph.uncontrolled(objective), variable).sensed
     if variable.leaks:
         force = force + u
-    if require_choice("the score", kind, ("rate", "step")) == "rate":
-        value = -(gain * variable.potential.slope(v)) * force**2
-    else:
-        # g rises, so the step always opposes the force and their product needs no absolute value.
-        value = force * (variable.potential.output(gain * (u - force)) - v)
-    return Expr.of(value).named(f"{notation.name_of(objective)};")
+    slope = gain * variable.potential.slope(v)
+    return force, slope, Expr.of(variable.potential.output(gain * (u - force)) - v)

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import foveate as fv
+from benchmarks.clocked_attention import COMPARISONS, clear_cases
 from benchmarks.oracles import graph_cut
 from foveate.verify.circuits.run import CircuitRun
 from foveate_model import storage
@@ -67,6 +68,11 @@ CONSTRUCTIONS = {
     "projection.py:problem": "opamp",
     "membrane.py:problem": None,
     "three_phase_attention.py:problem": "opamp",
+    "clocked_attention.py:queue": None,
+    "clocked_attention.py:variable_queue": None,
+    "clocked_attention.py:block": None,
+    "clocked_attention.py:synergy": None,
+    "clocked_attention.py:orthogonal": None,
     "rate_attention.py:rates": "ideal",
     "rate_attention.py:windows": "opamp",
     "rolling_windows.py:problem": None,
@@ -83,6 +89,17 @@ def test_constructions(examples, tmp_path, cells, example):
     result, model = agreeing_run(problem, tmp_path, cells), fv.solve(problem, stepper="reference")
     assert result.value == pytest.approx(model.value, rel=0.02, abs=1e-6)
     assert (result.cycles, result.warnings) == (model.cycles, ())
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"), cases(COMPARISONS, ["opamp"], quick=[("queue", "opamp")])
+)
+@undrawn
+def test_a_mechanisms_circuit_relaxes_the_focus_of_its_algorithm(tmp_path, name, cells):
+    case = next(clear_cases(name, COMPARISONS[name].clear_lead))
+    assert agreeing_run(case.problem, tmp_path, cells).warnings == ()
+    moves = case.problem.network.by_name(np.ptp(measurements(tmp_path)[-1].states, axis=0))["s"]
+    assert np.flatnonzero(moves > 1e-3).tolist() == case.focus
 
 
 def test_a_small_membrane_breaks_at_its_edge(tmp_path):

@@ -44,21 +44,42 @@ def k_winners(
 
 
 class KwtaNetwork:
-    """An analog kWTA ξ, and the neurons χ that restore its outcome to 0s and 1s."""
+    """An analog kWTA ξ, and the neurons χ that restore its outcome to 0s and 1s.
 
-    def __init__(self, shape: Shape, k: int) -> None:
+    With `all_start_on`, every χ is on until the first contest, so that all stored scores are stale.
+    """
+
+    def __init__(
+        self,
+        shape: Shape,
+        k: int,
+        *,
+        contest: str = "ξ",
+        suffix: str = "",
+        all_start_on: bool = False,
+    ) -> None:
         self._k, share = k, k / prod(shape)
         # At a lower gain, the neurons that compete for the last place could settle for sharing it.
         gain = 4.0 * (max(k, prod(shape) - k) + 1)
-        self._xi = binary("ξ", shape, gain=gain, initial=share, jitter=0, noisy=False)
-        self.winners = binary("χ", shape, gain=_RESTORING_GAIN, jitter=0, noisy=False)
+        self._xi = binary(contest + suffix, shape, gain=gain, initial=share, jitter=0, noisy=False)
+        start = 0.999 if all_start_on else None
+        self.winners = binary(
+            f"χ{suffix}", shape, gain=_RESTORING_GAIN, initial=start, jitter=0, noisy=False
+        )
         self.reset: Expr = np.arctanh(1 - 2 * share) / gain * self._xi.sum()
         """A term for a later phase, in which ξ forgets the outcome and becomes uniform again."""
 
     def phases(
-        self, scores: Expr, form: Form = "penalty", duration: float = DEFAULT_DURATION
+        self,
+        scores: Expr,
+        form: Form = "penalty",
+        duration: float = DEFAULT_DURATION,
+        meanwhile: Expr | None = None,
     ) -> Clocked:
-        """The k lowest scores win. They are told apart best between −1 and 0."""
+        """The k lowest scores win. They are told apart best between −1 and 0.
+
+        Other neurons may follow the term `meanwhile` during the contest.
+        """
         xi, chi = self._xi, self.winners
         # Each ξ excites itself, so that a small lead grows into a clear one.
         inputs = (xi * _LARGEST_INPUT * (2 * scores.apply("tanh") + 1) + xi * (1 - xi) / 2).sum()
@@ -66,7 +87,7 @@ class KwtaNetwork:
         choose = inputs + k_winners(xi, self._k, form, strength=strength)
         restore = -(chi * (xi.held - 0.5)).sum()
         return clocked(
-            phase(choose, "choose", duration=duration),
+            phase(choose if meanwhile is None else choose + meanwhile, "choose", duration=duration),
             phase(restore, "restore", duration=3.0, winners=(chi, self._k)),
         )
 
@@ -77,7 +98,7 @@ def three_phase_attention(
     k: int,
     *,
     form: Form = "penalty",
-    score: Literal["rate", "step"] = "rate",
+    score: calculus.ScoreKind = "rate",
     score_scale: float = 1.0,
     choose_duration: float = DEFAULT_DURATION,
     duration: float = DEFAULT_DURATION,

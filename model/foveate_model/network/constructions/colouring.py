@@ -1,4 +1,4 @@
-"""Blocks of neurons that do not interact, found by colouring the graph of the Hessian."""
+"""The graph of the Hessian, and the blocks of neurons that a colouring of it finds."""
 
 import networkx as nx
 import numpy as np
@@ -6,9 +6,10 @@ from scipy.sparse import csr_array, eye_array, vstack
 
 from foveate_model.language import calculus, graph
 from foveate_model.language.expr import Expr
-from foveate_model.language.operations import Linear, Output
+from foveate_model.language.operations import Linear, Output, Reading
 from foveate_model.language.variable import Variable
 from foveate_model.network.network import Network
+from foveate_model.support.types import Floats
 
 
 def colour_blocks(energy: Expr) -> list[list[Expr]]:
@@ -17,11 +18,11 @@ def colour_blocks(energy: Expr) -> list[list[Expr]]:
     ends = np.cumsum([0] + [variable.size for variable in gradients]).tolist()
     starts = dict(zip(gradients, ends, strict=False))
     links = vstack([_inputs(gradient, starts, ends[-1]) for gradient in gradients.values()])
-    neighbours = nx.from_scipy_sparse_array(links)
-    neighbours.remove_edges_from(list(nx.selfloop_edges(neighbours)))
+    hessian = nx.from_scipy_sparse_array(links)
+    hessian.remove_edges_from(list(nx.selfloop_edges(hessian)))
     # Breadth first gives any bipartite graph, such as a mesh, two colours.
     strategies = ("connected_sequential_bfs", "largest_first")
-    colourings = [nx.greedy_color(neighbours, strategy) for strategy in strategies]
+    colourings = [nx.greedy_color(hessian, strategy) for strategy in strategies]
     fewest = min(colourings, key=lambda colouring: max(colouring.values(), default=0))
     colours = np.array([fewest[neuron] for neuron in range(ends[-1])])
 
@@ -45,6 +46,26 @@ def dependencies(network: Network) -> csr_array:
         for x, gradient in calculus.gradients(graph.uncontrolled(stage.phase.objective)).items():
             rows[x] += _inputs(gradient, starts, network.size)
     return csr_array(vstack(list(rows.values())))
+
+
+def neighbours(energy: Expr, x: Expr) -> tuple[csr_array, Floats]:
+    """The paper's Nbr with its diagonal: row i is 1 for each neuron of x that i's score reads.
+
+    Also gives 1 for each neuron whose score reads another free variable.
+    """
+    own, free = graph.variable_of(x, "attention"), graph.free_in(energy)
+    order = [own, *(variable for variable in free if variable is not own)]
+    ends = np.cumsum([0] + [variable.size for variable in order]).tolist()
+
+    def as_output(node: Expr) -> Expr:
+        if isinstance(node.operation, Reading) and node.operation.variable in free:
+            return Expr(Output(node.operation.variable), (), node.shape)
+        return node
+
+    gradient = graph.rewrite(calculus.grad(graph.uncontrolled(energy), x), as_output)
+    reads = _inputs(gradient, dict(zip(order, ends, strict=False)), ends[-1])
+    links = csr_array(reads[:, : x.size] + eye_array(x.size) > 0).astype(np.float64)
+    return links, np.minimum(reads[:, x.size :].sum(axis=1), 1.0)
 
 
 def _inputs(root: Expr, starts: dict[Variable, int], neurons: int) -> csr_array:
