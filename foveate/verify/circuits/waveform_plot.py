@@ -100,7 +100,8 @@ class WaveformPlot:
 
         fault = verdict.disagreement
         outcome = "agrees with the model" if fault is None else f"leaves the model at {fault}"
-        figure.suptitle(legible(title or f"The circuit {outcome}"), parse_math=False)
+        lines = title.split("\n", 1) if title else [f"The circuit {outcome}"]
+        figure.suptitle("\n".join(map(legible, lines)), parse_math=False)
         keys = {"circuit": Line2D([], [], linewidth=1), "model": Line2D([], [], **MODEL_LINE)}
         keys |= {"ADC's reading": Line2D([], [], **_READING)} if readings else {}
         keys["tolerance"] = rows[-1].lines[-1]
