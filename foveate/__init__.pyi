@@ -54,7 +54,9 @@ from foveate_model.network.constructions.descent import blocks as blocks
 from foveate_model.network.constructions.descent import line_minimization as line_minimization
 from foveate_model.network.constructions.descent import projection as projection
 from foveate_model.network.constructions.mechanisms import block_attention as block_attention
-from foveate_model.network.constructions.mechanisms import orthogonal_attention as orthogonal_attention
+from foveate_model.network.constructions.mechanisms import (
+    orthogonal_attention as orthogonal_attention,
+)
 from foveate_model.network.constructions.mechanisms import queue_attention as queue_attention
 from foveate_model.network.constructions.mechanisms import synergy_attention as synergy_attention
 from foveate_model.network.constructions.windows import rolling_attention as rolling_attention

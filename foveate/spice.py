@@ -16,6 +16,7 @@ from foveate.verify.arrays.export import write_array
 from foveate.verify.circuits.designing import (
     circuit_problem,
     design_for,
+    on_chip,
     require_chip,
     under_dynamics,
 )
@@ -128,7 +129,7 @@ def run(  # type: ignore[misc]
         design.technology.require_working(timeout)
     if devices or technology.is_transistor_level:
         lot = Lot(design)
-        design = design.on(lot.trimmed(chip) if trim else lot.untrimmed(chip))
+        design = on_chip(design, lot.trimmed(chip) if trim else lot.untrimmed(chip), progress)
     circuit = CircuitRun.of(design)
 
     with recorded(folder, "spice", outdates=_OUTDATED) as scratch:

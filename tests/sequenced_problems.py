@@ -74,11 +74,22 @@ def nesting(seed):
     return fv.Problem(fv.clocked(*parts, repeat=int(random.integers(1, 3))), schedule)
 
 
+def self_timed():
+    """Polls on every clock, polls that do not divide the phase, and a self-timed contest."""
+    count, fixed, move = gated(GATES["blocks"][0])
+    quick = fv.phase(Y @ Y, duration=2, settle=0.1)
+    slow = fv.phase(B @ B, duration=4, settle=0.1, poll=1.5, winners=(B, 2))
+    cycle = fv.clocked(count, fv.clocked(quick, slow, repeat=2), fixed, move, quick)
+    return fv.Problem(cycle, fv.Schedule(4, gain=(1, 3), noise=0.1))
+
+
 @cache
 def problem(name):
-    """One of `SHIPPED` or of `GATES`, or the seed of a nesting."""
+    """One of `SHIPPED` or of `GATES`, "self-timed", or the seed of a nesting."""
     if isinstance(name, int):
         return nesting(name)
+    if name == "self-timed":
+        return self_timed()
     if name in GATES:
         return fv.Problem(fv.clocked(*gated(GATES[name][0])), fv.Schedule(12))
     file, _, variable = name.partition(":")

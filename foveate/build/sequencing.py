@@ -6,7 +6,12 @@ from itertools import groupby
 from foveate_hdl.lib.verilog import to_verilog
 from foveate_hdl.sequencer.top import Sequencer
 from foveate_model.machines.sequencing.gates import Gate
-from foveate_model.machines.sequencing.nodes import GAIN_NODE, clock_node, parameter_node
+from foveate_model.machines.sequencing.nodes import (
+    GAIN_NODE,
+    clock_node,
+    parameter_node,
+    settled_node,
+)
 from foveate_model.machines.sequencing.timetable import Levels, Span, Timetable
 
 TOP = "foveate_sequencer"
@@ -21,6 +26,8 @@ def sequencer_verilog(sequencer: Sequencer, name: str) -> str:
 def sequencer_title(timetable: Timetable) -> str:
     restoration, rounding = timetable.restoration, timetable.rounding
     contents = [_count(len(timetable.spans), "phase"), _count(timetable.cycles, "cycle")]
+    if timetable.polls:
+        contents[0] += f" ({len(timetable.polls):,} self-timed)"
     if restoration.enables:
         contents.append(_count(len(restoration.enables), "clamp enable"))
     if restoration.latches:
@@ -56,6 +63,11 @@ def _ports(timetable: Timetable) -> Iterator[tuple[str, str]]:
                 f"; then {_count(kwta_round.k, 'winner')} of {_quoted(kwta_round.variable.name)}"
             )
         yield clock_node(stage.number), meaning
+    if timetable.polls:
+        yield "poll", "the running phase's detector is read as this clock ends"
+    for stage, span in timetable.polls.items():
+        meaning = f"ends {clock_node(stage.number)} early; polled after each {_length(span)}"
+        yield settled_node(stage.number), meaning
     yield from _gates(restoration.enables)
     yield GAIN_NODE, f"the gain, {_unit(timetable.gain)}"
     if noise := timetable.noise:

@@ -120,7 +120,7 @@ def network(run: StoredRun) -> Section:
         for x in variables[:_MOST_ROWS]
     ]
     phases = [
-        (str(x), f"{x.phase.duration:g} τ", _shortened(printer.expression(x.phase.objective)))
+        (str(x), x.phase.timing, _shortened(printer.expression(x.phase.objective)))
         for x in stages[:_MOST_ROWS]
     ]
     columns = ("variable", "kind", "neurons", "time constant")

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from statistics import mean
 from typing import Any
 
 from foveate.plots.names import ANSWER_PICTURE, SOLVE_PICTURES, TRACE_PICTURE
@@ -29,8 +30,8 @@ class SolveResult(AnswerResult):
     """The answer of `solve`. With the seed, `dynamics` and the four fields after it replay the run.
 
     One that played no part is None. The stopping rule may have cut the `cycles` short. `values` has
-    every replica's. The fields from `target` on are None without one, as are those of the time to
-    solution if no replica reached it.
+    every replica's, and `taus` is the mean length of their runs. The fields from `target` on are
+    None without one, as are those of the time to solution if no replica reached it.
     """
 
     dynamics: str
@@ -40,6 +41,7 @@ class SolveResult(AnswerResult):
     replicas: int
     readout: str
     values: Sequence[float | None] = field(repr=False)
+    taus: float | None = None
     target: float | None = None
     success: float | None = None
     success_low: float | None = None
@@ -69,6 +71,7 @@ class SolveResult(AnswerResult):
     def _summary(self) -> list[str]:
         settings = self._list("dynamics", "stepper", "steps", "cycles", "replicas", "seed")
         sampled = ["each replica gave the best state that it sampled"] * (self.readout == "best")
+        settings += "" if self.taus is None else f"; a run takes {self.taus:.6g} τ"
         return [*super()._summary(), settings, *sampled, *self._about_the_target()]
 
     def _about_the_target(self) -> Iterator[str]:
@@ -132,6 +135,7 @@ def search_result(
         "cycles": report.cycles,
         "replicas": len(search.values),
         "readout": stepper.readout,
+        "taus": mean(search.taus) if search.taus else None,
         "values": [answer.value if value == tied else value for value in search.values],
         "_end": Checkpoint(stepper.by_name(best.state), best.gain, memory),
         "_solutions": search.solutions,
@@ -150,13 +154,11 @@ def search_result(
     )
 
 
-def with_target(
-    result: SolveResult, target: float, steps: float, taus: float | None
-) -> SolveResult:
-    """One replica took so many `steps` and `taus`, and an equal share of the result's seconds."""
+def with_target(result: SolveResult, target: float, steps: float) -> SolveResult:
+    """One replica took so many `steps`, and an equal share of the result's seconds."""
     reached, tried = count_reaching(result.values, target, result.sense), result.replicas
     low, high = interval(reached, tried)
-    each = {"tts_seconds": result.seconds / tried, "tts_steps": steps, "tts_taus": taus}
+    each = {"tts_seconds": result.seconds / tried, "tts_steps": steps, "tts_taus": result.taus}
     costs: dict[str, Any] = {
         name: to_solution(x, reached / tried)
         for name, x in each.items()

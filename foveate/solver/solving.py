@@ -170,7 +170,7 @@ def solve(
         result = model.result(result, best.report)
     if target is not None:
         steps_each = search.steps_taken / result.replicas or best.length
-        result = with_target(result, target, steps_each, best.report.taus)
+        result = with_target(result, target, steps_each)
     if trace and search.was_stopped:
         result = replace(result, warnings=(*result.warnings, "a run that was stopped has no trace"))
     elif trace:

@@ -32,7 +32,7 @@ from foveate_model.problems import PROBLEMS
 from foveate_model.problems.problem import Problem, Readout
 from foveate_model.support.errors import InputError
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 RUN_FILE = "run.npz"
 
 # The tags and the classes' fields are the format: to change either needs a migration.

@@ -9,8 +9,9 @@ A chip's non-idealities change that as `foveate_model.devices.equation` says.
 """
 
 import gc
-from collections.abc import Callable, Iterator
-from itertools import count
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import count, pairwise
 
 import numpy as np
 from scipy.integrate import RK45
@@ -19,7 +20,7 @@ from foveate_model.devices.equation import ChipEquation
 from foveate_model.devices.non_idealities import NonIdealities
 from foveate_model.language.expr import Expr
 from foveate_model.language.graph import Program
-from foveate_model.network.network import Interval, Stage, Stretch
+from foveate_model.network.network import Interval, Stage, Stretch, retimed
 from foveate_model.network.noise import Noise
 from foveate_model.problems.problem import Problem
 from foveate_model.support.errors import InputError
@@ -54,23 +55,34 @@ class Reference:
         self._programs = {stage: _programs(stage) for stage in self.network.stages}
 
     def run(
-        self, samples: int | None = 2, start: Floats | None = None, *, may_stop: bool = True
+        self,
+        samples: int | None = 2,
+        start: Floats | None = None,
+        *,
+        may_stop: bool = True,
+        durations: Sequence[float] = (),
     ) -> Iterator[Stretch]:
         """Go through the schedule, keeping `samples` evenly spaced states of each interval.
 
         With None, it keeps the solver's own steps, which crowd wherever the network is quick.
-        Unless it `may_stop`, it ignores the problem's stopping rule.
+        Unless it `may_stop`, it ignores the problem's stopping rule. With `durations`, the phases
+        last so long whether or not they settle.
         """
-        problem, network = self.problem, self.network
+        problem, network, saved = self.problem, self.network, 0.0
         first_gain = problem.schedule.gains()[0]
         u = network.initial_state(first_gain, self.noise) if start is None else start
         u = before = u if self.chip is None else u + self.chip.errors.shift
-        for done, interval in enumerate(network.intervals(problem.schedule), start=1):
-            if samples is None:
-                times, states = self._own_steps(interval, u)
+        intervals = network.intervals(problem.schedule)
+        intervals = retimed(intervals, durations) if durations else intervals
+        for done, planned in enumerate(intervals, start=1):
+            interval = replace(planned, start=planned.start - saved)
+            if interval.stage.phase.settle is None or durations:
+                steps = self._steps(interval, interval.start, interval.end, u, u)
+                times, states = _kept(steps, interval, u, samples)
             else:
-                times = np.linspace(interval.start, interval.end, samples)
-                states = self.advance(interval, times, u, held=u)
+                times, states = _kept(self._steps_until_settled(interval, u), interval, u, samples)
+                interval = replace(interval, taken=float(times[-1] - interval.start))
+                saved += planned.duration - interval.duration
             yield Stretch(interval, times, states)
             u = states[-1] + self.jump(interval, held=u)
             if may_stop and problem.cycle_cost is not None and done % len(network.cycle) == 0:
@@ -89,22 +101,18 @@ class Reference:
         self, interval: Interval, times: Floats, u: Floats, held: Floats, focus: Bools | None = None
     ) -> Floats:
         """The states at `times`, from u at the first. The interval began in the state `held`."""
-        states = np.tile(u, (len(times), 1))
-        for solver in self._steps(interval, times[0], times[-1], u, held, focus):
-            first, last = np.searchsorted(times, [solver.t_old, solver.t], side="right")
-            if first < last:
-                states[first:last] = solver.dense_output()(times[first:last]).T
-        return states
+        return _sampled(self._steps(interval, times[0], times[-1], u, held, focus), times, u)[1]
 
-    def _own_steps(self, interval: Interval, u: Floats) -> tuple[Floats, Floats]:
-        points, stride = [(interval.start, u)], 1
-        for step, solver in enumerate(self._steps(interval, interval.start, interval.end, u, u)):
-            if step % stride == 0 or solver.status == "finished":
-                points.append((solver.t, solver.y))
-            if len(points) > _MOST_KEPT_STEPS:
-                points, stride = [*points[:-1:2], points[-1]], 2 * stride
-        times, states = zip(*points, strict=True)
-        return np.array(times), np.array(states)
+    def _steps_until_settled(self, interval: Interval, held: Floats) -> Iterator[RK45]:
+        u, is_free = held, self.free_neurons(interval, held)
+        most = (interval.stage.phase.settle or 0.0) / self.network.per_neuron(lambda x: x.taus)
+        readings = interval.start + np.union1d(interval.polls, [0, interval.duration])
+        for left, right in pairwise(readings):
+            for solver in self._steps(interval, left, right, u, held):
+                yield solver
+            if not u.size or np.all((np.abs(solver.f) <= most)[is_free]):
+                return
+            u = solver.y
 
     def _steps(
         self,
@@ -200,6 +208,35 @@ class Reference:
         else:
             return
         raise InputError(f"{interval}: {self.network.label(int(culprit))} {fault}; {remedy}")
+
+
+def _kept(
+    steps: Iterable[RK45], interval: Interval, u: Floats, samples: int | None
+) -> tuple[Floats, Floats]:
+    """The times and states of so many samples of an interval, or of the solver's own steps."""
+    if samples is not None:
+        return _sampled(steps, np.linspace(interval.start, interval.end, samples), u)
+    points, stride = [(interval.start, u)], 1
+    for step, solver in enumerate(steps):
+        if step % stride == 0 or solver.status == "finished":
+            points.append((solver.t, solver.y))
+        if len(points) > _MOST_KEPT_STEPS:
+            points, stride = [*points[:-1:2], points[-1]], 2 * stride
+    times, states = zip(*points, strict=True)
+    return np.array(times), np.array(states)
+
+
+def _sampled(steps: Iterable[RK45], times: Floats, u: Floats) -> tuple[Floats, Floats]:
+    """The states at these times. If the steps end sooner, their end is the last sample."""
+    states, solver = np.tile(u, (len(times), 1)), None
+    for solver in steps:
+        first, last = np.searchsorted(times, [solver.t_old, solver.t], side="right")
+        if first < last:
+            states[first:last] = solver.dense_output()(times[first:last]).T
+    if solver is None or solver.t == times[-1]:
+        return times, states
+    is_kept = times < solver.t
+    return np.append(times[is_kept], solver.t), np.vstack([states[is_kept], solver.y])
 
 
 def _programs(stage: Stage) -> tuple[Program, Program]:

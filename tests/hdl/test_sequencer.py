@@ -17,7 +17,7 @@ from tests.sequenced_problems import GATES, SHIPPED, problem
 
 ATTENTION = "three_phase_attention.py:problem"
 CLOCKS = {"tau_clocks": 2, "dead_clocks": 1, "score_bits": 3}
-QUICK = [ATTENTION, "prism.txt", "any weights", 4, 5, 7]
+QUICK = [ATTENTION, "prism.txt", "any weights", "self-timed", 4, 5, 7]
 
 
 def emitted(problem, **clocks):
@@ -42,7 +42,7 @@ def run(problem, folder, design=None, standard="2012", **clocks):
     "name",
     [
         name if name in QUICK else pytest.param(name, marks=pytest.mark.slow)
-        for name in [*SHIPPED, *GATES, *range(24)]
+        for name in [*SHIPPED, *GATES, "self-timed", *range(24)]
     ],
 )
 def test_every_clock_matches_the_model(name, tmp_path):
@@ -77,6 +77,12 @@ def test_the_bench_finds_a_planted_fault(pattern, fault, symptom, tmp_path):
         run(problem(4), tmp_path, sound_design().edited(pattern, fault))
 
 
+def test_the_bench_finds_a_detector_that_is_ignored(tmp_path):
+    deaf = emitted(problem("self-timed")).edited(r"(?<== |\? |: )settled2\b", "1'h0")
+    with pytest.raises(BenchError, match="clock2 is 1, expected 0"):
+        run(problem("self-timed"), tmp_path, deaf)
+
+
 def test_repeat_counts_take_counters_and_not_text():
     x = fv.spin("x", 2)
 
@@ -103,7 +109,7 @@ def test_names_stay_text(tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("verilator"), reason="Verilator is not on PATH")
-@pytest.mark.parametrize("name", [ATTENTION, "tsp.py:problem", "a function", 4, 6])
+@pytest.mark.parametrize("name", [ATTENTION, "tsp.py:problem", "a function", "self-timed", 4, 6])
 def test_verilator_finds_no_lint(name, tmp_path):
     (tmp_path / "design.v").write_text(emitted(problem(name)).verilog)
     command = ["verilator", "--lint-only", "design.v"]
@@ -112,7 +118,7 @@ def test_verilator_finds_no_lint(name, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", [ATTENTION, 4])
+@pytest.mark.parametrize("name", [ATTENTION, "self-timed", 4])
 def test_yosys_synthesises_it_with_a_flip_flop_behind_every_output(name, tmp_path):
     design, runner = emitted(problem(name)), ToolRunner(tmp_path, timeout=600)
     (tmp_path / "design.v").write_text(design.verilog)

@@ -1,14 +1,15 @@
 """From a problem and its devices to a circuit's design, by a trial run of the ideal model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from foveate_model.devices.chips import MAX_CHIPS, NominalValues
+from foveate_model.devices.chips import MAX_CHIPS, Chip, NominalValues
 from foveate_model.devices.description import DEFAULT_TIMEOUT, Devices, require_tau
+from foveate_model.devices.non_idealities import NonIdealities
 from foveate_model.dynamics import DynamicsChoice, parse_dynamics
 from foveate_model.machines.compatibility import require_dynamics
 from foveate_model.machines.machine import Machine
@@ -86,10 +87,24 @@ def design_for(
     return CircuitDesign.of(problem, trial, noise, technology, tau), trial
 
 
-def trial_run(model: Reference, progress: Progress, phases: int | None = None) -> list[Stretch]:
+def on_chip(design: CircuitDesign, chip: Chip, progress: Progress) -> CircuitDesign:
+    """Its self-timed phases last as long as that chip takes to settle."""
+    design = design.on(chip)
+    if not design.problem.network.self_timed:
+        return design
+    model = Reference(design.problem, design.noise, non_idealities=NonIdealities.of(chip))
+    trial = trial_run(model, progress, len(design.intervals))
+    return replace(design, intervals=[stretch.interval for stretch in trial])
+
+
+def trial_run(
+    model: Reference, progress: Progress, phases: int | None = None, durations: Sequence[float] = ()
+) -> list[Stretch]:
     """The model running free, for so many `phases`, or else as long as its stopping rule says."""
     trial = []
-    for stretch in islice(model.run(samples=None, may_stop=phases is None), phases):
+    for stretch in islice(
+        model.run(samples=None, may_stop=phases is None, durations=durations), phases
+    ):
         trial.append(stretch)
         progress("model", stretch.interval.cycle / model.problem.schedule.cycles)
     return trial

@@ -6,11 +6,14 @@ leaves the tolerance, the model is asked whether it magnified the error itself.
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from foveate.verify.circuits.crosscheck import NUDGE, CrossCheck, follow, follow_race, swing_errors
+from foveate.verify.circuits.detector_check import wrong_readings
 from foveate_model.devices.non_idealities import NonIdealities
+from foveate_model.machines.sequencing.nodes import settled_node
 from foveate_model.network.network import Interval
 from foveate_model.network.noise import Noise
 from foveate_model.problems.problem import Problem
@@ -34,9 +37,17 @@ class Disagreement:
     phase_name: str | None
     cycle: int
 
+    part: ClassVar[str] = "neuron"
+
     def __str__(self) -> str:
         name = f" ({self.phase_name})" if self.phase_name else ""
-        return f"neuron {self.neuron} in phase {self.phase}{name} of cycle {self.cycle}"
+        return f"{self.part} {self.neuron} in phase {self.phase}{name} of cycle {self.cycle}"
+
+
+class DetectorDisagreement(Disagreement):
+    """A wrong reading of a self-timed phase's detector, whose node stands for the `neuron`."""
+
+    part = "detector"
 
 
 @dataclass(frozen=True)
@@ -77,8 +88,16 @@ class PhaseCheck(CrossCheck[Disagreement]):
             has_strayed = errors.max(axis=1) > self.tolerance
             errors = self._errors(measured, model := self._follow(measured, has_strayed))
         place = interval.stage.number, interval.stage.phase.name, interval.cycle + 1
-        worst = self.record(errors, lambda _, neuron: Disagreement(network.label(neuron), *place))
-        return Comparison(measured, model, worst)
+        if measured.settled is not None:
+            is_free = self.reference.free_neurons(interval, measured.states[0])
+            errors = np.column_stack([errors, wrong_readings(network, measured, is_free)])
+
+        def locate(point: int, column: int) -> Disagreement:
+            if column < network.size:
+                return Disagreement(network.label(column), *place)
+            return DetectorDisagreement(settled_node(interval.stage.number), *place)
+
+        return Comparison(measured, model, self.record(errors, locate))
 
     def _errors(self, measured: MeasuredInterval, model: Floats) -> Floats:
         # In the dead time the gain moves on to its next value, so only u is judged there.

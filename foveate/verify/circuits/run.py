@@ -18,6 +18,7 @@ from foveate_model import storage
 from foveate_model.devices.chips import Chip
 from foveate_model.devices.description import Devices
 from foveate_model.devices.non_idealities import NonIdealities
+from foveate_model.machines.sequencing.nodes import settled_node
 from foveate_model.network.network import Interval, Stretch
 from foveate_model.network.noise import Noise
 from foveate_model.network.observers import WinnerCount
@@ -57,7 +58,7 @@ class CircuitRun:
     """The stored description of a deck's run, of `phases_run` phases, which a check starts from.
 
     `overloads` are the likely causes, should the circuit disagree. `process` has the corner and the
-    temperature, if the cells have them.
+    temperature, if the cells have them. `durations` are those of the phases, if any is self-timed.
     """
 
     problem: Problem
@@ -70,9 +71,11 @@ class CircuitRun:
     process: Mapping[str, Any] | None = None
     overloads: Sequence[str] = ()
     read: ReadSummary | None = None
+    durations: Sequence[float] = ()
 
     @classmethod
     def of(cls, design: CircuitDesign) -> Self:
+        is_self_timed = bool(design.problem.network.self_timed)
         return cls(
             problem=design.problem,
             seed=design.noise.seed,
@@ -84,12 +87,13 @@ class CircuitRun:
             process=design.technology.conditions,
             overloads=tuple(overloads(design)),
             read=reading_of(design.problem),
+            durations=[x.duration for x in design.intervals] if is_self_timed else (),
         )
 
     def free_run(self, progress: Progress) -> list[Stretch]:
         """The model, never restarted. The deck has fixed its length, whatever the stopping rule."""
         model = Reference(self.problem, self._noise, non_idealities=self._non_idealities)
-        return trial_run(model, progress, self.phases_run)
+        return trial_run(model, progress, self.phases_run, self.durations)
 
     @property
     def _noise(self) -> Noise:
@@ -100,9 +104,10 @@ class CircuitRun:
         return NonIdealities.of(self.chip) if self.chip else None
 
     def save(self, folder: Path, state: Floats) -> None:
-        storage.save(
-            folder, vars(self) | {"probes": asdict(self.probes), "state": state}, version=2
-        )
+        contents = vars(self) | {"probes": asdict(self.probes), "state": state}
+        if not self.durations:
+            del contents["durations"]  # which would need a later version
+        storage.save(folder, contents, version=2)
 
     @classmethod
     def from_stored(cls, contents: dict[str, Any]) -> Self | None:
@@ -143,6 +148,7 @@ class CircuitRun:
         """
         probes, trial = self.probes, trial or self.free_run(progress)
         nodes = [*probes.states, *probes.outputs, *probes.clocks]
+        nodes += [settled_node(stage.number) for stage in self.problem.network.self_timed]
         end = probes.clocking.end([stretch.interval for stretch in trial])
         with keeping_failure(stem.parent.parent):
             waveforms = simulate(deck, stem, nodes, end, timeout, progress)

@@ -8,7 +8,7 @@ from foveate_hdl.sequencer.levels import LevelTable
 from foveate_hdl.sequencer.restorer import Restorer
 from foveate_hdl.sequencer.steps import StepCounter
 from foveate_hdl.sequencer.thresholds import is_above_half
-from foveate_model.machines.sequencing.nodes import clock_node
+from foveate_model.machines.sequencing.nodes import clock_node, settled_node
 from foveate_model.machines.sequencing.timetable import LEVEL_BITS, Timetable
 from foveate_model.machines.words import index_bits
 
@@ -31,6 +31,8 @@ class Sequencer(Component):
         The deck's nodes of the same names.
     noise, noise_slot : Out
         With noise only: σ, and the number of the sample ξ.
+    poll : Out(1), and settled1, settled2, … : In(1)
+        With self-timed phases only. One ends on a clock with both `poll` and its input high.
     adc_valid, adc_ready, adc_code, adc_channel, winners
         With a kWTA round only: the `Restorer`'s.
     """
@@ -41,6 +43,7 @@ class Sequencer(Component):
     done: Signal
     cycle: Signal
     noise_slot: Signal
+    poll: Signal
     winners: Signal
 
     def __init__(self, *, timetable: Timetable) -> None:
@@ -60,6 +63,9 @@ class Sequencer(Component):
         if timetable.noise:
             slots = timetable.running_clocks // timetable.noise.hold.clocks + 1
             ports["noise_slot"] = Out(index_bits(slots))
+        if timetable.polls:
+            ports["poll"] = Out(1)
+            ports |= {settled_node(stage.number): In(1) for stage in timetable.polls}
         if restoration.kwta_rounds:
             self._restorer = Restorer(restoration=restoration, score_bits=timetable.score_bits)
             ports |= {name: self._restorer.signature.members[name] for name in _RESTORER_PORTS}
@@ -110,6 +116,8 @@ class Sequencer(Component):
         with m.If(~is_due):
             m.d.sync += clocks_left.eq(clocks_left - 1)
 
+        is_over = is_due | self._poll(m, opens, closes) if self.timetable.polls else is_due
+
         def pause(state: str) -> None:
             m.d.sync += clocks_left.eq(dead - 1)
             m.next = state
@@ -132,7 +140,7 @@ class Sequencer(Component):
                     with m.If(steps.phase[number]):
                         m.d.sync += clocks_left.eq(length - 1)
                 m.next = "in a phase"
-            with m.State("in a phase"), m.If(is_due):
+            with m.State("in a phase"), m.If(is_over):
                 m.d.comb += closes.eq(1)
                 with m.If(self._kwta_round.any()):
                     pause("before a kWTA round")
@@ -146,6 +154,23 @@ class Sequencer(Component):
             with m.State("after the run"), m.If(is_due):
                 m.d.sync += [self.busy.eq(0), self.done.eq(1)]
                 m.next = "idle"
+
+    def _poll(self, m: Module, opens: Signal, closes: Signal) -> Value:
+        """Strobe a self-timed phase's detector. Gives whether it ends the phase with this clock."""
+        polls = self.timetable.polls
+        until_poll = Signal(max(span.clocks for span in polls.values()).bit_length())
+        upcoming = Signal.like(until_poll, name="next_until_poll")
+        has_settled = Signal()
+        # The count rests at 0 in any other phase, and between phases.
+        with m.If(until_poll.any() & ~closes):
+            m.d.comb += upcoming.eq(until_poll - 1)
+        for stage, span in polls.items():
+            with m.If(self._steps.phase[stage.number - 1]):
+                m.d.comb += has_settled.eq(getattr(self, settled_node(stage.number)))
+                with m.If(opens | self.poll & ~closes):
+                    m.d.comb += upcoming.eq(span.clocks)
+        m.d.sync += [until_poll.eq(upcoming), self.poll.eq(upcoming == 1)]
+        return self.poll & has_settled
 
     def _drive_switches(self, m: Module, opens: Signal, closes: Signal) -> Value:
         """A gate rises and falls with its phase's clock. Gives whether any clock is high."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from numbers import Number
 from typing import Any
@@ -23,11 +23,13 @@ from foveate_model.language.operations import (
     When,
 )
 from foveate_model.support.errors import InputError
-from foveate_model.support.quantities import require_count, require_taus
+from foveate_model.support.quantities import require_between, require_count, require_taus
 from foveate_model.support.types import Floats, Shape
 
 # Long enough for a transient term to settle to within 5e-5 of its step.
 DEFAULT_DURATION = 10.0
+DEFAULT_POLL = 0.5
+MAX_POLLS = 100_000
 
 
 class Expr(ArrayMethods):
@@ -124,12 +126,24 @@ def parameter(name: str) -> Expr:
 
 @dataclass(frozen=True, eq=False)
 class Phase:
-    """`winners` is an expression, and how many of its entries should end the phase above ½."""
+    """`winners` is an expression, and how many of its entries should end the phase above ½.
+
+    With a `settle` it is self-timed: it ends at the first reading, of one each `poll` τ, at which
+    no free neuron's τ·du/dt is larger than that. Its `duration` is then the longest.
+    """
 
     objective: Expr
     name: str | None
     duration: float
     winners: tuple[Expr, int] | None = None
+    settle: float | None = field(default=None, metadata={"since": 5})
+    poll: float = field(default=DEFAULT_POLL, metadata={"since": 5})
+
+    @property
+    def timing(self) -> str:
+        if self.settle is None:
+            return f"{self.duration:g} τ"
+        return f"up to {self.duration:g} τ, until settled to {self.settle:g}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -213,10 +227,13 @@ def phase(
     *,
     duration: float = DEFAULT_DURATION,
     winners: tuple[Expr, int] | None = None,
+    settle: float | None = None,
+    poll: float = DEFAULT_POLL,
 ) -> Clocked:
     """One clock phase, in which the variables that are not held relax for `duration` τ.
 
     With `winners=(x, k)`, a run reports each time the phase ends without k entries of x above ½.
+    With `settle`, it ends early once no free neuron's τ·du/dt exceeds that, read each `poll` τ.
     """
     title = "a phase" if name is None else f"the phase {name!r}"
     if not isinstance(objective, Expr):
@@ -229,7 +246,18 @@ def phase(
             require_count(f"the number of winners of {title}", winners[1], least=0),
         )
     duration = require_taus(f"the duration of {title}", duration)
-    return Clocked((Phase(objective, None if name is None else str(name), duration, winners),))
+    poll = require_taus(f"the poll of {title}", poll)
+    if settle is not None:
+        settle = require_between(f"the settle of {title}", settle, 1e-6, 1e9)
+        if not poll < duration <= MAX_POLLS * poll:
+            raise InputError(
+                f"{title} lasts up to {duration:g} τ, and is polled each {poll:g} τ; "
+                f"give a poll that is shorter, by a factor of at most {MAX_POLLS:,}"
+            )
+    elif poll != DEFAULT_POLL:
+        raise InputError(f"{title} has a poll, and nothing to wait for; give it a settle")
+    name = None if name is None else str(name)
+    return Clocked((Phase(objective, name, duration, winners, settle, poll),))
 
 
 def clocked(
@@ -274,10 +302,10 @@ def _added(first: Clocked, second: Clocked, join: Callable[[Phase, Phase], Phase
 def _joint_phase(first: Phase, second: Phase) -> Phase:
     name = ", ".join(dict.fromkeys(x.name for x in (first, second) if x.name)) or None
     title = "two phases" if name is None else f"the phases {name!r}"
-    if first.duration != second.duration:
+    if len({(x.duration, x.settle, x.poll) for x in (first, second)}) > 1:
         raise InputError(
-            f"{title} last {first.duration:g} τ and {second.duration:g} τ; "
-            "to add them, give both the same duration"
+            f"{title} last {first.timing} and {second.timing}; "
+            "to add them, give both the same duration, settle and poll"
         )
     if first.winners and second.winners:
         raise InputError(f"{title} both count winners; to add them, count those of only one")

@@ -49,11 +49,13 @@ def require_dynamics(machine: Machine, dynamics: Dynamics) -> None:
         raise _refusal(machine, fault, lambda other: dynamics.name in other.dynamics, own)
 
 
-def require_no_parameters(machine: Machine, problem: Problem) -> None:
-    """A paged machine's table of ticks has only a gain and a noise."""
-    if parameters := problem.network.parameters:
-        fault = f"cannot ramp the parameter {parameters[0]}"
-        raise _refusal(machine, fault, lambda other: not other.is_paged)
+def require_ticks(machine: Machine, problem: Problem) -> None:
+    """A paged machine's table of ticks has only a gain and a noise, and its dwell is fixed."""
+    network = problem.network
+    faults = [f"cannot ramp the parameter {name}" for name in network.parameters]
+    faults += [f"cannot end {stage} when it settles" for stage in network.self_timed]
+    if faults:
+        raise _refusal(machine, faults[0], lambda x: "reference" in x.steppers and not x.is_paged)
 
 
 def require_attention(machine: Machine, name: str) -> None:

@@ -1,8 +1,8 @@
 """A clocked objective, checked and differentiated: the form that the back ends work from."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -62,21 +62,46 @@ class Stage:
 
 @dataclass(frozen=True)
 class Interval:
-    """One run of one phase. Times are in τ; cycles count from 0."""
+    """One run of one phase. Times are in τ; cycles count from 0.
+
+    It is known by its `place` in the cycle, since self-timed phases move its `start`. `taken` is
+    its duration, once that is decided.
+    """
 
     stage: Stage
     cycle: int
-    start: float
+    start: float = field(compare=False)
     gain: float
     noise: float
     parameters: Mapping[str, float] = field(default_factory=dict, compare=False)
+    place: int = 0
+    taken: float | None = field(default=None, compare=False)
+
+    @property
+    def duration(self) -> float:
+        return self.stage.phase.duration if self.taken is None else self.taken
 
     @property
     def end(self) -> float:
-        return self.start + self.stage.phase.duration
+        return self.start + self.duration
+
+    @property
+    def polls(self) -> Floats:
+        """The times since its start at which a self-timed phase's detector is read."""
+        poll = self.stage.phase.poll
+        readings = poll * np.arange(1, int(self.duration / poll + 1e-9) + 1, dtype=np.float64)
+        return np.minimum(readings, self.duration)
 
     def __str__(self) -> str:
         return f"{self.stage} of cycle {self.cycle + 1}"
+
+
+def retimed(intervals: Iterable[Interval], durations: Iterable[float]) -> Iterator[Interval]:
+    """The first intervals of a run, as they follow each other with these durations."""
+    start = 0.0
+    for duration, interval in zip(durations, intervals, strict=False):
+        yield replace(interval, start=start, taken=duration)
+        start += duration
 
 
 @dataclass(frozen=True)
@@ -102,6 +127,7 @@ class Network:
         self.stages = list(stages.values())
         self.cycle = [stages[phase] for phase in objective.cycle()]
         self.cycle_duration = sum(stage.phase.duration for stage in self.cycle)
+        self.self_timed = [stage for stage in self.stages if stage.phase.settle is not None]
         self.energy = phases[-1].objective if objective.energy is None else objective.energy
 
         roots = [phase.objective for phase in phases] + [self.energy]
@@ -127,14 +153,15 @@ class Network:
         return variable.label(neuron - place.start)
 
     def intervals(self, schedule: Schedule) -> Iterator[Interval]:
+        """Those of a run in which no phase ends early."""
         offsets = np.cumsum([0.0] + [stage.phase.duration for stage in self.cycle]).tolist()
         levels = zip(schedule.gains(), schedule.noises(), strict=True)
         ramps = schedule.parameter_values()
         for cycle, (gain, noise) in enumerate(levels):
             parameters = {name: float(values[cycle]) for name, values in ramps.items()}
-            for stage, offset in zip(self.cycle, offsets, strict=False):
-                start = cycle * offsets[-1] + offset
-                yield Interval(stage, cycle, start, float(gain), float(noise), parameters)
+            for place, stage in enumerate(self.cycle):
+                start = cycle * offsets[-1] + offsets[place]
+                yield Interval(stage, cycle, start, float(gain), float(noise), parameters, place)
 
     def initial_state(self, gain: float, noise: Noise) -> Floats:
         u = noise.sample(self.size, START_SLOT)

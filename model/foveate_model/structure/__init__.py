@@ -39,3 +39,5 @@ def _require_fixed_schedule(problem: Problem) -> None:
     for stage in problem.network.stages:
         if stage.phase.winners is not None:
             raise Unrecognised(f"{stage} counts its winners")
+        if stage.phase.settle is not None:
+            raise Unrecognised(f"{stage} is self-timed")

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from foveate_model.machines.sequencing.nodes import clock_node
+from foveate_model.machines.sequencing.nodes import clock_node, settled_node
 from foveate_model.network.network import Interval, Stretch
 from foveate_model.support.types import Bools, Floats
 from foveate_spice.generators.fixed.design import CircuitDesign
@@ -20,7 +20,7 @@ class MeasuredInterval(Stretch):
     """One interval of a circuit, and the dead time after it, in which `times` stand still.
 
     `opened` is the share of the clamps' opening that has reached the outputs, and `waited` the τ
-    since they opened.
+    since they opened. `settled` is the output of a self-timed phase's detector.
     """
 
     outputs: Floats
@@ -29,6 +29,7 @@ class MeasuredInterval(Stretch):
     opened: Floats
     waited: Floats
     rows: slice
+    settled: Bools | None
 
 
 @dataclass(frozen=True)
@@ -99,6 +100,7 @@ class Probes:
                 opened,
                 np.maximum(times - interval.end, 0),
                 rows,
+                _detector_output(waveforms, interval, rows),
             )
 
     def droop(self, measured: MeasuredInterval) -> float:
@@ -127,6 +129,12 @@ def settling_time(waveforms: Waveforms, outputs: Sequence[str]) -> float:
     signs = waveforms.volts(outputs) > 0
     unsettled = np.flatnonzero((signs != signs[-1]).any(axis=1))
     return float(waveforms.times[unsettled[-1] + 1]) if unsettled.size else 0.0
+
+
+def _detector_output(waveforms: Waveforms, interval: Interval, rows: slice) -> Bools | None:
+    if interval.stage.phase.settle is None:
+        return None
+    return waveforms.volts([settled_node(interval.stage.number)], rows)[:, 0] > 0.5
 
 
 def _risen(times: Floats, lag: float) -> Floats:

@@ -21,6 +21,9 @@ INTEGRATOR = {"c": 1e-8, "u0": 0.0, "vos": 0.0}
 _OPEN_OHMS = 1e13
 _HOLD_OHMS = 40.0
 _EDGE_FARADS = 1e-9
+SENSOR_OHMS = 1e6
+SENSOR_LAG = 0.05
+"""A motion sensor's time constant, as a share of the time between two readings."""
 
 # Outside its phase a shaper may see any voltage, so each formula is finite everywhere.
 SHAPERS = {
@@ -211,6 +214,23 @@ class CellLibrary(ABC):
         cell.behavioural(
             "compare", "out", GROUND, v="side*(v(held) - threshold) > 0 ? v(clock) : 0"
         )
+        return cell
+
+    @cached_property
+    def motion_sensor(self) -> Circuit:
+        purpose = "Feeds the line while its input leads a lagging copy by more than the threshold."
+        cell = new_cell("motion_sensor", "input line", purpose, c=1e-12, threshold=1e-4, u0=0)
+        cell.resistor("lag", "input", "copy", SENSOR_OHMS)
+        cell.capacitor("lag", "copy", GROUND, "{c}", ic="{u0}")
+        moves = "abs(v(input) - v(copy)) > threshold"
+        cell.behavioural("compare", GROUND, "line", i=f"{moves} ? {number(1 / SENSOR_OHMS)} : 0")
+        return cell
+
+    @cached_property
+    def detector(self) -> Circuit:
+        cell = new_cell("detector", "line out", "A wired NOR: high while no sensor feeds the line.")
+        cell.resistor("line", "line", GROUND, SENSOR_OHMS)
+        cell.behavioural("compare", "out", GROUND, v="v(line) < 0.5 ? 1 : 0")
         return cell
 
     # The cells that make an array's neurons programmable:

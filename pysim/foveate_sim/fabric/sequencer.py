@@ -4,13 +4,13 @@ It takes the unrolled cycle and the user's own gate expressions, where the RTL h
 thresholds.
 """
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import repeat
 
 import numpy as np
 
 from foveate_model.machines.sequencing.gates import Gate, loser_output
-from foveate_model.machines.sequencing.nodes import clock_node
+from foveate_model.machines.sequencing.nodes import clock_node, settled_node
 from foveate_model.machines.sequencing.restoration import KwtaRound
 from foveate_model.machines.sequencing.timetable import Timetable
 from foveate_model.network.network import Stage
@@ -44,16 +44,26 @@ class SequencerModel:
         self.pins = dict.fromkeys(["busy", "done", *timetable.switches], 0)
         if self._restoration.kwta_rounds:
             self.pins |= {"adc_ready": 0, "adc_channel": 0}
+        if timetable.polls:
+            self.pins["poll"] = 0
         self.stage: Stage | None = None
         self._start = self._stop = False
         self._code: int | None = None
+        self._settled: Container[str] = ()
         self._rewind()
         self._timeline = self._runs()
         next(self._timeline)
 
-    def tick(self, *, start: bool = False, stop: bool = False, code: int | None = None) -> None:
-        """End this clock. `code` is the ADC's, if it offers one."""
-        self._start, self._stop, self._code = start, stop, code
+    def tick(
+        self,
+        *,
+        start: bool = False,
+        stop: bool = False,
+        code: int | None = None,
+        settled: Container[str] = (),
+    ) -> None:
+        """End this clock. `code` is the ADC's, if it offers one; `settled` the high detectors."""
+        self._start, self._stop, self._code, self._settled = start, stop, code, settled
         next(self._timeline)
 
     def _runs(self) -> Clocks:
@@ -98,11 +108,17 @@ class SequencerModel:
         high = [clock_node(stage.number), *(gate.node for gate in levels if levels[gate])]
         self.pins |= dict.fromkeys(high, 1)
         self.stage = stage
-        for _ in range(self._timetable.spans[stage].clocks):
+        if poll := self._timetable.polls.get(stage):
+            high.append("poll")
+        for clock in range(1, self._timetable.spans[stage].clocks + 1):
+            if poll:
+                self.pins["poll"] = int(clock % poll.clocks == 0)
             yield
             self._running_clocks += 1
             if noise := self._timetable.noise:
                 self.pins["noise_slot"] = self._running_clocks // noise.hold.clocks
+            if self.pins.get("poll") and settled_node(stage.number) in self._settled:
+                break
         self.pins |= dict.fromkeys(high, 0)
         self.stage = None
 

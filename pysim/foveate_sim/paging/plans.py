@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from foveate_model.machines.compatibility import (
-    require_no_parameters,
     require_paging,
     require_stepper,
+    require_ticks,
 )
 from foveate_model.machines.machine import FabricMachine, Machine
 from foveate_model.machines.mapping import map_problem
@@ -66,7 +66,7 @@ def plan(
 ) -> Plan:
     """`port` is given the model of each array, and may put another array in its place."""
     require_paging(machine)
-    require_no_parameters(machine, problem)
+    require_ticks(machine, problem)
     if stepper is not None:
         require_stepper(machine, stepper)
     if not isinstance(machine, FabricMachine):

@@ -105,6 +105,7 @@ class Search:
     values: list[float | None] = field(default_factory=list, init=False)
     solutions: list[Callable[[], Any]] | None = field(default=None, init=False)
     steps_taken: int = field(default=0, init=False)
+    taus: list[float] = field(default_factory=list, init=False)
     updates: int = field(default=0, init=False)
     was_stopped: bool = field(default=False, init=False)
     _best: BestReplica | None = field(default=None, init=False)
@@ -253,10 +254,12 @@ class Search:
     def _keep(self, wave: list[FinishedBatch], length: int) -> None:
         if self._best is None or self._best.length != length:
             self._best, self.values, self.solutions, self.steps_taken = None, [], [], 0
+            self.taus = []
         for done in wave:
             batch, lane, report = done.batch, int(np.argmin(done.costs)), done.batch.report()
             self.updates += batch.updates * len(done.costs)
             self.steps_taken += (report.steps_taken or 0) * len(done.costs)
+            self.taus += [] if report.taus is None else [report.taus]
             self.values += done.answers.values
             if self.solutions is not None and self.stepper.can_keep(len(self.values)):
                 self.solutions += done.answers.solutions

@@ -65,6 +65,7 @@ CONSTRUCTIONS = {
     "line_minimization.py:problem": "ideal",
     "line_minimization.py:ready_made": None,
     "block_descent.py:problem": "opamp",
+    "block_descent.py:self_timed": None,
     "projection.py:problem": "opamp",
     "membrane.py:problem": None,
     "three_phase_attention.py:problem": "opamp",

@@ -161,6 +161,10 @@ def test_one_score_bit_makes_a_tie_that_the_lowest_channel_wins(tmp_path):
     [
         *((name, "ideal") for name in [*SHIPPED, "any weights", "half analog", 1]),
         *((name, "opamp") for name in ["line_minimization.py:ready_made", "tsp.py:problem", 8]),
+        *(
+            (f"clocked_attention.py:{x}", "opamp")
+            for x in ["variable_queue", "synergy", "orthogonal"]
+        ),
     ],
 )
 def test_every_kind_of_problem_agrees(name, cells, tmp_path):

@@ -6,6 +6,7 @@ from pathlib import Path
 import cocotb
 
 from foveate_model import storage
+from foveate_model.machines.sequencing.nodes import settled_node
 from foveate_model.machines.sequencing.timetable import Timetable
 from foveate_sim.fabric.sequencer import SequencerModel
 from tests.hdl.benches.board import Board
@@ -23,9 +24,12 @@ async def the_sequencer_follows_the_model(dut):
         if has_adc:
             code = board.random_input("adc_code") if random.random() >= board.stall_chance else None
             adc = {"adc_valid": 0} if code is None else {"adc_valid": 1, "adc_code": code}
-        seen = await board.clock(start=start, stop=stop, **adc, **model.pins)
+        detectors = {settled_node(x.number): random.random() < 0.4 for x in timetable.polls}
+        seen = await board.clock(start=start, stop=stop, **adc, **detectors, **model.pins)
         assert seen.keys() == model.pins.keys()
-        model.tick(start=start, stop=stop, code=code)
+        model.tick(
+            start=start, stop=stop, code=code, settled=[x for x in detectors if detectors[x]]
+        )
 
     async def run(stop_chance):
         while not model.pins["busy"]:

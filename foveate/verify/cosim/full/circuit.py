@@ -1,9 +1,9 @@
-"""ngspice behind a sequencer's pins, in spans that each end when the ADC has read winners."""
+"""ngspice behind a sequencer's pins, in spans that each end when the ADC or a detector is read."""
 
 import bisect
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,9 +12,10 @@ from foveate.verify.circuits.waveform_plot import AdcSamples
 from foveate.verify.cosim.full.design import by_neuron
 from foveate.verify.cosim.options import SimulatorOptions
 from foveate_model.machines.sequencing.gates import Gate
+from foveate_model.machines.sequencing.nodes import settled_node
 from foveate_model.machines.sequencing.restoration import KwtaRound
 from foveate_model.machines.sequencing.timetable import Timetable
-from foveate_model.network.network import Stage
+from foveate_model.network.network import Stage, retimed
 from foveate_spice.generators.fixed.design import CircuitDesign
 from foveate_spice.ir.waveforms import Change
 from foveate_spice.run.sequenced.converters import SequencerConverters
@@ -22,12 +23,14 @@ from foveate_spice.run.sequenced.spans import SpanSimulation
 from foveate_spice.simulator.raw import Waveforms
 
 
-class PhaseRun(NamedTuple):
-    """One phase as the model ran it: the clock at which it rose, and its enables' levels."""
+@dataclass
+class PhaseRun:
+    """One phase as the model ran it: the clock at which it rose, its enables, and its length."""
 
     stage: Stage
     rise: int
     enables: dict[Gate, bool]
+    clocks: int = 0
 
 
 class SequencedCircuit:
@@ -44,6 +47,7 @@ class SequencedCircuit:
         self._design, self._progress, self.points = design, settings.progress, 0
         self._converters = SequencerConverters(design, timetable)
         self.period = self._converters.period
+        self._tau_clocks = timetable.tau_clocks
         self._spans = SpanSimulation(design, folder, settings.timeout, edit)
         self._clock, self._length = 0.0, timetable.run_clocks(design.intervals[-1].cycle + 1)
         self.readings: list[AdcSamples] = []
@@ -57,6 +61,11 @@ class SequencedCircuit:
         self.readings.append(AdcSamples(kwta_round.variable, clocks * self.period, outputs))
         return list(codes.tolist())
 
+    def has_settled(self, changes: Sequence[Change], stage: Stage, clock: int) -> bool:
+        """Run on to the middle of this clock, and read the phase's detector there."""
+        waveforms = self._run(changes, clock + 0.5, is_last=False)
+        return bool(waveforms.volts([settled_node(stage.number)], slice(-1, None)).item() > 0.5)
+
     def finish(
         self, changes: Sequence[Change], clock: int, phases: Sequence[PhaseRun]
     ) -> WaveformAnalysis:
@@ -67,7 +76,7 @@ class SequencedCircuit:
             self._run([change for change in changes if change[0] < clock], clock, is_last=True)
         design, waveforms = self._design, self._spans.waveforms()
         self.points = len(waveforms.times)
-        intervals = design.intervals[: len(phases)]
+        intervals = list(retimed(design.intervals, (x.clocks / self._tau_clocks for x in phases)))
         enables = {
             interval: by_neuron(design.problem.network, phase.enables)
             for interval, phase in zip(intervals, phases, strict=True)

@@ -1,6 +1,5 @@
 """A full machine's loop: the sequencer drives the problem's circuit, and models judge both."""
 
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -67,7 +66,7 @@ class SequencerLoop(ClosedLoop):
         timetable, folder = self._timetable, simulation.folder
         self._circuit = SequencedCircuit(self._analog, timetable, folder, self.settings, self.edit)
         self._board = SequencerScoreboard(
-            timetable, self._pins, self._cycles, self._circuit, partial(simulation.set, "adc_code")
+            timetable, self._pins, self._cycles, self._circuit, simulation.set
         )
         while not self._board.has_ended:
             for line in simulation.events():
@@ -76,7 +75,7 @@ class SequencerLoop(ClosedLoop):
 
     def conclude(self, scratch: Path) -> Outcome:
         timetable, board, circuit = self._timetable, self._board, self._circuit
-        phases, spans = board.phases, timetable.spans
+        phases = board.phases
         if not phases:
             return Outcome(self._answer(None), [_COLUMNS])
         # A mismatch ends the run early, but its last phase still needs a dead time.
@@ -84,8 +83,8 @@ class SequencerLoop(ClosedLoop):
         found = circuit.finish(board.changes, end, phases)
         check, intervals = found.verdict, self._analog.intervals[: len(phases)]
         rows = [
-            (x.cycle + 1, stage.number, rise, spans[stage].clocks, sum(on.values()), error)
-            for x, (stage, rise, on), error in zip(intervals, phases, check.errors, strict=True)
+            (x.cycle + 1, x.stage.number, run.rise, run.clocks, sum(run.enables.values()), error)
+            for x, run, error in zip(intervals, phases, check.errors, strict=True)
         ]
         strays = (k for k, error in enumerate(check.errors) if error > check.tolerance)
         shown = phases[next(strays, check.errors.index(check.max_error))]

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from foveate.verify.cosim.full import harness
 from foveate.verify.cosim.full.circuit import PhaseRun, SequencedCircuit
 from foveate.verify.cosim.monitor import UNDEFINED, read_event
+from foveate_model.machines.sequencing.nodes import settled_node
 from foveate_model.machines.sequencing.timetable import Timetable
 from foveate_sim.fabric.sequencer import SequencerModel
 from foveate_spice.ir.waveforms import Change
@@ -15,7 +16,8 @@ class SequencerScoreboard:
     """A scoreboard whose `mismatches` describe the first clock on which anything differed.
 
     The run `has_ended` with the model's, or else with the phase of that clock. `changes` are those
-    of the Verilog's `pins`, and `convert` is given each `code` that the ADC reads in the `circuit`.
+    of the Verilog's `pins`. `drive` sets its inputs to what the ADC and the detectors read in the
+    `circuit`.
     """
 
     def __init__(
@@ -24,13 +26,14 @@ class SequencerScoreboard:
         pins: Sequence[str],
         cycles: int,
         circuit: SequencedCircuit,
-        convert: Callable[[int], None],
+        drive: Callable[[str, int], None],
     ) -> None:
         self.timetable, self._restoration, self._pins = timetable, timetable.restoration, pins
-        self._cycles, self._circuit, self._convert = cycles, circuit, convert
+        self._cycles, self._circuit, self._drive = cycles, circuit, drive
         self._model = SequencerModel(timetable)
         self._model.tick(start=True)
         self._codes: Sequence[int] = ()
+        self._settled: Sequence[str] = ()
         self.clock = self.code = 0
         self.has_ended = False
         self.changes: list[Change] = []
@@ -47,6 +50,9 @@ class SequencerScoreboard:
             case harness.CONVERT, [clock]:
                 self._advance(clock)
                 self._answer()
+            case harness.SENSE, [clock]:
+                self._advance(clock)
+                self._sense()
             case harness.TAKEN, [code] if code != self.code and not self.mismatches:
                 self._note(_wrong_code(code, self.code))
             case harness.DONE, []:
@@ -59,12 +65,15 @@ class SequencerScoreboard:
             self.has_ended = not model.pins["busy"] or bool(self.mismatches and not model.stage)
             if not self.has_ended:
                 was_waiting = model.stage is None
-                model.tick(stop=model.pins["cycle"] == self._cycles - 1, code=self.code)
-                self.clock += 1
+                is_last = model.pins["cycle"] == self._cycles - 1
+                model.tick(stop=is_last, code=self.code, settled=self._settled)
+                self.clock, self._settled = self.clock + 1, ()
                 if was_waiting and model.stage:
                     gates = (x for x in self._restoration.enables if x.stage is model.stage)
                     enables = {gate: bool(model.pins[gate.node]) for gate in gates}
                     self.phases.append(PhaseRun(model.stage, self.clock, enables))
+                if model.stage:
+                    self.phases[-1].clocks += 1
 
     def _compare(self) -> None:
         expected, (_, found) = self._model.pins, self.changes[-1]
@@ -83,7 +92,17 @@ class SequencerScoreboard:
             if not place:
                 self._codes = self._circuit.convert(self.changes, kwta_round, self.clock)
             self.code = self._codes[place]
-            self._convert(self.code)
+            self._drive("adc_code", self.code)
+
+    def _sense(self) -> None:
+        self._compare()
+        if not self.mismatches and (stage := self._model.stage):
+            node, is_high = (
+                settled_node(stage.number),
+                self._circuit.has_settled(self.changes, stage, self.clock),
+            )
+            self._settled = [node] * is_high
+            self._drive(node, is_high)
 
     def _meaning(self, pin: str) -> str:
         for gate in self._restoration.enables:

@@ -18,3 +18,8 @@ def gate_node(phase: int, latch: int) -> str:
 def parameter_node(number: int) -> str:
     """The line of a parameter, counted from 1 in the order of first use."""
     return f"parameter{number}"
+
+
+def settled_node(phase: int) -> str:
+    """The output of a self-timed phase's detector."""
+    return f"settled{phase}"

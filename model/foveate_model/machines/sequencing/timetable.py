@@ -67,6 +67,7 @@ class Timetable:
     """All that a sequencer is built from. `noise` is None if the deck has no noise sources.
 
     `dacs` has all the levels by pin: the gain, the noise and the `parameters`, which are by name.
+    `polls` has the time between two readings of each self-timed phase, whose span is its longest.
     """
 
     def __init__(
@@ -82,6 +83,7 @@ class Timetable:
         self.dead_clocks = require_count("the number of dead clocks", dead_clocks, most=MAX_CLOCKS)
         self.score_bits = require_count("the number of score bits", score_bits, most=MAX_WORD_BITS)
         self.spans = {x: self._span(str(x), x.phase.duration) for x in network.stages}
+        self.polls = {x: self._span(f"a poll of {x}", x.phase.poll) for x in network.self_timed}
         self.steps = Steps(clocked(problem.objective))
         self.restoration = Restoration(network)
 
@@ -113,7 +115,7 @@ class Timetable:
         return [*clocks, *(gate.node for gate in self.restoration.enables)]
 
     def run_clocks(self, cycles: int) -> int:
-        """Those of a run of so many cycles, with an ADC that answers at once."""
+        """Those of a run of so many cycles, if the ADC answers at once and no phase ends early."""
         lengths = {stage: self.dead_clocks + span.clocks for stage, span in self.spans.items()}
         for stage, kwta_round in self.restoration.kwta_rounds.items():
             read = len(kwta_round.channels)
@@ -130,7 +132,8 @@ class Timetable:
     @property
     def rounding(self) -> float:
         """The largest error in a time, as a share of its length."""
-        spans = [*self.spans.values(), *([self.noise.hold] if self.noise else [])]
+        spans = [*self.spans.values(), *self.polls.values()]
+        spans += [self.noise.hold] if self.noise else []
         return max(abs(span.rounding) for span in spans)
 
     @property
@@ -144,6 +147,8 @@ class Timetable:
             stage.phase: replace(stage.phase, duration=span.clocks / self.tau_clocks)
             for stage, span in self.spans.items()
         }
+        for stage, span in self.polls.items():
+            phases[stage.phase] = replace(phases[stage.phase], poll=span.clocks / self.tau_clocks)
 
         def rounded(objective: Clocked) -> Clocked:
             parts = (phases[x] if isinstance(x, Phase) else rounded(x) for x in objective.parts)

@@ -20,18 +20,23 @@ def blocks(
     parts: Sequence[Block] | Mapping[str, Block] | None = None,
     *,
     duration: float = DEFAULT_DURATION,
+    settle: float | None = None,
 ) -> Clocked:
     """Block coordinate descent (eqs. 3 and 20): each block relaxes while the others are held.
 
     A block is a variable, a gated one such as `x.when(mask)`, or a list of them. A mapping names
     the phases. With no `parts`, a graph colouring finds blocks within which no neurons interact.
+    With `settle`, the phases are self-timed.
     """
     if parts is None:
         from foveate_model.network.constructions import colouring  # networkx loads slowly
 
         parts = colouring.colour_blocks(energy)
     named = parts.items() if isinstance(parts, Mapping) else [(None, part) for part in parts]
-    phases = [phase(_free_only(energy, part), name, duration=duration) for name, part in named]
+    phases = [
+        phase(_free_only(energy, part), name, duration=duration, settle=settle)
+        for name, part in named
+    ]
     return clocked(*phases, energy=energy)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foveate_model.machines.sequencing.nodes import clock_node
+from foveate_model.machines.sequencing.nodes import clock_node, settled_node
 from foveate_spice.emit.spice import deck_text
 from foveate_spice.generators.fixed.design import CircuitDesign
 from foveate_spice.generators.fixed.netlist import build_circuit, heading, negated
@@ -27,7 +27,7 @@ class Stimulus:
 
 
 def write_deck(design: CircuitDesign) -> str:
-    """The whole run, on ideal clocks."""
+    """The whole run, on ideal clocks. A self-timed phase lasts as long as in the trial run."""
     return deck_text(build_deck(design, build_circuit(design), _own_stimulus(design), {}))
 
 
@@ -92,6 +92,7 @@ def _add_analysis(deck: Deck, design: CircuitDesign, end: float, *, is_resumed: 
     if technology.supplies:
         deck.card(".save", *(f"i(v{net})" for net in technology.supplies))
     nets = [clock_node(stage.number) for stage in network.stages]
+    nets += [settled_node(stage.number) for stage in network.self_timed]
     nets += [wire.name for wire in design.diagram.signals()]
     for k in range(0, len(nets), _SAVED_PER_LINE):
         deck.save(nets[k : k + _SAVED_PER_LINE])

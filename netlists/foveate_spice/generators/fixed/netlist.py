@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 
 from foveate_model.language.notation import TEXT, Printer
-from foveate_model.machines.sequencing.nodes import clock_node
+from foveate_model.machines.sequencing.nodes import clock_node, settled_node
 from foveate_spice.generators.fixed.design import CircuitDesign
 from foveate_spice.generators.fixed.nominal import as_built
 from foveate_spice.ir.circuit import Circuit, Comment
@@ -22,6 +22,7 @@ from foveate_spice.ir.diagram import (
     Wire,
 )
 from foveate_spice.ir.names import number
+from foveate_spice.tech.cells import SENSOR_LAG, SENSOR_OHMS
 from foveate_spice.tech.loading import amplifier_ohms
 
 _ADVICE = "Run it with `ngspice -b`. After an edit, compare it with `foveate check`."
@@ -33,6 +34,7 @@ def build_circuit(design: CircuitDesign, advice: str = _ADVICE) -> Circuit:
     builder.add_neurons()
     builder.add_cells()
     builder.add_inverters()
+    builder.add_detectors()
     return builder.circuit
 
 
@@ -123,6 +125,25 @@ class _CircuitBuilder:
             cell = self._cells.complement if wire in sigmoids else self._cells.inverter
             self.circuit.instance(negated(wire), cell, wire.name, negated(wire))
 
+    def add_detectors(self) -> None:
+        """A sensor watches the state itself, so that no offset can keep a phase from ending."""
+        design, place = self._design, self.circuit.instance
+        for stage in design.problem.network.self_timed:
+            self.circuit.comment(heading(f"The detector of {stage}"))
+            line, lag = f"moving{stage.number}", SENSOR_LAG * stage.phase.poll
+            for neuron, u in zip(design.diagram.neurons, design.start, strict=True):
+                if any(drive.stage is stage for drive in neuron.drives):
+                    state = neuron.state
+                    values = {
+                        "c": lag * design.clocking.tau / SENSOR_OHMS,
+                        "threshold": lag * (stage.phase.settle or 0) / neuron.tau / state.scale,
+                        "u0": u / state.scale,
+                    }
+                    name = f"{neuron.name}_sensor{stage.number}"
+                    place(name, self._cells.motion_sensor, state.name, line, **values)
+            node = settled_node(stage.number)
+            place(node, self._cells.detector, line, node)
+
     def _add_weights(
         self, junction: str, inputs: Inputs, ohms: float, roles: Mapping[Wire | None, str]
     ) -> None:
@@ -153,7 +174,8 @@ def _notes(design: CircuitDesign, advice: str) -> Iterator[str]:
     yield f"One tau is {tau} s, and phases are {dead_time} s apart."
     printer = Printer(TEXT, [stage.phase.objective for stage in network.stages])
     for stage in network.stages:
-        yield f"{clock_node(stage.number)} is {stage}, for {stage.phase.duration:g} tau:"
+        timing = stage.phase.timing.replace("τ", "tau")
+        yield f"{clock_node(stage.number)} is {stage}, for {timing}:"
         yield f"    {printer.expression(stage.phase.objective)}"
     for line in design.diagram.parameters.values():
         yield f"{line.name} is {line.meaning}, of which one volt is {number(line.scale)}."

@@ -81,6 +81,8 @@ class Sky130(TransistorCells):
     def require_network(self, network: Network) -> None:
         if network.size > _MOST_NEURONS:
             raise _refusal(f"take {_MOST_NEURONS} neurons, and the network has {network.size:,}")
+        if network.self_timed:
+            raise _refusal(f"have no detector, which {network.self_timed[0]} needs")
         for variable in network.variables:
             if variable.kind != "spin" or variable.gain is not None:
                 fault = "has a fixed gain" if variable.kind == "spin" else f"is {variable.kind}"

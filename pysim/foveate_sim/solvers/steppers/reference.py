@@ -81,4 +81,4 @@ class ReferenceBatch(IntegratingBatch):
     def report(self) -> BatchReport:
         network, warnings = self._reference.network, tuple(self._winners.warnings())
         cycles, steps = self.interval.cycle + 1, self.updates // max(network.size, 1)
-        return BatchReport(None, cycles, warnings, steps, cycles * network.cycle_duration)
+        return BatchReport(None, cycles, warnings, steps, self.interval.end)
