@@ -264,9 +264,10 @@ def _reproduce(run: StoredRun) -> RunReport:
         "Each figure stands beside the paper's, and is not judged. A spread is a standard "
         "deviation. The paper leaves some factors open, so this is one reading of it."
     )
+    instances = run.record["instances"] * run.record.get("seeds", 1)
     return RunReport(
         "The 1987 attention experiments",
-        [Verdict("note", f"Instances of 20 cities: {run.record['instances']:,}", detail)],
+        [Verdict("note", f"Instances of 20 cities: {instances:,}", detail)],
         [*tables, Section("The paper's pictures", pictures)],
     )
 

@@ -21,7 +21,7 @@ from foveate_model.support.types import Progress, no_progress
 
 # At the paper's C = 0.2 most runs without attention end on no permutation, so both are shown.
 _GENTLE_PERMUTATION = replace(PERMUTATION, self_excitation=0.1)
-_WHOLE_BENEFIT = replace(TSP, benefit_share=1.0)
+_HALVED = replace(TSP, benefit_share=0.5)
 _FOCUS_SIZES = {400: "", 200: "", 120: "", 80: "about 80", 40: "difficulties", 20: "difficulties"}
 _RHOS = {2.0: "", 1.0: "thrashes", 0.5: "does not", 0.2: "longer tours"}
 _PAPER_COSTS = {
@@ -61,6 +61,7 @@ class Statistic:
 @dataclass(frozen=True, kw_only=True)
 class ReproductionResult(Result):
     seed: int
+    seeds: int
     instances: int
     figures: tuple[Statistic, ...]
     files: tuple[str, ...]
@@ -78,16 +79,25 @@ def reproduce(
     *,
     instances: int,
     seed: int = 0,
+    seeds: int = 1,
     workers: int | None = None,
     progress: Progress = no_progress,
 ) -> ReproductionResult:
-    """The main TSP comparison runs on `instances` instances, and the rest on a sixth as many."""
+    """The main TSP comparison pools `instances` instances from each of so many `seeds`.
+
+    The rest runs on a sixth of the first seed's.
+    """
     started, seed = time.perf_counter(), Noise(seed).seed
     instances = require_count("the number of instances", instances, most=10_000)
+    seeds = require_count("the number of seeds", seeds, most=10_000 // instances)
     require_workers(workers)
     counts = dict.fromkeys(_settings(), -(-instances // 6))
-    counts |= dict.fromkeys((*_pair(TSP), _WHOLE_BENEFIT), instances)
-    calls = [(setting, seed, k, k == 0) for setting, count in counts.items() for k in range(count)]
+    counts |= dict.fromkeys((*_pair(TSP), _HALVED), seeds * instances)
+    calls = [
+        (setting, seed + k // instances, k % instances, k == 0)
+        for setting, count in counts.items()
+        for k in range(count)
+    ]
     files = ("figure1.png", "figure2.png")
     require_replaceable(folder, "reproduce", files)
     with recorded(Path(folder), "reproduce") as scratch:
@@ -108,13 +118,15 @@ def reproduce(
         draw_traces(scratch / "figure2.png", {title: trials[x][0] for title, x in panels.items()})
         figures = (
             *_tours(trials, "20-city TSP", TSP),
-            *_tours(trials, "20-city TSP, with Â counted in full", _WHOLE_BENEFIT),
+            *_tours(trials, "20-city TSP, with Â halved", _HALVED),
+            *_differences(trials[TSP], trials[_HALVED]),
             *_permutations(trials),
             *_sweeps(trials),
             *_costs(trials),
         )
         result = ReproductionResult(
             seed=seed,
+            seeds=seeds,
             seconds=time.perf_counter() - started,
             instances=instances,
             figures=figures,
@@ -164,6 +176,20 @@ def _tours(trials: Trials, title: str, setting: Setting) -> Iterator[Statistic]:
     yield _mean(
         title, "rates that end above 0.9", [trial.attended for trial in attentive], "about 80"
     )
+
+
+def _differences(printed: Sequence[TourTrial], halved: Sequence[TourTrial]) -> Iterator[Statistic]:
+    title = "What halving Â changes, instance by instance"
+    pairs = [(a.length, b.length) for a, b in zip(printed, halved, strict=True)]
+    changes = {
+        "valid tours, points": [100.0 * (bool(b) - bool(a)) for a, b in pairs],
+        "tour length, %": [100 * (b / a - 1) for a, b in pairs if a and b],
+    }
+    for name, values in changes.items():
+        change = _mean(title, name, values)
+        error = change.deviation and change.deviation / change.runs**0.5
+        yield replace(change, deviation=None)
+        yield Statistic(title, f"{name}: standard error", error, None, change.runs, "")
 
 
 def _permutations(trials: Trials) -> Iterator[Statistic]:

@@ -36,8 +36,8 @@ class Setting:
     a: float
     duration: float
     attends: bool = True
-    benefit_share: float = 0.5
-    """The paper's factors of two are open, and this share of Â fits its tours best."""
+    benefit_share: float = 1.0
+    """Of Â, since the paper leaves factors of two open."""
 
 
 TSP = Setting(20, 0.07, 0.1, 0.04, 200, 500, 0.3, 0.5, 10, 0.5, 80, 200)
