@@ -38,8 +38,8 @@ layout: .venv/.installed netgen-lvs ## Lay out a SKY130 macro [MACHINE=crossbar:
 	$(BIN)/foveate layout --machine "$$MACHINE" -o build/layout
 	$(BIN)/foveate report build/layout
 
-sweep: .venv/.installed ngspice iverilog ## Find the smallest machine for SPEC=..., and report on it
-	$(BIN)/foveate sweep -o build/sweep -- "$$SPEC"
+sweep: .venv/.installed .pdk ngspice iverilog netgen-lvs ## Choose a machine for SPEC=..., or a problem
+	PDK_ROOT="$${PDK_ROOT:-.pdk}" $(BIN)/foveate sweep -o build/sweep -- "$$SPEC"
 	$(BIN)/foveate report build/sweep
 
 test: .venv/.developer .pdk ngspice iverilog verilator netgen-lvs ## Run the tests

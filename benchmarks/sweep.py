@@ -1,6 +1,7 @@
 """The example sweep on one worker and on two, and a sweep's prediction beside the closed loop."""
 
 import csv
+import json
 import subprocess
 import sys
 import tempfile
@@ -10,6 +11,7 @@ from typing import Any
 
 import foveate as fv
 from benchmarks.frame import ROOT, Figure, timed
+from foveate.explore.sweeps.result import machine_label
 from foveate.explore.workers import in_parallel
 from foveate.solver.success import interval
 
@@ -42,6 +44,11 @@ def speed(folder: Path) -> Iterator[Figure]:
     two, ratio = seconds["2"], seconds["1"] / seconds["2"]
     measured = f"{len(tables['2']):,} runs in {two:.0f} s on two workers"
     yield Figure("sweep.toml", measured, "", f"{_MOST_SECONDS} s", two < _MOST_SECONDS)
+    record = json.loads((folder / "2" / "result.json").read_text())
+    choice, cpu = record["choice"], record["cpu"]["tts_seconds"]
+    measured = f"{machine_label(choice)}, confirmed: {choice['tts_seconds'] * 1e3:.2g} ms"
+    is_met = choice["array"] == "analog" and choice["tts_seconds"] <= 1e-3
+    yield Figure("sweep.toml", measured, f"one core: {cpu * 1e3:.2g} ms", "analog, 1 ms", is_met)
     is_same = tables["1"] == tables["2"]
     measured = f"{ratio:.2f} times one worker, with {'the same' if is_same else 'OTHER'} results"
     met = is_same and ratio >= _LEAST_SPEEDUP

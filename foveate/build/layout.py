@@ -12,6 +12,7 @@ from foveate.runs import records
 from foveate.runs.provenance import recorded, require_replaceable
 from foveate.runs.results import Result
 from foveate_model.devices.description import DEFAULT_TIMEOUT, require_timeout
+from foveate_model.machines.macro import Macro
 from foveate_model.support.types import Progress, no_progress
 from foveate_spice.generators.macro.netlist import MacroNetlist
 from foveate_spice.layout import abstracts
@@ -70,6 +71,11 @@ class LayoutResult(Result):
         ]
 
 
+def layout_files(macro: Macro) -> list[str]:
+    """All that `write_layout` may write, the macro's own four first."""
+    return [*(f"{macro.name}.{x}" for x in _SUFFIXES), PICTURE, PIN_LIST, EXTRACTED, *REPORTS]
+
+
 def write_layout(
     machine: str | Design,
     folder: str | os.PathLike[str],
@@ -84,9 +90,9 @@ def write_layout(
     """
     started, folder, macro = time.perf_counter(), Path(folder), macro_of(machine, weight_bits)
     timeout = require_timeout("the timeout", timeout)
-    gds, lef, spice, verilog = own = [f"{macro.name}.{suffix}" for suffix in _SUFFIXES]
+    gds, lef, spice, verilog, *_ = layout_files(macro)
     checked = EXTRACTED, *REPORTS
-    require_replaceable(folder, "layout", [*own, PICTURE, PIN_LIST, *checked], temporary=True)
+    require_replaceable(folder, "layout", layout_files(macro), temporary=True)
     netlist, missing = MacroNetlist(macro), what_is_missing()
     layout = place_and_route(netlist.top, netlist.floorplan)
     of_other_machines = (file.name for file in folder.glob("foveate_*_macro.*"))

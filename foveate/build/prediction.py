@@ -5,7 +5,9 @@ from dataclasses import replace
 
 from foveate.build.jobs import PlannedJob
 from foveate.build.results import FabricResult, fabric_result, streaming_result
+from foveate_hdl.arrays.macro_adapter import MacroAdapter
 from foveate_hdl.fabric.visits import Fabric
+from foveate_model.machines.macro_port import MacroPort
 from foveate_model.machines.streaming.run import StreamingRun
 from foveate_model.support.types import Floats, Ints
 from foveate_sim.attention import parse_attention
@@ -50,10 +52,12 @@ class RecordingPort(ArrayModel):
 class ModelRun:
     """A job on the model. It makes its `visits` on demand, and `timing` counts their clocks.
 
-    An `array` takes the place of the model's own.
+    An `array` takes the place of the model's own. A `macro`'s adapter keeps the fabric waiting.
     """
 
-    def __init__(self, job: PlannedJob, array: ArrayModel | None = None) -> None:
+    def __init__(
+        self, job: PlannedJob, array: ArrayModel | None = None, macro: MacroPort | None = None
+    ) -> None:
         def recording(own: ArrayModel) -> ArrayModel:
             self.port = RecordingPort(array or own, counts_steps=build.array == "digital")
             return self.port
@@ -66,7 +70,9 @@ class ModelRun:
         assert isinstance(fabric, SparseFabricModel)
         self.mechanism = mechanism = parse_attention(job.mechanism)
         registers = mechanism, job.jump, job.ages, job.dwell_count
-        settings = ClockSettings(*registers, job.cells, Fabric.latencies(build))
+        adapter = MacroAdapter.latencies(macro) if macro else None
+        latencies = Fabric.latencies(build)._replace(adapter=adapter)
+        settings = ClockSettings(*registers, job.cells, latencies)
         self.fabric, self.timing = fabric, clocks_of(build, settings, fabric)
         run = job.schedule, job.visits, job.counted_dwell
         self.visits = visit(
@@ -82,9 +88,11 @@ class ModelRun:
         return fabric_result(self._job, self.state(), counters, seconds)
 
 
-def predict(job: PlannedJob, array: ArrayModel | None = None) -> FabricResult:
+def predict(
+    job: PlannedJob, array: ArrayModel | None = None, macro: MacroPort | None = None
+) -> FabricResult:
     """What the machine would answer and count. Its `clocks` come from the cycle model."""
-    started, run = time.perf_counter(), ModelRun(job, array)
+    started, run = time.perf_counter(), ModelRun(job, array, macro)
     for _ in run.visits:
         pass
     return run.result(time.perf_counter() - started)

@@ -28,7 +28,7 @@ COMMANDS = {
     "fpga": ("fpga:fpga", "Route a machine for an FPGA, and report its resources and clock rate."),
     "board": ("board:board", "Solve FILE on an FPGA board, against the bit-exact model."),
     "layout": ("layout:layout", "Lay out a machine's array in SKY130, and check it."),
-    "sweep": ("sweep:sweep", "Simulate many designs, and build the smallest that meets your goal."),
+    "sweep": ("sweep:sweep", "Simulate many designs, and build the best that meets your goal."),
     "reproduce": ("reproduce:reproduce", "Run the 1987 attention experiments again."),
     "report": ("report:report", "Write DIR/report.html, one page that tells of the run in DIR."),
 }

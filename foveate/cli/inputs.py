@@ -53,6 +53,9 @@ def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     return decorate
 
 
+reading_options = together(
+    *(click.option(f"--{name.replace('_', '-')}", **how) for name, how in _READ_OPTIONS.items())
+)
 run_options = together(
     click.option("--seed", default=0, show_default=True, help="Seeds the start and the noise."),
     click.option("--cycles", type=int, help="Stretch the schedule over this many clock cycles."),
@@ -87,5 +90,4 @@ def _reading(command: Command, file: Callable[[Any], Any]) -> Command:
         how = {name: options.pop(name) for name in _READ_OPTIONS}
         command(None if file is None else load(file, **how), **options)
 
-    options = (click.option(f"--{x.replace('_', '-')}", **how) for x, how in _READ_OPTIONS.items())
-    return together(file, *options)(run)
+    return together(file, reading_options)(run)

@@ -5,11 +5,13 @@ from typing import Any
 
 import click
 
+from foveate.cli.inputs import reading_options
 from foveate.cli.output import NOT_MET, folder_option, json_option, progress_bars, show
 
 
 @click.command()
-@click.argument("spec", metavar="SPEC.toml", type=click.Path(path_type=Path))
+@click.argument("spec", metavar="SPEC.toml|FILE", type=click.Path(path_type=Path))
+@reading_options
 @click.option("--workers", type=int, metavar="N", help="Local processes.  [default: one a core]")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead.")
 @click.option(
@@ -22,8 +24,9 @@ from foveate.cli.output import NOT_MET, folder_option, json_option, progress_bar
 @folder_option(default="build/sweep")
 @json_option
 def sweep(spec: Path, as_json: bool, **options: Any) -> None:
-    """Run many designs on the simulator, and build the smallest that meets your goal.
+    """Run many designs on the simulator, and build the one that best meets your goal.
 
+    Given a problem's FILE, it tries a few machines of each kind.
     The same command resumes a sweep that was stopped, and extends one whose file has grown.
     """
     from foveate.explore.sweeps import run
@@ -31,5 +34,5 @@ def sweep(spec: Path, as_json: bool, **options: Any) -> None:
     with progress_bars() as progress:
         result = run.sweep(spec, progress=progress, **options)
     show(result, as_json)
-    if result.choice is None or (result.confirmation and not result.confirmation.agrees):
+    if result.choice is None or result.fails_a_check:
         raise SystemExit(NOT_MET)

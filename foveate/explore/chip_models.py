@@ -10,19 +10,26 @@ from functools import cached_property, lru_cache
 from itertools import groupby
 from typing import Any, ClassVar
 
+import numpy as np
+
 from foveate.build.design import Design, design_of, given, machine_of, take
 from foveate.build.jobs import PlannedJob, RunOptions, plan_job
+from foveate.build.macros import plan_macro
 from foveate.build.prediction import predict, predict_run
+from foveate.build.results import FabricResult
 from foveate.build.streaming import plan_run
 from foveate.verify.arrays.chips import chip_array
 from foveate.verify.arrays.circuit import design_array
 from foveate.verify.circuits.designing import circuit_problem, design_for, exact_cell_warnings
 from foveate.verify.circuits.lots import Lot
 from foveate.verify.macro.anneal import MacroAnneal
+from foveate.verify.macro.array_model import MacroArrayModel
+from foveate.verify.macro.measurement import MacroMeasurement
 from foveate_model.devices.description import DEFAULT_TIMEOUT, Devices
 from foveate_model.dynamics import parse_dynamics
 from foveate_model.machines.compatibility import refuse_options
 from foveate_model.machines.machine import Machine
+from foveate_model.machines.macro_port import MacroPort
 from foveate_model.machines.timing import Timing
 from foveate_model.network.noise import Noise
 from foveate_model.problems.formulations import Solvable, formulate
@@ -218,6 +225,39 @@ class PagedChips(ChipModel):
         return plan_job(design, self.problem, **self._run)
 
 
+@dataclass
+class PagedMacroChips(ChipModel):
+    """Macros of transistors behind a paged machine's fabric, on the model of their cells."""
+
+    chips_at_once, usual_chips, has_trims = 1, 100, False
+    job: PlannedJob = field(init=False)
+
+    measurement: MacroMeasurement = field(kw_only=True)
+
+    def __post_init__(self) -> None:
+        options = dict(self.options)
+        run = take(options, RunOptions())
+        self.problem, design, run = plan_macro(self.source, self.machine, options, run)
+        self.job, self._port = plan_job(design, self.problem, **vars(run)), MacroPort(design.build)
+        self._chip = replace(self.measurement.chip, lot=self.lot)
+        self.tau = max(self.measurement.taus)
+
+    def run(self, chips: Sequence[int], seed: int, trim: bool, stride: int = 1) -> list[RunRecord]:
+        (chip,) = chips
+        return [self._run(chip, self.replaying_seed(chip, seed, stride))]
+
+    def flawless(self, chips: Sequence[int], seed: int) -> Values:
+        return [self._run(None, self.replaying_seed(chip, seed)).value for chip in chips]
+
+    def warnings(self) -> tuple[str, ...]:
+        return tuple(self.job.shortfalls())
+
+    def _run(self, chip: int | None, seed: int) -> RunRecord:
+        job, taus = replace(self.job, noise=Noise(seed)), np.array(self.measurement.taus)
+        array = MacroArrayModel(job, self._chip.figures, taus, self._chip.errors([chip]))
+        return _paged_record(job, predict(job, array, self._port), self._port.clock_seconds)
+
+
 class StreamingChips(ChipModel):
     """Copies of a streaming machine, which differ only in their seeds. Its runs are untimed."""
 
@@ -322,7 +362,11 @@ def _remembered(array: ArrayDesign) -> ArrayDesign:
 def _run_paged(job: PlannedJob, array: ArrayDesign | None, seed: int) -> RunRecord:
     job = replace(job, noise=Noise(seed))
     result = predict(job, chip_array(array, job) if array else None)
-    clock = array.clock if array else 0.0
+    return _paged_record(job, result, array.clock if array else 0.0)
+
+
+def _paged_record(job: PlannedJob, result: FabricResult, clock: float) -> RunRecord:
+    """`clock` is an analog array's period. A digital array has none of its own."""
     return RunRecord(
         value=result.value,
         seconds=result.clocks * clock,
@@ -330,7 +374,7 @@ def _run_paged(job: PlannedJob, array: ArrayDesign | None, seed: int) -> RunReco
         clocks=result.clocks,
         visits=job.visits,
         words=result.cost["words"],
-        updates=0 if array else result.cost["updates"],
+        updates=0 if clock else result.cost["updates"],
         zeroed_weights=job.lost_weights,
         taus=result.cost["visits"] * job.dwell,
         steps=result.cost["updates"] / max(job.mapping.size, 1),

@@ -7,7 +7,9 @@ from typing import Any
 from foveate.explore.sweeps.result import (
     COSIM,
     DESIGNS,
+    LAYOUT,
     NETLIST,
+    PARETO,
     PICTURE,
     SCALING,
     SPEC,
@@ -36,9 +38,10 @@ from foveate_spice.generators.arrays.netlist import FILE as ARRAY_FILE
 _MOST_DESIGNS = 100
 _NETLISTS = (f"{NETLIST}/{ARRAY_FILE}", f"{NETLIST}/{DECK}")
 _TOOLS = ("ngspice", "icarus", "verilator", "amaranth", "cocotb")
+_COSTS = {"area_mm2": "mm²", "tts_seconds": "s", "ets_joules": "J"}
 _RESOURCES = (
     *("cells", "couplers", "converters", "opamps", "switches", "multipliers", "shapers"),
-    *("resistors", "capacitors", "memory_bits"),
+    *("resistors", "capacitors", "memory_bits", "luts"),
 )
 
 
@@ -55,6 +58,8 @@ def sweep_report(run: StoredRun) -> RunReport:
         list(_verdicts(record, row)),
         [
             Section(title, list(_design(record, row))),
+            Section("Its layout", list(_layout(run, row))),
+            Section("The Pareto front", list(_front(run))),
             Section("Trade-offs", [run.picture(PICTURE, caption)]),
             Section("Scaling", [run.picture(SCALING, "Time to solution against size.")]),
             Section("The designs", [_designs(run, row["design"]), *_run_counts(record)]),
@@ -75,7 +80,36 @@ def _metrics(row: Row) -> dict[str, str]:
         "its 95 % interval": f"{low:.0f}–{high:.0f}\N{NO-BREAK SPACE}%",
         "time to solution": _amount(row["tts_seconds"], "s"),
         "estimated energy": _amount(row["ets_joules"], "J"),
-    }
+    } | ({"estimated area": f"{row['area_mm2']:.2g} mm²"} if "area_mm2" in row else {})
+
+
+def _layout(run: StoredRun, row: Row) -> Iterator[Block | None]:
+    if layout := run.record.get("layout") and run.within(LAYOUT):
+        yield layout.picture(layout.record["picture"], "The macro's masks.")
+        yield KeyValues(
+            {
+                "area, measured in the layout": f"{row['macro_area_mm2']:.3g} mm²",
+                "τ, measured in ngspice": si(row["macro_tau"], "s", digits=3),
+                "power, measured in ngspice": si(row["macro_watts"], "W", digits=3),
+            }
+        )
+
+
+def _front(run: StoredRun) -> Iterator[Block | None]:
+    if (cpu := run.record.get("cpu")) is None:
+        return
+    yield run.picture(PARETO, "Time to a solution against area, and against energy.")
+    named = {f"design {x['design']}: {machine_label(x)}": x for x in run.record["front"]}
+    rows = [
+        (name, *(_marked(row, column, unit) for column, unit in _COSTS.items()))
+        for name, row in [*list(named.items())[:_MOST_DESIGNS], ("one CPU core", cpu)]
+    ]
+    yield HtmlTable(("machine", "area", "time to solution", "energy to solution"), rows)
+
+
+def _marked(row: Row, column: str, unit: str) -> str:
+    figure = f"{row[column]:.2g} {unit}" if unit == "mm²" else _amount(row[column], unit)
+    return f"{figure}, {'measured' if column in (row['measured'] or '').split() else 'estimated'}"
 
 
 def _amount(value: float | None, unit: str) -> str:
@@ -83,15 +117,17 @@ def _amount(value: float | None, unit: str) -> str:
 
 
 def _verdicts(record: Row, row: Row) -> Iterator[Verdict]:
-    _, share, interval, time, energy = _metrics(row).values()
+    _, share, interval, time, energy, *_ = _metrics(row).values()
     goal, got = describe_goal(record["goal"], percent, si), f"{share} (95 % confidence: {interval})"
     if record["choice"] is None:
         costs = f"time to solution: {time}; estimated energy: {energy}"
         detail = f"It is {goal}. The nearest, design {row['design']}, yields {got}; {costs}."
         yield Verdict("fail", "No design meets the goal", detail)
         return
-    detail = f"It is the smallest to meet the goal: {goal}. On the model it yields {got}."
+    detail = f"It is {goal}. On the model it yields {got}."
     yield Verdict("pass", f"Build design {row['design']}: {machine_label(row)}", detail)
+    if record.get("layout"):
+        yield from verdicts.of_layout(record["layout"])
     if record["confirmation"] is None:
         yield verdicts.unchecked("No co-simulation confirms the choice.")
         return
@@ -111,7 +147,7 @@ def _design(record: Row, row: Row) -> Iterator[Block | None]:
         "goal's quality."
     )
     yield KeyValues(_settings(row, [x for x in record["settings"] if row[x] is not None]))
-    yield key_values(row, [name for name in _RESOURCES if row[name]])
+    yield key_values(row, [name for name in _RESOURCES if row.get(name)])
 
 
 def _settings(row: Row, names: Sequence[str]) -> dict[str, str]:

@@ -14,7 +14,6 @@ from foveate_model.machines.macro import CLOCK_SECONDS, STEP_CLOCKS, Macro
 from foveate_model.machines.macro_program import AnnealStep
 from foveate_model.support.types import Bools, Floats, Ints
 
-STEP_SECONDS = STEP_CLOCKS * CLOCK_SECONDS
 _STEPS_PER_TAU = 4
 
 
@@ -38,7 +37,9 @@ class MacroModel:
         figures: CellFigures,
         taus: Floats,
         errors: CellErrors,
+        clock_seconds: float = CLOCK_SECONDS,
     ) -> None:
+        self.step_seconds = STEP_CLOCKS * clock_seconds
         self.cells, self.taus, self._figures, self._errors = cells, taus, figures, errors
         self.steps = steps = anneals[0]
         dithers = np.array([[step.dither for step in own] for own in anneals], dtype=np.uint64)
@@ -54,22 +55,29 @@ class MacroModel:
         self._is_enabled = np.isin(np.arange(len(weights)), cells)[:, None]
         self._first_units = [steps[0].gain * figures.amperes_per_code]
         for number in range(len(steps) - 1):
-            self._first_units.append(self._unit(number, STEP_SECONDS))
+            self._first_units.append(self._unit(number, self.step_seconds))
 
     def outputs(self, drops: Floats) -> Floats:
         """v, as the weakest coupler passes it on."""
         return np.tanh(state_of(drops) / self._figures.pair_volts)
 
     def loaded(self, words: Ints) -> Floats:
-        """The drops that the DAC for states gives these words."""
-        volts = np.abs(words) * self._first_units[0] * self._figures.load_ohms
+        """The drops that the DAC for states gives these words, across a load like a cell's."""
+        linear = np.abs(words) * self._first_units[0] * self._figures.load_ohms
+        overdrive = self._figures.load_overdrive
+        volts = overdrive * (1 - np.sqrt(np.maximum(1 - 2 * linear / overdrive, 0)))
         return _on_wires(volts, words > 0)
 
     def spins(self) -> Ints:
         """What each chip's comparators latch, after a whole anneal from rest."""
-        drops = np.zeros_like(self._biases)
+        return self.latched(self.annealed(np.zeros_like(self._biases)))
+
+    def annealed(self, drops: Floats) -> Floats:
         for number in range(len(self.steps)):
-            drops = self.advance(number, np.array([0, STEP_SECONDS]), drops)[-1]
+            drops = self.advance(number, np.array([0, self.step_seconds]), drops)[-1]
+        return drops
+
+    def latched(self, drops: Floats) -> Ints:
         return np.where(state_of(drops) + self._errors.comparator_offsets > 0, 1, -1)
 
     def advance(self, number: int, times: Floats, drops: Floats) -> Floats:

@@ -6,19 +6,23 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
-from foveate.build.design import Design
+from foveate.build.design import Design, given
+from foveate.build.macros import macro_of
 from foveate.explore.chip_models import (
     ChipModel,
     DiscreteChips,
     FixedChips,
+    PagedMacroChips,
     RunRecord,
     chip_model_for,
 )
 from foveate.explore.sweeps.cases import MOST_PROBLEMS, Case
+from foveate.verify.macro.measurement import MacroMeasurement
 from foveate_model.devices.description import Devices
 from foveate_model.dynamics import parse_dynamics
 from foveate_model.machines.compatibility import require_fabric
 from foveate_model.machines.machine import Machine
+from foveate_model.machines.macro import Macro
 from foveate_model.machines.mapping import MachineMapping, map_problem
 from foveate_model.problems.problem import HOPFIELD, Problem
 from foveate_spice.generators.fixed.design import CircuitDesign
@@ -31,7 +35,8 @@ class Candidate:
     """A design with all that decides its runs, so two candidates that are equal run alike.
 
     `options` are its `Design`'s, and `length` says how long it runs. Its chips are of the `lot`.
-    Only a digital array has `clock_mhz`: an analog one's τ sets its clock.
+    Only a digital array has `clock_mhz`: an analog one's τ sets its clock. Only a macro has a
+    `technology`, and before it can run, a `measurement`.
     """
 
     machine: Machine
@@ -44,6 +49,8 @@ class Candidate:
     lot: int
     clock_mhz: float | None
     dynamics: str = HOPFIELD
+    technology: str | None = None
+    measurement: MacroMeasurement | None = None
 
     @cached_property
     def identity(self) -> str:
@@ -56,6 +63,9 @@ class Candidate:
             del own["clock_mhz"]
         if self.dynamics == HOPFIELD:
             del own["dynamics"]
+        if self.technology is None:
+            del own["technology"]
+        del own["measurement"]
         usual = vars(Devices())
         parts = self.devices and {
             k: repr(x) for k, x in vars(self.devices).items() if x != usual[k]
@@ -87,6 +97,10 @@ class Candidate:
         """A programmable machine's hardware, which is the same for every problem."""
         return Design(str(self.machine), **self.design_options)
 
+    @property
+    def macro(self) -> Macro:
+        return macro_of(self.fabric)
+
     def circuit(self, case: Case) -> CircuitDesign:
         """The hardware of a machine that is wired for one problem."""
         model = FixedChips(
@@ -109,14 +123,17 @@ class Candidate:
 
     @property
     def chip_model(self) -> type[ChipModel]:
+        if self.technology:
+            return PagedMacroChips
         return chip_model_for(self.machine) if self.is_buildable else DiscreteChips
 
     def run(self, case: Case, chips: Sequence[int], seed: int) -> list[RunRecord]:
         """One run on each of the chips, which are among the model's `chips_at_once`."""
         if case not in (models := _models(self.identity)):
             name, options = str(self.machine), self.run_options(case) | self.design_options
+            own: dict[str, Any] = given(measurement=self.measurement)
             models[case] = self.chip_model(
-                name, self.problem(case), self.devices, self.lot, options
+                name, self.problem(case), self.devices, self.lot, options, **own
             )
         runs = models[case].run(chips, seed, self.trim, SEEDS_PER_CHIP)
         if self.clock_mhz is None:

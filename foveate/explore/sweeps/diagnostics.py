@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from foveate.explore.sweeps.grid import Entry, unused_settings
-from foveate.explore.sweeps.result import Row
+from foveate.explore.sweeps.result import FEWEST_CELLS, Row, megahertz
 from foveate.explore.sweeps.selection import choose
 from foveate.explore.sweeps.tables import SweepTables
 from foveate.solver.success import INTERVAL_TAIL
@@ -12,14 +12,12 @@ from foveate.verify.circuits.designing import exact_cell_warnings
 from foveate_model.devices.description import SPREADS
 from foveate_model.machines.timing import Timing
 
-_FASTEST_MHZ = 100
-"""What the fabric with an analog port is routed to meet on an ECP5."""
-_TAU_SLACK = 1.05
+_TAU_SLACK, _SLOW_SHARE = 1.05, 0.1
 
 
 def sweep_warnings(tables: SweepTables) -> Iterator[str]:
     yield from (x for case in tables.spec.cases if case.read for x in case.read["warnings"])
-    if unused := unused_settings(tables.spec, tables.entries):
+    if not tables.spec.is_usual and (unused := unused_settings(tables.spec, tables.entries)):
         yield f"none of these designs has a use for {', '.join(unused)}"
     if errors := tables.errors:
         yield (
@@ -30,6 +28,7 @@ def sweep_warnings(tables: SweepTables) -> Iterator[str]:
     if (choice := tables.choice) is not None:
         yield from _of_the_yield(tables)
         yield from _of_the_size(tables, choice)
+        yield from _of_the_clock(choice, tables.featured)
         yield from _of_the_devices(choice, tables.featured)
         if not choice.candidate.machine.is_programmable and choice.candidate.is_buildable:
             yield from _of_the_circuit(tables, choice)
@@ -66,12 +65,18 @@ def _of_the_yield(tables: SweepTables) -> Iterator[str]:
 
 
 def _of_the_size(tables: SweepTables, choice: Entry) -> Iterator[str]:
+    goal, rows = tables.spec.goal, tables.designs
     others = [x for x in tables.entries if x.candidate.array != choice.candidate.array]
-    others = [x for x in others if x.candidate.is_buildable]
-    if rival := choose(others, tables.designs):
+    rival = choose([x for x in others if x.candidate.is_buildable], rows, goal)
+    if rival is None:
+        return
+    named = f"design {rival.number}, {rival.candidate.machine}"
+    if choose([choice, rival], rows, goal) is rival:
+        yield f"were the array not to be {goal.array}, the choice would be {named}"
+    elif goal.prefer == FEWEST_CELLS:
         yield (
             "an analog cell and a digital one count alike here, whatever their areas; the smallest "
-            f"{rival.candidate.array} one is design {rival.number}, {rival.candidate.machine}"
+            f"{rival.candidate.array} one is {named}"
         )
 
 
@@ -82,6 +87,19 @@ def _of_the_circuit(tables: SweepTables, choice: Entry) -> Iterator[str]:
     yield from exact_cell_warnings(design.problem.network, design.nominal)
 
 
+def _of_the_clock(choice: Entry, row: Row) -> Iterator[str]:
+    candidate, mhz = choice.candidate, megahertz(row)
+    routed = candidate.machine.logic[candidate.array].mhz
+    if mhz > _TAU_SLACK * routed:
+        key = "tau_clocks" if candidate.array == "analog" else "clock_mhz"
+        yield f"the times assume that the fabric runs at {mhz:.0f} MHz; lower {key}"
+    elif mhz < _SLOW_SHARE * routed and candidate.machine.is_paged:
+        yield (
+            f"its fabric runs at {mhz:.3g} MHz, and routes at {routed:g}; "
+            'for that, give clock_mhz = "routed" under [fabric]'
+        )
+
+
 def _of_the_devices(choice: Entry, row: Row) -> Iterator[str]:
     if (devices := choice.candidate.devices) is None:
         return
@@ -89,9 +107,6 @@ def _of_the_devices(choice: Entry, row: Row) -> Iterator[str]:
         yield "its devices have no offset or mismatch, so the yield is only the luck of the runs"
     if devices.opamp or devices.switch:
         yield "the runs take the devices' figures; your subcircuit is only in netlist/ and cosim/"
-    megahertz = row["clocks"] / row["run_seconds"] / 1e6
-    if megahertz > _FASTEST_MHZ:
-        yield f"the times assume that the fabric runs at {megahertz:.0f} MHz; lower tau_clocks"
-    tau = choice.candidate.options.get("tau_clocks", Timing.tau_clocks) / megahertz / 1e6
+    tau = choice.candidate.options.get("tau_clocks", Timing.tau_clocks) / megahertz(row) / 1e6
     if "tau" in choice.settings and tau > _TAU_SLACK * devices.tau:
         yield f"its op-amps are too slow for tau = {devices.tau:g}, so the times take {tau:.2g}"

@@ -17,6 +17,7 @@ class EnergyModel:
     clock_joules: float = 1e-10
     word_joules: float = 1e-10
     update_joules: float = 1e-10
+    cpu_watts: float = 10.0
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -27,6 +28,7 @@ class EnergyModel:
             self.opamp_watts * count.parts["opamps"]
             + self.multiplier_watts * count.parts["multipliers"]
             + self.shaper_watts * count.parts["shapers"]
+            + (count.macro.watts if count.macro else 0.0)
         )
         events = (
             self.clock_joules * run.clocks
@@ -41,5 +43,6 @@ class EnergyModel:
             f"{self.multiplier_watts:g} W for each multiplier and {self.shaper_watts:g} W for each "
             f"gain stage or shaper, throughout a run; and {self.clock_joules:g} J for each clock, "
             f"{self.word_joules:g} J for each word moved and {self.update_joules:g} J for each "
-            "digital neuron's step. It leaves out the resistors, leakage and the host."
+            "digital neuron's step. A macro draws its measured power throughout, and a CPU core "
+            f"{self.cpu_watts:g} W. It leaves out the resistors, leakage and the host."
         )

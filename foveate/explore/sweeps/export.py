@@ -1,14 +1,16 @@
-"""Write the chosen design's Verilog, netlist and devices, and confirm it by co-simulation."""
+"""Write the chosen design's Verilog, netlist and layout, and confirm it by co-simulation."""
 
 import json
+import shutil
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from foveate.build.layout import LayoutResult, layout_files, write_layout
 from foveate.build.verilog import delivered_files, write_verilog
 from foveate.explore.sweeps.candidate import Candidate
 from foveate.explore.sweeps.grid import Entry
-from foveate.explore.sweeps.result import COSIM, NETLIST, VERILOG, Confirmation
+from foveate.explore.sweeps.result import COSIM, LAYOUT, NETLIST, VERILOG, Confirmation
 from foveate.runs import records
 from foveate.runs.manifest import MANIFEST, Manifest
 from foveate.runs.ownership import REPORT
@@ -16,10 +18,13 @@ from foveate.verify.arrays.export import ARRAY_FILES, write_array
 from foveate.verify.circuits.lots import Lot
 from foveate.verify.circuits.run import DECK
 from foveate.verify.cosim.run import cosimulate
-from foveate.verify.cosim.workspace import cosim_files
+from foveate.verify.cosim.workspace import ADAPTER_FILE, cosim_files
 from foveate_hdl.host.register_map import WORD_BITS
+from foveate_hdl.sources import adapter_source
 from foveate_model.devices.description import SPREADS, Devices
 from foveate_model.devices.subcircuits import ROLES
+from foveate_model.machines.macro_port import MacroPort
+from foveate_model.network.noise import Noise
 from foveate_model.support.types import Progress
 from foveate_spice.generators.fixed.deck import write_deck
 
@@ -37,7 +42,11 @@ def files(candidate: Candidate, visits: int) -> list[str]:
     machine, devices, run = candidate.machine, candidate.devices, (records.RESULT, MANIFEST)
     places = {VERILOG: [*delivered_files(machine), *run]}
     if visits:
-        places[COSIM] = [*cosim_files(machine, is_analog=devices is not None), *run]
+        places[COSIM] = [*cosim_files(machine, is_analog=candidate.array == "analog"), *run]
+    if candidate.technology:
+        places[LAYOUT] = [*layout_files(candidate.macro), *run]
+        places[NETLIST] = [f"{candidate.macro.name}.spice"]
+        places[VERILOG].append(ADAPTER_FILE)
     if devices is not None:
         places[NETLIST] = [*ARRAY_FILES, *run] if machine.is_paged else [DECK]
         places["."] = [_DEVICES, *(x for part, x in _SUBCIRCUITS.items() if getattr(devices, part))]
@@ -46,14 +55,14 @@ def files(candidate: Candidate, visits: int) -> list[str]:
 
 def earlier_files(folder: Path) -> list[str]:
     """The files of an earlier choice, which may have been another kind of machine."""
-    places, devices = (VERILOG, NETLIST, COSIM), (_DEVICES, *_SUBCIRCUITS.values())
+    places, devices = (VERILOG, NETLIST, LAYOUT, COSIM), (_DEVICES, *_SUBCIRCUITS.values())
     written = Manifest.read_or_empty(folder).written()
     found = [x for x in written if str(Path(x).parent) in places or x in devices]
     return found + [f"{place}/{REPORT}" for place in places]
 
 
-def write_hardware(choice: Entry, folder: Path) -> None:
-    """The netlist has nominal values, and not those of any one chip."""
+def write_hardware(choice: Entry, folder: Path, progress: Progress) -> LayoutResult | None:
+    """The netlist has nominal values, and not those of any one chip. Only a macro has a layout."""
     candidate, problem = choice.candidate, None
     if (devices := candidate.devices) is not None:
         _write_devices(devices, folder)
@@ -68,6 +77,16 @@ def write_hardware(choice: Entry, folder: Path) -> None:
             (folder / NETLIST / DECK).write_text(deck, encoding="utf-8")
     machine, options = str(candidate.machine), candidate.design_options
     write_verilog(machine, folder / VERILOG, problem=problem, **options)
+    return _write_macro(candidate, folder, progress) if candidate.technology else None
+
+
+def _write_macro(candidate: Candidate, folder: Path, progress: Progress) -> LayoutResult:
+    adapter = adapter_source(MacroPort(candidate.fabric.build), Noise(0))
+    (folder / VERILOG / ADAPTER_FILE).write_bytes(adapter.encode())
+    layout = write_layout(candidate.fabric, folder / LAYOUT, progress=progress)
+    (folder / NETLIST).mkdir()
+    shutil.copy(folder / LAYOUT / layout.netlist, folder / NETLIST)
+    return layout
 
 
 def confirm(choice: Entry, visits: int, folder: Path, progress: Progress) -> Confirmation:
@@ -77,6 +96,8 @@ def confirm(choice: Entry, visits: int, folder: Path, progress: Progress) -> Con
     options["visits" if is_paged else "cycles"] = visits
     if candidate.devices is not None:
         options |= {"devices": candidate.devices, "lot": candidate.lot, "trim": candidate.trim}
+    if candidate.technology:
+        options |= {"cells": candidate.technology, "mismatch": True, "lot": candidate.lot}
     if is_paged:
         words = candidate.fabric.build.machine.memory_words
     else:

@@ -1,21 +1,27 @@
 """Expand a sweep's settings into its designs: every combination that can be built, once."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
-from foveate.build.design import options_to_hold, options_to_stream, with_device_words
+from foveate.build.design import Design, options_to_hold, options_to_stream, with_device_words
+from foveate.build.macros import macro_of
 from foveate.explore.sweeps.candidate import Candidate, mapping_of
 from foveate.explore.sweeps.cases import Case
 from foveate.explore.sweeps.resources import ResourceCount, count_resources
-from foveate.explore.sweeps.settings import in_file_terms, names_of
+from foveate.explore.sweeps.settings import ROUTED, in_file_terms, names_of
 from foveate.explore.sweeps.spec import Spec
-from foveate_model.devices.description import Devices
+from foveate.verify.arrays.circuit import design_array
+from foveate.verify.macro.chip import require_simulable
+from foveate_model.devices.description import DEFAULT_CELLS, Devices
 from foveate_model.devices.subcircuits import Subcircuit
 from foveate_model.dynamics import parse_dynamics
 from foveate_model.machines import parse_machine
 from foveate_model.machines.compatibility import require_dynamics
+from foveate_model.machines.macro import USUAL_WEIGHT_BITS
+from foveate_model.machines.macro_port import HALF_RATE_TIMING
 from foveate_model.machines.timing import Timing
 from foveate_model.support.errors import InputError
 
@@ -24,8 +30,7 @@ Choices = dict[str, dict[str, Any]]
 
 _ANALOG_TIMING = set(names_of(Timing)) - {"dead_clocks"}
 _MOST_REASONS = 3
-_USUAL_MHZ = 75.0
-"""What the digital fabric is routed to meet on an ECP5."""
+_ALWAYS = "array", "attention", "trim", "weight_bits", "dynamics", "technology"
 
 
 @dataclass(frozen=True)
@@ -45,7 +50,7 @@ class Entry:
 def expand(spec: Spec) -> tuple[list[Entry], list[str]]:
     """The designs, and why each other combination has none."""
     entries: dict[str, Entry] = {}
-    skipped: dict[str, None] = {}
+    skipped: dict[str, str] = {}
     for choices in _combinations(spec):
         try:
             chosen = _applicable(choices)
@@ -55,11 +60,14 @@ def expand(spec: Spec) -> tuple[list[Entry], list[str]]:
                 resources, example = count_resources(candidate, spec.cases)
                 entries[key] = Entry(number, candidate, settings, resources, example)
         except InputError as reason:
-            machine = f"{choices['']['arrays']} {choices['']['machines']}"
-            skipped[f"{machine}: {in_file_terms(reason)}"] = None
+            top = choices[""]
+            kind = top["arrays"] if top["cells"] == DEFAULT_CELLS else top["cells"]
+            text, machine = in_file_terms(reason), top["machines"]
+            skipped.setdefault(f"{machine} {text}", f"{kind} {machine}: {text}")
+    reasons = list(skipped.values())
     if not entries:
-        raise InputError("no design can be built: " + ". ".join(list(skipped)[:_MOST_REASONS]))
-    return list(entries.values()), list(skipped)
+        raise InputError("no design can be built: " + ". ".join(reasons[:_MOST_REASONS]))
+    return list(entries.values()), reasons
 
 
 def unused_settings(spec: Spec, entries: Sequence[Entry]) -> list[str]:
@@ -69,7 +77,7 @@ def unused_settings(spec: Spec, entries: Sequence[Entry]) -> list[str]:
         f"{table}.{key}"
         for table in ("fabric", "devices", "run")
         for key in spec.axes[table]
-        if _column(key) not in used
+        if _column(key) not in used and ROUTED not in spec.axes[table][key]
     ]
     return [
         key
@@ -92,6 +100,7 @@ def _applicable(choices: Choices) -> Choices:
     top, machine = choices[""], parse_machine(choices[""]["machines"])
     require_dynamics(machine, dynamics := parse_dynamics(top["dynamics"]))
     takes, is_analog = {*machine.options, "weight_bits", "cycles"}, top["arrays"] == "analog"
+    has_devices = True
     takes.discard("steps")  # the error sets a circuit's
     if "visits" in takes:
         takes.add("sweeps")
@@ -105,11 +114,19 @@ def _applicable(choices: Choices) -> Choices:
         if not machine.is_paged:
             raise InputError(f"a {machine} machine is an analog circuit")
         takes = takes - _ANALOG_TIMING | {"clock_mhz"}
+    elif top["cells"] != DEFAULT_CELLS:
+        if not machine.is_paged:
+            raise InputError(f"only a paged machine's array is a macro of {top['cells']} cells")
+        takes -= {"converters"}
+        top, has_devices = {**top, "technology": top["cells"]}, False
+    if is_analog and choices["fabric"].get("clock_mhz") == ROUTED and machine.is_paged:
+        takes.add("clock_mhz")
+    has_devices &= is_analog
     attention = (top["attention"] or machine.attentions[0]) if machine.is_paged else None
     return {
-        "": {**top, "attention": attention, "trim": top["trim"] and is_analog},
+        "": {**top, "attention": attention, "trim": top["trim"] and has_devices},
         "fabric": {name: x for name, x in choices["fabric"].items() if name in takes},
-        "devices": choices["devices"] if is_analog else {},
+        "devices": choices["devices"] if has_devices else {},
         "run": {name: x for name, x in choices["run"].items() if name in takes},
     }
 
@@ -117,7 +134,11 @@ def _applicable(choices: Choices) -> Choices:
 def _candidate(spec: Spec, chosen: Choices) -> Candidate:
     top, options, figures = chosen[""], dict(chosen["fabric"]), dict(chosen["devices"])
     machine, array, file = parse_machine(top["machines"]), top["arrays"], figures.pop("file", None)
-    clock_mhz = options.pop("clock_mhz", _USUAL_MHZ if array == "digital" else None)
+    technology, routed_mhz = top.get("technology"), machine.logic[array].mhz
+    asked_mhz = options.pop("clock_mhz", ROUTED if array == "digital" else None)
+    if technology:
+        options = {"weight_bits": USUAL_WEIGHT_BITS, **HALF_RATE_TIMING, **options}
+        require_simulable(macro_of(str(machine), options["weight_bits"]))
     if "weight_bits" in options:
         figures["weight_bits"] = None  # as any key here, it overrides the devices' file
     devices = replace(Devices.read(spec.folder / file) if file else Devices(), **figures)
@@ -127,9 +148,13 @@ def _candidate(spec: Spec, chosen: Choices) -> Candidate:
     if machine.is_paged:
         mappings = [mapping_of(case, machine, array) for case in spec.cases]
         options = options_to_hold(mappings, array, options) | options
+        if asked_mhz and array == "analog" and not technology:
+            options = _timing_at(routed_mhz, str(machine), options, devices) | options
     elif machine.is_streaming:
         options["dynamics"] = top["dynamics"]
         options = options_to_stream(machine, [case.problem for case in spec.cases], options)
+    has_devices = array == "analog" and not technology
+    mhz = routed_mhz if asked_mhz == ROUTED else asked_mhz
     return Candidate(
         machine=machine,
         array=array,
@@ -137,21 +162,32 @@ def _candidate(spec: Spec, chosen: Choices) -> Candidate:
         dynamics=top["dynamics"],
         options=options,
         length=chosen["run"],
-        devices=replace(devices, weight_bits=bits) if array == "analog" else None,
+        devices=replace(devices, weight_bits=bits) if has_devices else None,
         trim=top["trim"],
         lot=spec.lot,
-        clock_mhz=clock_mhz,
+        clock_mhz=mhz if array == "digital" else None,
+        technology=technology,
     )
 
 
+def _timing_at(
+    mhz: float, machine: str, options: Mapping[str, Any], devices: Devices
+) -> dict[str, int]:
+    """The clocks at that rate in an array's τ and in its DACs' settling, which keep their times."""
+    build = Design(machine, **options).build
+    clock = design_array(build, None, replace(devices, weight_bits=None), 0, 0).clock
+    timing, ratio = build.machine.timing, round(clock * mhz * 1e6, 9)
+    return {x: math.ceil(getattr(timing, x) * ratio) for x in ("tau_clocks", "dac_clocks")}
+
+
 def _settings(chosen: Choices, candidate: Candidate) -> dict[str, Any]:
-    always = "array", "attention", "trim", "weight_bits", "dynamics"
-    named = {"machine": str(candidate.machine)} | {x: getattr(candidate, x) for x in always}
+    named = {"machine": str(candidate.machine)} | {x: getattr(candidate, x) for x in _ALWAYS}
     devices = {
         _column(name): x.name if isinstance(x, Subcircuit) else x
         for name, x in chosen["devices"].items()
     }
-    return named | chosen["fabric"] | devices | chosen["run"]
+    fabric = {name: x for name, x in chosen["fabric"].items() if x != ROUTED}
+    return named | fabric | devices | chosen["run"]
 
 
 def _column(key: str) -> str:

@@ -11,7 +11,7 @@ from foveate.explore.sweeps.candidate import SEEDS_PER_CHIP
 from foveate.explore.sweeps.cases import Case
 from foveate.explore.sweeps.grid import Entry
 from foveate.explore.sweeps.points import SweepPoint
-from foveate.explore.sweeps.result import Row
+from foveate.explore.sweeps.result import MACRO_COLUMNS, Row
 from foveate.explore.sweeps.spec import Spec
 from foveate.solver.success import interval, to_solution
 
@@ -67,7 +67,9 @@ def design_row(spec: Spec, entry: Entry, outcomes: Sequence[ScoredRun]) -> Row:
         "hardest_problem": name,
         **hardest,
         "ets_joules": joules,
+        "area_mm2": spec.area.mm2(entry.resources),
         **entry.resources.columns(),
+        "measured": " ".join(MACRO_COLUMNS) if entry.resources.macro else None,
         "zeroed_weights": max((x.run.zeroed_weights for x in outcomes if x.run), default=None),
         "failed": sum(outcome.run is None for outcome in outcomes),
         "meets_goal": share >= goal.share and goal.overrun(hardest["tts_seconds"], joules) == 1,
@@ -75,8 +77,7 @@ def design_row(spec: Spec, entry: Entry, outcomes: Sequence[ScoredRun]) -> Row:
 
 
 def _succeeds(spec: Spec, outcome: ScoredRun) -> bool:
-    # A value at just the goal's share of the best must not fail by a rounding.
-    return outcome.quality >= spec.goal.quality * (1 - 1e-12)
+    return spec.goal.is_reached(outcome.quality)
 
 
 def _passing_chips(spec: Spec, outcomes: Sequence[ScoredRun]) -> int:

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, LogLocator, NullLocator, PercentFormatter
 
-from foveate.explore.sweeps.result import Row, machine_label
+from foveate.explore.sweeps.result import IN_LABEL, Row, machine_label
 
 Style = Mapping[str, Any]
 
@@ -25,12 +25,12 @@ _MOST_COLUMNS, _MOST_LABELS, _MOST_IN_LEGEND = 8, 12, 40
 _LETTERS_ACROSS, _LONGEST_LABEL = 38, 20
 _SPREAD = 0.3
 _GOAL: Style = {"color": "black", "linestyle": ":", "linewidth": 1}
-_RING: Style = {"color": "black", "marker": "o", "fillstyle": "none", "markersize": 13, "ls": ""}
+RING: Style = {"color": "black", "marker": "o", "fillstyle": "none", "markersize": 13, "ls": ""}
 
 
 def tradeoffs(designs: Sequence[Row], settings: Sequence[str], centre: Row, goal: Row) -> Figure:
     """Each column varies one setting, and keeps the others as near the `centre`'s as it can."""
-    others = [name for name in settings if name not in ("machine", "array")]
+    others = [name for name in settings if name not in IN_LABEL]
     wanted = ["cells", *(name for name in others if _is_varied(designs, name))]
     columns = wanted[:_MOST_COLUMNS]
     width = max(3.2 * len(columns) + 0.8, 7.2)
@@ -54,7 +54,7 @@ def tradeoffs(designs: Sequence[Row], settings: Sequence[str], centre: Row, goal
     _scale_times(grid[-1])
 
     which = "choice" if centre["meets_goal"] else "nearest miss"
-    legend = dict(list(styles.items())[:_MOST_IN_LEGEND]) | {"goal": _GOAL, which: _RING}
+    legend = dict(list(styles.items())[:_MOST_IN_LEGEND]) | {"goal": _GOAL, which: RING}
     handles = [Line2D([], [], label=label, **style) for label, style in legend.items()]
     figure.legend(handles=handles, loc="outside lower center", ncols=int(width / 2.2))
     title = f"One setting at a time, about the {which}: {machine_label(centre)}"
@@ -113,7 +113,7 @@ def _draw_column(
             else:
                 axes.plot(across, heights, **{**looks[0], "ls": "-", "linewidth": 1.2})
             if centre in rows:
-                axes.plot(across[at := rows.index(centre)], heights[at], **_RING)
+                axes.plot(across[at := rows.index(centre)], heights[at], **RING)
             if measure == "yield":
                 lows, highs = ([row[end] for row in rows] for end in ("yield_low", "yield_high"))
                 colours = [look["color"] for look in looks]

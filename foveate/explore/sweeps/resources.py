@@ -5,13 +5,16 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from foveate.build.design import Design
-from foveate.build.jobs import plan_job
+from foveate.build.jobs import RunOptions, plan_job
+from foveate.build.macros import plan_macro, require_whole_step
 from foveate.build.streaming import plan_run
 from foveate.explore.chip_models import FixedChips
 from foveate.explore.sweeps.candidate import Candidate, network_of
 from foveate.explore.sweeps.cases import MOST_PROBLEMS, Case
+from foveate.explore.sweeps.result import MACRO_COLUMNS
 from foveate.verify.arrays.circuit import design_array
 from foveate.verify.circuits.designing import circuit_problem
+from foveate.verify.macro.measurement import MacroMeasurement
 from foveate_hdl.host.register_map import RegisterMap
 from foveate_hdl.host.streaming_map import StreamingMap
 from foveate_model.dynamics import parse_dynamics
@@ -27,7 +30,8 @@ from foveate_spice.ir.component_count import PARTS, count_components
 class ResourceCount:
     """A design's hardware. `couplers` link its `cells`, and `parts` are analog components.
 
-    Only a paged machine with an analog array has `converters`.
+    Only a paged machine with an analog array has `converters`. `luts` estimates its digital logic.
+    A `macro` has been measured, and has no `parts`.
     """
 
     cells: int
@@ -35,9 +39,14 @@ class ResourceCount:
     memory_bits: int
     converters: int | None
     parts: Mapping[str, int]
+    luts: int = 0
+    macro: MacroMeasurement | None = None
 
-    def columns(self) -> dict[str, int | None]:
-        return {name: x for name, x in vars(self).items() if name != "parts"} | dict(self.parts)
+    def columns(self) -> dict[str, float | None]:
+        counts = {name: x for name, x in vars(self).items() if name not in ("parts", "macro")}
+        macro, figures = self.macro, (None,) * len(MACRO_COLUMNS)
+        measured = (macro.area_mm2, max(macro.taus), macro.watts) if macro else figures
+        return counts | dict(self.parts) | dict(zip(MACRO_COLUMNS, measured, strict=True))
 
 
 def count_resources(candidate: Candidate, cases: Sequence[Case]) -> tuple[ResourceCount, Case]:
@@ -45,20 +54,28 @@ def count_resources(candidate: Candidate, cases: Sequence[Case]) -> tuple[Resour
 
     Raises an InputError if the design cannot be built, or cannot run all the problems.
     """
-    if candidate.machine.is_streaming:
-        return _of_streaming_machine(candidate, cases)
-    return (_of_fabric if candidate.machine.is_paged else _of_largest_circuit)(candidate, cases)
+    if (machine := candidate.machine).is_streaming:
+        count, case = _of_streaming_machine(candidate, cases)
+    else:
+        count, case = (_of_fabric if machine.is_paged else _of_largest_circuit)(candidate, cases)
+    logic = machine.logic[candidate.array]
+    return replace(count, luts=logic.luts + logic.luts_per_cell * count.cells), case
 
 
 def _of_fabric(candidate: Candidate, cases: Sequence[Case]) -> tuple[ResourceCount, Case]:
     """Its problem is the quickest to load that makes it page, or else the one that fills most."""
     build, size = candidate.fabric.build, candidate.paged_neurons
     for case in cases:
-        plan_job(candidate.fabric, case.problem, **candidate.run_options(case))
+        problem, run = case.problem, RunOptions(**candidate.run_options(case))
+        if candidate.technology:
+            problem, _, run = plan_macro(problem, candidate.fabric, {}, run)
+        job = plan_job(candidate.fabric, problem, **vars(run))
+        if candidate.technology:
+            require_whole_step(job)
     is_analog = build.array == "analog"
     # These tables hold each word once. On the chip, the fabric also keeps copies of its own.
     tables = RegisterMap(replace(build, memory="external")).tables.values()
-    parts = _array_parts(candidate.machine, build.line_phase) if is_analog else None
+    parts = _array_parts(candidate.machine, build.line_phase) if candidate.devices else None
     count = ResourceCount(
         cells=build.cells,
         couplers=build.machine.couplers,

@@ -7,21 +7,25 @@ from collections.abc import Sequence
 from concurrent.futures import Future
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from foveate.build.layout import LayoutResult
 from foveate.explore.cluster import cluster
 from foveate.explore.sweeps import export, store
 from foveate.explore.sweeps.diagnostics import sweep_warnings
 from foveate.explore.sweeps.grid import Entry, expand
+from foveate.explore.sweeps.measurements import measured_cpu, with_measured_macros
 from foveate.explore.sweeps.points import all_points, batches, run_batch
 from foveate.explore.sweeps.result import (
     DESIGNS,
+    PARETO,
     PICTURE,
     PROBLEMS,
     RUNS,
     SCALING,
     SPEC,
     Confirmation,
+    Row,
     SweepResult,
 )
 from foveate.explore.sweeps.spec import Spec
@@ -37,9 +41,11 @@ from foveate_model.support.tools import find_tool
 from foveate_model.support.types import Progress, no_progress
 
 USUAL_CONFIRMING_VISITS = 4
+_LAYOUT_KEYS = ("width_um", "height_um", "transistors", "drc_errors", "violations", "lvs_matches")
 _TIME = (
-    "Times are the hardware's, from the fabric's cycle model. They leave out loading the problem "
-    "and reading the answer, and take a memory and converters that never stall."
+    "A design's time is an estimate, from the fabric's cycle model, with a memory and converters "
+    "that never stall. The CPU's is measured, for the default solver on one core of this computer. "
+    "Both leave out loading the problem and reading the answer."
 )
 _DISCRETE = (
     "A discrete dynamics on the full machine is only a model. Its time is an estimate, of one "
@@ -56,9 +62,11 @@ def sweep(
     scheduler: str | None = None,
     confirm: int = USUAL_CONFIRMING_VISITS,
     progress: Progress = no_progress,
+    **reading: Any,
 ) -> SweepResult:
-    """Run the designs that the TOML file `spec` describes, and name the smallest to meet its goal.
+    """Run the designs that the TOML file `spec` describes, and name the one that its goal prefers.
 
+    `spec` may be a problem's file instead, with `read`'s options, for which the designs are chosen.
     The runs go to so many local `workers`, by default one for each core, or else to the Dask
     `scheduler` at an address. Those that the `folder` has stored are not run again. The choice is
     co-simulated for `confirm` visits, unless that is 0. docs/sweep.md has the rest.
@@ -67,31 +75,33 @@ def sweep(
     confirm = require_count("the number of confirming visits", confirm, least=0, most=MAX_CYCLES)
     if require_workers(workers) and scheduler is not None:
         raise InputError("a cluster has its own workers; give --workers or --scheduler")
-    plan = Spec.read(Path(spec))
+    plan = Spec.read(Path(spec), **reading)
     entries, skipped = expand(plan)
     if confirm:
         _require_tools(entries)
     # A sweep may be resumed from its own copy of the file, which then stays as it is.
     reads = [SPEC] if os.path.realpath(folder / SPEC) == os.path.realpath(spec) else []
-    files = [DESIGNS, PROBLEMS, RUNS, PICTURE, SCALING, *[SPEC] * (not reads)]
+    files = [DESIGNS, PROBLEMS, RUNS, PICTURE, SCALING, PARETO, *[SPEC] * (not reads)]
     files += (x for entry in entries for x in export.files(entry.candidate, confirm))
     require_replaceable(folder, "sweep", dict.fromkeys(files))
 
     with store.opened(folder) as points:
         clear_staging(folder)
+        entries = with_measured_macros(entries, points, workers, progress)
         pool = processes(workers) if scheduler is None else cluster(scheduler)
         reused, errors = _run_missing(plan, entries, points, pool, progress)
-        tables = SweepTables(plan, entries, points, errors)
+        cpu_runs = measured_cpu(plan.cases, points, progress)
+        tables = SweepTables(plan, entries, points, errors, cpu_runs)
         with recorded(folder, "sweep", export.earlier_files(folder), reads) as scratch:
             if not reads:
                 (scratch / SPEC).write_text(plan.text, encoding="utf-8")
             tables.write(scratch)
             _draw(tables, scratch)
-            confirmation, failure = _export(tables, confirm, scratch, progress)
-            result = _result(tables, confirmation, failure, scratch, skipped, reused, started)
+            exported = _export(tables, confirm, scratch, progress)
+            result = _result(tables, exported, scratch, skipped, reused, started)
             (scratch / records.RESULT).write_text(result.to_json())
-    if failure is not None:
-        raise failure
+    if exported.failure is not None:
+        raise exported.failure
     return result
 
 
@@ -146,6 +156,7 @@ def _failure(future: Future[Any]) -> str | None:
 
 
 def _draw(tables: SweepTables, folder: Path) -> None:
+    from foveate.explore.sweeps.pareto_plot import pareto
     from foveate.explore.sweeps.plot import tradeoffs  # matplotlib loads slowly
     from foveate.explore.sweeps.scaling_plot import scaling
 
@@ -153,27 +164,35 @@ def _draw(tables: SweepTables, folder: Path) -> None:
     figure = tradeoffs(tables.designs, tables.settings, tables.featured, goal)
     figure.savefig(folder / PICTURE, dpi=110)
     scaling(tables.problems, tables.designs).savefig(folder / SCALING, dpi=110)
+    pareto(tables.designs, tables.featured, tables.cpu).savefig(folder / PARETO, dpi=110)
 
 
-def _export(
-    tables: SweepTables, visits: int, folder: Path, progress: Progress
-) -> tuple[Confirmation | None, FoveateError | None]:
-    """Write and confirm the choice. A failure is returned, so that the tables are still saved."""
+class _Exported(NamedTuple):
+    """What was made of the choice. A `failure` is kept, so that the tables are still saved."""
+
+    layout: LayoutResult | None = None
+    confirmation: Confirmation | None = None
+    failure: FoveateError | None = None
+
+
+def _export(tables: SweepTables, visits: int, folder: Path, progress: Progress) -> _Exported:
     if (choice := tables.choice) is None or not choice.candidate.is_buildable:
-        return None, None
+        return _Exported()
+    layout = None
     try:
-        export.write_hardware(choice, folder)
-        return (export.confirm(choice, visits, folder, progress) if visits else None), None
+        layout = export.write_hardware(choice, folder, progress)
+        return _Exported(
+            layout, export.confirm(choice, visits, folder, progress) if visits else None
+        )
     except WriteError:
         raise
     except FoveateError as failure:
-        return None, failure
+        return _Exported(layout, failure=failure)
 
 
 def _result(
     tables: SweepTables,
-    confirmation: Confirmation | None,
-    failure: FoveateError | None,
+    exported: _Exported,
     folder: Path,
     skipped: Sequence[str],
     reused: int,
@@ -181,12 +200,13 @@ def _result(
 ) -> SweepResult:
     spec, rows, chosen = tables.spec, tables.designs, tables.choice
     has_models = not all(entry.candidate.is_buildable for entry in tables.entries)
-    warnings = list(sweep_warnings(tables))
+    layout, confirmation, failure = exported
+    warnings = [*sweep_warnings(tables), *(layout.warnings if layout else ())]
     if chosen and not chosen.candidate.is_buildable:
         warnings.append("only a model meets the goal: Foveate has no such machine to write")
     elif chosen and confirmation is None:
         warnings.append(f"the choice is not confirmed: {failure or 'no visits were asked for'}")
-    row = {name: None if x == math.inf else x for name, x in tables.featured.items()}  # for JSON
+    row = _for_json(tables.featured)
     files = sorted(x.relative_to(folder) for x in folder.rglob("*") if x.is_file())
     return SweepResult(
         seed=spec.lot,
@@ -199,13 +219,20 @@ def _result(
         runs=len(rows) * len(spec.cases) * spec.chips * len(spec.seeds),
         reused=reused,
         failed=sum(x["failed"] for x in rows),
-        skipped=tuple(skipped),
+        skipped=() if spec.is_usual else tuple(skipped),
         settings=tables.settings,
         choice=row if chosen else None,
         options=chosen.candidate.design_options if chosen else None,
         nearest=None if chosen else row,
+        front=tuple(_for_json(rows[number - 1]) for number in tables.front),
+        cpu=_for_json(tables.cpu),
+        layout={name: getattr(layout, name) for name in _LAYOUT_KEYS} if layout else None,
         confirmation=confirmation,
-        assumptions=(_TIME, *[_DISCRETE] * has_models, str(spec.energy)),
+        assumptions=(_TIME, *[_DISCRETE] * has_models, str(spec.energy), str(spec.area)),
         warnings=tuple(warnings),
         files=tuple(x.as_posix() for x in sorted(files, key=lambda x: len(x.parts))),
     )
+
+
+def _for_json(row: Row) -> Row:
+    return {name: None if x == math.inf else x for name, x in row.items()}

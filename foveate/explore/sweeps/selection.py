@@ -1,11 +1,12 @@
-"""Choose the smallest design that meets a sweep's goal."""
+"""Choose the design that a sweep's goal prefers, and find the Pareto front."""
 
 import math
 from collections.abc import Sequence
+from operator import le
 from typing import Any
 
 from foveate.explore.sweeps.grid import Entry
-from foveate.explore.sweeps.result import Row
+from foveate.explore.sweeps.result import PREFERENCES, Row
 from foveate.explore.sweeps.spec import Goal
 
 # Parts are easier to make with less of these,
@@ -17,10 +18,33 @@ _NON_IDEALITIES = (
 )
 
 
-def choose(entries: Sequence[Entry], rows: Sequence[Row]) -> Entry | None:
+def choose(entries: Sequence[Entry], rows: Sequence[Row], goal: Goal) -> Entry | None:
     """`rows` are all the sweep's designs, and `entries` those to choose from."""
+    column = PREFERENCES[goal.prefer]
+
+    def rank(entry: Entry) -> tuple[Any, ...]:
+        row = rows[entry.number - 1]
+        return not entry.candidate.is_buildable, row[column], *_size(entry, row)
+
     meeting = [entry for entry in entries if rows[entry.number - 1]["meets_goal"]]
-    return min(meeting, key=lambda entry: _size(entry, rows[entry.number - 1]), default=None)
+    return min(meeting, key=rank, default=None)
+
+
+def pareto_front(entries: Sequence[Entry], rows: Sequence[Row], goal: Goal) -> list[int]:
+    """The numbers of the designs that no other beats in area, time and energy, smallest first.
+
+    Only those count that can be built, and have the goal's yield.
+    """
+    costs = sorted(
+        ((row["area_mm2"], row["tts_seconds"], row["ets_joules"]), entry.number)
+        for entry, row in zip(entries, rows, strict=True)
+        if entry.candidate.is_buildable and row["yield"] >= goal.share
+    )
+    front: dict[int, tuple[float, ...]] = {}
+    for own, number in costs:
+        if not any(other != own and all(map(le, other, own)) for other in front.values()):
+            front[number] = own
+    return list(front)
 
 
 def nearest_miss(rows: Sequence[Row], goal: Goal) -> Row:
@@ -30,11 +54,12 @@ def nearest_miss(rows: Sequence[Row], goal: Goal) -> Row:
         overrun = goal.overrun(row["tts_seconds"], row["ets_joules"])
         return min(row["yield"], goal.share), -overrun, row["quality"], -row["tts_seconds"]
 
-    return max(rows, key=nearness)
+    wanted = [row for row in rows if row["array"] == goal.array] if goal.array else []
+    return max(wanted or rows, key=nearness)
 
 
 def _size(entry: Entry, row: Row) -> tuple[Any, ...]:
-    """The sort key: one that can be built, the least hardware, and then the loosest tolerances."""
+    """The sort key of equals: the least hardware, and then the loosest tolerances."""
     count, candidate, devices = entry.resources, entry.candidate, entry.candidate.devices
     bits = candidate.weight_bits or math.inf
     demands = []
@@ -42,4 +67,4 @@ def _size(entry: Entry, row: Row) -> tuple[Any, ...]:
         demands += [-abs(getattr(devices, name)) for name in _NON_IDEALITIES]
         demands += [getattr(devices, name) or math.inf for name in _PERFORMANCE]
     hardware = count.cells, count.couplers, bits, count.memory_bits, count.converters or 0
-    return not candidate.is_buildable, *hardware, candidate.trim, demands, row["tts_seconds"]
+    return *hardware, candidate.trim, demands, row["tts_seconds"]

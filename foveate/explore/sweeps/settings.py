@@ -6,8 +6,9 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from foveate.explore.sweeps.area import AreaModel
 from foveate.explore.sweeps.energy import EnergyModel
-from foveate_model.devices.description import Devices
+from foveate_model.devices.description import DEFAULT_CELLS, Devices
 from foveate_model.dynamics import parse_dynamics
 from foveate_model.formats.reading import ReadOptions
 from foveate_model.machines import DESIGN_OPTIONS, MACHINES, parse_machine
@@ -28,9 +29,13 @@ from foveate_model.support.quantities import (
 from foveate_model.support.settings import nearest
 from foveate_sim.attention import parse_attention
 from foveate_sim.solvers.steppers.base import MAX_STEPS
+from foveate_spice.tech import technologies
 
 Axes = Mapping[str, Mapping[str, list[Any]]]
 """For each table, and "" for the top of the file, the values to try for each setting."""
+
+ROUTED = "routed"
+"""As a clock rate: the one that each machine's logic is routed at."""
 
 
 def names_of(*kinds: Any) -> tuple[str, ...]:
@@ -38,19 +43,21 @@ def names_of(*kinds: Any) -> tuple[str, ...]:
 
 
 TABLES = {
-    "goal": ("quality", "yield", "seconds", "joules"),
+    "goal": ("quality", "yield", "seconds", "joules", "prefer", "array"),
     "fabric": (*(x for x in DESIGN_OPTIONS if x not in ("array", "membrane")), "clock_mhz"),
     "devices": (*(name for name in names_of(Devices) if name not in names_of(Words)), "file"),
     "run": ("visits", "sweeps", "dwell", "cycles", "steps"),
     "energy": names_of(EnergyModel),
+    "area": names_of(AreaModel),
 }
-_VARIED = ("machines", "arrays", "attention", "dynamics", "trim")
+_VARIED = ("machines", "arrays", "cells", "attention", "dynamics", "trim")
 _TOP = ("problems", *_VARIED, "chips", "seeds", "lot", *TABLES)
 PROBLEM_KEYS = ("file", "best", *names_of(ReadOptions))
 
 
 def read_axes(document: Mapping[str, Any], folder: Path) -> Axes:
-    top = {"arrays": "analog", "attention": None, "dynamics": HOPFIELD, "trim": False, **document}
+    top = {"arrays": "analog", "cells": DEFAULT_CELLS, "attention": None, "trim": False}
+    top |= {"dynamics": HOPFIELD, **document}
     tables = {
         "": {name: top[name] for name in _VARIED},
         **{name: document.get(name, {}) for name in ("fabric", "devices", "run")},
@@ -75,7 +82,9 @@ def _checked(table: str, name: str, value: Any, folder: Path) -> Any:
             require_verilog(machine := parse_machine(require_text("a machine", value)))
             return str(machine)
         case "", "arrays":
-            return _choice("an array", value, ARRAYS)
+            return choice("an array", value, ARRAYS)
+        case "", "cells":
+            return choice("the kind of cells", value, (DEFAULT_CELLS, *technologies("macro")))
         case "", "attention" if value is not None:
             value = "".join(require_text("the attention", value).lower().split())
             parse_attention(value)
@@ -83,10 +92,12 @@ def _checked(table: str, name: str, value: Any, folder: Path) -> Any:
             return str(parse_dynamics(require_text("the dynamics", value)))
         case "", "trim" if not isinstance(value, bool):
             raise InputError(f"trim is {value!r:.60}; give true, false or [false, true]")
+        case "fabric", "clock_mhz" if isinstance(value, str):
+            return choice(f"{key}, unless it is a number,", value, (ROUTED,))
         case "fabric", "clock_mhz":
             return require_between(key, value, 1e-3, 1e5)
         case "fabric", "memory":
-            return _choice(key, value, MEMORIES)
+            return choice(key, value, MEMORIES)
         case "fabric", "mesh":
             mesh = Mesh.parse(require_text("the mesh", value))
             return f"{mesh.width}x{mesh.height}"
@@ -107,7 +118,7 @@ def _checked(table: str, name: str, value: Any, folder: Path) -> Any:
     return value
 
 
-def _choice(what: str, value: Any, choices: tuple[str, ...]) -> str:
+def choice(what: str, value: Any, choices: tuple[str, ...]) -> str:
     return require_choice(what, require_text(what, value).strip().lower(), choices)
 
 

@@ -3,20 +3,28 @@
 import glob
 import math
 import os
+import re
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 from foveate.explore.sweeps import settings
+from foveate.explore.sweeps.area import AreaModel
 from foveate.explore.sweeps.candidate import SEEDS_PER_CHIP
 from foveate.explore.sweeps.cases import MOST_PROBLEMS, Case
 from foveate.explore.sweeps.energy import EnergyModel
-from foveate.explore.sweeps.settings import Axes, listed, require_text
+from foveate.explore.sweeps.result import FEWEST_CELLS, PREFERENCES
+from foveate.explore.sweeps.settings import Axes, choice, listed, require_text
+from foveate.explore.sweeps.usual_spec import usual_spec
 from foveate.reading import load
 from foveate.solver.success import MOST_VALUE
+from foveate_model.machines.build import ARRAYS
+from foveate_model.machines.compatibility import refuse_options
 from foveate_model.network.noise import Noise
+from foveate_model.problems.formulations import formulate
 from foveate_model.support.errors import InputError, WriteError
 from foveate_model.support.quantities import require_between, require_count, require_positive
 from foveate_model.support.settings import read_text
@@ -24,20 +32,30 @@ from foveate_model.support.settings import read_text
 MOST_RUNS = 1_000_000
 MOST_DESIGNS = 10_000
 _USUAL_CHIPS = 30
+_SWEEP_LINE = re.compile(rb"""^\W*machines\W*=\s*["'\[]""", re.M)
+_MOST_BYTES_SEARCHED = 2**20
 
 
 @dataclass(frozen=True)
 class Goal:
-    """A sweep's goal. `share` is the yield, and `seconds` and `joules` are for one solution."""
+    """A sweep's goal. `share` is the yield, and `seconds` and `joules` are for one solution.
+
+    Of the designs that meet it, with that kind of `array` if one is named, the choice is the one
+    that it would `prefer`.
+    """
 
     quality: float
     share: float
     seconds: float | None
     joules: float | None
+    prefer: str = FEWEST_CELLS
+    array: str | None = None
 
     @classmethod
     def of(cls, table: Mapping[str, Any]) -> Self:
-        given = {name: require_positive(f"goal.{name}", value) for name, value in table.items()}
+        numbers = dict(table)
+        prefer, array = numbers.pop("prefer", FEWEST_CELLS), numbers.pop("array", None)
+        given = {name: require_positive(f"goal.{name}", value) for name, value in numbers.items()}
         for name, value in given.items():
             if name in ("seconds", "joules"):
                 require_between(f"goal.{name}", value, 1e-30, 1e30)
@@ -46,21 +64,31 @@ class Goal:
         return cls(
             given.get("quality", 0.99),
             given.get("yield", 0.9),
-            *map(given.get, ("seconds", "joules")),
+            seconds=given.get("seconds"),
+            joules=given.get("joules"),
+            prefer=choice("goal.prefer", prefer, tuple(PREFERENCES)),
+            array=None if array is None else choice("goal.array", array, ARRAYS),
         )
+
+    def is_reached(self, quality: float) -> bool:
+        # A value at just the goal's share of the best must not fail by a rounding.
+        return quality >= self.quality * (1 - 1e-12)
 
     def overrun(self, seconds: float, joules: float) -> float:
         """How many times its budget a solution takes, or 1 if it keeps within it."""
         spent = (seconds, self.seconds), (joules, self.joules)
         return max([1.0, *(amount / budget for amount, budget in spent if budget)])
 
-    def as_record(self) -> dict[str, float | None]:
+    def as_record(self) -> dict[str, Any]:
         return {"yield" if name == "share" else name: x for name, x in vars(self).items()}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Spec:
-    """A sweep's specification. It names other files relative to the `folder`."""
+    """A sweep's specification. It names other files relative to the `folder`.
+
+    One that `is_usual` was not written by the user, who gave only a problem.
+    """
 
     text: str
     folder: Path
@@ -71,6 +99,8 @@ class Spec:
     lot: int
     goal: Goal
     energy: EnergyModel
+    area: AreaModel
+    is_usual: bool = False
 
     def __post_init__(self) -> None:
         designs = math.prod(len(x) for table in self.axes.values() for x in table.values())
@@ -80,7 +110,13 @@ class Spec:
                 raise InputError(f"this makes {count:,} {what}; give a sweep {most:,} at most")
 
     @classmethod
-    def read(cls, path: Path) -> Self:
+    def read(cls, path: Path, **reading: Any) -> Self:
+        """From a sweep's file, or from a problem's, which takes the options for `reading` it."""
+        reading = {name: x for name, x in reading.items() if x is not None and x is not False}
+        if not _is_sweep(path):
+            text = usual_spec(str(path), reading, formulate(load(str(path), **reading)))
+            return replace(cls._of(text, tomllib.loads(text), Path()), is_usual=True)
+        refuse_options("a sweep's TOML file", "give that with the problem, in the file", **reading)
         text = read_text(path)
         try:
             document = tomllib.loads(text)
@@ -109,8 +145,20 @@ class Spec:
             lot=Noise(require_count("lot", document.get("lot", 0), least=0)).seed,
             goal=Goal.of(document.get("goal", {})),
             energy=EnergyModel(**document.get("energy", {})),
+            area=AreaModel(**document.get("area", {})),
             cases=_cases(document["problems"], folder),
         )
+
+
+def _is_sweep(path: Path) -> bool:
+    """By its suffix, or by a line that only a sweep's file has. A pipe cannot be read twice."""
+    if path.suffix.lower() == ".py":
+        return False
+    if path.suffix.lower() == ".toml" or (path.exists() and not path.is_file()):
+        return True
+    with suppress(OSError, ValueError), path.open("rb") as file:
+        return bool(_SWEEP_LINE.search(file.read(_MOST_BYTES_SEARCHED)))
+    return False
 
 
 def _seeds(value: Any) -> tuple[int, ...]:

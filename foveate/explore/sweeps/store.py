@@ -2,16 +2,17 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 from foveate.explore.chip_models import RunRecord
 from foveate_model.support.errors import InputError
 
 FILE = "points.sqlite"
 FORMAT_VERSION = 2
-"""A run of version 1 lacks `taus` and `steps`, and is otherwise the same."""
+"""Version 1 has no measurements, and its runs lack `taus` and `steps`."""
 
 _REMEDIES = {
     "SQLITE_BUSY": "another sweep is using it; wait for that one, or choose another folder",
@@ -26,11 +27,19 @@ class PointStore:
         self._database = database
 
     def get(self, key: str) -> RunRecord | None:
-        row = self._database.execute("SELECT run FROM points WHERE key = ?", [key]).fetchone()
-        return None if row is None else RunRecord(**json.loads(row[0]))
+        return None if (run := self.measurement(key)) is None else RunRecord(**run)
 
     def add(self, key: str, run: RunRecord) -> None:
-        self._database.execute("INSERT INTO points VALUES (?, ?)", [key, json.dumps(vars(run))])
+        self.add_measurement(key, vars(run))
+
+    def measurement(self, key: str) -> Any:
+        """The fields that were stored under that key, or None."""
+        row = self._database.execute("SELECT run FROM points WHERE key = ?", [key]).fetchone()
+        return None if row is None else json.loads(row[0])
+
+    def add_measurement(self, key: str, fields: Mapping[str, Any]) -> None:
+        text = json.dumps(fields, default=lambda array: array.tolist())
+        self._database.execute("INSERT INTO points VALUES (?, ?)", [key, text])
 
 
 @contextmanager

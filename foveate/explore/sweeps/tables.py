@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from foveate.explore.sweeps.cases import Case
+from foveate.explore.sweeps.cpu import CpuRuns, cpu_row
 from foveate.explore.sweeps.grid import Entry
 from foveate.explore.sweeps.metrics import ScoredRun, design_row, problem_rows, run_row
 from foveate.explore.sweeps.points import all_points, points_of
 from foveate.explore.sweeps.result import DESIGNS, PROBLEMS, RUNS, Row
-from foveate.explore.sweeps.selection import choose, nearest_miss
+from foveate.explore.sweeps.selection import choose, nearest_miss, pareto_front
 from foveate.explore.sweeps.spec import Spec
 from foveate.explore.sweeps.store import PointStore
 
@@ -21,18 +22,27 @@ class SweepTables:
     """The rows of the designs, and the choice. `errors` says, by key, why each point failed."""
 
     def __init__(
-        self, spec: Spec, entries: Sequence[Entry], store: PointStore, errors: Mapping[str, str]
+        self,
+        spec: Spec,
+        entries: Sequence[Entry],
+        store: PointStore,
+        errors: Mapping[str, str],
+        cpu_runs: Mapping[Case, CpuRuns],
     ) -> None:
         self.spec, self.entries, self._store, self.errors = spec, entries, store, errors
         self.settings = tuple(dict.fromkeys(name for x in entries for name in x.settings))
         self.best = self._best_values()
+        self.cpu = cpu_row(spec, cpu_runs, self.best)
         self.designs: list[Row] = []
         self.problems: list[Row] = []
         for entry in entries:
             outcomes = list(self._outcomes(entry))
             self.designs.append(self._row(entry, design_row(spec, entry, outcomes)))
             self.problems += (self._row(entry, x) for x in problem_rows(spec, entry, outcomes))
-        self.choice = choose(entries, self.designs)
+        self.front = pareto_front(entries, self.designs, spec.goal)
+        self.designs = [{**row, "pareto": row["design"] in self.front} for row in self.designs]
+        wanted = [x for x in entries if spec.goal.array in (None, x.candidate.array)]
+        self.choice = choose(wanted, self.designs, spec.goal)
 
     @property
     def featured(self) -> Row:

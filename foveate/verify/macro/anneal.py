@@ -83,8 +83,9 @@ class MacroAnneal:
     def model(self, taus: Floats, numbers: Sequence[int], mismatch: bool) -> MacroModel:
         """Of those chips of the lot. With no `mismatch` they differ only in their dither."""
         program, drawn = self.program, [x if mismatch else None for x in numbers]
-        anneals = list(map(self.steps, numbers))
-        return self.chip.model(program.words, program.cells, taus, anneals, drawn)
+        chip, anneals = self.chip, list(map(self.steps, numbers))
+        words, cells, errors = program.words, program.cells, chip.errors(drawn)
+        return MacroModel(chip.macro, words, cells, anneals, chip.figures, taus, errors)
 
     def answer(self, spins: Ints) -> Answer:
         return self.problem.answer(self._state(spins), 1.0)

@@ -13,14 +13,12 @@ from foveate.runs import records
 from foveate.verify.macro.sequence import AnnealSequence
 from foveate_model.devices.chips import MAX_CHIPS
 from foveate_model.devices.description import DEFAULT_TIMEOUT
-from foveate_model.devices.macro_cells import CellFigures, Sensitivities
+from foveate_model.devices.macro_cells import CellErrors, CellFigures, Sensitivities
 from foveate_model.machines.compatibility import refuse_options
-from foveate_model.machines.macro import Macro
-from foveate_model.machines.macro_program import AnnealStep
+from foveate_model.machines.macro import CLOCK_SECONDS, Macro
 from foveate_model.support.errors import InputError
 from foveate_model.support.quantities import require_count
-from foveate_model.support.types import Floats, Ints
-from foveate_sim.macro import MacroModel
+from foveate_model.support.types import Floats
 from foveate_spice.generators.macro.characterisation import characterise
 from foveate_spice.generators.macro.deck import macro_deck
 from foveate_spice.generators.macro.mismatch import MacroLot
@@ -72,27 +70,26 @@ class MacroChip:
     def _lot(self) -> MacroLot:
         return MacroLot(self.netlist, self.lot)
 
-    def deck(self, changes: Sequence[Change], start: Mapping[str, float] | None = None) -> Deck:
+    def deck(
+        self,
+        changes: Sequence[Change],
+        start: Mapping[str, float] | None = None,
+        clock_seconds: float = CLOCK_SECONDS,
+    ) -> Deck:
         normals_of = None if self.number is None else self._lot.normals_of(self.number)
         circuit = self.layout or self.netlist.top
-        return macro_deck(self.netlist, circuit, self.process, normals_of, changes, start)
+        return macro_deck(
+            self.netlist, circuit, self.process, normals_of, changes, start, clock_seconds
+        )
 
     def measure_taus(self, gain: int, timeout: float) -> Floats:
         """Each cell's time constant, from a deck that does nothing else."""
         sequence = AnnealSequence(self.macro, gain)
         return sequence.taus(run_bench(self.deck(sequence.pins.changes), timeout))
 
-    def model(
-        self,
-        words: Ints,
-        cells: Ints,
-        taus: Floats,
-        anneals: Sequence[Sequence[AnnealStep]],
-        numbers: Sequence[int | None] | None = None,
-    ) -> MacroModel:
-        """Of this chip, or of those of its lot with these `numbers`. Each has its own anneal."""
-        errors = self._lot.errors(numbers or [self.number], self.sensitivities)
-        return MacroModel(self.macro, words, cells, anneals, self.figures, taus, errors)
+    def errors(self, numbers: Sequence[int | None] | None = None) -> CellErrors:
+        """Of this chip, or of those of its lot with these `numbers`."""
+        return self._lot.errors(numbers or [self.number], self.sensitivities)
 
     def stored(self) -> dict[str, Any]:
         values = {field.name: getattr(self, field.name) for field in fields(self)}

@@ -8,17 +8,14 @@ import numpy as np
 from foveate.plots.anneal import AnnealTraces
 from foveate.verify.arrays.spice_array import CheckedArray
 from foveate.verify.arrays.visit_check import VisitDisagreement
-from foveate.verify.arrays.workload import Workload
+from foveate.verify.macro.array_model import MacroArrayModel
 from foveate.verify.macro.chip import MacroChip
 from foveate.verify.macro.run_check import TOLERANCE, RunCheck
 from foveate.verify.macro.sequence import TimeSpan
 from foveate_hdl.host.job import Job
-from foveate_model.machines.macro import CLOCK_SECONDS, STEP_CLOCKS
+from foveate_model.machines.macro import STEP_CLOCKS
 from foveate_model.machines.macro_port import PREFIX, MacroPort
-from foveate_model.machines.macro_program import AnnealStep
-from foveate_model.machines.words import TANH, codes
-from foveate_model.support.types import Floats, Ints
-from foveate_sim.kernels.paging import Links
+from foveate_model.machines.words import codes
 from foveate_sim.macro import MacroModel, state_of
 from foveate_sim.paging.fabric_model import Dwell
 from foveate_spice.generators.macro.deck import drops_of
@@ -27,54 +24,34 @@ from foveate_spice.simulator.ngspice import run_deck
 from foveate_spice.simulator.raw import Waveforms
 
 
-class MacroArray(CheckedArray):
+class MacroArray(MacroArrayModel, CheckedArray):
     """Each visit is a deck, which starts with every node as the last one left it.
 
     So the weights stay in the macro's own memory. The model takes its words from the fabric's
     model, and only the dither from the pins. `runs` has the traces of each visit.
     """
 
-    shape = TANH
-
     def __init__(self, job: Job, chip: MacroChip, folder: Path, timeout: float) -> None:
-        super().__init__(TOLERANCE)
-        self._port, self._chip, self._workload = MacroPort(job.build), chip, Workload.of(job)
-        self._deck, self._timeout, self._cells = folder / "latest.cir", timeout, job.cells
-        first_gain = codes(job.schedule.gains()[0], self._port.gain).item()
-        self.taus, self.runs = chip.measure_taus(first_gain, timeout), list[AnnealTraces]()
+        CheckedArray.__init__(self, TOLERANCE)
+        first_gain = codes(job.schedule.gains()[0], MacroPort(job.build).gain).item()
+        taus = chip.measure_taus(first_gain, timeout)
+        MacroArrayModel.__init__(self, job, chip.figures, taus, chip.errors())
+        self._chip, self._deck, self._timeout = chip, folder / "latest.cir", timeout
+        self.runs = list[AnnealTraces]()
         self._nodes: dict[str, float] | None = None
         self._last: Change | None = None
 
-    def load(self, cells: Ints, u: Floats) -> None:
-        self._loaded, self._states = self._cells[cells], codes(u, self._port.word)
-
-    def connect(self, links: Links, cells: Ints, neurons: Ints, turns: Ints) -> None:
-        build, grid, self._enabled = self._port.build, self._port.word, self._cells[cells]
-        self._words = np.zeros((build.cells, build.slots + 1), dtype=np.int64)
-        weights = links.weights[: links.starts[-1]]
-        self._words[self._workload.places(links, cells, neurons)] = codes(weights, grid)
-        self._words[self._cells, -1] = codes(links.biases, grid)
-
     def run(self, dwell: Dwell) -> int:
-        changes = self._take_changes()
-        deck = self._chip.deck(changes, self._nodes)
+        changes, clock = self._take_changes(), self._port.clock_seconds
+        deck = self._chip.deck(changes, self._nodes, clock)
         deck.card(".save", "all")
         waveforms = run_deck(deck, self._deck, self._timeout)
         self._nodes = waveforms.last_volts()
         rise = next(at for at, pins in changes if pins["run"])
         fall = next(at for at, pins in changes if at > rise and not pins["run"])
-        levels = codes(dwell.gain, self._port.gain), codes(dwell.noise, self._port.noise)
-        steps = [
-            AnnealStep(levels[0].item(), levels[1].item(), _pins_at(changes, at)["dither"])
-            for at in range(rise, fall, STEP_CLOCKS)
-        ]
-        model = self._chip.model(self._words, self._enabled, self.taus, [steps])
-        self._judge(model, waveforms, TimeSpan(rise * CLOCK_SECONDS, fall * CLOCK_SECONDS))
+        dithers = [_pins_at(changes, at)["dither"] for at in range(rise, fall, STEP_CLOCKS)]
+        self._judge(self._model(dwell, dithers), waveforms, TimeSpan(rise * clock, fall * clock))
         return 1
-
-    def sample(self, cells: Ints) -> tuple[Floats, Floats]:
-        (u, v), spins = self._port.latched, self._spins[self._cells[cells]].astype(float)
-        return u * spins, v * spins
 
     def _take_changes(self) -> list[Change]:
         """Those of the macro's inputs, timed from where the last deck ended, or from power-up."""

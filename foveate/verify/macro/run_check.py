@@ -9,7 +9,7 @@ from foveate.verify.macro.chip import MacroChip
 from foveate.verify.macro.sequence import TimeSpan
 from foveate_model.machines.macro import CLOCK_SECONDS
 from foveate_model.support.types import Floats
-from foveate_sim.macro import STEP_SECONDS, MacroModel, state_of
+from foveate_sim.macro import MacroModel, state_of
 from foveate_spice.generators.macro.deck import EDGE, drops_of, spins_of
 from foveate_spice.simulator.raw import Waveforms
 
@@ -32,7 +32,7 @@ class RunCheck:
         points = run._replace(start=run.start + CLOCK_SECONDS).of(waveforms.times)
         # A pin takes effect halfway through its edge, where ngspice need not have a point.
         simulated = waveforms.times[points] - (run.start + EDGE / 2)
-        changes = np.arange(1, len(model.steps)) * STEP_SECONDS
+        changes = np.arange(1, len(model.steps)) * model.step_seconds
         times = np.union1d(simulated, changes).astype(float)
         line = make_interp_spline(simulated, drops_of(chip.macro, waveforms)[points], k=1)
         drops, breaks = line(times)[:, None], np.searchsorted(times, changes)
@@ -40,7 +40,7 @@ class RunCheck:
 
         def advance(span: slice, start: Floats) -> Floats:
             step = int(self.steps[span.start])
-            return model.advance(step, times[span] - step * STEP_SECONDS, start)
+            return model.advance(step, times[span] - step * model.step_seconds, start)
 
         restarts = np.searchsorted(times, np.arange(times[0], times[-1], model.taus.mean()))
         followed = follow(drops, restarts.tolist(), advance, breaks.tolist())

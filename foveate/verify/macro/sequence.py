@@ -65,6 +65,17 @@ class AnnealSequence:
         self.anneal = self._since(began)
         pins.hold(0)
 
+    def add_steady_run(self, word: int, steps: Sequence[AnnealStep]) -> None:
+        """Go on to give every link and bias this size of word, and to run."""
+        pins = self.pins
+        for cell in range(self._macro.machine.cells):
+            pins.write(word * (-1) ** cell, cell_address=cell, all_slots=1)
+        pins.hold(max(self._settled - pins.now, 2), noise=steps[0].noise)
+        began = pins.now
+        pins.anneal(steps)
+        self.running = self._since(began)
+        pins.hold(0)
+
     def taus(self, waveforms: Waveforms) -> Floats:
         """Each cell's: the area under its decay, over the height, once the clamp has closed."""
         points = self._decay._replace(start=self._decay.start + 2 * EDGE).of(waveforms.times)

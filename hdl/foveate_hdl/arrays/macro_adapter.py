@@ -5,10 +5,12 @@ from typing import Any
 from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib.wiring import In, Out
 
+from foveate_hdl.arrays.converter import Converter
 from foveate_hdl.lib.component import Component
 from foveate_hdl.lib.fixed import Fixed
 from foveate_hdl.lib.logic import one_hot_index, xorshift
 from foveate_model.machines.array_port import array_port, clear_slot
+from foveate_model.machines.latencies import AdapterLatencies
 from foveate_model.machines.macro import (
     GREATEST_GAIN,
     SENSE_CLOCKS,
@@ -20,6 +22,7 @@ from foveate_model.machines.words import Grid, codes
 from foveate_model.network.noise import Noise
 
 NAME = "foveate_macro_adapter"
+_STROBE_CLOCKS, _HANDSHAKE_CLOCKS = 3, 2
 
 
 class MacroAdapter(Component):
@@ -33,6 +36,15 @@ class MacroAdapter(Component):
         self._port, self._build, self._noise = port, port.build, noise
         pins = {x.name: (Out if x.from_array else In)(x.width) for x in array_port(port.build)}
         super().__init__(pins | {x.name: (In if x.from_array else Out)(x.width) for x in port.pins})
+
+    @staticmethod
+    def latencies(port: MacroPort) -> AdapterLatencies:
+        return AdapterLatencies(
+            waking=sum(port.macro.start_up_clocks),
+            setting=_STROBE_CLOCKS + _HANDSHAKE_CLOCKS,
+            clearing=2 * _STROBE_CLOCKS + _HANDSHAKE_CLOCKS,
+            load=Converter.load_clocks(port.build.machine.timing) + 1,
+        )
 
     def _array(self, name: str) -> Any:
         return getattr(self, f"array_{name}")
@@ -124,7 +136,7 @@ class MacroAdapter(Component):
 
     def _dither(self, m: Module) -> None:
         """New bits as a run begins, and every `STEP_CLOCKS` through it."""
-        seeds = self._noise.generators(-(-self._build.cells // 32)).tolist()
+        seeds = self._noise.generators(self._port.generators).tolist()
         generators = [Signal(32, init=x, name=f"generator_{k}") for k, x in enumerate(seeds)]
         clock = Signal(range(STEP_CLOCKS))
         is_running = self._array("run")

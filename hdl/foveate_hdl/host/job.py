@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from foveate_hdl.fabric import topology_of
 from foveate_hdl.fabric.tables import MOST_TICKS, VISIT_BITS, Entries, consecutive, paired
@@ -12,7 +11,7 @@ from foveate_hdl.fabric.topology import Topology
 from foveate_model.machines.build import Build
 from foveate_model.machines.mapping import MachineMapping
 from foveate_model.machines.words import Format, codes, outputs, quantised
-from foveate_model.network.noise import Noise
+from foveate_model.network.noise import Noise, xorshifted
 from foveate_model.network.schedule import Schedule
 from foveate_model.support.errors import InputError
 from foveate_model.support.quantities import require_count
@@ -135,13 +134,8 @@ class Job:
         state = paired(codes(u, numbers.state), codes(v, numbers.output))
         contents = {"neuron_state": (self.addresses, state)}
         if self.build.array == "digital":
-            contents["cell_seed"] = self.cells, _xorshifted(self.noise.generators(len(self.cells)))
+            # The model steps a generator before each draw, and a cell after.
+            seeds = xorshifted(self.noise.generators(len(self.cells)))
+            contents["cell_seed"] = self.cells, seeds.astype(np.int64)
         # A membrane's lines are among its topology's windows.
         return contents | (self.topology.contents(mapping) if mapping.line_process else {})
-
-
-def _xorshifted(words: NDArray[np.uint32]) -> Ints:
-    """The model steps a generator before each draw, and a cell after."""
-    words ^= words << 13
-    words ^= words >> 17
-    return (words ^ words << 5).astype(np.int64)

@@ -13,6 +13,7 @@ from foveate_model.machines.machine import (
     MOST_WORDS,
     Coupler,
     FabricMachine,
+    LogicEstimate,
     Pin,
     PinBit,
 )
@@ -31,6 +32,10 @@ class Crossbar(FabricMachine):
     """A crossbar whose memory has so many `rows`, one a neuron, and `links`, two a coupling."""
 
     kind, syntax = "crossbar", "crossbar:N"
+    logic: ClassVar[Mapping[str, LogicEstimate]] = {
+        "analog": LogicEstimate(100.0, 4800, 60),
+        "digital": LogicEstimate(75.0, 4000, 380),
+    }
     sizes: ClassVar[Mapping[str, int]] = {"number of neurons": MAX_NEURONS}
     options = FabricMachine.options | {"neurons", "links"}
     attentions = ("queue", "blocks", "synergy", "cyclic")

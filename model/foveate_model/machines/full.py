@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from foveate_model.dynamics import DYNAMICS
 from foveate_model.dynamics.dynamics import OwnDynamics
-from foveate_model.machines.machine import Machine
+from foveate_model.machines.machine import LogicEstimate, Machine
 
 
 @dataclass(frozen=True)
@@ -14,6 +14,10 @@ class FullMachine(Machine):
     """A circuit wired for one problem. Its Verilog is the sequencer of that circuit's phases."""
 
     kind = syntax = "full"
+    logic: ClassVar[Mapping[str, LogicEstimate]] = {
+        "analog": LogicEstimate(100.0, 300, 0),
+        "digital": LogicEstimate(75.0, 300, 150),
+    }
     options = frozenset({"steps", "tau", "score_bits", "tau_clocks", "dead_clocks"})
     alternatives: ClassVar[Mapping[str, str]] = {"visits": "give cycles"}
     steppers = ("coarse", "circuit", "reference")

@@ -36,6 +36,17 @@ class AnalogLatencies(NamedTuple):
     """From the start of that job to the sample."""
 
 
+class AdapterLatencies(NamedTuple):
+    """The timing of a macro's adapter, which takes the settings and the loads one by one."""
+
+    waking: int
+    """From the first gain until it takes any."""
+    setting: int
+    clearing: int
+    """For a cell to lose its links."""
+    load: int
+
+
 class TorusLatencies(NamedTuple):
     """The timing of a torus's own parts."""
 
@@ -121,3 +132,4 @@ class Latencies(NamedTuple):
     """From a sample until it is stored."""
     array: DigitalLatencies | AnalogLatencies
     focus: TorusLatencies | CrossbarLatencies
+    adapter: AdapterLatencies | None = None

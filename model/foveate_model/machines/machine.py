@@ -22,6 +22,17 @@ MOST_WORDS = {"internal": 1 << 18, "external": 1 << 24}
 PAGING_OPTIONS = frozenset({"attention", "score", "visits", "dwell", "init"})
 
 
+class LogicEstimate(NamedTuple):
+    """A machine's digital logic on an ECP5, roughly, from designs that were routed.
+
+    It routes at `mhz` or more, and takes so many `luts`, and `luts_per_cell` more for each cell.
+    """
+
+    mhz: float
+    luts: int
+    luts_per_cell: int
+
+
 @dataclass(frozen=True)
 class Machine:
     """An array of physical neurons. Its `shape` is the numbers after the colon of its name."""
@@ -41,6 +52,8 @@ class Machine:
     dynamics: ClassVar[tuple[str, ...]] = ("hopfield",)
     """Those that it runs, the default first. `own` is a user's function."""
     has_verilog: ClassVar[bool] = True
+    logic: ClassVar[Mapping[str, LogicEstimate]] = {}
+    """For each kind of array that it can have."""
     is_streaming: ClassVar[bool] = False
     """Whether it is all digital, and sweeps the whole problem with no visits."""
 

@@ -8,6 +8,7 @@ import numpy as np
 from foveate_model.machines.build import Build
 from foveate_model.machines.machine import Pin
 from foveate_model.machines.macro import (
+    CLOCK_SECONDS,
     GREATEST_GAIN,
     GREATEST_NOISE,
     UNITY_GAIN,
@@ -22,8 +23,11 @@ from foveate_model.support.errors import InputError
 PREFIX = "macro_"
 """Before the name of a macro's pin, where it stands among the fabric's."""
 USUAL_TIMING = {"tau_clocks": 2, "dead_clocks": 1, "dac_clocks": 10, "adc_clocks": 1}
-"""For a fabric that runs on the macro's clock."""
+"""For a fabric that runs on the macro's fastest clock."""
+HALF_RATE_TIMING = USUAL_TIMING | {"tau_clocks": 1}
 USUAL_DWELL = 4.0
+
+_TAU_SECONDS = 2 * CLOCK_SECONDS
 
 # In units of a neuron's typical field. They were chosen on the fitted model, with random graphs.
 _GAIN, _FIRST_NOISE, _LAST_NOISE, _TICKS = 1.7, 1.0, 0.5, 8
@@ -50,6 +54,16 @@ class MacroPort:
     @cached_property
     def macro(self) -> Macro:
         return Macro(self.build.machine, self.build.machine.words.weight_bits)
+
+    @property
+    def clock_seconds(self) -> float:
+        """A τ is taken as 10 ns, unless that would make the clock too fast for the macro."""
+        return max(_TAU_SECONDS / self.build.machine.timing.tau_clocks, CLOCK_SECONDS)
+
+    @property
+    def generators(self) -> int:
+        """The adapter's, each of which gives 32 cells their dither."""
+        return -(-self.build.cells // 32)
 
     @property
     def pins(self) -> list[Pin]:

@@ -8,7 +8,14 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from foveate_model.machines.machine import MOST_WORDS, Coupler, FabricMachine, Pin, PinBit
+from foveate_model.machines.machine import (
+    MOST_WORDS,
+    Coupler,
+    FabricMachine,
+    LogicEstimate,
+    Pin,
+    PinBit,
+)
 from foveate_model.network.mesh import DIRECTIONS, Mesh
 from foveate_model.structure import Pageable, Unrecognised
 from foveate_model.structure.mesh import NO_NEIGHBOUR, neighbour_table
@@ -25,6 +32,10 @@ class Torus(FabricMachine):
     """A torus that takes any mesh within its own. Its cells are numbered row by row."""
 
     kind, syntax = "torus", "torus:WxH"
+    logic: ClassVar[Mapping[str, LogicEstimate]] = {
+        "analog": LogicEstimate(100.0, 5000, 20),
+        "digital": LogicEstimate(75.0, 3500, 380),
+    }
     sizes: ClassVar[Mapping[str, int]] = {"width": MAX_SIDE, "height": MAX_SIDE}
     options = FabricMachine.options | {"mesh", "membrane"}
     attentions = fabric_attentions = ("rolling", "blocks", "cyclic")

@@ -34,6 +34,13 @@ def mix(words: Any) -> Any:
     return x ^ (x >> 16)
 
 
+def xorshifted(words: NDArray[np.uint32]) -> NDArray[np.uint32]:
+    """The words that follow these in Marsaglia's generator."""
+    mixed: Any = words ^ words << 13
+    mixed ^= mixed >> 17
+    return np.asarray(mixed ^ mixed << 5)
+
+
 @dataclass(frozen=True)
 class Noise:
     seed: int

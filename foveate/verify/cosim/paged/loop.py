@@ -149,8 +149,7 @@ class PagedLoop(ClosedLoop):
             [VISIT_COLUMNS, *board.visits],
             end=None if state is None else (state, job.last_gain),
             circuit=circuit if circuit and circuit.check.errors else None,
-            # The cycle model does not know how long a macro's adapter keeps the fabric waiting.
-            predicted_clocks=None if self.port else board.model.timing.clocks,
+            predicted_clocks=board.model.timing.clocks,
         )
 
 

@@ -12,6 +12,7 @@ from foveate.build.prediction import ModelRun
 from foveate.verify.cosim.paged.shadow_state import ShadowState
 from foveate_hdl.fabric.torus.lines import LINES
 from foveate_model.machines.array_port import converter_of
+from foveate_model.machines.macro_port import MacroPort
 from foveate_model.machines.words import codes
 from foveate_model.network.mesh import DIRECTIONS
 from foveate_model.support.types import Floats, Ints
@@ -27,8 +28,10 @@ class ReferenceModel(ModelRun):
     A `circuit` takes the place of the model's own array.
     """
 
-    def __init__(self, job: PlannedJob, circuit: ArrayModel | None = None) -> None:
-        super().__init__(job, circuit)
+    def __init__(
+        self, job: PlannedJob, circuit: ArrayModel | None = None, macro: MacroPort | None = None
+    ) -> None:
+        super().__init__(job, circuit, macro)
         self._job, self._cells, self._addresses = job, job.cells, job.addresses
         self.last: Visit | None = None
 

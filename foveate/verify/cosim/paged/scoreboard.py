@@ -29,7 +29,7 @@ class VisitScoreboard:
         macro: MacroPort | None = None,
     ) -> None:
         self._job, self._convert, self._circuit = job, convert, circuit
-        self.model, self.shadow = ReferenceModel(job, circuit), ShadowState(job)
+        self.model, self.shadow = ReferenceModel(job, circuit, macro), ShadowState(job)
         pins, is_analog = harness.logged_pins(job.build, macro), job.build.array == "analog"
         self._pins = PinChecker(job, self.shadow, pins) if is_analog else None
         self.mismatches: list[str] = []

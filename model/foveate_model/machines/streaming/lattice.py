@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self, cast
 import numpy as np
 from scipy.sparse import csr_array
 
-from foveate_model.machines.machine import MAX_NEURONS
+from foveate_model.machines.machine import MAX_NEURONS, LogicEstimate
 from foveate_model.machines.streaming import lattice_schedules as schedules
 from foveate_model.machines.streaming.lattice_rows import (
     MOST_PASSES,
@@ -85,6 +85,7 @@ class Lattice(StreamingMachine[LatticeProgram]):
     """
 
     kind, syntax = "lattice", "lattice:N"
+    logic: ClassVar[Mapping[str, LogicEstimate]] = {"digital": LogicEstimate(80.0, 1200, 150)}
     sizes: ClassVar[Mapping[str, int]] = {"number of cells": MOST_CELLS}
     options = StreamingMachine.options | {"mesh", "bias_bits", "init"}
     dynamics = tuple(RULES)

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from foveate_model.machines.crossbar import DEFAULT_NEURONS
+from foveate_model.machines.machine import LogicEstimate
 from foveate_model.machines.streaming.machine import MOST_CELLS, StreamingMachine
 from foveate_model.machines.streaming.program import StreamingProgram, bias_codes, weight_codes
 from foveate_model.machines.streaming.sparse_schedules import (
@@ -57,6 +58,7 @@ class Sparse(StreamingMachine[SparseProgram]):
     """
 
     kind, syntax = "sparse", "sparse:N"
+    logic: ClassVar[Mapping[str, LogicEstimate]] = {"digital": LogicEstimate(80.0, 1200, 80)}
     sizes: ClassVar[Mapping[str, int]] = {"number of lanes": MOST_CELLS}
     options = StreamingMachine.options | {"neurons", "links"}
 

@@ -34,6 +34,7 @@ def macro_deck(
     normals_of: Callable[[Element], Floats] | None,
     changes: Sequence[Change],
     start: Mapping[str, float] | None = None,
+    clock_seconds: float = CLOCK_SECONDS,
 ) -> Deck:
     """The `circuit` is the netlist's own or its layout's. Only the pins' `changes` drive it.
 
@@ -41,12 +42,12 @@ def macro_deck(
     """
     macro, deck = netlist.macro, transistor_deck(circuit, process, normals_of)
     deck.add("I", "ref", ("iref", GROUND), macro.reference_amperes)
-    edges = [(at * CLOCK_SECONDS, at * CLOCK_SECONDS + EDGE) for at, _ in changes[1:]]
+    edges = [(at * clock_seconds, at * clock_seconds + EDGE) for at, _ in changes[1:]]
     for pin in (pin for pin in macro.pins if not pin.from_array):
         for bit, wire in enumerate(macro.wires(pin.name)):
             levels = (SUPPLY * (pins[pin.name] >> bit & 1) for _, pins in changes)
             deck.source(node(wire), steps(levels, edges))
-    _add_pacing(deck, changes)
+    _add_pacing(deck, changes, clock_seconds)
     deck.resume(_powered_up(netlist) if start is None else start)
     # With a looser trtol, or with no capacitance on a net, Newton's method can flip a bit of
     # memory within one step. The option bypass would save time, but makes a held cell drift.
@@ -56,19 +57,19 @@ def macro_deck(
     else:
         deck.options(trtol=1)
     deck.separate_corners(EDGE * 1e-6)
-    deck.transient(EDGE, changes[-1][0] * CLOCK_SECONDS, _LONGEST_STEP, uic=True)
+    deck.transient(EDGE, changes[-1][0] * clock_seconds, _LONGEST_STEP, uic=True)
     deck.save([*observed_nodes(macro), "bias"])
     deck.card(".save", *(f"i(v{source})" for source in ("vdd", *input_nodes(macro))))
     return deck
 
 
-def _add_pacing(deck: Deck, changes: Sequence[Change]) -> None:
+def _add_pacing(deck: Deck, changes: Sequence[Change], clock_seconds: float) -> None:
     deck.comment("This wave shortens ngspice's steps in a run, and more while the latches decide.")
     corners = [(0.0, 0.0)]
     for (_, before), (clock, pins) in pairwise(changes):
         if pins["sense"] > before["sense"]:
             pulse = zip((0, EDGE, _DECISION, CLOCK_SECONDS), (0, 1, 1, 0), strict=True)
-            corners += [(clock * CLOCK_SECONDS + delay, level) for delay, level in pulse]
+            corners += [(clock * clock_seconds + delay, level) for delay, level in pulse]
     deck.source("deciding", corners)
     paces = {"run": _RUNNING_STEP, "deciding": _DECIDING_STEP}
     waves = (f"v({net})*sin({_RADIANS / step:.3g}*time)" for net, step in paces.items())

@@ -75,7 +75,7 @@ def read_models(
     corner: str, sizes: Iterable[Size], *, with_spreads: bool = False
 ) -> tuple[list[str], dict[Size, TransistorModel]]:
     """The `.param` cards that the models need, and the model of each size."""
-    transistors, parameters = _folders()
+    transistors, parameters = model_folders()
 
     def file_of(kind: str, part: str) -> Path:
         folder = Path(str(transistors).replace("{kind}", kind))
@@ -103,7 +103,8 @@ def magic_rules() -> Path:
     raise ToolError(f"{fault} sky130A/{_MAGIC_RULES}; {_REMEDY}")
 
 
-def _folders() -> tuple[Path, Path]:
+def model_folders() -> tuple[Path, Path]:
+    """That of the transistors, and that of the parameters."""
     if not (root := os.environ.get("PDK_ROOT")):
         raise ToolError(f"sky130 cells need the SKY130 PDK, and PDK_ROOT is not set; {_REMEDY}")
     for transistors, parameters in _LAYOUTS:

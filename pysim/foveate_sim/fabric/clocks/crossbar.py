@@ -69,6 +69,9 @@ class CrossbarClocks(FabricClocks):
         placing = self._step(1 + parts.placing * self._build.cells)
         return picking + placing, SwapRows(self._cells, *self._rows(parts.listing, residents))
 
+    def _clearing(self, clocks: int) -> int:
+        return max(clocks - self._parts.placing * self._build.cells, 0)
+
     def _follow_up(self) -> int:
         if not self._ranks:
             return SKIPPED

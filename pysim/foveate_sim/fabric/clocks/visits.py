@@ -72,7 +72,7 @@ class FabricClocks(VisitObserver, ABC):
         self._end("score", fetch + self._score())
         self._end("choose", self._choose() + pulse)
         self._is_fresh = self._rebids_all = self._is_new_tick = False
-        self._was_visited = bool(len(focus))
+        self._was_visited, self._words = bool(len(focus)), self._fabric.cost.words
         if not len(focus):
             swap, read = self._own_steps
             self._end("swap", (swap + 1) * SKIPPED)
@@ -84,7 +84,8 @@ class FabricClocks(VisitObserver, ABC):
         is_new = self._fabric.is_new[rows.cells]
         loading = self._array.loading(rows.cells[is_new], rows.first_beats[is_new] + latencies.load)
         last = rows.last_beat + latencies.field + latencies.loader
-        self._end("swap", moving + self._step(max(last + latencies.gathering, loading)))
+        adapting = self._adapting(rows, int(is_new.sum()), self.now + moving)
+        self._end("swap", moving + self._step(max(last + latencies.gathering, loading, adapting)))
         self.relax_began = self.now + 1
         self._end("relax", self._step(run_clocks(latencies.array, self._settings.dwell)))
 
@@ -95,6 +96,22 @@ class FabricClocks(VisitObserver, ABC):
         self._end("read", convert + self._follow_up() + latencies.step_overhead)
         ends_sweep = fabric.cost.visits % self._sweep == 0
         self._rebids_all = bool(ends_sweep and self._settings.ages and fabric.noise)
+
+    def _adapting(self, rows: SwapRows, newcomers: int, now: int) -> int:
+        """Until a macro's adapter has taken all of a swap that begins `now`.
+
+        It is an estimate, which takes the adapter to be never idle once the first row has come.
+        """
+        if (adapter := self._latencies.adapter) is None or not len(rows.cells):
+            return 0
+        settings = self._fabric.cost.words - self._words - newcomers
+        first = max(int(rows.first_beats[0]) + self._latencies.loader, adapter.waking - now)
+        clearing = self._clearing(newcomers * adapter.clearing)
+        return first + clearing + settings * adapter.setting + newcomers * adapter.load
+
+    def _clearing(self, clocks: int) -> int:
+        """What is left for the swap of the `clocks` that clearing the newcomers' links takes."""
+        return 0
 
     def _end(self, phase: str, steps: int) -> None:
         clocks = steps + self._latencies.step_overhead

@@ -1,8 +1,6 @@
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
-from inspect import getmodule
-from types import SimpleNamespace
 
 import pytest
 
@@ -34,6 +32,4 @@ def here():
 def tables_only(monkeypatch):
     """Leaves out the picture and the Verilog, which are most of the work of a small sweep."""
     monkeypatch.setattr(run, "_draw", lambda tables, folder: (folder / run.PICTURE).touch())
-    verilog = getmodule(export.write_verilog)
-    monkeypatch.setattr(verilog, "Top", lambda build: SimpleNamespace(name="top", build=build))
-    monkeypatch.setattr(verilog, "sources", lambda top: {"top.v": ""})
+    monkeypatch.setattr(export, "write_verilog", lambda *_, **__: None)

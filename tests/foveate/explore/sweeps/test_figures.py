@@ -69,8 +69,11 @@ def test_the_choice_is_the_least_hardware_and_then_the_loosest_parts(written):
         devices.resistor_mismatch = [0.01, 0.05]
     """
     entries, _ = expand(Spec.read(written(text, start="")))
-    rows, order = [{"meets_goal": True, "tts_seconds": 1.0} for _ in entries], []
-    while entry := choose(entries, rows):
+    rows, order = (
+        [{"meets_goal": True, "tts_seconds": 1.0, **x.resources.columns()} for x in entries],
+        [],
+    )
+    while entry := choose(entries, rows, Goal(0.9, 0.9, None, None)):
         rows[entry.number - 1]["meets_goal"] = False
         order.append([entry.settings[x] for x in ("machine", "weight_bits", "resistor_mismatch")])
     assert order == [[f"crossbar:{n}", b, m] for n in (4, 8) for b in (4, 8) for m in (0.05, 0.01)]

@@ -187,13 +187,14 @@ def test_every_kind_of_design_keeps_the_keys_that_release_1_stored(written):
 
 NUMBERS = [
     *("chips", "seeds", "lot", "fabric.neurons", "fabric.links", "fabric.clock_mhz"),
-    *(f"{table}.{key}" for table in ("goal", "run", "energy") for key in TABLES[table]),
+    *(f"{table}.{key}" for table in ("run", "energy", "area") for key in TABLES[table]),
+    *(f"goal.{key}" for key in ("quality", "yield", "seconds", "joules")),
 ]
 
 
 @pytest.mark.parametrize("key", NUMBERS)
 def test_every_number_is_bounded(key, written):
-    may_be_0 = key == "lot" or key.startswith("energy")
+    may_be_0 = key == "lot" or key.startswith(("energy", "area"))
     for value in ("nan", "inf", "-1", "1e300", "9" * 400, *["0"] * (not may_be_0)):
         with pytest.raises(InputError, match=r" is \S+; give a"):
             Spec.read(written(f"{key} = {value}"))

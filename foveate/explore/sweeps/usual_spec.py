@@ -1,0 +1,80 @@
+"""The sweep's file that stands in for one that the user has not written."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from foveate_model.machines import parse_machine
+from foveate_model.machines.compatibility import require_fabric, require_holding
+from foveate_model.problems.problem import Problem
+from foveate_model.support.errors import InputError, ToolError
+from foveate_spice.tech.sky130.pdk import model_folders
+
+# The most neurons on which each kind is tried, so that the sweep takes a few minutes.
+_MOST_FOR_CIRCUIT, _MOST_FOR_PAGING, _MOST_FOR_MACRO = 128, 256, 64
+
+_TEXT = """\
+# The designs that Foveate tries unasked. Edit a copy of this file, and sweep that.
+problems = [{{{problem}}}]
+machines = {machines}
+cells = {cells}
+dynamics = {dynamics}
+chips = 20
+
+[goal]
+quality = 0.97
+yield = 0.8
+prefer = "smallest"
+
+[fabric]
+clock_mhz = "routed"
+
+[devices]
+resistor_mismatch = 0.01
+opamp_offset = 0.001
+
+[run]
+sweeps = {sweeps}
+"""
+
+
+def usual_spec(file: str, reading: Mapping[str, Any], problem: Problem) -> str:
+    """The text of a sweep of a few machines of each kind that can hold the problem."""
+    size, is_quadratic = problem.network.size, _holds("crossbar:4", problem)
+    is_mesh = _holds("torus:2x2", problem)
+    paged = ["torus:2x2", "torus:4x4"] if is_mesh else ["crossbar:4", "crossbar:16"]
+    streaming = ["lattice:8", "lattice:64"] if is_mesh else ["sparse:4", "sparse:64"]
+    has_macro = is_quadratic and size <= _MOST_FOR_MACRO and _has_pdk()
+    if has_macro:
+        paged = paged[:1]  # ngspice takes minutes on a larger macro
+    machines = [*paged * (size <= _MOST_FOR_PAGING), *streaming] * (is_quadratic or is_mesh)
+    has_circuit = size <= _MOST_FOR_CIRCUIT or not machines
+    others = ["oscillator", "bifurcation"] * (has_circuit and is_quadratic) + ["cosm"] * is_mesh
+    return _TEXT.format(
+        problem=", ".join(f"{key} = {_toml(x)}" for key, x in {"file": file, **reading}.items()),
+        machines=_toml([*machines, *["full"] * has_circuit]),
+        cells=_toml(["opamp", *["sky130"] * has_macro]),
+        dynamics=_toml(["hopfield", *others]),
+        sweeps=_toml([4, 32] if size <= _MOST_FOR_PAGING else [16, 128, 1024]),
+    )
+
+
+def _holds(machine: str, problem: Problem) -> bool:
+    try:
+        require_holding(require_fabric(parse_machine(machine)), problem)
+    except InputError:
+        return False
+    return True
+
+
+def _has_pdk() -> bool:
+    try:
+        model_folders()
+    except ToolError:
+        return False
+    return True
+
+
+def _toml(value: Any) -> str:
+    """For text, numbers and lists of those, TOML is JSON."""
+    return json.dumps(value, ensure_ascii=False)
