@@ -1,11 +1,11 @@
 """Registers that run on every clock, and arithmetic that takes no DSP."""
 
-from operator import add
+from operator import or_
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 
-from foveate_hdl.lib.logic import one_hot_mux, reduce_tree
+from foveate_hdl.lib.logic import one_hot_mux, reduce_tree, times
 
 SELECT_CLOCKS = 2
 _CHOICES = 8
@@ -28,14 +28,12 @@ def selected(m: Module, choices: list[tuple[Any, Any]], name: str) -> Any:
         delayed(m, one_hot_mux(choices[first : first + size]), f"{name}_from_{first}")
         for first in range(0, len(choices), size)
     ]
-    return delayed(m, reduce_tree(lambda a, b: a | b, parts), name)
+    return delayed(m, reduce_tree(or_, parts), name)
 
 
 def product(value: Any, factor: Any) -> Any:
-    """`value` times an unsigned `factor`, by shifts and sums."""
-    zero = Const(0, value.shape())
-    rows = [Mux(bit, value, zero).shift_left(place) for place, bit in enumerate(factor)]
-    return _cut(reduce_tree(add, rows), value, len(factor))
+    """`times`, cut to the bits that it can need."""
+    return _cut(times(value, factor), value, len(factor))
 
 
 def long_product(m: Module, value: Any, factor: Any, name: str) -> Any:
