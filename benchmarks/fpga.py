@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from benchmarks.frame import Figure
+from foveate.build.design import Design
 from foveate.build.fpga import build_bitstream
 from foveate_hdl.fpga.parts import RESOURCES
 from foveate_model.support.errors import InputError
@@ -20,16 +21,17 @@ DESIGNS: tuple[tuple[str, dict[str, Any]], ...] = (
 
 def measure() -> Iterator[Figure]:
     for machine, options in DESIGNS:
-        measured, met = _route(machine, options)
-        work = f"{machine}, {options['array']}, {options['part']}"
-        yield Figure(work, measured, target=f"{options['mhz']} MHz", met=met)
+        yield route(f"{machine}, {options['array']}, {options['part']}", machine, **options)[0]
 
 
-def _route(machine: str, options: dict[str, Any]) -> tuple[str, bool]:
+def route(work: str, machine: str | Design, *, mhz: float, **options: Any) -> tuple[Figure, float]:
+    """The figure, and the routed rate in MHz, which is 0 if the design does not fit."""
+    target = f"{mhz:g} MHz"
     with tempfile.TemporaryDirectory() as folder:
         try:
-            result = build_bitstream(machine, folder, **options)
+            result = build_bitstream(machine, folder, mhz=mhz, **options)
         except InputError as does_not_fit:
-            return str(does_not_fit), False
+            return Figure(work, str(does_not_fit), target=target, met=False), 0.0
     usage = ", ".join(f"{getattr(result, name):,} {label}" for name, label in RESOURCES.items())
-    return f"{result.fmax_mhz:.1f} MHz; {usage}; {result.seconds:.0f} s", result.meets_timing
+    measured = f"{result.fmax_mhz:.1f} MHz; {usage}; {result.seconds:.0f} s"
+    return Figure(work, measured, target=target, met=result.meets_timing), result.fmax_mhz

@@ -94,7 +94,7 @@ def descent(
     is_stale = digests != earlier if earlier.shape == digests.shape else np.ones_like(spins)
     return replace(
         run,
-        ticks=[run.ticks[-1]._replace(sweeps=_count(sweeps or _MOST_SWEEPS))],
+        ticks=[run.ticks[-1]._replace(sweeps=_count(_MOST_SWEEPS if sweeps is None else sweeps))],
         states=np.where(
             program.neurons == EMPTY, RAIL // 2, HOPFIELD.at_rails(spins)[program.neurons]
         ),
