@@ -13,9 +13,10 @@ from foveate.build.jobs import plan_job
 from foveate.build.streaming import plan_run
 from foveate_hdl.fabric.streaming.datapath import STATES
 from foveate_hdl.host.streaming_job import StreamingJob
-from foveate_model.dynamics import DYNAMICS, parse_dynamics
+from foveate_model.dynamics.hopfield import Hopfield
 from foveate_sim.solvers.steppers import choose_stepper
 from foveate_sim.solvers.steppers.base import Stepper
+from foveate_sim.solvers.steppers.ising import ISING_STEPPERS
 
 STREAMING_MHZ = 80.0
 _PAGED = (
@@ -100,11 +101,12 @@ def _loading_clocks(goal: Goal, sweeps: int) -> int:
 def _quickest_solver(file: str, gap: float) -> tuple[float, str]:
     """The milliseconds of the quickest dynamics on one core, and its name."""
     goal, found = Goal("full", file, gap), (math.inf, "")
-    usual = choose_stepper(goal.problem, None).dynamics.partition(":")[0]
-    for name in dict.fromkeys([usual, *DYNAMICS]):
-        stepper = choose_stepper(goal.problem, "coarse", parse_dynamics(name))
+    rules = [Hopfield(), *(kind() for kind in ISING_STEPPERS)]
+    usual = choose_stepper(goal.problem, None)  # first, so that its time cuts the others short
+    for stepper in (usual, *(choose_stepper(goal.problem, "coarse", rule) for rule in rules)):
         _solver_trials(stepper, 1)  # compiles its kernel
-        found = min(found, (_shortest(goal, partial(_solver_trials, stepper), found[0])[1], name))
+        _, milliseconds = _shortest(goal, partial(_solver_trials, stepper), found[0])
+        found = min(found, (milliseconds, stepper.dynamics))
     return found
 
 
