@@ -11,6 +11,7 @@ from foveate.build.jobs import RunOptions
 from foveate.build.prediction import predict_run
 from foveate.build.streaming import plan_run
 from foveate.hdl import Design
+from foveate_hdl.host.streaming_job import StreamingJob
 from foveate_model.machines.streaming.lattice_rows import cut_into_rows
 from foveate_model.machines.streaming.program import EMPTY
 from foveate_model.machines.streaming.sparse import LATENCY
@@ -153,3 +154,9 @@ def test_a_designs_keywords_make_it_again():
     for machine in ("lattice:4", "sparse:64"):
         design = Design(machine, problem=random_mesh(7, 5, "x", steps=3, biased=True))
         assert Design(**design.keywords) == design
+
+
+def test_an_edit_of_no_sweeps_is_refused():
+    run = planned("lattice:4", random_mesh(4, 4), cycles=2)
+    with pytest.raises(fv.InputError, match="number of cycles"):
+        StreamingJob(run).edited(run, 0)
