@@ -1,4 +1,4 @@
-"""What a run leaves in a machine, as the host reads it and as the bit-exact model predicts it."""
+"""What a run leaves in a machine or in its bit-exact model, and how two such ends differ."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -8,71 +8,74 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foveate.build.jobs import PlannedJob
-from foveate.build.prediction import ModelRun
 from foveate.build.results import FabricResult, fabric_result, streaming_result
 from foveate_hdl.host.host import Host
 from foveate_hdl.host.streaming_job import StreamingJob
-from foveate_model.machines.streaming.run import GAIN
+from foveate_model.machines.streaming.run import GAIN, StreamingRun
 from foveate_model.problems.problem import Problem
-from foveate_model.support.types import Floats
-from foveate_sim.fabric.streaming import StreamingModel
+from foveate_model.support.types import Floats, Ints
 
 AnyJob = PlannedJob | StreamingJob
 
 
 @dataclass(frozen=True)
 class EndState:
-    """The `memory`, by what it holds, and the `counters` at the end of a `job`."""
+    """The `memory`, by what it holds, and the `counters` at the end of a `run`."""
 
-    job: AnyJob
+    run: PlannedJob | StreamingRun
     memory: Mapping[str, NDArray[Any]]
     counters: Mapping[str, int]
 
     @classmethod
     def of_machine(cls, job: AnyJob, host: Host) -> Self:
         if isinstance(job, StreamingJob):
-            return cls(job, {"states": job.states(host.entries)}, host.counters())
-        return cls(job, _paged_memory(*host.memory(job)), host.counters())
+            return cls.streaming(job.run, job.states(host.entries), host.counters())
+        return cls.paged(job, *host.memory(job), host.counters())
 
     @classmethod
-    def of_model(cls, job: AnyJob) -> Self:
-        """A paged machine's clocks are left out, since its cycle model is only close."""
-        if isinstance(job, StreamingJob):
-            model, rows = StreamingModel(job.run), job.run.program.order
-            for _ in model.advance():
-                pass
-            states = np.zeros_like(job.run.states)
-            states[rows] = model.states[rows]
-            return cls(job, {"states": states}, model.counters)
-        run = ModelRun(job)
-        for _ in run.visits:
-            pass
-        fabric = run.fabric
-        return cls(job, _paged_memory(fabric.u, fabric.v, fabric.lines), vars(fabric.cost))
+    def paged(
+        cls,
+        job: PlannedJob,
+        u: Floats,
+        v: Floats,
+        lines: Floats | None,
+        counters: Mapping[str, int],
+    ) -> Self:
+        memory = {"states": u, "outputs": v} | ({} if lines is None else {"lines": lines})
+        return cls(job, memory, counters)
+
+    @classmethod
+    def streaming(cls, run: StreamingRun, states: Ints, counters: Mapping[str, int]) -> Self:
+        """A row that the problem does not use counts as zeros, since no host reads it."""
+        used, rows = np.zeros_like(run.states), run.program.order
+        used[rows] = states[rows]
+        return cls(run, {"states": used}, counters)
 
     @property
     def network(self) -> tuple[Problem, Floats, float]:
         """The problem, its network's state and the last gain."""
-        job, memory = self.job, self.memory
-        if isinstance(job, StreamingJob):
-            return job.run.problem, job.run.state(memory["states"]), GAIN
-        state = job.mapping.state(memory["outputs"], job.last_gain, memory.get("lines"))
-        return job.mapping.problem, state, job.last_gain
+        run, memory = self.run, self.memory
+        if isinstance(run, StreamingRun):
+            return run.problem, run.state(memory["states"]), GAIN
+        state = run.mapping.state(memory["outputs"], run.last_gain, memory.get("lines"))
+        return run.mapping.problem, state, run.last_gain
 
-    def result(self, seconds: float) -> FabricResult:
+    @property
+    def exact_counters(self) -> dict[str, int]:
+        """All but a paged machine's clocks, to which its cycle model is only close."""
+        is_streaming = isinstance(self.run, StreamingRun)
+        return {name: x for name, x in self.counters.items() if is_streaming or name != "clocks"}
+
+    def result(self, seconds: float = 0.0) -> FabricResult:
         """The answer is scored from the problem's own data."""
-        if isinstance(self.job, StreamingJob):
-            return streaming_result(self.job.run, self.memory["states"], self.counters, seconds)
-        return fabric_result(self.job, self.network[1], self.counters, seconds)
+        if isinstance(self.run, StreamingRun):
+            return streaming_result(self.run, self.memory["states"], self.counters, seconds)
+        return fabric_result(self.run, self.network[1], self.counters, seconds)
 
     def differences(self, model: Self) -> Iterator[str]:
         for name, words in model.memory.items():
             if wrong := np.count_nonzero(self.memory[name] != words):
                 yield f"{wrong:,} of the {name} that the host reads differ from the model's"
-        for name, count in model.counters.items():
+        for name, count in model.exact_counters.items():
             if self.counters[name] != count:
                 yield f"the machine counts {self.counters[name]:,} {name}, and the model {count:,}"
-
-
-def _paged_memory(u: Floats, v: Floats, lines: Floats | None) -> dict[str, Floats]:
-    return {"states": u, "outputs": v} | ({} if lines is None else {"lines": lines})

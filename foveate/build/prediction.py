@@ -3,8 +3,9 @@
 import time
 from dataclasses import replace
 
+from foveate.build.end_state import EndState
 from foveate.build.jobs import PlannedJob
-from foveate.build.results import FabricResult, fabric_result, streaming_result
+from foveate.build.results import FabricResult
 from foveate_hdl.arrays.macro_adapter import MacroAdapter
 from foveate_hdl.fabric.visits import Fabric
 from foveate_model.machines.macro_port import MacroPort
@@ -79,28 +80,30 @@ class ModelRun:
             fabric, mechanism, *run, HoldTimer(build, settings, self.timing, self.port)
         )
 
-    def state(self) -> Floats:
-        """The network's, as the host would read it now."""
-        return self._job.mapping.state(self.fabric.v, self._job.last_gain, self.fabric.lines)
+    def end_state(self) -> EndState:
+        """What the host would read, if the run ended now."""
+        fabric, counters = self.fabric, vars(self.fabric.cost) | {"clocks": self.timing.clocks}
+        return EndState.paged(self._job, fabric.u, fabric.v, fabric.lines, counters)
 
-    def result(self, seconds: float = 0.0) -> FabricResult:
-        counters = vars(self.fabric.cost) | {"clocks": self.timing.clocks}
-        return fabric_result(self._job, self.state(), counters, seconds)
+
+def predict_end(
+    run: PlannedJob | StreamingRun, array: ArrayModel | None = None, macro: MacroPort | None = None
+) -> EndState:
+    """Make the whole run on the model. A paged machine's clocks come from its cycle model."""
+    if isinstance(run, StreamingRun):
+        model = StreamingModel(run)
+        for _ in model.advance():
+            pass
+        return EndState.streaming(run, model.states, model.counters)
+    paged = ModelRun(run, array, macro)
+    for _ in paged.visits:
+        pass
+    return paged.end_state()
 
 
 def predict(
-    job: PlannedJob, array: ArrayModel | None = None, macro: MacroPort | None = None
+    run: PlannedJob | StreamingRun, array: ArrayModel | None = None, macro: MacroPort | None = None
 ) -> FabricResult:
-    """What the machine would answer and count. Its `clocks` come from the cycle model."""
-    started, run = time.perf_counter(), ModelRun(job, array, macro)
-    for _ in run.visits:
-        pass
-    return run.result(time.perf_counter() - started)
-
-
-def predict_run(run: StreamingRun) -> FabricResult:
-    """What a streaming machine would answer and count."""
-    started, model = time.perf_counter(), StreamingModel(run)
-    for _ in model.advance():
-        pass
-    return streaming_result(run, model.states, model.counters, time.perf_counter() - started)
+    """What the machine would answer and count."""
+    started = time.perf_counter()
+    return predict_end(run, array, macro).result(time.perf_counter() - started)

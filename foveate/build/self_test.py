@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from foveate.build.design import Design
 from foveate.build.jobs import PlannedJob
-from foveate.build.prediction import ModelRun
+from foveate.build.prediction import predict_end
 from foveate.build.recording import RecordedLoad, record_load
 from foveate_hdl.fabric.streaming.datapath import STATES
 from foveate_hdl.fabric.tables import Entries, paired
@@ -26,7 +26,6 @@ from foveate_model.problems.membrane import Membrane
 from foveate_model.structure.mesh import neighbour_table
 from foveate_model.support.errors import InputError
 from foveate_model.support.types import Floats, Ints
-from foveate_sim.fabric.streaming import StreamingModel
 from foveate_sim.paging.arrays import ArrayModel
 
 _VISITS, _TICKS, _SWEEPS = 6, 3, 8
@@ -61,26 +60,21 @@ def bench_run(design: Design, layout: AddressMap) -> BenchRun:
     mesh, load = _largest_that_fits(design, layout)
     job, samples = load.job, None
     if isinstance(job, StreamingJob):
-        model, rows = StreamingModel(job.run), job.run.program.order
-        for _ in model.advance():
-            pass
-        states = {STATES: job.topology.tables[STATES].entries(rows, state=model.states[rows])}
-        counters, clocks = model.counters, model.counters["clocks"]
+        end, rows, table = predict_end(job.run), job.run.program.order, job.topology.tables[STATES]
+        states = {STATES: table.entries(rows, state=end.memory["states"][rows])}
         length = f"{_SWEEPS} sweeps"
     else:
         array = ConstantArray(job) if job.build.array == "analog" else None
-        run = ModelRun(job, array)
-        for _ in run.visits:
-            pass
-        pairs = (run.fabric.u, job.numbers.state), (run.fabric.v, job.numbers.output)
+        end, grids = predict_end(job, array), (job.numbers.state, job.numbers.output)
+        pairs = zip((end.memory["states"], end.memory["outputs"]), grids, strict=True)
         words = paired(*(codes(values, grid) % 2**grid.bits for values, grid in pairs))
         states, samples = {"neuron_state": (job.addresses, words)}, array.codes if array else None
-        counters, clocks, length = vars(run.fabric.cost), run.timing.clocks, f"{_VISITS} visits"
+        length = f"{_VISITS} visits"
     return BenchRun(
         description=f"{length} of a random problem on a mesh of {mesh.width}x{mesh.height}",
         writes=load.writes,
-        clocks=clocks,
-        expected=[*_expected(layout, states, counters)],
+        clocks=end.counters["clocks"],
+        expected=[*_expected(layout, states, end.exact_counters)],
         samples=samples,
     )
 

@@ -61,10 +61,10 @@ class FabricBatch(Batch):
         yield 1.0
 
     def state(self, lane: int) -> Floats:
-        return self._model.state()
+        return self._model.end_state().network[1]
 
     def report(self) -> DesignReport:
-        outcome = self._model.result()
+        outcome = self._model.end_state().result()
         steps = outcome.cost["updates"] // max(self.stepper.size, 1)
         taus = outcome.cost["visits"] * self._job.dwell
         return DesignReport(None, outcome.cycles, outcome.warnings, steps, taus, outcome=outcome)

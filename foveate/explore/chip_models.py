@@ -15,7 +15,7 @@ import numpy as np
 from foveate.build.design import Design, design_of, given, machine_of, take
 from foveate.build.jobs import PlannedJob, RunOptions, plan_job
 from foveate.build.macros import plan_macro
-from foveate.build.prediction import predict, predict_run
+from foveate.build.prediction import predict
 from foveate.build.results import FabricResult
 from foveate.build.streaming import plan_run
 from foveate.verify.arrays.chips import chip_array
@@ -272,7 +272,7 @@ class StreamingChips(ChipModel):
         (chip,) = chips
         own = self.replaying_seed(chip, seed, stride)
         run = plan_run(self._design, self.problem, cycles=self._cycles, seed=own)
-        result = predict_run(run)
+        result = predict(run)
         return [
             RunRecord(
                 value=result.value,

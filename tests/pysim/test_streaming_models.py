@@ -8,7 +8,7 @@ import pytest
 import foveate as fv
 from foveate.build.budgets import fit_to_clocks
 from foveate.build.jobs import RunOptions
-from foveate.build.prediction import predict_run
+from foveate.build.prediction import predict
 from foveate.build.streaming import plan_run
 from foveate.hdl import Design
 from foveate_hdl.host.streaming_job import StreamingJob
@@ -77,12 +77,12 @@ def test_it_finds_the_optimum_of_a_small_odd_torus(machine, dynamics, biased):
     best = np.argmin(np.sum(spins * (spins @ couplings.toarray() / 2 + fields), axis=1))
     runs = (planned(machine, problem, seed=seed, dynamics=dynamics) for seed in range(5))
     optimum = problem.instance.score(spins[best] > 0)
-    assert np.median([predict_run(run).value for run in runs]) == pytest.approx(optimum)
+    assert np.median([predict(run).value for run in runs]) == pytest.approx(optimum)
 
 
 def test_a_lattice_stops_only_where_no_flip_would_gain():
     problem = random_mesh(31, 40, "xy", steps=3)
-    result = predict_run(planned("lattice:8", problem, cycles=400))
+    result = predict(planned("lattice:8", problem, cycles=400))
     spins = 2 * result.solution - 1
     assert np.all(spins * (problem.instance.spin_glass()[0] @ spins) <= 0)
     assert result.cost["sweeps"] < 400
@@ -92,7 +92,7 @@ def test_a_lattice_stops_only_where_no_flip_would_gain():
 def test_an_answer_does_not_depend_on_spare_capacity():
     problem = random_mesh(12, 10, "y")
     for machine, more in ("lattice:4", {"mesh": "64x64"}), ("sparse:32", {"neurons": 5000}):
-        tight, roomy = (predict_run(planned(machine, problem, cycles=30, **x)) for x in ({}, more))
+        tight, roomy = (predict(planned(machine, problem, cycles=30, **x)) for x in ({}, more))
         assert np.array_equal(tight.solution, roomy.solution)
 
 
@@ -103,7 +103,7 @@ def test_a_budget_gives_the_longest_run_that_is_sure_to_fit(machine):
     for clocks in (500, 5_000, 100_000):
         cycles = fit_to_clocks(design, problem, RunOptions(), clocks).cycles
         run, longer = (plan_run(design, problem, cycles=x) for x in (cycles, cycles + 1))
-        assert predict_run(run).clocks <= run.most_clocks <= clocks < longer.most_clocks
+        assert predict(run).clocks <= run.most_clocks <= clocks < longer.most_clocks
     with pytest.raises(fv.InputError, match=r"20 clocks are too few for one sweep; give \d+"):
         fit_to_clocks(design, problem, RunOptions(), 20)
     with pytest.raises(fv.InputError, match="takes no cycles"):
@@ -119,7 +119,7 @@ def test_a_weights_word_is_the_narrowest_that_is_exact(weights, bits):
 
 def test_weights_that_round_to_zero_are_reported():
     run = planned("sparse:4", random_graph(20, 6, steps=0), weight_bits=2, cycles=2)
-    assert "round to zero; raise --weight-bits" in predict_run(run).warnings[0]
+    assert "round to zero; raise --weight-bits" in predict(run).warnings[0]
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,8 @@ import time
 
 from foveate.build.driver import Driver
 from foveate.build.end_state import EndState
+from foveate.build.prediction import predict_end
+from foveate_hdl.host.streaming_job import StreamingJob
 from foveate_model.support.errors import ToolError
 from foveate_model.support.types import Progress, no_progress
 
@@ -11,11 +13,14 @@ _POLL_SECONDS = 0.002
 
 
 class ComparingDriver(Driver):
+    """A `Driver` that runs the bit-exact model while the machine is running."""
+
     def run_beside_model(self, timeout: float, progress: Progress) -> tuple[EndState, list[str]]:
         """The machine's end, and how it differs. No model of an analog array is exact."""
         self.start()
         progress("modelling", 0.0)
-        model = EndState.of_model(self._loaded())
+        job = self._loaded()
+        model = predict_end(job.run if isinstance(job, StreamingJob) else job)
         self.wait(timeout, progress, model.counters["visits"])
         end, is_exact = self._end_state(), self._design.keywords["array"] == "digital"
         return end, [*end.differences(model)] if is_exact else []

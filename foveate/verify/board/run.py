@@ -99,7 +99,7 @@ def run_on_board(
                 driver.reseed(seed + number)
             end, found = driver.run_beside_model(timeout, _share_of(progress, number, seeds))
             differences += [f"seed {seed + number}: {text}" for text in found]
-            values.append((answer := end.result(seconds=0.0)).value)
+            values.append((answer := end.result()).value)
             if best is None or _is_better(answer, best[0]):
                 best = answer, end
 

@@ -8,7 +8,7 @@ import pytest
 
 import foveate as fv
 from foveate.build.jobs import plan_job
-from foveate.build.prediction import predict, predict_run
+from foveate.build.prediction import predict
 from foveate.build.streaming import plan_run
 from foveate.hdl import Design
 from tests.streaming_problems import noisy_disc, random_graph, random_mesh
@@ -40,7 +40,7 @@ def test_every_machine_fills_most_of_a_budget_and_no_more(machine, options):
 def test_the_first_replica_is_the_run_that_the_hardware_makes():
     design = Design("sparse:8", problem=MESH)
     result = fv.solve(MESH, machine="sparse:8", cycles=2, seed=5, replicas=6, target=0)
-    assert result.values[0] == predict_run(plan_run(design, MESH, cycles=2, seed=5)).value
+    assert result.values[0] == predict(plan_run(design, MESH, cycles=2, seed=5)).value
     assert len(set(result.values)) > 1 and result.cost["sweeps"] == 2 and result.success == 1
 
     design = Design("torus:3x3", problem=MESH, array="digital", weight_bits=5)

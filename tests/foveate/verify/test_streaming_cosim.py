@@ -10,7 +10,7 @@ import pytest
 
 import foveate as fv
 from foveate.build.jobs import RunOptions
-from foveate.build.prediction import predict_run
+from foveate.build.prediction import predict
 from foveate.build.streaming import plan_run
 from foveate.verify.cosim.options import SimulatorOptions
 from foveate.verify.cosim.streaming import harness
@@ -182,7 +182,7 @@ def test_the_driver_writes_only_an_edit_and_the_lattice_skips_the_other_rows(tmp
     settings = SimulatorOptions(simulator="icarus")
     loop = Editing(image, "lattice:4", {}, RunOptions(cycles=1), None, settings, edited=edited)
     assert loop.execute(tmp_path).mismatches == 0
-    first = predict_run(plan_run(loop.design, image, cycles=18))
+    first = predict(plan_run(loop.design, image, cycles=18))
     assert (loop.first.value, loop.first.clocks) == (first.value, first.clocks)
     assert loop.rewritten < loop.loaded / 10
     assert loop.second.solution[1:4, 2:5].all() and not first.solution[1:4, 2:5].any()

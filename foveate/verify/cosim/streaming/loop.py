@@ -7,6 +7,7 @@ from typing import Any
 
 from foveate.build.budgets import fit_to_clocks
 from foveate.build.design import Design, design_of
+from foveate.build.end_state import EndState
 from foveate.build.jobs import RunOptions
 from foveate.build.results import streaming_result
 from foveate.build.streaming import plan_run
@@ -20,10 +21,8 @@ from foveate.verify.cosim.streaming.bursts import HarnessBursts
 from foveate.verify.cosim.streaming.scoreboard import SWEEP_COLUMNS, SweepScoreboard
 from foveate_hdl.host.host import Host
 from foveate_hdl.host.streaming_job import StreamingJob
-from foveate_model.machines.streaming.run import GAIN
 from foveate_model.problems.problem import Problem
 from foveate_model.support.errors import InputError
-from foveate_model.support.types import Ints
 from foveate_sim.paging.checkpoint import Checkpoint
 
 _USUAL_CLOCKS, _FEWEST_USUAL_SWEEPS = 20_000, 16
@@ -87,12 +86,10 @@ class StreamingLoop(ClosedLoop):
             simulation.run_clocks(self.reset_after)
         host, board = self._begin(simulation), self._board
         self._follow(simulation, host)
-        self._states: Ints | None = None
-        self._counters: dict[str, int] = {}
-        if board.has_hung:
+        self._end = None if board.has_hung else EndState.of_machine(self.job, host)
+        if board.mismatches or self._end is None:
             return board.mismatches
-        self._states, self._counters = self.job.states(host.entries), host.counters()
-        return board.mismatches or [*board.final_differences(self._states, self._counters)]
+        return [*board.final_differences(self._end)]
 
     def _begin(self, simulation: Relay) -> Host:
         simulation.set("rst", 1)
@@ -117,10 +114,10 @@ class StreamingLoop(ClosedLoop):
             self.settings.progress("sweeps", len(board.sweeps) / self.job.run.sweeps)
 
     def conclude(self, scratch: Path) -> Outcome:
-        run, board, states = self.job.run, self._board, self._states
+        board, end = self._board, self._end
         return Outcome(
-            streaming_result(run, states, self._counters, seconds=0.0),
+            end.result() if end else streaming_result(self.job.run, None, {}, seconds=0.0),
             [SWEEP_COLUMNS, *board.sweeps],
-            end=None if states is None else (run.state(states), GAIN),
+            end=end.network[1:] if end else None,
             predicted_clocks=board.model.counters["clocks"],
         )

@@ -1,15 +1,13 @@
 """The comparison of every row that a streaming machine writes with its bit-exact model's."""
 
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
-import numpy as np
-
+from foveate.build.end_state import EndState
 from foveate.verify.cosim.monitor import read_event
 from foveate.verify.cosim.streaming import harness
 from foveate_hdl.fabric.streaming.datapath import STATES
 from foveate_hdl.host.streaming_job import StreamingJob
-from foveate_model.support.types import Ints
 from foveate_sim.fabric.streaming import StreamingModel
 
 SWEEP_COLUMNS = ("sweep", "rows", "last_write_clock")
@@ -40,16 +38,12 @@ class SweepScoreboard:
             self.has_ended = self.has_hung = True
             self._note("the machine hangs" if letter == harness.HUNG else "an output is undefined")
 
-    def final_differences(self, states: Ints, counters: Mapping[str, int]) -> Iterator[str]:
+    def final_differences(self, end: EndState) -> Iterator[str]:
         """In what the host reads back."""
-        rows = self.model.run.program.order
-        if wrong := np.count_nonzero(states[rows] != self.model.states[rows]):
-            yield f"at the end, {wrong:,} states that the host reads differ from the model's"
-        for name, count in self.model.counters.items():
-            if counters[name] != count:
-                yield f"the Verilog counts {counters[name]:,} {name}, and the model {count:,}"
-        if counters["clocks"] != self._busy_clocks:
-            yield f"it counts {counters['clocks']:,} clocks, and was busy for {self._busy_clocks:,}"
+        model, clocks = self.model, end.counters["clocks"]
+        yield from end.differences(EndState.streaming(model.run, model.states, model.counters))
+        if clocks != self._busy_clocks:
+            yield f"it counts {clocks:,} clocks, and was busy for {self._busy_clocks:,}"
 
     def _has_more(self) -> bool:
         """Whether a row is due, for which the model may have to make another sweep."""
