@@ -61,6 +61,7 @@ def test_a_file_as_an_editor_saves_it_reads_the_same(tmp_path):
         ("37", "37\n[held_high]\nbusy = 4", "busy is under both pins and held_high"),
         ("37", "37\n[held_high]\nrst = 4", "rst is the name of a signal of the design's"),
         ("[pins]", "pins", "Expected '='"),
+        pytest.param("= 12", "= " + "9" * 5000, "Exceeds the limit", id="thousands of digits"),
     ],
 )
 def test_a_wrong_file_is_refused_with_its_cause(old, new, message, tmp_path):

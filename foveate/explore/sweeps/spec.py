@@ -27,7 +27,7 @@ from foveate_model.network.noise import Noise
 from foveate_model.problems.formulations import formulate
 from foveate_model.support.errors import InputError, WriteError
 from foveate_model.support.quantities import require_between, require_count, require_positive
-from foveate_model.support.settings import read_text
+from foveate_model.support.settings import parse_toml, read_text
 
 MOST_RUNS = 1_000_000
 MOST_DESIGNS = 10_000
@@ -118,11 +118,7 @@ class Spec:
             return replace(cls._of(text, tomllib.loads(text), Path()), is_usual=True)
         refuse_options("a sweep's TOML file", "give that with the problem, in the file", **reading)
         text = read_text(path)
-        try:
-            document = tomllib.loads(text)
-        except ValueError as error:  # also of a number with thousands of digits
-            example = 'machines = ["crossbar:8"]'
-            raise InputError(f"{path}: {error}; write lines like {example}") from None
+        document = parse_toml(path, text, 'machines = ["crossbar:8"]')
         try:
             return cls._of(text, document, path.parent)
         except WriteError:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +11,7 @@ from foveate_hdl.fpga.constraints import PinFile
 from foveate_hdl.fpga.parts import BOARDS, PARTS, Part, spelling
 from foveate_model.support.errors import InputError
 from foveate_model.support.quantities import require_positive
-from foveate_model.support.settings import one_of, read_text, require_known
+from foveate_model.support.settings import one_of, parse_toml, read_text, require_known
 
 _NEEDED = ("part", "package", "oscillator_mhz", "pins")
 _OPTIONAL = ("loader", "held_high", "io_standard")
@@ -50,10 +49,10 @@ class Board:
             raise InputError(
                 f"{str(board)!r} is not a known board; give {one_of([*BOARDS, 'a .toml file'])}"
             )
-        text = read_text(path)
+        document = parse_toml(path, read_text(path), 'part = "up5k"')
         try:
-            return cls._of(path, tomllib.loads(text))
-        except (tomllib.TOMLDecodeError, InputError) as error:
+            return cls._of(path, document)
+        except InputError as error:
             raise InputError(f"{path}: {error}") from None
 
     @classmethod

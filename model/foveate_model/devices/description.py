@@ -2,7 +2,6 @@
 
 import json
 import os
-import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import partial
@@ -12,9 +11,8 @@ from typing import Any, Self
 
 from foveate_model.devices.subcircuits import ROLES, Subcircuit
 from foveate_model.support.errors import InputError
-from foveate_model.support.folders import note_input
 from foveate_model.support.quantities import require_count
-from foveate_model.support.settings import read_text, require_known
+from foveate_model.support.settings import parse_toml, read_text, require_known
 
 DEFAULT_CELLS = "opamp"
 """The name of the usual technology."""
@@ -88,12 +86,9 @@ class Devices:
     def read(cls, path: str | os.PathLike[str]) -> Self:
         """From a TOML file whose keys are these fields. It names other files relative to itself."""
         path = Path(path)
-        text = read_text(path)
-        note_input(path)
+        settings = parse_toml(path, read_text(path), "opamp_offset = 1e-3")
         try:
-            return cls.of(tomllib.loads(text), path.parent)
-        except tomllib.TOMLDecodeError as error:
-            raise InputError(f"{path}: {error}; write lines like opamp_offset = 1e-3") from None
+            return cls.of(settings, path.parent)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
 

@@ -1,8 +1,10 @@
 """Reading a file of settings, and suggesting the right name for a wrong one."""
 
+import tomllib
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 from foveate_model.support.errors import InputError
 from foveate_model.support.folders import note_input
@@ -15,6 +17,14 @@ def read_text(path: Path) -> str:
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"{path}: {cause}; name a file that can be read") from None
+
+
+def parse_toml(path: Path, text: str, example: str) -> dict[str, Any]:
+    """The settings in the `text` of that file. A refusal shows the `example` of a line."""
+    try:
+        return tomllib.loads(text)
+    except ValueError as error:  # also of a number with thousands of digits
+        raise InputError(f"{path}: {error}; write lines like {example}") from None
 
 
 def require_known(what: str, given: Iterable[str], known: Collection[str]) -> None:
