@@ -46,6 +46,11 @@ def test_a_file_as_an_editor_saves_it_reads_the_same(tmp_path):
     assert Board.read(board_file(tmp_path, saved.replace("\n", "\r\n"))) == clean
 
 
+def test_a_pin_that_is_held_high_may_have_capitals(tmp_path):
+    board = Board.read(board_file(tmp_path, ICE40_BOARD + "[held_high]\nFLASH_CS = 16"))
+    assert "set_io FLASH_CS 16" in board.pin_file().text
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
@@ -60,6 +65,10 @@ def test_a_file_as_an_editor_saves_it_reads_the_same(tmp_path):
         ("37", '37\n[held_high]\n"a b" = 4', "a pin's name is 'a b'"),
         ("37", "37\n[held_high]\nbusy = 4", "busy is under both pins and held_high"),
         ("37", "37\n[held_high]\nrst = 4", "rst is the name of a signal of the design's"),
+        ("37", "37\n[held_high]\noutput = 4", "a port of the Verilog cannot be called output"),
+        ("37", "37\n[held_high]\nboot_ = 4", "a port of the Verilog cannot be called boot_"),
+        ("37", '37\n[held_high]\nio_standard = "LVCMOS25"', "io_standard is under [held_high]"),
+        ("= 12", "= 12_000_000", "oscillator_mhz is 12000000; give a number from 0.001 to 1000"),
         ("[pins]", "pins", "Expected '='"),
         pytest.param("= 12", "= " + "9" * 5000, "Exceeds the limit", id="thousands of digits"),
     ],

@@ -7,6 +7,8 @@ from pathlib import Path
 from foveate_hdl.fpga.pll import Ecp5Pll, Ice40Pll, Pll
 from foveate_model.support.errors import InputError
 
+LEAST_MHZ = 0.001  # nextpnr keeps a period in 32 bits of picoseconds
+MOST_MHZ = 1000
 DEFAULT_TIMEOUT = 7200.0
 
 # Each JSON key, and what a message calls it.

@@ -10,7 +10,7 @@ from foveate_hdl.fpga.board import Board
 from foveate_hdl.fpga.constraints import PinFile
 from foveate_hdl.fpga.link.protocol import LINKS
 from foveate_hdl.fpga.link.uart import LEAST_CLOCKS_PER_BIT
-from foveate_hdl.fpga.parts import PARTS, Part, spelling
+from foveate_hdl.fpga.parts import LEAST_MHZ, MOST_MHZ, PARTS, Part, spelling
 from foveate_hdl.fpga.pll import Pll
 from foveate_model.support.errors import InputError
 from foveate_model.support.quantities import require_count, require_positive
@@ -19,9 +19,7 @@ USUAL_BAUDS = (1_000_000, 115_200, 9_600)
 FAST_BAUDS = (3_000_000, *USUAL_BAUDS)
 
 _BAUD_TOLERANCE = 0.02
-_LEAST_MHZ = 0.001  # nextpnr keeps a period in 32 bits of picoseconds
-_MOST_MHZ = 1000
-_MOST_BAUD = _MOST_MHZ * 10**6
+_MOST_BAUD = MOST_MHZ * 10**6
 _PLL_SHORTFALL = 0.1  # how far below a rate the PLL may look for one that suits a baud rate
 _ROUTING_SPREAD = 0.05  # by which one route's rate differs from another's
 
@@ -151,9 +149,9 @@ def _fixed_by(board: Board, option: str, given: str | None, fixed: str) -> str:
 
 def _require_rate(mhz: float) -> float:
     mhz = require_positive("the clock rate", mhz)
-    if not _LEAST_MHZ <= mhz <= _MOST_MHZ:
+    if not LEAST_MHZ <= mhz <= MOST_MHZ:
         raise InputError(
-            f"the clock rate is {mhz:g} MHz; give it in MHz, from {_LEAST_MHZ} to {_MOST_MHZ}"
+            f"the clock rate is {mhz:g} MHz; give it in MHz, from {LEAST_MHZ} to {MOST_MHZ}"
         )
     return mhz
 
