@@ -5,12 +5,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from foveate_model.machines import parse_machine
-from foveate_model.machines.compatibility import require_fabric, require_holding
+from foveate_model.machines.compatibility import require_fabric, require_holding, require_quadratic
+from foveate_model.machines.streaming.machine import StreamingMachine
 from foveate_model.problems.problem import Problem
 from foveate_model.support.errors import InputError, ToolError
 from foveate_spice.tech.sky130.pdk import model_folders
 
 # The most neurons on which each kind is tried, so that the sweep takes a few minutes.
+# A problem that no quicker kind holds gets the slower one at any size.
 _MOST_FOR_CIRCUIT, _MOST_FOR_PAGING, _MOST_FOR_MACRO = 128, 256, 64
 
 _TEXT = """\
@@ -44,10 +46,12 @@ def usual_spec(file: str, reading: Mapping[str, Any], problem: Problem) -> str:
     is_mesh = _holds("torus:2x2", problem)
     paged = ["torus:2x2", "torus:4x4"] if is_mesh else ["crossbar:4", "crossbar:16"]
     streaming = ["lattice:8", "lattice:64"] if is_mesh else ["sparse:4", "sparse:64"]
+    streaming = [machine for machine in streaming if _holds(machine, problem)]
+    pages = (is_quadratic or is_mesh) and (size <= _MOST_FOR_PAGING or not streaming)
     has_macro = is_quadratic and size <= _MOST_FOR_MACRO and _has_pdk()
     if has_macro:
         paged = paged[:1]  # ngspice takes minutes on a larger macro
-    machines = [*paged * (size <= _MOST_FOR_PAGING), *streaming] * (is_quadratic or is_mesh)
+    machines = [*paged * pages, *streaming]
     has_circuit = size <= _MOST_FOR_CIRCUIT or not machines
     others = ["oscillator", "bifurcation"] * (has_circuit and is_quadratic) + ["cosm"] * is_mesh
     return _TEXT.format(
@@ -55,13 +59,16 @@ def usual_spec(file: str, reading: Mapping[str, Any], problem: Problem) -> str:
         machines=_toml([*machines, *["full"] * has_circuit]),
         cells=_toml(["opamp", *["sky130"] * has_macro]),
         dynamics=_toml(["hopfield", *others]),
-        sweeps=_toml([4, 32] if size <= _MOST_FOR_PAGING else [16, 128, 1024]),
+        sweeps=_toml([4, 32] if pages or size <= _MOST_FOR_PAGING else [16, 128, 1024]),
     )
 
 
-def _holds(machine: str, problem: Problem) -> bool:
+def _holds(name: str, problem: Problem) -> bool:
     try:
-        require_holding(require_fabric(parse_machine(machine)), problem)
+        if isinstance(machine := parse_machine(name), StreamingMachine):
+            require_quadratic(machine, problem)
+        else:
+            require_holding(require_fabric(machine), problem)
     except InputError:
         return False
     return True

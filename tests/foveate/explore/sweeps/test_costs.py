@@ -77,6 +77,7 @@ def test_a_cpu_takes_the_quickest_length_and_at_least_one_batch(written, example
     [
         ("cubic16.txt", {}, ["crossbar:4", "crossbar:16", "sparse:4", "sparse:64", "full"]),
         ("shapes.png", {"means": (0.2, 0.7)}, ["lattice:8", "lattice:64"]),
+        ("shapes.png", {"image_model": "membrane"}, ["torus:2x2", "torus:4x4"]),
         ("cities.tsp", {}, ["full"]),
     ],
 )
