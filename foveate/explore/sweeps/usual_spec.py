@@ -1,6 +1,7 @@
 """The sweep's file that stands in for one that the user has not written."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,7 +17,8 @@ from foveate_spice.tech.sky130.pdk import model_folders
 _MOST_FOR_CIRCUIT, _MOST_FOR_PAGING, _MOST_FOR_MACRO = 128, 256, 64
 
 _TEXT = """\
-# The designs that Foveate tries unasked. Edit a copy of this file, and sweep that.
+# The designs that Foveate tries unasked. To try others, copy this file to the folder where the
+# sweep was started, from which it names the problem. Edit the copy, and sweep that.
 problems = [{{{problem}}}]
 machines = {machines}
 cells = {cells}
@@ -42,6 +44,8 @@ sweeps = {sweeps}
 
 def usual_spec(file: str, reading: Mapping[str, Any], problem: Problem) -> str:
     """The text of a sweep of a few machines of each kind that can hold the problem."""
+    if re.search(r"[\x7f\ud800-\udfff]", file):
+        raise InputError(f"a sweep's TOML file cannot hold the name {file!a}; rename the file")
     size, is_quadratic = problem.network.size, _holds("crossbar:4", problem)
     is_mesh = _holds("torus:2x2", problem)
     paged = ["torus:2x2", "torus:4x4"] if is_mesh else ["crossbar:4", "crossbar:16"]
@@ -84,4 +88,4 @@ def _has_pdk() -> bool:
 
 def _toml(value: Any) -> str:
     """For text, numbers and lists of those, TOML is JSON."""
-    return json.dumps(value, ensure_ascii=False)
+    return json.dumps(value, ensure_ascii=False, default=lambda array: array.tolist())

@@ -6,6 +6,7 @@ import os
 import tomllib
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -77,6 +78,7 @@ def test_a_cpu_takes_the_quickest_length_and_at_least_one_batch(written, example
     [
         ("cubic16.txt", {}, ["crossbar:4", "crossbar:16", "sparse:4", "sparse:64", "full"]),
         ("shapes.png", {"means": (0.2, 0.7)}, ["lattice:8", "lattice:64"]),
+        ("shapes.png", {"means": np.array([0.2, 0.7])}, ["lattice:8", "lattice:64"]),
         ("shapes.png", {"image_model": "membrane"}, ["torus:2x2", "torus:4x4"]),
         ("cities.tsp", {}, ["full"]),
     ],
@@ -89,6 +91,14 @@ def test_a_problem_alone_gets_machines_that_can_hold_it(
     assert tomllib.loads(spec.text)["problems"][0].keys() == {"file", *reading}
     entries, _ = expand(spec)
     assert list(dict.fromkeys(x.settings["machine"] for x in entries)) == machines
+
+
+def test_a_problem_whose_name_is_not_unicode_is_refused_before_any_run(examples, tmp_path):
+    (file := tmp_path / os.fsdecode(b"caf\xe9.txt")).write_text(
+        (examples / "prism.txt").read_text()
+    )
+    with pytest.raises(fv.InputError, match="rename the file"):
+        Spec.read(file)
 
 
 def test_a_sweeps_file_is_known_under_any_name_and_takes_no_reading_option(written, cli):
