@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-import numpy as np
-
 from foveate_hdl.fpga.target import Target
 from foveate_model.devices.description import Devices
 from foveate_model.dynamics import DynamicsChoice, parse_dynamics
@@ -19,12 +17,11 @@ from foveate_model.machines.compatibility import (
     require_quadratic,
 )
 from foveate_model.machines.machine import MOST_WORDS, FabricMachine, Machine
-from foveate_model.machines.mapping import MachineMapping, map_problem
+from foveate_model.machines.mapping import map_problem
 from foveate_model.machines.sequencing.timetable import Timetable
 from foveate_model.machines.streaming.machine import StreamingMachine
 from foveate_model.machines.streaming.rules import RULES
 from foveate_model.machines.timing import Timing
-from foveate_model.machines.words import weight_range_for
 from foveate_model.problems.formulations import Solvable, formulate
 from foveate_model.problems.instance import Instance
 from foveate_model.problems.problem import HOPFIELD, Problem
@@ -78,7 +75,7 @@ class Design:
             options = {"dynamics": hardware.rule.name, **hardware.keywords}
         elif bare.is_paged:
             problem, hardware = _paged(bare, problem, sizes, array, memory, membrane, dict(options))
-            options |= _capacity([hardware.machine])
+            options |= capacity_options([hardware.machine])
             options |= {"memory": memory, "membrane": hardware.line_phase}
         else:
             remedy = "give --array analog, or use a paged machine"
@@ -169,38 +166,6 @@ def with_device_words(options: Mapping[str, Any], devices: Devices | None) -> di
     return {**options, "weight_bits": bits}
 
 
-def options_to_hold(
-    mappings: Sequence[MachineMapping], array: str, options: Mapping[str, Any]
-) -> dict[str, Any]:
-    """The options of a fabric that just holds all the problems, and their heaviest weight.
-
-    They are part of a sweep's stored hashes.
-    """
-    has_lines = any(mapping.line_process for mapping in mappings)
-    if has_lines and not all(mapping.line_process for mapping in mappings):
-        raise InputError("a torus for the weak membrane runs nothing else; sweep those apart")
-    room: dict[str, Any] = {"membrane": True} if has_lines else {}
-    room |= _capacity([mapping.machine for mapping in mappings])
-    room["weight_bits"] = options.get("weight_bits", usual_words(array, has_lines).weight_bits)
-    if not has_lines:
-        heaviest = max(float(np.abs(mapping.couplings.data).max(initial=0)) for mapping in mappings)
-        room["weight_range"] = weight_range_for(heaviest, room["weight_bits"])
-    return room
-
-
-def options_to_stream(
-    machine: Machine, problems: Sequence[Problem], options: Mapping[str, Any]
-) -> dict[str, Any]:
-    """The `options` of a streaming machine, with the capacity and words that all problems need."""
-
-    def needs(**more: Any) -> list[Any]:
-        return [Design(str(machine), problem=x, **{**options, **more}).hardware for x in problems]
-
-    built = needs(weight_bits=max(x.weight_bits for x in needs()))  # on which a bias's depends
-    room = {name: max(x.keywords[name] for x in built) for name in built[0].keywords}
-    return {**room, **(_capacity(built) if built[0].mesh else {}), **options}
-
-
 def given(**options: Any) -> dict[str, Any]:
     """The options that are not None, which stands for a default."""
     return {name: value for name, value in options.items() if value is not None}
@@ -268,7 +233,7 @@ def _streaming(
     return problem, built
 
 
-def _capacity(machines: Sequence[FabricMachine]) -> dict[str, Any]:
+def capacity_options(machines: Sequence[FabricMachine]) -> dict[str, Any]:
     """The options of the least capacity that is as large as each of theirs."""
     if meshes := [machine.mesh for machine in machines if machine.mesh]:
         return {"mesh": f"{max(x.width for x in meshes)}x{max(x.height for x in meshes)}"}

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
-from foveate.build.design import Design, options_to_hold, options_to_stream, with_device_words
+from foveate.build.design import Design, with_device_words
 from foveate.build.macros import macro_of
 from foveate.explore.sweeps.candidate import Candidate, mapping_of
+from foveate.explore.sweeps.capacity import options_to_hold, options_to_stream
 from foveate.explore.sweeps.cases import Case
 from foveate.explore.sweeps.resources import ResourceCount, count_resources
 from foveate.explore.sweeps.settings import ROUTED, in_file_terms, names_of
