@@ -23,14 +23,14 @@ _LONGEST_RUN = 100  # times the usual, where there is time to spare
 
 @dataclass(frozen=True)
 class DesignReport(BatchReport):
-    """The `outcome` is what the machine would give its host. A resumption needs the `memory`."""
+    """A run's report, with the `outcome` that a host would read and the `memory` to resume from."""
 
     outcome: FabricResult = field(kw_only=True)
     memory: Mapping[str, Any] = field(kw_only=True, default_factory=dict)
 
 
 class DesignStepper(Stepper):
-    """Replica 0 is the run that the hardware makes."""
+    """A stepper of a design's bit-exact model. Replica 0 is the run that the hardware makes."""
 
     lanes = 1
 

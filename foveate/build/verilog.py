@@ -134,7 +134,7 @@ def write_verilog(
     names = delivered_files(design.machine, name, image=problem is not None)
     require_replaceable(folder, "verilog", names)
 
-    made = Delivery(name)
+    made = _VerilogFiles(name)
     if design.machine.is_programmable:
         made.add_machine(design, bus or USUAL_BUS, interrupt, problem, run)
     else:
@@ -157,8 +157,8 @@ def write_verilog(
     return result
 
 
-class Delivery:
-    """The `files` for the module `name`, as they are made, and what is to be said of them."""
+class _VerilogFiles:
+    """The `files` for the module `name`, as they are made, with their title and warnings."""
 
     def __init__(self, name: str) -> None:
         self._name, self.title, self.warnings = name, "", list[str]()

@@ -1,4 +1,4 @@
-"""One CPU core as a sweep's yardstick: the default solver's measured time to a solution."""
+"""The CPU core that a sweep's designs are compared with: the default solver's measured time."""
 
 import math
 import time

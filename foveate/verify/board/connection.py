@@ -23,7 +23,7 @@ _POLL_SECONDS = 0.02
 
 @dataclass(frozen=True, kw_only=True)
 class Bitstream:
-    """What a host must know of one."""
+    """A routed design, with the clock rate and the link by which a host runs it."""
 
     file: Path
     design: Design

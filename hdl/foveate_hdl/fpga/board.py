@@ -23,7 +23,10 @@ _PIN = r"[A-Za-z_]\w*(\[\d+\])?"
 
 @dataclass(frozen=True, kw_only=True)
 class Board:
-    """`pins` and `held_high` give each pin's site. openFPGALoader knows the board as `loader`."""
+    """An FPGA on a board, with its oscillator and its wiring.
+
+    `pins` and `held_high` give each pin's site. openFPGALoader knows the board as `loader`.
+    """
 
     path: Path
     part: Part

@@ -22,7 +22,7 @@ COUNTERS = {
 
 
 class StreamingMap(AddressMap):
-    """The schedule and the states can be read back, and the problem only written."""
+    """A streaming machine's registers and windows. Those of the problem cannot be read back."""
 
     def __init__(self, machine: StreamingMachine[Any]) -> None:
         self.machine, self.topology = machine, streaming_topology(machine)

@@ -18,7 +18,10 @@ _WISHBONE = "wb_"
 
 @dataclass(frozen=True)
 class SocBus:
-    """`master` is the testbench's template for it. With a `bridge` it always has the interrupt."""
+    """A kind of port by which an SoC reaches a machine.
+
+    `master` is the testbench's template for it. With a `bridge` it always has the interrupt.
+    """
 
     description: str
     master: str

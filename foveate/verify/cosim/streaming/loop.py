@@ -30,8 +30,9 @@ _USUAL_CLOCKS, _FEWEST_USUAL_SWEEPS = 20_000, 16
 
 @dataclass
 class StreamingLoop(ClosedLoop):
-    """With `init`, an earlier result, the run is a descent from that.
+    """The co-simulation of a streaming machine.
 
+    With `init`, an earlier result, the run is a descent from that.
     With `reset_after`, a first run is cut short by a reset after so many clocks.
     """
 

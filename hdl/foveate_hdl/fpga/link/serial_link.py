@@ -23,7 +23,7 @@ from foveate_model.support.quantities import require_positive
 from foveate_model.support.types import Ints
 
 WINDOW_FRAMES = 31  # as many reads as the bridge can hold
-_FIRST_PATIENCE = 0.05
+_FIRST_RETRY_SECONDS = 0.05
 _LAST_DIGIT = b"\0"  # which ends any frame that was broken off
 _UNFINISHED = bytes(range(TOP_BIT, 2 * TOP_BIT))
 _FRAME = re.compile(rb"[\x80-\xff]*[\x00-\x7f]")
@@ -50,7 +50,7 @@ class SerialLink:
     def __init__(self, stream: ByteStream, *, timeout: float = DEFAULT_TIMEOUT) -> None:
         self._stream, self._timeout = stream, require_positive("the time limit", timeout)
         self._tags = cycle(range(1 << FRAME_TAG_BITS))
-        self._patience, self._unparsed, self._is_in_step = _FIRST_PATIENCE, b"", False
+        self._retry_seconds, self._unparsed, self._is_in_step = _FIRST_RETRY_SECONDS, b"", False
         self.traffic = LinkTraffic()
 
     def read(self, address: int) -> int:
@@ -85,14 +85,14 @@ class SerialLink:
     def _complete(self, window: list[Burst]) -> list[bytes]:
         """Send the frames at once, and then those that got no reply, until each has one."""
         pending = {next(self._tags): burst for burst in window}
-        replies, patience = dict.fromkeys(pending, b""), self._patience
+        replies, retry_seconds = dict.fromkeys(pending, b""), self._retry_seconds
         self._deadline = time.monotonic() + self._timeout
         while True:
             sent = _LAST_DIGIT + b"".join(burst.frame(tag) for tag, burst in pending.items())
             self._stream.write(sent)
             self.traffic.bytes_sent += len(sent)
             self.traffic.round_trips += 1
-            answered = self._collect(pending, patience)
+            answered = self._collect(pending, retry_seconds)
             replies |= answered
             pending = {tag: burst for tag, burst in pending.items() if tag not in answered}
             if not pending:
@@ -101,9 +101,11 @@ class SerialLink:
                 burst = next(iter(pending.values()))
                 raise ToolError(f"no good reply to {burst} in {self._timeout:g} s; {REMEDY}")
             self.traffic.retries += len(pending)
-            patience = self._patience if answered else min(2 * patience, 8 * self._patience)
+            retry_seconds = (
+                self._retry_seconds if answered else min(2 * retry_seconds, 8 * self._retry_seconds)
+            )
 
-    def _collect(self, pending: dict[int, Burst], patience: float) -> dict[int, bytes]:
+    def _collect(self, pending: dict[int, Burst], retry_seconds: float) -> dict[int, bytes]:
         """Replies by tag, up to the last frame's, or until the line has been quiet for a while."""
         answered: dict[int, bytes] = {}
         last, heard = next(reversed(pending)), time.monotonic()
@@ -116,12 +118,12 @@ class SerialLink:
                 failed, tag = divmod(reply[-1], 1 << FRAME_TAG_BITS)
                 if tag not in pending or tag in answered:
                     # A frame was answered twice, so it was sent again too soon.
-                    self._patience = min(2 * self._patience, self._timeout / 8)
+                    self._retry_seconds = min(2 * self._retry_seconds, self._timeout / 8)
                 elif failed:
                     raise ToolError(BUS_ERROR.format(pending[tag]))
                 elif len(reply) == pending[tag].reply_bytes:
                     answered[tag], self._deadline = reply[:-1], time.monotonic() + self._timeout
-            if time.monotonic() > min(heard + patience, self._deadline):
+            if time.monotonic() > min(heard + retry_seconds, self._deadline):
                 break
         return answered
 
