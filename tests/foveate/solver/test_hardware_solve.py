@@ -135,7 +135,7 @@ def test_a_sweep_compares_streaming_machines_that_hold_all_its_problems(
     assert (result.designs, result.failed, result.choice["machine"]) == (6, 0, "lattice:4")
     assert "sparse:8 cannot run cosm" in result.skipped[0]
     assert (result.options["mesh"], result.options["bias_bits"]) == ("40x16", 7)
-    assert result.choice["run_seconds"] == pytest.approx(result.choice["clocks"] / 75e6)
+    assert result.choice["run_seconds"] == pytest.approx(result.choice["clocks"] / 80e6)
     assert not confirm or result.confirmation.agrees
     assert (tmp_path / "out" / "verilog" / "foveate_lattice.v").exists()
 
