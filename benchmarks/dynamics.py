@@ -6,10 +6,10 @@ from statistics import median
 from matplotlib.figure import Figure as Plot
 
 from benchmarks.frame import ROOT, Figure, instance, published, solve, solves
-from foveate_model.dynamics import DYNAMICS, parse_dynamics
+from foveate_model.dynamics import QUADRATIC_DYNAMICS, parse_dynamics
 
 GRAPHS = {"dense": "G1", "sparse": "G55", "lattice": "G81"}
-NAMES = [x for x in DYNAMICS if x != "bifurcation"]
+NAMES = [x for x in QUADRATIC_DYNAMICS if x != "bifurcation"]
 NAMES[2:2] = (f"bifurcation:form={form}" for form in ("ballistic", "discrete"))
 TIMES = 0.03, 0.1, 0.3, 1.0
 PICTURE = ROOT / "build" / "dynamics.png"

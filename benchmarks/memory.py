@@ -70,7 +70,9 @@ def _figure(folder: Path, kind: str, machine: str, stepper: str, dynamics: str) 
         options += ["--steps", "1"]
     options += ["--cycles", "1"] if stepper != "coarse" else []
     files = [_written(folder, kind, side) for side in (_SIDES[0], *_SIDES)]
-    _, small, large = (_peak(file, options) for file in files)  # the first may compile kernels
+    _, small, large = (
+        peak_memory(file, options) for file in files
+    )  # the first may compile kernels
     each = (large - small) / (_SIDES[1] ** 2 - _SIDES[0] ** 2)
     run = parse_machine(machine), stepper, None, parse_dynamics(dynamics)
     size, most = size_and_limit(load(str(files[-1]), image_model=model), *run)
@@ -105,7 +107,7 @@ def _written(folder: Path, kind: str, side: int) -> Path:
     return path
 
 
-def _peak(file: Path, options: list[str]) -> int:
+def peak_memory(file: Path, options: list[str]) -> int:
     """In bytes. So short a run may end infeasible, with exit status 1."""
     done = subprocess.run(
         [sys.executable, "-c", _MEASURED_COMMAND, "solve", str(file), *options],

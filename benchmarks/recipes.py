@@ -14,7 +14,7 @@ import numpy as np
 
 from benchmarks.frame import Figure, solve, solves
 from benchmarks.generated import FAMILIES, SMALL_FAMILIES
-from foveate_model.dynamics import DYNAMICS, parse_dynamics
+from foveate_model.dynamics import QUADRATIC_DYNAMICS, parse_dynamics
 from foveate_model.dynamics.bifurcation import Bifurcation
 from foveate_model.dynamics.spin_glass import SpinGlass
 from foveate_model.support.errors import InputError
@@ -38,7 +38,7 @@ def measure() -> Iterator[Figure]:
             name: median(
                 x.value or 0 for x in solves(problem, range(3), dynamics=name, time=_SECONDS)
             )
-            for name in DYNAMICS
+            for name in QUADRATIC_DYNAMICS
         }
         picked = solve(problem, steps=1, replicas=1).dynamics
         others = ", ".join(f"{name} {value:g}" for name, value in values.items() if name != picked)

@@ -3,8 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-from foveate_model.formats.python_data import adjacency, ising_of, maxcut_of, qubo_of
+from foveate_model.formats.dimod_models import cqm_program, polynomial_program
+from foveate_model.formats.graph_problems import graph_problem, unweighted
+from foveate_model.formats.python_data import adjacency, graph_of, ising_of, maxcut_of, qubo_of
 from foveate_model.problems.bisection import Bisection
+from foveate_model.problems.constrained.sat import MaxSat, Sat
 from foveate_model.problems.formulations import formulate
 from foveate_model.problems.latent import LatentNetwork
 from foveate_model.problems.matching import GraphMatching
@@ -64,6 +67,43 @@ def membrane(
 ) -> Problem:
     """A smooth surface, broken by lines, for rows of grey levels in 0…1."""
     return formulate(Membrane.from_image(image, smoothness, line_cost))
+
+
+def sat(clauses: Any, variables: int | None = None) -> Problem:
+    """Satisfy every clause. Each is a list of literals, such as [1, -3] for x₁ ∨ ¬x₃."""
+    return formulate(Sat.from_clauses(clauses, variables))
+
+
+def maxsat(
+    soft: Any, weights: Any = None, *, hard: Any = (), variables: int | None = None
+) -> Problem:
+    """Satisfy the `hard` clauses, and leave the least weight of the `soft` ones unsatisfied."""
+    return formulate(MaxSat.from_parts(soft, weights, hard, variables))
+
+
+def colouring(graph: Any, colours: int) -> Problem:
+    """One of so many colours for each vertex, so that every edge joins two different ones."""
+    return formulate(graph_problem("colouring", unweighted(graph_of(graph)), colours))
+
+
+def clique(graph: Any) -> Problem:
+    """The most vertices with an edge between each two."""
+    return formulate(graph_problem("clique", unweighted(graph_of(graph))))
+
+
+def independent_set(graph: Any) -> Problem:
+    """The most vertices with no edge between them."""
+    return formulate(graph_problem("independent-set", unweighted(graph_of(graph))))
+
+
+def cqm(model: Any) -> Problem:
+    """dimod's constrained quadratic model, over bits, spins and bounded integers."""
+    return formulate(cqm_program(model))
+
+
+def polynomial(terms: Any, vartype: Any = None, *, maximize: bool = False) -> Problem:
+    """The least sum of `{(u, v, w): number}` over "BINARY" or "SPIN" variables, or dimod's own."""
+    return formulate(polynomial_program(terms, vartype, maximize=maximize))
 
 
 def bisection_tree(

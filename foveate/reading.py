@@ -21,6 +21,7 @@ def read(
     image_model: str | None = None,
     line_cost: float | None = None,
     columns: str | Sequence[str] | None = None,
+    colours: int | None = None,
 ) -> Problem:
     """The problem in a file, with its network and schedule. `script.py:name` runs the script."""
     return formulate(
@@ -33,6 +34,7 @@ def read(
             image_model=image_model,
             line_cost=line_cost,
             columns=columns,
+            colours=colours,
         )
     )
 

@@ -5,12 +5,16 @@ from typing import Any
 import numpy as np
 from scipy.sparse import coo_array
 
+from foveate.solver.results import SolveResult
+from foveate.solver.solving import solve
 from foveate_model.dynamics import DynamicsChoice, parse_dynamics
+from foveate_model.formats.dimod_models import cqm_program, polynomial_labels, polynomial_program
 from foveate_model.network.noise import Noise
+from foveate_model.problems.constrained.program import IntegerProgram
 from foveate_model.problems.ising import Ising
 from foveate_model.support.errors import InputError, explaining_memory
 from foveate_model.support.quantities import require_count
-from foveate_model.support.types import Bools
+from foveate_model.support.types import Bools, Ints
 from foveate_sim.solvers.search import Search, thread_count
 from foveate_sim.solvers.steppers import choose_stepper
 from foveate_sim.solvers.steppers.base import MAX_STEPS
@@ -27,7 +31,7 @@ _MOST_SAMPLE_VALUES = 800_000_000
 _VALUES_OF_A_READ = 20
 
 
-class Sampler(dimod.Sampler, dimod.Initialized):  # type: ignore[misc]
+class Sampler(dimod.Sampler, dimod.PolySampler, dimod.Initialized):  # type: ignore[misc]
     """The simulator as a dimod sampler. Each read is the answer of one replica."""
 
     @property
@@ -60,12 +64,7 @@ class Sampler(dimod.Sampler, dimod.Initialized):  # type: ignore[misc]
         what ran. Reads from `initial_states` run only the cool end of the schedule.
         """
         self.remove_unknown_kwargs(**unknown)
-        seed = int(np.random.default_rng().integers(2**63)) if seed is None else Noise(seed).seed
-        if num_reads is not None:
-            room = _MOST_SAMPLE_VALUES // (bqm.num_variables + _VALUES_OF_A_READ)
-            require_count("num_reads", num_reads, most=room)
-        if num_sweeps is not None:
-            require_count("num_sweeps", num_sweeps, most=MAX_STEPS)
+        seed = _checked_seed(seed, num_reads, num_sweeps, bqm.num_variables)
         labels, starts = list(bqm.variables), None
         if initial_states is not None:
             starts = self._starts(bqm, initial_states, initial_states_generator, num_reads, seed)
@@ -86,6 +85,42 @@ class Sampler(dimod.Sampler, dimod.Initialized):  # type: ignore[misc]
         info = {"seed": seed, "dynamics": chosen.dynamics, "stepper": chosen.name}
         return dimod.SampleSet.from_samples_bqm((samples, labels), bqm, info=info)
 
+    def sample_cqm(self, cqm: dimod.ConstrainedQuadraticModel, **options: Any) -> dimod.SampleSet:
+        """Each read is the best state that one replica's monitor saw, and may be infeasible.
+
+        It takes a `time_limit` in seconds, and the options of `sample` but for initial states.
+        """
+        samples, info = self._solved(cqm_program(cqm), **options)
+        return dimod.SampleSet.from_samples_cqm((samples, list(cqm.variables)), cqm, info=info)
+
+    def sample_poly(self, polynomial: dimod.BinaryPolynomial, **options: Any) -> dimod.SampleSet:
+        """It takes the options of `sample_cqm`, and needs no variables besides the polynomial's."""
+        values, info = self._solved(polynomial_program(polynomial, None, maximize=False), **options)
+        samples = values, polynomial_labels(polynomial)
+        energies = polynomial.energies(samples)
+        return dimod.SampleSet.from_samples(samples, polynomial.vartype, energies, info=info)
+
+    def _solved(
+        self,
+        program: IntegerProgram,
+        *,
+        num_reads: int | None = None,
+        num_sweeps: int | None = None,
+        time_limit: float | None = None,
+        seed: int | None = None,
+        **options: Any,
+    ) -> tuple[Ints, dict[str, Any]]:
+        """A row of values for each read, and the sample set's `info`."""
+        known = {name: options.pop(name, None) for name in ("stepper", "threads", "dynamics")}
+        self.remove_unknown_kwargs(**options)
+        seed = _checked_seed(seed, num_reads, num_sweeps, len(program.names))
+        result = solve(
+            program, seed=seed, replicas=num_reads, steps=num_sweeps, time=time_limit, **known
+        )
+        assert isinstance(result, SolveResult)
+        samples = np.array([list(solution.values()) for solution in result.solutions], np.int64)
+        return samples, {"seed": seed, "dynamics": result.dynamics, "stepper": result.stepper}
+
     def _starts(self, bqm: Any, states: Any, generator: str, reads: int | None, seed: int) -> Bools:
         """Whether each variable starts up, with a column for each read."""
         try:
@@ -95,6 +130,17 @@ class Sampler(dimod.Sampler, dimod.Initialized):  # type: ignore[misc]
         samples = given.initial_states
         columns = [samples.variables.index(label) for label in bqm.variables]
         return np.asarray(samples.record.sample[:, columns].T > 0)
+
+
+def _checked_seed(seed: int | None, reads: int | None, sweeps: int | None, variables: int) -> int:
+    """The one given or a new one, once the run's counts are known to be within their limits."""
+    if reads is not None:
+        require_count(
+            "num_reads", reads, most=_MOST_SAMPLE_VALUES // (variables + _VALUES_OF_A_READ)
+        )
+    if sweeps is not None:
+        require_count("num_sweeps", sweeps, most=MAX_STEPS)
+    return int(np.random.default_rng().integers(2**63)) if seed is None else Noise(seed).seed
 
 
 def _ising(bqm: dimod.BinaryQuadraticModel, labels: list[Any]) -> Ising:

@@ -22,12 +22,15 @@ PAGE = (Path(__file__).parent.parent / "docs" / "api.md").read_text()
 INTERNAL = {
     "e": {"operation", "operands", "key", "inputs", "constant", "of", "weighted_sum", "mapped"},
     "problem": {"instance", "network", "energy", "answer", "warnings", "spins", "corner_answer"}
-    | {"readout", "dynamics", "standard_objective", "is_standard", "progress_measure"},
+    | {"readout", "dynamics", "standard_objective", "is_standard", "progress_measure"}
+    | {"monitor", "kept_state", "answering_state"},
     "schedule": {"ticks", "tick_count", "noise_slot", "noise_spans"}
     | {"parameter_values", "last_parameters", "tail"},
     "scene": {"machine", "fabric"},
-    "sampler": {*dir(sampler.dimod.Sampler), *dir(sampler.dimod.Initialized)}
-    - {"sample", "parameters", "properties"},
+    "sampler": {*dir(sampler.dimod.Sampler), *dir(sampler.dimod.Initialized)}.union(
+        dir(sampler.dimod.PolySampler)
+    )
+    - {"sample", "sample_poly", "parameters", "properties"},
     "driver": set(),
     "bus": set(),
 }
@@ -83,7 +86,7 @@ def differences(page, objects):
     public = {f"fv.{name}" for name in fv.__all__} - {"fv.spice", "fv.hdl"} | {*sampler.__all__}
     public |= {f"fv.{part}.{x}" for part in ("spice", "hdl") for x in getattr(fv, part).__all__}
     for owner, internal in INTERNAL.items():
-        members = set(dir(getattr(objects, owner))) - internal
+        members = set(dir(getattr(objects, owner))) - internal - {"constraints"}  # only an argument
         public |= {f"{owner}.{name}" for name in members if not name.startswith("_")}
     listed = entries(page)
     found = public - listed.keys()

@@ -13,7 +13,7 @@ import pytest
 
 import foveate as fv
 from foveate_model.machines import MACHINES
-from foveate_model.machines.compatibility import require_holding, require_quadratic
+from foveate_model.machines.compatibility import require_holding, require_monitor, require_quadratic
 from foveate_model.machines.machine import FabricMachine
 from foveate_model.problems import PROBLEMS
 from foveate_spice.tech import technologies
@@ -104,11 +104,16 @@ def example_problems():
         fv.tsp(np.random.default_rng(0).random((4, 2))),
         *(make(mesh, mesh) for make in (fv.qap, fv.matching)),
         *(make(image) for make in (fv.segmentation, fv.membrane)),
+        *(make([[1, -2]]) for make in (fv.sat, fv.maxsat)),
+        *(make(mesh) for make in (fv.clique, fv.independent_set)),
+        fv.colouring(mesh, 2),
+        fv.polynomial({(0, 1, 2): 1}),
     ]
 
 
 def holds(machine, problem):
     try:
+        require_monitor(machine, problem)
         if machine.is_streaming:
             return bool(require_quadratic(machine, problem))
         return not isinstance(machine, FabricMachine) or bool(require_holding(machine, problem))

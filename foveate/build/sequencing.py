@@ -32,6 +32,9 @@ def sequencer_title(timetable: Timetable) -> str:
         contents.append(_count(len(restoration.enables), "clamp enable"))
     if restoration.latches:
         contents.append(_count(len(restoration.latches), "gate") + " left analog")
+    if monitor := timetable.monitor:
+        tested = _count(len(monitor.clauses), "clause"), _count(len(monitor.rows), "row")
+        contents.append(f"a monitor of {' and '.join(tested)}")
     times = f"times are rounded by up to {100 * rounding:.2g} %" if rounding else "times are exact"
     pace = _count(timetable.tau_clocks, "clock")
     return f"sequencer of {', '.join(contents)}; at {pace} to a τ, {times}"
@@ -75,6 +78,10 @@ def _ports(timetable: Timetable) -> Iterator[tuple[str, str]]:
         yield "noise_slot", f"numbers the samples of noise, each of {_length(noise.hold)}"
     for number, (name, levels) in enumerate(timetable.parameters.items(), start=1):
         yield parameter_node(number), f"the parameter {_quoted(name)}, {_unit(levels)}"
+    if timetable.monitor:
+        yield "sample", "high for the clock after each phase, at whose end bits is read"
+        yield "bits", "bit k is high where the state of the neuron x[k] is above 0"
+        yield "answer, feasible", "the first of the feasible bits that cost least; whether any were"
     if restoration.kwta_rounds:
         yield "adc_ready", "asks for the output of the neuron on adc_channel"
         yield "adc_valid", "adc_code holds it, unsigned; the greatest wins, and then the earliest"

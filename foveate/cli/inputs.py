@@ -31,7 +31,11 @@ _READ_OPTIONS: dict[str, dict[str, Any]] = {
         "metavar": "NAME,NAME,…",
         "help": "A table's two ends and weight, or its coordinates; or a name for every column.",
     },
-    "maximize": {"is_flag": True, "help": "Maximise a QUBO whose file states no sense."},
+    "colours": {"type": int, "metavar": "K", "help": "Colour the graph with so many colours."},
+    "maximize": {
+        "is_flag": True,
+        "help": "Maximise a QUBO or MPS that states no sense.",
+    },
     "image_model": {
         "type": click.Choice(IMAGE_MODELS, case_sensitive=False),
         "help": "How to segment an image.  [default: two-label]",
@@ -68,7 +72,7 @@ visit_options = together(
 
 
 def dynamics_option(default: str = "[default: hopfield]") -> Callable[[Any], Any]:
-    text = f"{one_of(DYNAMICS)}, for a quadratic problem.  {default}"
+    text = f"{one_of(DYNAMICS)}.  {default}"
     return click.option("--dynamics", metavar="D", help=text)
 
 

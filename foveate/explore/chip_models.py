@@ -20,7 +20,7 @@ from foveate.build.results import FabricResult
 from foveate.build.streaming import plan_run
 from foveate.verify.arrays.chips import chip_array
 from foveate.verify.arrays.circuit import design_array
-from foveate.verify.circuits.designing import circuit_problem, design_for, exact_cell_warnings
+from foveate.verify.circuits.designing import circuit_problem, design_for, rounding_warnings
 from foveate.verify.circuits.lots import Lot
 from foveate.verify.macro.anneal import MacroAnneal
 from foveate.verify.macro.array_model import MacroArrayModel
@@ -162,8 +162,8 @@ class FixedChips(ChipModel):
         return self._final_values(self._ideal.start(seed, first, cycles), chips)
 
     def warnings(self) -> tuple[str, ...]:
-        return *self.problem.warnings(), *exact_cell_warnings(
-            self.problem.network, self.circuit.nominal
+        return *self.problem.warnings(), *rounding_warnings(
+            self.circuit.devices, self.circuit.nominal
         )
 
     def trimming_obstacle(self) -> str | None:
@@ -180,7 +180,7 @@ class FixedChips(ChipModel):
     def _final_values(self, batch: Batch, chips: Sequence[int]) -> Values:
         for _ in batch.advance():
             pass
-        return [self.problem.answer(batch.state(x % LANES), batch.gain).value for x in chips]
+        return [self.problem.answer(batch.readout(x % LANES), batch.gain).value for x in chips]
 
 
 class PagedChips(ChipModel):

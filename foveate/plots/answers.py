@@ -6,9 +6,10 @@ from typing import Any, BinaryIO
 import numpy as np
 from matplotlib.figure import Figure
 
+from foveate.plots.graphs import draw_graph
 from foveate.runs.results import AnswerResult
 from foveate_model.problems.instance import Answer, Instance
-from foveate_model.problems.pictures import TourPicture
+from foveate_model.problems.pictures import GraphPicture, TourPicture
 from foveate_model.problems.validation import Numbers
 from foveate_model.support.types import Floats, Ints
 
@@ -19,13 +20,15 @@ def draw_answer(
     path: Path | BinaryIO, instance: Instance | None, result: AnswerResult | Answer
 ) -> None:
     """Write nothing if there is no answer, or if its kind has no picture."""
-    if instance is None or not result.feasible:
+    if instance is None or result.solution is None:
         return
     if (picture := instance.picture(result.solution)) is None:
         return
     figure = Figure(layout="constrained")
     if isinstance(picture, TourPicture):
         _draw_tour(figure, *picture)
+    elif isinstance(picture, GraphPicture):
+        draw_graph(figure, picture)
     else:
         _draw_images(figure, picture.images)
     figure.suptitle(f"{instance.value_name} {result.value:.10g}")

@@ -1,7 +1,8 @@
 """The pictures' file names, apart from the drawing, since matplotlib loads slowly."""
 
 ANSWER_PICTURE = "answer.png"
-USUAL_PICTURES = (ANSWER_PICTURE, "energy.png")
+BROKEN_PICTURE = "broken.png"
+USUAL_PICTURES = (ANSWER_PICTURE, "energy.png", BROKEN_PICTURE)
 ATTENTION_PICTURES = ("attention.png", "attention.gif")
 TRACE_PICTURE = "trace.png"
 SOLVE_PICTURES = USUAL_PICTURES + ATTENTION_PICTURES

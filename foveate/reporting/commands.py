@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from itertools import groupby
 from typing import Any
 
-from foveate.plots.names import TRACE_PICTURE
+from foveate.plots.names import BROKEN_PICTURE, TRACE_PICTURE
 from foveate.plots.yields import draw_yields
 from foveate.reporting import sections, verdicts
 from foveate.reporting.formatting import counted, key_values, percent, plain
@@ -53,6 +53,7 @@ def _solve(run: StoredRun) -> RunReport:
             sections.answer(run),
             Section("Attention", attention),
             Section("Progress", [run.picture("energy.png", "How the run came to its answer.")]),
+            Section("Constraints", [run.picture(BROKEN_PICTURE, "Those broken along the way.")]),
             sections.success(run),
             Section("Waveforms", [run.picture(TRACE_PICTURE, "The best replica, as it ran.")]),
             sections.network(run),

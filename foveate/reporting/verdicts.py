@@ -8,6 +8,7 @@ from foveate.reporting.page import Verdict
 
 Record = Mapping[str, Any]
 
+_MOST_NAMES = 20
 _SIMULATORS = {"icarus": "Icarus", "verilator": "Verilator"}
 
 
@@ -67,6 +68,10 @@ def of_board(record: Record) -> Verdict:
 
 
 def answer(record: Record) -> Verdict:
+    if broken := record.get("broken"):
+        names = ", ".join(broken[:_MOST_NAMES]) + " and more" * (len(broken) > _MOST_NAMES)
+        detail = f"One may still exist. The nearest state breaks {len(broken):,}: {names}."
+        return Verdict("fail", "No feasible answer was found", detail)
     if not record["feasible"]:
         return Verdict("fail", "No feasible answer", "The run ended on no valid solution.")
     headline = f"Value {plain(record['value'], 10)}, {record['sense']}imising"

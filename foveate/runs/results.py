@@ -1,11 +1,13 @@
 """The base classes of every command's result."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from foveate.runs import records
 from foveate_model.problems.instance import Answer, ReadSummary, Sense
+
+_MOST_NAMES = 8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +44,10 @@ class Result:
 
 @dataclass(frozen=True, kw_only=True)
 class AnswerResult(Result):
-    """An answer in the problem's own terms. An infeasible one has no `value` or `solution`."""
+    """An answer in the problem's own terms.
+
+    An infeasible one has a `value` and a `solution` only if it names the constraints `broken`.
+    """
 
     seed: int
     value: float | None
@@ -50,6 +55,7 @@ class AnswerResult(Result):
     feasible: bool
     solution: Any
     cost: Mapping[str, int]
+    broken: Sequence[str] = ()
 
     @property
     def solutions(self) -> list[Any]:
@@ -66,6 +72,14 @@ class AnswerResult(Result):
     def _summary(self) -> list[str]:
         if self.value is None:
             return [f"no feasible answer, after {self.seconds:.3g} s"]
+        if self.broken:
+            more = len(self.broken) - _MOST_NAMES
+            names = ", ".join(f"{name:.60}" for name in self.broken[:_MOST_NAMES])
+            return [
+                f"no feasible answer was found in {self.seconds:.3g} s, though one may exist",
+                f"the nearest state, of value {self.value:.10g}, breaks {names}"
+                + f" and {more:,} more" * (more > 0),
+            ]
         sense = "maximising" if self.sense == "max" else "minimising"
         value = self.value if isinstance(self.value, int) else f"{self.value:.10g}"
         return [f"value {value} ({sense}), in {self.seconds:.3g} s"]
@@ -79,8 +93,13 @@ def _with_text_keys(solution: Any) -> Any:
 
 def answer_fields(problem: Any, answer: Answer) -> dict[str, Any]:
     """The fields of an `AnswerResult` that follow from the problem and its answer."""
-    facts = {"sense": problem.sense, "read": reading_of(problem)}
-    return {**vars(answer), "feasible": answer.feasible, **facts}
+    return {"sense": problem.sense, "read": reading_of(problem), **solution_fields(answer)}
+
+
+def solution_fields(answer: Answer) -> dict[str, Any]:
+    value = answer.value if answer.feasible else answer.score
+    found = {"value": value, "solution": answer.solution, "broken": answer.broken}
+    return {**found, "feasible": answer.feasible}
 
 
 def cost(*, updates: int, scores: int = 0, visits: int = 0, words: int = 0) -> dict[str, int]:

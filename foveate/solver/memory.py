@@ -18,17 +18,17 @@ _INTERPRETER = 300_000_000
 # Peak bytes, as `benchmarks/memory.py` measures them, for each unit of a `Footprint`.
 # The reference stepper takes over any permutation that is too large for the circuit stepper.
 _BYTES = {
-    "coarse": (245, 33, 440, 455, 440),
-    "circuit": (540, 53, 790, 3000, 350),
-    "reference": (300, 23, 320, 720, 350),
-    "other dynamics, coarse": (600, 60, 900, 0, 0),
-    "other dynamics, circuit": (1700, 100, 2000, 0, 0),
-    "other dynamics, reference": (1200, 60, 1400, 0, 0),
-    "mesh fabric": (370, 28, 530, 860, 0),
-    "fabric": (215, 62, 475, 0, 0),
-    "partitioned fabric": (350, 130, 900, 0, 0),
-    "paged circuit": (770, 33, 990, 3700, 550),
-    "paged reference": (430, 23, 540, 1450, 550),
+    "coarse": (245, 33, 440, 455, 440, 250, 130),
+    "circuit": (540, 53, 790, 3000, 350, 1500, 700),
+    "reference": (300, 23, 320, 720, 350, 900, 400),
+    "other dynamics, coarse": (600, 60, 900, 0, 0, 250, 130),
+    "other dynamics, circuit": (1700, 100, 2000, 0, 0, 4000, 2500),
+    "other dynamics, reference": (1200, 60, 1400, 0, 0, 2500, 1500),
+    "mesh fabric": (370, 28, 530, 860, 0, 0, 0),
+    "fabric": (215, 62, 475, 0, 0, 0, 0),
+    "partitioned fabric": (350, 130, 900, 0, 0, 0, 0),
+    "paged circuit": (770, 33, 990, 3700, 550, 0, 0),
+    "paged reference": (430, 23, 540, 1450, 550, 0, 0),
 }
 
 

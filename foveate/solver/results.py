@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from foveate.plots.names import ANSWER_PICTURE, SOLVE_PICTURES, TRACE_PICTURE
+from foveate.plots.names import ANSWER_PICTURE, BROKEN_PICTURE, SOLVE_PICTURES, TRACE_PICTURE
 from foveate.runs import records
 from foveate.runs.provenance import recorded
 from foveate.runs.results import AnswerResult, answer_fields
@@ -177,6 +177,7 @@ def _name_of(attention: Any) -> str:
 
 def save(folder: Path, problem: Problem, best: BestReplica, result: SolveResult) -> None:
     from foveate.plots.answers import draw_answer  # matplotlib loads slowly
+    from foveate.plots.broken import draw_broken
     from foveate.plots.energy import draw_energy
     from foveate.plots.focus import draw_attention
     from foveate.plots.trace import draw_trace
@@ -187,6 +188,10 @@ def save(folder: Path, problem: Problem, best: BestReplica, result: SolveResult)
         draw_answer(scratch / ANSWER_PICTURE, problem.instance, result)
         if isinstance(best.report, PagedReport) and best.report.history is not None:
             draw_attention(scratch, best.report.fabric, best.report.history)
+        elif best.report.broken:
+            history = [(at, x[: result.replicas - best.first]) for at, x in best.report.broken]
+            is_in_taus = best.report.taus is not None
+            draw_broken(scratch / BROKEN_PICTURE, history, best.lane, is_in_taus=is_in_taus)
         else:
             draw_energy(scratch / "energy.png", best.trace, best.lane, result.stepper)
         if result.trace is not None:

@@ -20,7 +20,7 @@ from foveate.solver.success import require_target
 from foveate.solver.traces import record_trace
 from foveate_model.dynamics import DynamicsChoice, parse_dynamics
 from foveate_model.machines import DESIGN_OPTIONS, parse_machine
-from foveate_model.machines.compatibility import require_dynamics, require_options
+from foveate_model.machines.compatibility import require_dynamics, require_monitor, require_options
 from foveate_model.machines.machine import Machine
 from foveate_model.network.network import forceless_terms
 from foveate_model.network.noise import Noise
@@ -126,6 +126,7 @@ def solve(
         require_choice("the stepper", stepper, STEPPER_NAMES)
     if rule is not None:
         require_dynamics(hardware, rule)
+    require_monitor(hardware, problem)
     require_memory(
         problem, hardware, stepper or _leanest(problem, hardware, cycles), attention, rule
     )
@@ -160,6 +161,8 @@ def solve(
             require_memory(problem, hardware, chosen.name, None, rule)
             length = cycles if chosen.follows_schedule else steps
         search = Search(chosen, seed, threads, traced=traced, progress=progress)
+        # Whoever counts the replicas wants each one's own answer.
+        search.stops_early = replicas is None and target is None
         best = _run(search, clock, time, length, replicas)
         answer = chosen.answer(best.state, best.gain)
         seconds = clock()
@@ -199,8 +202,14 @@ def _run(
     stepper = search.stepper
     if time is None:
         length = length or stepper.usual_length
+        if stepper.is_anytime and search.stops_early:
+            return search.run_in_step(length, stepper.usual_replicas(length))
         return search.run(length, replicas or stepper.usual_replicas(length))
     deadline = time * (1 - _TIME_RESERVE) - clock() * _SET_UP_RESERVE
+    if stepper.is_anytime and length is None:
+        return search.run_in_step(
+            stepper.useful_length, replicas, lambda: clock() / max(deadline, 1e-9)
+        )
     length = length or stepper.useful_length
     if stepper.follows_schedule:
         # The table of a schedule that could never fit would itself take seconds to make.

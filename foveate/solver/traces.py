@@ -24,6 +24,7 @@ def record_trace(search: Search, best: BestReplica, progress: Progress) -> Trace
     stepper, lane = search.stepper, best.lane
     samples = int(np.clip(_MOST_VALUES // max(stepper.size, 1), 1, _MOST_SAMPLES))
     batch = stepper.start(search.seed, best.first, best.length)
+    batch.wanted = lane + 1 if batch.monitor is not None else None
     fractions: list[float] = []
     values, waveforms = [], []
 
@@ -41,6 +42,8 @@ def record_trace(search: Search, best: BestReplica, progress: Progress) -> Trace
         sample(fraction)
 
     axis, length = ("step", best.length) if best.report.taus is None else ("time", best.report.taus)
+    if batch.monitor is not None:  # which may have ended the run early
+        length = batch.monitor.history[-1][0]
     along = np.array(fractions) * length / fraction
     trace = {axis: along.round() if axis == "step" else along, "value": np.array(values, float)}
     for name in waveforms[0]:

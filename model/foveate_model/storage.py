@@ -21,6 +21,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
+from foveate_model.devices.cell_network import CellNetwork
 from foveate_model.devices.chips import Chip, NominalValues
 from foveate_model.devices.description import Devices
 from foveate_model.devices.subcircuits import Subcircuit
@@ -62,6 +63,7 @@ _CLASSES: dict[str, type] = {
     "Subcircuit": Subcircuit,
     "Layout": NominalValues,
     "Chip": Chip,
+    "CellNetwork": CellNetwork,
 }
 
 

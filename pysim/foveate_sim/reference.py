@@ -16,6 +16,7 @@ from itertools import count, pairwise
 import numpy as np
 from scipy.integrate import RK45
 
+from foveate_model.devices.cell_network import CellInputs
 from foveate_model.devices.equation import ChipEquation
 from foveate_model.devices.non_idealities import NonIdealities
 from foveate_model.language.expr import Expr
@@ -49,6 +50,7 @@ class Reference:
     ) -> None:
         self.problem, self.noise, self.tolerance = problem, noise, tolerance
         self.chip = None if non_idealities is None else ChipEquation(non_idealities)
+        self._cell_errors = None if non_idealities is None else non_idealities.cell_errors()
         self.on_step: Callable[[Interval, float, Floats], None] | None = None
         self.network = problem.network
         self.updates = 0
@@ -175,8 +177,17 @@ class Reference:
         own, links = layout.neurons[live], errors.link_matrix()[live]
         velocity = self.chip.velocity(live, interval.noise, noise)
 
+        held_outputs, noises = network.all_outputs(held, interval.gain), interval.noise * noise
+        parameters = [interval.parameters[name] for name in network.parameters]
+        lines = np.ones(1), np.array(parameters), np.array([interval.gain])
+
         def on_chip(time: float, u: Floats) -> Floats:
-            return velocity(u, ideal(time, u)[own], links @ network.all_outputs(u, interval.gain))
+            outputs = network.all_outputs(u, interval.gain)
+            other_input = links @ outputs
+            if self._cell_errors is not None:
+                inputs = CellInputs(outputs, held_outputs, *lines, u, held, noises)
+                other_input += self._cell_errors(inputs)[live]
+            return velocity(u, ideal(time, u)[own], other_input)
 
         # The junctions see each op-amp's output as it was one lag ago.
         return lambda time, u: on_chip(time, u - errors.lag * on_chip(time, u))

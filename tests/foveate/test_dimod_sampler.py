@@ -7,7 +7,7 @@ import pytest
 
 from foveate import InputError
 from foveate.sampler import Sampler
-from foveate_model.dynamics import DYNAMICS
+from foveate_model.dynamics import QUADRATIC_DYNAMICS
 
 
 @dimod.testing.load_sampler_bqm_tests(Sampler)
@@ -44,7 +44,7 @@ def test_wrong_arguments():
 
 
 RUNS = [
-    *((name, "coarse") for name in DYNAMICS),
+    *((name, "coarse") for name in QUADRATIC_DYNAMICS),
     *((name, "circuit") for name in ("hopfield", "cim", "oscillator", "bifurcation")),
 ]
 

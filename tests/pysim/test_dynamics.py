@@ -10,7 +10,7 @@ from scipy.stats import chisquare
 
 import foveate as fv
 from benchmarks import generated
-from foveate_model.dynamics import DYNAMICS, parse_dynamics
+from foveate_model.dynamics import QUADRATIC_DYNAMICS, parse_dynamics
 from foveate_model.dynamics.bifurcation import Bifurcation
 from foveate_model.dynamics.cosm import Cosm
 from foveate_model.dynamics.spin_glass import SpinGlass
@@ -25,7 +25,7 @@ from foveate_sim.solvers.steppers.ising import cosm, narrow
 from foveate_sim.solvers.steppers.ising.bifurcation import BifurcationStepper, StepRecipe
 
 FORMS = ["bifurcation:form=ballistic", "bifurcation:form=discrete"]
-ALL = [*(name for name in DYNAMICS if name != "bifurcation"), *FORMS]
+ALL = [*(name for name in QUADRATIC_DYNAMICS if name != "bifurcation"), *FORMS]
 CONTINUOUS = ["oscillator", "cim", *FORMS]
 CORNERS = np.array(list(product((0, 1), repeat=10)))
 
@@ -68,7 +68,7 @@ def test_a_spin_that_feels_nothing_does_not_run_away_in_a_long_run(dynamics):
     assert fv.solve(problem, dynamics=dynamics, cycles=400).value == 1
 
 
-@pytest.mark.parametrize("dynamics", DYNAMICS)
+@pytest.mark.parametrize("dynamics", QUADRATIC_DYNAMICS)
 def test_a_tenth_of_the_replicas_reach_a_published_optimum(dynamics, data):
     result = fv.solve(fv.read(data / "maxcut/g05_60.0"), dynamics=dynamics, target=536)
     assert result.success >= 0.1

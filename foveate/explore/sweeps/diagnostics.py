@@ -8,7 +8,7 @@ from foveate.explore.sweeps.result import FEWEST_CELLS, Row, megahertz
 from foveate.explore.sweeps.selection import choose
 from foveate.explore.sweeps.tables import SweepTables
 from foveate.solver.success import INTERVAL_TAIL
-from foveate.verify.circuits.designing import exact_cell_warnings
+from foveate.verify.circuits.designing import rounding_warnings
 from foveate_model.devices.description import SPREADS
 from foveate_model.machines.timing import Timing
 
@@ -84,7 +84,7 @@ def _of_the_circuit(tables: SweepTables, choice: Entry) -> Iterator[str]:
     if len(tables.spec.cases) > 1:
         yield "a full machine is another circuit for each problem; this is the largest problem's"
     design = choice.candidate.circuit(choice.example)
-    yield from exact_cell_warnings(design.problem.network, design.nominal)
+    yield from rounding_warnings(design.devices, design.nominal)
 
 
 def _of_the_clock(choice: Entry, row: Row) -> Iterator[str]:

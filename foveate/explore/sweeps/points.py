@@ -12,6 +12,7 @@ from foveate.explore.sweeps.candidate import Candidate
 from foveate.explore.sweeps.cases import Case
 from foveate.explore.sweeps.spec import Spec
 from foveate.solver.solving import solve
+from foveate_model.problems.problem import constrained_instance
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,5 +65,8 @@ def batches(points: Iterable[SweepPoint]) -> Iterator[list[list[SweepPoint]]]:
 def run_batch(points: Sequence[SweepPoint]) -> list[RunRecord]:
     case, candidate, seed = points[0].case, points[0].candidate, points[0].seed
     if candidate is None:
-        return [RunRecord(value=solve(case.problem, threads=1).value)]
+        # A stored problem no longer tells that its network is its instance's own.
+        problem = case.problem
+        result = solve(constrained_instance(problem.instance) or problem, threads=1)
+        return [RunRecord(value=result.value if result.feasible else None)]
     return candidate.run(case, [point.chip for point in points], seed)

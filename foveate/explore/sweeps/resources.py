@@ -20,6 +20,7 @@ from foveate_hdl.host.streaming_map import StreamingMap
 from foveate_model.dynamics import parse_dynamics
 from foveate_model.dynamics.spin_glass import SpinGlass
 from foveate_model.machines.machine import Machine
+from foveate_model.problems.constrained.instance import ConstrainedInstance
 from foveate_model.support.errors import InputError
 from foveate_spice.generators.arrays import netlist
 from foveate_spice.generators.fixed.netlist import build_circuit
@@ -148,7 +149,9 @@ def _of_circuit(machine: Machine, case: Case, dynamics: str, trim: bool) -> Reso
 
 
 def _couplers(model: FixedChips) -> int:
-    """Under another dynamics, the problem's couplings pass through cells between the neurons."""
+    """Literals, and the couplings of another dynamics, pass through cells between the neurons."""
+    if isinstance(instance := model.problem.instance, ConstrainedInstance):
+        return instance.system.entries
     if (readout := model.problem.readout) is None:
         return int(model.circuit.nominal.links.nnz)
     return int(SpinGlass.of(readout.original).quadratic.couplings.nnz)

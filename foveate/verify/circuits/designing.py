@@ -13,7 +13,7 @@ from foveate_model.devices.non_idealities import NonIdealities
 from foveate_model.dynamics import DynamicsChoice, parse_dynamics
 from foveate_model.machines.compatibility import require_dynamics
 from foveate_model.machines.machine import Machine
-from foveate_model.network.network import Network, Stretch
+from foveate_model.network.network import Stretch
 from foveate_model.network.noise import Noise
 from foveate_model.problems.formulations import Solvable, formulate
 from foveate_model.problems.problem import Problem
@@ -133,10 +133,8 @@ def overloads(design: CircuitDesign) -> Iterator[str]:
         yield f"the op-amps are too slow for a τ of {tau:g} s; raise it to {needed:g}"
 
 
-def exact_cell_warnings(network: Network, layout: NominalValues) -> tuple[str, ...]:
-    """A warning, if the circuit has parts that a chip draws no values for."""
-    is_sigmoid = np.concatenate([np.full(x.size, x.is_sigmoid) for x in network.variables])
-    has_inverters = not is_sigmoid[layout.links.indices[layout.links.data < 0]].all()
-    if has_inverters or layout.others.any():
-        return ("the cells between the neurons have no offset, mismatch or rounding",)
+def rounding_warnings(devices: Devices, layout: NominalValues) -> tuple[str, ...]:
+    """A warning, if the circuit has weights that a chip does not round."""
+    if devices.weight_bits and layout.others.any():
+        return ("weight_bits rounds only the direct links, and not the cells between the neurons",)
     return ()

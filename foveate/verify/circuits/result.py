@@ -51,6 +51,7 @@ class SpiceResult(AnswerResult):
     agrees: bool
     disagreement: Disagreement | None
     drift: float
+    readout: str
     model_value: float | None
     chip: int | None
     ideal_error: float | None
@@ -63,6 +64,7 @@ class SpiceResult(AnswerResult):
         verdict = "agrees with the model" if fault is None else f"DISAGREES, first at {fault}"
         return [
             *super()._summary(),
+            *["that is the best state that a phase ended in"] * (self.readout == "best"),
             f"the free-running model ends on {described(self.model_value)}",
             f"the circuit {verdict}",
             f"largest error {self.max_error:.2g} of full swing (tolerance {self.tolerance:g}), "

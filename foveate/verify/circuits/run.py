@@ -9,8 +9,8 @@ from typing import Any, Self
 import numpy as np
 
 from foveate.runs.provenance import keep_failure
-from foveate.runs.results import cost, reading_of
-from foveate.verify.circuits.designing import exact_cell_warnings, overloads, trial_run
+from foveate.runs.results import cost, reading_of, solution_fields
+from foveate.verify.circuits.designing import overloads, rounding_warnings, trial_run
 from foveate.verify.circuits.phase_check import Enables, GatedReference, PhaseCheck
 from foveate.verify.circuits.result import DeckResult, SpiceResult, TransistorResult, described
 from foveate.verify.circuits.waveform_plot import WaveformPlot
@@ -168,6 +168,7 @@ class CircuitRun:
         winners, lag = WinnerCount(problem.network), non_idealities.lag if non_idealities else 0.0
         picture, ends, droop = WaveformPlot(problem, probes, waveforms), [], 0.0
         railed: list[str] = []
+        outputs = []
         rail = output_limit(self.devices)
         for measured in probes.measure(waveforms, intervals, lag, rises):
             if non_idealities:
@@ -177,10 +178,12 @@ class CircuitRun:
             if not railed and (signal := probes.at_rails(waveforms, measured, rail)):
                 railed.append(f"{measured.interval}: {signal} reaches a rail")
             ends.append(measured.states[-1].copy())
+            outputs.append(measured.outputs[-1].copy())
             droop = max(droop, probes.droop(measured))
             progress("cross-check", len(ends) / len(intervals))
-        answer = problem.answer(ends[-1], measured.interval.gain, measured.outputs[-1])
-        exact = exact_cell_warnings(problem.network, self.chip.layout) if self.chip else ()
+        kept = problem.answering_state(ends)
+        answer = problem.answer(ends[kept], intervals[kept].gain, outputs[kept])
+        exact = rounding_warnings(self.devices, self.chip.layout) if self.chip else ()
         warnings = (*problem.warnings(), *winners.warnings(), *railed, *exact)
         return WaveformAnalysis(verdict, picture, answer, ends, droop, warnings)
 
@@ -193,7 +196,8 @@ class CircuitRun:
         found = self.analyse(waveforms, intervals, progress)
         verdict, answer = found.verdict, found.answer
         found.picture.save(stem.with_suffix(".png"), verdict)
-        model = problem.answer(trial[-1].states[-1], intervals[-1].gain)
+        kept = trial[problem.answering_state([stretch.states[-1] for stretch in trial])]
+        model = problem.answer(kept.states[-1], kept.interval.gain)
         drifts = list(map(self._drift, found.ends, trial))
         warnings = [*found.warnings, *(self.overloads if verdict.disagreement else ())]
         if _are_apart(answer, model, has_drifted=drifts[-1] > verdict.tolerance):
@@ -203,10 +207,9 @@ class CircuitRun:
             )
         result = SpiceResult(
             **vars(replace(self.deck_result(stem.parent.parent), warnings=tuple(warnings))),
-            value=answer.value,
+            **solution_fields(answer),
             sense=problem.sense,
-            feasible=answer.feasible,
-            solution=answer.solution,
+            readout=problem.kept_state,
             cost=cost(updates=len(waveforms.times) * problem.network.size),
             model_value=model.value,
             picture=stem.with_suffix(".png").name,

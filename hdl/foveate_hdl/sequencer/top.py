@@ -1,10 +1,13 @@
 """The sequencer's top level: its ports, and the timing of a run."""
 
+from collections.abc import Iterable
+
 from amaranth import Cat, Module, Signal, Value
 from amaranth.lib.wiring import In, Member, Out
 
 from foveate_hdl.lib.component import Component
 from foveate_hdl.sequencer.levels import LevelTable
+from foveate_hdl.sequencer.monitor import ClauseMonitor
 from foveate_hdl.sequencer.restorer import Restorer
 from foveate_hdl.sequencer.steps import StepCounter
 from foveate_hdl.sequencer.thresholds import is_above_half
@@ -13,6 +16,7 @@ from foveate_model.machines.sequencing.timetable import LEVEL_BITS, Timetable
 from foveate_model.machines.words import index_bits
 
 _RESTORER_PORTS = ("adc_valid", "adc_ready", "adc_code", "adc_channel", "winners")
+_MONITOR_PORTS = ("bits", "answer", "feasible")
 
 
 class Sequencer(Component):
@@ -35,6 +39,9 @@ class Sequencer(Component):
         With self-timed phases only. One ends on a clock with both `poll` and its input high.
     adc_valid, adc_ready, adc_code, adc_channel, winners
         With a kWTA round only: the `Restorer`'s.
+    sample, bits, answer, feasible
+        With constraints only: the `ClauseMonitor`'s. `sample` is an output, high for the clock
+        after each phase. Once the monitor is solved, no further phase opens.
     """
 
     start: Signal
@@ -45,6 +52,7 @@ class Sequencer(Component):
     noise_slot: Signal
     poll: Signal
     winners: Signal
+    sample: Signal
 
     def __init__(self, *, timetable: Timetable) -> None:
         self.timetable, restoration = timetable, timetable.restoration
@@ -69,6 +77,10 @@ class Sequencer(Component):
         if restoration.kwta_rounds:
             self._restorer = Restorer(restoration=restoration, score_bits=timetable.score_bits)
             ports |= {name: self._restorer.signature.members[name] for name in _RESTORER_PORTS}
+        self._monitor = ClauseMonitor(words=timetable.monitor) if timetable.monitor else None
+        if self._monitor:
+            ports["sample"] = Out(1)
+            ports |= {name: self._monitor.signature.members[name] for name in _MONITOR_PORTS}
         super().__init__(ports)
 
     def elaborate(self, platform: object) -> Module:
@@ -93,11 +105,19 @@ class Sequencer(Component):
             m.d.comb += restorer.restart.eq(restart)
             with m.If(settled):
                 m.d.comb += restorer.begin.eq(self._kwta_round)
-            for name in _RESTORER_PORTS:
-                outer, inner = getattr(self, name), getattr(restorer, name)
-                is_input = self.signature.members[name].flow == In
-                m.d.comb += inner.eq(outer) if is_input else outer.eq(inner)
+            self._pass_through(m, restorer, _RESTORER_PORTS)
+        if monitor := self._monitor:
+            m.submodules.monitor = monitor
+            m.d.sync += self.sample.eq(closes)
+            m.d.comb += [monitor.restart.eq(restart), monitor.sample.eq(self.sample)]
+            self._pass_through(m, monitor, _MONITOR_PORTS)
         return m
+
+    def _pass_through(self, m: Module, part: Component, ports: Iterable[str]) -> None:
+        for name in ports:
+            outer, inner = getattr(self, name), getattr(part, name)
+            is_input = self.signature.members[name].flow == In
+            m.d.comb += inner.eq(outer) if is_input else outer.eq(inner)
 
     @property
     def _kwta_round(self) -> Value:
@@ -129,17 +149,30 @@ class Sequencer(Component):
             with m.Else():
                 pause("before a phase")
 
+        def begin_phase() -> None:
+            m.d.comb += opens.eq(1)
+            for number, length in enumerate(lengths):
+                with m.If(steps.phase[number]):
+                    m.d.sync += clocks_left.eq(length - 1)
+            m.next = "in a phase"
+
+        def finish() -> None:
+            m.d.sync += [self.busy.eq(0), self.done.eq(1)]
+            m.next = "idle"
+
         with m.FSM():
             with m.State("idle"), m.If(self.start):
                 m.d.comb += restart.eq(1)
                 m.d.sync += [self.busy.eq(1), self.done.eq(0)]
                 pause("before a phase")
             with m.State("before a phase"), m.If(is_due):
-                m.d.comb += opens.eq(1)
-                for number, length in enumerate(lengths):
-                    with m.If(steps.phase[number]):
-                        m.d.sync += clocks_left.eq(length - 1)
-                m.next = "in a phase"
+                if self._monitor is None:
+                    begin_phase()
+                else:
+                    with m.If(self._monitor.solved):
+                        finish()
+                    with m.Else():
+                        begin_phase()
             with m.State("in a phase"), m.If(is_over):
                 m.d.comb += closes.eq(1)
                 with m.If(self._kwta_round.any()):
@@ -152,8 +185,7 @@ class Sequencer(Component):
             with m.State("in a kWTA round"), m.If(self._restorer.ends if self._restorer else 1):
                 advance()
             with m.State("after the run"), m.If(is_due):
-                m.d.sync += [self.busy.eq(0), self.done.eq(1)]
-                m.next = "idle"
+                finish()
 
     def _poll(self, m: Module, opens: Signal, closes: Signal) -> Value:
         """Strobe a self-timed phase's detector. Gives whether it ends the phase with this clock."""

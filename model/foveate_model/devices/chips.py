@@ -5,13 +5,14 @@ in which a neuron is free; a paged array has one for each cell. A weight is a co
 of its neuron's unit resistor, with the sign of the voltage that it passes.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import ndtri
 
+from foveate_model.devices.cell_network import DRAWN, CellNetwork
 from foveate_model.devices.description import Devices
 from foveate_model.machines.words import Grid, quantised
 from foveate_model.network.noise import START_SLOT, Noise, mix
@@ -21,7 +22,18 @@ MAX_CHIPS = 1_000_000
 TRIM_RANGE = 1.0
 """The volts by which the bias DACs reach beyond the largest bias."""
 
-_DRAWS = ("offsets", "capacitors", "links", "leaks", "noises", "biases", "sigmoids")
+_DRAWS = (
+    "offsets",
+    "capacitors",
+    "links",
+    "leaks",
+    "noises",
+    "biases",
+    "sigmoids",
+    "cell weights",
+    "cell feedback",
+    "cell offsets",
+)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -49,7 +61,10 @@ class NominalValues:
     noises: Floats
     biases: Floats
     others: Floats
-    """The total of the weights on anything else, which are taken to be exact."""
+    """The total of the weights on anything else."""
+
+    cells: CellNetwork | None = field(default=None, metadata={"since": 5})
+    """Those between the neurons, if there are any that vary."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +113,48 @@ class Chip:
     @cached_property
     def biases(self) -> Floats:
         return self._resistors("biases", bias_settings(self.layout, self.devices, self.trims))
+
+    @cached_property
+    def cell_ratios(self) -> Floats:
+        """Each weight of the layout's `cells` as built, over its nominal value."""
+        cells, mismatch = self._cells, self.devices.resistor_mismatch
+        ratios = self._varied("cell weights", np.ones(len(cells.parts)), mismatch)
+        feedback = self._varied("cell feedback", np.ones(len(cells.factors)), mismatch)
+        ratios *= np.repeat(
+            np.where(cells.is_amplifier, feedback, 1), np.diff(cells.weights.indptr)
+        )
+        ratios[cells.parts != DRAWN] = 1
+        links = cells.parts[is_link := cells.parts >= 0]
+        ratios[is_link] = self.links[links] / self.layout.links.data[links]
+        return ratios
+
+    @cached_property
+    def cell_offsets(self) -> Floats:
+        """The volts of each node of those cells, about the devices' mean for an amplifier."""
+        has_offset = self._cells.has_offset
+        return (
+            self.devices.opamp_offset * self._normal("cell offsets", len(has_offset)) * has_offset
+        )
+
+    @property
+    def others(self) -> Floats:
+        if (cells := self.layout.cells) is None:
+            return self.layout.others
+        loads = np.abs(cells.weights.data) * self.cell_ratios * (cells.parts == DRAWN)
+        return cells.by_node(loads)[-len(self.layout.others) :]
+
+    def cells_as_built(self) -> tuple[Floats, Floats]:
+        """The weights of those cells, and what the offsets add to each node's sum."""
+        cells = self._cells
+        weights = cells.weights.data * self.cell_ratios
+        total, load = cells.by_node(weights), cells.by_node(np.abs(weights))
+        amplified = (1 + load) * (self.cell_offsets + self.devices.opamp_offset_mean)
+        return weights, np.where(cells.is_amplifier, amplified, total * self.cell_offsets)
+
+    @property
+    def _cells(self) -> CellNetwork:
+        assert self.layout.cells is not None
+        return self.layout.cells
 
     @property
     def zeroed_weights(self) -> float:

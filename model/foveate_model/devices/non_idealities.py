@@ -10,12 +10,14 @@ and the output follows that 1/ω late. The leakage is net of the op-amp's bias c
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from foveate_model.devices.cell_network import CellEvaluator, CellInputs
 from foveate_model.devices.chips import Chip, NominalValues
 from foveate_model.support.types import Floats
 
@@ -27,6 +29,8 @@ class NonIdealities:
     While a junction is connected, its neuron moves, in each τ and up to its top speed, by
 
         pace·(the ideal velocity) + links·v + on_state·u + on_noise·σξ + constant + drift
+
+    and by `push` times the volts by which the cells between the neurons miss their nominal total.
 
     A clamped neuron has only the drift. A neuron jumps by its kick as its clamp opens.
 
@@ -45,6 +49,10 @@ class NonIdealities:
     on_state: Floats
     on_noise: Floats
     constant: Floats
+    push: Floats
+
+    built_cells: tuple[Floats, Floats] | None
+    """The weights and the constants of the layout's `cells`, if it has any."""
 
     # For each neuron:
     drift: Floats
@@ -59,7 +67,7 @@ class NonIdealities:
         state_scales, output_scales = layout.scales
         delay = 1 / (2 * math.pi * devices.opamp_bandwidth)
 
-        load = np.bincount(rows, np.abs(chip.links), len(own)) + layout.others
+        load = np.bincount(rows, np.abs(chip.links), len(own)) + chip.others
         load += np.abs(chip.leaks) + np.abs(chip.noises) + np.abs(chip.biases)
         divider = 1 + load * devices.switch_resistance / layout.ohms[own]
         inertia = (layout.ohms * chip.farads)[own] * (1 + 1 / devices.opamp_gain)
@@ -80,11 +88,22 @@ class NonIdealities:
             on_state=push * leaks / state_scales[own],
             on_noise=push * (chip.noises - layout.noises) / layout.noise_scale,
             constant=push * (chip.biases - layout.biases - load * offsets - shifted),
+            push=push,
+            built_cells=None if layout.cells is None else chip.cells_as_built(),
             drift=-state_scales * leakage * layout.tau / chip.farads,
             kick=-state_scales * devices.charge_injection / chip.farads,
             top_speed=state_scales * (devices.opamp_slew or math.inf) * layout.tau,
             shift=state_scales * chip.sigmoid_offsets,
         )
+
+    def cell_errors(self) -> Callable[[CellInputs], Floats] | None:
+        """What the cells' errors add to each junction's velocity, if there are any such cells."""
+        cells, count = self.layout.cells, len(self.push)
+        if cells is None or self.built_cells is None:
+            return None
+        built = CellEvaluator(cells, *self.built_cells)
+        nominal = CellEvaluator(cells, cells.weights.data, np.zeros(len(cells.factors)))
+        return lambda inputs: self.push * (built(inputs) - nominal(inputs))[-count:]
 
     def link_matrix(self) -> csr_array:
         pattern = self.layout.links

@@ -11,7 +11,7 @@ from foveate_model.dynamics.spin_glass import SpinGlass
 from foveate_model.language import graph
 from foveate_model.language.expr import Expr
 from foveate_model.problems.formulations import Solvable
-from foveate_model.problems.problem import Problem, Readout
+from foveate_model.problems.problem import Problem, Readout, constrained_instance
 from foveate_model.structure import Unrecognised
 from foveate_model.support.errors import InputError
 from foveate_model.support.options import NamedPart
@@ -31,6 +31,8 @@ class Dynamics(NamedPart, ABC):
     kind = "dynamics"
     steppers: ClassVar[tuple[str, ...]] = ("coarse", "circuit", "reference")
     """Those that can run it, the fastest first."""
+    serves_spins: ClassVar[bool] = True
+    """Whether it solves quadratic problems."""
     is_as_written: ClassVar[bool] = False
     """Whether it runs the problem's own network."""
 
@@ -44,6 +46,8 @@ class Dynamics(NamedPart, ABC):
 
     def spin_glass(self, source: Solvable) -> SpinGlass:
         try:
+            if constrained_instance(source):
+                raise Unrecognised("it has clauses or constraints")
             return SpinGlass.of(source)
         except Unrecognised as reason:
             raise InputError(

@@ -13,10 +13,14 @@ _EDGE = re.compile(r"[\s\"]*[ea]\"?[\s,;|]+", re.IGNORECASE)
 
 
 def read_dimacs(rows: Rows) -> Instance:
+    header, listed, promised = listed_edges(rows)
+    edges = counted_once(listed, header, promised)
+    return edges.problem(edges.mirrored())
+
+
+def listed_edges(rows: Rows) -> tuple[Rows, Entries, int]:
+    """The rows from the header on, their edges, and the header's count of those."""
     rows = rows.from_title(DECLARATION) - rows.matching(C_COMMENT)
-    if not rows.reading["format"] and (suffix := rows.source.suffix) in (".col", ".clq"):
-        fault = f"a {suffix} graph poses a problem other than Max-Cut"
-        raise rows.error(0, f"{fault}: name --format maxcut to cut it")
     if rows.width(0) != 4:
         raise rows.error(0, f"expected 'p edge n m', not {rows.shown(0)}: correct the line")
     size = rows.count(0, rows.words(0)[2], "vertices", MAX_VARIABLES)
@@ -25,6 +29,5 @@ def read_dimacs(rows: Rows) -> Instance:
         raise strays.error(0, f"expected 'e i j', not {strays.shown(0)}: remove the line")
     rows.text[rows.line_numbers[1:]] = [_EDGE.sub("", line, count=1) for line in rows.lines[1:]]
     body = rows[1:]
-    edges = counted_once(Entries.read(body, size, 1, weighted=body.width(0) != 2), rows, length)
     rows.reading["layout"] = "DIMACS"
-    return edges.problem(edges.mirrored())
+    return rows, Entries.read(body, size, 1, weighted=body.width(0) != 2), length

@@ -13,6 +13,14 @@ FORMATS = (
     "qaplib",
     "matching",
     "image",
+    "cnf",
+    "wcnf",
+    "colouring",
+    "clique",
+    "independent-set",
+    "lp",
+    "mps",
+    "cqm",
 )
 
 # Each model's tag in the table of problems, and its options. The first is the default.

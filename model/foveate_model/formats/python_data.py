@@ -49,6 +49,24 @@ def maxcut_of(graph: Any) -> MaxCut:
     return replace(MaxCut.from_matrix(once if is_both_ways else once + once.T), names=terms.names)
 
 
+def graph_of(graph: Any) -> MaxCut:
+    """With every edge of a networkx graph or of a list of pairs, whatever its weight."""
+    if _is_graph(graph):
+        labels, pairs = list(graph), list(graph.edges())
+    elif isinstance(graph, list | set) and all(isinstance(x, tuple) and len(x) == 2 for x in graph):
+        labels, pairs = [], sorted(graph, key=repr) if isinstance(graph, set) else graph
+    else:
+        return maxcut_of(graph)
+    if loops := [u for u, v in pairs if u == v]:
+        raise InputError(f"an edge joins {loops[0]!r:.60} to itself: remove it")
+    edges = dict.fromkeys(pairs, 1)
+    terms = (
+        _Terms.of(labels, ((*x, 1) for x in edges), {}) if labels else _Terms.of_dicts(edges, {})
+    )
+    names = terms.names if labels == list(range(len(labels))) else plain_names(labels)
+    return replace(MaxCut.from_matrix(terms.pairs + terms.pairs.T), names=names)
+
+
 def ising_of(couplings: Any, fields: Any, *, maximize: bool) -> Ising | Qubo:
     couplings, fields = _by_pair(couplings), _by_label(fields) if _is_series(fields) else fields
     if isinstance(couplings, Mapping):
@@ -106,7 +124,7 @@ class _Terms:
         are_indices = set(labels) == set(range(len(labels)))
         labels = sorted(labels) if are_indices else labels
         terms = cls.of(labels, ((*key, x) for key, x in pairs.items()), linear)
-        return terms if are_indices else replace(terms, names=_names(labels))
+        return terms if are_indices else replace(terms, names=plain_names(labels))
 
     @classmethod
     def of(
@@ -242,7 +260,7 @@ def _by_pair(data: Any) -> Any:
     return _by_label(data.set_index([data.columns[k] for k in ends]).iloc[:, 0])
 
 
-def _names(labels: list[Any]) -> tuple[Hashable, ...]:
+def plain_names(labels: list[Any]) -> tuple[Hashable, ...]:
     """Labels in a form that can be stored, and that JSON can tell apart as text."""
 
     def plain(label: Any) -> Hashable:

@@ -7,13 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from foveate_model.formats.dimod_models import CQM_SIGNATURE, read_cqm
 from foveate_model.formats.images import is_image, read_image
+from foveate_model.formats.linear_programs import program_format, read_program
 from foveate_model.formats.names import FORMATS, IMAGE_MODELS
 from foveate_model.formats.offset import with_stated_offset
 from foveate_model.formats.rows import Rows, SizeError
 from foveate_model.formats.source import Source
 from foveate_model.formats.text import read_text
 from foveate_model.problems import PROBLEMS
+from foveate_model.problems.constrained.instance import ConstrainedInstance
 from foveate_model.problems.instance import Instance, ReadSummary, new_reading
 from foveate_model.support.errors import InputError
 
@@ -31,6 +34,7 @@ class ReadOptions:
     image_model: str | None = None
     line_cost: float | None = None
     columns: str | Sequence[str] | None = None
+    colours: int | None = None
 
     def __post_init__(self) -> None:
         for flag, value, known in (
@@ -55,12 +59,10 @@ def read_instance(source: str | Path, options: ReadOptions = ReadOptions()) -> I
         instance, reading = _read_image(file, options)
     else:
         _refuse_options(file, options, "images", "means", "smoothness", "image_model", "line_cost")
-        _refuse_at_once_if_too_large(file, options)
-        rows = Rows.of(file, options.format or "")
-        instance = with_stated_offset(read_text(rows, options.column_names), rows)
-        reading = rows.reading
-        reading["lines_skipped"] = len(rows.unused())
+        instance, reading = _read_model(file, options)
     name = reading["format"]
+    if "colours" not in instance.counts():
+        _refuse_options(file, options, "a colouring", "colours")
     if file.pick is not None and name != "orlib":
         fault = f"#{file.pick} picks a problem only from an OR-Library file"
         raise InputError(f"{file.path}: {fault}: leave it out")
@@ -68,10 +70,26 @@ def read_instance(source: str | Path, options: ReadOptions = ReadOptions()) -> I
         _refuse_options(file, options, "tables of edges, terms or points", "columns")
     if options.maximize:
         if not instance.has_either_sense:
-            _refuse_options(file, options, f"QUBO and Ising problems, not to {name}", "maximize")
+            _refuse_options(
+                file, options, f"QUBO and Ising problems and programs, not to {name}", "maximize"
+            )
         instance = replace(instance, maximize=True)  # type: ignore[call-arg]
     reading["counts"] = instance.counts() | reading["counts"]
     return replace(instance, read=reading)
+
+
+def _read_model(file: Source, options: ReadOptions) -> tuple[Instance, ReadSummary]:
+    if options.format == "cqm" or (not options.format and file.content.startswith(CQM_SIGNATURE)):
+        return read_cqm(file), new_reading("cqm")
+    if (name := options.format or program_format(file)) in ("lp", "mps"):
+        return read_program(file, name)
+    _refuse_at_once_if_too_large(file, options)
+    rows = Rows.of(file, options.format or "")
+    instance = read_text(rows, options.column_names, options.colours)
+    if not isinstance(instance, ConstrainedInstance):
+        instance = with_stated_offset(instance, rows)
+    rows.reading["lines_skipped"] = len(rows.unused())
+    return instance, rows.reading
 
 
 def _refuse_at_once_if_too_large(file: Source, options: ReadOptions) -> None:
@@ -79,7 +97,7 @@ def _refuse_at_once_if_too_large(file: Source, options: ReadOptions) -> None:
     try:
         if len(file.content) > 8 * _HEAD:
             head = replace(file, content=file.content[:_HEAD].rpartition(b"\n")[0])
-            read_text(Rows.of(head, options.format or ""), options.column_names)
+            read_text(Rows.of(head, options.format or ""), options.column_names, options.colours)
     except InputError as error:
         if isinstance(error, SizeError):
             raise

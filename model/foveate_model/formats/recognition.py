@@ -2,17 +2,21 @@
 
 import numpy as np
 
-from foveate_model.formats import columns, dense, qaplib, qbsolv
+from foveate_model.formats import clauses, columns, dense, qaplib, qbsolv
 from foveate_model.formats.edge_lists import has_header, header_matches_length
 from foveate_model.formats.header import Header
 from foveate_model.formats.names import FORMATS
 from foveate_model.formats.networkx_edges import has_attributes
-from foveate_model.formats.rows import Rows, problem_line
+from foveate_model.formats.rows import Rows
 from foveate_model.formats.table import Table
 from foveate_model.support.errors import InputError
 
 _FORMAT_OF_SUFFIX = {".tsp": "tsplib", ".sparse": "biqmac"}
-_HEADER_OF_SUFFIX = {".mtx": "%%MatrixMarket matrix …", ".qubo": qbsolv.PROGRAM_LINE}
+_HEADER_OF_SUFFIX = {
+    ".mtx": "%%MatrixMarket matrix …",
+    ".qubo": qbsolv.PROGRAM_LINE,
+    ".cnf": "p cnf n m",
+}
 _CHOICES_OF_SUFFIX = {".coo": ("qubo", "ising"), ".qs": ("biqmac", "ising")}
 _BLANK = "it holds only blanks or comments"
 _MEANINGS = {
@@ -43,8 +47,8 @@ def infer_format(rows: Rows) -> str | None:
     if line := _HEADER_OF_SUFFIX.get(suffix):
         fault = f"a {suffix} file needs the line '{line}' before its numbers"
         raise rows.error(0, f"{fault}: add it, or name the --format")
-    if rows.from_title(problem_line("w?cnf")):
-        raise rows.error(None, "it holds clauses, which are not read: give a graph or a QUBO")
+    if suffix == ".wcnf" or (clauses.has_hard_clauses(rows) and not has_named_columns(rows)):
+        return "wcnf"
     if suffix in _CHOICES_OF_SUFFIX:
         raise _ambiguous(body, *_CHOICES_OF_SUFFIX[suffix])
     if suffix in _FORMAT_OF_SUFFIX or has_named_columns(rows):

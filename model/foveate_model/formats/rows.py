@@ -55,7 +55,7 @@ class Rows:
 
     @classmethod
     def of(cls, source: Source, format: str) -> Self:
-        text = np.array(["", *(whole := _plain_text(source)).split("\n")], np.object_)
+        text = np.array(["", *(whole := plain_text(source)).split("\n")], np.object_)
         starts = [line.lstrip(PADDING).rstrip() for line in text]
         is_blank = ~np.fromiter(map(bool, starts), np.bool_)
         is_comment = np.array(
@@ -238,7 +238,7 @@ def problem_line(kinds: str) -> re.Pattern[str]:
     return re.compile(rf"{gap}*p{gap}+({kinds})({gap}+[^\s,;|]+){{2}}", re.IGNORECASE)
 
 
-def _plain_text(source: Source) -> str:
+def plain_text(source: Source) -> str:
     """With one kind of line ending, minus sign, space and accent, and without a table's frame."""
     # A comment may be in any encoding. A name that is spoilt here is refused where it is used.
     path, text = source.path, source.content.decode("utf-8-sig", errors="replace")

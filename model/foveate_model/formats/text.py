@@ -1,39 +1,57 @@
 """Choose the reader of a text file's format, and call it."""
 
 import re
+from typing import cast
 
 import numpy as np
 
-from foveate_model.formats import dense, dimacs, edge_lists, matrix_market, qbsolv, tsplib
+from foveate_model.formats import clauses, dense, dimacs, edge_lists, matrix_market, qbsolv, tsplib
 from foveate_model.formats.both_ways import each_once
+from foveate_model.formats.graph_problems import (
+    FORMAT_OF_SUFFIX,
+    GRAPH_PROBLEMS,
+    graph_problem,
+    read_dimacs_graph,
+    unweighted,
+)
 from foveate_model.formats.networkx_edges import attribute_table, has_attributes, with_attributes
 from foveate_model.formats.pairs import read_pairs
 from foveate_model.formats.points import read_points
 from foveate_model.formats.qaplib import read_qaplib
 from foveate_model.formats.recognition import has_named_columns, infer_format, table_format
-from foveate_model.formats.rows import Rows
+from foveate_model.formats.rows import Rows, problem_line
+from foveate_model.formats.source import naming
 from foveate_model.formats.table import Table
 from foveate_model.problems.instance import Instance
+from foveate_model.problems.maxcut import MaxCut
 
 _VARTYPE = re.compile(r"\bvartype\s*[:=][\s,;\"']*(?:vartype\.)?(\w*)", re.IGNORECASE)
+_ANY_PROBLEM = problem_line("w?cnf|qubo")
 # The line by which a file declares itself, the formats that it may then stand for, and its reader.
 _DECLARED = (
     (matrix_market.DECLARATION, ("maxcut", "ising", "qubo"), matrix_market.read_matrix_market),
     (qbsolv.DECLARATION, ("qubo",), qbsolv.read_qbsolv),
     (dimacs.DECLARATION, ("maxcut", "edges", "ising"), dimacs.read_dimacs),
     (tsplib.DECLARATION, ("tsplib",), tsplib.read_tsplib),
+    (clauses.CNF, ("cnf",), clauses.read_cnf),
+    (clauses.WCNF, ("wcnf",), clauses.read_wcnf),
 )
 _COUNTED = {
     "tsplib": tsplib.read_tsplib,
     "qaplib": read_qaplib,
+    "cnf": clauses.read_cnf,
+    "wcnf": clauses.read_wcnf,
     "orlib": edge_lists.read_orlib,
     "matching": edge_lists.read_matching,
     "biqmac": edge_lists.read_edge_list,
 }
 
 
-def read_text(rows: Rows, columns: list[str]) -> Instance:
+def read_text(rows: Rows, columns: list[str], colours: int | None = None) -> Instance:
     """The format in `rows.reading` is the one that the user named, if any, and is settled here."""
+    by_name = FORMAT_OF_SUFFIX.get(rows.source.suffix) if colours is None else "colouring"
+    if (kind := rows.reading["format"] or by_name) in GRAPH_PROBLEMS:
+        return _read_graph_problem(rows, columns, str(kind), colours)
     for declaration, formats, reader in _DECLARED:
         if rows.from_title(declaration):
             _require_format(rows, *formats)
@@ -62,6 +80,23 @@ def read_text(rows: Rows, columns: list[str]) -> Instance:
     edges = each_once(read_pairs(table, is_graph=True))
     first = int(edges.size > 0 and np.minimum(edges.i, edges.j).min() > 0)
     return edges.problem(edges.mirrored()[first:, first:])
+
+
+def _read_graph_problem(rows: Rows, columns: list[str], kind: str, colours: int | None) -> Instance:
+    if kind == "colouring" and colours is None:
+        remedy = "give --colours K, or name --format maxcut to cut the graph"
+        raise rows.error(None, f"a colouring needs its number of colours: {remedy}")
+    if rows.from_title(dimacs.DECLARATION):
+        graph = read_dimacs_graph(rows)
+    elif rows.from_title(_ANY_PROBLEM):
+        raise rows.error(None, f"its header rules out a {kind} problem: give a graph")
+    else:
+        is_counted = edge_lists.has_header(rows.body) or rows.from_title(matrix_market.DECLARATION)
+        rows.reading["format"] = "maxcut" if is_counted else "edges"
+        graph = unweighted(cast(MaxCut, read_text(rows, columns)))
+    rows.reading["format"] = kind
+    with naming(rows.source.path):
+        return graph_problem(kind, graph, *[colours or 0] * (kind == "colouring"))
 
 
 def _require_format(rows: Rows, *allowed: str) -> None:

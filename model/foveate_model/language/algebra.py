@@ -1,6 +1,7 @@
 """Elementwise arithmetic, simplified as it is built: a circuit pays for every term that stays."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any, NoReturn, Self
 
@@ -187,14 +188,21 @@ class Arithmetic(Node):
     def __lt__(self, other: Any) -> Self:
         return self.weighted_sum((1.0, -self), (1.0, other)).apply("step")
 
-    def __ge__(self, other: Any) -> NoReturn:
-        raise incomparable(">=", self)
+    def __ge__(self, other: Any) -> "Constraint":
+        return Constraint(self - other, ">=")
 
-    def __le__(self, other: Any) -> NoReturn:
-        raise incomparable("<=", self)
+    def __le__(self, other: Any) -> "Constraint":
+        return Constraint(self - other, "<=")
 
-    def __eq__(self, other: object) -> bool:
-        return is_itself(self, other)
+    def __eq__(self, other: object) -> Any:
+        if self is other or other is None or isinstance(other, str):
+            return self is other
+        try:
+            return Constraint(self - other, "==")
+        except InputError:
+            if isinstance(other, Arithmetic | np.ndarray):
+                raise
+            raise incomparable("==, != or `in`", self) from None
 
     # By identity, so that a dict or a set never has to compare two expressions.
     __hash__ = object.__hash__
@@ -212,11 +220,30 @@ class Arithmetic(Node):
         raise InputError(f"{self} has no value until it runs; use numpy's functions, not math's")
 
 
+@dataclass(frozen=True, eq=False)
+class Constraint:
+    """Each entry of the `difference` must be in this `relation` to 0. A `Problem` takes these."""
+
+    difference: Any
+    relation: str
+
+    def __repr__(self) -> str:
+        return f"{self.difference} {self.relation} 0"
+
+    def _refuse(self, *others: Any, **options: Any) -> NoReturn:
+        relation = "==, != or `in`" if self.relation == "==" else self.relation
+        raise incomparable(relation, self.difference)
+
+    __bool__ = __float__ = __array__ = __neg__ = __invert__ = __and__ = __or__ = sum = _refuse
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __pow__ = __matmul__ = _refuse
+
+
 def incomparable(comparison: str, subject: object) -> InputError:
     return InputError(
         f"{comparison} cannot compare {subject!r:.200}, which has no value until it runs; "
         "penalise a ≠ b by (a - b)**2 and a > b by np.maximum(a - b, 0)**2, gate by > or <, "
-        "or tell two objects apart by `is`"
+        "tell two objects apart by `is`, or list each comparison by itself, as in "
+        "Problem(objective, constraints=[a <= b, b <= c])"
     )
 
 

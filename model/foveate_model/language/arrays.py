@@ -19,7 +19,6 @@ from foveate_model.language.operations import Constant, Linear, Reshape
 from foveate_model.support.errors import InputError
 from foveate_model.support.types import Ints
 
-_COMPARISONS = {"equal": "==", "not_equal": "!=", "greater_equal": ">=", "less_equal": "<="}
 _UFUNCS: dict[str, Callable[..., Any]] = {
     "add": operator.add,
     "subtract": operator.sub,
@@ -28,6 +27,9 @@ _UFUNCS: dict[str, Callable[..., Any]] = {
     "power": operator.pow,
     "greater": operator.gt,
     "less": operator.lt,
+    "greater_equal": operator.ge,
+    "less_equal": operator.le,
+    "equal": operator.eq,
     "negative": operator.neg,
     "absolute": operator.abs,
     "square": lambda x: x * x,
@@ -115,8 +117,8 @@ class ArrayMethods(Arithmetic):
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         name, (first, *rest) = ufunc.__name__, inputs
-        if name in _COMPARISONS:
-            raise incomparable(_COMPARISONS[name], self)
+        if name == "not_equal":
+            raise incomparable("!=", self)
         if method == "__call__" and not options:
             if name == "matmul":
                 return self._matmul(*inputs)

@@ -9,6 +9,7 @@ from foveate_model.dynamics.dynamics import Dynamics
 from foveate_model.machines import MACHINES
 from foveate_model.machines.machine import FabricMachine, Machine
 from foveate_model.machines.streaming.machine import StreamingMachine
+from foveate_model.problems.constrained.instance import ConstrainedInstance
 from foveate_model.problems.problem import Problem
 from foveate_model.structure import Pageable, Unrecognised, recognise
 from foveate_model.structure.quadratic import Quadratic
@@ -58,6 +59,14 @@ def require_ticks(machine: Machine, problem: Problem) -> None:
         raise _refusal(machine, faults[0], lambda x: "reference" in x.steppers and not x.is_paged)
 
 
+def require_monitor(machine: Machine, source: object) -> None:
+    """A problem with constraints needs all its multipliers at once, and a monitor of its state."""
+    instance = getattr(source, "instance", source)
+    if not machine.has_monitor and isinstance(instance, ConstrainedInstance):
+        fault = "has no multiplier neurons and no monitor for clauses or constraints"
+        raise _refusal(machine, fault, lambda other: other.has_monitor)
+
+
 def require_attention(machine: Machine, name: str) -> None:
     if name not in machine.attentions:
         own = f"use {machine.attentions[0]} attention, or" if machine.is_paged else "use"
@@ -105,6 +114,7 @@ def require_holding(
     machine: FabricMachine, problem: Problem
 ) -> tuple[Pageable, FabricMachine, csr_array]:
     """The problem's structure, and what `FabricMachine.holding` makes of it."""
+    require_monitor(machine, problem)
     structure = None
     try:
         structure = recognise(problem)
@@ -118,6 +128,7 @@ def require_holding(
 
 def require_quadratic(machine: StreamingMachine[Any], problem: Problem) -> Quadratic:
     """The problem's couplings and fields, if a streaming machine of some capacity holds them."""
+    require_monitor(machine, problem)
     structure = None
     try:
         structure = recognise(problem)

@@ -22,3 +22,4 @@ class FullMachine(Machine):
     alternatives: ClassVar[Mapping[str, str]] = {"visits": "give cycles"}
     steppers = ("coarse", "circuit", "reference")
     dynamics = (*DYNAMICS, OwnDynamics.name)
+    has_monitor = True

@@ -54,6 +54,8 @@ class Machine:
     has_verilog: ClassVar[bool] = True
     logic: ClassVar[Mapping[str, LogicEstimate]] = {}
     """For each kind of array that it can have."""
+    has_monitor: ClassVar[bool] = False
+    """Whether it serves problems with clauses or constraints."""
     is_streaming: ClassVar[bool] = False
     """Whether it is all digital, and sweeps the whole problem with no visits."""
 

@@ -1,5 +1,8 @@
 """The kinds of problem, by the tag under which each is stored. `instance.py` is their interface."""
 
+from foveate_model.problems.constrained.graphs import Clique, Colouring, IndependentSet
+from foveate_model.problems.constrained.program import IntegerProgram
+from foveate_model.problems.constrained.sat import MaxSat, Sat
 from foveate_model.problems.instance import Instance
 from foveate_model.problems.ising import Ising
 from foveate_model.problems.matching import GraphMatching
@@ -20,4 +23,10 @@ PROBLEMS: dict[str, type[Instance]] = {
     "GraphMatching": GraphMatching,
     "TwoLabel": TwoLabel,
     "Membrane": Membrane,
+    "Sat": Sat,
+    "MaxSat": MaxSat,
+    "Colouring": Colouring,
+    "Clique": Clique,
+    "IndependentSet": IndependentSet,
+    "IntegerProgram": IntegerProgram,
 }

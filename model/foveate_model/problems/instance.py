@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, NamedTuple, TypedDict
 
@@ -19,10 +19,16 @@ Formulation = tuple[Clocked, Schedule]
 
 @dataclass(frozen=True)
 class Answer:
-    """A decoded solution and its exact value. An infeasible one has neither."""
+    """A decoded solution and its exact value. An infeasible one has no value.
+
+    It has a solution only if that names the constraints that are `broken`, and then its `score`
+    is what its value would be without them.
+    """
 
     solution: Any
     value: float | None
+    broken: Sequence[str] = ()
+    score: float | None = None
 
     @property
     def feasible(self) -> bool:
@@ -70,11 +76,13 @@ class Footprint(NamedTuple):
     pixels: int = 0
     pixels_with_lines: int = 0
     permutation_neurons: int = 0
+    constrained_neurons: int = 0
+    literals: int = 0
 
     @property
     def sites(self) -> int:
         """The neurons that a machine must hold. A pixel's lines are kept with it."""
-        return sum(self) - self.entries
+        return sum(self) - self.entries - self.literals
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """The picture of a solution, as data. `foveate.plots.answers` draws it."""
 
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from foveate_model.problems.validation import Numbers
@@ -20,4 +21,13 @@ class ImagePanels(NamedTuple):
     images: dict[str, Numbers]
 
 
-AnswerPicture = TourPicture | ImagePanels
+class GraphPicture(NamedTuple):
+    """Vertices coloured by their `groups`, but for group 0, with the pairs that are `faults`."""
+
+    edges: Ints
+    groups: Ints
+    faults: Ints
+    names: Sequence[Hashable] | None
+
+
+AnswerPicture = TourPicture | ImagePanels | GraphPicture

@@ -1,8 +1,9 @@
 """A problem: an objective, the schedule to run it on, and how to read its answer."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -10,9 +11,13 @@ from foveate_model.language.expr import Clocked, Expr, clocked
 from foveate_model.network.network import Network, forceless_terms
 from foveate_model.network.observers import Energy
 from foveate_model.network.schedule import Schedule, skipped_levels
+from foveate_model.problems.constrained.instance import ConstrainedInstance
+from foveate_model.problems.constrained.monitor import ConstraintMonitor
+from foveate_model.problems.constrained.multipliers import BITS
+from foveate_model.problems.constrained.written import written_program
 from foveate_model.problems.instance import INFEASIBLE, Answer, Instance, Sense
 from foveate_model.support.errors import InputError
-from foveate_model.support.quantities import require_non_negative
+from foveate_model.support.quantities import require_choice, require_non_negative
 from foveate_model.support.types import Bools, Floats
 
 HOPFIELD = "hopfield"
@@ -40,11 +45,16 @@ class Problem:
     With a `cycle_cost`, a run stops after the first cycle that does not lower the energy by more
     than that (Part II, eq. 30). A problem that came from a file or from data has an `instance`,
     which decodes and scores its answer. Any other answers with its outputs and its energy there.
+
+    With `constraints`, a list or a dict by name, or with the `sense` "max", the objective is a
+    polynomial over bits and spins. It then becomes an instance, with that instance's network.
     """
 
     objective: Expr | Clocked
     schedule: Schedule = field(default_factory=Schedule)
     cycle_cost: float | None = field(default=None, kw_only=True)
+    constraints: Any = field(default=None, kw_only=True, repr=False, metadata={"stored": False})
+    sense: Sense = field(default="min", kw_only=True, metadata={"stored": False})
     instance: Instance | None = field(default=None, kw_only=True, repr=False)
     readout: Readout | None = field(default=None, kw_only=True, repr=False, metadata={"since": 4})
     standard_objective: Clocked | None = field(
@@ -52,6 +62,13 @@ class Problem:
     )
 
     def __post_init__(self) -> None:
+        is_maximised = require_choice("the sense", self.sense, ("min", "max")) == "max"
+        if self.instance is None and (is_maximised or self.constraints is not None):
+            self._become(written_program(self.objective, self.constraints, maximize=is_maximised))
+        elif self.constraints is not None:
+            raise InputError("this problem has its network; give constraints to a new Problem")
+        if self.instance is not None:
+            object.__setattr__(self, "sense", self.instance.sense)
         if not isinstance(self.objective, Expr | Clocked):
             raise InputError(f"expected an expression or a clocked sum, not {self.objective!r:.60}")
         if not isinstance(self.schedule, Schedule):
@@ -60,6 +77,12 @@ class Problem:
             object.__setattr__(
                 self, "cycle_cost", require_non_negative("a cycle's cost", self.cycle_cost)
             )
+
+    def _become(self, instance: Instance) -> None:
+        objective, schedule = instance.formulation()
+        schedule = schedule if self.schedule == Schedule() else self.schedule
+        own = {"objective": objective, "standard_objective": objective, "schedule": schedule}
+        vars(self).update(own, instance=instance, constraints=None)
 
     @cached_property
     def network(self) -> Network:
@@ -82,9 +105,12 @@ class Problem:
     def energy(self) -> Energy:
         return Energy(self.network, self.network.energy, self.schedule.last_parameters)
 
-    @property
-    def sense(self) -> Sense:
-        return "min" if self.instance is None else self.instance.sense
+    def monitor(self, states: Floats) -> ConstraintMonitor | None:
+        """A new one for replicas that start in these columns, if the problem has constraints."""
+        if not isinstance(self.instance, ConstrainedInstance):
+            return None
+        (bits,) = (place for x, place in self.network.slices.items() if x.name == BITS)
+        return ConstraintMonitor(self.instance.system, bits, states)
 
     @property
     def is_standard(self) -> bool:
@@ -94,6 +120,19 @@ class Problem:
     @property
     def dynamics(self) -> str:
         return HOPFIELD if self.readout is None else self.readout.dynamics
+
+    @property
+    def kept_state(self) -> Literal["last", "best"]:
+        """Whether a run answers with its last state, or with the best that a monitor sampled."""
+        return "best" if isinstance(self.instance, ConstrainedInstance) else "last"
+
+    def answering_state(self, states: Sequence[Floats]) -> int:
+        """Which of the states that a run's phases end in gives its answer."""
+        columns = np.transpose(states)
+        if (monitor := self.monitor(columns)) is None:
+            return len(states) - 1
+        monitor.sample(columns)
+        return int(monitor.ranks.argmin())
 
     def warnings(self) -> tuple[str, ...]:
         """Warnings of what is written but will have no effect on a run of the whole schedule."""
@@ -127,7 +166,9 @@ class Problem:
         return self.answer(u, gain).cost(self.sense)
 
     def corner_answer(self, is_up: Bools) -> Answer:
-        """With each neuron's output at its upper limit, or its lower."""
+        """With each neuron's output at its upper limit, or its lower. Multipliers take no part."""
+        if isinstance(self.instance, ConstrainedInstance):
+            return self.instance.corner_answer(is_up)
         return self.answer(np.where(is_up, np.inf, -np.inf), 1.0)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -136,3 +177,9 @@ class Problem:
 
     def _repr_latex_(self) -> str:
         return self.objective._repr_latex_()
+
+
+def constrained_instance(source: object) -> ConstrainedInstance | None:
+    """The instance with constraints that this is, or whose own network it is."""
+    instance = source.instance if isinstance(source, Problem) and source.is_standard else source
+    return instance if isinstance(instance, ConstrainedInstance) else None

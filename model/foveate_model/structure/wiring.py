@@ -79,7 +79,7 @@ def wire(network: Network) -> Wiring:
     set_outside = [signal - builder.one - 1 for signal in builder.parameters.values()]
     stages = {}
     for stage, (moving, signals) in free.items():
-        nodes = _fan_in(weights, factors, signals)
+        nodes = fan_in(weights, factors, signals)
         stages[stage] = StageWiring(nodes[~np.isin(nodes, set_outside)], moving, signals)
     return Wiring(
         weights, factors, builder.functions(), builder.parameters, builder.layers(), stages
@@ -198,7 +198,7 @@ def _require_few_weights(maps: list[Linear]) -> None:
         raise Unrecognised(f"its maps need more than {MAX_TOTAL_WEIGHTS:,} weights")
 
 
-def _fan_in(weights: csr_array, factors: Ints, signals: Ints) -> Ints:
+def fan_in(weights: csr_array, factors: Ints, signals: Ints) -> Ints:
     """The nodes that some signals depend on, themselves included."""
     first_node = weights.shape[1] - weights.shape[0]
     needed = np.zeros(weights.shape[1], dtype=np.bool_)

@@ -139,10 +139,11 @@ class Diagram:
         """The output of each cell that some neuron depends on, after the cells that feed it."""
         drives = [drive for neuron in self.neurons for drive in neuron.drives]
         ends = [wire for drive in drives for wire in (*drive.inputs, drive.latch) if wire]
-        return _upstream(ends)
+        return upstream(ends)
 
 
-def _upstream(wires: Iterable[Wire]) -> list[Wire]:
+def upstream(wires: Iterable[Wire]) -> list[Wire]:
+    """Those of these wires that cells drive, and all that feed those, each after its inputs."""
     order: dict[Wire, None] = {}
     pending = [(wire, False) for wire in reversed(list(wires))]
     while pending:

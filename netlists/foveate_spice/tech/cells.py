@@ -109,16 +109,30 @@ class CellLibrary(ABC):
     @cached_property
     def integrator(self) -> Circuit:
         cell = new_cell("integrator", "input u", "c*du/dt is minus the current in.", **INTEGRATOR)
-        plus, mean = GROUND, number(self.devices.opamp_offset_mean)
-        if self.has_offset_source:
-            plus = "plus"
-            offset = "{vos}" if self.has_real_opamp else f"{{vos + ({mean})}}"
-            cell.add("V", "offset", (plus, GROUND), offset)
-        cell.instance("opamp", self.opamp, plus, "input", "u", v0="{u0}")
+        cell.instance("opamp", self.opamp, self._plus_input(cell), "input", "u", v0="{u0}")
         cell.capacitor("state", "u", "input", "{c}", ic=f"{{{self._starting_volts}}}")
         if self.devices.leakage and not self.has_real_switch:
             cell.add("I", "leakage", (GROUND, "input"), self.devices.leakage)
         return cell
+
+    def _plus_input(self, cell: Circuit) -> str:
+        """The net of an op-amp's grounded input: behind a source of `vos`, if there are offsets."""
+        if not self.has_offset_source:
+            return GROUND
+        mean, cell.parameters = (
+            number(self.devices.opamp_offset_mean),
+            {**cell.parameters, "vos": 0.0},
+        )
+        offset = "{vos}" if self.has_real_opamp else f"{{vos + ({mean})}}"
+        cell.add("V", "offset", ("plus", GROUND), offset)
+        return "plus"
+
+    def _offset_input(self, cell: Circuit, net: str, parameter: str = "vos") -> str:
+        """The volts that a behavioural cell sees on an input."""
+        if not self.devices.opamp_offset:
+            return f"v({net})"
+        cell.parameters = {**cell.parameters, parameter: 0.0}
+        return f"(v({net}) + {parameter})"
 
     @property
     def _starting_volts(self) -> str:
@@ -159,15 +173,19 @@ class CellLibrary(ABC):
     @cached_property
     def amplifier(self) -> Circuit:
         cell = new_cell("amplifier", "input out", "Minus the current in, times the unit resistor.")
-        cell.instance("opamp", self.opamp, GROUND, "input", "out")
+        cell.instance("opamp", self.opamp, self._plus_input(cell), "input", "out")
         cell.resistor("feedback", "out", "input", amplifier_ohms(self.devices))
         return cell
 
     @cached_property
     def inverter(self) -> Circuit:
         cell = new_cell("inverter", "input out", "Minus its input, for weights of the other sign.")
-        cell.resistor("input", "input", "sum", amplifier_ohms(self.devices))
-        cell.instance("amplifier", self.amplifier, "sum", "out")
+        cell.parameters, ohms = {**self.amplifier.parameters}, amplifier_ohms(self.devices)
+        offset = {name: f"{{{name}}}" for name in cell.parameters}
+        if is_drawn := bool(self.devices.resistor_mismatch):
+            cell.parameters = {**cell.parameters, "k": 1.0}
+        cell.resistor("input", "input", "sum", f"{{{number(ohms)}/k}}" if is_drawn else ohms)
+        cell.instance("amplifier", self.amplifier, "sum", "out", **offset)
         return cell
 
     @cached_property
@@ -180,7 +198,8 @@ class CellLibrary(ABC):
     @cached_property
     def multiplier(self) -> Circuit:
         cell = new_cell("multiplier", "a b out", "A four-quadrant multiplier.", k=1)
-        cell.behavioural("product", "out", GROUND, v=self._limited("k*v(a)*v(b)"))
+        a, b = (self._offset_input(cell, net, f"vos{net}") for net in "ab")
+        cell.behavioural("product", "out", GROUND, v=self._limited(f"k*{a}*{b}"))
         return cell
 
     @cached_property
@@ -190,7 +209,9 @@ class CellLibrary(ABC):
         for name, function in SHAPERS.items():
             purpose = f"kout*{name}(kin*input)."
             cells[name] = new_cell(f"{name}_shaper", "input out", purpose, kin=1, kout=1)
-            formula = "kout*" + function.replace("X", "(kin*v(input))")
+            formula = "kout*" + function.replace(
+                "X", f"(kin*{self._offset_input(cells[name], 'input')})"
+            )
             cells[name].behavioural("shape", "out", GROUND, v=self._limited(formula))
         return cells
 
@@ -203,7 +224,10 @@ class CellLibrary(ABC):
         cell.instance("track", self.switch, "input", "tracked", GROUND, "clock", vt=-0.5)
         cell.resistor("inrush", "tracked", "store", _HOLD_OHMS)
         cell.capacitor("store", "store", GROUND, HOLD_FARADS)
-        cell.instance("buffer", self.opamp, "store", "out", "out")
+        if self.devices.opamp_offset:
+            cell.parameters = {"vos": 0.0}
+            cell.add("V", "offset", ("plus", "store"), "{vos}")
+        cell.instance("buffer", self.opamp, "plus" if cell.parameters else "store", "out", "out")
         return cell
 
     @cached_property

@@ -4,8 +4,7 @@ It takes the unrolled cycle and the user's own gate expressions, where the RTL h
 thresholds.
 """
 
-from collections.abc import Container, Iterator
-from itertools import repeat
+from collections.abc import Container, Generator, Iterator
 
 import numpy as np
 
@@ -46,10 +45,13 @@ class SequencerModel:
             self.pins |= {"adc_ready": 0, "adc_channel": 0}
         if timetable.polls:
             self.pins["poll"] = 0
+        if timetable.monitor:
+            self.pins["sample"] = 0
         self.stage: Stage | None = None
         self._start = self._stop = False
         self._code: int | None = None
         self._settled: Container[str] = ()
+        self._bits = 0
         self._rewind()
         self._timeline = self._runs()
         next(self._timeline)
@@ -61,8 +63,12 @@ class SequencerModel:
         stop: bool = False,
         code: int | None = None,
         settled: Container[str] = (),
+        bits: int = 0,
     ) -> None:
-        """End this clock. `code` is the ADC's, if it offers one; `settled` the high detectors."""
+        """End this clock. `code` is the ADC's, if it offers one; `settled` the high detectors; and
+        `bits` the comparators'.
+        """
+        self._bits = bits
         self._start, self._stop, self._code, self._settled = start, stop, code, settled
         next(self._timeline)
 
@@ -82,6 +88,9 @@ class SequencerModel:
             self.pins["noise_slot"] = 0
         if self._restoration.kwta_rounds:
             self.pins["winners"] = self._restoration.first_winners
+        self._least_cost: int | None = None
+        if self._timetable.monitor:
+            self.pins |= {"answer": 0, "feasible": 0}
 
     def _set_levels(self, cycle: int) -> None:
         self.pins |= {pin: int(x.codes[cycle]) for pin, x in self._timetable.dacs.items()}
@@ -90,7 +99,8 @@ class SequencerModel:
         for cycle in range(self._timetable.cycles):
             self._set_levels(cycle)
             for stage in self._timetable.problem.network.cycle:
-                yield from self._dead_time()
+                if (yield from self._dead_time()):
+                    return
                 yield from self._phase(stage)
                 if kwta_round := self._restoration.kwta_rounds.get(stage):
                     yield from self._dead_time()
@@ -100,8 +110,18 @@ class SequencerModel:
                 break
         yield from self._dead_time()
 
-    def _dead_time(self) -> Clocks:
-        return repeat(None, self._timetable.dead_clocks)
+    def _dead_time(self) -> Generator[None, None, bool]:
+        """Gives whether the monitor was solved during its last clock."""
+        monitor, is_solved = self._timetable.monitor, False
+        for _ in range(self._timetable.dead_clocks):
+            is_solved = monitor is not None and self._least_cost == monitor.least_cost
+            yield
+            if monitor and self.pins["sample"]:
+                self.pins["sample"], cost = 0, monitor.cost_if_feasible(self._bits)
+                if cost is not None and (self._least_cost is None or cost < self._least_cost):
+                    self._least_cost = cost
+                    self.pins |= {"answer": self._bits, "feasible": 1}
+        return is_solved
 
     def _phase(self, stage: Stage) -> Clocks:
         levels = enable_levels(self._timetable, stage, self.pins.get("winners", 0))
@@ -119,7 +139,7 @@ class SequencerModel:
                 self.pins["noise_slot"] = self._running_clocks // noise.hold.clocks
             if self.pins.get("poll") and settled_node(stage.number) in self._settled:
                 break
-        self.pins |= dict.fromkeys(high, 0)
+        self.pins |= dict.fromkeys(high, 0) | ({"sample": 1} if self._timetable.monitor else {})
         self.stage = None
 
     def _restore(self, kwta_round: KwtaRound) -> Clocks:

@@ -50,10 +50,15 @@ def with_lanes(rows: CsrMatrix, chips: Sequence[ArrayLike]) -> CsrMatrix:
 
 
 @inlined
-def weighted_sum(rows: CsrMatrix, row: int, signals: Singles) -> Lanes:
-    starts, columns, weights = rows
+def span_of(rows: CsrMatrix, row: int) -> tuple[int, int]:
+    """Where a row's entries start and end."""
     # An unsigned index spares numba its test for a negative one.
-    k, end = np.int64(starts[np.uint64(row)]), np.int64(starts[np.uint64(row + 1)])
+    return np.int64(rows.starts[np.uint64(row)]), np.int64(rows.starts[np.uint64(row + 1)])  # type: ignore[return-value]
+
+
+@inlined
+def weighted_sum(rows: CsrMatrix, row: int, signals: Singles) -> Lanes:
+    (_, columns, weights), (k, end) = rows, span_of(rows, row)
     # Two sums, so that an addition need not wait for the one before.
     first = second = splat(0.0)
     while k + 1 < end:

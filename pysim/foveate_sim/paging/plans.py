@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from foveate_model.machines.compatibility import (
+    require_monitor,
     require_paging,
     require_stepper,
     require_ticks,
@@ -66,6 +67,7 @@ def plan(
 ) -> Plan:
     """`port` is given the model of each array, and may put another array in its place."""
     require_paging(machine)
+    require_monitor(machine, problem)
     require_ticks(machine, problem)
     if stepper is not None:
         require_stepper(machine, stepper)

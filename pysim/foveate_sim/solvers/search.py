@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -93,7 +93,8 @@ class Search:
     What it finds does not depend on the threads. `updates` counts its finished work. If its run
     `was_stopped` partway, no length replays it. `values` and `solutions` are those of the replicas
     that ran as long as the best, and the solutions are None once they take too much room. With
-    `starts`, replica k begins at the spins in column k.
+    `starts`, replica k begins at the spins in column k. One that `stops_early` ends with the first
+    answer that none could better.
     """
 
     stepper: Stepper
@@ -102,18 +103,48 @@ class Search:
     traced: bool = False
     progress: Progress = no_progress
     starts: Bools | None = None
+    stops_early: bool = False
     values: list[float | None] = field(default_factory=list, init=False)
     solutions: list[Callable[[], Any]] | None = field(default=None, init=False)
-    steps_taken: int = field(default=0, init=False)
+    steps_taken: float = field(default=0, init=False)
     taus: list[float] = field(default_factory=list, init=False)
     updates: int = field(default=0, init=False)
     was_stopped: bool = field(default=False, init=False)
     _best: BestReplica | None = field(default=None, init=False)
+    _is_done: bool = field(default=False, init=False)
 
     def run(self, length: int, replicas: int) -> BestReplica:
         for wave in self.waves(length, replicas):
             self._keep(wave, length)
         assert self._best is not None
+        return self._best
+
+    def run_in_step(
+        self, length: int, replicas: int | None, share_of_time: Callable[[], float] = lambda: 0.0
+    ) -> BestReplica:
+        """One wave of an anytime stepper, until it is done or its time is spent.
+
+        Its batches take each slice together, so that the length at which they stop replays them.
+        """
+        lanes, count = self.stepper.lanes, min(replicas or self._width, self._width)
+        batches = {x: self.stepper.start(self.seed, x, length) for x in range(0, count, lanes)}
+        for first, batch in batches.items():
+            batch.wanted = min(lanes, count - first)
+        lead, *others = (batch.advance() for batch in batches.values())
+        with ThreadPoolExecutor(self.threads) as pool:
+            while True:
+                futures = [pool.submit(next, run, 0.0) for run in others]
+                fraction = max([next(lead, 0.0), *(future.result() for future in futures)])
+                self.progress("solving", min(max(fraction, spent := share_of_time()), 1.0))
+                is_solved = self.stops_early and any(x.is_solved for x in batches.values())
+                if not fraction or is_solved or spent >= 1:
+                    break
+        for batch in batches.values():
+            batch.stop()
+        length = max(batch.report().steps or 1 for batch in batches.values())
+        self._keep([_ranked(first, batch, []) for first, batch in batches.items()], length)
+        assert self._best is not None
+        self._best.report = replace(self._best.report, steps=length)
         return self._best
 
     def run_within(
@@ -132,7 +163,7 @@ class Search:
             seconds = _BRIEF_SHARE * (deadline - clock()) + pace.overhead
             brief = min(pace.fit(seconds), math.ceil(length / 4))
             pace = self._attempt(clock, deadline, brief, one_wave)
-            while self._best is not None:
+            while self._best is not None and not self._is_done:
                 is_poor = self._best.length < self.stepper.least_length
                 share = _CAUTIOUS_SHARE if is_poor else _PLANNED_SHARE
                 longer = min(pace.fit(share * (deadline - clock())), length)
@@ -165,7 +196,7 @@ class Search:
                 self._keep(wave, length)
                 ranking = clock() - ready - stepping
                 began = ready = clock()
-                if began + starting + stepping + ranking > deadline:
+                if self._is_done or began + starting + stepping + ranking > deadline:
                     break
         return _Pace(max(stepping, 1e-9) / length, starting + ranking)
 
@@ -238,18 +269,18 @@ class Search:
         batch.watch, batch.wanted = partial(watch, first), lanes
         if self.starts is not None:
             batch.start_from(self.starts[:, first : first + lanes])
+        is_traced = self.traced and batch.monitor is None  # which keeps a history of its own
         try:
-            for fraction in batch.advance(TRACE_POINTS if self.traced else 1):
+            for fraction in batch.advance(TRACE_POINTS if is_traced else 1):
                 batch.watch(fraction)
-                if self.traced and fraction < 1 and fraction * TRACE_POINTS >= len(trace):
+                if is_traced and fraction < 1 and fraction * TRACE_POINTS >= len(trace):
                     trace.append((fraction, batch.energies()[:lanes]))
         except _OutOfTime:
             self.was_stopped = True
             batch.stop()
-        if self.traced:
+        if is_traced:
             trace.append((1.0, batch.energies()[:lanes]))
-        costs = batch.costs()[:lanes]
-        return FinishedBatch(first, batch, costs, batch.answers(costs), trace)
+        return _ranked(first, batch, trace)
 
     def _keep(self, wave: list[FinishedBatch], length: int) -> None:
         if self._best is None or self._best.length != length:
@@ -260,11 +291,17 @@ class Search:
             self.updates += batch.updates * len(done.costs)
             self.steps_taken += (report.steps_taken or 0) * len(done.costs)
             self.taus += [] if report.taus is None else [report.taus]
+            self._is_done |= self.stops_early and batch.is_solved
             self.values += done.answers.values
             if self.solutions is not None and self.stepper.can_keep(len(self.values)):
                 self.solutions += done.answers.solutions
             else:
                 self.solutions = None
             if self._best is None or done.costs[lane] < self._best.cost:
-                ending = done.costs[lane], length, batch.state(lane), batch.gain
+                ending = done.costs[lane], length, batch.readout(lane), batch.gain
                 self._best = BestReplica(*ending, done.first, lane, done.trace, report)
+
+
+def _ranked(first: int, batch: Batch, trace: list[tuple[float, Floats]]) -> FinishedBatch:
+    costs = batch.costs()[: batch.wanted]
+    return FinishedBatch(first, batch, costs, batch.answers(costs), trace)

@@ -25,10 +25,15 @@ async def the_sequencer_follows_the_model(dut):
             code = board.random_input("adc_code") if random.random() >= board.stall_chance else None
             adc = {"adc_valid": 0} if code is None else {"adc_valid": 1, "adc_code": code}
         detectors = {settled_node(x.number): random.random() < 0.4 for x in timetable.polls}
-        seen = await board.clock(start=start, stop=stop, **adc, **detectors, **model.pins)
+        bits = {"bits": board.random_input("bits")} if timetable.monitor else {}
+        seen = await board.clock(start=start, stop=stop, **adc, **detectors, **bits, **model.pins)
         assert seen.keys() == model.pins.keys()
         model.tick(
-            start=start, stop=stop, code=code, settled=[x for x in detectors if detectors[x]]
+            start=start,
+            stop=stop,
+            code=code,
+            settled=[x for x in detectors if detectors[x]],
+            **bits,
         )
 
     async def run(stop_chance):

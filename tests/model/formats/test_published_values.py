@@ -25,11 +25,11 @@ def published(data, optima, name):
 
 def test_every_file_is_recognised_with_its_published_sense(data, optima):
     for name, (sense, _) in optima.items():
-        if name.startswith(("maxcut/", "qubo/", "tsplib/", "qaplib/", "images/")):
-            assert published(data, optima, name)[0].sense == sense
-        else:  # clauses, colourings and linear programs must not pass for something else
-            with pytest.raises(InputError):
+        if name.startswith("colouring/"):
+            with pytest.raises(InputError, match="give --colours"):
                 published(data, optima, name)
+        else:
+            assert published(data, optima, name)[0].sense == sense
 
 
 @pytest.mark.parametrize("name", ["ulysses16", "ulysses22", "bays29", "att48", "eil51", "berlin52"])

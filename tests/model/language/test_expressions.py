@@ -188,7 +188,7 @@ COMPARISONS = {
 @pytest.mark.parametrize("name", COMPARISONS)
 def test_a_comparison_never_becomes_a_constant(name):
     with pytest.raises(fv.InputError, match=r"; (penalise|use np.minimum|for np.where|build it)"):
-        COMPARISONS[name](fv.binary("x", 3), fv.binary("y", 3))
+        50 * COMPARISONS[name](fv.binary("x", 3), fv.binary("y", 3))
 
 
 def test_expressions_are_still_keys_and_equal_themselves():

@@ -16,6 +16,7 @@ from foveate_model.machines.sequencing.nodes import settled_node
 from foveate_model.machines.sequencing.restoration import KwtaRound
 from foveate_model.machines.sequencing.timetable import Timetable
 from foveate_model.network.network import Stage, retimed
+from foveate_model.problems.constrained.multipliers import BITS
 from foveate_spice.generators.fixed.design import CircuitDesign
 from foveate_spice.ir.waveforms import Change
 from foveate_spice.run.sequenced.converters import SequencerConverters
@@ -65,6 +66,13 @@ class SequencedCircuit:
         """Run on to the middle of this clock, and read the phase's detector there."""
         waveforms = self._run(changes, clock + 0.5, is_last=False)
         return bool(waveforms.volts([settled_node(stage.number)], slice(-1, None)).item() > 0.5)
+
+    def compare(self, changes: Sequence[Change], clock: int) -> int:
+        """Run on to the middle of this clock, and give the bits whose states are then above 0 V."""
+        neurons = self._design.diagram.neurons
+        states = [x.state.name for x in neurons if x.variable.name == BITS]
+        volts = self._run(changes, clock + 0.5, is_last=False).volts(states)[-1]
+        return sum(1 << k for k in np.flatnonzero(volts > 0).tolist())
 
     def finish(
         self, changes: Sequence[Change], clock: int, phases: Sequence[PhaseRun]

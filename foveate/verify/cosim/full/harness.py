@@ -8,7 +8,7 @@ from foveate_hdl.sequencer.top import Sequencer
 from foveate_model.machines.sequencing.nodes import clock_node
 from foveate_model.machines.sequencing.timetable import Timetable
 
-PINS, CONVERT, TAKEN, SENSE, DONE = "PCTSD"
+PINS, CONVERT, TAKEN, SENSE, SAMPLE, DONE = "PCTSBD"
 
 
 def watched_pins(sequencer: Sequencer) -> list[str]:
@@ -36,6 +36,7 @@ def harness(sequencer: Sequencer, *, cycles: int, waves: bool) -> str:
     if (now >= 0 && (done || now > {timetable.run_clocks(cycles)})) {call(DONE)}
     {f"else if (adc_ready) {call(CONVERT, 'now')}" if timetable.restoration.kwta_rounds else ""}
     {f"else if (poll) {call(SENSE, 'now')}" if timetable.polls else ""}
+    {f"else if (sample) {call(SAMPLE, 'now')}" if timetable.monitor else ""}
   end{_adc() if timetable.restoration.kwta_rounds else ""}"""
     return enclose(TOP, sequencer.signature, body, waves=waves)
 

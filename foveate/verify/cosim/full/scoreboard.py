@@ -16,8 +16,8 @@ class SequencerScoreboard:
     """A scoreboard whose `mismatches` describe the first clock on which anything differed.
 
     The run `has_ended` with the model's, or else with the phase of that clock. `changes` are those
-    of the Verilog's `pins`. `drive` sets its inputs to what the ADC and the detectors read in the
-    `circuit`.
+    of the Verilog's `pins`. `drive` sets its inputs to what the ADC, the detectors and the
+    comparators read in the `circuit`.
     """
 
     def __init__(
@@ -34,7 +34,7 @@ class SequencerScoreboard:
         self._model.tick(start=True)
         self._codes: Sequence[int] = ()
         self._settled: Sequence[str] = ()
-        self.clock = self.code = 0
+        self.clock = self.code = self._bits = 0
         self.has_ended = False
         self.changes: list[Change] = []
         self.phases: list[PhaseRun] = []
@@ -53,6 +53,10 @@ class SequencerScoreboard:
             case harness.SENSE, [clock]:
                 self._advance(clock)
                 self._sense()
+            case harness.SAMPLE, [clock]:
+                self._advance(clock)
+                self._bits = self._circuit.compare(self.changes, self.clock)
+                self._drive("bits", self._bits)
             case harness.TAKEN, [code] if code != self.code and not self.mismatches:
                 self._note(_wrong_code(code, self.code))
             case harness.DONE, []:
@@ -66,7 +70,7 @@ class SequencerScoreboard:
             if not self.has_ended:
                 was_waiting = model.stage is None
                 is_last = model.pins["cycle"] == self._cycles - 1
-                model.tick(stop=is_last, code=self.code, settled=self._settled)
+                model.tick(stop=is_last, code=self.code, settled=self._settled, bits=self._bits)
                 self.clock, self._settled = self.clock + 1, ()
                 if was_waiting and model.stage:
                     gates = (x for x in self._restoration.enables if x.stage is model.stage)
@@ -124,7 +128,7 @@ class SequencerScoreboard:
 def _shown(pin: str, value: int) -> str:
     if value == UNDEFINED:
         return "X"
-    if pin == "winners":
+    if pin in ("winners", "answer"):
         return str([channel for channel in range(value.bit_length()) if value >> channel & 1])
     return str(value)
 

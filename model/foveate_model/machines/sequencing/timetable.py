@@ -7,12 +7,14 @@ from typing import Self
 import numpy as np
 
 from foveate_model.language.expr import Clocked, Phase, clocked
+from foveate_model.machines.sequencing.monitor_words import MonitorWords
 from foveate_model.machines.sequencing.nodes import GAIN_NODE, clock_node, parameter_node
 from foveate_model.machines.sequencing.restoration import Restoration
 from foveate_model.machines.sequencing.steps import Steps
 from foveate_model.machines.timing import MAX_CLOCKS, Timing
 from foveate_model.machines.words import MAX_WORD_BITS, Words
 from foveate_model.network.schedule import Schedule
+from foveate_model.problems.constrained.instance import ConstrainedInstance
 from foveate_model.problems.problem import Problem
 from foveate_model.support.errors import InputError
 from foveate_model.support.quantities import require_count
@@ -68,6 +70,7 @@ class Timetable:
 
     `dacs` has all the levels by pin: the gain, the noise and the `parameters`, which are by name.
     `polls` has the time between two readings of each self-timed phase, whose span is its longest.
+    A problem with constraints has the words of a `monitor`.
     """
 
     def __init__(
@@ -86,6 +89,11 @@ class Timetable:
         self.polls = {x: self._span(f"a poll of {x}", x.phase.poll) for x in network.self_timed}
         self.steps = Steps(clocked(problem.objective))
         self.restoration = Restoration(network)
+        self.monitor: MonitorWords | None = None
+        if isinstance(problem.instance, ConstrainedInstance):
+            if len(network.cycle) > 1 or self.restoration.kwta_rounds:
+                raise InputError("a monitor serves a cycle of one phase; keep the problem's own")
+            self.monitor = MonitorWords(problem.instance.system)
 
         gains, noises = schedule.gains(), schedule.noises()
         self.gain = Levels.of(gains)

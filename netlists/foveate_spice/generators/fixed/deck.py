@@ -7,6 +7,7 @@ import numpy as np
 
 from foveate_model.machines.sequencing.nodes import clock_node, settled_node
 from foveate_spice.emit.spice import deck_text
+from foveate_spice.generators.fixed.constraint_cells import inner_wires
 from foveate_spice.generators.fixed.design import CircuitDesign
 from foveate_spice.generators.fixed.netlist import build_circuit, heading, negated
 from foveate_spice.ir.circuit import Circuit
@@ -91,9 +92,10 @@ def _add_analysis(deck: Deck, design: CircuitDesign, end: float, *, is_resumed: 
             deck.start_at({f"{neuron.name}_in": 0, neuron.state.name: u / neuron.state.scale})
     if technology.supplies:
         deck.card(".save", *(f"i(v{net})" for net in technology.supplies))
+    inner = inner_wires(design.problem, design.diagram)
     nets = [clock_node(stage.number) for stage in network.stages]
     nets += [settled_node(stage.number) for stage in network.self_timed]
-    nets += [wire.name for wire in design.diagram.signals()]
+    nets += [wire.name for wire in design.diagram.signals() if wire not in inner]
     for k in range(0, len(nets), _SAVED_PER_LINE):
         deck.save(nets[k : k + _SAVED_PER_LINE])
     for neuron in neurons:

@@ -14,6 +14,7 @@ from foveate_model.network.network import Interval, Stretch
 from foveate_model.network.noise import Noise
 from foveate_model.problems.problem import Problem
 from foveate_model.support.types import Floats
+from foveate_spice.generators.fixed.cell_nodes import CellNodes
 from foveate_spice.generators.fixed.lowering import lower
 from foveate_spice.generators.fixed.nominal import nominal_values
 from foveate_spice.generators.fixed.timing import Clocking, choose_clocking
@@ -75,7 +76,15 @@ class CircuitDesign:
     @cached_property
     def nominal(self) -> NominalValues:
         ohms = {variable: self.unit_ohms(variable) for variable in self.problem.network.variables}
-        return nominal_values(self.diagram, self.clocking, ohms)
+        return nominal_values(self.diagram, self.clocking, ohms, self.cell_nodes)
+
+    @cached_property
+    def cell_nodes(self) -> CellNodes | None:
+        """The cells between the neurons, if there are any and the devices give them errors."""
+        devices = self.devices
+        if not (devices.opamp_offset or devices.opamp_offset_mean or devices.resistor_mismatch):
+            return None
+        return nodes if (nodes := CellNodes(self.diagram)).is_needed else None
 
     def unit_ohms(self, variable: Variable) -> float:
         """A weight of 1. It is raised for heavy loads, which all pass through one closed switch."""

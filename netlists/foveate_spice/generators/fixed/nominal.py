@@ -8,12 +8,13 @@ from scipy.sparse import csr_array
 
 from foveate_model.devices.chips import Chip, NominalValues
 from foveate_model.language.variable import Variable
+from foveate_spice.generators.fixed.cell_nodes import CellNodes
 from foveate_spice.generators.fixed.timing import Clocking
 from foveate_spice.ir.diagram import ONE, Diagram, Drive, Inputs, Neuron, Wire
 
 
 def nominal_values(
-    diagram: Diagram, clocking: Clocking, ohms: Mapping[Variable, float]
+    diagram: Diagram, clocking: Clocking, ohms: Mapping[Variable, float], cells: CellNodes | None
 ) -> NominalValues:
     neurons = diagram.neurons
     places = {neuron.output: place for place, neuron in enumerate(neurons)}
@@ -44,10 +45,11 @@ def nominal_values(
         noises=noises,
         biases=biases,
         others=np.array(others, dtype=np.float64),
+        cells=cells.network() if cells else None,
     )
 
 
-def as_built(neurons: Sequence[Neuron], chip: Chip) -> Iterator[Neuron]:
+def as_built(neurons: Sequence[Neuron], chip: Chip, cells: CellNodes | None) -> Iterator[Neuron]:
     """The neurons with the chip's own weights. One that is rounded to zero has no resistor."""
     links, junctions = chip.layout.links, iter(range(len(chip.layout.neurons)))
 
@@ -58,6 +60,7 @@ def as_built(neurons: Sequence[Neuron], chip: Chip) -> Iterator[Neuron]:
             neurons[links.indices[k]].output: chip.links[k] for k in row
         }
         inputs |= {x: weight for x, weight in zip(_own(neuron), own, strict=True) if x}
+        inputs |= cells.of_junction(junction, neuron, drive, chip) if cells else {}
         return replace(drive, inputs={x: weight for x, weight in inputs.items() if weight})
 
     for neuron in neurons:

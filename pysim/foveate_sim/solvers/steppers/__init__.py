@@ -4,10 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 from foveate_model.dynamics.dynamics import Dynamics
+from foveate_model.dynamics.hopfield import Hopfield
 from foveate_model.dynamics.spin_glass import SpinGlass
 from foveate_model.machines.compatibility import refuse_options
 from foveate_model.problems.formulations import Solvable, formulate
-from foveate_model.problems.problem import Problem
+from foveate_model.problems.problem import Problem, constrained_instance
 from foveate_model.problems.spins import SpinInstance
 from foveate_model.structure import Unrecognised, recognise, wiring_of
 from foveate_model.structure.membrane import WeakMembrane
@@ -17,6 +18,7 @@ from foveate_model.support.errors import InputError
 from foveate_model.support.quantities import require_choice
 from foveate_sim.solvers.steppers.base import Stepper
 from foveate_sim.solvers.steppers.circuit import FINE_TOLERANCE, CircuitStepper
+from foveate_sim.solvers.steppers.constrained import CONSTRAINED_STEPPERS
 from foveate_sim.solvers.steppers.ising import ISING_STEPPERS
 from foveate_sim.solvers.steppers.ising.hopfield import HopfieldStepper
 from foveate_sim.solvers.steppers.ising.recipes import usual_dynamics
@@ -55,6 +57,9 @@ def choose_stepper(
     may_be_coarse = name == "coarse" or (name is None and cycles is None)
     if dynamics is None and name is None and cycles is None and (usual := _usual_stepper(source)):
         return usual
+    rule = dynamics or Hopfield()
+    if may_be_coarse and constrained_instance(source) and type(rule) in CONSTRAINED_STEPPERS:
+        return CONSTRAINED_STEPPERS[type(rule)](source, rule)
     if dynamics is not None and may_be_coarse and type(dynamics) in ISING_STEPPERS:
         return ISING_STEPPERS[type(dynamics)](dynamics.spin_glass(source), dynamics)
     problem = formulate(source) if dynamics is None else dynamics.formulate(source)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
@@ -11,6 +11,7 @@ import numpy as np
 from foveate_model.language import graph
 from foveate_model.network.network import Interval
 from foveate_model.network.schedule import Schedule
+from foveate_model.problems.constrained.monitor import ConstraintMonitor, History
 from foveate_model.problems.instance import Answer, Instance
 from foveate_model.problems.problem import Problem
 from foveate_model.support.types import Bools, Floats
@@ -52,13 +53,15 @@ class BatchReport:
     """What a batch ran. A count that played no part is None.
 
     `steps` and `cycles` replay it. It took `steps_taken`, and lasted `taus` of the model's time.
+    A monitor of its constraints tells how many were `broken` on the way.
     """
 
     steps: int | None = None
     cycles: int | None = None
     warnings: tuple[str, ...] = ()
-    steps_taken: int | None = None
+    steps_taken: float | None = None
     taus: float | None = None
+    broken: History | None = None
 
 
 class ReplicaAnswers(NamedTuple):
@@ -81,6 +84,8 @@ class Batch(ABC):
     updates = 0
     gain = 1.0
     watch: Watch = staticmethod(unwatched)
+    monitor: ConstraintMonitor | None = None
+    """That of a problem with constraints. The run ends once all that are wanted are solved."""
 
     @abstractmethod
     def advance(self, slices: int = 1) -> Iterator[float]:
@@ -97,6 +102,17 @@ class Batch(ABC):
     def state(self, lane: int) -> Floats:
         """One replica's u, to be read at the batch's `gain`."""
 
+    def readout(self, lane: int) -> Floats:
+        """The state that gives one replica's answer."""
+        return (
+            self.state(lane) if self.monitor is None else self.monitor.states[:, lane].astype(float)
+        )
+
+    @property
+    def is_solved(self) -> bool:
+        """Whether a replica has an answer that none could better."""
+        return self.monitor is not None and bool(self.monitor.are_solved[: self.wanted].any())
+
     def energies(self) -> Floats:
         """Each replica's objective now, up to a constant."""
         measure, lanes = self.stepper.problem.progress_measure, range(self.stepper.lanes)
@@ -104,7 +120,9 @@ class Batch(ABC):
             return np.array([measure(self.state(lane), self.gain) for lane in lanes])
 
     def costs(self) -> Floats:
-        """What ranks the replicas at the end: least is best, and an infeasible one is infinite."""
+        """What ranks the replicas at the end: least is best, and an infeasible one is worst."""
+        if self.monitor is not None:
+            return self.monitor.ranks
         return np.array([x.cost(self.stepper.problem.sense) for x in self._answers], float)
 
     def answers(self, costs: Floats) -> ReplicaAnswers:
@@ -127,7 +145,7 @@ class Batch(ABC):
     @cached_property
     def _answers(self) -> list[Answer]:
         stepper, lanes = self.stepper, self.wanted or self.stepper.lanes
-        answers = (stepper.answer(self.state(lane), self.gain) for lane in range(lanes))
+        answers = (stepper.answer(self.readout(lane), self.gain) for lane in range(lanes))
         return [x if stepper.can_keep(lanes) else Answer(None, x.value) for x in answers]
 
     @abstractmethod
@@ -147,7 +165,9 @@ class Stepper(ABC):
 
     name: ClassVar[str]
     lanes = LANES
-    readout: ClassVar[Literal["last", "best"]] = "last"
+    readout: Literal["last", "best"] = "last"
+    is_anytime: ClassVar[bool] = False
+    """Whether a run that is stopped early is the same as a shorter one."""
     is_compiled: ClassVar[bool] = True
     follows_schedule: ClassVar[bool] = False
     least_length = 1
@@ -157,6 +177,7 @@ class Stepper(ABC):
         self.problem, self.dynamics, self.size = problem, problem.dynamics, problem.network.size
         self.solution_bytes = 8 * (problem.instance.variables if problem.instance else self.size)
         self.usual_length = self.useful_length = problem.schedule.cycles
+        self.readout = problem.kept_state
 
     @abstractmethod
     def start(self, seed: int, first: int, length: int) -> Batch:
@@ -189,7 +210,25 @@ class IntegratingBatch(Batch):
         """With the schedule's levels, unless a variable or a parameter has the name of one."""
         interval, outputs = self.interval, super().waveforms(lane)
         levels = {"gain": interval.gain, "noise": interval.noise, **interval.parameters}
+        if self.monitor is not None:
+            outputs = {"broken": np.array(self.monitor.broken[lane]), **outputs}
         return outputs | {name: np.array(x) for name, x in levels.items() if name not in outputs}
+
+    def _sample(self, states: Floats, time: float) -> bool:
+        """Show any monitor the states that a phase ends in. Gives whether the run is done."""
+        if self.monitor is None:
+            return False
+        self.monitor.sample(states)
+        self.monitor.note(time)
+        return bool(self.monitor.are_solved[: self.wanted].all())
+
+    def _monitored(self, report: BatchReport) -> BatchReport:
+        """A replica that is solved has taken no more time since."""
+        if self.monitor is None or not self.monitor.history:
+            return report
+        history, taus = self.monitor.history, self.monitor.mean_duration(self.wanted)
+        steps = (report.steps_taken or 0) * taus / history[-1][0]
+        return replace(report, steps_taken=steps, taus=taus, broken=history)
 
     @abstractmethod
     def relax(self, span: Interval, end: float, u: Floats, focus: Bools, watch: Watch) -> Floats:

@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
+from foveate_model.devices.cell_network import CellNetwork
 from foveate_model.devices.chips import Chip, NominalValues
 from foveate_model.devices.equation import ChipEquation
 from foveate_model.devices.non_idealities import NonIdealities
-from foveate_model.network.network import Interval, Stage
+from foveate_model.network.network import Interval, Network, Stage
 from foveate_model.problems.problem import Problem
 from foveate_model.structure import Wiring
-from foveate_model.structure.wiring import StageWiring
-from foveate_model.support.types import Floats
+from foveate_model.structure.wiring import SHAPERS, StageWiring, fan_in
+from foveate_model.support.types import Floats, Ints
 from foveate_sim.kernels import circuit
 from foveate_sim.kernels.lanes import LANES, lanes_last
 from foveate_sim.kernels.sparse import with_lanes
@@ -24,11 +25,14 @@ class ChipStepper(CircuitStepper):
     """Replica k runs on `chips(k)`, and they all have these nominal values.
 
     Each junction gets one more node, which turns the ideal gradient into the chip's velocity.
+    Where there are cells between the neurons, their nodes as built take the gradient's place.
     """
 
     def __init__(
         self, problem: Problem, wiring: Wiring, nominal: NominalValues, chips: Callable[[int], Chip]
     ) -> None:
+        if nominal.cells is not None:
+            wiring = _of_cells(problem.network, nominal, nominal.cells)
         super().__init__(problem, _with_junctions(wiring, nominal))
         self.nominal, self._chips, self._ideal = nominal, chips, wiring
 
@@ -45,9 +49,17 @@ class ChipStepper(CircuitStepper):
         return ChipBatch(equations, self, seed, chips[0].number, length, rows, phases)
 
     def _weights(self, equation: ChipEquation) -> Floats:
-        constants = equation.constant + equation.drift[self.nominal.neurons]
-        junctions = _rows(self.nominal, equation.errors.links, constants, equation.on_gradient)
-        return np.concatenate([self._ideal.weights.data, junctions])
+        nominal, errors = self.nominal, equation.errors
+        constants = equation.constant + equation.drift[nominal.neurons]
+        if nominal.cells is None or errors.built_cells is None:
+            junctions = _rows(nominal, errors.links, constants, equation.on_gradient)
+            return np.concatenate([self._ideal.weights.data, junctions])
+        pushes = np.repeat(errors.push, np.diff(nominal.links.indptr))
+        links = (
+            errors.links + pushes * nominal.links.data / nominal.scales[1, nominal.links.indices]
+        )
+        junctions = _rows(nominal, links, constants + errors.push * nominal.biases, errors.push)
+        return np.concatenate([_cell_entries(nominal.cells, *errors.built_cells), junctions])
 
     def _phase(self, stage: Stage, equations: Sequence[ChipEquation]) -> circuit.CompiledPhase:
         phase, live = self.phases[stage], self.nominal.phases == stage.number
@@ -76,6 +88,39 @@ class ChipBatch(CircuitBatch):
         yield from super()._run(interval, end, phase)
         self._u += half + self._drift * self._dead_time
         self._u[free] += self._kick[free]
+
+
+def _of_cells(network: Network, nominal: NominalValues, cells: CellNetwork) -> Wiring:
+    """The cells' nodes, after one for each parameter. Each junction's total is its "gradient".
+
+    A network that can be wired reads only outputs, the constant and its parameters.
+    """
+    one, lines, nodes = 2 * network.size, len(network.parameters), len(cells.factors)
+    first = one + 1 + lines
+
+    def renumbered(signals: Ints) -> Ints:
+        return np.where(signals < cells.first_node, signals, signals - cells.first_node + first)
+
+    pattern = cells.weights
+    columns = np.insert(renumbered(pattern.indices), pattern.indptr[1:], one)
+    starts = np.pad(pattern.indptr + np.arange(nodes + 1), (lines, 0))
+    entries = _cell_entries(cells, pattern.data, np.zeros(nodes))
+    weights = csr_array((entries, columns, starts), (lines + nodes, first + nodes))
+    factors = np.pad(renumbered(cells.factors), (lines, 0), constant_values=one)
+    totals, stages = first + np.arange(nodes - len(nominal.neurons), nodes), {}
+    for stage in network.stages:
+        live = nominal.phases == stage.number
+        needed = fan_in(weights, factors, totals[live])
+        stages[stage] = StageWiring(needed[needed >= lines], nominal.neurons[live], totals[live])
+    functions = np.pad([SHAPERS.index(x or SHAPERS[0]) for x in cells.functions], (lines, 0))
+    parameters = {name: one + 1 + k for k, name in enumerate(network.parameters)}
+    return Wiring(weights, factors, functions, parameters, np.pad(cells.layers, (lines, 0)), stages)
+
+
+def _cell_entries(cells: CellNetwork, weights: Floats, constants: Floats) -> Floats:
+    """Each node's weights, on the inputs in the model's units, and then its constant."""
+    scales = np.append(cells.scales, np.ones(len(constants)))[cells.weights.indices]
+    return np.insert(weights / scales, cells.weights.indptr[1:], constants)
 
 
 def _with_junctions(wiring: Wiring, nominal: NominalValues) -> Wiring:

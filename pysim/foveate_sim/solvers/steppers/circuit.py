@@ -87,6 +87,7 @@ class CircuitBatch(IntegratingBatch):
         self._u = zeros(network.size)
         for lane, noise in enumerate(lane_noises(seed, first)):
             self._u[:, lane] = network.initial_state(self.gain, noise)
+        self.monitor = stepper.problem.monitor(self._u)
         self._stride, self._taken = MAX_STEPS, 0
         self._work = circuit.work_arrays(network.size)
         self._step = {stage: phase.longest_step for stage, phase in phases.items()}
@@ -99,6 +100,11 @@ class CircuitBatch(IntegratingBatch):
             for time in self._run(interval, interval.end, self._phases[interval.stage]):
                 if time:  # or every step so far was too long, and was taken back
                     yield time / self._duration
+            if self._sample(self._u, interval.end):
+                return
+
+    def stop(self) -> None:
+        self._sample(self._u, self.interval.end)
 
     def start_from(self, spins: Bools) -> None:
         lanes, problem = spins.shape[1], self.stepper.problem
@@ -166,9 +172,10 @@ class CircuitBatch(IntegratingBatch):
         return self._u[:, lane].astype(np.float64)
 
     def report(self) -> BatchReport:
-        return BatchReport(
+        report = BatchReport(
             self.stepper.steps, self._schedule.cycles, steps_taken=self._taken, taus=self._duration
         )
+        return self._monitored(report)
 
 
 def _evaluation_order(wiring: Wiring, nodes: Ints) -> Words:

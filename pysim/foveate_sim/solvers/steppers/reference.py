@@ -36,6 +36,7 @@ class ReferenceBatch(IntegratingBatch):
         self.stepper, self._reference = stepper, reference
         self._winners = WinnerCount(reference.network)
         self._start: Floats | None = None
+        self.monitor = reference.problem.monitor(np.zeros((reference.network.size, 1)))
 
     @property
     def _duration(self) -> float:
@@ -58,7 +59,13 @@ class ReferenceBatch(IntegratingBatch):
                 yield time / self._duration
             self._note(stretch.interval, stretch.states[-1])
             self._winners.observe(stretch.interval, stretch.states[-1], stretch.states[0])
+            is_done = self._sample(self._u[:, None], stretch.interval.end)
             yield min(stretch.interval.end / self._duration, 1.0)
+            if is_done:
+                return
+
+    def stop(self) -> None:
+        self._sample(self._u[:, None], self.interval.end)
 
     def relax(self, span: Interval, end: float, u: Floats, focus: Bools, watch: Watch) -> Floats:
         self._reference.on_step = lambda interval, time, u: watch(time)
@@ -81,4 +88,4 @@ class ReferenceBatch(IntegratingBatch):
     def report(self) -> BatchReport:
         network, warnings = self._reference.network, tuple(self._winners.warnings())
         cycles, steps = self.interval.cycle + 1, self.updates // max(network.size, 1)
-        return BatchReport(None, cycles, warnings, steps, self.interval.end)
+        return self._monitored(BatchReport(None, cycles, warnings, steps, self.interval.end))

@@ -56,7 +56,11 @@ def test_a_full_machine_has_the_chips_of_foveate_yield(written, examples, tmp_pa
     assert list(pd.read_csv(tmp_path / "runs.csv").value) == values and len(set(values)) > 1
 
 
-def test_a_full_machine_warns_of_the_cells_that_have_no_flaws(written, examples, tmp_path):
+def test_a_full_machine_warns_of_the_weights_that_are_not_rounded(written, examples, tmp_path):
     start = f"problems = '{examples / 'projection.py'}:problem'\nmachines = 'full'\nchips = 1\n"
-    result = fv.sweep(written("goal.quality = 0.5\nrun.cycles = 6", start), tmp_path, confirm=0)
-    assert "the cells between the neurons have no offset" in str(result)
+    result = fv.sweep(
+        written("goal.quality = 0.5\nrun.cycles = 6\nfabric.weight_bits = 8", start),
+        tmp_path,
+        confirm=0,
+    )
+    assert "rounds only the direct links" in str(result)

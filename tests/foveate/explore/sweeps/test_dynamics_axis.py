@@ -35,3 +35,14 @@ def test_a_machine_that_cannot_run_a_dynamics_is_skipped_with_the_reason(written
     assert "cannot run cosm dynamics" in reason
     assert "no such machine to write" in "".join(result.warnings)
     assert not (tmp_path / "out" / "verilog").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("tables_only")
+def test_clauses_take_their_two_dynamics_and_only_the_full_machine(written, examples, tmp_path):
+    start = f"problems = '{examples / 'seating.cnf'}'\nchips = 8\n"
+    text = 'machines = ["crossbar:4", "full"]\ndynamics = ["hopfield", "memory"]\nrun.cycles = 12'
+    result = fv.sweep(written(text, start), tmp_path / "out", confirm=0)
+    assert "no multiplier neurons and no monitor" in "".join(result.skipped)
+    runs = pd.read_csv(tmp_path / "out" / "runs.csv")
+    assert len(runs) == 16 and (runs.groupby("design").value.min() == 0).all()

@@ -1,0 +1,1 @@
+"""Problems with clauses and constraints, each of which gets a multiplier neuron."""
