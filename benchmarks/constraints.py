@@ -1,6 +1,7 @@
 """SAT, MaxSAT, colourings, cliques and programs, beside CaDiCaL, dwave-samplers and HiGHS."""
 
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from statistics import median
 from typing import Any, TypeVar
@@ -51,7 +52,7 @@ def _formulas(family: str, least: int, limit: float) -> Iterator[Figure]:
     for formula in files:
         clauses = [x.tolist() for x in np.split(formula.literals, formula.starts[1:-1])]
         peer.append(on_the_processor(Cadical153(bootstrap_with=clauses).solve)[1])
-    beside = f"CaDiCaL {1e3 * median(peer):.2g} ms, at worst {1e3 * max(peer):.3g} ms"
+    beside = f"CaDiCaL {1e3 * median(peer):.3f} ms, at worst {1e3 * max(peer):.3f} ms"
     for dynamics in (None, "memory"):
         runs = [_runs(formula, dynamics=dynamics) for formula in files]
         seconds = [median(t if x.feasible else np.inf for x, t in own) for own in runs]
@@ -119,7 +120,8 @@ def _annealed(problem: Any) -> str:
         if terms:
             model.add_constraint_from_iterable(zip(terms, weights, strict=True), relation, bound)
     try:
-        penalised, _ = dimod.cqm_to_bqm(model, None if costs.any() else 1)
+        with warnings.catch_warnings(action="ignore"):  # of rows that always hold, and fractions
+            penalised, _ = dimod.cqm_to_bqm(model, None if costs.any() else 1)
     except ValueError:
         return "refused"
     states, started = [], time.process_time()
