@@ -84,7 +84,7 @@ class DesignModel:
             self.stepper, self.length = integrating_stepper(network, stepper, steps), run.cycles
         require_memory(network, bare, _stepper_of(design) or self.stepper.name)
 
-    def result(self, found: SolveResult, report: BatchReport) -> DesignResult:
+    def result(self, found: SolveResult, report: BatchReport, lane: int) -> DesignResult:
         """What a search `found`, with the design and the best replica's counters."""
         design, own = self.design, dict(vars(found))
         if isinstance(report, DesignReport):
@@ -94,7 +94,10 @@ class DesignModel:
             own["score"] = "step" if design.machine.is_paged else None
             own["_end"] = replace(found._end, memory=report.memory)
         elif isinstance(design.hardware, Timetable):
-            own["clocks"] = design.hardware.run_clocks(report.cycles or 0)
+            cycles = report.cycles or 0
+            if report.durations is not None:
+                cycles = min(cycles, design.hardware.cycles_if_solved(report.durations[lane]))
+            own["clocks"] = design.hardware.run_clocks(cycles)
         if self._budget is not None and own["clocks"] > self._budget:
             own["warnings"] += ("the clocks were fitted to the first replica; the best took more",)
         machine, array = str(design.machine), design.keywords["array"]

@@ -170,7 +170,7 @@ def solve(
     warnings = _warnings(search, best, seconds, time, length)
     result = search_result(search, best, answer, seconds, tuple(warnings), attention, score)
     if is_built:
-        result = model.result(result, best.report)
+        result = model.result(result, best.report, best.lane)
     if target is not None:
         steps_each = search.steps_taken / result.replicas or best.length
         result = with_target(result, target, steps_each)

@@ -34,15 +34,17 @@ def record_trace(search: Search, best: BestReplica, progress: Progress) -> Trace
         waveforms.append(batch.waveforms(lane))
         progress("tracing", fraction)
 
-    fraction = 0.0
-    for fraction in batch.advance(samples):
-        if fraction * samples >= len(fractions) + 1:
+    # A monitor may end the run early, and the samples are spread over what is left of it.
+    fraction, ending = 0.0, best.report.broken[-1][0] if best.report.broken else best.length
+    slices = round(samples * max(best.length / ending, 1))
+    for fraction in batch.advance(slices):
+        if fraction * slices >= len(fractions) + 1:
             sample(fraction)
     if fractions[-1:] != [fraction]:
         sample(fraction)
 
     axis, length = ("step", best.length) if best.report.taus is None else ("time", best.report.taus)
-    if batch.monitor is not None:  # which may have ended the run early
+    if batch.monitor is not None:
         length = batch.monitor.history[-1][0]
     along = np.array(fractions) * length / fraction
     trace = {axis: along.round() if axis == "step" else along, "value": np.array(values, float)}

@@ -50,10 +50,12 @@ def test_a_monitor_that_latches_any_feasible_state_is_noticed(tmp_path):
 
 
 @pytest.mark.slow
-def test_in_the_closed_loop_the_monitor_ends_the_run(tmp_path, undrawn):
-    result = fv.hdl.cosimulate(fv.sat(CLAUSES), "full", tmp_path, cycles=20)
+@pytest.mark.parametrize("dead", [1, 2])
+def test_in_the_closed_loop_the_monitor_ends_the_run_as_predicted(dead, tmp_path, undrawn):
+    options = {"cycles": 20, "dead_clocks": dead}
+    result = fv.hdl.cosimulate(fv.sat(CLAUSES), "full", tmp_path, **options)
     assert (result.mismatches, result.agrees, result.value) == (0, True, 0)
-    assert result.clocks < 5 * 66
+    assert result.clocks == fv.solve(fv.sat(CLAUSES), **options).clocks < 6 * 66
 
 
 @pytest.mark.parametrize("machine", ["torus:2x2", "crossbar:4"])

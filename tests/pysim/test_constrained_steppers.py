@@ -106,6 +106,7 @@ def test_every_stepper_satisfies_a_formula_and_then_stops(stepper, dynamics):
     assert (result.value, result.feasible, result.readout) == (0, True, "best")
     assert all(any(result.solution[abs(x) - 1] == (x > 0) for x in clause) for clause in clauses)
     assert result.trace["step" if stepper == "coarse" else "time"][-1] < 50
+    assert stepper == "coarse" or len(result.trace["time"]) >= result.trace["time"][-1]
 
 
 @pytest.mark.parametrize("options", [{}, {"time": 0.05, "threads": 2}, {"time": 0.05, "steps": 40}])

@@ -28,6 +28,7 @@ _BRIEF_SHARE = 0.04
 _PLANNED_SHARE = 0.92
 _CAUTIOUS_SHARE = 0.7  # is planned instead, with only a poor answer to fall back on
 
+_SCORING_STARTS = 3
 _WORTHWHILE_GROWTH = 1.5
 _GRACE_SECONDS = 1.0  # that the shortest run may take beyond the deadline
 
@@ -127,17 +128,21 @@ class Search:
         Its batches take each slice together, so that the length at which they stop replays them.
         """
         lanes, count = self.stepper.lanes, min(replicas or self._width, self._width)
+        before = share_of_time()
         batches = {x: self.stepper.start(self.seed, x, length) for x in range(0, count, lanes)}
         for first, batch in batches.items():
             batch.wanted = min(lanes, count - first)
         lead, *others = (batch.advance() for batch in batches.values())
+        # Scoring the answers takes a few times as long as starting did.
+        allowed = 1 - min(_SCORING_STARTS * ((spent := share_of_time()) - before), _REPEAT_SHARE)
         with ThreadPoolExecutor(self.threads) as pool:
             while True:
                 futures = [pool.submit(next, run, 0.0) for run in others]
                 fraction = max([next(lead, 0.0), *(future.result() for future in futures)])
-                self.progress("solving", min(max(fraction, spent := share_of_time()), 1.0))
+                before, spent = spent, share_of_time()
+                self.progress("solving", min(max(fraction, spent), 1.0))
                 is_solved = self.stops_early and any(x.is_solved for x in batches.values())
-                if not fraction or is_solved or spent >= 1:
+                if not fraction or is_solved or 2 * spent - before >= allowed:
                     break
         for batch in batches.values():
             batch.stop()

@@ -132,6 +132,10 @@ class Timetable:
             cycles * sum(lengths[stage] for stage in self.problem.network.cycle) + self.dead_clocks
         )
 
+    def cycles_if_solved(self, taus: float) -> int:
+        """Those of a run whose monitor is solved then. One dead clock is too few to tell it in."""
+        return round(taus / self.problem.network.cycle_duration) + (self.dead_clocks == 1)
+
     @property
     def running_clocks(self) -> int:
         """Those of a whole run in which some phase is high."""

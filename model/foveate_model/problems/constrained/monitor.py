@@ -30,7 +30,8 @@ class ConstraintMonitor:
         self.broken = np.zeros(states.shape[1])
         """How many constraints each replica broke at the last sample."""
         self.history: History = []
-        self._durations = np.zeros(states.shape[1])
+        self.durations = np.zeros(states.shape[1])
+        """The step or time at which each was solved, or else the last that was noted."""
         self._were_solved = np.zeros(states.shape[1], np.bool_)
 
     def sample(self, states: NDArray[Any]) -> Bools:
@@ -43,14 +44,14 @@ class ConstraintMonitor:
 
     def note(self, moment: float) -> None:
         """Add the last sample, which came at this step or time, to the history."""
-        self._durations[~self._were_solved], self._were_solved = moment, self.are_solved
+        self.durations[~self._were_solved], self._were_solved = moment, self.are_solved
         if len(self.history) >= _MOST_NOTES:
             del self.history[_MOST_NOTES // 10 :: 2]
         self.history.append((moment, self.broken))
 
     def mean_duration(self, replicas: int | None) -> float:
         """Of the first so many, each until it was solved."""
-        return float(self._durations[:replicas].mean())
+        return float(self.durations[:replicas].mean())
 
     @property
     def are_solved(self) -> Bools:

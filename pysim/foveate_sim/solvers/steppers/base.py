@@ -53,7 +53,8 @@ class BatchReport:
     """What a batch ran. A count that played no part is None.
 
     `steps` and `cycles` replay it. It took `steps_taken`, and lasted `taus` of the model's time.
-    A monitor of its constraints tells how many were `broken` on the way.
+    A monitor of its constraints tells how many were `broken` on the way, and each replica's
+    `durations` in τ.
     """
 
     steps: int | None = None
@@ -62,6 +63,7 @@ class BatchReport:
     steps_taken: float | None = None
     taus: float | None = None
     broken: History | None = None
+    durations: Floats | None = None
 
 
 class ReplicaAnswers(NamedTuple):
@@ -228,7 +230,8 @@ class IntegratingBatch(Batch):
             return report
         history, taus = self.monitor.history, self.monitor.mean_duration(self.wanted)
         steps = (report.steps_taken or 0) * taus / history[-1][0]
-        return replace(report, steps_taken=steps, taus=taus, broken=history)
+        durations = self.monitor.durations
+        return replace(report, steps_taken=steps, taus=taus, broken=history, durations=durations)
 
     @abstractmethod
     def relax(self, span: Interval, end: float, u: Floats, focus: Bools, watch: Watch) -> Floats:
