@@ -124,7 +124,7 @@ def test_latches_and_sums_take_devices(cheap, tmp_path):
     problem = fv.Problem(fv.phase((s.when(gate).sum() - 1) ** 4 / 8, duration=1), fv.Schedule(2))
     result = fv.spice.run(problem, tmp_path, devices=replace(cheap, charge_injection=5e-10))
     assert result.max_error < 3e-3 < result.ideal_error
-    assert "between the neurons have no offset" in result.warnings[-1]
+    assert "rounds only the direct links" in result.warnings[-1]
 
 
 @pytest.mark.slow

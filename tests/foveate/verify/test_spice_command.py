@@ -38,7 +38,7 @@ def test_the_result_and_its_files(finished, examples):
         *("format_version", "seed", "seconds", "value", "sense", "feasible", "solution", "cost"),
         *("warnings", "deck", "picture", "cells", "tau", "cycles", "max_error", "tolerance"),
         *("agrees", "disagreement", "drift", "chip", "ideal_error", "zeroed_weights"),
-        *("model_value", "read"),
+        *("model_value", "read", "dynamics", "readout", "broken"),
     }
     assert Image.open(folder / record["picture"]).width > 1000
 
