@@ -112,7 +112,8 @@ class ConstraintSystem:
 
 def lengths(matrix: csr_array) -> Ints:
     """The number of entries in each row."""
-    return np.diff(np.asarray(matrix.indptr, np.int64))
+    counts: Ints = np.diff(matrix.indptr)
+    return counts
 
 
 def owners(matrix: csr_array) -> Ints:
