@@ -7,12 +7,13 @@ from amaranth.lib.wiring import Out
 
 from foveate_hdl.fabric.registers import HostRegisters
 from foveate_hdl.fabric.streaming.datapath import HOST_READ_CLOCKS, STATES, Datapath
-from foveate_hdl.fabric.streaming.stages import SELECT_CLOCKS, delayed, selected
+from foveate_hdl.fabric.streaming.stages import SELECT_CLOCKS, selected
 from foveate_hdl.fabric.streaming.sweeps import SweepCounter
 from foveate_hdl.host.register_map import COUNTER_BITS, WORD_BITS
 from foveate_hdl.host.streaming_map import StreamingMap
 from foveate_hdl.host.wishbone import HostPort, wishbone_pins
 from foveate_hdl.lib.component import Component
+from foveate_hdl.lib.pipeline import delayed
 from foveate_hdl.lib.ram import Ram, TablePort
 from foveate_model.machines.streaming.machine import StreamingMachine
 

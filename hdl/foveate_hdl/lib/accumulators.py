@@ -73,11 +73,11 @@ class Accumulators(Unit):
         # Bit k of `repeats`: the addition that came k + 1 clocks sooner had the same address.
         were_valid = Signal(latency)
         m.d.sync += were_valid.eq(Cat(p.valid, were_valid))
-        addresses = enumerate(history(m, "address", p.address, latency), start=1)
+        addresses = enumerate(history(m, p.address, "past_address", latency), start=1)
         repeats = Cat(k >= self._spacing and address == p.address for k, address in addresses)
         p.step(repeats=were_valid & repeats)
         p.step(source=Mux(p.restarts, 0, lowest_bit(Cat(p.repeats, 1))))
         p.delay(self._ram.latency - p.latency)
-        totals = [self.sum, *history(m, "sum", self.sum, latency - 2), self._ram.record.word]
+        totals = [self.sum, *history(m, self.sum, "past_sum", latency - 2), self._ram.record.word]
         p.step(base=one_hot_mux(zip(p.source[1:], totals, strict=True)))
         return Mux(p.source[0], self.sum, p.base)

@@ -18,11 +18,20 @@ def tree_levels(terms: int) -> int:
     return (terms - 1).bit_length()
 
 
-def history(m: Module, name: str, value: Any, clocks: int) -> list[Signal]:
-    """Registers with a value as it was on each of the last clocks, the newest first."""
-    past = [Signal(value.shape(), name=f"last_{name}_{k}", reset_less=True) for k in range(clocks)]
+def history(m: Module, value: Any, name: str, clocks: int, *, resets: bool = False) -> list[Signal]:
+    """Registers with a value as it was on each of the last clocks, the newest first.
+
+    Only what says that data are valid needs a reset.
+    """
+    names = [name if age == clocks else f"{name}_{age}" for age in range(1, clocks + 1)]
+    past = [Signal(Value.cast(value).shape(), name=label, reset_less=not resets) for label in names]
     m.d.sync += [older.eq(newer) for newer, older in pairwise([value, *past])]
     return past
+
+
+def delayed(m: Module, value: Any, name: str, clocks: int = 1, *, resets: bool = False) -> Any:
+    """The value as it was so many clocks ago."""
+    return [value, *history(m, value, name, clocks, resets=resets)][-1]
 
 
 class Pipeline(Elaboratable):

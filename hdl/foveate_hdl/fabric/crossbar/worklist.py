@@ -65,7 +65,7 @@ class Worklist(Unit):
         p = Pipeline.on(self.additions)
         p.step()
         were_added = Signal(self._lag)
-        recent = history(m, "neuron", p.neuron, self._lag)
+        recent = history(m, p.neuron, "past_neuron", self._lag)
         m.d.sync += were_added.eq(Cat(p.valid, were_added))
         p.step(matches=were_added & Cat(earlier == p.neuron for earlier in recent))
         p.step(is_repeat=p.was_listed | p.matches.any())

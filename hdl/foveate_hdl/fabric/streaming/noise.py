@@ -5,9 +5,10 @@ from typing import Any
 from amaranth import Module, Signal
 from amaranth.lib.wiring import In, Out
 
-from foveate_hdl.fabric.streaming.stages import delayed, long_product
+from foveate_hdl.fabric.streaming.stages import long_product
 from foveate_hdl.lib.component import Component
 from foveate_hdl.lib.logic import xorshift
+from foveate_hdl.lib.pipeline import delayed
 from foveate_model.machines.streaming.words import (
     NOISE_BITS,
     NOISE_FRACTION,

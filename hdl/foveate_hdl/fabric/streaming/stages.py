@@ -1,24 +1,15 @@
-"""Registers that run on every clock, and arithmetic that takes no DSP."""
+"""Pipelined selection, and arithmetic that takes no DSP."""
 
 from operator import or_
 from typing import Any
 
-from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux
 
 from foveate_hdl.lib.logic import one_hot_mux, reduce_tree, times
+from foveate_hdl.lib.pipeline import delayed
 
 SELECT_CLOCKS = 2
 _CHOICES = 8
-
-
-def delayed(m: Module, value: Any, name: str, clocks: int = 1, *, resets: bool = False) -> Any:
-    """The value as it was so many clocks ago. Only what says that data are valid needs a reset."""
-    for clock in range(clocks):
-        label = name if clock == clocks - 1 else f"{name}_{clock + 1}"
-        register = Signal(Value.cast(value).shape(), name=label, reset_less=not resets)
-        m.d.sync += register.eq(value)
-        value = register
-    return value
 
 
 def selected(m: Module, choices: list[tuple[Any, Any]], name: str) -> Any:

@@ -7,8 +7,8 @@ from amaranth.lib.data import StructLayout
 from amaranth.lib.wiring import In, Out
 
 from foveate_hdl.fabric.registers import START, STOP
-from foveate_hdl.fabric.streaming.stages import delayed
 from foveate_hdl.lib.component import Component
+from foveate_hdl.lib.pipeline import delayed
 from foveate_hdl.lib.ram import MemoryTable
 from foveate_model.machines.streaming.machine import FINISH_CLOCKS, START_CLOCKS, StreamingMachine
 from foveate_model.machines.streaming.words import MOST_TICKS, SWEEP_BITS

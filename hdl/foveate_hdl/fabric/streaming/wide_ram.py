@@ -9,9 +9,9 @@ from amaranth import Cat, Module, Mux
 from amaranth.lib.data import ArrayLayout, StructLayout
 from amaranth.lib.wiring import In, Out, Signature
 
-from foveate_hdl.fabric.streaming.stages import delayed
 from foveate_hdl.fabric.tables import Entries
 from foveate_hdl.lib.component import Component
+from foveate_hdl.lib.pipeline import delayed
 from foveate_hdl.lib.ram import DualPortRam
 from foveate_model.machines.words import index_bits
 from foveate_model.support.types import Ints

@@ -6,7 +6,8 @@ from amaranth import Module, Mux, Signal
 from amaranth.lib.wiring import In
 
 from foveate_hdl.fabric.streaming.lattice.cell import LatticeCell
-from foveate_hdl.fabric.streaming.stages import delayed, long_product
+from foveate_hdl.fabric.streaming.stages import long_product
+from foveate_hdl.lib.pipeline import delayed
 from foveate_model.machines.streaming.lattice import Lattice
 from foveate_model.machines.streaming.words import ANGLE_BITS
 

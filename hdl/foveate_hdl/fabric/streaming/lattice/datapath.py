@@ -9,8 +9,9 @@ from foveate_hdl.fabric.streaming.lattice.cosm import CosmCell
 from foveate_hdl.fabric.streaming.lattice.hopfield import NOISE_STAGE, HopfieldCell
 from foveate_hdl.fabric.streaming.lattice.scanner import ISSUE_CLOCKS, RowScanner
 from foveate_hdl.fabric.streaming.noise import NOISE_CLOCKS, connect_noise, random_word
-from foveate_hdl.fabric.streaming.stages import SELECT_CLOCKS, delayed, selected
+from foveate_hdl.fabric.streaming.stages import SELECT_CLOCKS, selected
 from foveate_hdl.fabric.streaming.wide_ram import READ_CLOCKS, WideRam
+from foveate_hdl.lib.pipeline import delayed
 from foveate_hdl.lib.verilog import add_copies
 from foveate_model.machines.streaming.lattice import SCAN_CLOCKS, Lattice
 from foveate_model.machines.streaming.rules import COSM, HOPFIELD

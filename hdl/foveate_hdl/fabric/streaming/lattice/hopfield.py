@@ -7,8 +7,9 @@ from amaranth.lib.wiring import In, Out
 
 from foveate_hdl.fabric.streaming.lattice.cell import LatticeCell
 from foveate_hdl.fabric.streaming.noise import SIZE_BITS
-from foveate_hdl.fabric.streaming.stages import clipped_code, delayed, output, product
+from foveate_hdl.fabric.streaming.stages import clipped_code, output, product
 from foveate_hdl.lib.logic import one_hot_mux
+from foveate_hdl.lib.pipeline import delayed
 from foveate_model.machines.streaming.lattice import Lattice
 
 NOISE_STAGE = 2

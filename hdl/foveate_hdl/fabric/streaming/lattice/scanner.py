@@ -6,9 +6,9 @@ from amaranth import Cat, Const, Module, Mux, Signal
 from amaranth.lib.data import StructLayout
 from amaranth.lib.wiring import In, Out
 
-from foveate_hdl.fabric.streaming.stages import delayed
 from foveate_hdl.lib.component import Component
 from foveate_hdl.lib.logic import is_below, one_hot_index
+from foveate_hdl.lib.pipeline import delayed
 from foveate_model.machines.streaming.lattice import Lattice
 from foveate_model.machines.streaming.lattice_rows import MOST_PASSES
 from foveate_model.machines.words import index_bits

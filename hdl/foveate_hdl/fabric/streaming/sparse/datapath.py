@@ -13,8 +13,9 @@ from foveate_hdl.fabric.streaming.sparse.unit import (
     UNIT_CLOCKS,
     UpdateUnit,
 )
-from foveate_hdl.fabric.streaming.stages import SELECT_CLOCKS, delayed, selected
+from foveate_hdl.fabric.streaming.stages import SELECT_CLOCKS, selected
 from foveate_hdl.fabric.streaming.wide_ram import READ_CLOCKS
+from foveate_hdl.lib.pipeline import delayed
 from foveate_hdl.lib.verilog import add_copies
 from foveate_model.machines.streaming.sparse import LATENCY, Sparse
 

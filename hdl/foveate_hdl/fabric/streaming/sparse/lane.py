@@ -5,9 +5,10 @@ from typing import Any
 from amaranth import Module, Mux, Signal, signed
 from amaranth.lib.wiring import In, Out
 
-from foveate_hdl.fabric.streaming.stages import delayed, output, product
+from foveate_hdl.fabric.streaming.stages import output, product
 from foveate_hdl.fabric.streaming.wide_ram import READ_CLOCKS, WideTable, write_port
 from foveate_hdl.lib.component import Component
+from foveate_hdl.lib.pipeline import delayed
 from foveate_hdl.lib.ram import DualPortRam
 from foveate_model.machines.streaming.sparse import Sparse
 

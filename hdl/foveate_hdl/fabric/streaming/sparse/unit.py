@@ -6,9 +6,10 @@ from amaranth import Module, Mux, Signal, signed
 from amaranth.lib.wiring import In, Out
 
 from foveate_hdl.fabric.streaming.noise import SIZE_BITS
-from foveate_hdl.fabric.streaming.stages import clipped_code, delayed, long_product, output
+from foveate_hdl.fabric.streaming.stages import clipped_code, long_product, output
 from foveate_hdl.fabric.streaming.sweeps import level_layout
 from foveate_hdl.lib.component import Component
+from foveate_hdl.lib.pipeline import delayed
 from foveate_model.machines.streaming.sparse import SCALE_BITS, Sparse
 
 LINKS_STAGE, NOISE_STAGE, UNIT_CLOCKS = 4, 2, 7
