@@ -1,6 +1,7 @@
 """LP and MPS files. HiGHS parses them, and solves nothing."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -8,38 +9,27 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csc_array, csr_array, vstack
 
+from foveate_model.formats import lp_text, mps_text
+from foveate_model.formats.mps_text import MpsSections
 from foveate_model.formats.rows import plain_text
 from foveate_model.formats.source import Source, naming
 from foveate_model.problems.constrained.polynomials import Polynomials
 from foveate_model.problems.constrained.program import IntegerProgram, whole_bounds
 from foveate_model.problems.instance import ReadSummary, new_reading
 from foveate_model.support.errors import InputError
-from foveate_model.support.types import Bools
 
-_STARTS = {
-    "lp": re.compile(r"^[ \t]*(?:max|min)(?:imi[sz]e|imum)?(?=\s|$)", re.IGNORECASE | re.MULTILINE),
-    "mps": re.compile(r"^(?:NAME|OBJSENSE|ROWS)(?=\s|$)", re.IGNORECASE | re.MULTILINE),
-}
 _SIGNS = {
     "lp": re.compile(rb"^[ \t]*(?:subject to|such that|s\.t\.)\s*$", re.IGNORECASE | re.MULTILINE),
     "mps": re.compile(rb"^ROWS\s+N\s", re.MULTILINE),
 }
 _HEAD = 2**16
-_BINARIES = re.compile(
-    r"^\s*bin(?:ary|aries)?\s(.*?)^\s*(?:gen|int|bound|semi|sos|end)(?:erals?|egers?|s)?\s*$",
-    re.IGNORECASE | re.MULTILINE | re.DOTALL,
-)
-_STATED_MAXIMUM = re.compile(
-    r"^\*\s*SENSE\s*:\s*Max", re.IGNORECASE | re.MULTILINE
-)  # as PuLP has it
-_BOUNDS = re.compile(r"^BOUNDS\b", re.IGNORECASE | re.MULTILINE)
-_END_OF_MPS = re.compile(r"^\s*ENDATA\b", re.IGNORECASE | re.MULTILINE)
+_UNNAMED_ROW = re.compile(r"(?:HiGHS_R\d+)?")
 _HARMLESS = re.compile(r"coefficients are summed|inconsistent bounds|fixed format parser")
 
 
 def program_format(file: Source) -> str | None:
     """By the suffix, or else by a line that only such a file has."""
-    if file.suffix[1:] in _STARTS:
+    if file.suffix[1:] in _SIGNS:
         return file.suffix[1:]
     return next(
         (name for name, sign in _SIGNS.items() if sign.search(file.content, 0, _HEAD)), None
@@ -48,55 +38,70 @@ def program_format(file: Source) -> str | None:
 
 def read_program(file: Source, format: str) -> tuple[IntegerProgram, ReadSummary]:
     text, reading = plain_text(file), new_reading(format)
-    body, reading["lines_skipped"] = _without_titles(text, format)
-    if format == "mps" and not _END_OF_MPS.search(body):
-        raise InputError(f"{file.path}: it has no line ENDATA, so it may be cut short: complete it")
-    model = _parsed(file.path, body, format)
-    lp, whole, names = model.lp_, _polynomials(model), tuple(model.lp_.col_names_)
-    is_whole = [kind.name == "kInteger" for kind in lp.integrality_] or [False] * len(names)
-    lowest, highest = np.array(lp.col_lower_), np.array(lp.col_upper_)
-    if format == "lp":  # HiGHS lets wider bounds overrule the section "Binary"
-        is_binary = _are_listed(names, " ".join(_BINARIES.findall(body)))
-        lowest[is_binary], highest[is_binary] = (
-            lowest[is_binary].clip(0),
-            highest[is_binary].clip(max=1),
-        )
-    elif not (is_bounded := _are_listed(names, "".join(_BOUNDS.split(body)[1:]))).all():
-        warning = (
-            f"an integer with no bounds, such as {names[is_bounded.argmin()]!r:.60}, is 0 or 1"
-        )
-        reading["warnings"].append(f"{file.path}: {warning}")
-    row_names = [x or f"row {k + 1}" for k, x in enumerate(lp.row_names_ or [""] * lp.num_row_)]
-    reading["offset"] = lp.offset_
-    with naming(file.path):
-        lowest, highest = whole_bounds(names, is_whole, lowest, highest)
-        program = IntegerProgram(
+    start = (lp_text if format == "lp" else mps_text).title_length(text)
+    reading["lines_skipped"] = sum(bool(line.strip()) for line in text[:start].splitlines())
+    body = "\n" * text.count("\n", 0, start) + text[start:]  # so that lines keep their numbers
+    if format == "lp":
+        program, reading["offset"] = _read_lp(file.path, body)
+    else:
+        sections = MpsSections.of(file.path, body)
+        is_maximised, model = sections.is_maximised(text), _parsed(file.path, body, "mps")
+        program, reading["offset"] = _program(file.path, model, is_maximised), model.lp_.offset_
+        reading["warnings"] += [f"{file.path}: {x}" for x in _mps_warnings(sections, program)]
+    return program, reading
+
+
+def _read_lp(path: Path, text: str) -> tuple[IntegerProgram, float]:
+    """The program, and its objective's constant."""
+    with naming(path):
+        text = lp_text.for_highs(text)
+    lp = (model := _parsed(path, text, "lp")).lp_
+    lp.col_names_, lp.row_names_ = (
+        [*map(lp_text.as_written, names)] for names in (lp.col_names_, lp.row_names_)
+    )
+    binaries = lp_text.binaries(text, set(lp.col_names_))
+    is_binary = [name in binaries for name in lp.col_names_]
+    lp.col_lower_ = np.where(is_binary, np.maximum(lp.col_lower_, 0), lp.col_lower_)
+    lp.col_upper_ = np.where(is_binary, np.minimum(lp.col_upper_, 1), lp.col_upper_)
+    return _program(path, model, lp.sense_.name == "kMaximize"), lp.offset_
+
+
+def _mps_warnings(sections: MpsSections, program: IntegerProgram) -> Iterator[str]:
+    bounded = sections.bounded
+    if others := [name for name in program.names if name not in bounded]:
+        yield f"an integer with no bounds, such as {others[0]!r:.60}, is 0 or 1"
+    if len(free := sections.free_rows) > 1:
+        yield f"the objective is {free[0]!r:.60}, and any later row of kind N plays no part"
+
+
+def _program(path: Path, model: Any, is_maximised: bool) -> IntegerProgram:
+    lp, polynomials, names = model.lp_, _polynomials(model), tuple(model.lp_.col_names_)
+    kinds = [kind.name for kind in lp.integrality_] or ["kContinuous"] * len(names)
+    # A variable that is fixed at a whole number is one. PuLP adds such a "__dummy".
+    is_whole = [
+        kind == "kInteger" or (kind == "kContinuous" and low == high and low.is_integer())
+        for kind, low, high in zip(kinds, lp.col_lower_, lp.col_upper_, strict=True)
+    ]
+    row_names = tuple(
+        f"row {k + 1}" if _UNNAMED_ROW.fullmatch(name) else name
+        for k, name in enumerate(lp.row_names_ or [""] * lp.num_row_)
+    )
+    with naming(path):
+        if any("\N{REPLACEMENT CHARACTER}" in name for name in names + row_names):
+            raise InputError("a name in it is not UTF-8 text: save the file in UTF-8")
+        lowest, highest = whole_bounds(names, is_whole, lp.col_lower_, lp.col_upper_)
+        return IntegerProgram(
             names=names,
             lowest=lowest,
             highest=highest,
             strides=np.ones_like(lowest),
-            coefficients=whole.coefficients,
-            monomials=whole.monomials,
-            row_names=tuple(row_names),
+            coefficients=polynomials.coefficients,
+            monomials=polynomials.monomials,
+            row_names=row_names,
             lower=np.array(lp.row_lower_),
             upper=np.array(lp.row_upper_),
-            maximize=lp.sense_.name == "kMaximize" or bool(_STATED_MAXIMUM.search(text)),
+            maximize=is_maximised,
         )
-    return program, reading
-
-
-def _without_titles(text: str, format: str) -> tuple[str, int]:
-    """With blank lines in their place, and how many there were. A comparison is no title."""
-    start = found.start() if (found := _STARTS[format].search(text)) else 0
-    above = text[:start].splitlines()
-    if any(re.match(r"[^\\*#]*[<>]=", line) for line in above):
-        return text, 0
-    return "\n" * text.count("\n", 0, start) + text[start:], sum(bool(x.strip()) for x in above)
-
-
-def _are_listed(names: tuple[str, ...], section: str) -> Bools:
-    words = set(section.split())
-    return np.array([name in words for name in names], np.bool_)
 
 
 def _parsed(path: Path, text: str, format: str) -> Any:
@@ -107,7 +112,7 @@ def _parsed(path: Path, text: str, format: str) -> Any:
 
     def listen(event: Any) -> None:
         if event.message.startswith(("WARNING", "ERROR")) and not _HARMLESS.search(event.message):
-            complaints.append(event.message)
+            complaints.append(lp_text.as_written(event.message))
 
     options = {"log_to_console": False, "small_matrix_value": 1e-12, "large_matrix_value": 1e16}
     for name, value in options.items():
