@@ -37,11 +37,21 @@ class RecordedLoad:
         return load_image(self.layout.signature, self.writes, output_places(self.layout, self.job))
 
 
+class _RecordingDriver(Driver):
+    """A driver that sees an idle machine, and notes what it would write there."""
+
+    def __init__(self, design: Design, layout: AddressMap) -> None:
+        readings = {layout.registers["signature"].address * WORD_BYTES: layout.signature}
+        self._layout, self._written = layout, list[int]()
+        super().__init__(design, lambda at: readings.get(at, 0), lambda *x: self._written.extend(x))
+
+    def recorded(self) -> RecordedLoad:
+        writes = np.array(self._written, dtype=np.int64).reshape(-1, 2)
+        return RecordedLoad(self._layout, self._loaded(), writes)
+
+
 def record_load(design: Design, layout: AddressMap, problem: Solvable, **run: Any) -> RecordedLoad:
-    """The options of the `run` are those of `Driver.load`, which sees an idle machine."""
-    readings = {layout.registers["signature"].address * WORD_BYTES: layout.signature}
-    written: list[int] = []
-    driver = Driver(design, lambda at: readings.get(at, 0), lambda *write: written.extend(write))
+    """The options of the `run` are those of `Driver.load`."""
+    driver = _RecordingDriver(design, layout)
     driver.load(problem, **run)
-    assert driver._job is not None
-    return RecordedLoad(layout, driver._job, np.array(written, dtype=np.int64).reshape(-1, 2))
+    return driver.recorded()

@@ -8,6 +8,7 @@ import click
 
 from foveate_model.dynamics import DYNAMICS
 from foveate_model.formats.names import FORMATS, IMAGE_MODELS
+from foveate_model.support.errors import InputError
 from foveate_model.support.settings import one_of
 
 
@@ -34,7 +35,7 @@ _READ_OPTIONS: dict[str, dict[str, Any]] = {
     "colours": {"type": int, "metavar": "K", "help": "Colour the graph with so many colours."},
     "maximize": {
         "is_flag": True,
-        "help": "Maximise a QUBO or MPS that states no sense.",
+        "help": "Maximise a QUBO, an Ising problem or a program.",
     },
     "image_model": {
         "type": click.Choice(IMAGE_MODELS, case_sensitive=False),
@@ -44,6 +45,10 @@ _READ_OPTIONS: dict[str, dict[str, Any]] = {
     "smoothness": {"type": float, "metavar": "L", "help": "The cost of neighbours that differ."},
     "line_cost": {"type": float, "metavar": "M", "help": "The cost of a break in the membrane."},
 }
+# What release 1 took without a FILE, and ignored.
+_RELEASE_1_COMMANDS = ("verilog", "spice")
+_RELEASE_1_OPTIONS = {"format", "maximize", "image_model", "means", "smoothness", "line_cost"}
+_RELEASE_1_FORMATS = FORMATS[: FORMATS.index("image") + 1]
 
 Command = Callable[..., None]
 
@@ -92,6 +97,22 @@ def _reading(command: Command, file: Callable[[Any], Any]) -> Command:
         from foveate.reading import load
 
         how = {name: options.pop(name) for name in _READ_OPTIONS}
+        if file is None:
+            _refuse_without_file(command.__name__, how)
         command(None if file is None else load(file, **how), **options)
 
     return together(file, reading_options)(run)
+
+
+def _refuse_without_file(command: str, how: dict[str, Any]) -> None:
+    """A command line that release 1 accepted only gets a warning."""
+    given = {name: value for name, value in how.items() if value is not None and value is not False}
+    if not given:
+        return
+    flags = " and ".join(f"--{name.replace('_', '-')}" for name in given)
+    fault = f"there is no FILE to read with {flags}"
+    is_old_format = given.get("format") in (None, *_RELEASE_1_FORMATS)
+    if command in _RELEASE_1_COMMANDS and given.keys() <= _RELEASE_1_OPTIONS and is_old_format:
+        click.echo(f"warning: {fault}, which has no effect", err=True)
+    else:
+        raise InputError(f"{fault}; give one, or leave that out")

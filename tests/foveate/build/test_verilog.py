@@ -197,3 +197,17 @@ def test_help_loads_no_back_end():
     assert "verilog" in run.stdout
     assert "click" in imported
     assert not imported & {"numpy", "amaranth"}
+
+
+@pytest.mark.parametrize(
+    ("command", "option", "status"),
+    [
+        ("verilog", ("--colours", 3), 2),
+        ("verilog", ("--format", "cnf"), 2),
+        ("fpga", ("--maximize",), 2),
+        ("verilog", ("--smoothness", 0), 0),  # as release 1 accepted
+    ],
+)
+def test_a_reading_option_with_no_file_is_reported(cli, tmp_path, command, option, status):
+    found = cli(command, "--machine", "torus:2x2", *option, "-o", tmp_path)
+    assert found.exit_code == status and f"no FILE to read with {option[0]}" in found.stderr
