@@ -31,7 +31,7 @@ def draw_graph(figure: Figure, picture: GraphPicture) -> None:
         points[:, 0], points[:, 1], s=size, c=colours, zorder=3, edgecolors="0.2", linewidths=rim
     )
     labelled = points if count <= _MOST_LABELS else ()
-    for name, (x, y) in zip(names or range(1, count + 1), labelled, strict=False):
+    for name, (x, y) in zip(names, labelled, strict=False):
         label = legible(str(name))[:_LONGEST_LABEL]
         axes.text(x, y, label, ha="center", va="center", fontsize=7.5, parse_math=False)
     axes.set_aspect("equal")

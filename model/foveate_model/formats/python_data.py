@@ -53,8 +53,9 @@ def graph_of(graph: Any) -> MaxCut:
     """With every edge of a networkx graph or of a list of pairs, whatever its weight."""
     if _is_graph(graph):
         labels, pairs = list(graph), list(graph.edges())
-    elif isinstance(graph, list | set) and all(isinstance(x, tuple) and len(x) == 2 for x in graph):
-        labels, pairs = [], sorted(graph, key=repr) if isinstance(graph, set) else graph
+    elif _are_pairs(given := graph.tolist() if isinstance(graph, np.ndarray) else graph):
+        listed = sorted(given, key=repr) if isinstance(given, set) else given
+        labels, pairs = [], [tuple(pair) for pair in listed]
     else:
         return maxcut_of(graph)
     if loops := [u for u, v in pairs if u == v]:
@@ -65,6 +66,18 @@ def graph_of(graph: Any) -> MaxCut:
     )
     names = terms.names if labels == list(range(len(labels))) else plain_names(labels)
     return replace(MaxCut.from_matrix(terms.pairs + terms.pairs.T), names=names)
+
+
+def _are_pairs(data: Any) -> bool:
+    """Two lists such as [[0, 1], [1, 0]] are a matrix, if a graph can have that one."""
+    if not isinstance(data, list | tuple | set):
+        return False
+    if not all(isinstance(x, tuple | list) and len(x) == 2 for x in data):
+        return False
+    match data:
+        case [list([0, weight]), list([mirrored, 0])] if weight == mirrored:
+            return False
+    return all(isinstance(label, Hashable) for pair in data for label in pair)
 
 
 def ising_of(couplings: Any, fields: Any, *, maximize: bool) -> Ising | Qubo:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from foveate_model.formats import clauses, columns, dense, qaplib, qbsolv
+from foveate_model.formats import clauses, columns, dense, matrix_market, qaplib, qbsolv
 from foveate_model.formats.edge_lists import has_header, header_matches_length
 from foveate_model.formats.header import Header
 from foveate_model.formats.names import FORMATS
@@ -68,6 +68,24 @@ def infer_format(rows: Rows) -> str | None:
     if is_small and suffix != ".dat":  # matrices of side 1 or 2 look like headers "n m"
         raise _ambiguous(body, "qaplib", "orlib")
     return "orlib" if body.width(1) == 2 and not is_small else "qaplib"
+
+
+def graph_format(rows: Rows, chosen: list[str]) -> str:
+    """That of a graph under its counts or as a matrix is "maxcut", and of a plain list "edges"."""
+    body = rows.body
+    is_named = has_named_columns(rows)
+    if (has_header(body) and not is_named) or rows.from_title(matrix_market.DECLARATION):
+        return "maxcut"
+    if chosen or has_attributes(rows):
+        return "edges"
+    if header_matches_length(body) and not is_named:
+        ends = body.numbers()
+        if ends[2:].max(initial=0) <= ends[0]:
+            remedy = "if it is an edge, give --columns source,target"
+            rows.warn(f"{body.shown(0)} is read as the counts 'n m'; {remedy}")
+            return "maxcut"
+    is_matrix = body.width(0) > 2 and dense.is_like_a_model(Table.of(rows, []).named([]))
+    return "maxcut" if is_matrix else "edges"
 
 
 def table_format(table: Table) -> str:

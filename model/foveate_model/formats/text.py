@@ -11,22 +11,29 @@ from foveate_model.formats.graph_problems import (
     FORMAT_OF_SUFFIX,
     GRAPH_PROBLEMS,
     graph_problem,
+    listed_graph,
     read_dimacs_graph,
     unweighted,
+    warn_of_weights,
 )
 from foveate_model.formats.networkx_edges import attribute_table, has_attributes, with_attributes
 from foveate_model.formats.pairs import read_pairs
 from foveate_model.formats.points import read_points
 from foveate_model.formats.qaplib import read_qaplib
-from foveate_model.formats.recognition import has_named_columns, infer_format, table_format
-from foveate_model.formats.rows import Rows, problem_line
+from foveate_model.formats.recognition import (
+    graph_format,
+    has_named_columns,
+    infer_format,
+    table_format,
+)
+from foveate_model.formats.rows import Rows
 from foveate_model.formats.source import naming
 from foveate_model.formats.table import Table
 from foveate_model.problems.instance import Instance
 from foveate_model.problems.maxcut import MaxCut
 
 _VARTYPE = re.compile(r"\bvartype\s*[:=][\s,;\"']*(?:vartype\.)?(\w*)", re.IGNORECASE)
-_ANY_PROBLEM = problem_line("w?cnf|qubo")
+_NO_GRAPHS = (clauses.CNF, clauses.WCNF, qbsolv.DECLARATION, tsplib.DECLARATION)
 # The line by which a file declares itself, the formats that it may then stand for, and its reader.
 _DECLARED = (
     (matrix_market.DECLARATION, ("maxcut", "ising", "qubo"), matrix_market.read_matrix_market),
@@ -49,8 +56,8 @@ _COUNTED = {
 
 def read_text(rows: Rows, columns: list[str], colours: int | None = None) -> Instance:
     """The format in `rows.reading` is the one that the user named, if any, and is settled here."""
-    by_name = FORMAT_OF_SUFFIX.get(rows.source.suffix) if colours is None else "colouring"
-    if (kind := rows.reading["format"] or by_name) in GRAPH_PROBLEMS:
+    implied = FORMAT_OF_SUFFIX.get(rows.source.suffix) if colours is None else "colouring"
+    if (kind := rows.reading["format"] or implied) in GRAPH_PROBLEMS:
         return _read_graph_problem(rows, columns, str(kind), colours)
     for declaration, formats, reader in _DECLARED:
         if rows.from_title(declaration):
@@ -65,8 +72,7 @@ def read_text(rows: Rows, columns: list[str], colours: int | None = None) -> Ins
             return edge_lists.read_edge_list(rows)
     if rows.reading["format"] in _COUNTED:
         return _COUNTED[rows.reading["format"]](rows)
-    table = attribute_table(rows) if has_attributes(rows) else Table.of(rows, columns)
-    table = with_attributes(table).named(columns)
+    table = _table(rows, columns)
     name = rows.reading["format"] = rows.reading["format"] or table_format(table)
     if name == "points":
         return read_points(table)
@@ -82,21 +88,29 @@ def read_text(rows: Rows, columns: list[str], colours: int | None = None) -> Ins
     return edges.problem(edges.mirrored()[first:, first:])
 
 
+def _table(rows: Rows, columns: list[str]) -> Table:
+    table = attribute_table(rows) if has_attributes(rows) else Table.of(rows, columns)
+    return with_attributes(table).named(columns)
+
+
 def _read_graph_problem(rows: Rows, columns: list[str], kind: str, colours: int | None) -> Instance:
     if kind == "colouring" and colours is None:
         remedy = "give --colours K, or name --format maxcut to cut the graph"
         raise rows.error(None, f"a colouring needs its number of colours: {remedy}")
     if rows.from_title(dimacs.DECLARATION):
         graph = read_dimacs_graph(rows)
-    elif rows.from_title(_ANY_PROBLEM):
+    elif any(map(rows.from_title, _NO_GRAPHS)) or any(map(_VARTYPE.search, rows.comments().lines)):
         raise rows.error(None, f"its header rules out a {kind} problem: give a graph")
+    elif graph_format(rows, columns) == "edges":
+        graph = listed_graph(read_pairs(_table(rows, columns), is_graph=True), is_counted=False)
     else:
-        is_counted = edge_lists.has_header(rows.body) or rows.from_title(matrix_market.DECLARATION)
-        rows.reading["format"] = "maxcut" if is_counted else "edges"
-        graph = unweighted(cast(MaxCut, read_text(rows, columns)))
+        rows.reading["format"] = "maxcut"
+        weighted = cast(MaxCut, read_text(rows, columns))
+        warn_of_weights(rows, weighted.weights.data)
+        graph = unweighted(weighted, first=1)
     rows.reading["format"] = kind
     with naming(rows.source.path):
-        return graph_problem(kind, graph, *[colours or 0] * (kind == "colouring"))
+        return graph_problem(kind, graph, colours)
 
 
 def _require_format(rows: Rows, *allowed: str) -> None:

@@ -27,7 +27,7 @@ class GraphPicture(NamedTuple):
     edges: Ints
     groups: Ints
     faults: Ints
-    names: Sequence[Hashable] | None
+    names: Sequence[Hashable]
 
 
 AnswerPicture = TourPicture | ImagePanels | GraphPicture

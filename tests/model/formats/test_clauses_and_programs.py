@@ -73,10 +73,34 @@ def test_the_dialects_of_wcnf(read, text, hard):
         ("p edge 3 3\ne 1 2\ne 2 1\ne 3 2\n", "a.txt", {"format": "independent-set"}),
         ("3 2\n1 2 1\n2 3 1\n", "a.txt", {"colours": 2}),
         ("source,target\na,b\nb,c\n", "a.csv", {"format": "clique"}),
+        ("source,target\na,b\nb,a\nb,c\n", "a.csv", {"format": "clique"}),
+        ("from,to,weight\n1,1,0\n1,2,5\n1,3,0\n2,3,-1\n", "a.csv", {"format": "clique"}),
+        ("3 2\n1 2\n2 3\n", "a.txt", {"colours": 2}),
+        ("0,1,0\n1,0,1\n0,1,0\n", "a.csv", {"colours": 2}),
+        (",a,b,c\na,0,1,0\nb,1,0,1\nc,0,1,0\n", "a.csv", {"colours": 2}),
     ],
 )
 def test_any_graph_can_be_coloured_or_searched(read, text, name, options):
     assert read(text, name, **options).edges.tolist() == [[0, 1], [1, 2]]
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        ("4 2\n1 2\n2 3\n", "'4 2' is read as the counts"),
+        ("source,target\n1,2\n2,4\n", "no row lists 1 of them"),
+        ("4 1\n1 2 7\n", "weights play no part"),
+    ],
+)
+def test_a_graph_that_could_mean_more_gets_a_warning(read, text, warning):
+    graph = read(text, "a.txt", format="independent-set")
+    assert graph.size == 4 and warning in graph.read["warnings"][0]
+
+
+@pytest.mark.parametrize("edge", ["0 1", "1 2"])
+def test_a_clash_is_named_by_the_files_own_numbers(read, edge):
+    graph = read(f"source target\n{edge}\n", "a.txt", colours=2)
+    assert graph.broken([1, 1]) == [f"edge {edge}"]
 
 
 LP = """Maximize
@@ -113,7 +137,12 @@ ENDATA
         (LP, "a.lp"),
         ("\ufeffMy model\n" + LP.replace("\n", "\r\n"), "a.txt"),
         (LP.replace("y <= 5", "y <= 5\n x <= 9"), "a.lp"),
+        (LP.replace("General\n y\nBinary\n x", "Binary\n x\nGeneral y"), "a.lp"),
+        (LP.replace("General\n y\nBinary\n x", "Binary\n x \\ unlike y\nGeneral\n y"), "a.lp"),
+        (LP.replace("Binary\n x", "Binary x").replace("y <= 5", "y <= 5\n x <= 9"), "a.lp"),
         ("*SENSE:Maximize\n" + MPS, "a.mps"),
+        (MPS.replace("ROWS", "OBJSENSE MAXIMIZE\nROWS"), "a.mps"),
+        (MPS.replace("ROWS", "OBJSENS\n max\nOBJNAME\n cost\nROWS"), "a.mps"),
         (MPS.replace("ROWS", "OBJSENSE\n MAX\nROWS"), "a.txt"),
     ],
 )
@@ -121,6 +150,44 @@ def test_programs(read, text, name):
     program = read(text, name)
     assert (program.sense, program.highest.tolist()) == ("max", [1, 5])
     assert (program.score({"x": 1, "y": 2}), program.broken({"x": 1, "y": 2})) == (12, ["cap"])
+
+
+def test_names_with_subscripts_as_gurobi_writes_them(read):
+    text = LP.replace(" x", " x[0,a-b]").replace("cap", "cap[1]")
+    program = read(text.replace("+ 4", "+ [ 2 x[0,a-b] * y ] / 2"), "a.lp")
+    solution = {"x[0,a-b]": 1, "y": 2}
+    assert (program.score(solution), program.broken(solution)) == (10, ["cap[1]"])
+
+
+def test_a_fixed_variable_and_an_unnamed_row(read):
+    program = read(LP.replace("cap: x", "z + x").replace("Bounds", "Bounds\n z = 2"), "a.lp")
+    assert program.broken({"x": 1, "y": 0, "z": 2}) == ["row 1"]
+
+
+def test_constraints_above_the_objective_are_no_title(read):
+    program = read("Subject To\n c: x + y = 1\nMaximize\n x\nBinary\n x y\nEnd\n", "a.lp")
+    assert program.row_names == ("c",)
+
+
+def test_a_name_in_another_encoding_is_refused(tmp_path):
+    (path := tmp_path / "a.lp").write_text(LP.replace(" x", " é").replace(" y", " è"), "latin-1")
+    with pytest.raises(fv.InputError, match="not UTF-8"):
+        fv.read(path)
+
+
+@pytest.mark.parametrize(
+    ("kind", "width", "bounds"), [("L", 3, [-1, 2]), ("G", -3, [2, 5]), ("E", -3, [-1, 2])]
+)
+def test_ranges_and_free_rows(read, kind, width, bounds):
+    text = MPS.replace(" L cap", f" N spare\n {kind} cap").replace("RHS", " y spare 7\nRHS")
+    program = read(text.replace("BOUNDS", f"RANGES\n g cap {width}\nBOUNDS"), "a.mps")
+    assert [*program.lower, *program.upper] == bounds
+    assert program.score({"x": 1, "y": 2}) == 12 and "is 'cost'" in program.read["warnings"][0]
+
+
+def test_a_stated_sense_overrules_a_comment(read):
+    text = "*SENSE:Maximize\n" + MPS.replace("ROWS", "OBJSENSE\n MIN\nROWS")
+    assert read(text, "a.mps").sense == "min"
 
 
 def test_an_integer_with_no_bounds_in_mps_is_binary_with_a_warning(read):
@@ -174,6 +241,16 @@ def test_dimods_own_file(tmp_path):
         (LP.replace("End\n", ""), "a.lp", {}, "expected `end`"),
         (MPS.replace("ENDATA\n", ""), "a.mps", {}, "cut short"),
         (MPS.replace("y cost 3 cap", "y cost 3 cup"), "a.mps", {}, "cup"),
+        (MPS.replace("3 cap 1", "3 cap"), "a.mps", {}, "a.mps:7: expected a variable"),
+        (MPS.replace("cost -4", "cost"), "a.mps", {}, "a.mps:9: expected a number"),
+        (MPS.replace("cost -4", "\n s cost -4"), "a.mps", {}, "RHS has a second set"),
+        (MPS.replace("ENDATA", " LO c y 2\nENDATA"), "a.mps", {}, "BOUNDS has a second set"),
+        (MPS.replace("COLUMNS", "LAZYCONS\n L d\nCOLUMNS"), "a.mps", {}, "LAZYCONS cannot"),
+        (MPS.replace("ROWS", "OBJNAME\n cost\nROWS\n N spare"), "a.mps", {}, "list it first"),
+        (MPS.replace("ROWS", "OBJSENCE\n MAX\nROWS"), "a.mps", {}, "expected a section"),
+        (MPS.replace("ROWS", "OBJSENSE\n MOST\nROWS"), "a.mps", {}, "MAX or MIN"),
+        (MPS.replace(" y ", " name "), "a.mps", {}, "'name' is also the name of a section"),
+        (MPS + "QUADOBJ\n x y 2\nENDATA\n", "a.mps", {}, "comes after ENDATA"),
     ],
 )
 def test_refusals(read, text, name, options, message):

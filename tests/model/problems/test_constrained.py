@@ -186,3 +186,23 @@ def cqm_with(variable, **soft):
 def test_refusals(make, message):
     with pytest.raises(fv.InputError, match=message):
         make()
+
+
+@pytest.mark.parametrize(
+    "graph",
+    [nx.path_graph(3), [[0, 1], [1, 2]], np.array([[0, 1], [1, 2], [1, 0]]), ((1, 2), (0, 1))],
+)
+def test_vertices_keep_the_numbers_that_python_gave_them(graph):
+    assert fv.colouring(graph, 2).instance.broken([1, 1, 2]) == ["edge 0 1"]
+
+
+def test_two_lists_that_can_be_a_matrix_are_one():
+    assert fv.clique([[0, 2], [2, 0]]).instance.counts() == {"vertices": 2, "edges": 1}
+
+
+def test_constraints_may_be_listed_under_a_name():
+    x = fv.binary("x", 3)
+    rules = {"pair": [x[k] + x[k + 1] >= 1 for k in range(2)], "few": {"all": x.sum() <= 2}}
+    program = fv.Problem(np.int64(0), constraints=rules).instance
+    assert program.row_names == ("pair[0]", "pair[1]", "few[all]")
+    assert program.broken({"x": [1, 0, 0]}) == ["pair[1]"]

@@ -1,6 +1,6 @@
 """Problems on a graph whose edges are constraints: colouring, independent set and clique."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,12 +21,14 @@ from foveate_model.support.types import Bools, Ints
 class GraphInstance(ConstrainedInstance):
     """`edges` has each pair of the `size` vertices once, counted from 0, in a row of its own.
 
-    A solution is in index order, or by name if the vertices have `names`.
+    A solution is in index order, or by name if the vertices have `names`. Messages and pictures
+    call any others by their numbers, which count from `first` as the user's do.
     """
 
     size: int
     edges: Ints
     names: tuple[Hashable, ...] | None = field(default=None, kw_only=True)
+    first: int = field(default=1, kw_only=True, metadata={"since": 5})
 
     @property
     def variables(self) -> int:
@@ -34,6 +36,10 @@ class GraphInstance(ConstrainedInstance):
 
     def counts(self) -> dict[str, int]:
         return {"vertices": self.size, "edges": len(self.edges)}
+
+    @property
+    def _labels(self) -> Sequence[Hashable]:
+        return self.names or range(self.first, self.first + self.size)
 
     def _named(self, values: Ints) -> Ints | dict[Hashable, int]:
         return dict(zip(self.names, values.tolist(), strict=True)) if self.names else values
@@ -45,8 +51,8 @@ class GraphInstance(ConstrainedInstance):
         return np.asarray(solution)
 
     def _pair_names(self, kind: str, pairs: Ints) -> list[str]:
-        names = self.names or range(1, self.size + 1)
-        return [f"{kind} {names[i]} {names[j]}" for i, j in pairs.tolist()]
+        labels = self._labels
+        return [f"{kind} {labels[i]} {labels[j]}" for i, j in pairs.tolist()]
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +105,7 @@ class Colouring(GraphInstance):
 
     def picture(self, solution: Any) -> GraphPicture | None:
         groups, clashes = self._in_order(solution), self._clashes(solution)
-        return GraphPicture(self.edges, groups, clashes, self.names) if self.size else None
+        return GraphPicture(self.edges, groups, clashes, self._labels) if self.size else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,7 +141,7 @@ class IndependentSet(GraphInstance):
     def picture(self, solution: Any) -> GraphPicture | None:
         is_chosen = self._chosen(solution)
         groups, faults = is_chosen.astype(np.int64), self._conflicts(is_chosen)
-        return GraphPicture(self.edges, groups, faults, self.names) if self.size else None
+        return GraphPicture(self.edges, groups, faults, self._labels) if self.size else None
 
 
 @dataclass(frozen=True, eq=False)

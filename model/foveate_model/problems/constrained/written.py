@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -18,12 +19,12 @@ _BOUNDS = {"<=": (-np.inf, 0.0), ">=": (0.0, np.inf), "==": (0.0, 0.0)}
 
 
 def written_program(objective: Any, constraints: Any, *, maximize: bool) -> IntegerProgram:
-    if not isinstance(objective, Expr | int | float) or np.shape(Expr.of(objective).shape) != (0,):
+    if not isinstance(objective, Expr | Real) or Expr.of(objective).shape:
         raise InputError(
             f"the objective is {objective!r:.60}; with constraints or a sense, give one scalar "
             "expression, or 0 to ask only for a feasible answer"
         )
-    named = dict(_named(constraints))
+    named = _named(constraints)
     roots = [Expr.of(objective), *(x.difference for x in named.values())]
     variables = _variables(roots)
     sizes = [x.size for x in variables]
@@ -52,21 +53,32 @@ def written_program(objective: Any, constraints: Any, *, maximize: bool) -> Inte
     )
 
 
-def _named(constraints: Any) -> Iterator[tuple[str, Constraint]]:
+def _named(constraints: Any) -> dict[str, Constraint]:
     """A list's constraints are named as Python would index it."""
-    if isinstance(constraints, Expr) or not isinstance(constraints, Iterable):
-        constraints = [] if constraints is None else [constraints]
     if not isinstance(constraints, Mapping):
-        constraints = {f"constraints[{k}]": x for k, x in enumerate(constraints)}
-    if len(set(map(str, constraints))) < len(constraints):
+        given = [] if constraints is None else constraints
+        constraints = {"constraints": given if _is_collection(given) else [given]}
+    listed = [each for name, x in constraints.items() for each in _flattened(str(name), x)]
+    if len(named := dict(listed)) < len(listed):
         raise InputError("two constraints have names that are the same as text; rename one")
-    for name, constraint in constraints.items():
-        if not isinstance(constraint, Constraint):
-            raise InputError(
-                f"{name} is {constraint!r:.60}, which is no constraint; compare an expression "
-                "by <=, >= or ==, since < and > make gates"
-            )
-        yield str(name), constraint
+    return named
+
+
+def _flattened(name: str, given: Any) -> Iterator[tuple[str, Constraint]]:
+    if isinstance(given, Constraint):
+        yield name, given
+    elif _is_collection(given):
+        for key, each in given.items() if isinstance(given, Mapping) else enumerate(given):
+            yield from _flattened(f"{name}[{key}]", each)
+    else:
+        raise InputError(
+            f"{name} is {given!r:.60}, which is no constraint; compare an expression "
+            "by <=, >= or ==, since < and > make gates"
+        )
+
+
+def _is_collection(given: Any) -> bool:
+    return isinstance(given, Iterable) and not isinstance(given, Expr | str | np.ndarray)
 
 
 def _variables(roots: list[Expr]) -> list[Variable]:
