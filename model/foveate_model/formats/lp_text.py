@@ -36,7 +36,7 @@ def as_written(text: str) -> str:
 
 def binaries(text: str, variables: Collection[str]) -> set[str]:
     """Those in a section "Binary". HiGHS lets wider bounds overrule it."""
-    words, found = as_written(text).split(), set()
+    words, found = as_written(text).split(), set[str]()
     for place, word in enumerate(words):
         if word.lower() in ("bin", "binary", "binaries") and word not in variables:
             found.update(takewhile(variables.__contains__, islice(words, place + 1, None)))

@@ -23,6 +23,8 @@ _FORMS = {
     "QUADOBJ": ("two variables and a number", (3, 5)),
     "QMATRIX": ("two variables and a number", (3, 5)),
 }
+# The place of a set's name in a line, and the numbers of words which show that it has one.
+_SET_NAMES = {"RHS": (0, (3, 5)), "RANGES": (0, (3, 5)), "BOUNDS": (1, (4,))}
 
 
 class _Line(NamedTuple):
@@ -98,12 +100,7 @@ class MpsSections:
         for line in self.lines["RHS"] + self.lines["RANGES"]:
             if not _NUMBER_START.match(line.words[-1]):
                 raise self._unexpected(line, "a number after each row")
-        # The name of a line's set is optional, and shows in the number of its words.
-        for section, place, widths in (
-            ("RHS", 0, (3, 5)),
-            ("RANGES", 0, (3, 5)),
-            ("BOUNDS", 1, (4,)),
-        ):
+        for section, (place, widths) in _SET_NAMES.items():
             named = [line for line in self.lines[section] if len(line.words) in widths]
             if other := next((x for x in named if x.words[place] != named[0].words[place]), None):
                 fault = f"{section} has a second set, {other.words[place]!r:.60}"

@@ -84,7 +84,8 @@ def graph_format(rows: Rows, chosen: list[str]) -> str:
             remedy = "if it is an edge, give --columns source,target"
             rows.warn(f"{body.shown(0)} is read as the counts 'n m'; {remedy}")
             return "maxcut"
-    is_matrix = body.width(0) > 2 and dense.is_like_a_model(Table.of(rows, []).named([]))
+    may_be_square = bool(rows) and rows.width(len(rows) - 1) >= max(len(body) - 1, 3)
+    is_matrix = may_be_square and dense.is_like_a_model(Table.of(rows, []).named([]))
     return "maxcut" if is_matrix else "edges"
 
 

@@ -129,7 +129,7 @@ def test_graph_problems_name_the_pairs_that_they_break():
         assert_the_system_ranks_as_the_scorer(make(path))
     everything = np.ones(6, bool)
     assert fv.clique(path).corner_answer(everything[:3]).broken == ["missing edge a c"]
-    assert fv.independent_set([(0, 1), (1, 0)]).corner_answer(everything[:2]).broken == ["edge 1 2"]
+    assert fv.independent_set([(0, 1), (1, 0)]).corner_answer(everything[:2]).broken == ["edge 0 1"]
     clashing = fv.colouring(path, 2).corner_answer(np.array([0, 1, 0, 1, 0, 0], bool))
     assert (clashing.solution, clashing.score) == ({"a": 2, "b": 2, "c": 1}, 1)
 
