@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from foveate_model.language.functions import FUNCTIONS
+from foveate_model.support.csr import entry_rows
 from foveate_model.support.types import Bools, Floats, Ints
 
 EXACT, DRAWN = -2, -1
@@ -58,7 +59,7 @@ class CellNetwork:
 
     def by_node(self, values: Floats) -> Floats:
         """The total of a value for each weight."""
-        nodes = np.repeat(np.arange(len(self.factors)), np.diff(self.weights.indptr))
+        nodes = entry_rows(self.weights)
         return np.bincount(nodes, values, len(self.factors)).astype(np.float64)
 
 

@@ -19,6 +19,7 @@ from scipy.sparse import csr_array
 
 from foveate_model.devices.cell_network import CellEvaluator, CellInputs
 from foveate_model.devices.chips import Chip, NominalValues
+from foveate_model.support.csr import entry_rows
 from foveate_model.support.types import Floats
 
 
@@ -63,7 +64,7 @@ class NonIdealities:
     @classmethod
     def of(cls, chip: Chip) -> Self:
         layout, devices, own = chip.layout, chip.devices, chip.layout.neurons
-        rows = np.repeat(np.arange(len(own)), np.diff(layout.links.indptr))
+        rows = entry_rows(layout.links)
         state_scales, output_scales = layout.scales
         delay = 1 / (2 * math.pi * devices.opamp_bandwidth)
 

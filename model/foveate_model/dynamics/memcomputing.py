@@ -12,10 +12,11 @@ from foveate_model.language.neurons import linear
 from foveate_model.network.schedule import Schedule
 from foveate_model.problems.constrained.instance import ConstrainedInstance
 from foveate_model.problems.constrained.multipliers import BITS
-from foveate_model.problems.constrained.system import ConstraintSystem, owners
+from foveate_model.problems.constrained.system import ConstraintSystem
 from foveate_model.problems.constrained.trees import falsehoods, joined, joined_others
 from foveate_model.problems.formulations import Solvable, formulate
 from foveate_model.problems.problem import Problem, Readout
+from foveate_model.support.csr import entry_rows
 from foveate_model.support.errors import InputError
 from foveate_model.support.types import Floats
 
@@ -84,7 +85,7 @@ class Memcomputing(Dynamics):
 
     def _drives(self, system: ConstraintSystem, v: Expr, s: Expr, w: Expr) -> list[Expr]:
         """The rates of the voltages, the short memories and the long ones."""
-        clauses, own = system.all_clauses, owners(system.all_clauses)
+        clauses, own = system.all_clauses, entry_rows(system.all_clauses)
         false = falsehoods(clauses, (1 + v) / 2)
         least = joined(clauses, false, np.minimum)
         others = joined_others(clauses, false, np.minimum)

@@ -64,7 +64,7 @@ def read_wcnf(rows: Rows) -> MaxSat:
     body.text[body.line_numbers] = clauses
     literals, starts = _clauses(body := body[:], body.numbers(), size)
     if len(starts) - 1 != len(body):
-        body.refuse(_have(body, lambda x: np.sum(x == 0) > 1), lambda row: _ONE_A_LINE)
+        body.refuse(_first_faulty(body, lambda x: np.sum(x == 0) > 1), lambda row: _ONE_A_LINE)
     _warn_if_empty(rows, (np.diff(starts) == 0) & is_hard)
     size = int(np.abs(literals).max(initial=0)) if size is None else size
     return MaxSat(size, literals, starts, is_hard, numbers(weights, "the weights"))
@@ -126,18 +126,20 @@ def _clauses(body: Rows, values: Floats, size: int | None) -> tuple[Ints, Ints]:
     """The literals, and where each clause starts among them."""
     most = MAX_VARIABLES if size is None else size
 
-    def are_strays(numbers: Floats) -> Floats:
+    def stray_literals(numbers: Floats) -> Floats:
         return numbers.compress((np.abs(numbers) > most) | (numbers % 1 != 0))
 
-    if (strays := are_strays(values)).size:
+    if (strays := stray_literals(values)).size:
         fault = f"the literal {strays[0]:.15g} is not one of ±1…{most}"
         remedy = "correct it" if size is None else "correct it or the header"
-        body.refuse(_have(body, lambda x: are_strays(x).size), lambda row: f"{fault}: {remedy}")
+        body.refuse(
+            _first_faulty(body, lambda x: stray_literals(x).size), lambda row: f"{fault}: {remedy}"
+        )
     ends = np.flatnonzero(values == 0)
     return values[values != 0].astype(np.int32), np.append(0, ends - np.arange(len(ends)))
 
 
-def _have(body: Rows, is_faulty: Callable[[Floats], object]) -> Bools:
+def _first_faulty(body: Rows, is_faulty: Callable[[Floats], object]) -> Bools:
     """Marks the first row whose numbers are faulty. It looks at whole blocks to find that soon."""
     found = np.zeros(len(body), np.bool_)
     for start in range(0, len(body), BLOCK):

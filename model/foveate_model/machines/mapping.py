@@ -13,6 +13,7 @@ from foveate_model.machines.words import CLIPPED, LINEAR, SATURATED, TANH
 from foveate_model.problems.problem import Problem
 from foveate_model.structure.membrane import WeakMembrane
 from foveate_model.structure.mesh import NO_NEIGHBOUR, neighbour_table
+from foveate_model.support.csr import entry_rows
 from foveate_model.support.types import Bools, Floats, Ints
 
 
@@ -75,7 +76,7 @@ class MachineMapping:
         network = self.problem.network
         u = np.empty(network.size)
         u[network.slices[self.line_process.surface]] = v
-        steps = self.couplings.indices - np.arange(len(v)).repeat(np.diff(self.couplings.indptr))
+        steps = self.couplings.indices - entry_rows(self.couplings)
         is_down = steps == self.line_process.data.shape[1]
         for axis, line in self.line_process.lines.items():
             is_along = (steps > 0) & (is_down == (axis == 0))

@@ -64,7 +64,9 @@ class Problem:
     def __post_init__(self) -> None:
         is_maximised = require_choice("the sense", self.sense, ("min", "max")) == "max"
         if self.instance is None and (is_maximised or self.constraints is not None):
-            self._become(written_program(self.objective, self.constraints, maximize=is_maximised))
+            self._take_network_of(
+                written_program(self.objective, self.constraints, maximize=is_maximised)
+            )
         elif self.constraints is not None:
             raise InputError("this problem has its network; give constraints to a new Problem")
         if self.instance is not None:
@@ -78,7 +80,7 @@ class Problem:
                 self, "cycle_cost", require_non_negative("a cycle's cost", self.cycle_cost)
             )
 
-    def _become(self, instance: Instance) -> None:
+    def _take_network_of(self, instance: Instance) -> None:
         objective, schedule = instance.formulation()
         schedule = schedule if self.schedule == Schedule() else self.schedule
         own = {"objective": objective, "standard_objective": objective, "schedule": schedule}

@@ -16,6 +16,7 @@ from foveate_model.structure.requirements import (
     require_symmetric,
 )
 from foveate_model.structure.wiring import WiringBuilder
+from foveate_model.support.csr import entry_rows
 from foveate_model.support.types import Bools, Floats
 
 MAX_EXPANDED_WEIGHTS = 2**25
@@ -62,7 +63,7 @@ def quadratic(network: Network) -> Quadratic:
     is_binary = network.per_neuron(lambda x: x.kind == "binary")
     swing, middle = np.where(is_binary, 0.5, 1.0), np.where(is_binary, 0.5, 0.0)
     fields = swing * (hessian @ middle + bias)
-    rows = np.repeat(np.arange(network.size), np.diff(hessian.indptr))
+    rows = entry_rows(hessian)
     hessian.data[rows == hessian.indices] = 0
     if is_binary.any():
         hessian.data *= swing[rows] * swing[hessian.indices]

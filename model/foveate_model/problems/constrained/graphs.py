@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import vstack
 
 from foveate_model.problems.constrained.instance import ConstrainedInstance
-from foveate_model.problems.constrained.system import ConstraintSystem, equal_clauses
+from foveate_model.problems.constrained.system import ConstraintSystem, uniform_clauses
 from foveate_model.problems.limits import MAX_CLAUSES, MAX_VARIABLES, check_size
 from foveate_model.problems.pictures import GraphPicture
 from foveate_model.problems.scoring import as_bits
@@ -82,7 +82,7 @@ class Colouring(GraphInstance):
     def _system(self) -> ConstraintSystem:
         bits = np.arange(self.variables).reshape(self.size, self.colours)
         pairs = bits[self.edges].transpose(0, 2, 1).reshape(-1, 2)
-        parts = equal_clauses(bits, 1, bits.size), equal_clauses(pairs, -1, bits.size)
+        parts = uniform_clauses(bits, 1, bits.size), uniform_clauses(pairs, -1, bits.size)
         # A vertex with no bit on may clash along all its edges.
         degrees = np.bincount(self.edges.ravel(), minlength=self.size)
         severities = np.append(np.maximum(degrees, 1), np.ones(len(pairs)))
@@ -118,9 +118,9 @@ class IndependentSet(GraphInstance):
     maximize = True
 
     def _system(self) -> ConstraintSystem:
-        chosen = equal_clauses(np.arange(self.size)[:, None], 1, self.size)
+        chosen = uniform_clauses(np.arange(self.size)[:, None], 1, self.size)
         conflicts = self._conflicts(np.ones(self.size, np.bool_))
-        return ConstraintSystem.of_clauses(equal_clauses(conflicts, -1, self.size), chosen, 1)
+        return ConstraintSystem.of_clauses(uniform_clauses(conflicts, -1, self.size), chosen, 1)
 
     def _conflicts(self, is_chosen: Bools) -> Ints:
         """The pairs of these vertices that cannot both be in a solution."""

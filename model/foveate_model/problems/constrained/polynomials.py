@@ -11,8 +11,8 @@ from foveate_model.language import graph
 from foveate_model.language.expr import Expr
 from foveate_model.language.operations import Constant, Linear, Named, Output, Product, Reshape, Sum
 from foveate_model.language.variable import Variable
-from foveate_model.problems.constrained.system import lengths, owners
 from foveate_model.problems.limits import MAX_CLAUSES, check_size
+from foveate_model.support.csr import entry_rows, row_lengths
 from foveate_model.support.errors import InputError
 from foveate_model.support.types import Floats, Ints
 
@@ -62,7 +62,7 @@ class Polynomials:
     def mapped(self, matrix: Any) -> Self:
         """The sums of these that a matrix's rows weigh."""
         matrix = csr_array(matrix)
-        check_size(int(lengths(self.coefficients)[matrix.indices].sum()), MAX_CLAUSES, "terms")
+        check_size(int(row_lengths(self.coefficients)[matrix.indices].sum()), MAX_CLAUSES, "terms")
         return type(self)(csr_array(matrix @ self.coefficients), self.monomials)
 
     def plus(self, other: Self) -> Self:
@@ -71,10 +71,10 @@ class Polynomials:
     def times(self, other: Self, *, of_bits: bool = False) -> Self:
         """Each times the other's in the same row. A bit is its own square."""
         a, b = self.coefficients, other.coefficients
-        counts = lengths(b)[owners(a)].astype(np.int64)
+        counts = row_lengths(b)[entry_rows(a)].astype(np.int64)
         check_size(int(counts.sum()), MAX_CLAUSES, "terms of a product that is multiplied out")
         left = np.repeat(np.arange(a.nnz), counts)
-        row = owners(a)[left]
+        row = entry_rows(a)[left]
         right = b.indptr[row] + np.arange(len(left)) - (np.cumsum(counts) - counts)[left]
         monomials = self.monomials[a.indices[left]] + other.monomials[b.indices[right]]
         if of_bits:
@@ -86,7 +86,7 @@ class Polynomials:
         """With each monomial once, and none that is unused."""
         self.monomials.sum_duplicates()
         first, given = _first_equals(self.monomials), self.coefficients
-        total = csr_array((given.data, (owners(given), first[given.indices])), given.shape)
+        total = csr_array((given.data, (entry_rows(given), first[given.indices])), given.shape)
         total.eliminate_zeros()
         used, columns = np.unique(total.indices, return_inverse=True)
         coefficients = csr_array((total.data, columns, total.indptr), (len(self), len(used)))
@@ -110,13 +110,13 @@ class Polynomials:
     def terms(self, values: Floats) -> Floats:
         """Each monomial's value."""
         products, monomials = np.ones(self.monomials.shape[0]), self.monomials
-        np.multiply.at(products, owners(monomials), values[monomials.indices] ** monomials.data)
+        np.multiply.at(products, entry_rows(monomials), values[monomials.indices] ** monomials.data)
         return products
 
 
 def _first_equals(matrix: csr_array) -> Ints:
     """For each row, the first that equals it."""
-    first, sizes = np.arange(matrix.shape[0]), lengths(matrix)
+    first, sizes = np.arange(matrix.shape[0]), row_lengths(matrix)
     for size in np.unique(sizes).tolist():
         rows = np.flatnonzero(sizes == size)
         places = matrix.indptr[rows, None] + np.arange(size)

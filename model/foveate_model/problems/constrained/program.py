@@ -11,13 +11,9 @@ from scipy.sparse import csr_array, hstack, vstack
 
 from foveate_model.problems.constrained.instance import ConstrainedInstance
 from foveate_model.problems.constrained.polynomials import Polynomials
-from foveate_model.problems.constrained.system import (
-    ConstraintSystem,
-    lengths,
-    owners,
-    smallest_entries,
-)
+from foveate_model.problems.constrained.system import ConstraintSystem
 from foveate_model.problems.validation import MAX_MAGNITUDE, numbers
+from foveate_model.support.csr import entry_rows, row_lengths, smallest_entries
 from foveate_model.support.errors import InputError
 from foveate_model.support.types import Bools, Floats, Ints, Shape
 
@@ -81,13 +77,13 @@ class IntegerProgram(ConstrainedInstance):
     def _bounds(self) -> tuple[Floats, Floats]:
         """Those of the rows. Sums of whole numbers are exact, and so have no tolerance."""
         rows, tolerances = self.coefficients[1:], np.zeros(len(self.lower))
-        np.maximum.at(tolerances, owners(rows), ROW_TOLERANCE * np.abs(rows.data))
-        tolerances *= np.bincount(owners(rows), rows.data % 1, len(tolerances)) > 0
+        np.maximum.at(tolerances, entry_rows(rows), ROW_TOLERANCE * np.abs(rows.data))
+        tolerances *= np.bincount(entry_rows(rows), rows.data % 1, len(tolerances)) > 0
         return self.lower - tolerances, self.upper + tolerances
 
     def _system(self) -> ConstraintSystem:
         bits = self._polynomials.in_bits(Polynomials.affine(self._encoding, self.lowest))
-        degrees, sign = lengths(bits.monomials), -1 if self.maximize else 1
+        degrees, sign = row_lengths(bits.monomials), -1 if self.maximize else 1
         constants = bits.coefficients[:, degrees == 0].sum(axis=1)
         linear = csr_array(bits.coefficients[:, degrees == 1] @ bits.monomials[degrees == 1])
         higher = bits.coefficients[:, degrees > 1]
@@ -151,7 +147,7 @@ def _with_clauses(
     soft: csr_array, weights: Floats, rows: csr_array, lower: Floats, upper: Floats
 ) -> ConstraintSystem:
     """A row that rules out just one state of its bits is a clause. One that rules out none goes."""
-    size, row, count = soft.shape[1], owners(rows), len(lower)
+    size, row, count = soft.shape[1], entry_rows(rows), len(lower)
     least, most = (np.bincount(row, part(rows.data, 0), count) for part in (np.minimum, np.maximum))
     step = smallest_entries(rows)
     is_linear = np.bincount(row, rows.indices >= size, count) == 0

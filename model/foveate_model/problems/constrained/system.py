@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_array, get_index_dtype, vstack
 
+from foveate_model.support.csr import entry_rows, row_lengths, smallest_entries
 from foveate_model.support.types import Bools, Floats, Ints
 
 
@@ -77,15 +78,15 @@ class ConstraintSystem:
         on_bits, scales = np.ones(self.size), np.ones(self.clauses.shape[0])
         if self.soft.nnz:
             sizes = np.abs(self.weights) / self.cost_unit
-            np.maximum.at(on_bits, self.soft.indices, sizes[owners(self.soft)])
-            np.maximum.at(scales, owners(self.clauses), on_bits[self.clauses.indices])
+            np.maximum.at(on_bits, self.soft.indices, sizes[entry_rows(self.soft)])
+            np.maximum.at(scales, entry_rows(self.clauses), on_bits[self.clauses.indices])
         return scales
 
     @cached_property
     def row_units(self) -> Floats:
         """The root mean square of each row's coefficients."""
         squares = (self.rows.astype(np.float64) ** 2).sum(axis=1)
-        return np.sqrt(np.where(squares > 0, squares, 1) / np.maximum(lengths(self.rows), 1))
+        return np.sqrt(np.where(squares > 0, squares, 1) / np.maximum(row_lengths(self.rows), 1))
 
     @property
     def row_steps(self) -> Floats:
@@ -95,7 +96,7 @@ class ConstraintSystem:
     def least_cost(self) -> float:
         """No state costs less, so a run that gets here is done."""
         return float(
-            np.minimum(self.weights, 0).sum() + self.weights[lengths(self.soft) == 0].sum()
+            np.minimum(self.weights, 0).sum() + self.weights[row_lengths(self.soft) == 0].sum()
         )
 
     def tally(self, bits: Bools) -> tuple[Floats, Floats, Floats]:
@@ -110,28 +111,10 @@ class ConstraintSystem:
         return np.asarray(self.rows @ np.concatenate([bits, broken_soft]), np.float64)
 
 
-def lengths(matrix: csr_array) -> Ints:
-    """The number of entries in each row."""
-    counts: Ints = np.diff(matrix.indptr)
-    return counts
-
-
-def owners(matrix: csr_array) -> Ints:
-    """The row of each entry."""
-    return np.repeat(np.arange(matrix.shape[0]), lengths(matrix))
-
-
-def smallest_entries(matrix: csr_array) -> Floats:
-    """The least size in each row, or 0 if it is empty."""
-    least = np.full(matrix.shape[0], np.inf)
-    np.minimum.at(least, owners(matrix), np.abs(matrix.data))
-    return np.where(np.isfinite(least), least, 0)
-
-
 def are_broken(clauses: csr_array, bits: Bools) -> Bools:
     """For one state, or with a column for each of several."""
     agreement = clauses @ np.where(bits, np.int32(1), np.int32(-1))
-    return np.asarray(-lengths(clauses) == agreement.T).T
+    return np.asarray(-row_lengths(clauses) == agreement.T).T
 
 
 def clause_matrix(literals: Ints, starts: Ints, size: int) -> tuple[csr_array, Bools]:
@@ -146,11 +129,11 @@ def clause_matrix(literals: Ints, starts: Ints, size: int) -> tuple[csr_array, B
     signs = (1 - 2 * (listed.indices % 2)).astype(np.int8)
     clauses = csr_array((signs, listed.indices // 2, listed.indptr.copy()), (shape[0], size))
     clauses.sum_duplicates()
-    is_kept = lengths(clauses) == lengths(listed)
+    is_kept = row_lengths(clauses) == row_lengths(listed)
     return clauses if is_kept.all() else clauses[is_kept], is_kept
 
 
-def equal_clauses(bits: Ints, sign: int, size: int) -> csr_array:
+def uniform_clauses(bits: Ints, sign: int, size: int) -> csr_array:
     """A clause for each row of `bits`, whose literals all have that sign."""
     starts = np.arange(len(bits) + 1) * bits.shape[1]
     return csr_array((np.full(bits.size, sign, np.int8), bits.ravel(), starts), (len(bits), size))

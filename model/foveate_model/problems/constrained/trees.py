@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from foveate_model.language.expr import Expr
-from foveate_model.problems.constrained.system import lengths, owners
+from foveate_model.support.csr import entry_rows, row_lengths
 from foveate_model.support.types import Ints
 
 Join = Callable[[Any, Any], Any]
@@ -36,7 +36,7 @@ def joined(clauses: csr_array, literals: Expr, join: Join) -> Expr:
     """Each clause's literals, joined in pairs. An empty clause gives 1."""
     for level in _levels(clauses):
         literals = _rise(level, literals, join)
-    is_empty = lengths(clauses) == 0
+    is_empty = row_lengths(clauses) == 0
     if not is_empty.any():
         return literals
     return _placed(literals, np.flatnonzero(~is_empty), len(is_empty)) + Expr.of(is_empty)
@@ -59,7 +59,7 @@ def joined_others(clauses: csr_array, literals: Expr, join: Join) -> Expr:
 
 
 def _levels(clauses: csr_array) -> Iterator[_Level]:
-    clause = owners(clauses)
+    clause = entry_rows(clauses)
     rank = np.arange(clauses.nnz) - clauses.indptr[clause]
     while rank.any():
         firsts = np.flatnonzero(rank % 2 == 0)

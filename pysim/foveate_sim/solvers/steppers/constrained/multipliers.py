@@ -4,9 +4,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from foveate_model.dynamics.hopfield import Hopfield
-from foveate_model.problems.constrained.system import ConstraintSystem, lengths, owners
+from foveate_model.problems.constrained.system import ConstraintSystem
 from foveate_model.problems.formulations import Solvable
 from foveate_model.problems.problem import constrained_instance
+from foveate_model.support.csr import entry_rows, row_lengths
 from foveate_sim.kernels import multipliers
 from foveate_sim.kernels.functions import Span
 from foveate_sim.kernels.lanes import zeros
@@ -66,7 +67,7 @@ class MultiplierBatch(ConstrainedBatch):
         hard = system.clauses.shape[0]
         weights = {"clause": state.weights[:hard], "soft": state.weights[hard:]}
         super().__init__(stepper, steps, x=s, **weights, constraint=state.row_weights)
-        state.depths[:] = system.all_clauses @ s + (lengths(system.all_clauses) - 1)[:, None]
+        state.depths[:] = system.all_clauses @ s + (row_lengths(system.all_clauses) - 1)[:, None]
         state.totals[0], state.totals[1] = system.tally(s > 0)[1:]
         self._epoch = 0, 0
 
@@ -124,7 +125,7 @@ def _row_entries(system: ConstraintSystem) -> tuple[CsrMatrix, CsrMatrix, np.nda
     size, count = system.size, max(system.rows.shape[0], 1)
     linear, higher = system.rows[:, :size].tocoo(), system.rows[:, size:].tocoo()
     literals = system.soft[higher.col]
-    term = owners(literals)
+    term = entry_rows(literals)
     bits = np.append(linear.col, literals.indices).astype(np.int64)
     pairs, entry = np.unique(
         bits * count + np.append(linear.row, higher.row[term]), return_inverse=True

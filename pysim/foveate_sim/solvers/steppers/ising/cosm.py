@@ -10,6 +10,7 @@ from foveate_model.dynamics.cosm import Cosm
 from foveate_model.dynamics.spin_glass import SpinGlass
 from foveate_model.network.mesh import Mesh
 from foveate_model.structure.quadratic import Quadratic
+from foveate_model.support.csr import entry_rows
 from foveate_model.support.errors import InputError
 from foveate_model.support.types import Bools, Floats, Ints
 from foveate_sim.kernels import cosm
@@ -123,7 +124,7 @@ def _large_mesh(quadratic: Quadratic) -> Mesh | None:
 
 
 def _each_edge(couplings: csr_array) -> tuple[Ints, Ints, Floats]:
-    rows = np.repeat(np.arange(couplings.shape[0]), np.diff(couplings.indptr))
+    rows = entry_rows(couplings)
     is_first = rows < couplings.indices
     return rows[is_first], couplings.indices[is_first].astype(np.int64), couplings.data[is_first]
 
