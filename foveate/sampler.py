@@ -12,7 +12,7 @@ from foveate_model.formats.dimod_models import cqm_program, polynomial_labels, p
 from foveate_model.network.noise import Noise
 from foveate_model.problems.constrained.program import IntegerProgram
 from foveate_model.problems.ising import Ising
-from foveate_model.support.errors import InputError, explaining_memory
+from foveate_model.support.errors import InputError, explaining_memory, install_advice
 from foveate_model.support.quantities import require_count
 from foveate_model.support.types import Bools, Ints
 from foveate_sim.solvers.search import Search, thread_count
@@ -22,7 +22,7 @@ from foveate_sim.solvers.steppers.base import MAX_STEPS
 try:
     import dimod
 except ModuleNotFoundError as error:
-    raise ModuleNotFoundError("the sampler needs dimod: pip install 'foveate[dimod]'") from error
+    raise ModuleNotFoundError(f"the sampler needs dimod; {install_advice('dimod')}") from error
 
 __all__ = ["Sampler"]
 

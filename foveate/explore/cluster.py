@@ -9,7 +9,7 @@ from importlib.metadata import version
 from typing import Any, TypeVar
 
 from foveate.explore.workers import Slot
-from foveate_model.support.errors import InputError, ToolError
+from foveate_model.support.errors import InputError, ToolError, install_advice
 
 T = TypeVar("T")
 
@@ -40,7 +40,7 @@ def _connected(address: str) -> Any:
     try:
         dask = import_module("distributed")
     except ImportError:
-        raise ToolError("--scheduler needs Dask; run `pip install '.[dask]'`") from None
+        raise ToolError(f"--scheduler needs Dask; {install_advice('dask')}") from None
     try:
         # A client that is given a malformed address keeps Python from exiting.
         dask.comm.get_address_host_port(address)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from foveate_hdl.lib.webassembly import require_it_had_memory, script_command
-from foveate_model.support.errors import ToolError
+from foveate_model.support.errors import ToolError, install_advice
 from foveate_model.support.folders import temporary_folder
 from foveate_model.support.tools import run_tool
 from foveate_model.support.types import Progress, no_progress
@@ -34,10 +34,7 @@ def find_yowasp(tool: str) -> str:
     name = f"yowasp-{tool}"
     path = shutil.which(name, path=sysconfig.get_path("scripts")) or shutil.which(name)
     if path is None:
-        raise ToolError(
-            f"{name} is not installed; add Foveate's fpga extra, "
-            "as with `pip install '.[fpga]'` in its checkout"
-        )
+        raise ToolError(f"{name} is not installed; {install_advice('fpga')}")
     return path
 
 

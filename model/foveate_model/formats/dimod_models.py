@@ -11,7 +11,7 @@ from foveate_model.formats.source import Source, naming
 from foveate_model.problems.constrained.polynomials import Polynomials
 from foveate_model.problems.constrained.program import IntegerProgram, whole_bounds
 from foveate_model.problems.validation import numbers
-from foveate_model.support.errors import InputError
+from foveate_model.support.errors import InputError, install_advice
 from foveate_model.support.quantities import require_choice
 
 CQM_SIGNATURE = b"DIMODCQM"
@@ -63,7 +63,7 @@ def read_cqm(file: Source) -> IntegerProgram:
         try:
             import dimod
         except ModuleNotFoundError:
-            raise InputError("reading it needs dimod: pip install 'foveate[dimod]'") from None
+            raise InputError(f"reading it needs dimod; {install_advice('dimod')}") from None
         try:
             model = dimod.ConstrainedQuadraticModel.from_file(io.BytesIO(file.content))
         except Exception as error:  # a damaged archive can raise any kind

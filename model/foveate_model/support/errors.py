@@ -1,6 +1,8 @@
 """The errors that users see. Each message names the cause, the offending value and the remedy."""
 
 import errno
+import shlex
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -47,3 +49,8 @@ def explaining_memory() -> Iterator[None]:
             f"out of memory{detail}; use a smaller problem or fewer threads, "
             "or allow this process more memory"
         ) from None
+
+
+def install_advice(extra: str) -> str:
+    """How to add an optional extra. It names this Python, whose pip finds Foveate installed."""
+    return f"run `{shlex.quote(sys.executable)} -m pip install 'foveate[{extra}]'`"
