@@ -64,6 +64,8 @@ def expand(spec: Spec) -> tuple[list[Entry], list[str]]:
             top = choices[""]
             kind = top["arrays"] if top["cells"] == DEFAULT_CELLS else top["cells"]
             text, machine = in_file_terms(reason), top["machines"]
+            if parse_machine(machine).is_streaming:
+                kind = "digital"
             skipped.setdefault(f"{machine} {text}", f"{kind} {machine}: {text}")
     reasons = list(skipped.values())
     if not entries:

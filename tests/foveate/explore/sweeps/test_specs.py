@@ -113,6 +113,12 @@ def test_each_design_comes_once_with_the_settings_that_apply_to_it(written):
     assert "no Verilog for 'rolling'" in reasons and "needs a mesh" in reasons
 
 
+def test_a_skipped_streaming_machine_is_called_digital(written):
+    text = 'machines = ["lattice:4", "full"]\ncells = ["sky130", "opamp"]'
+    _, skipped = expand(Spec.read(written(text, start='problems = "cubic16.txt"\n')))
+    assert [x.partition(": ")[0] for x in skipped] == ["digital lattice:4", "sky130 full"]
+
+
 def test_a_machine_holds_every_problem_and_spends_its_bits_on_their_weights(written, examples):
     names = [str(examples / name) for name in ("weighted40.txt", "weighted48.txt")]
     spec = Spec.read(written(f"problems = {names}\nmachines = 'crossbar:4'", start=""))
