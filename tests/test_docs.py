@@ -98,6 +98,14 @@ def missing_paths(text):
     return [x for x in paths if x not in USERS_FILES and not re.search(f"/{x}/?\n", checkout())]
 
 
+def test_the_code_names_no_page_that_is_gone():
+    files = [ROOT / x[1:] for x in checkout().splitlines() if x.endswith(".py")]
+    files.remove(Path(__file__))
+    named = {page for x in files for page in re.findall(r"docs/[\w-]+\.md", x.read_text())}
+    assert "docs/api.md" in named
+    assert [page for page in named if not (ROOT / page).exists()] == []
+
+
 def test_a_path_that_is_gone_is_noticed():
     text = "`docs/api.md`, `docs/apis.md`, `foveate_hdl/lib/`, `foveate_hdl/parts/` and `census.py`"
     assert missing_paths(text) == ["docs/apis.md", "foveate_hdl/parts/", "census.py"]

@@ -1,6 +1,6 @@
 """The load image: all that a host writes for one run, and where it then finds the answer.
 
-docs/soc.md gives the format, and `foveate_driver.c` reads it.
+docs/host.md gives the format, and `foveate_driver.c` reads it.
 """
 
 import zlib

@@ -60,7 +60,7 @@ def record(tmp_path_factory):
 
 
 @pytest.mark.slow
-@pytest.mark.xfail(strict=True, reason="the target is missed, as docs/reproduction.md says")
+@pytest.mark.xfail(strict=True, reason="the target is missed, as docs/papers.md says")
 def test_attention_lengthens_the_tours_by_at_most_six_percent(record):
     assert figures(record, "20-city TSP")["lengthening by attention, %"] <= 6
 

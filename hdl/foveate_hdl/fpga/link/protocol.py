@@ -1,4 +1,4 @@
-"""The bytes that carry bus accesses over a serial line. docs/board.md has the whole of each.
+"""The bytes that carry bus accesses over a serial line. docs/fpga.md has the whole of each.
 
 Every byte holds a seven-bit digit. There are two kinds of message, and neither can be taken for
 the other. A *word* message is one access: a header, whose top bit is set, and then digits whose
