@@ -14,7 +14,7 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 from scipy.sparse import vstack
 
 from benchmarks.frame import SEEDS, Figure, data_folder, instance, published, solve
-from foveate_model.problems.constrained.system import lengths
+from foveate_model.support.csr import row_lengths
 
 T = TypeVar("T")
 _SECONDS, _ORACLE_SECONDS = 3, 20
@@ -93,7 +93,7 @@ def _linear_form(problem: Any) -> tuple[Any, ...]:
         costs = whole[[0]].toarray().ravel() * (-1 if problem.maximize else 1)
         return costs, whole[1:], problem.lower, problem.upper
     clauses = problem.system.clauses
-    negated = (lengths(clauses) - clauses.sum(axis=1)) / 2
+    negated = (row_lengths(clauses) - clauses.sum(axis=1)) / 2
     is_vertex = negated == 0
     rows = vstack([clauses[is_vertex], -clauses[~is_vertex]], format="csr")
     lower = np.where(np.arange(len(negated)) < is_vertex.sum(), 1, -np.inf)

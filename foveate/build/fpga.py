@@ -52,10 +52,10 @@ class FpgaResult(Result):
     dsps: int
     available: Mapping[str, int]
     baud: int
-    link: str
-    board: str | None
-    oscillator_mhz: float | None
-    load_command: str | None
+    link: str = "words"
+    board: str | None = None
+    oscillator_mhz: float | None = None
+    load_command: str | None = None
     bitstream: str
     files: tuple[str, ...]
     _folder: Path
