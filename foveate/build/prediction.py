@@ -38,7 +38,7 @@ class RecordingPort(ArrayModel):
         self.links, self.neurons = links, neurons
         self.array.connect(links, cells, neurons, turns)
 
-    def hold(self, taus: float) -> None:
+    def hold(self, taus: float | Floats) -> None:
         self.array.hold(taus)
 
     def run(self, dwell: Dwell) -> int:

@@ -15,7 +15,7 @@ from foveate_sim.paging.arrays import AnalogArrayModel
 from foveate_sim.paging.fabric_model import Dwell
 from foveate_spice.generators.arrays.converters import ArrayConverters
 from foveate_spice.generators.arrays.design import ArrayDesign
-from foveate_spice.generators.arrays.visit import load_waits, read_out
+from foveate_spice.generators.arrays.visit import read_out
 
 
 class ChipArray(AnalogArrayModel):
@@ -32,7 +32,6 @@ class ChipArray(AnalogArrayModel):
         self._constant += self._drift
         self._rail = design.devices.rail * design.state_scale
         build, tau_clocks = design.build, design.build.machine.timing.tau_clocks
-        self._loaded, self._load_waits = cells[:0], load_waits(build, len(cells)) / tau_clocks
         turns = [reading.sample for reading in read_out(build, cells.tolist(), stop=0)]
         self._read_out_droop = self._drift * turns / tau_clocks
 
@@ -40,7 +39,6 @@ class ChipArray(AnalogArrayModel):
         own, response = self._workload.cells[cells], self._design.equation
         states = self._converters.loads(own, u)
         super().load(cells, response.on_load * states + response.load_offset[own])
-        self._loaded = cells
 
     def connect(self, links: Links, cells: Ints, neurons: Ints, turns: Ints) -> None:
         own, response = self._workload.cells, self._design.equation
@@ -63,16 +61,11 @@ class ChipArray(AnalogArrayModel):
         moves = self._drift * taus
         moves[self._enabled] = self._kick[self._enabled]
         circuit.shift(self._u, moves, self._rail)
-        self._loaded = self._loaded[:0]
         return 1
 
-    def hold(self, taus: float) -> None:
-        """A cell that was loaded since the last run has held only since then."""
+    def hold(self, taus: float | Floats) -> None:
         if self._drift.any():
-            moves, loaded = self._drift * taus, self._loaded
-            waits = np.minimum(self._load_waits[len(moves) - len(loaded) :], taus)
-            moves[loaded] = self._drift[loaded] * waits
-            circuit.shift(self._u, moves, self._rail)
+            circuit.shift(self._u, self._drift * taus, self._rail)
 
     def sample(self, cells: Ints) -> tuple[Floats, Floats]:
         values = np.empty((len(cells), 2))

@@ -36,7 +36,7 @@ def model_trims(array: ArrayModel, design: ArrayDesign) -> Trims:
     """The trims of a model of the chip, which is untrimmed and has the tester's workload."""
     size = design.build.cells
     cells, no_links = np.arange(size), np.zeros(size + 1, np.uint32)
-    loading = load_waits(design.build, size)[0] / design.build.machine.timing.tau_clocks
+    loading = load_waits(design.build, size) / design.build.machine.timing.tau_clocks
 
     def visit(u: Floats, dwell: Dwell) -> Floats:
         array.load(cells, u)

@@ -49,6 +49,7 @@ class AnalogInterface(Component):
             setting=_QUEUE_LATENCY,
             load=_QUEUE_LATENCY + 1,
             load_job=Converter.load_clocks(timing),
+            release=Converter.release_latency(timing),
             start=1 + timing.dac_clocks,
             convert=2,
             sample_job=Converter.sample_clocks(timing),

@@ -39,6 +39,11 @@ class Converter(Unit):
         return 2 + timing.dac_clocks + timing.dead_clocks
 
     @staticmethod
+    def release_latency(timing: Timing) -> int:
+        """Take the job, offer the code, settle, and open the switch, a register further on."""
+        return 2 + timing.dac_clocks + 1
+
+    @staticmethod
     def result_latency(timing: Timing) -> int:
         """Take the job, select, convert, and listen."""
         return 1 + (timing.dead_clocks + 1) + timing.adc_clocks + 1

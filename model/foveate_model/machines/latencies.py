@@ -26,6 +26,8 @@ class AnalogLatencies(NamedTuple):
     """From a load to its converter."""
     load_job: int
     """For which a load keeps its converter."""
+    release: int
+    """From the start of that job until the cell holds its new state."""
     start: int
     """From `run` to the dwell."""
     convert: int

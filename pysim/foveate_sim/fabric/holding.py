@@ -1,5 +1,7 @@
 """The time for which an analog array holds its cells, during which they droop."""
 
+import numpy as np
+
 from foveate_model.machines.build import Build
 from foveate_model.machines.latencies import AnalogLatencies
 from foveate_model.support.types import Ints
@@ -12,7 +14,7 @@ class HoldTimer(VisitObserver):
     """Passes each stage of the loop on to the `clocks`, and reads from them how long cells hold.
 
     An analog `array` is told of the time from its last run up to the swap, and then of that from
-    there to the next run, which is all that a newcomer sees.
+    there to the next run, of which a newcomer sees only what follows its load.
     """
 
     def __init__(
@@ -27,17 +29,17 @@ class HoldTimer(VisitObserver):
     def chose(self, focus: Ints) -> None:
         self._clocks.chose(focus)
         if len(focus) and isinstance(self._settings.latencies.array, AnalogLatencies):
-            self._hold(self._clocks.now)
+            self._array.hold((self._clocks.now - self._held_since) / self._tau)
+            self._held_since = self._clocks.now
 
     def swapped(self, focus: Ints) -> None:
         self._clocks.swapped(focus)
         if isinstance(latencies := self._settings.latencies.array, AnalogLatencies):
-            self._hold(self._clocks.relax_began + latencies.start)
-            self._held_since += self._settings.dwell
+            since = np.full(len(self._settings.cells), self._held_since)
+            since[self._clocks.newcomers] = self._clocks.releases
+            run_begins = self._clocks.relax_began + latencies.start
+            self._array.hold((run_begins - since) / self._tau)
+            self._held_since = run_begins + self._settings.dwell
 
     def stored(self) -> None:
         self._clocks.stored()
-
-    def _hold(self, until: int) -> None:
-        self._array.hold((until - self._held_since) / self._tau)
-        self._held_since = until

@@ -50,8 +50,8 @@ class ArrayModel(ABC):
     def sample(self, cells: Ints) -> tuple[Floats, Floats]:
         """u and v."""
 
-    def hold(self, taus: float) -> None:  # noqa: B027
-        """Let that much time pass with every cell held. Only cells that leak take any notice."""
+    def hold(self, taus: float | Floats) -> None:  # noqa: B027
+        """Let all the cells, or each, hold for that long. Only cells that leak take any notice."""
 
 
 class DigitalArrayModel(ArrayModel):

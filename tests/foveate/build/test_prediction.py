@@ -29,7 +29,7 @@ class Diary(ArrayModel):
         pass
 
     def hold(self, taus):
-        self.events.append(("hold", taus))
+        self.events.append(("hold", np.max(taus)))
 
     def run(self, dwell):
         self.events.append(("run", dwell.duration))
@@ -45,15 +45,18 @@ def job_on(array, dwell=2, **options):
 
 
 def test_an_analog_array_holds_for_all_the_time_that_it_does_not_run():
-    job = job_on("analog", tau_clocks=10, dwell=1.26)
+    """The window never moves, so only the first visit has newcomers."""
+    problem = lattice(2, 2)
+    design = Design("torus:2x2", problem=problem, array="analog", tau_clocks=10)
+    job = plan_job(design, problem, attention="cyclic", visits=6, cycles=2, dwell=1.26)
     result = predict(job, diary := Diary(job))
     assert [name for name, _ in diary.events] == ["hold", "load", "hold", "run"] * 6
     assert diary.events[-1] == ("run", 1.3), "the machine counts the dwell in whole clocks"
     assert (result.cost["updates"], set(result.solution)) == (6 * 4, {1})
 
-    longer = predict(replace(job, visits=7), Diary(job))
-    left = result.clocks - 10 * sum(taus for _, taus in diary.events)
-    assert 0 < left < longer.clocks - result.clocks, "only the last read-back is left"
+    longer = predict(replace(job, visits=7), diary := Diary(job))
+    last_visit = 10 * sum(taus for _, taus in diary.events[-4:])
+    assert last_visit == pytest.approx(longer.clocks - result.clocks)
 
 
 def test_the_cycle_model_only_watches():

@@ -49,7 +49,9 @@ def test_a_cell_droops_only_since_its_load_and_stops_at_the_rail(job):
     array = chip_array(design_array(job.build, None, fv.Devices(leakage=5e-9), 0, 0), job)
     visit(array, [0, 0, 0, 0], 0)
     # 5 nA for 1,000 τ of 100 µs, into 10 nF, is 50 mV, and u is twice the volts.
-    assert visit(array, [0, 0], 0, held=1000) == pytest.approx([0, 0, -0.1, -0.1], abs=3e-3)
+    assert visit(array, [0, 0], 0, held=np.array([0, 0, 1000, 1000])) == pytest.approx(
+        [0, 0, -0.1, -0.1], abs=3e-3
+    )
     assert visit(array, [0, 0], 0, held=1e9)[2:] == pytest.approx([-10, -10], rel=0.02)
 
 

@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 from dataclasses import replace
+from unittest.mock import Mock
 
 import networkx as nx
 import numpy as np
@@ -11,6 +12,7 @@ import pytest
 
 import foveate as fv
 from benchmarks.random_machines import paged_loop
+from foveate.build.prediction import ModelRun
 from foveate.verify.arrays.chips import chip_array
 from foveate.verify.arrays.circuit import design_array
 from foveate.verify.arrays.spice_array import SpiceArray
@@ -230,14 +232,37 @@ def test_a_stalled_memory_shows_as_droop(recorded, tmp_path):
     assert stalled.droop > 2 * recorded[0].droop > 0
 
 
-def assert_read_out_is_foreseen(loop, folder):
-    build = loop.job.build
+def pin_changes(build, folder):
+    """The clock of each, and the pins before and after it."""
     names = [pin.name.removeprefix("array_") for pin in array_port(build)]
-    foreseen, seen, before = [], [], dict.fromkeys(names, 0)
+    pins = dict.fromkeys(names, 0)
     for clock, *values in (
         [int(x, 16) for x in e.split()[1:]] for e in events(folder) if e[0] == "P"
     ):
-        pins = dict(zip(names, values, strict=True))
+        yield clock, pins, (pins := dict(zip(names, values, strict=True)))
+
+
+def assert_holds_are_foreseen(loop, folder):
+    """The clocks for which each newcomer holds its load before the run."""
+    job, seen, released = loop.job, [], {}
+    for clock, before, pins in pin_changes(job.build, folder):
+        falls = before["load"] & ~pins["load"]
+        released |= {cell: clock for cell in range(job.build.cells) if falls >> cell & 1}
+        if pins["run"] and not before["run"]:
+            seen.append({cell: clock - since for cell, since in released.items()})
+            released = {}
+    chip, tau = chip_array(loop.array, job), job.build.machine.timing.tau_clocks
+    run, chip.hold = ModelRun(job, chip), Mock(wraps=chip.hold)
+    foreseen = [
+        {job.cells[x]: round(tau * chip.hold.call_args.args[0][x]) for x in run.timing.newcomers}
+        for _ in run.visits
+    ]
+    assert seen == foreseen and any(seen)
+
+
+def assert_read_out_is_foreseen(loop, folder):
+    build, foreseen, seen = loop.job.build, [], []
+    for clock, before, pins in pin_changes(build, folder):
         if before["run"] and not pins["run"]:
             cells = [x for x in range(build.cells) if pins.get("enable", -1) >> x & 1]
             foreseen += [
@@ -245,11 +270,11 @@ def assert_read_out_is_foreseen(loop, folder):
             ]
         flipped = pins["select"] ^ before["select"]
         seen += [(clock, cell) for cell in range(build.cells) if flipped >> cell & 1]
-        before = pins
     assert seen == sorted(foreseen) != []
 
 
-def test_the_read_out_has_the_verilogs_timing(recorded):
+def test_loads_and_read_out_have_the_verilogs_timing(recorded):
+    assert_holds_are_foreseen(TORUS, recorded[1])
     assert_read_out_is_foreseen(TORUS, recorded[1])
 
 
@@ -258,10 +283,11 @@ def test_the_read_out_has_the_verilogs_timing(recorded):
 @pytest.mark.parametrize(
     ("converters", "dead", "adc"), [(1, 1, 1), (2, 1, 3), (3, 4, 2), (6, 2, 4)]
 )
-def test_the_read_out_has_any_verilogs_timing(converters, dead, adc, memory, tmp_path):
+def test_loads_and_read_out_have_any_verilogs_timing(converters, dead, adc, memory, tmp_path):
     options = {"converters": converters, "dead_clocks": dead, "adc_clocks": adc, "memory": memory}
     loop = paged_loop(glass(nx.petersen_graph()), "crossbar:6", options, {"visits": 2})
     execute(loop, tmp_path, waves=True)
+    assert_holds_are_foreseen(loop, tmp_path)
     assert_read_out_is_foreseen(loop, tmp_path)
 
 

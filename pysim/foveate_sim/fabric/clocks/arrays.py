@@ -22,10 +22,14 @@ def run_clocks(latencies: DigitalLatencies | AnalogLatencies, dwell: int) -> int
 
 
 class ArrayClocks(ABC):
-    """`last_sample` is the clock of the last cell's sample, and `sampling` the time for all."""
+    """`last_sample` is the clock of the last cell's sample, and `sampling` the time for all.
+
+    `releases` has the clock on which each cell of the last `loading` began to hold its state.
+    """
 
     last_sample: int
     sampling: int
+    releases: Ints
 
     @abstractmethod
     def loading(self, cells: Ints, clocks: Ints) -> int:
@@ -40,6 +44,7 @@ class DigitalArrayClocks(ArrayClocks):
         self.sampling = latencies.sample + build.cells + 1
 
     def loading(self, cells: Ints, clocks: Ints) -> int:
+        self.releases = clocks
         return 0
 
 
@@ -50,17 +55,16 @@ class ConverterClocks(ArrayClocks):
         self._latencies, self._lanes = latencies, converter_of(build, cells)
         self._free = np.zeros(build.machine.timing.converters, np.int64)
         # A surplus cell takes a clock to pass over.
-        gaps, first = np.diff(cells, prepend=-1), np.full(len(cells), latencies.convert)
-        last = _last_start(self._lanes, first, gaps, latencies.sample_job, self._free)
+        gaps, starts = np.diff(cells, prepend=-1), np.full(len(cells), latencies.convert)
+        last = _last_start(self._lanes, starts, gaps, latencies.sample_job, self._free)
         self.last_sample = last + latencies.sample
         self.sampling = last + max(latencies.sample_job, build.cells - 1 - int(cells[-1])) + 1
 
     def loading(self, cells: Ints, clocks: Ints) -> int:
-        if not len(cells):
-            return 0
-        dues, job = clocks + self._latencies.load, self._latencies.load_job
-        last: int = _last_start(self._lanes[cells], dues, np.ones_like(dues), job, self._free)
-        return last + job + 1
+        starts, job = clocks + self._latencies.load, self._latencies.load_job
+        last: int = _last_start(self._lanes[cells], starts, np.ones_like(starts), job, self._free)
+        self.releases = starts + self._latencies.release
+        return last + job + 1 if len(cells) else 0
 
 
 def array_clocks(
@@ -73,10 +77,10 @@ def array_clocks(
 
 
 @kernel
-def _last_start(lanes: Ints, dues: Ints, gaps: Ints, job: int, free: Ints) -> int:
-    """Each job begins when it is due, its gap after the last, and its lane is `free`."""
+def _last_start(lanes: Ints, starts: Ints, gaps: Ints, job: int, free: Ints) -> int:
+    """Put off the `starts` in place, each until its gap after the last and its lane is `free`."""
     free[:] = start = 0
     for number, lane in enumerate(lanes):
-        start = max(dues[number], start + gaps[number], free[lane])
-        free[lane] = start + job
+        start = max(starts[number], start + gaps[number], free[lane])
+        starts[number], free[lane] = start, start + job
     return start

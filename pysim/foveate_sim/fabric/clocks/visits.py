@@ -41,7 +41,7 @@ class FabricClocks(VisitObserver, ABC):
     """Watches the model's loop, and changes nothing in it.
 
     `phases` has the clocks so far in each, and `now` has all of them, with the dead time. The array
-    was last told to run on the clock `relax_began`.
+    was last told to run on the clock `relax_began`, and its `newcomers` have held since `releases`.
     Within a step, clocks count from its start pulse.
     """
 
@@ -82,9 +82,11 @@ class FabricClocks(VisitObserver, ABC):
     def swapped(self, focus: Ints) -> None:
         latencies, (moving, rows) = self._latencies, self._move(focus)
         is_new = self._fabric.is_new[rows.cells]
-        loading = self._array.loading(rows.cells[is_new], rows.first_beats[is_new] + latencies.load)
+        self.newcomers = rows.cells[is_new]
+        loading = self._array.loading(self.newcomers, rows.first_beats[is_new] + latencies.load)
+        self.releases = self.now + 1 + moving + self._array.releases
         last = rows.last_beat + latencies.field + latencies.loader
-        adapting = self._adapting(rows, int(is_new.sum()), self.now + moving)
+        adapting = self._adapting(rows, len(self.newcomers), self.now + moving)
         self._end("swap", moving + self._step(max(last + latencies.gathering, loading, adapting)))
         self.relax_began = self.now + 1
         self._end("relax", self._step(run_clocks(latencies.array, self._settings.dwell)))
