@@ -60,12 +60,14 @@ def record(tmp_path_factory):
 
 
 @pytest.mark.slow
+@pytest.mark.xdist_group("pooled")
 @pytest.mark.xfail(strict=True, reason="the target is missed, as docs/papers.md says")
 def test_attention_lengthens_the_tours_by_at_most_six_percent(record):
     assert figures(record, "20-city TSP")["lengthening by attention, %"] <= 6
 
 
 @pytest.mark.slow
+@pytest.mark.xdist_group("pooled")
 def test_attention_costs_little_over_many_instances(record):
     crossings = [x["value"] for x in record["figures"] if "crossings" in x["name"]]
     assert crossings == sorted(crossings, reverse=True)
