@@ -283,9 +283,8 @@ def test_a_sweep(sweep, tmp_path):
     folder = shutil.copytree(sweep, tmp_path / "sweep")
     page, record = Page(folder), records.read(folder / "result.json")
     assert page.tones == ["pass", "pass"]
-    assert page.pictures[:2] == [
-        (folder / x).read_bytes() for x in ("tradeoffs.png", "cosim/loop.png")
-    ]
+    drawn = "pareto.png", "tradeoffs.png", "scaling.png", "cosim/loop.png"
+    assert page.pictures[:4] == [(folder / name).read_bytes() for name in drawn]
     assert f"Build design {record['choice']['design']}" in page.text
     assert all(text in page.text for text in (*record["assumptions"], *record["warnings"]))
     assert "cell0_u" in page.labels
@@ -295,7 +294,7 @@ def test_a_sweep(sweep, tmp_path):
 
     fv.spice.write_array("crossbar:1", folder / "cosim")
     page = Page(folder)
-    assert (len(page.pictures), "cosim/provenance.json has changed" in page.text) == (1, True)
+    assert (len(page.pictures), "cosim/provenance.json has changed" in page.text) == (3, True)
 
 
 @pytest.mark.slow

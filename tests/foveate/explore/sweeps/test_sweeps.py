@@ -155,6 +155,7 @@ def started(spec, folder, workers):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("interruptible")
 @pytest.mark.parametrize("points", [0, 3])
 def test_ctrl_c_ends_the_workers_quietly(written, tmp_path, points):
     folder = tmp_path / "out"
