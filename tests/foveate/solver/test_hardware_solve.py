@@ -146,4 +146,5 @@ def test_a_sweep_compares_streaming_machines_that_hold_all_its_problems(
     again = fv.solve(fv.read(examples / "shapes.png"), machine=row["machine"], **options)
     assert (again.value, again.clocks) == (float(row["value"]), int(row["clocks"]))
     if confirm:
-        assert "lattice:4" in fv.report(tmp_path / "out").path.read_text()
+        (page,) = fv.report(tmp_path / "out").files
+        assert "lattice:4" in (tmp_path / "out" / page).read_text()

@@ -212,11 +212,7 @@ def test_the_fabric_is_judged_by_the_circuits_codes(recorded, tmp_path):
 @pytest.mark.slow
 def test_a_stuck_adc_bit_is_located(tmp_path):
     def plant(verilog):
-        faulty, count = re.subn(
-            r"(\.array_adc_u\(array_adc_u)",
-            r"\1 | 16'h0200",
-            verilog,
-        )
+        faulty, count = re.subn(r"(\.adc_codes\(.*array_adc_u)", r"\1 | 16'h0200", verilog)
         assert count or "endmodule" not in verilog
         return faulty
 
