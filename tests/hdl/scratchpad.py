@@ -1,6 +1,6 @@
 """A small Wishbone slave with a machine's kinds of port, for trying the bridge and the flow."""
 
-from amaranth import Module, Signal
+from amaranth import Module, Mux, Signal
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import Component, In, Out
 
@@ -68,8 +68,13 @@ class Scratchpad(Component):
             with m.If(self.wb_adr == WRITES):
                 m.d.comb += self.wb_dat_r.eq(writes)
         if bits := self._divider_bits:
-            quotient = Signal(bits)
-            m.d.sync += quotient.eq(last[:bits] // last[-bits:])
+            quotient, remainder = Signal(bits), 0
+            for place in reversed(range(bits)):
+                trial = 2 * remainder + last[place]
+                fits = trial >= last[-bits:]
+                remainder = Signal(bits, name=f"remainder_{place}")
+                m.d.comb += remainder.eq(trial - Mux(fits, last[-bits:], 0))
+                m.d.sync += quotient[place].eq(fits)
             with m.If(self.wb_adr == PRODUCT):
                 m.d.comb += self.wb_dat_r.eq(quotient)
         power = last[:8]

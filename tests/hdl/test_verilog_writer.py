@@ -32,7 +32,8 @@ from tests.sequenced_problems import GATES, timetable
 # Amaranth fills every memory, and a `DualPortRam` is meant to start undefined.
 _ZEROS = r'(?s)  cell \$meminit_v2 \S+\n    parameter \\MEMID "\\\\ram_words"\n.*?  end\n'
 _READ = """
-read_verilog {side}.v; hierarchy -top dut; proc -norom; flatten; rename dut {side}; memory_collect
+read_verilog -nomem2reg {side}.v; hierarchy -top dut; proc -norom; flatten
+rename dut {side}; memory_collect
 cd {side}
 {renamings}
 cd
@@ -45,6 +46,7 @@ read_rtlil gold.il; proc -norom; write_verilog gold.v; design -reset
 {} design -copy-from first gold
 equiv_make gold gate both; hierarchy -top both; opt_merge
 equiv_simple -short -ignore-unknown-cells; equiv_induct -seq 1 -ignore-unknown-cells
+equiv_induct -seq 4 -ignore-unknown-cells  # through registers that hold part of a signal
 equiv_status -assert
 """
 
@@ -93,7 +95,7 @@ def both_ways(name):
 
 
 def prove_equal(gold, gate, pairs, folder):
-    """If the paired wires are equal on one clock, they and the outputs must be so on the next."""
+    """If the paired wires are equal for a while, they and the outputs must stay so."""
     reads = (
         _READ.format(side=side, renamings="\n".join(map(_RENAME.format, names, count())))
         for side, names in zip(("gold", "gate"), zip(*pairs, strict=True), strict=True)

@@ -7,15 +7,11 @@ import cocotb
 from cocotb.triggers import ClockCycles, Timer
 from cocotbext.wishbone.driver import WBOp, WishboneMaster
 
-from foveate.verify.cosim.relay import REPLIES, REQUESTS
+from foveate.verify.cosim.relay import BUS_FAULT, REPLIES, REQUESTS, BusError
 
 _WIRES = {x: x for x in ("cyc", "stb", "we", "adr", "ack")} | {"datwr": "dat_w", "datrd": "dat_r"}
 _ACKNOWLEDGED = 1
 _PATIENCE_CLOCKS = 100_000
-
-
-class BusError(Exception):
-    """The machine refused an access, or gave an X."""
 
 
 class Bus:
@@ -30,7 +26,7 @@ class Bus:
         access = WBOp(address // self._word_bytes, word, acktimeout=_PATIENCE_CLOCKS)
         (reply,) = await self._master.send_cycle([access])
         if reply.ack != _ACKNOWLEDGED or not reply.datrd.is_resolvable:
-            raise BusError(f"the bus gives an error or an X at address {address:#x}")
+            raise BusError(address)
         return int(reply.datrd)
 
 
@@ -43,7 +39,10 @@ async def serve_requests(dut: Any) -> None:
         for request, *words in map(str.split, requests):
             numbers, reply = [int(word, 16) for word in words], 0
             if request == "access" and bus:
-                reply = await bus.access(*numbers)
+                try:
+                    reply = await bus.access(*numbers)
+                except BusError:
+                    reply = BUS_FAULT
             elif request == "clocks":
                 await ClockCycles(dut.clk, numbers[0])
             elif request == "wait":

@@ -13,11 +13,20 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from foveate_model.support.errors import ToolError
 from foveate_model.support.folders import require_room
 
 REQUESTS, REPLIES, TRACE = "requests.pipe", "replies.pipe", "trace.txt"
+BUS_FAULT = -1
 _POLL_SECONDS = 0.25
 _LONGEST_REPLY = 16
+
+
+class BusError(ToolError):
+    """The machine refused an access, or gave an X."""
+
+    def __init__(self, address: int) -> None:
+        super().__init__(f"the bus gives an error or an X at address {address:#x}")
 
 
 class _NoReplyError(Exception):
@@ -33,7 +42,9 @@ class Relay:
 
     def access(self, address: int, *word: int) -> int:
         """Write the word at a byte's address, or with no word read one."""
-        return self._request("access", address, *word)
+        if (reply := self._request("access", address, *word)) == BUS_FAULT:
+            raise BusError(address)
+        return reply
 
     def set(self, signal: str, value: int) -> None:
         self._request(signal, value)

@@ -199,4 +199,4 @@ def test_verilator_runs_within_a_budget_and_leaves_a_run_folder(machine, tmp_pat
     assert json.loads((tmp_path / "result.json").read_text())["value"] == result.value
     with (tmp_path / "visits.csv").open() as table:
         assert sum(int(row["rows"]) for row in csv.DictReader(table)) == result.cost["visits"]
-    assert machine in fv.report(tmp_path).path.read_text()
+    assert machine in (tmp_path / fv.report(tmp_path).files[0]).read_text()

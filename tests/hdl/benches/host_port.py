@@ -12,7 +12,8 @@ from cocotb.task import bridge, resume
 from cocotb.triggers import ClockCycles, Timer
 
 import foveate as fv
-from foveate.verify.cosim.bench import Bus, BusError
+from foveate.verify.cosim.bench import Bus
+from foveate.verify.cosim.relay import BusError
 from foveate_hdl.fabric.registers import DONE
 from foveate_hdl.host.register_map import RegisterMap
 

@@ -17,7 +17,7 @@ from foveate.verify.cosim.options import ChipOptions
 from foveate.verify.cosim.paged import harness, limits
 from foveate.verify.cosim.paged.plot import draw_loop
 from foveate.verify.cosim.paged.scoreboard import VISIT_COLUMNS, VisitScoreboard
-from foveate.verify.cosim.relay import Relay
+from foveate.verify.cosim.relay import BusError, Relay
 from foveate_hdl.host.host import Host
 from foveate_model.machines.build import Build
 from foveate_model.machines.macro_port import MacroPort
@@ -110,12 +110,15 @@ class PagedLoop(ClosedLoop):
         except ToolError as error:
             raise ToolError(f"visit {len(board.visits) + 1}: {error}") from None
         self._state, self._counters = None, {}
-        if not board.has_hung:
-            host = Host(job.build, simulation.access, simulation.access)
+        if board.has_hung:
+            return board.mismatches
+        host = Host(job.build, simulation.access, simulation.access)
+        try:
             (u, v, lines), self._counters = host.memory(job), host.counters()
-            self._state = job.mapping.state(v, job.last_gain, lines)
-            return board.mismatches or board.model.final_differences(u, v, self._counters)
-        return board.mismatches
+        except BusError as undefined:
+            return board.mismatches or [str(undefined)]
+        self._state = job.mapping.state(v, job.last_gain, lines)
+        return board.mismatches or board.model.final_differences(u, v, self._counters)
 
     def _start(self, simulation: Relay) -> Driver:
         simulation.set("rst", 1)
