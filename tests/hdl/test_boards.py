@@ -2,6 +2,7 @@
 
 import re
 from functools import partial
+from unittest.mock import Mock
 
 import pytest
 
@@ -155,6 +156,20 @@ def test_a_users_ice40_board_is_routed_with_its_pll(clock_site, tmp_path):
     made, log = route(tmp_path, board=board, link="bursts")
     assert "Derived frequency constraint of 24.0 MHz" in log
     assert made.timing.fmax_mhz > made.target.mhz == 24
+
+
+@pytest.mark.slow
+def test_only_a_near_miss_is_placed_again_with_more_weight_on_timing(tmp_path):
+    def weights(mhz):
+        runner = Mock(wraps=ToolRunner(tmp_path, 900), folder=tmp_path)
+        target = Target.choose(part="ecp5-25k", mhz=mhz)
+        made = implement(partial(Scratchpad, divider_bits=12), target, runner, seed=0)
+        routes = [call.args[1] for call in runner.run.call_args_list if "nextpnr" in call.args[0]]
+        return [x[x.index("--placer-heap-timingweight") + 1] for x in routes], made.timing.fmax_mhz
+
+    far, fmax = weights(100)
+    assert far == weights(0.8 * fmax)[0] == ["10"]
+    assert weights(1.05 * fmax)[0][:2] == ["10", "40"]
 
 
 @pytest.mark.slow

@@ -37,6 +37,8 @@ _NETLIST, _CELLS, _REPORT, _ROUTED, _LAYOUT = _INTERMEDIATES = (
 )
 _SYNTHESIS_MILESTONES = ("FLATTEN", "ALUMACC", "MEMORY_LIBMAP", "DFFLEGALIZE", "AUTONAME")
 _ROUTING_MILESTONES = ("Device utilisation", "HeAP Placer Time", "Routing..", "Routing complete")
+# The placer's weight on timing: its default, and then heavier ones for as long as a miss is near.
+_TIMING_WEIGHTS, _NEAR_MISS = (10, 40, 80, 160), 0.9
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,10 @@ def _synthesise_and_route(
     used = _synthesise(target.part, runner)
     require_resources_fit(used, target.part)
     try:
-        timing = _route(target, package, seed, runner)
+        for weight in _TIMING_WEIGHTS:
+            timing = _route(target, package, seed, weight, runner)
+            if not _NEAR_MISS * target.mhz <= timing.fmax_mhz < target.mhz:
+                break
     except ToolFailure as failure:
         used |= _packed_luts(target.part, runner)
         require_resources_fit(used, target.part)
@@ -148,12 +153,15 @@ def _synthesise(part: Part, runner: ToolRunner) -> dict[str, int]:
     return used
 
 
-def _route(target: Target, package: str, seed: int, runner: ToolRunner) -> TimingReport:
+def _route(
+    target: Target, package: str, seed: int, timing_weight: int, runner: ToolRunner
+) -> TimingReport:
     family = target.part.family
     arguments = [
         *target.part.router_flags,
         *("--package", package, "--seed", str(seed)),
         *("--freq", str(target.mhz), "--timing-allow-fail"),
+        *("--placer-heap-timingweight", str(timing_weight)),
         *("--json", _NETLIST, "--report", _REPORT, "--write", _ROUTED),
         *(family.layout_flag, _LAYOUT),
     ]
