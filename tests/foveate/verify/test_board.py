@@ -184,6 +184,6 @@ def test_each_machine_solves_on_a_clean_line_and_a_faulty_one(
     for rate in (0, 0.001):
         with built.plugged_in(fault_rate=rate) as (board, port):
             # The simulated chip takes seconds over a window of frames.
-            result = fv.hdl.run_on_board(problem, tmp_path, port, seeds=6, timeout=120, **options)
+            result = fv.hdl.run_on_board(problem, tmp_path, port, seeds=6, timeout=30, **options)
         assert (result.mismatches, result.values[0]) == (0, expected)
         assert (board.faults > 0) == (rate > 0)
