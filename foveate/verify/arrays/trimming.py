@@ -21,8 +21,7 @@ from foveate_sim.paging.arrays import ArrayModel
 from foveate_sim.paging.fabric_model import Dwell
 from foveate_spice.generators.arrays.converters import ArrayConverters
 from foveate_spice.generators.arrays.design import ArrayDesign
-from foveate_spice.generators.arrays.tester_pins import visit_pins
-from foveate_spice.generators.arrays.visit import load_waits
+from foveate_spice.generators.arrays.tester_pins import load_waits, visit_pins
 from foveate_spice.run.array_visits import ArraySimulation
 
 
@@ -36,12 +35,11 @@ def model_trims(array: ArrayModel, design: ArrayDesign) -> Trims:
     """The trims of a model of the chip, which is untrimmed and has the tester's workload."""
     size = design.build.cells
     cells, no_links = np.arange(size), np.zeros(size + 1, np.uint32)
-    loading = load_waits(design.build, size) / design.build.machine.timing.tau_clocks
 
     def visit(u: Floats, dwell: Dwell) -> Floats:
         array.load(cells, u)
         array.connect(Links(no_links, no_links[:0], u[:0], -u), cells, cells, np.array([0, size]))
-        array.hold(loading)
+        array.hold(load_waits(design))
         array.run(dwell)
         return array.sample(cells)[0]
 

@@ -93,6 +93,13 @@ def test_trimming_measures_the_circuit_and_not_the_draws(tmp_path):
     assert np.abs(np.subtract(found, trims_of(told))).max() > 0.3
 
 
+def test_the_model_leaks_while_it_is_trimmed_as_the_circuit_does(tmp_path):
+    build = fv.hdl.Design("crossbar:3", tau_clocks=16).build
+    design = design_array(build, None, fv.Devices(leakage=2e-6), 0, 0)
+    found = circuit_trims(design, written(design, tmp_path), timeout=60)
+    assert np.array(found) == pytest.approx(np.array(trims_of(design)), abs=5e-3)
+
+
 def test_a_failure_while_trimming_says_so(job, tmp_path):
     design = design_array(job.build, None, POOR, 0, 0)
     with pytest.raises(ToolError, match="while trimming, ngspice did not finish"):

@@ -1,5 +1,7 @@
 """The pins of one visit, as a tester with no fabric would drive them."""
 
+import numpy as np
+
 from foveate_model.machines.array_port import array_port, bias_slot, converter_of
 from foveate_model.machines.words import codes
 from foveate_model.support.types import Floats
@@ -44,3 +46,10 @@ def visit_pins(
     hold(design.dwell_clocks(dwell), run=1)
     hold(1)
     return changes
+
+
+def load_waits(design: ArrayDesign) -> Floats:
+    """The τ for which each cell holds in such a visit, from the end of its load to the run."""
+    timing, later_cells = design.build.machine.timing, np.arange(design.build.cells)[::-1]
+    each = 1 + timing.dac_clocks + timing.dead_clocks
+    return (timing.dead_clocks + each * later_cells) / timing.tau_clocks

@@ -8,8 +8,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
 from foveate_model.machines.array_port import converter_of
 from foveate_model.machines.build import Build
 from foveate_model.support.types import Floats
@@ -19,7 +17,6 @@ from foveate_spice.generators.arrays.stimulus import PortStimulus, Pulse
 from foveate_spice.ir.names import indexed
 
 _CLOCKS_TO_FIRST_JOB = 9
-_CLOCKS_FROM_LAST_JOB = 6
 
 NoiseSamples = Sequence[tuple[float, Floats]]
 """Each sample of the cells' ξ, after the τ into the run at which it begins."""
@@ -93,11 +90,3 @@ def read_out(build: Build, cells: Sequence[int], stop: int) -> list[ReadoutClock
         free[lane] = fall + max(timing.dead_clocks, 2) + 1
         readings.append(ReadoutClocks(cell, clock, sample, fall))
     return readings
-
-
-def load_waits(build: Build, loads: int) -> Floats:
-    """The clocks from each of so many loads to the run, if they follow one another with no gap."""
-    timing = build.machine.timing
-    each = max((2 + timing.dac_clocks + timing.dead_clocks) / timing.converters, 1)
-    last = _CLOCKS_FROM_LAST_JOB + 2 * timing.dead_clocks + timing.dac_clocks
-    return last + each * np.arange(loads - 1.0, -1.0, -1.0)
