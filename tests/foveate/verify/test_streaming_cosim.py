@@ -144,6 +144,17 @@ def test_the_bench_fails_on_a_planted_bug(name, pattern, replacement, complaint,
     assert result.predicted_clocks is None
 
 
+def test_a_bus_error_while_the_answer_is_read_is_a_mismatch(tmp_path):
+    class Refusing(StreamingLoop):
+        def harness(self, top):
+            return super().harness(top).replace("if (!wb_ack) $", "if (!wb_we) $")
+
+    settings = SimulatorOptions(simulator="icarus")
+    loop = Refusing(random_mesh(3, 3, ""), "lattice:3", {}, RunOptions(cycles=1), None, settings)
+    (difference,) = loop.execute(tmp_path).differences
+    assert "the bus gives an error or an X at address 0x" in difference
+
+
 @dataclass
 class Editing(StreamingLoop):
     """The driver solves a problem, edits it, and stops a long run."""

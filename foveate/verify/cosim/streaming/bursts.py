@@ -6,10 +6,9 @@ from itertools import repeat
 import numpy as np
 
 from foveate.verify.cosim.monitor import UNDEFINED, read_event
-from foveate.verify.cosim.relay import Relay
+from foveate.verify.cosim.relay import BusError, Relay
 from foveate.verify.cosim.streaming import harness
 from foveate_hdl.host.register_map import WORD_BYTES
-from foveate_model.support.errors import ToolError
 from foveate_model.support.types import Ints
 
 
@@ -33,7 +32,7 @@ class HarnessBursts:
             for letter, numbers in map(read_event, simulation.events()):
                 if letter == harness.BURST_OVER:
                     return words
-                if letter in (harness.REFUSED, harness.UNDEFINED) or UNDEFINED in numbers[:1]:
-                    raise ToolError("the bus gives an error or an X while the machine is idle")
+                if letter in (harness.REFUSED, harness.UNDEFINED) or UNDEFINED in numbers:
+                    raise BusError(numbers[0] * WORD_BYTES)
                 if letter == harness.READ:
-                    words += numbers
+                    words.append(numbers[1])

@@ -31,7 +31,7 @@ def harness(top: StreamingTop, most_clocks: int, *, waves: bool) -> str:
     else begin
       if (machine.probe_write) {log(WRITE, "elapsed", "machine.probe_row", "machine.probe_states")}
       if (elapsed == 64'd{2 * most_clocks}) {call(HUNG)}
-      else if (was_reset && ^{{{outputs}}} === 1'bx) {call(UNDEFINED)}
+      else if (was_reset && ^{{{outputs}}} === 1'bx) {call(UNDEFINED, "wb_adr")}
       else if (elapsed != 0 && !busy) {call(DONE, "elapsed")}
       else if (elapsed % {_CLOCKS_A_CALL} == {_CLOCKS_A_CALL - 1}) {call(PROGRESS)}
     end
@@ -49,8 +49,8 @@ def harness(top: StreamingTop, most_clocks: int, *, waves: bool) -> str:
       @(negedge clk);
       for (waited = 0; !wb_ack && !wb_err && waited < {_PATIENCE_CLOCKS}; waited = waited + 1)
         @(negedge clk);
-      if (!wb_ack) {log(REFUSED, "address")}
-      else if (!wb_we) {log(READ, "wb_dat_r")}
+      if (!wb_ack) {log(REFUSED, "wb_adr")}
+      else if (!wb_we) {log(READ, "wb_adr", "wb_dat_r")}
     end
     @(negedge clk) {{wb_cyc, wb_stb}} = 0;
     $fclose(file);

@@ -15,7 +15,7 @@ from foveate.solver.resuming import read_checkpoint
 from foveate.verify.cosim.loop import ClosedLoop, Outcome
 from foveate.verify.cosim.options import SimulatorOptions
 from foveate.verify.cosim.paged.limits import CLOCKS_A_SECOND
-from foveate.verify.cosim.relay import Relay
+from foveate.verify.cosim.relay import BusError, Relay
 from foveate.verify.cosim.streaming import harness
 from foveate.verify.cosim.streaming.bursts import HarnessBursts
 from foveate.verify.cosim.streaming.scoreboard import SWEEP_COLUMNS, SweepScoreboard
@@ -87,10 +87,14 @@ class StreamingLoop(ClosedLoop):
             simulation.run_clocks(self.reset_after)
         host, board = self._begin(simulation), self._board
         self._follow(simulation, host)
-        self._end = None if board.has_hung else EndState.of_machine(self.job, host)
-        if board.mismatches or self._end is None:
+        self._end: EndState | None = None
+        if board.has_hung:
             return board.mismatches
-        return [*board.final_differences(self._end)]
+        try:
+            self._end = EndState.of_machine(self.job, host)
+        except BusError as undefined:
+            return board.mismatches or [str(undefined)]
+        return board.mismatches or [*board.final_differences(self._end)]
 
     def _begin(self, simulation: Relay) -> Host:
         simulation.set("rst", 1)
