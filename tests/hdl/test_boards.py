@@ -2,7 +2,6 @@
 
 import re
 from functools import partial
-from unittest.mock import Mock
 
 import pytest
 
@@ -159,17 +158,28 @@ def test_a_users_ice40_board_is_routed_with_its_pll(clock_site, tmp_path):
 
 
 @pytest.mark.slow
-def test_only_a_near_miss_is_placed_again_with_more_weight_on_timing(tmp_path):
+def test_only_a_near_miss_is_placed_again_and_the_fastest_placement_is_kept(tmp_path):
     def weights(mhz):
-        runner = Mock(wraps=ToolRunner(tmp_path, 900), folder=tmp_path)
+        placements = {}
+
+        class Recording(ToolRunner):
+            def run(self, tool, arguments, **progress):
+                super().run(tool, arguments, **progress)
+                if "nextpnr" in tool:
+                    (clock,) = self.read_json("report.json")["fmax"].values()
+                    weight = arguments[arguments.index("--placer-heap-timingweight") + 1]
+                    placements[weight] = clock["achieved"], self.log(tool).read_text()
+
         target = Target.choose(part="ecp5-25k", mhz=mhz)
-        made = implement(partial(Scratchpad, divider_bits=12), target, runner, seed=0)
-        routes = [call.args[1] for call in runner.run.call_args_list if "nextpnr" in call.args[0]]
-        return [x[x.index("--placer-heap-timingweight") + 1] for x in routes], made.timing.fmax_mhz
+        core = partial(Scratchpad, divider_bits=12)
+        fmax = implement(core, target, Recording(tmp_path, 900), seed=0).timing.fmax_mhz
+        best, log = max(placements.values())
+        assert (fmax, (tmp_path / "nextpnr.log").read_text()) == (pytest.approx(best, 1e-3), log)
+        return [*placements], fmax
 
     far, fmax = weights(100)
     assert far == weights(0.8 * fmax)[0] == ["10"]
-    assert weights(1.05 * fmax)[0][:2] == ["10", "40"]
+    assert weights(1.09 * fmax)[0][:2] == ["10", "40"]
 
 
 @pytest.mark.slow

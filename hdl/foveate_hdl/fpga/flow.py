@@ -102,10 +102,7 @@ def _synthesise_and_route(
     used = _synthesise(target.part, runner)
     require_resources_fit(used, target.part)
     try:
-        for weight in _TIMING_WEIGHTS:
-            timing = _route(target, package, seed, weight, runner)
-            if not _NEAR_MISS * target.mhz <= timing.fmax_mhz < target.mhz:
-                break
+        timing = _route_best(target, package, seed, runner)
     except ToolFailure as failure:
         used |= _packed_luts(target.part, runner)
         require_resources_fit(used, target.part)
@@ -151,6 +148,21 @@ def _synthesise(part: Part, runner: ToolRunner) -> dict[str, int]:
     for pattern, (resource, each) in part.family.cells.items():
         used[resource] += each * sum(cells[kind] for kind in cells if fnmatchcase(kind, pattern))
     return used
+
+
+def _route_best(target: Target, package: str, seed: int, runner: ToolRunner) -> TimingReport:
+    """Place again while the miss is near, and leave the layout and log of the fastest placement."""
+    outputs = runner.folder / _LAYOUT, runner.log(target.part.family.router)
+    placements = []
+    for weight in _TIMING_WEIGHTS:
+        timing = _route(target, package, seed, weight, runner)
+        placements.append((timing, {path: path.read_bytes() for path in outputs}))
+        if not _NEAR_MISS * target.mhz <= timing.fmax_mhz < target.mhz:
+            break
+    timing, files = max(placements, key=lambda placement: placement[0].fmax_mhz)
+    for path, content in files.items():
+        path.write_bytes(content)
+    return timing
 
 
 def _route(
