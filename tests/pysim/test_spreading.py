@@ -78,6 +78,17 @@ def test_sparse_matching_breaks_the_symmetry_of_a_regular_graph(degree):
     assert regular(degree)[1] >= 0.9
 
 
+@pytest.mark.parametrize("degree", [3, 6])
+def test_the_start_does_not_depend_on_the_weights_unit(degree):
+    graph = nx.to_numpy_array(nx.random_regular_graph(degree, 150, seed=7))
+    order = np.random.default_rng(7).permutation(150)
+    whole, tenths = (
+        fv.matching(x, x[order][:, order]).instance.latent_network().start()["M"].keys()
+        for x in (graph, graph / 10)
+    )
+    assert whole == tenths
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("longest", "is_matched"), [(2, False), (4, True)])
 def test_the_network_finds_most_pairs_itself_once_ties_are_broken(longest, is_matched, monkeypatch):

@@ -24,6 +24,7 @@ _SELF_EXCITATION = 0.4
 _MOST_UNMATCHED = 16
 _SEEDED_SHARE = 0.15
 _LONGEST_WALK = 10
+_TIE_DIGITS = 11
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,11 +128,17 @@ def _rankings(graphs: Sequence[csr_array]) -> list[Ints]:
     """
     keys: list[tuple[Floats, ...]] = []
     for counts in zip(*map(_walk_counts, graphs), strict=True):
-        keys.insert(0, counts)
+        keys.insert(0, tuple(map(_rounded, counts)))
         _, sizes = np.unique([key[0] for key in keys], axis=1, return_counts=True)
         if sizes[sizes <= _PAIRS_PER_VERTEX].sum() >= _SEEDED_SHARE * sizes.sum():
             break
     return [np.lexsort(own) for own in zip(*keys, strict=True)]
+
+
+def _rounded(counts: Floats) -> Floats:
+    """So that sums which differ only in their order still tie."""
+    shares: Floats = counts / (np.abs(counts).max(initial=0) or 1)
+    return shares.round(_TIE_DIGITS)
 
 
 def _walk_counts(graph: csr_array) -> Iterator[Floats]:
