@@ -69,6 +69,7 @@ def test_it_is_stored(tmp_path):
         (lambda: fv.phase(FIRST, duration=0.5, settle=1), "give a poll that is shorter"),
         (lambda: fv.phase(FIRST, duration=1e9, settle=1), "at most 100,000"),
         (lambda: fv.phase(FIRST) + fv.phase(FIRST, settle=1), "until settled to 1"),
+        (lambda: fv.blocks(FIRST, settle=1) + fv.blocks(FIRST, settle=1, poll=2), "a poll of 2 τ"),
         (lambda: fv.solve(ring()[1], stepper="circuit"), "self-timed; use the reference"),
         (lambda: fv.solve(ring()[1], machine="virtual:4"), "when it settles; use full"),
         (lambda: fv.solve(ring()[1], machine="crossbar:4"), "when it settles; use full"),

@@ -143,7 +143,8 @@ class Phase:
     def timing(self) -> str:
         if self.settle is None:
             return f"{self.duration:g} τ"
-        return f"up to {self.duration:g} τ, until settled to {self.settle:g}"
+        polled = "" if self.poll == DEFAULT_POLL else f" at a poll of {self.poll:g} τ"
+        return f"up to {self.duration:g} τ, until settled to {self.settle:g}{polled}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -92,6 +92,17 @@ class KwtaNetwork:
         )
 
 
+def scaled_scores(energy: Expr, x: Expr, kind: calculus.ScoreKind, scale: float) -> Expr:
+    """The held scores of x, in units of the `scale`."""
+    graph.require_free(energy, x, "attention")
+    return calculus.score(energy, x, kind).held / require_positive("the score scale", scale)
+
+
+def relax_phase(energy: Expr, x: Expr, focus: Expr, reset: Expr | int, duration: float) -> Clocked:
+    """The phase in which the `focus` of x lowers the energy, and any kWTA follows its `reset`."""
+    return phase(energy.subs({x: x.when(focus)}) + reset, "relax", duration=duration)
+
+
 def three_phase_attention(
     energy: Expr,
     x: Expr,
@@ -107,14 +118,11 @@ def three_phase_attention(
 
     Scores are squashed into the kWTA's range, which resolves those up to about `score_scale` best.
     """
-    graph.require_free(energy, x, "attention")
+    scores = scaled_scores(energy, x, score, score_scale)
     kwta = KwtaNetwork(x.shape, require_count(f"the size of the focus on {x}", k, most=x.size - 1))
-    scale = require_positive("the score scale", score_scale)
-    scores = calculus.score(energy, x, score).held / scale
-    relax = energy.subs({x: x.when(kwta.winners)}) + kwta.reset
     return clocked(
         kwta.phases(scores, form, choose_duration),
-        phase(relax, "relax", duration=duration),
+        relax_phase(energy, x, kwta.winners, kwta.reset, duration),
         energy=energy,
     )
 

@@ -7,7 +7,14 @@ import numpy as np
 
 from foveate_model.language import graph
 from foveate_model.language.calculus import grad
-from foveate_model.language.expr import DEFAULT_DURATION, Clocked, Expr, clocked, phase
+from foveate_model.language.expr import (
+    DEFAULT_DURATION,
+    DEFAULT_POLL,
+    Clocked,
+    Expr,
+    clocked,
+    phase,
+)
 from foveate_model.language.neurons import linear
 from foveate_model.language.operations import Output
 from foveate_model.support.errors import InputError
@@ -21,6 +28,7 @@ def blocks(
     *,
     duration: float = DEFAULT_DURATION,
     settle: float | None = None,
+    poll: float = DEFAULT_POLL,
 ) -> Clocked:
     """Block coordinate descent (eqs. 3 and 20): each block relaxes while the others are held.
 
@@ -34,7 +42,7 @@ def blocks(
         parts = colouring.colour_blocks(energy)
     named = parts.items() if isinstance(parts, Mapping) else [(None, part) for part in parts]
     phases = [
-        phase(_free_only(energy, part), name, duration=duration, settle=settle)
+        phase(_free_only(energy, part), name, duration=duration, settle=settle, poll=poll)
         for name, part in named
     ]
     return clocked(*phases, energy=energy)

@@ -16,7 +16,12 @@ from foveate_model.language.calculus import ScoreKind
 from foveate_model.language.expr import DEFAULT_DURATION, Clocked, Expr, clocked, phase
 from foveate_model.language.neurons import binary, linear
 from foveate_model.language.operations import Reading
-from foveate_model.network.constructions.attention import KwtaNetwork, k_winners
+from foveate_model.network.constructions.attention import (
+    KwtaNetwork,
+    k_winners,
+    relax_phase,
+    scaled_scores,
+)
 from foveate_model.support.errors import InputError
 from foveate_model.support.quantities import require_count, require_level, require_positive
 from foveate_model.support.types import Floats
@@ -44,7 +49,7 @@ def queue_attention(
 
     With `above`, only those of them whose score is at least so many times the mean do (eq. 72).
     """
-    scores = _scores(energy, x, score, score_scale)
+    scores = scaled_scores(energy, x, score, score_scale)
     k = require_count(f"the size of the focus on {x}", k, most=x.size - 1)
     kwta = KwtaNetwork(x.shape, k, all_start_on=True)
     links, is_exposed = _neighbours(energy, x)
@@ -57,7 +62,7 @@ def queue_attention(
     return clocked(
         _store(w, scores, is_stale.reshape(x.shape)),
         kwta.phases(w.held),
-        _relax(energy, x, focus, kwta.reset, duration),
+        relax_phase(energy, x, focus, kwta.reset, duration),
         energy=energy,
     )
 
@@ -73,13 +78,13 @@ def block_attention(
     duration: float = DEFAULT_DURATION,
 ) -> Clocked:
     """Eq. 76: the k blocks with the best total score relax. `blocks` has each neuron's label."""
-    scores = _scores(energy, x, score, score_scale).ravel()
+    scores = scaled_scores(energy, x, score, score_scale).ravel()
     members = _membership(x, blocks, k)
     kwta = KwtaNetwork(members.shape[:1], k)
     focus = (members.T @ kwta.winners).reshape(x.shape)
     return clocked(
         kwta.phases(members @ scores / members.sum(axis=1).max()),
-        _relax(energy, x, focus, kwta.reset, duration),
+        relax_phase(energy, x, focus, kwta.reset, duration),
         energy=energy,
     )
 
@@ -100,7 +105,7 @@ def synergy_attention(
     Neurons ω store the score of each block, and then that of each pair of adjacent blocks. A
     network ξ descends their quadratic form, and a kWTA η restores its outcome to k winners.
     """
-    scores = _scores(energy, x, score, score_scale).ravel()
+    scores = scaled_scores(energy, x, score, score_scale).ravel()
     members = _membership(x, blocks, k)
     count = require_count("the number of blocks", members.shape[0], most=MAX_COOPERATING_BLOCKS)
     links, is_exposed = _neighbours(energy, x)
@@ -128,7 +133,7 @@ def synergy_attention(
         _store(omega, targets, is_stale),
         phase(schedule, "schedule"),
         kwta.phases(-ranks - 0.5),
-        _relax(energy, x, focus, kwta.reset + reset, duration),
+        relax_phase(energy, x, focus, kwta.reset + reset, duration),
         energy=energy,
     )
 
@@ -146,7 +151,7 @@ def orthogonal_attention(
 
     The axes take turns at a kWTA over the scores where the others' winners cross.
     """
-    scores = _scores(energy, x, score, score_scale)
+    scores = scaled_scores(energy, x, score, score_scale)
     if x.ndim < 2 or np.shape(sides) != (x.ndim,):
         raise InputError(
             f"the sides are {sides!r:.60}, and {x} has shape {x.shape}; "
@@ -170,22 +175,13 @@ def orthogonal_attention(
         *(turn(axis, range(axis)) for axis in axes[:-1]),
         later[-1],
         clocked(*later, repeat=ORTHOGONAL_ROUNDS - 1),
-        _relax(energy, x, reduce(lambda a, b: a * b, masks), 0, duration),
+        relax_phase(energy, x, reduce(lambda a, b: a * b, masks), 0, duration),
         energy=energy,
     )
 
 
-def _scores(energy: Expr, x: Expr, kind: ScoreKind, scale: float) -> Expr:
-    graph.require_free(energy, x, "attention")
-    return calculus.score(energy, x, kind).held / require_positive("the score scale", scale)
-
-
 def _store(cache: Expr, values: Expr, is_stale: Expr) -> Clocked:
     return phase(((cache.when(is_stale) - values) ** 2).sum() / 2, "store")
-
-
-def _relax(energy: Expr, x: Expr, focus: Expr, reset: Expr | int, duration: float) -> Clocked:
-    return phase(energy.subs({x: x.when(focus)}) + reset, "relax", duration=duration)
 
 
 def _neighbours(energy: Expr, x: Expr) -> tuple[csr_array, Floats]:
