@@ -18,7 +18,7 @@ _Place = TypeVar("_Place")
 NUDGE = 1e-6
 """A disturbance, as a share of full swing, that is far below any tolerance."""
 _MOST_GROWTH = 10.0
-_TWINS = 3
+_DISTURBED_COPIES = 3
 
 
 def follow(
@@ -39,26 +39,26 @@ def follow(
     return model
 
 
-def follow_race(
+def follow_sensitive_span(
     states: Floats, advance: Callable[[slice, Floats], Floats], nudges: Floats
 ) -> Floats:
     """The model's states over one span, in which it may magnify the least error, as in a near tie.
 
-    Twins of the model start within `nudges` of it. Wherever one has strayed tenfold, the neurons
-    that strayed take the circuit's `states` again. A fault in them has been magnified as much by
-    then, and all other neurons are still judged over the whole span.
+    Copies of the model start within `nudges` of it. Once any neuron of a copy is ten nudges away,
+    each neuron that is more than one away restarts from the circuit's `states`. A fault in those
+    has been magnified as much by then, and all the others are still judged over the whole span.
     """
     random, model, first, start = np.random.default_rng(0), states.copy(), 0, states[0]
     while first < len(states) - 1:
         rest = slice(first, len(states))
         own = advance(rest, start)
         model[first + 1 :] = own[1:]
-        offsets = nudges * random.uniform(-1, 1, (_TWINS, len(nudges)))
+        offsets = nudges * random.uniform(-1, 1, (_DISTURBED_COPIES, len(nudges)))
         spread = np.max([np.abs(advance(rest, start + x) - own) for x in offsets], axis=0)
-        has_raced = (spread[1:] > _MOST_GROWTH * nudges).any(axis=1)
-        if not has_raced.any():
+        has_diverged = (spread[1:] > _MOST_GROWTH * nudges).any(axis=1)
+        if not has_diverged.any():
             break
-        points = 1 + int(has_raced.argmax())
+        points = 1 + int(has_diverged.argmax())
         first += points
         start = np.where(spread[points] > nudges, states[first], model[first])
     return model

@@ -10,7 +10,13 @@ from typing import ClassVar
 
 import numpy as np
 
-from foveate.verify.circuits.crosscheck import NUDGE, CrossCheck, follow, follow_race, swing_errors
+from foveate.verify.circuits.crosscheck import (
+    NUDGE,
+    CrossCheck,
+    follow,
+    follow_sensitive_span,
+    swing_errors,
+)
 from foveate.verify.circuits.detector_check import wrong_readings
 from foveate_model.devices.non_idealities import NonIdealities
 from foveate_model.machines.sequencing.nodes import settled_node
@@ -85,8 +91,8 @@ class PhaseCheck(CrossCheck[Disagreement]):
         network, interval = self.reference.network, measured.interval
         errors = self._errors(measured, model := self._follow(measured))
         if errors.max(initial=0) > self.tolerance:
-            has_strayed = errors.max(axis=1) > self.tolerance
-            errors = self._errors(measured, model := self._follow(measured, has_strayed))
+            is_beyond = errors.max(axis=1) > self.tolerance
+            errors = self._errors(measured, model := self._follow(measured, is_beyond))
         place = interval.stage.number, interval.stage.phase.name, interval.cycle + 1
         if measured.settled is not None:
             is_free = self.reference.free_neurons(interval, measured.states[0])
@@ -105,8 +111,8 @@ class PhaseCheck(CrossCheck[Disagreement]):
         outputs = np.where(measured.in_phase[:, None], outputs, measured.outputs)
         return swing_errors((measured.states, measured.outputs), (model, outputs), self._swings)
 
-    def _follow(self, measured: MeasuredInterval, has_strayed: Bools | None = None) -> Floats:
-        """Each span with a point that `has_strayed` is followed as a race."""
+    def _follow(self, measured: MeasuredInterval, is_beyond: Bools | None = None) -> Floats:
+        """Each span with a point that `is_beyond` the tolerance is taken to be sensitive."""
         interval, held = measured.interval, measured.states[0]
 
         def advance(points: slice, start: Floats) -> Floats:
@@ -116,10 +122,10 @@ class PhaseCheck(CrossCheck[Disagreement]):
                 return self.reference.advance(interval, times[rest], u, held)
 
             try:
-                if has_strayed is None or not has_strayed[points][1:].any():
+                if is_beyond is None or not is_beyond[points][1:].any():
                     return onwards(slice(None), start)
                 nudges = NUDGE * self._swings[0] * self.reference.free_neurons(interval, held)
-                return follow_race(measured.states[points], onwards, nudges)
+                return follow_sensitive_span(measured.states[points], onwards, nudges)
             except InputError:
                 # A faulty circuit can reach states that the model has no meaning for.
                 if self.disagreement is None:

@@ -5,13 +5,13 @@ import pytest
 
 import foveate as fv
 from foveate.verify.circuits import phase_check
-from foveate.verify.circuits.crosscheck import NUDGE, follow_race
+from foveate.verify.circuits.crosscheck import NUDGE, follow_sensitive_span
 from tests.foveate.verify.test_crosscheck import TOLERANCES, agreeing_run, analog_kwta, edited
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 
 
-def test_only_the_racing_neurons_restart():
+def test_only_the_diverging_neurons_restart():
     """The first neuron runs away from 0. The second should stand still, and drifts."""
     times = np.linspace(0, 1, 101)
     circuit = np.column_stack([1e-4 * np.expm1(9 * times), 0.1 * times])
@@ -19,7 +19,7 @@ def test_only_the_racing_neurons_restart():
     def advance(points, start):
         return start * np.exp(np.outer(times[points] - times[points][0], [9, -1e-9]))
 
-    errors = np.abs(follow_race(circuit, advance, np.full(2, NUDGE)) - circuit)
+    errors = np.abs(follow_sensitive_span(circuit, advance, np.full(2, NUDGE)) - circuit)
     assert errors[:, 0].max() < 1e-2 < circuit[:, 0].max()
     assert errors[-1, 1] == pytest.approx(0.1)
 
@@ -34,7 +34,7 @@ def near_tie(tmp_path_factory):
 
 def test_a_near_tie_is_a_false_alarm_over_a_whole_tau(near_tie, monkeypatch):
     monkeypatch.setattr(
-        phase_check, "follow_race", lambda u, advance, _: advance(slice(None), u[0])
+        phase_check, "follow_sensitive_span", lambda u, advance, _: advance(slice(None), u[0])
     )
     assert not fv.spice.check(near_tie).agrees
 
@@ -43,7 +43,7 @@ def heavier(share):
     return lambda match: f"{match[1]} {float(match[2]) / (1 + share)}"
 
 
-@pytest.mark.parametrize("neuron", [2, 3], ids=["in the race", "beside it"])
+@pytest.mark.parametrize("neuron", [2, 3], ids=["in the tie", "beside it"])
 def test_a_small_fault_in_a_near_tie_is_named(near_tie, tmp_path, neuron):
     pattern = rf"^(Rxi_{neuron}_phase1_bias \S+ \S+) (\S+)$"
     fault = fv.spice.check(edited(near_tie, tmp_path, pattern, heavier(0.002))).disagreement
