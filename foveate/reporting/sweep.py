@@ -7,10 +7,12 @@ from typing import Any
 from foveate.explore.sweeps.result import (
     COSIM,
     DESIGNS,
+    FEWEST_CELLS,
     LAYOUT,
     NETLIST,
     PARETO,
     PICTURE,
+    PREFERENCES,
     SCALING,
     SPEC,
     Confirmation,
@@ -158,7 +160,8 @@ def _designs(run: StoredRun, chosen: int) -> HtmlTable | None:
     if not (rows := run.table(DESIGNS)):
         return None
     varied = [x for x in run.record["settings"] if len({row[x] for row in rows}) > 1]
-    shown, caption = _shortlist(rows, chosen), f"{DESIGNS} has every column."
+    preferred = PREFERENCES[run.record["goal"].get("prefer", FEWEST_CELLS)]
+    shown, caption = _shortlist(rows, chosen, preferred), f"{DESIGNS} has every column."
     if len(shown) < len(rows):
         caption = f"The {len(shown)} of {len(rows):,} that come nearest. {DESIGNS} has them all."
     cells = [
@@ -178,11 +181,14 @@ def _run_counts(record: Row) -> Iterator[Block | None]:
         yield BulletList(record["skipped"])
 
 
-def _shortlist(rows: Sequence[Row], chosen: int) -> list[Row]:
-    """The smallest that meet the goal, then the best of the rest, in the table's own order."""
+def _shortlist(rows: Sequence[Row], chosen: int, preferred: str) -> list[Row]:
+    """Those that meet the goal with the least of the `preferred` column, then the best of the rest.
+
+    They keep the table's own order.
+    """
 
     def rank(row: Row) -> tuple[Any, ...]:
-        merit = (row["cells"], row["couplers"]) if row["meets_goal"] else (-row["yield"],)
+        merit = (row[preferred], row["couplers"]) if row["meets_goal"] else (-row["yield"],)
         return row["design"] != chosen, not row["meets_goal"], *merit, -row["quality"]
 
     return sorted(sorted(rows, key=rank)[:_MOST_DESIGNS], key=lambda row: row["design"])

@@ -41,6 +41,7 @@ def options_to_stream(
     def needs(**more: Any) -> list[Any]:
         return [Design(str(machine), problem=x, **{**options, **more}).hardware for x in problems]
 
-    built = needs(weight_bits=max(x.weight_bits for x in needs()))  # on which a bias's depends
+    # A bias's width depends on the weights', so that is settled first.
+    built = needs(weight_bits=max(x.weight_bits for x in needs()))
     room = {name: max(x.keywords[name] for x in built) for name in built[0].keywords}
     return {**room, **(capacity_options(built) if built[0].mesh else {}), **options}

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from foveate.explore.sweeps.grid import Entry, unused_settings
 from foveate.explore.sweeps.result import FEWEST_CELLS, Row, megahertz
 from foveate.explore.sweeps.selection import choose
+from foveate.explore.sweeps.settings import ROUTED
 from foveate.explore.sweeps.tables import SweepTables
 from foveate.solver.success import INTERVAL_TAIL
 from foveate.verify.circuits.designing import rounding_warnings
@@ -19,6 +20,7 @@ def sweep_warnings(tables: SweepTables) -> Iterator[str]:
     yield from (x for case in tables.spec.cases if case.read for x in case.read["warnings"])
     if not tables.spec.is_usual and (unused := unused_settings(tables.spec, tables.entries)):
         yield f"none of these designs has a use for {', '.join(unused)}"
+    yield from _of_the_rates(tables)
     if errors := tables.errors:
         yield (
             f"{len(errors):,} runs failed, and count as misses. The same command tries "
@@ -27,11 +29,21 @@ def sweep_warnings(tables: SweepTables) -> Iterator[str]:
     yield from _of_the_best_values(tables)
     if (choice := tables.choice) is not None:
         yield from _of_the_yield(tables)
-        yield from _of_the_size(tables, choice)
+        yield from _of_the_other_array(tables, choice)
         yield from _of_the_clock(choice, tables.featured)
         yield from _of_the_devices(choice, tables.featured)
         if not choice.candidate.machine.is_programmable and choice.candidate.is_buildable:
             yield from _of_the_circuit(tables, choice)
+
+
+def _of_the_rates(tables: SweepTables) -> Iterator[str]:
+    paged = [x for x in tables.entries if x.candidate.machine.is_paged and x.candidate.devices]
+    slow = [x.number for x in paged if "clock_mhz" not in x.settings]
+    if slow and "clock_mhz" in tables.settings:
+        yield (
+            "a number for clock_mhz sets only a digital machine's rate; that of an op-amp array, "
+            f'such as design {slow[0]}, follows from its τ unless you give "{ROUTED}"'
+        )
 
 
 def _of_the_best_values(tables: SweepTables) -> Iterator[str]:
@@ -53,7 +65,7 @@ def _of_the_best_values(tables: SweepTables) -> Iterator[str]:
 
 
 def _of_the_yield(tables: SweepTables) -> Iterator[str]:
-    low, goal = tables.featured["yield_low"], tables.spec.goal.share
+    low, goal = tables.featured["yield_low"], tables.spec.goal.least_yield
     if low < goal:
         warning = f"with chips = {tables.spec.chips}, the yield may be as low as {low:.1%}"
         if goal < 1:
@@ -64,7 +76,7 @@ def _of_the_yield(tables: SweepTables) -> Iterator[str]:
         yield warning
 
 
-def _of_the_size(tables: SweepTables, choice: Entry) -> Iterator[str]:
+def _of_the_other_array(tables: SweepTables, choice: Entry) -> Iterator[str]:
     goal, rows = tables.spec.goal, tables.designs
     others = [x for x in tables.entries if x.candidate.array != choice.candidate.array]
     rival = choose([x for x in others if x.candidate.is_buildable], rows, goal)

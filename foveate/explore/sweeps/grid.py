@@ -21,6 +21,7 @@ from foveate_model.devices.subcircuits import Subcircuit
 from foveate_model.dynamics import parse_dynamics
 from foveate_model.machines import parse_machine
 from foveate_model.machines.compatibility import require_dynamics
+from foveate_model.machines.machine import Machine
 from foveate_model.machines.macro import USUAL_WEIGHT_BITS
 from foveate_model.machines.macro_port import HALF_RATE_TIMING
 from foveate_model.machines.timing import Timing
@@ -30,6 +31,7 @@ Choices = dict[str, dict[str, Any]]
 """For each table of the file, one value of each setting."""
 
 _ANALOG_TIMING = set(names_of(Timing)) - {"dead_clocks"}
+_SCALED_TIMING = "tau_clocks", "dac_clocks"
 _MOST_REASONS = 3
 _ALWAYS = "array", "attention", "trim", "weight_bits", "dynamics", "technology"
 
@@ -70,6 +72,11 @@ def expand(spec: Spec) -> tuple[list[Entry], list[str]]:
     reasons = list(skipped.values())
     if not entries:
         raise InputError("no design can be built: " + ". ".join(reasons[:_MOST_REASONS]))
+    if spec.goal.array not in {None, *(entry.candidate.array for entry in entries.values())}:
+        raise InputError(
+            f'goal.array is "{spec.goal.array}", and no design is; add one, or leave that key out'
+            + "".join(f". Skipped {reason}" for reason in reasons[:_MOST_REASONS])
+        )
     return list(entries.values()), reasons
 
 
@@ -82,10 +89,16 @@ def unused_settings(spec: Spec, entries: Sequence[Entry]) -> list[str]:
         for key in spec.axes[table]
         if _column(key) not in used and ROUTED not in spec.axes[table][key]
     ]
+    top = spec.axes[""]
+    asked = {
+        ("attention", "attention"): any(top["attention"]),
+        ("trim", "trim"): any(top["trim"]),
+        ("cells", "technology"): top["cells"] != [DEFAULT_CELLS],
+    }
     return [
         key
-        for key in ("attention", "trim")
-        if any(spec.axes[""][key]) and not any(entry.settings[key] for entry in entries)
+        for (key, column), is_asked in asked.items()
+        if is_asked and not any(entry.settings[column] for entry in entries)
     ] + unused
 
 
@@ -102,42 +115,55 @@ def _applicable(choices: Choices) -> Choices:
     """Without the settings that this machine has no use for, which would only repeat it."""
     top, machine = choices[""], parse_machine(choices[""]["machines"])
     require_dynamics(machine, dynamics := parse_dynamics(top["dynamics"]))
-    takes, is_analog = {*machine.options, "weight_bits", "cycles"}, top["arrays"] == "analog"
-    has_devices = True
-    takes.discard("steps")  # the error sets a circuit's
-    if "visits" in takes:
-        takes.add("sweeps")
+    technology = None
     if machine.is_streaming:
         length = "sweeps" if "sweeps" in choices["run"] else "cycles"
-        top, is_analog = {**top, "arrays": "digital"}, False
-        takes = {*machine.options, length, "clock_mhz"}
+        array, takes = "digital", {*machine.options, length, "clock_mhz"}
     elif not dynamics.has_deck and not machine.is_paged:
-        top, takes, is_analog = {**top, "arrays": "digital"}, {"steps", "clock_mhz"}, False
-    elif not is_analog:
-        if not machine.is_paged:
-            raise InputError(f"a {machine} machine is an analog circuit")
-        takes = takes - _ANALOG_TIMING | {"clock_mhz"}
-    elif top["cells"] != DEFAULT_CELLS:
-        if not machine.is_paged:
-            raise InputError(f"only a paged machine's array is a macro of {top['cells']} cells")
-        takes -= {"converters"}
-        top, has_devices = {**top, "technology": top["cells"]}, False
-    if is_analog and choices["fabric"].get("clock_mhz") == ROUTED and machine.is_paged:
-        takes.add("clock_mhz")
-    has_devices &= is_analog
+        array, takes = "digital", {"steps", "clock_mhz"}
+    else:
+        array = top["arrays"]
+        technology = top["cells"] if array == "analog" and top["cells"] != DEFAULT_CELLS else None
+        takes = _array_settings(machine, array, technology, choices["fabric"])
+    has_devices = array == "analog" and not technology
     attention = (top["attention"] or machine.attentions[0]) if machine.is_paged else None
+    own = {"arrays": array, "technology": technology, "attention": attention}
     return {
-        "": {**top, "attention": attention, "trim": top["trim"] and has_devices},
+        "": {**top, **own, "trim": top["trim"] and has_devices},
         "fabric": {name: x for name, x in choices["fabric"].items() if name in takes},
         "devices": choices["devices"] if has_devices else {},
         "run": {name: x for name, x in choices["run"].items() if name in takes},
     }
 
 
+def _array_settings(
+    machine: Machine, array: str, technology: str | None, fabric: Mapping[str, Any]
+) -> set[str]:
+    """The keys of [fabric] and [run] that a paged machine or a full circuit takes."""
+    # A circuit's steps follow from the integrator's tolerance.
+    takes = {*machine.options, "weight_bits", "cycles"} - {"steps"}
+    if not machine.is_paged:
+        if array == "digital":
+            raise InputError(f"a {machine} machine is an analog circuit")
+        if technology:
+            raise InputError(f"only a paged machine's array is a macro of {technology} cells")
+        return takes
+    takes.add("sweeps")
+    if array == "digital":
+        return takes - _ANALOG_TIMING | {"clock_mhz"}
+    if fabric.get("clock_mhz") == ROUTED:
+        takes.add("clock_mhz")
+        if given := fabric.keys() & ({"tau_clocks"} if technology else _SCALED_TIMING):
+            raise InputError(
+                f'fabric.clock_mhz = "{ROUTED}" sets fabric.{min(given)}; give only one of them'
+            )
+    return takes - {"converters"} if technology else takes
+
+
 def _candidate(spec: Spec, chosen: Choices) -> Candidate:
     top, options, figures = chosen[""], dict(chosen["fabric"]), dict(chosen["devices"])
     machine, array, file = parse_machine(top["machines"]), top["arrays"], figures.pop("file", None)
-    technology, routed_mhz = top.get("technology"), machine.logic[array].mhz
+    technology, routed_mhz = top["technology"], machine.logic[array].mhz
     asked_mhz = options.pop("clock_mhz", ROUTED if array == "digital" else None)
     if technology:
         options = {"weight_bits": USUAL_WEIGHT_BITS, **HALF_RATE_TIMING, **options}
@@ -180,7 +206,7 @@ def _timing_at(
     build = Design(machine, **options).build
     clock = design_array(build, None, replace(devices, weight_bits=None), 0, 0).clock
     timing, ratio = build.machine.timing, round(clock * mhz * 1e6, 9)
-    return {x: math.ceil(getattr(timing, x) * ratio) for x in ("tau_clocks", "dac_clocks")}
+    return {x: math.ceil(getattr(timing, x) * ratio) for x in _SCALED_TIMING}
 
 
 def _settings(chosen: Choices, candidate: Candidate) -> dict[str, Any]:
@@ -189,7 +215,8 @@ def _settings(chosen: Choices, candidate: Candidate) -> dict[str, Any]:
         _column(name): x.name if isinstance(x, Subcircuit) else x
         for name, x in chosen["devices"].items()
     }
-    fabric = {name: x for name, x in chosen["fabric"].items() if x != ROUTED}
+    routed_mhz = candidate.machine.logic[candidate.array].mhz
+    fabric = {name: routed_mhz if x == ROUTED else x for name, x in chosen["fabric"].items()}
     return named | fabric | devices | chosen["run"]
 
 

@@ -52,8 +52,10 @@ def problem_rows(spec: Spec, entry: Entry, outcomes: Sequence[ScoredRun]) -> lis
     return [_solution(spec, entry, case, own) for case, own in by_problem.items()]
 
 
-def design_row(spec: Spec, entry: Entry, outcomes: Sequence[ScoredRun]) -> Row:
-    solutions = problem_rows(spec, entry, outcomes)
+def design_row(
+    spec: Spec, entry: Entry, outcomes: Sequence[ScoredRun], solutions: Sequence[Row]
+) -> Row:
+    """`solutions` are the design's `problem_rows`."""
     hardest = dict(max(solutions, key=lambda row: (row["tts_seconds"], -row["success"])))
     name = hardest.pop("problem")
     passed, goal = _passing_chips(spec, outcomes), spec.goal
@@ -72,7 +74,8 @@ def design_row(spec: Spec, entry: Entry, outcomes: Sequence[ScoredRun]) -> Row:
         "measured": " ".join(MACRO_COLUMNS) if entry.resources.macro else None,
         "zeroed_weights": max((x.run.zeroed_weights for x in outcomes if x.run), default=None),
         "failed": sum(outcome.run is None for outcome in outcomes),
-        "meets_goal": share >= goal.share and goal.overrun(hardest["tts_seconds"], joules) == 1,
+        "meets_goal": share >= goal.least_yield
+        and goal.overrun(hardest["tts_seconds"], joules) == 1,
     }
 
 

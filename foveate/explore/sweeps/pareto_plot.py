@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from itertools import cycle, product
 
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -10,29 +9,24 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, Formatter, LogLocator, NullFormatter, StrMethodFormatter
 
-from foveate.explore.sweeps.plot import RING
-from foveate.explore.sweeps.result import Row, machine_label
-from foveate_model.problems.problem import HOPFIELD
+from foveate.explore.sweeps.result import Row
+from foveate.explore.sweeps.styles import RING, Style, kind_label, styles_for
 
 _ACROSS = {"area_mm2": "area in mm² (estimated)", "ets_joules": "energy to a solution (estimated)"}
-_CPU: Row = {"marker": "*", "color": "black", "markersize": 13, "ls": ""}
+_CPU: Style = {"marker": "*", "color": "black", "markersize": 13, "ls": ""}
 _MOST_KINDS, _MOST_NUMBERED = 24, 20
 
 
 def pareto(designs: Sequence[Row], centre: Row, cpu: Row) -> Figure:
     """A design that never reaches the goal's quality has no time, and is left out."""
     timed = [row for row in designs if math.isfinite(row["tts_seconds"])]
-    kinds, looks = dict.fromkeys(map(_kind, timed)), cycle(product("osD^v", range(10)))
-    styles = {
-        kind: {"marker": marker, "color": f"C{colour}", "ls": ""}
-        for kind, (marker, colour) in zip(kinds, looks, strict=False)
-    }
+    styles, kinds = styles_for(map(kind_label, designs)), set(map(kind_label, timed))
     figure = Figure(figsize=(10.5, 5.6), layout="constrained")
     panels = figure.subplots(1, len(_ACROSS), sharey=True)
     for axes, (column, label) in zip(panels, _ACROSS.items(), strict=True):
         for row in timed:
-            faint: Row = {} if row["pareto"] else {"fillstyle": "none", "alpha": 0.6}
-            _mark(axes, row, column, {**styles[_kind(row)], **faint})
+            faint: Style = {} if row["pareto"] else {"fillstyle": "none", "alpha": 0.6}
+            _mark(axes, row, column, {**styles[kind_label(row)], **faint})
         for row in [row for row in timed if row["pareto"]][:_MOST_NUMBERED]:
             place = row[column], row["tts_seconds"]
             axes.annotate(str(row["design"]), place, (8, 4), textcoords="offset points", size=8)
@@ -47,7 +41,7 @@ def pareto(designs: Sequence[Row], centre: Row, cpu: Row) -> Figure:
     _label(panels[1].xaxis, EngFormatter("J"))
     _label(panels[0].yaxis, EngFormatter("s"))
     panels[0].set_ylabel("time to a solution (estimated; the CPU's is measured)")
-    legend: dict[str, Row] = dict(list(styles.items())[:_MOST_KINDS])
+    legend = dict([item for item in styles.items() if item[0] in kinds][:_MOST_KINDS])
     legend |= {"one CPU core": _CPU, "choice" if centre["meets_goal"] else "nearest miss": RING}
     handles = [Line2D([], [], label=label, **style) for label, style in legend.items()]
     figure.legend(handles=handles, loc="outside lower center", ncols=4, fontsize="small")
@@ -66,11 +60,6 @@ def _label(axis: Axis, formatter: Formatter) -> None:
     axis.set_minor_formatter(NullFormatter())
 
 
-def _kind(row: Row) -> str:
-    label, dynamics = machine_label(row), row["dynamics"]
-    return label if dynamics == HOPFIELD else f"{label}, {dynamics}"
-
-
-def _mark(axes: Axes, row: Row, column: str, style: Row) -> None:
+def _mark(axes: Axes, row: Row, column: str, style: Style) -> None:
     if 0 < row["tts_seconds"] < math.inf and row[column] > 0:
         axes.plot(row[column], row["tts_seconds"], **style)

@@ -156,9 +156,9 @@ def _failure(future: Future[Any]) -> str | None:
 
 
 def _draw(tables: SweepTables, folder: Path) -> None:
-    from foveate.explore.sweeps.pareto_plot import pareto
-    from foveate.explore.sweeps.plot import tradeoffs  # matplotlib loads slowly
+    from foveate.explore.sweeps.pareto_plot import pareto  # matplotlib loads slowly
     from foveate.explore.sweeps.scaling_plot import scaling
+    from foveate.explore.sweeps.tradeoffs_plot import tradeoffs
 
     goal = tables.spec.goal.as_record()
     figure = tradeoffs(tables.designs, tables.settings, tables.featured, goal)

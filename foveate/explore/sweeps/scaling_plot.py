@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import cycle, product
 from statistics import median_high
 
 from matplotlib.axes import Axes
@@ -11,7 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 
-from foveate.explore.sweeps.result import Row, machine_label
+from foveate.explore.sweeps.result import Row
+from foveate.explore.sweeps.styles import Style, kind_label, styles_for
 
 _UNITS = {"tts_taus": "in τ", "tts_steps": "in steps", "tts_seconds": "in seconds of hardware"}
 _MOST_LINES, _MOST_TICKS = 12, 8
@@ -24,12 +24,13 @@ def scaling(rows: Sequence[Row], designs: Sequence[Row]) -> Figure:
     """
     quickest: dict[str, int] = {}
     for design in sorted(designs, key=lambda row: (row["tts_seconds"], -row["quality"])):
-        quickest.setdefault(f"{design['dynamics']}, {machine_label(design)}", design["design"])
+        quickest.setdefault(kind_label(design), design["design"])
     shown = sorted(list(quickest.items())[:_MOST_LINES], key=lambda item: item[1])
     figure = Figure(figsize=(10.5, 4.6), layout="constrained")
     panels, handles = figure.subplots(1, len(_UNITS), sharex=True), []
-    for (label, number), (marker, colour) in zip(shown, cycle(product("os", range(10)))):
-        style: Row = {"marker": marker, "color": f"C{colour}", "markersize": 5}
+    styles = styles_for(map(kind_label, designs))
+    for label, number in shown:
+        style = {**styles[label], "ls": "-"}
         own = [row for row in rows if row["design"] == number]
         for axes, column in zip(panels, _UNITS, strict=True):
             _draw_line(axes, own, column, style)
@@ -53,7 +54,7 @@ def scaling(rows: Sequence[Row], designs: Sequence[Row]) -> Figure:
     return figure
 
 
-def _draw_line(axes: Axes, rows: Sequence[Row], column: str, style: Row) -> None:
+def _draw_line(axes: Axes, rows: Sequence[Row], column: str, style: Style) -> None:
     by_size = defaultdict(list)
     for row in rows:
         if row[column] is not None and row["size"]:

@@ -24,7 +24,7 @@ def choose(entries: Sequence[Entry], rows: Sequence[Row], goal: Goal) -> Entry |
 
     def rank(entry: Entry) -> tuple[Any, ...]:
         row = rows[entry.number - 1]
-        return not entry.candidate.is_buildable, row[column], *_size(entry, row)
+        return not entry.candidate.is_buildable, row[column], *_tie_break(entry, row)
 
     meeting = [entry for entry in entries if rows[entry.number - 1]["meets_goal"]]
     return min(meeting, key=rank, default=None)
@@ -38,7 +38,7 @@ def pareto_front(entries: Sequence[Entry], rows: Sequence[Row], goal: Goal) -> l
     costs = sorted(
         ((row["area_mm2"], row["tts_seconds"], row["ets_joules"]), entry.number)
         for entry, row in zip(entries, rows, strict=True)
-        if entry.candidate.is_buildable and row["yield"] >= goal.share
+        if entry.candidate.is_buildable and row["yield"] >= goal.least_yield
     )
     front: dict[int, tuple[float, ...]] = {}
     for own, number in costs:
@@ -52,13 +52,13 @@ def nearest_miss(rows: Sequence[Row], goal: Goal) -> Row:
 
     def nearness(row: Row) -> tuple[float, ...]:
         overrun = goal.overrun(row["tts_seconds"], row["ets_joules"])
-        return min(row["yield"], goal.share), -overrun, row["quality"], -row["tts_seconds"]
+        return min(row["yield"], goal.least_yield), -overrun, row["quality"], -row["tts_seconds"]
 
     wanted = [row for row in rows if row["array"] == goal.array] if goal.array else []
     return max(wanted or rows, key=nearness)
 
 
-def _size(entry: Entry, row: Row) -> tuple[Any, ...]:
+def _tie_break(entry: Entry, row: Row) -> tuple[Any, ...]:
     """The sort key of equals: the least hardware, and then the loosest tolerances."""
     count, candidate, devices = entry.resources, entry.candidate, entry.candidate.devices
     bits = candidate.weight_bits or math.inf

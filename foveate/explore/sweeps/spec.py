@@ -17,7 +17,7 @@ from foveate.explore.sweeps.candidate import SEEDS_PER_CHIP
 from foveate.explore.sweeps.cases import MOST_PROBLEMS, Case
 from foveate.explore.sweeps.energy import EnergyModel
 from foveate.explore.sweeps.result import FEWEST_CELLS, PREFERENCES
-from foveate.explore.sweeps.settings import Axes, choice, listed, require_text
+from foveate.explore.sweeps.settings import Axes, listed, require_option, require_text
 from foveate.explore.sweeps.usual_spec import usual_spec
 from foveate.reading import load
 from foveate.solver.success import MOST_VALUE
@@ -38,14 +38,14 @@ _MOST_BYTES_SEARCHED = 2**20
 
 @dataclass(frozen=True)
 class Goal:
-    """A sweep's goal. `share` is the yield, and `seconds` and `joules` are for one solution.
+    """A sweep's goal. `seconds` and `joules` are its budget for one solution.
 
     Of the designs that meet it, with that kind of `array` if one is named, the choice is the one
     that it would `prefer`.
     """
 
     quality: float
-    share: float
+    least_yield: float
     seconds: float | None
     joules: float | None
     prefer: str = FEWEST_CELLS
@@ -66,8 +66,8 @@ class Goal:
             given.get("yield", 0.9),
             seconds=given.get("seconds"),
             joules=given.get("joules"),
-            prefer=choice("goal.prefer", prefer, tuple(PREFERENCES)),
-            array=None if array is None else choice("goal.array", array, ARRAYS),
+            prefer=require_option("goal.prefer", prefer, tuple(PREFERENCES)),
+            array=None if array is None else require_option("goal.array", array, ARRAYS),
         )
 
     def is_reached(self, quality: float) -> bool:
@@ -80,7 +80,7 @@ class Goal:
         return max([1.0, *(amount / budget for amount, budget in spent if budget)])
 
     def as_record(self) -> dict[str, Any]:
-        return {"yield" if name == "share" else name: x for name, x in vars(self).items()}
+        return {"yield" if name == "least_yield" else name: x for name, x in vars(self).items()}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -31,14 +31,15 @@ class SweepTables:
     ) -> None:
         self.spec, self.entries, self._store, self.errors = spec, entries, store, errors
         self.settings = tuple(dict.fromkeys(name for x in entries for name in x.settings))
-        self.best = self._best_values()
+        self.best = self._best_values(cpu_runs)
         self.cpu = cpu_row(spec, cpu_runs, self.best)
         self.designs: list[Row] = []
         self.problems: list[Row] = []
         for entry in entries:
             outcomes = list(self._outcomes(entry))
-            self.designs.append(self._row(entry, design_row(spec, entry, outcomes)))
-            self.problems += (self._row(entry, x) for x in problem_rows(spec, entry, outcomes))
+            solutions = problem_rows(spec, entry, outcomes)
+            self.designs.append(self._row(entry, design_row(spec, entry, outcomes, solutions)))
+            self.problems += (self._row(entry, x) for x in solutions)
         self.front = pareto_front(entries, self.designs, spec.goal)
         self.designs = [{**row, "pareto": row["design"] in self.front} for row in self.designs]
         wanted = [x for x in entries if spec.goal.array in (None, x.candidate.array)]
@@ -61,9 +62,12 @@ class SweepTables:
         """A design leaves empty the settings that do not apply to it."""
         return {"design": entry.number, **dict.fromkeys(self.settings), **entry.settings, **figures}
 
-    def _best_values(self) -> dict[Case, float | None]:
-        """The best that the file gives or any run found, the ideal simulator's included."""
-        best = {case: case.best for case in self.spec.cases}
+    def _best_values(self, cpu_runs: Mapping[Case, CpuRuns]) -> dict[Case, float | None]:
+        """The best that the file gives or any run found, the CPU's included."""
+        best = {
+            case: case.best_of(case.best, *(x for trial in runs.trials for x in trial.values))
+            for case, runs in cpu_runs.items()
+        }
         for point in all_points(self.spec, [entry.candidate for entry in self.entries]):
             if run := self._store.get(point.key):
                 best[point.case] = point.case.best_of(best[point.case], run.value)

@@ -107,12 +107,33 @@ def test_a_sweeps_file_is_known_under_any_name_and_takes_no_reading_option(writt
     assert "takes no format" in cli("sweep", other, "--format", "maxcut").stderr
 
 
+@pytest.mark.usefixtures("here", "tables_only")
+def test_the_table_and_a_warning_say_which_designs_have_which_clock(written, tmp_path):
+    text = 'arrays = ["analog", "digital"]\nchips = 1\nfabric.clock_mhz = ["routed", 50]'
+    result = fv.sweep(written(text + "\nrun.visits = 4"), tmp_path, confirm=0)
+    designs = pd.read_csv(tmp_path / "designs.csv")
+    assert list(designs.clock_mhz.fillna(0)) == [100, 0, 75, 50]
+    assert list(designs.clocks / designs.run_seconds / 1e6) == pytest.approx([100, 0.64, 75, 50])
+    assert any("op-amp array, such as design 2" in warning for warning in result.warnings)
+
+
+@pytest.mark.usefixtures("here", "tables_only")
+def test_the_cpus_answer_corrects_a_given_best_that_no_design_beats(written, tmp_path):
+    start = 'problems = [{file = "cubic16.txt", best = 20}]\nmachines = ["crossbar:2"]\n'
+    result = fv.sweep(written("chips = 2\nrun.visits = 1", start), tmp_path, confirm=0)
+    assert pd.read_csv(tmp_path / "runs.csv").value.max() < 20
+    assert result.best_values == {"cubic16.txt": 21}
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         ('goal.prefer = "cheapest"', "goal.prefer is 'cheapest'; give fewest cells, smallest"),
         ('cells = "ideal"', "the kind of cells is 'ideal'; give opamp"),
         ('fabric.clock_mhz = "fast"', "clock_mhz, unless it is a number, is 'fast'; give routed"),
+        ('fabric = {clock_mhz = "routed", tau_clocks = 64}', "sets fabric.tau_clocks; give only"),
+        ('fabric = {clock_mhz = "routed", dac_clocks = 4}', "sets fabric.dac_clocks; give only"),
+        ('goal.array = "digital"', 'goal.array is "digital", and no design is'),
         ("area.lut_mm2 = -1", "area.lut_mm2 is -1"),
         (
             'cells = "sky130"\nfabric.weight_bits = 8',

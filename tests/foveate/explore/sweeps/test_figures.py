@@ -9,7 +9,7 @@ import foveate as fv
 from foveate.explore.chip_models import RunRecord
 from foveate.explore.sweeps.cases import Case
 from foveate.explore.sweeps.grid import expand
-from foveate.explore.sweeps.metrics import ScoredRun, design_row
+from foveate.explore.sweeps.metrics import ScoredRun, design_row, problem_rows
 from foveate.explore.sweeps.points import points_of
 from foveate.explore.sweeps.selection import choose, nearest_miss
 from foveate.explore.sweeps.spec import Goal, Spec
@@ -49,7 +49,8 @@ def test_a_chip_passes_if_half_its_runs_do(written):
         ScoredRun(x, RUN, None, 1.0 if x.seed < wins[x.chip] else 0.5)
         for x in points_of(spec, entry.candidate)
     ]
-    row = design_row(spec, entry, outcomes)
+    solutions = problem_rows(spec, entry, outcomes)
+    row = design_row(spec, entry, outcomes, solutions)
     assert (row["yield"], row["success"], row["quality"]) == (0.5, 7 / 16, 11.5 / 16)
     assert (row["yield_low"], row["yield_high"]) == pytest.approx((0.0676, 0.9324), abs=1e-4)
     needed = math.log(0.01) / math.log(9 / 16)
@@ -57,9 +58,9 @@ def test_a_chip_passes_if_half_its_runs_do(written):
     assert row["tts_seconds"] == pytest.approx(2 * needed)
     assert row["ets_joules"] == pytest.approx((2 * watts + 1e-7 + 50) * needed)
     assert row["meets_goal"] and row["tts_seconds_high"] > row["tts_seconds"]
-    for goal in ({"share": 0.6}, {"seconds": 15.0}, {"joules": 300.0}):
+    for goal in ({"least_yield": 0.6}, {"seconds": 15.0}, {"joules": 300.0}):
         stricter = replace(spec, goal=replace(spec.goal, **goal))
-        assert not design_row(stricter, entry, outcomes)["meets_goal"]
+        assert not design_row(stricter, entry, outcomes, solutions)["meets_goal"]
 
 
 def test_the_choice_is_the_least_hardware_and_then_the_loosest_parts(written):

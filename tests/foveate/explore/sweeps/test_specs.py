@@ -151,6 +151,7 @@ def test_the_resource_count_covers_the_netlist_and_the_memory(written):
             ["trim", "fabric.mesh", "devices.noise"],
         ),
         ('arrays = ["analog", "digital"]\nfabric.clock_mhz = 200\ndevices.noise = 0.1', []),
+        ('arrays = "digital"\ncells = "sky130"', ["cells"]),
     ],
 )
 def test_a_setting_that_no_design_takes_is_named(written, text, unused):

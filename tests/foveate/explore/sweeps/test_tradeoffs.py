@@ -3,7 +3,7 @@
 import math
 from itertools import pairwise
 
-from foveate.explore.sweeps.plot import tradeoffs
+from foveate.explore.sweeps.tradeoffs_plot import tradeoffs
 
 GOAL = {"quality": 0.9, "yield": 0.9, "seconds": None}
 

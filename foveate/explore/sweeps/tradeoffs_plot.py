@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import cycle, product
 from typing import Any
 
 import numpy as np
@@ -13,8 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, LogLocator, NullLocator, PercentFormatter
 
 from foveate.explore.sweeps.result import IN_LABEL, Row, machine_label
-
-Style = Mapping[str, Any]
+from foveate.explore.sweeps.styles import RING, Style, styles_for
 
 _MEASURES = {
     "quality": "mean quality",
@@ -25,7 +23,6 @@ _MOST_COLUMNS, _MOST_LABELS, _MOST_IN_LEGEND = 8, 12, 40
 _LETTERS_ACROSS, _LONGEST_LABEL = 38, 20
 _SPREAD = 0.3
 _GOAL: Style = {"color": "black", "linestyle": ":", "linewidth": 1}
-RING: Style = {"color": "black", "marker": "o", "fillstyle": "none", "markersize": 13, "ls": ""}
 
 
 def tradeoffs(designs: Sequence[Row], settings: Sequence[str], centre: Row, goal: Row) -> Figure:
@@ -36,11 +33,7 @@ def tradeoffs(designs: Sequence[Row], settings: Sequence[str], centre: Row, goal
     width = max(3.2 * len(columns) + 0.8, 7.2)
     figure = Figure(figsize=(width, 8.4), layout="constrained")
     grid = figure.subplots(len(_MEASURES), len(columns), sharex="col", sharey="row", squeeze=False)
-    machines, looks = dict.fromkeys(map(machine_label, designs)), cycle(product("osD^v", range(10)))
-    styles = {
-        machine: {"marker": marker, "color": f"C{colour}", "markersize": 5, "ls": ""}
-        for machine, (marker, colour) in zip(machines, looks, strict=False)
-    }
+    styles = styles_for(map(machine_label, designs))
     for name, column in zip(columns, grid.T, strict=True):
         _draw_column(column, name, _lines(designs, name, others, centre), styles, centre)
     for (measure, label), row in zip(_MEASURES.items(), grid, strict=True):
