@@ -89,8 +89,13 @@ def _write_macro(candidate: Candidate, folder: Path, progress: Progress) -> Layo
     return layout
 
 
-def confirm(choice: Entry, visits: int, folder: Path, progress: Progress) -> Confirmation:
-    """Co-simulate chip 0 for so many visits, or as many cycles on a machine that pages nothing."""
+def confirm(
+    choice: Entry, layout: LayoutResult | None, visits: int, folder: Path, progress: Progress
+) -> Confirmation:
+    """Co-simulate chip 0 for so many visits, or as many cycles on a machine that pages nothing.
+
+    A macro runs as its `layout` was extracted, or with no Magic as its schematic.
+    """
     candidate, case, is_paged = choice.candidate, choice.example, choice.candidate.machine.is_paged
     options = candidate.design_options | candidate.run_options(case)
     options["visits" if is_paged else "cycles"] = visits
@@ -98,6 +103,8 @@ def confirm(choice: Entry, visits: int, folder: Path, progress: Progress) -> Con
         options |= {"devices": candidate.devices, "lot": candidate.lot, "trim": candidate.trim}
     if candidate.technology:
         options |= {"cells": candidate.technology, "mismatch": True, "lot": candidate.lot}
+    if extracted := bool(layout and layout.extracted):
+        options["layout"] = folder / LAYOUT
     if is_paged:
         words = candidate.fabric.build.machine.memory_words
     else:
@@ -117,6 +124,7 @@ def confirm(choice: Entry, visits: int, folder: Path, progress: Progress) -> Con
         tolerance=result.tolerance,
         clocks=result.clocks,
         predicted_clocks=result.predicted_clocks,
+        extracted=extracted,
     )
 
 

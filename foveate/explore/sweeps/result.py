@@ -31,7 +31,8 @@ _MOST_SKIPPED = _MOST_ON_FRONT = 10
 class Confirmation:
     """A short co-simulation of the chosen design. A digital array has no `max_error`.
 
-    A full machine's `visits` are its cycles, and it has no `predicted_clocks`.
+    A full machine's `visits` are its cycles, and it has no `predicted_clocks`. A macro's circuit
+    may be the one that was `extracted` from its layout.
     """
 
     problem: str
@@ -42,10 +43,11 @@ class Confirmation:
     tolerance: float | None
     clocks: int
     predicted_clocks: int | None
+    extracted: bool = False
 
     @property
     def figures(self) -> str:
-        found = [f"{self.mismatches} mismatches"]
+        found = ["the extracted layout"] * self.extracted + [f"{self.mismatches} mismatches"]
         if self.max_error is not None:
             found += [f"largest error {self.max_error:.2g}, tolerance {self.tolerance:g}"]
         if self.predicted_clocks is not None:

@@ -182,7 +182,7 @@ def _export(tables: SweepTables, visits: int, folder: Path, progress: Progress) 
     try:
         layout = export.write_hardware(choice, folder, progress)
         return _Exported(
-            layout, export.confirm(choice, visits, folder, progress) if visits else None
+            layout, export.confirm(choice, layout, visits, folder, progress) if visits else None
         )
     except WriteError:
         raise

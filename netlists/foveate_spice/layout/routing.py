@@ -3,10 +3,13 @@
 In each lane that it visits, a net has one vertical wire of metal 2. One horizontal trunk of metal 3
 joins those, and a port's trunk runs on to the left edge. A lane widens if its wires need the room,
 so every circuit can be routed.
+
+A *shielded* net's trunk lies between two of ground. In a lane, all such nets lie together between
+the wires of the two supplies, which are there in any case.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, count
 from statistics import median_low
@@ -16,11 +19,12 @@ from foveate_spice.ir.circuit import Circuit, Element
 from foveate_spice.ir.flatten import flattened
 from foveate_spice.layout.leaf import LeafLayout, draw_leaf, is_leaf
 from foveate_spice.layout.shapes import MET1, MET2, MET3, Layer, Rectangle, cut
-from foveate_spice.layout.tracks import left_edge, spread
+from foveate_spice.layout.tracks import side_by_side, spread
 
 _LANE_MARGIN = MET3.pitch // 2 - MET2.pitch // 2
 """Beside a lane's wires, so that the trunks of two lanes can end on the same track."""
 _PIN_LENGTH = 1000
+_GROUND, _SUPPLY = "vss", "vdd"
 
 
 class PlacedLeaf(NamedTuple):
@@ -61,7 +65,9 @@ class _Lane:
         return y
 
 
-def place_and_route(top: Circuit, floorplan: Sequence[Sequence[Element]]) -> MacroLayout:
+def place_and_route(
+    top: Circuit, floorplan: Sequence[Sequence[Element]], shielded: Collection[str]
+) -> MacroLayout:
     """Each column of the `floorplan` lists instances from the bottom up, and takes two lanes."""
     layout, lanes = MacroLayout(top.name), list[_Lane]()
     for column in floorplan:
@@ -72,20 +78,37 @@ def place_and_route(top: Circuit, floorplan: Sequence[Sequence[Element]]) -> Mac
         lanes += pair
         layout.height = max(layout.height, y)
 
-    trunks = _trunks(lanes, top.ports)
+    trunks = _trunks(lanes, top.ports, shielded)
     crossings: dict[str, list[int]] = defaultdict(list)
+    grounds: dict[str, list[int]] = defaultdict(list)
     for lane in lanes:
-        for net, x in _add_lane(layout, lane, trunks).items():
+        xs = _add_lane(layout, lane, trunks, shielded)
+        for net, x in xs.items():
             crossings[net].append(x)
+            if net in shielded:
+                grounds[net].append(xs[_GROUND])
     for net, y in trunks.items():
         trunk = MET3.horizontal(y, *crossings[net])
         if net in top.ports:
             trunk = trunk._replace(left=0)
             layout.pins[net] = trunk._replace(right=_PIN_LENGTH)
             del layout.labels[net]
-        layout.shapes += [trunk, *(cut(Layer.VIA2, x, y) for x in crossings[net])]
-        layout.height = max(layout.height, y + MET3.pitch // 2)
+        _add_trunk(layout, trunk, crossings[net])
+        for side in _sides(net, shielded):
+            shield = MET3.horizontal(y + side * MET3.pitch, *grounds[net], *crossings[net])
+            _add_trunk(layout, shield, grounds[net])
     return layout
+
+
+def _add_trunk(layout: MacroLayout, trunk: Rectangle, vias: Sequence[int]) -> None:
+    y = (trunk.bottom + trunk.top) // 2
+    layout.shapes += [trunk, *(cut(Layer.VIA2, x, y) for x in vias)]
+    layout.height = max(layout.height, y + MET3.pitch // 2)
+
+
+def _sides(net: str, shielded: Collection[str]) -> tuple[int, ...]:
+    """The tracks of a trunk's shields, counted from its own."""
+    return (-1, 1) if net in shielded else ()
 
 
 def _leaf_of(instance: Element) -> LeafLayout:
@@ -100,7 +123,7 @@ def _halved(leaves: list[Element]) -> tuple[list[Element], list[Element]]:
     return leaves[:middle], leaves[middle:]
 
 
-def _trunks(lanes: list[_Lane], ports: Sequence[str]) -> dict[str, int]:
+def _trunks(lanes: list[_Lane], ports: Sequence[str], shielded: Collection[str]) -> dict[str, int]:
     """The height of each trunk: the free track nearest to the median of the net's terminals."""
     visited: dict[str, list[int]] = defaultdict(list, {port: [0] for port in ports})
     heights: dict[str, list[int]] = defaultdict(list)
@@ -115,13 +138,19 @@ def _trunks(lanes: list[_Lane], ports: Sequence[str]) -> dict[str, int]:
     for net in sorted(spans, key=lambda net: -len(visited[net])):
         best = median_low(heights[net]) // MET3.pitch
         nearby = (best + side * distance for distance in count() for side in (1, -1))
-        track = next(x for x in nearby if x >= 0 and taken[x].isdisjoint(spans[net]))
-        taken[track].update(spans[net])
+        sides = 0, *_sides(net, shielded)
+        for track in nearby:
+            if all(track + x >= 0 and taken[track + x].isdisjoint(spans[net]) for x in sides):
+                break
+        for side in sides:
+            taken[track + side].update(spans[net])
         trunks[net] = MET3.pitch // 2 + track * MET3.pitch
     return trunks
 
 
-def _add_lane(layout: MacroLayout, lane: _Lane, trunks: dict[str, int]) -> dict[str, int]:
+def _add_lane(
+    layout: MacroLayout, lane: _Lane, trunks: dict[str, int], shielded: Collection[str]
+) -> dict[str, int]:
     """Add a lane at the layout's right, and give the x of each net's vertical wire in it."""
     left, stops = layout.width, {}
     for net, terminals in lane.terminals.items():
@@ -130,7 +159,15 @@ def _add_lane(layout: MacroLayout, lane: _Lane, trunks: dict[str, int]) -> dict[
         ys = [y for _, y in terminals] + ([trunks[net]] if net in trunks else [])
         if len(ys) > 1:
             stops[net] = min(ys), max(ys)
-    tracks = left_edge(stops, MET2)
+    groups = [list(stops)]
+    if inside := [net for net in stops if net in shielded]:
+        ends = [y for net in inside for y in stops[net]]
+        ends += [trunks[x] + k * MET3.pitch for x in inside if x in trunks for k in (-1, 1)]
+        for rail in (_GROUND, _SUPPLY):
+            stops[rail] = min(*stops[rail], *ends), max(*stops[rail], *ends)
+        outside = [net for net in stops if net not in (_GROUND, *inside, _SUPPLY)]
+        groups = [[_GROUND], inside, [_SUPPLY], outside]
+    tracks = side_by_side([{net: stops[net] for net in group} for group in groups], MET2)
     needed = max(tracks.values()) + 1
     room = max(needed * MET2.pitch, *(leaf.width - 2 * _LANE_MARGIN for leaf, _ in lane.leaves))
     xs = {net: left + _LANE_MARGIN + spread(track, needed, room) for net, track in tracks.items()}

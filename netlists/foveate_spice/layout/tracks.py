@@ -1,6 +1,6 @@
 """Sharing parallel tracks among wires."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from foveate_spice.layout.shapes import GRID, WireRules
 
@@ -14,6 +14,17 @@ def left_edge(spans: Mapping[str, tuple[int, int]], wire: WireRules) -> dict[str
         track = next((k for k, last in enumerate(ends) if last + clearance <= start), len(ends))
         ends[track : track + 1] = [end]
         tracks[net] = track
+    return tracks
+
+
+def side_by_side(
+    groups: Iterable[Mapping[str, tuple[int, int]]], wire: WireRules
+) -> dict[str, int]:
+    """Each net's track, if every group has tracks of its own after those of the group before."""
+    tracks: dict[str, int] = {}
+    for spans in groups:
+        first = max(tracks.values(), default=-1) + 1
+        tracks |= {net: first + track for net, track in left_edge(spans, wire).items()}
     return tracks
 
 

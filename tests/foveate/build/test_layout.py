@@ -20,6 +20,18 @@ from foveate_spice.tech.sky130.transistors import size_of
 
 slow = pytest.mark.slow
 one_layout = pytest.mark.xdist_group("layout")
+STATE = r"u\d+_[pn]"
+MOST_CROSSTALK = 1e-15  # farads, through which a digital edge moves a held state by about 6 mV
+
+
+def worst_crosstalk(extracted):
+    """The largest capacitor from a state to a net that may swing from rail to rail."""
+    return max(
+        x.value
+        for x in extracted.elements
+        if x.letter == "C" and any(re.fullmatch(STATE, net) for net in x.nets)
+        if not all(re.fullmatch(rf"{STATE}|sum\d+_[pn]|bias|vdd|vss", net) for net in x.nets)
+    )
 
 
 @pytest.fixture(scope="module")
@@ -47,11 +59,19 @@ def test_it_is_clean(rules, cli, tmp_path, machine, bits):
     extracted = read_extracted(tmp_path / found["extracted"])
     copies = [size_of(x)[1] for x in extracted.elements if x.letter == "M"]
     assert (extracted.name, sum(copies)) == (found["top"], found["transistors"])
+    assert worst_crosstalk(extracted) < MOST_CROSSTALK
+
+
+def test_unshielded_states_would_have_more_crosstalk(rules, tmp_path, monkeypatch):
+    monkeypatch.setattr(MacroNetlist, "states", set())
+    with rules():
+        layout = fv.spice.write_layout("crossbar:4", tmp_path)
+    assert worst_crosstalk(read_extracted(tmp_path / layout.extracted)) > 3 * MOST_CROSSTALK
 
 
 def test_eight_cells_fit_a_small_analog_tile():
     netlist = MacroNetlist(macro_of("crossbar:8"))
-    layout = place_and_route(netlist.top, netlist.floorplan)
+    layout = place_and_route(netlist.top, netlist.floorplan, netlist.states)
     assert layout.width <= 160_000
     assert layout.height <= 225_000
 

@@ -283,7 +283,11 @@ def test_a_torus_anneals_a_mesh_that_fits(pdk, tmp_path):
 
 
 @slow
-def test_a_torus_rolls_across_an_image(pdk, tmp_path):
-    image = benchmark.noisy_disc(3, seed=0)
-    result = fv.hdl.cosimulate(image, "torus:2x2", tmp_path, cells="sky130", visits=4)
+@pytest.mark.parametrize("is_extracted", [False, True])
+def test_a_torus_rolls_across_an_image(pdk, rules, tmp_path, is_extracted):
+    image, options = benchmark.noisy_disc(3, seed=0), {"cells": "sky130", "visits": 4}
+    if is_extracted:
+        with rules():
+            options["layout"] = fv.spice.write_layout("torus:2x2", tmp_path / "layout").folder
+    result = fv.hdl.cosimulate(image, "torus:2x2", tmp_path / "loop", **options)
     assert (result.mismatches, result.agrees, result.cost["visits"]) == (0, True, 4)

@@ -75,6 +75,11 @@ class MacroNetlist:
             self.floorplan[1 + cell % machine.shape[0]] += self._add_cell(cell)
 
     @property
+    def states(self) -> set[str]:
+        """The nets that float while a cell holds, and so must be shielded."""
+        return {net for cell in range(self.macro.machine.cells) for net in state_nets(cell)}
+
+    @property
     def transistors(self) -> int:
         return sum(size_of(transistor)[1] for transistor in self.top.leaves())
 

@@ -174,6 +174,7 @@ def test_a_chosen_macro_is_measured_laid_out_and_confirmed(
     assert most_watts / 20 < choice["macro_watts"] < most_watts
     assert choice["clocks"] / choice["run_seconds"] == pytest.approx(100e6)
     assert confirmed["predicted_clocks"] == pytest.approx(confirmed["clocks"], rel=0.05)
+    assert confirmed["extracted"] and confirmed["agrees"]
     files = set(run.record["files"])
     assert {"netlist/foveate_crossbar2_macro.spice", "verilog/foveate_macro_adapter.v"} < files
     assert cli("report", folder).exit_code == 0
