@@ -1,6 +1,6 @@
 """The SKY130 macro: its layouts, its cuts in ngspice, its yield, and its closed loop.
 
-It takes over two hours. The graphs' seeds are not those on which the schedules were chosen.
+It takes about two hours. The graphs' seeds are not those on which the schedules were chosen.
 """
 
 import os
@@ -36,11 +36,11 @@ def measure() -> Iterator[Figure]:
         for machine in MACHINES:
             yield from layout(machine, Path(folder, machine))
         yield from extracted(Path(folder, "crossbar:8"))
+        yield from crossbar_loop(Path(folder, "crossbar:4"))
     yield from schematic()
     for corner, temperature in CONDITIONS:
         yield from schematic(corner, temperature)
     yield from chips()
-    yield from crossbar_loop()
     yield from torus_loop()
 
 
@@ -108,9 +108,11 @@ def chips() -> Iterator[Figure]:
     )
 
 
-def crossbar_loop() -> Iterator[Figure]:
+def crossbar_loop(folder: Path) -> Iterator[Figure]:
+    """On a mismatched chip of the layout in that folder."""
     prism = fv.read(ROOT / "examples" / "prism.txt")
-    result, best = _loop(prism, "crossbar:4"), best_cut(prism.instance)
+    result = _loop(prism, "crossbar:4", layout=folder, mismatch=True)
+    best = best_cut(prism.instance)
     yield Figure("prism.txt", f"cut {result.value}", "", f"{best}", result.value == best)
     yield from _soundness(result)
 
@@ -138,9 +140,9 @@ def _cuts(work: str, runs: list[Any], least: float) -> Iterator[Figure]:
     yield Figure(work, ", ".join(f"{x} {mean(getattr(y, x) for y in runs):.3g}" for x in keys))
 
 
-def _loop(problem: Any, machine: str) -> Any:
+def _loop(problem: Any, machine: str, **options: Any) -> Any:
     with TemporaryDirectory() as folder:
-        return fv.hdl.cosimulate(problem, machine, folder, cells="sky130")
+        return fv.hdl.cosimulate(problem, machine, folder, cells="sky130", **options)
 
 
 def _soundness(result: Any) -> Iterator[Figure]:

@@ -22,7 +22,7 @@ from foveate_model.support.types import Floats
 from foveate_spice.generators.macro.characterisation import characterise
 from foveate_spice.generators.macro.deck import macro_deck
 from foveate_spice.generators.macro.mismatch import MacroLot
-from foveate_spice.generators.macro.netlist import MacroNetlist
+from foveate_spice.generators.macro.netlist import MacroNetlist, comparator_nets
 from foveate_spice.ir.circuit import Circuit
 from foveate_spice.ir.deck import Deck
 from foveate_spice.ir.waveforms import Change
@@ -162,7 +162,9 @@ def _extracted_circuit(layout: str | os.PathLike[str], netlist: MacroNetlist) ->
         raise InputError(
             f"{layout} holds no {EXTRACTED}; write it with `foveate layout`, which needs Magic"
         )
-    circuit, own, macro = read_extracted(file), netlist.top, netlist.macro
+    own, macro = netlist.top, netlist.macro
+    latched = {net for cell in range(macro.machine.cells) for net in comparator_nets(cell)}
+    circuit = read_extracted(file, balanced=latched)
     if circuit.name != own.name or set(circuit.ports) != set(own.ports):
         raise InputError(
             f"{file} holds {circuit.name!r:.60}, which is not the macro of {macro.machine} with "

@@ -38,7 +38,7 @@ class MacroMeasurement:
         waveforms = run_bench(chip.deck(sequence.pins.changes), DEFAULT_TIMEOUT)
         run, joules = sequence.running, sequence.energy(waveforms, sequence.running)
         assert joules is not None
-        layout = place_and_route(chip.netlist.top, chip.netlist.floorplan, chip.netlist.states)
+        layout = place_and_route(chip.netlist.top, chip.netlist.floorplan, chip.netlist.shielded)
         return cls(
             chip=chip,
             area_mm2=layout.width * layout.height / 1e12,

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
@@ -28,8 +29,12 @@ _PREFIXES = {
 _DIFFUSIONS = ("ad", "as", "pd", "ps")
 
 
-def read_extracted(file: Path) -> Circuit:
-    """Its transistors, with parallel ones as copies of one, and its wires' capacitors."""
+def read_extracted(file: Path, balanced: Collection[str] = ()) -> Circuit:
+    """Its transistors, with parallel ones as copies of one, and its wires' capacitors.
+
+    The `balanced` nets keep even their small couplings: to move one of a pair to vss, and not the
+    other, would make an offset that the layout does not have.
+    """
     circuit = Circuit("")
     parallel: dict[tuple[object, ...], list[Element]] = defaultdict(list)
     farads: dict[tuple[str, ...], float] = defaultdict(float)
@@ -43,7 +48,7 @@ def read_extracted(file: Path) -> Circuit:
                     transistor = from_pdk_device(name, words[:4], words[4], sizes)
                     parallel[transistor.value, *transistor.nets].append(transistor)
                 case [name, a, b, value, *_] if name[0] == "c":
-                    is_small = _number(value) < _LEAST_COUPLING
+                    is_small = _number(value) < _LEAST_COUPLING and not {a, b} & {*balanced}
                     for nets in [(a, "vss"), (b, "vss")] if is_small else [(a, b)]:
                         farads[nets] += _number(value)
                 case [".ends", *_]:

@@ -4,14 +4,14 @@ In each lane that it visits, a net has one vertical wire of metal 2. One horizon
 joins those, and a port's trunk runs on to the left edge. A lane widens if its wires need the room,
 so every circuit can be routed.
 
-A *shielded* net's trunk lies between two of ground. In a lane, all such nets lie together between
-the wires of the two supplies, which are there in any case.
+A *shielded* net is one of a differential pair, and its trunk lies between two of ground. In a lane,
+such nets lie between the wires of the two supplies, and the two of a pair are equally long.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, count
+from itertools import accumulate, count, permutations
 from statistics import median_low
 from typing import NamedTuple
 
@@ -19,12 +19,22 @@ from foveate_spice.ir.circuit import Circuit, Element
 from foveate_spice.ir.flatten import flattened
 from foveate_spice.layout.leaf import LeafLayout, draw_leaf, is_leaf
 from foveate_spice.layout.shapes import MET1, MET2, MET3, Layer, Rectangle, cut
-from foveate_spice.layout.tracks import side_by_side, spread
+from foveate_spice.layout.tracks import Spans, side_by_side, spread
 
 _LANE_MARGIN = MET3.pitch // 2 - MET2.pitch // 2
 """Beside a lane's wires, so that the trunks of two lanes can end on the same track."""
 _PIN_LENGTH = 1000
 _GROUND, _SUPPLY = "vss", "vdd"
+
+
+class _Shielding(NamedTuple):
+    """A shielded net's `group`, and its `partner` in its pair."""
+
+    group: int
+    partner: str
+
+
+_Shielded = Mapping[str, _Shielding]
 
 
 class PlacedLeaf(NamedTuple):
@@ -66,9 +76,18 @@ class _Lane:
 
 
 def place_and_route(
-    top: Circuit, floorplan: Sequence[Sequence[Element]], shielded: Collection[str]
+    top: Circuit, floorplan: Sequence[Sequence[Element]], pairs: Sequence[Sequence[Sequence[str]]]
 ) -> MacroLayout:
-    """Each column of the `floorplan` lists instances from the bottom up, and takes two lanes."""
+    """Each column of the `floorplan` lists instances from the bottom up, and takes two lanes.
+
+    The `pairs` of nets to shield come in groups, which keep their order in a lane.
+    """
+    shielded = {
+        net: _Shielding(group, partner)
+        for group, members in enumerate(pairs)
+        for pair in members
+        for net, partner in permutations(pair)
+    }
     layout, lanes = MacroLayout(top.name), list[_Lane]()
     for column in floorplan:
         pair, y = (_Lane(), _Lane()), 0
@@ -106,7 +125,7 @@ def _add_trunk(layout: MacroLayout, trunk: Rectangle, vias: Sequence[int]) -> No
     layout.height = max(layout.height, y + MET3.pitch // 2)
 
 
-def _sides(net: str, shielded: Collection[str]) -> tuple[int, ...]:
+def _sides(net: str, shielded: _Shielded) -> tuple[int, ...]:
     """The tracks of a trunk's shields, counted from its own."""
     return (-1, 1) if net in shielded else ()
 
@@ -123,7 +142,7 @@ def _halved(leaves: list[Element]) -> tuple[list[Element], list[Element]]:
     return leaves[:middle], leaves[middle:]
 
 
-def _trunks(lanes: list[_Lane], ports: Sequence[str], shielded: Collection[str]) -> dict[str, int]:
+def _trunks(lanes: list[_Lane], ports: Sequence[str], shielded: _Shielded) -> dict[str, int]:
     """The height of each trunk: the free track nearest to the median of the net's terminals."""
     visited: dict[str, list[int]] = defaultdict(list, {port: [0] for port in ports})
     heights: dict[str, list[int]] = defaultdict(list)
@@ -149,7 +168,7 @@ def _trunks(lanes: list[_Lane], ports: Sequence[str], shielded: Collection[str])
 
 
 def _add_lane(
-    layout: MacroLayout, lane: _Lane, trunks: dict[str, int], shielded: Collection[str]
+    layout: MacroLayout, lane: _Lane, trunks: dict[str, int], shielded: _Shielded
 ) -> dict[str, int]:
     """Add a lane at the layout's right, and give the x of each net's vertical wire in it."""
     left, stops = layout.width, {}
@@ -159,15 +178,9 @@ def _add_lane(
         ys = [y for _, y in terminals] + ([trunks[net]] if net in trunks else [])
         if len(ys) > 1:
             stops[net] = min(ys), max(ys)
-    groups = [list(stops)]
-    if inside := [net for net in stops if net in shielded]:
-        ends = [y for net in inside for y in stops[net]]
-        ends += [trunks[x] + k * MET3.pitch for x in inside if x in trunks for k in (-1, 1)]
-        for rail in (_GROUND, _SUPPLY):
-            stops[rail] = min(*stops[rail], *ends), max(*stops[rail], *ends)
-        outside = [net for net in stops if net not in (_GROUND, *inside, _SUPPLY)]
-        groups = [[_GROUND], inside, [_SUPPLY], outside]
-    tracks = side_by_side([{net: stops[net] for net in group} for group in groups], MET2)
+    groups = _shielded_groups(stops, trunks, shielded)
+    stops = {net: span for group in groups for net, span in group.items()}
+    tracks = side_by_side(groups, MET2)
     needed = max(tracks.values()) + 1
     room = max(needed * MET2.pitch, *(leaf.width - 2 * _LANE_MARGIN for leaf, _ in lane.leaves))
     xs = {net: left + _LANE_MARGIN + spread(track, needed, room) for net, track in tracks.items()}
@@ -178,3 +191,24 @@ def _add_lane(
     layout.placements += [PlacedLeaf(leaf, left, y) for leaf, y in lane.leaves]
     layout.width += room + 2 * _LANE_MARGIN
     return xs
+
+
+def _shielded_groups(spans: Spans, trunks: Mapping[str, int], shielded: _Shielded) -> list[Spans]:
+    """A lane's wires from left to right, with the shielded ones and the supplies lengthened."""
+    groups: dict[int, dict[str, tuple[int, int]]] = defaultdict(dict)
+    covered: list[int] = []
+    for net in (net for net in spans if net in shielded):
+        group, partner = shielded[net]
+        ys = *spans[net], *spans.get(partner, ())
+        groups[group][net] = min(ys), max(ys)
+        covered += ys
+        if net in trunks:
+            covered += (trunks[net] + side * MET3.pitch for side in _sides(net, shielded))
+    if not groups:
+        return [spans]
+    ground, supply = (
+        {rail: (min(*spans[rail], *covered), max(*spans[rail], *covered))}
+        for rail in (_GROUND, _SUPPLY)
+    )
+    others = {net: x for net, x in spans.items() if net not in (*shielded, _GROUND, _SUPPLY)}
+    return [ground, *(groups[group] for group in sorted(groups)), supply, others]

@@ -4,8 +4,11 @@ from collections.abc import Iterable, Mapping
 
 from foveate_spice.layout.shapes import GRID, WireRules
 
+Spans = Mapping[str, tuple[int, int]]
+"""Where each net's wire starts and ends."""
 
-def left_edge(spans: Mapping[str, tuple[int, int]], wire: WireRules) -> dict[str, int]:
+
+def left_edge(spans: Spans, wire: WireRules) -> dict[str, int]:
     """Each net's track, by the left-edge algorithm, which uses the fewest."""
     clearance = 2 * wire.overhang + wire.space
     ends: list[int] = []
@@ -17,9 +20,7 @@ def left_edge(spans: Mapping[str, tuple[int, int]], wire: WireRules) -> dict[str
     return tracks
 
 
-def side_by_side(
-    groups: Iterable[Mapping[str, tuple[int, int]]], wire: WireRules
-) -> dict[str, int]:
+def side_by_side(groups: Iterable[Spans], wire: WireRules) -> dict[str, int]:
     """Each net's track, if every group has tracks of its own after those of the group before."""
     tracks: dict[str, int] = {}
     for spans in groups:

@@ -17,10 +17,14 @@ from foveate.verify.cosim.options import ChipOptions
 from foveate.verify.cosim.paged.macro_loop import MacroLoop
 from foveate.verify.macro.anneal import MacroAnneal
 from foveate.verify.macro.chip import make_chip
+from foveate.verify.macro.sequence import AnnealSequence
 from foveate_model import storage
+from foveate_model.machines.macro import CLOCK_SECONDS
 from foveate_model.machines.macro_program import program_for
 from foveate_model.machines.words import codes
 from foveate_model.network.noise import Noise
+from foveate_sim.macro import state_of
+from foveate_spice.generators.macro.deck import drops_of, spins_of
 from foveate_spice.generators.macro.mismatch import MacroLot
 from foveate_spice.generators.macro.stimulus import PinSequence
 from foveate_spice.ir.circuit import Circuit
@@ -62,6 +66,23 @@ def test_an_extracted_chip_finds_the_best_state_and_follows_its_model(extracted)
     page = (folder / "run" / fv.report(folder / "run").files[0]).read_text()
     assert "agrees with the model of its chip" in page
     assert "energy to program" in page
+
+
+@one_anneal
+def test_the_extracted_latches_read_small_states_of_either_sign(extracted):
+    macro, (_, folder) = macro_of("crossbar:3"), extracted
+    chip = make_chip(macro, "sky130", 0, layout=folder / "layout")
+    for sign in (1, -1):
+        pins = AnnealSequence(macro, gain=24).pins
+        pins.write(-sign, all_cells=1, slot_address=macro.bias_slot)
+        pins.hold(20, run=1)
+        stop = pins.now * CLOCK_SECONDS
+        pins.read()
+        pins.hold(0)
+        waveforms = run_bench(chip.deck(pins.changes), 60)
+        states = state_of(drops_of(macro, waveforms)[waveforms.times < stop][-1])
+        assert states == pytest.approx(sign * 0.008, abs=0.004)
+        assert spins_of(macro, waveforms).tolist() == [sign] * 3
 
 
 @one_anneal

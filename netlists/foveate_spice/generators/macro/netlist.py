@@ -24,6 +24,10 @@ def sum_nets(cell: int) -> list[str]:
     return [f"sum{cell}_{side}" for side in "pn"]
 
 
+def comparator_nets(cell: int) -> list[str]:
+    return [f"neuron{cell}_{side}_n" for side in ("high", "low")]
+
+
 def place(parent: Circuit, name: str, cell: Circuit, *nets: str) -> None:
     """Add an instance. Its ports after those given join the nets of their own names."""
     parent.instance(name, cell, *nets, *cell.ports[len(nets) :])
@@ -75,9 +79,13 @@ class MacroNetlist:
             self.floorplan[1 + cell % machine.shape[0]] += self._add_cell(cell)
 
     @property
-    def states(self) -> set[str]:
-        """The nets that float while a cell holds, and so must be shielded."""
-        return {net for cell in range(self.macro.machine.cells) for net in state_nets(cell)}
+    def shielded(self) -> list[list[list[str]]]:
+        """The differential pairs that a digital edge would upset, in groups from left to right.
+
+        The sums keep the comparators, which swing from rail to rail, away from the held states.
+        """
+        cells = range(self.macro.machine.cells)
+        return [[*map(nets_of, cells)] for nets_of in (comparator_nets, sum_nets, state_nets)]
 
     @property
     def transistors(self) -> int:

@@ -107,7 +107,8 @@ def clamp() -> Circuit:
 @cache
 def comparator() -> Circuit:
     """A memory's sense amplifier. A StrongARM latch has no gain with inputs so near the supply."""
-    inputs = new_cell("comparator_inputs", "sense high_n low_n vss", "The pair that decides")
+    # The ports' order is that of their tracks, so vss shields the pair from sense.
+    inputs = new_cell("comparator_inputs", "sense vss high_n low_n", "The pair that decides")
     latch = new_cell("comparator_latch", "sense in_p in_n high_n low_n vdd", "Samplers and keepers")
     add_transistor(inputs, "tail", "tail sense vss", _SENSE_TAIL)
     for side, own, other in (("p", "low_n", "high_n"), ("n", "high_n", "low_n")):
