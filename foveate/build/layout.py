@@ -94,7 +94,7 @@ def write_layout(
     checked = EXTRACTED, *REPORTS
     require_replaceable(folder, "layout", layout_files(macro), temporary=True)
     netlist, missing = MacroNetlist(macro), what_is_missing()
-    layout = place_and_route(netlist.top, netlist.floorplan, netlist.shielded)
+    layout = place_and_route(netlist.top, netlist.floorplan, netlist.shielded_pairs)
     of_other_machines = (file.name for file in folder.glob("foveate_*_macro.*"))
     with recorded(folder, "layout", outdates=(*checked, *of_other_machines)) as scratch:
         write_gds(layout, scratch / gds)

@@ -158,7 +158,7 @@ def test_a_users_ice40_board_is_routed_with_its_pll(clock_site, tmp_path):
 
 
 @pytest.mark.slow
-def test_only_a_near_miss_is_placed_again_and_the_fastest_placement_is_kept(tmp_path):
+def test_only_a_near_miss_is_placed_again_and_the_fastest_placement_is_kept(tmp_path, monkeypatch):
     def weights(mhz):
         placements = {}
 
@@ -175,11 +175,13 @@ def test_only_a_near_miss_is_placed_again_and_the_fastest_placement_is_kept(tmp_
         fmax = implement(core, target, Recording(tmp_path, 900), seed=0).timing.fmax_mhz
         best, log = max(placements.values())
         assert (fmax, (tmp_path / "nextpnr.log").read_text()) == (pytest.approx(best, 1e-3), log)
-        return [*placements], fmax
+        return {weight: rate for weight, (rate, _) in placements.items()}
 
-    far, fmax = weights(100)
-    assert far == weights(0.8 * fmax)[0] == ["10"]
-    assert weights(1.09 * fmax)[0][:2] == ["10", "40"]
+    far = weights(100)
+    assert [*far] == [*weights(0.8 * far["10"])] == ["10"]
+    for order in ((10, 40), (40, 10)):  # in one of which the faster is not the last
+        monkeypatch.setattr("foveate_hdl.fpga.flow._TIMING_WEIGHTS", order)
+        assert [*weights(1.05 * far["10"])] == [*map(str, order)]
 
 
 @pytest.mark.slow

@@ -20,7 +20,7 @@ def sweep_warnings(tables: SweepTables) -> Iterator[str]:
     yield from (x for case in tables.spec.cases if case.read for x in case.read["warnings"])
     if not tables.spec.is_usual and (unused := unused_settings(tables.spec, tables.entries)):
         yield f"none of these designs has a use for {', '.join(unused)}"
-    yield from _of_the_rates(tables)
+    yield from _of_an_ignored_clock(tables)
     if errors := tables.errors:
         yield (
             f"{len(errors):,} runs failed, and count as misses. The same command tries "
@@ -36,13 +36,13 @@ def sweep_warnings(tables: SweepTables) -> Iterator[str]:
             yield from _of_the_circuit(tables, choice)
 
 
-def _of_the_rates(tables: SweepTables) -> Iterator[str]:
-    paged = [x for x in tables.entries if x.candidate.machine.is_paged and x.candidate.devices]
-    slow = [x.number for x in paged if "clock_mhz" not in x.settings]
-    if slow and "clock_mhz" in tables.settings:
+def _of_an_ignored_clock(tables: SweepTables) -> Iterator[str]:
+    paged = [x for x in tables.entries if x.candidate.machine.is_paged]
+    unaffected = [x.number for x in paged if "clock_mhz" not in x.settings]
+    if unaffected and "clock_mhz" in tables.settings:
         yield (
-            "a number for clock_mhz sets only a digital machine's rate; that of an op-amp array, "
-            f'such as design {slow[0]}, follows from its τ unless you give "{ROUTED}"'
+            "a number for clock_mhz sets only a digital machine's rate; that of an analog array, "
+            f"such as design {unaffected[0]}, follows from its τ and tau_clocks"
         )
 
 
@@ -108,7 +108,7 @@ def _of_the_clock(choice: Entry, row: Row) -> Iterator[str]:
     elif mhz < _SLOW_SHARE * routed and candidate.machine.is_paged:
         yield (
             f"its fabric runs at {mhz:.3g} MHz, and routes at {routed:g}; "
-            'for that, give clock_mhz = "routed" under [fabric]'
+            f'for that, give clock_mhz = "{ROUTED}" under [fabric], and no tau_clocks or dac_clocks'
         )
 
 

@@ -93,7 +93,7 @@ def unused_settings(spec: Spec, entries: Sequence[Entry]) -> list[str]:
     asked = {
         ("attention", "attention"): any(top["attention"]),
         ("trim", "trim"): any(top["trim"]),
-        ("cells", "technology"): top["cells"] != [DEFAULT_CELLS],
+        ("cells", "technology"): DEFAULT_CELLS not in top["cells"],
     }
     return [
         key

@@ -53,14 +53,13 @@ def problem_rows(spec: Spec, entry: Entry, outcomes: Sequence[ScoredRun]) -> lis
 
 
 def design_row(
-    spec: Spec, entry: Entry, outcomes: Sequence[ScoredRun], solutions: Sequence[Row]
+    spec: Spec, entry: Entry, outcomes: Sequence[ScoredRun], by_problem: Sequence[Row]
 ) -> Row:
-    """`solutions` are the design's `problem_rows`."""
-    hardest = dict(max(solutions, key=lambda row: (row["tts_seconds"], -row["success"])))
+    hardest = dict(max(by_problem, key=lambda row: (row["tts_seconds"], -row["success"])))
     name = hardest.pop("problem")
     passed, goal = _passing_chips(spec, outcomes), spec.goal
     low, high = interval(passed, spec.chips)
-    share, joules = passed / spec.chips, max(row["ets_joules"] for row in solutions)
+    share, joules = passed / spec.chips, max(row["ets_joules"] for row in by_problem)
     return {
         "quality": fmean(outcome.quality for outcome in outcomes),
         "yield": share,

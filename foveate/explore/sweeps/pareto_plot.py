@@ -20,7 +20,7 @@ _MOST_KINDS, _MOST_NUMBERED = 24, 20
 def pareto(designs: Sequence[Row], centre: Row, cpu: Row) -> Figure:
     """A design that never reaches the goal's quality has no time, and is left out."""
     timed = [row for row in designs if math.isfinite(row["tts_seconds"])]
-    styles, kinds = styles_for(map(kind_label, designs)), set(map(kind_label, timed))
+    styles, kinds = styles_for(designs), set(map(kind_label, timed))
     figure = Figure(figsize=(10.5, 5.6), layout="constrained")
     panels = figure.subplots(1, len(_ACROSS), sharey=True)
     for axes, (column, label) in zip(panels, _ACROSS.items(), strict=True):

@@ -28,7 +28,7 @@ def scaling(rows: Sequence[Row], designs: Sequence[Row]) -> Figure:
     shown = sorted(list(quickest.items())[:_MOST_LINES], key=lambda item: item[1])
     figure = Figure(figsize=(10.5, 4.6), layout="constrained")
     panels, handles = figure.subplots(1, len(_UNITS), sharex=True), []
-    styles = styles_for(map(kind_label, designs))
+    styles = styles_for(designs)
     for label, number in shown:
         style = {**styles[label], "ls": "-"}
         own = [row for row in rows if row["design"] == number]

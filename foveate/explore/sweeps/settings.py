@@ -82,11 +82,9 @@ def _checked(table: str, name: str, value: Any, folder: Path) -> Any:
             require_verilog(machine := parse_machine(require_text("a machine", value)))
             return str(machine)
         case "", "arrays":
-            return require_option("an array", value, ARRAYS)
+            return require_word("an array", value, ARRAYS)
         case "", "cells":
-            return require_option(
-                "the kind of cells", value, (DEFAULT_CELLS, *technologies("macro"))
-            )
+            return require_word("the kind of cells", value, (DEFAULT_CELLS, *technologies("macro")))
         case "", "attention" if value is not None:
             value = "".join(require_text("the attention", value).lower().split())
             parse_attention(value)
@@ -95,11 +93,11 @@ def _checked(table: str, name: str, value: Any, folder: Path) -> Any:
         case "", "trim" if not isinstance(value, bool):
             raise InputError(f"trim is {value!r:.60}; give true, false or [false, true]")
         case "fabric", "clock_mhz" if isinstance(value, str):
-            return require_option(f"{key}, unless it is a number,", value, (ROUTED,))
+            return require_word(f"{key}, unless it is a number,", value, (ROUTED,))
         case "fabric", "clock_mhz":
             return require_between(key, value, 1e-3, 1e5)
         case "fabric", "memory":
-            return require_option(key, value, MEMORIES)
+            return require_word(key, value, MEMORIES)
         case "fabric", "mesh":
             mesh = Mesh.parse(require_text("the mesh", value))
             return f"{mesh.width}x{mesh.height}"
@@ -120,7 +118,8 @@ def _checked(table: str, name: str, value: Any, folder: Path) -> Any:
     return value
 
 
-def require_option(what: str, value: Any, choices: tuple[str, ...]) -> str:
+def require_word(what: str, value: Any, choices: tuple[str, ...]) -> str:
+    """One of the `choices`, in any letter case."""
     return require_choice(what, require_text(what, value).strip().lower(), choices)
 
 

@@ -17,7 +17,7 @@ from foveate.explore.sweeps.candidate import SEEDS_PER_CHIP
 from foveate.explore.sweeps.cases import MOST_PROBLEMS, Case
 from foveate.explore.sweeps.energy import EnergyModel
 from foveate.explore.sweeps.result import FEWEST_CELLS, PREFERENCES
-from foveate.explore.sweeps.settings import Axes, listed, require_option, require_text
+from foveate.explore.sweeps.settings import Axes, listed, require_text, require_word
 from foveate.explore.sweeps.usual_spec import usual_spec
 from foveate.reading import load
 from foveate.solver.success import MOST_VALUE
@@ -66,8 +66,8 @@ class Goal:
             given.get("yield", 0.9),
             seconds=given.get("seconds"),
             joules=given.get("joules"),
-            prefer=require_option("goal.prefer", prefer, tuple(PREFERENCES)),
-            array=None if array is None else require_option("goal.array", array, ARRAYS),
+            prefer=require_word("goal.prefer", prefer, tuple(PREFERENCES)),
+            array=None if array is None else require_word("goal.array", array, ARRAYS),
         )
 
     def is_reached(self, quality: float) -> bool:

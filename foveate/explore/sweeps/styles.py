@@ -1,6 +1,6 @@
 """The markers and colours that a sweep's pictures share."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from itertools import cycle, product
 from typing import Any
 
@@ -19,8 +19,9 @@ def kind_label(row: Row) -> str:
     return label if dynamics == HOPFIELD else f"{label}, {dynamics}"
 
 
-def styles_for(labels: Iterable[str]) -> dict[str, Style]:
-    """A marker and a colour for each label, in the order in which they first come."""
+def styles_for(designs: Sequence[Row]) -> dict[str, Style]:
+    """A marker and a colour for each machine's label, and then for each further kind's."""
+    labels = *map(machine_label, designs), *map(kind_label, designs)
     looks = cycle(product("osD^v", range(10)))
     return {
         label: {"marker": marker, "color": f"C{colour}", "markersize": 5, "ls": ""}

@@ -37,9 +37,9 @@ class SweepTables:
         self.problems: list[Row] = []
         for entry in entries:
             outcomes = list(self._outcomes(entry))
-            solutions = problem_rows(spec, entry, outcomes)
-            self.designs.append(self._row(entry, design_row(spec, entry, outcomes, solutions)))
-            self.problems += (self._row(entry, x) for x in solutions)
+            by_problem = problem_rows(spec, entry, outcomes)
+            self.designs.append(self._row(entry, design_row(spec, entry, outcomes, by_problem)))
+            self.problems += (self._row(entry, x) for x in by_problem)
         self.front = pareto_front(entries, self.designs, spec.goal)
         self.designs = [{**row, "pareto": row["design"] in self.front} for row in self.designs]
         wanted = [x for x in entries if spec.goal.array in (None, x.candidate.array)]

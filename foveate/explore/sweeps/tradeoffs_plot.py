@@ -33,7 +33,8 @@ def tradeoffs(designs: Sequence[Row], settings: Sequence[str], centre: Row, goal
     width = max(3.2 * len(columns) + 0.8, 7.2)
     figure = Figure(figsize=(width, 8.4), layout="constrained")
     grid = figure.subplots(len(_MEASURES), len(columns), sharex="col", sharey="row", squeeze=False)
-    styles = styles_for(map(machine_label, designs))
+    machines = set(map(machine_label, designs))
+    styles = {label: style for label, style in styles_for(designs).items() if label in machines}
     for name, column in zip(columns, grid.T, strict=True):
         _draw_column(column, name, _lines(designs, name, others, centre), styles, centre)
     for (measure, label), row in zip(_MEASURES.items(), grid, strict=True):

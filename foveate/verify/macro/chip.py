@@ -163,8 +163,8 @@ def _extracted_circuit(layout: str | os.PathLike[str], netlist: MacroNetlist) ->
             f"{layout} holds no {EXTRACTED}; write it with `foveate layout`, which needs Magic"
         )
     own, macro = netlist.top, netlist.macro
-    latched = {net for cell in range(macro.machine.cells) for net in comparator_nets(cell)}
-    circuit = read_extracted(file, balanced=latched)
+    comparators = {net for cell in range(macro.machine.cells) for net in comparator_nets(cell)}
+    circuit = read_extracted(file, exact=comparators)
     if circuit.name != own.name or set(circuit.ports) != set(own.ports):
         raise InputError(
             f"{file} holds {circuit.name!r:.60}, which is not the macro of {macro.machine} with "

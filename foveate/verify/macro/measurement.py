@@ -1,6 +1,7 @@
 """A macro's area from its layout, and its time constants and power from ngspice."""
 
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -25,7 +26,6 @@ class MacroMeasurement:
     """
 
     chip: MacroChip
-    area_mm2: float
     taus: tuple[float, ...]
     watts: float
 
@@ -38,13 +38,18 @@ class MacroMeasurement:
         waveforms = run_bench(chip.deck(sequence.pins.changes), DEFAULT_TIMEOUT)
         run, joules = sequence.running, sequence.energy(waveforms, sequence.running)
         assert joules is not None
-        layout = place_and_route(chip.netlist.top, chip.netlist.floorplan, chip.netlist.shielded)
         return cls(
             chip=chip,
-            area_mm2=layout.width * layout.height / 1e12,
             taus=tuple(sequence.taus(waveforms).tolist()),
             watts=joules / (run.end - run.start),
         )
+
+    @cached_property
+    def area_mm2(self) -> float:
+        """It is not stored, so that it is always that of the layout which a sweep delivers."""
+        netlist = self.chip.netlist
+        layout = place_and_route(netlist.top, netlist.floorplan, netlist.shielded_pairs)
+        return layout.width * layout.height / 1e12
 
     def stored(self) -> dict[str, Any]:
         own = {field.name: getattr(self, field.name) for field in fields(self)}
@@ -55,9 +60,4 @@ class MacroMeasurement:
         chip = values["chip"]
         sensitivities = {part: np.array(x) for part, x in chip["sensitivities"].items()}
         chip = MacroChip.from_stored(chip | {"sensitivities": sensitivities})
-        return cls(
-            chip=chip,
-            area_mm2=values["area_mm2"],
-            taus=tuple(values["taus"]),
-            watts=values["watts"],
-        )
+        return cls(chip=chip, taus=tuple(values["taus"]), watts=values["watts"])

@@ -29,11 +29,11 @@ _PREFIXES = {
 _DIFFUSIONS = ("ad", "as", "pd", "ps")
 
 
-def read_extracted(file: Path, balanced: Collection[str] = ()) -> Circuit:
+def read_extracted(file: Path, exact: Collection[str] = ()) -> Circuit:
     """Its transistors, with parallel ones as copies of one, and its wires' capacitors.
 
-    The `balanced` nets keep even their small couplings: to move one of a pair to vss, and not the
-    other, would make an offset that the layout does not have.
+    The `exact` nets keep even their small couplings. On a pair with little capacitance, to move
+    one of those to vss and not its counterpart would make an offset that the layout does not have.
     """
     circuit = Circuit("")
     parallel: dict[tuple[object, ...], list[Element]] = defaultdict(list)
@@ -48,7 +48,7 @@ def read_extracted(file: Path, balanced: Collection[str] = ()) -> Circuit:
                     transistor = from_pdk_device(name, words[:4], words[4], sizes)
                     parallel[transistor.value, *transistor.nets].append(transistor)
                 case [name, a, b, value, *_] if name[0] == "c":
-                    is_small = _number(value) < _LEAST_COUPLING and not {a, b} & {*balanced}
+                    is_small = _number(value) < _LEAST_COUPLING and not {a, b} & {*exact}
                     for nets in [(a, "vss"), (b, "vss")] if is_small else [(a, b)]:
                         farads[nets] += _number(value)
                 case [".ends", *_]:

@@ -99,13 +99,13 @@ def place_and_route(
 
     trunks = _trunks(lanes, top.ports, shielded)
     crossings: dict[str, list[int]] = defaultdict(list)
-    grounds: dict[str, list[int]] = defaultdict(list)
+    ground_xs: dict[str, list[int]] = defaultdict(list)
     for lane in lanes:
         xs = _add_lane(layout, lane, trunks, shielded)
         for net, x in xs.items():
             crossings[net].append(x)
             if net in shielded:
-                grounds[net].append(xs[_GROUND])
+                ground_xs[net].append(xs[_GROUND])
     for net, y in trunks.items():
         trunk = MET3.horizontal(y, *crossings[net])
         if net in top.ports:
@@ -113,9 +113,9 @@ def place_and_route(
             layout.pins[net] = trunk._replace(right=_PIN_LENGTH)
             del layout.labels[net]
         _add_trunk(layout, trunk, crossings[net])
-        for side in _sides(net, shielded):
-            shield = MET3.horizontal(y + side * MET3.pitch, *grounds[net], *crossings[net])
-            _add_trunk(layout, shield, grounds[net])
+        for side in _shield_offsets(net, shielded):
+            shield = MET3.horizontal(y + side * MET3.pitch, *ground_xs[net], *crossings[net])
+            _add_trunk(layout, shield, ground_xs[net])
     return layout
 
 
@@ -125,7 +125,7 @@ def _add_trunk(layout: MacroLayout, trunk: Rectangle, vias: Sequence[int]) -> No
     layout.height = max(layout.height, y + MET3.pitch // 2)
 
 
-def _sides(net: str, shielded: _Shielded) -> tuple[int, ...]:
+def _shield_offsets(net: str, shielded: _Shielded) -> tuple[int, ...]:
     """The tracks of a trunk's shields, counted from its own."""
     return (-1, 1) if net in shielded else ()
 
@@ -157,7 +157,7 @@ def _trunks(lanes: list[_Lane], ports: Sequence[str], shielded: _Shielded) -> di
     for net in sorted(spans, key=lambda net: -len(visited[net])):
         best = median_low(heights[net]) // MET3.pitch
         nearby = (best + side * distance for distance in count() for side in (1, -1))
-        sides = 0, *_sides(net, shielded)
+        sides = 0, *_shield_offsets(net, shielded)
         for track in nearby:
             if all(track + x >= 0 and taken[track + x].isdisjoint(spans[net]) for x in sides):
                 break
@@ -178,7 +178,7 @@ def _add_lane(
         ys = [y for _, y in terminals] + ([trunks[net]] if net in trunks else [])
         if len(ys) > 1:
             stops[net] = min(ys), max(ys)
-    groups = _shielded_groups(stops, trunks, shielded)
+    groups = _wire_groups(stops, trunks, shielded)
     stops = {net: span for group in groups for net, span in group.items()}
     tracks = side_by_side(groups, MET2)
     needed = max(tracks.values()) + 1
@@ -193,7 +193,7 @@ def _add_lane(
     return xs
 
 
-def _shielded_groups(spans: Spans, trunks: Mapping[str, int], shielded: _Shielded) -> list[Spans]:
+def _wire_groups(spans: Spans, trunks: Mapping[str, int], shielded: _Shielded) -> list[Spans]:
     """A lane's wires from left to right, with the shielded ones and the supplies lengthened."""
     groups: dict[int, dict[str, tuple[int, int]]] = defaultdict(dict)
     covered: list[int] = []
@@ -203,7 +203,7 @@ def _shielded_groups(spans: Spans, trunks: Mapping[str, int], shielded: _Shielde
         groups[group][net] = min(ys), max(ys)
         covered += ys
         if net in trunks:
-            covered += (trunks[net] + side * MET3.pitch for side in _sides(net, shielded))
+            covered += (trunks[net] + side * MET3.pitch for side in _shield_offsets(net, shielded))
     if not groups:
         return [spans]
     ground, supply = (

@@ -63,7 +63,7 @@ def test_it_is_clean(rules, cli, tmp_path, machine, bits):
 
 
 def test_unshielded_states_would_have_more_crosstalk(rules, tmp_path, monkeypatch):
-    monkeypatch.setattr(MacroNetlist, "shielded", [])
+    monkeypatch.setattr(MacroNetlist, "shielded_pairs", [])
     with rules():
         layout = fv.spice.write_layout("crossbar:4", tmp_path)
     assert worst_crosstalk(read_extracted(tmp_path / layout.extracted)) > 3 * MOST_CROSSTALK
@@ -71,7 +71,7 @@ def test_unshielded_states_would_have_more_crosstalk(rules, tmp_path, monkeypatc
 
 def test_eight_cells_fit_a_small_analog_tile():
     netlist = MacroNetlist(macro_of("crossbar:8"))
-    layout = place_and_route(netlist.top, netlist.floorplan, netlist.shielded)
+    layout = place_and_route(netlist.top, netlist.floorplan, netlist.shielded_pairs)
     assert layout.width <= 160_000
     assert layout.height <= 225_000
 

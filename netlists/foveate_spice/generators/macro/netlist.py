@@ -25,6 +25,7 @@ def sum_nets(cell: int) -> list[str]:
 
 
 def comparator_nets(cell: int) -> list[str]:
+    """The two that race when the cell is sensed. Each is active low."""
     return [f"neuron{cell}_{side}_n" for side in ("high", "low")]
 
 
@@ -79,7 +80,7 @@ class MacroNetlist:
             self.floorplan[1 + cell % machine.shape[0]] += self._add_cell(cell)
 
     @property
-    def shielded(self) -> list[list[list[str]]]:
+    def shielded_pairs(self) -> list[list[list[str]]]:
         """The differential pairs that a digital edge would upset, in groups from left to right.
 
         The sums keep the comparators, which swing from rail to rail, away from the held states.

@@ -114,7 +114,7 @@ def test_the_table_and_a_warning_say_which_designs_have_which_clock(written, tmp
     designs = pd.read_csv(tmp_path / "designs.csv")
     assert list(designs.clock_mhz.fillna(0)) == [100, 0, 75, 50]
     assert list(designs.clocks / designs.run_seconds / 1e6) == pytest.approx([100, 0.64, 75, 50])
-    assert any("op-amp array, such as design 2" in warning for warning in result.warnings)
+    assert any("analog array, such as design 2" in warning for warning in result.warnings)
 
 
 @pytest.mark.usefixtures("here", "tables_only")

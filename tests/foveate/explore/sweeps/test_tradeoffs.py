@@ -11,6 +11,7 @@ GOAL = {"quality": 0.9, "yield": 0.9, "seconds": None}
 def designs(*changes):
     usual = {"machine": "crossbar:4", "array": "analog", "cells": 4, "meets_goal": True}
     usual |= {"quality": 1, "yield": 1, "yield_low": 0.5, "yield_high": 1, "tts_seconds": 1}
+    usual |= {"dynamics": "hopfield"}
     return [usual | {"design": number} | own for number, own in enumerate(changes, 1)]
 
 
