@@ -4,6 +4,8 @@ import csv
 import re
 import shutil
 import subprocess
+from collections import defaultdict
+from itertools import permutations
 
 import gdstk
 import pytest
@@ -16,21 +18,26 @@ from foveate_spice.layout.checks import check_layout
 from foveate_spice.layout.extraction import read_extracted
 from foveate_spice.layout.routing import place_and_route
 from foveate_spice.layout.shapes import Layer
-from foveate_spice.tech.sky130.transistors import size_of
+from foveate_spice.tech.sky130.transistors import SUPPLY, size_of
 
 slow = pytest.mark.slow
 one_layout = pytest.mark.xdist_group("layout")
 STATE = r"u\d+_[pn]"
-MOST_CROSSTALK = 1e-15  # farads, through which a digital edge moves a held state by about 6 mV
+HOLDING_FARADS, MOST_CROSSTALK = 220e-15, 6e-3
 
 
 def worst_crosstalk(extracted):
-    """The largest capacitor from a state to a net that may swing from rail to rail."""
+    """The most volts by which one net's swing from rail to rail moves a held state."""
+    couplings = defaultdict(dict)
+    for x in (x for x in extracted.elements if x.letter == "C"):
+        for net, other in permutations(x.nets):
+            couplings[net][other] = couplings[net].get(other, 0) + x.value
     return max(
-        x.value
-        for x in extracted.elements
-        if x.letter == "C" and any(re.fullmatch(STATE, net) for net in x.nets)
-        if not all(re.fullmatch(rf"{STATE}|sum\d+_[pn]|bias|vdd|vss", net) for net in x.nets)
+        SUPPLY * farads / (HOLDING_FARADS + sum(own.values()))
+        for net, own in couplings.items()
+        if re.fullmatch(STATE, net)
+        for other, farads in own.items()
+        if not re.fullmatch(rf"{STATE}|sum\d+_[pn]|bias|vdd|vss", other)
     )
 
 
