@@ -67,7 +67,7 @@ def _figure(folder: Path, kind: str, machine: str, stepper: str, dynamics: str) 
     if machine != "full":
         options += ["--visits", "2", "--replicas", "3"]
     elif stepper != "reference":
-        options += ["--steps", "1"]
+        options += ["--steps", "1", "--threads", "1"]  # as a run at the limit has
     options += ["--cycles", "1"] if stepper != "coarse" else []
     files = [_written(folder, kind, side) for side in (_SIDES[0], *_SIDES)]
     _, small, large = (

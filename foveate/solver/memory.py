@@ -23,7 +23,7 @@ _BYTES = {
     "reference": (300, 23, 320, 720, 350, 900, 400),
     "other dynamics, coarse": (600, 60, 900, 0, 0, 250, 130),
     "other dynamics, circuit": (1700, 100, 2000, 0, 0, 4000, 2500),
-    "other dynamics, reference": (1200, 60, 1400, 0, 0, 2500, 1500),
+    "other dynamics, reference": (1500, 60, 1400, 0, 0, 2500, 1500),
     "mesh fabric": (370, 28, 530, 860, 0, 0, 0),
     "fabric": (215, 62, 475, 0, 0, 0, 0),
     "partitioned fabric": (350, 130, 900, 0, 0, 0, 0),
