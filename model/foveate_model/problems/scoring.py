@@ -1,6 +1,7 @@
 """Thresholds and exact sums, for decoding and scoring solutions."""
 
 import math
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,16 @@ from foveate_model.problems.validation import Numbers
 from foveate_model.support.errors import InputError
 from foveate_model.support.types import Bools, Floats, Ints, Shape
 
+_SUMMED_AT_ONCE = 2**14
+
 
 def exact_sum(*terms: Numbers) -> float:
     """Integers are summed without overflow, and floats with a single rounding."""
     if all(x.dtype.kind == "i" and _cannot_overflow(x) for x in terms):
         return sum(int(array.sum(dtype=np.int64)) for array in terms)
-    values = [value for array in terms for value in array.ravel().tolist()]
+    # A few at a time, since Python's numbers take four times the room.
+    parts = (np.array_split(array.ravel(), array.size // _SUMMED_AT_ONCE + 1) for array in terms)
+    values = chain.from_iterable(part.tolist() for part in chain.from_iterable(parts))
     has_floats = any(array.dtype.kind == "f" for array in terms)
     return math.fsum(values) if has_floats else sum(values)
 

@@ -1,5 +1,6 @@
 """Each problem's scorer and decoder, against its definition."""
 
+import tracemalloc
 from itertools import permutations, product
 
 import networkx as nx
@@ -15,6 +16,7 @@ from foveate_model.problems.maxcut import MaxCut
 from foveate_model.problems.membrane import Membrane
 from foveate_model.problems.qap import Qap
 from foveate_model.problems.qubo import Qubo
+from foveate_model.problems.scoring import exact_sum
 from foveate_model.problems.segmentation import TwoLabel
 from foveate_model.problems.tsp import Tsp
 from foveate_model.support.errors import InputError
@@ -146,3 +148,11 @@ def test_the_shipped_examples(examples):
     assert read_instance(examples / "cities.tsp").points.shape == (10, 2)
     assert read_instance(examples / "layout.dat").a.shape == (5, 5)
     assert read_instance(examples / "shapes.png").image.shape == (16, 24)
+
+
+def test_a_long_sum_is_exact_and_takes_less_room_than_its_terms():
+    terms = np.tile([1e16, 1.0, -1e16], 100_000)
+    tracemalloc.start()
+    total, (_, peak) = exact_sum(terms, np.ones(3)), tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert total == 100_003 and peak < terms.nbytes
